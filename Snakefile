@@ -13,13 +13,13 @@ configfile: ROOT / "config/config.yaml"
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/history.smk"
-include: "workflow/rules/forecast_inputs.smk"
-include: "workflow/rules/forecast.smk"
-include: "workflow/rules/forecast_report.smk"
-include: "workflow/rules/corpus.smk"
-include: "workflow/rules/tagging.smk"
-include: "workflow/rules/tagging_report.smk"
+include: "workflow/rules/history/ingest.smk"
+include: "workflow/rules/forecast/inputs.smk"
+include: "workflow/rules/forecast/train.smk"
+include: "workflow/rules/forecast/report.smk"
+include: "workflow/rules/corpus/ingest.smk"
+include: "workflow/rules/tagging/train.smk"
+include: "workflow/rules/tagging/report.smk"
 
 
 rule ingest:

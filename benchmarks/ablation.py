@@ -15,19 +15,19 @@ from histories import HISTORIES, HORIZON_DAYS, geometric_mean, priors_without, r
 from threadpoolctl import threadpool_limits
 
 from wikicast.forecast.api import read_timeline
-from wikicast.forecast.backtest import lightgbm_baseline
-from wikicast.forecast.batches import Pool, train_batch
-from wikicast.forecast.cutoff import unix_seconds
-from wikicast.forecast.features import ADDED
-from wikicast.forecast.matrix import build_matrix
+from wikicast.forecast.combine.solve import solve_ensemble
+from wikicast.forecast.evaluate.backtest import lightgbm_baseline
+from wikicast.forecast.features.definition import ADDED
+from wikicast.forecast.features.matrix import build_matrix
+from wikicast.forecast.features.samples import ACTIVE_DAYS, Samples, draw_samples, edits_in
+from wikicast.forecast.features.smooth_inputs import NAMES, smooth_inputs, softplus
 from wikicast.forecast.members import smooth
-from wikicast.forecast.prior import Prior
-from wikicast.forecast.prior_training import log_since
-from wikicast.forecast.samples import ACTIVE_DAYS, Samples, draw_samples, edits_in
+from wikicast.forecast.members.batches import Pool, train_batch
+from wikicast.forecast.prior.network import Prior
+from wikicast.forecast.prior.training import log_since
 from wikicast.forecast.settings import ForecastSettings
-from wikicast.forecast.smooth_inputs import NAMES, smooth_inputs, softplus
-from wikicast.forecast.solve import solve_ensemble
-from wikicast.forecast.timeline import DAY
+from wikicast.forecast.timeline.cutoff import unix_seconds
+from wikicast.forecast.timeline.record import DAY
 
 MOST_CASES, FEWEST_EDITORS, FEWEST_DAYS = 12, 60, 450
 DEFAULTS = ForecastSettings()

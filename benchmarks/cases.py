@@ -13,8 +13,8 @@ import pandas as pd
 import yaml
 from histories import HISTORIES, HORIZON_DAYS, geometric_mean, priors_without, rmsle
 
-from wikicast.files import write_text
-from wikicast.forecast.metrics import calibration
+from wikicast.forecast.evaluate.metrics import calibration
+from wikicast.io.files import write_text
 
 WIKICAST = Path(sys.executable).with_name("wikicast")
 METHODS = {

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from wikicast.forecast.api import read_timeline
-from wikicast.forecast.prior_training import draw_lessons, train_prior
+from wikicast.forecast.prior.training import draw_lessons, train_prior
 
 HISTORIES = Path(__file__).parents[2] / "shared" / "histories"
 HORIZON_DAYS = 153

@@ -17,14 +17,14 @@ import pandas as pd
 from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
-from wikicast.forecast.cutoff import choose_cutoff, cut_timeline
-from wikicast.forecast.feature_kernels import describe
-from wikicast.forecast.features import COLUMNS, POSITION, PUBLISHED_COUNT
-from wikicast.forecast.matrix import build_matrix, like_with_like
+from wikicast.forecast.features.definition import COLUMNS, POSITION, PUBLISHED_COUNT
+from wikicast.forecast.features.kernels import describe
+from wikicast.forecast.features.matrix import build_matrix, like_with_like
+from wikicast.forecast.features.samples import ACTIVE_DAYS, Samples, draw_samples, edits_in
+from wikicast.forecast.features.smooth_inputs import smooth_inputs
 from wikicast.forecast.members import trees
-from wikicast.forecast.samples import ACTIVE_DAYS, Samples, draw_samples, edits_in
-from wikicast.forecast.smooth_inputs import smooth_inputs
-from wikicast.forecast.timeline import DAY
+from wikicast.forecast.timeline.cutoff import choose_cutoff, cut_timeline
+from wikicast.forecast.timeline.record import DAY
 from wikicast.history.ingest import ingest
 from wikicast.history.simulate import write_simulated
 

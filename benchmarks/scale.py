@@ -14,8 +14,8 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from wikicast.files import read_json, size_mb
 from wikicast.history.simulate import write_simulated
+from wikicast.io.files import read_json, size_mb
 
 METHODS = {
     "herring": {"method": "herring", "trees": 3000, "quitter_share": 0.5},

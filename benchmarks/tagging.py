@@ -25,15 +25,15 @@ from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 from wikicast.corpus.documents import Documents
-from wikicast.files import read_json, write_json
-from wikicast.tagging import storage
-from wikicast.tagging.evaluation_baseline import tag_with_svm
-from wikicast.tagging.metrics import document_f1, label_matrix, macro_f1, micro_f1
+from wikicast.io import storage
+from wikicast.io.files import read_json, write_json
+from wikicast.tagging.combine.voting import tally
+from wikicast.tagging.evaluate.baseline import tag_with_svm
+from wikicast.tagging.evaluate.metrics import document_f1, label_matrix, macro_f1, micro_f1
+from wikicast.tagging.members.transformations import label_sets
 from wikicast.tagging.model import Model
 from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.transformations import label_sets
-from wikicast.tagging.voting import tally
 
 SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
 OURS = {

@@ -13,12 +13,14 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from wikicast.corpus.documents import Documents
-from wikicast.tagging import boosting, metrics, storage
-from wikicast.tagging.decision import fit_decision
-from wikicast.tagging.ensemble import load_heldout
+from wikicast.io import storage
+from wikicast.tagging.combine import boosting
+from wikicast.tagging.combine.decision import fit_decision
+from wikicast.tagging.combine.ensemble import load_heldout
+from wikicast.tagging.evaluate import metrics
 from wikicast.tagging.matrices import looked_up
-from wikicast.tagging.member import train_member
-from wikicast.tagging.pool import pool
+from wikicast.tagging.members.member import train_member
+from wikicast.tagging.members.pool import pool
 from wikicast.tagging.settings import TaggingSettings
 from wikicast.tagging.views.build import SameView
 

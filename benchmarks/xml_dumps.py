@@ -14,7 +14,7 @@ from pathlib import Path
 import mwxml
 import pyarrow.parquet as pq
 
-from wikicast.history.read import read_source
+from wikicast.history.readers.read import read_source
 from wikicast.history.settings import ReadOptions
 from wikicast.history.simulate import simulate
 
@@ -26,7 +26,7 @@ REPEATS = 3
 # VmHWM, unlike getrusage, does not start from the parent's peak.
 PEAK = """
 import re, sys
-from wikicast.history.read import ReadOptions, read_source
+from wikicast.history.readers.read import ReadOptions, read_source
 read_source(sys.argv[1], sys.argv[2], "edits", ReadOptions())
 print(int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) // 1024)
 """

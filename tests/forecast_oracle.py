@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from wikicast.forecast import features as spec
+from wikicast.forecast.features import definition as spec
 
 DAY = pd.Timedelta(days=1)
 

@@ -6,14 +6,14 @@ import pandas as pd
 import pyarrow as pa
 
 from wikicast.forecast.api import read_timeline
-from wikicast.forecast.batches import Pool, train_batch
-from wikicast.forecast.matrix import build_matrix
+from wikicast.forecast.combine.solve import solve_ensemble
+from wikicast.forecast.features.matrix import build_matrix
+from wikicast.forecast.features.samples import draw_samples
+from wikicast.forecast.members.batches import Pool, train_batch
 from wikicast.forecast.model import describe_model
 from wikicast.forecast.outputs import forecast_table
-from wikicast.forecast.prior import find_prior
-from wikicast.forecast.samples import draw_samples
+from wikicast.forecast.prior.network import find_prior
 from wikicast.forecast.settings import ForecastSettings
-from wikicast.forecast.solve import solve_ensemble
 from wikicast.history.ingest import IngestOptions
 from wikicast.history.simulate import simulate
 

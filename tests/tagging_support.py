@@ -5,15 +5,16 @@ from scipy import sparse
 
 from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.simulate import simulate_documents
-from wikicast.tagging import assemble, storage
-from wikicast.tagging.ensemble import STACKINGS
+from wikicast.io import storage
+from wikicast.tagging.combine import assemble
+from wikicast.tagging.combine.ensemble import STACKINGS
+from wikicast.tagging.evaluate.metrics import label_matrix, mean_f1
 from wikicast.tagging.explain import Examples
 from wikicast.tagging.matrices import lengths_of
-from wikicast.tagging.member import train_member
-from wikicast.tagging.metrics import label_matrix, mean_f1
+from wikicast.tagging.members.member import train_member
+from wikicast.tagging.members.pool import pool, view_options
+from wikicast.tagging.members.segments import segment
 from wikicast.tagging.model import Model
-from wikicast.tagging.pool import pool, view_options
-from wikicast.tagging.segments import segment
 from wikicast.tagging.settings import TaggingSettings
 from wikicast.tagging.views.build import fit_view
 

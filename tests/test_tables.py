@@ -15,8 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wikicast.errors import WikicastError
-from wikicast.table_rows import Columns
-from wikicast.tables import read_names, read_table
+from wikicast.io.table_rows import Columns
+from wikicast.io.tables import read_names, read_table
 
 COLUMNS = Columns({"user": ["user_name"], "note": []}, required=["user"])
 ROWS = [("Émile", "a, b"), ("007", None)]

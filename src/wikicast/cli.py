@@ -11,9 +11,9 @@ from typing import Any
 import yaml
 
 from wikicast.errors import WikicastError
-from wikicast.files import write_text
-from wikicast.jobs import logged
-from wikicast.stored import read_manifest
+from wikicast.io.files import write_text
+from wikicast.io.model_folder import read_manifest
+from wikicast.runtime.jobs import logged
 
 _PACKAGED = Path(__file__).with_name("packaged")
 # A wheel carries the workflow inside the package; a checkout has it at its root.

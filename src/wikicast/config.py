@@ -12,7 +12,7 @@ from wikicast.corpus.settings import CorpusSettings
 from wikicast.errors import WikicastError
 from wikicast.forecast.settings import ForecastSettings
 from wikicast.history.settings import HistorySettings
-from wikicast.settings import Settings, refuse_unknown_keys
+from wikicast.runtime.settings import Settings, refuse_unknown_keys
 from wikicast.tagging.settings import TaggingSettings
 
 # Names become folders and wildcards.

@@ -7,7 +7,7 @@ from wikicast.corpus.documents import Documents
 from wikicast.corpus.ingest import read_predict, read_train, summarise
 from wikicast.corpus.settings import ReadSettings
 from wikicast.errors import WikicastError
-from wikicast.files import read_json
+from wikicast.io.files import read_json
 
 ROWS = [{"id": f"d{at}", "text": f"words {at}", "labels": ["all", "abc"[at % 3]]} for at in range(20)]
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from support import shared, snakemake
 
-from wikicast.corpus.read import read_documents, read_rows
+from wikicast.corpus.readers.read import read_documents, read_rows
+from wikicast.corpus.readers.source import Source
 from wikicast.corpus.settings import ReadSettings
-from wikicast.corpus.source import Source
 from wikicast.errors import WikicastError
 
 NAMESPACES = {"": 0, "Käyttäjä": 2, "Tiedosto": 6, "Malline": 10, "Luokka": 14}

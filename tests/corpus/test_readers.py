@@ -15,10 +15,10 @@ from sklearn.datasets import dump_svmlight_file
 from support import shared
 
 from wikicast.corpus.documents import Documents
-from wikicast.corpus.label_names import read_label_names
-from wikicast.corpus.read import read_documents, read_rows
+from wikicast.corpus.readers.read import read_documents, read_rows
+from wikicast.corpus.readers.source import Source
 from wikicast.corpus.settings import ReadSettings
-from wikicast.corpus.source import Source
+from wikicast.corpus.vocabulary.label_names import read_label_names
 from wikicast.errors import WikicastError
 
 ROWS = [

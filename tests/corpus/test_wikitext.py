@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wikicast.corpus.wikitext import Titles, parse, parse_template
+from wikicast.corpus.readers.wikitext import Titles, parse, parse_template
 
 GERMAN = Titles({"": 0, "Kategorie": 14, "Datei": 6, "Vorlage": 10, "Kategorie Diskussion": 15})
 

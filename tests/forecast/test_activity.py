@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from forecast_support import CUTOFF, DAY, SECOND, edits_at
 
-from wikicast.forecast import activity
 from wikicast.forecast.api import read_timeline
+from wikicast.forecast.community import activity
 
 
 @pytest.fixture(scope="module")

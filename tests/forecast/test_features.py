@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from support import ROOT
 
 from wikicast.errors import WikicastError
-from wikicast.forecast import features
 from wikicast.forecast.api import read_timeline
-from wikicast.forecast.cutoff import edits_between
-from wikicast.forecast.samples import draw_samples
+from wikicast.forecast.features import definition as features
+from wikicast.forecast.features.samples import draw_samples
+from wikicast.forecast.timeline.cutoff import edits_between
 from wikicast.history.ingest import ingest
 
 

@@ -7,12 +7,12 @@ from forecast_support import CUTOFF, DAY, Fit, edits_at, simulated, with_another
 from support import shared
 
 from wikicast.errors import WikicastError
-from wikicast.forecast.editors import choose_editors
-from wikicast.forecast.features import POSITION
-from wikicast.forecast.importance import permutation_importance
-from wikicast.forecast.matrix import build_matrix, refuse_too_short
+from wikicast.forecast.evaluate.importance import permutation_importance
+from wikicast.forecast.features.definition import POSITION
+from wikicast.forecast.features.matrix import build_matrix, refuse_too_short
+from wikicast.forecast.features.samples import Samples
 from wikicast.forecast.outputs import forecast_table, write_forecast
-from wikicast.forecast.samples import Samples
+from wikicast.forecast.timeline.editors import choose_editors
 
 WAYS = {"blend": {}, "no prior": {"prior": "none"}, "herring": {"method": "herring"}}
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy import optimize
 from sklearn.tree import DecisionTreeRegressor
 
-from wikicast.forecast.encoding import Encoder, Inputs, find_edges
-from wikicast.forecast.features import POSITION
+from wikicast.forecast.features.definition import POSITION
+from wikicast.forecast.features.encoding import Encoder, Inputs, find_edges
+from wikicast.forecast.features.smooth_inputs import softplus
 from wikicast.forecast.members import FOLDS, boosters, smooth, trees
-from wikicast.forecast.smooth_inputs import softplus
-from wikicast.forecast.tree_kernels import LEAF, draw_bag
+from wikicast.forecast.members.tree_kernels import LEAF, draw_bag
 
 SEEDS = st.integers(0, 2**32)
 

@@ -12,13 +12,13 @@ from forecast_support import CUTOFF, DAY, Fit, edits_at, simulated
 from support import BIN, ROOT
 
 from wikicast.errors import WikicastError
-from wikicast.files import read_json, write_json
-from wikicast.forecast import prior_training
 from wikicast.forecast.api import build_prior, predict
-from wikicast.forecast.matrix import Matrix
+from wikicast.forecast.features.matrix import Matrix
+from wikicast.forecast.features.smooth_inputs import smooth_inputs, softplus
 from wikicast.forecast.model import Model
-from wikicast.forecast.prior import SHIPPED, Prior
-from wikicast.forecast.smooth_inputs import smooth_inputs, softplus
+from wikicast.forecast.prior import training as prior_training
+from wikicast.forecast.prior.network import SHIPPED, Prior
+from wikicast.io.files import read_json, write_json
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score, root_mean_squared_log_error
 
-from wikicast.forecast import metrics
-from wikicast.forecast.calibration import answers, fit_calibration
-from wikicast.forecast.smooth_inputs import NAMES
+from wikicast.forecast.combine.calibration import answers, fit_calibration
+from wikicast.forecast.evaluate import metrics
+from wikicast.forecast.features.smooth_inputs import NAMES
 
 
 @given(st.integers(0, 2**32))

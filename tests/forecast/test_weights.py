@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import optimize
 
 from wikicast.errors import WikicastError
-from wikicast.forecast.simplex import nearest_semidefinite, simplex_weights
-from wikicast.forecast.weights import error_moments, sequential_weights, shrunk_weights
+from wikicast.forecast.combine.simplex import nearest_semidefinite, simplex_weights
+from wikicast.forecast.combine.weights import error_moments, sequential_weights, shrunk_weights
 
 
 def members(seed, count, rows=9000, in_bag=0.3):

@@ -12,8 +12,8 @@ from support import shared
 
 from wikicast.errors import WikicastError
 from wikicast.history.blocks import expiry
-from wikicast.history.times import microseconds
-from wikicast.mediawiki_xml import Page, open_dump
+from wikicast.history.readers.times import microseconds
+from wikicast.io.mediawiki_xml import Page, open_dump
 
 TWO = [revision(1), revision(2, parent=1)]
 

@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wikicast.errors import WikicastError
-from wikicast.history import read as readers
-from wikicast.history.times import microseconds, parse_time
+from wikicast.history.readers import read as readers
+from wikicast.history.readers.times import microseconds, parse_time
 
 
 def read_csv(tmp_path, text, **options):

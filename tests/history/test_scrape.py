@@ -17,10 +17,10 @@ from history.servers import Server, Wiki, relay
 from support import BIN, ROOT, jobs_run, snakemake
 
 from wikicast.errors import WikicastError
-from wikicast.history import wiki_api
 from wikicast.history.combine import combine
-from wikicast.history.scrape import REVISIONS, Scrape, shards
-from wikicast.history.scraped import plan_scrape, scrape_shard
+from wikicast.history.remote import wiki_api
+from wikicast.history.remote.scrape import REVISIONS, Scrape, shards
+from wikicast.history.remote.scraped import plan_scrape, scrape_shard
 from wikicast.history.settings import Access, Selection
 
 SIMULATED, BLOCKS = formats.simulated()

@@ -12,11 +12,11 @@ from history.servers import Server
 from support import jobs_run, snakemake
 
 from wikicast.errors import WikicastError
-from wikicast.history import download as downloads
 from wikicast.history.combine import combine
-from wikicast.history.download import download
-from wikicast.history.scrape import Scrape
-from wikicast.history.scraped import plan_scrape, scrape_shard
+from wikicast.history.remote import download as downloads
+from wikicast.history.remote.download import download
+from wikicast.history.remote.scrape import Scrape
+from wikicast.history.remote.scraped import plan_scrape, scrape_shard
 from wikicast.history.settings import Access, Selection
 
 SAMPLES = Path(__file__).parent / "samples"

@@ -8,10 +8,10 @@ from browser import DESKTOP, PHONE, chromium
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wikicast.report import formats
-from wikicast.report.axes import Axis, Scale
-from wikicast.report.charts import Bars, Line, Reference, bar_chart, line_chart
-from wikicast.report.page import (
+from wikicast.report.components import formats
+from wikicast.report.components.axes import Axis, Scale
+from wikicast.report.components.charts import Bars, Line, Reference, bar_chart, line_chart
+from wikicast.report.components.page import (
     Section,
     Tile,
     bullets,
@@ -23,7 +23,7 @@ from wikicast.report.page import (
     strong,
     write_page,
 )
-from wikicast.report.table import Column, heatmap, meter, sparkline, table
+from wikicast.report.components.table import Column, heatmap, meter, sparkline, table
 
 MARKUP = '"><img src=x onerror=alert(1)></script><b>&amp;'
 

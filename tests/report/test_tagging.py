@@ -8,10 +8,10 @@ from support import snakemake
 
 from wikicast.corpus.simulate import simulate_documents
 from wikicast.errors import WikicastError
-from wikicast.files import read_json, write_json
-from wikicast.report.page import Section
-from wikicast.report.tagging import Results, write_report
-from wikicast.stored import saving_model
+from wikicast.io.files import read_json, write_json
+from wikicast.io.model_folder import saving_model
+from wikicast.report.components.page import Section
+from wikicast.report.tagging.page import Results, write_report
 from wikicast.tagging.model import FORMAT_VERSION, KIND
 from wikicast.tagging.predict import predict_file
 

@@ -3,11 +3,11 @@ import pytest
 
 from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.simulate import simulate_documents
-from wikicast.tagging.evaluation import evaluate
-from wikicast.tagging.evaluation_baseline import tag_with_svm
-from wikicast.tagging.evaluation_confidence import Suggestions, acceptance, calibration, precision_curve
-from wikicast.tagging.evaluation_heldout import HeldOut
-from wikicast.tagging.evaluation_review import Finding, review_labels
+from wikicast.tagging.evaluate.baseline import tag_with_svm
+from wikicast.tagging.evaluate.confidence import Suggestions, acceptance, calibration, precision_curve
+from wikicast.tagging.evaluate.heldout import HeldOut
+from wikicast.tagging.evaluate.review import Finding, review_labels
+from wikicast.tagging.evaluate.summary import evaluate
 from wikicast.tagging.outputs import Tagged
 
 TRAIN = [["a"], ["a", "b"], ["a"], ["c"]]

@@ -13,20 +13,21 @@ from sklearn.linear_model import LogisticRegression
 from tagging_support import matrix
 
 from wikicast.errors import WikicastError
-from wikicast.tagging import boosting, metrics, voting
-from wikicast.tagging import segments as segmentation
-from wikicast.tagging.decision import BestExpectedF1, fit_decision
-from wikicast.tagging.forest import Forest
+from wikicast.stats.forest import Forest
+from wikicast.stats.logistic import fit_logistic
+from wikicast.tagging.combine import boosting, voting
+from wikicast.tagging.combine.decision import BestExpectedF1, fit_decision
+from wikicast.tagging.combine.selection import select
+from wikicast.tagging.evaluate import metrics
 from wikicast.tagging.learners import LEARNERS
 from wikicast.tagging.learners.base import Range
-from wikicast.tagging.logistic import fit_logistic
 from wikicast.tagging.matrices import looked_up
-from wikicast.tagging.member import train_member
-from wikicast.tagging.pool import TOPIC_VIEWS, Recipe, pool, views_of
+from wikicast.tagging.members import segments as segmentation
+from wikicast.tagging.members.member import train_member
+from wikicast.tagging.members.pool import TOPIC_VIEWS, Recipe, pool, views_of
+from wikicast.tagging.members.search import gaussian_search
+from wikicast.tagging.members.segments import segment
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.search import gaussian_search
-from wikicast.tagging.segments import segment
-from wikicast.tagging.selection import select
 from wikicast.tagging.settings import TaggingSettings
 
 

@@ -12,7 +12,7 @@ from tagging_support import matrix
 
 from wikicast.tagging.learners import LEARNERS
 from wikicast.tagging.learners.base import Task
-from wikicast.tagging.transformations import (
+from wikicast.tagging.members.transformations import (
     CHAIN_VALUE,
     Transformation,
     fit_classifier,

@@ -18,7 +18,7 @@ from wikicast.tagging.views.pairs import fit_pair_view
 from wikicast.tagging.views.text import Cutter, fit_text_view
 from wikicast.tagging.views.tokens import tokenise
 from wikicast.tagging.views.vectors import fit_vector_view
-from wikicast.tagging.weighting import fit_weighting
+from wikicast.tagging.views.weighting import fit_weighting
 
 
 def words_of(given):

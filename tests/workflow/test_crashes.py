@@ -9,7 +9,7 @@ import yaml
 from support import BIN, ROOT, require, snakemake
 from workflow_support import BOTH_HALVES, PREDICTIONS, assert_same_predictions
 
-from wikicast.folder_lock import claim_folder
+from wikicast.runtime.folder_lock import claim_folder
 
 
 def test_a_run_killed_again_and_again_ends_with_the_same_results(fresh, reference):

@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 from support import BIN, ROOT, require, shared, snakemake
 from workflow_support import BOTH_HALVES, PREDICTIONS, assert_same_predictions
 
-from wikicast.files import read_json
+from wikicast.io.files import read_json
 
 SMALL = {"forecast": BOTH_HALVES["forecast"] | {"backtests": 0}, "tagging": BOTH_HALVES["tagging"]}
 

@@ -96,8 +96,8 @@ def test_a_changed_input_file(finished):
             (SOLVE + Counter(train_members=2)) + SCORE + Counter(score_fit=1),
             {"wiki", "other"},
         ),
-        ("forecast/metrics.py", SCORE + SCORE, {"wiki", "other"}),
-        ("tagging/selection.py", None, {"news"}),
+        ("forecast/evaluate/metrics.py", SCORE + SCORE, {"wiki", "other"}),
+        ("tagging/combine/selection.py", None, {"news"}),
     ],
 )
 def test_changed_library_code(finished, tmp_path, module, expected, names):

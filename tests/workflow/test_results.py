@@ -5,8 +5,8 @@ from forecast_support import CUTOFF, DAY, with_another_future
 from support import snakemake
 from workflow_support import BOTH_HALVES, EVERYTHING, PREDICTIONS, assert_same_predictions, changed
 
-from wikicast.files import read_json
 from wikicast.forecast.api import predict
+from wikicast.io.files import read_json
 
 MARKUP = "=<img src=x onerror=alert(1)>"
 

@@ -6,10 +6,10 @@ import time
 
 from wikicast.config import NAME_PATTERN, is_demo, load_config
 from wikicast.errors import WikicastError
-from wikicast.files import size_mb
-from wikicast.fingerprint import fingerprint
-from wikicast.folder_lock import claim_folder
-from wikicast.jobs import ERROR_PREFIX, logged_errors
+from wikicast.io.files import size_mb
+from wikicast.runtime.fingerprint import fingerprint
+from wikicast.runtime.folder_lock import claim_folder
+from wikicast.runtime.jobs import ERROR_PREFIX, logged_errors
 
 
 def or_stop(function, argument):

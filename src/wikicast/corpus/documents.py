@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy import sparse
 
-from wikicast.files import StrPath
+from wikicast.io.files import StrPath
 
 SCHEMA = pa.schema(
     [

@@ -10,13 +10,13 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from wikicast.corpus.documents import Document, Documents
-from wikicast.corpus.read import batched, format_of, read_rows
+from wikicast.corpus.readers.read import batched, format_of, read_rows
+from wikicast.corpus.readers.source import Source
 from wikicast.corpus.settings import ReadSettings
-from wikicast.corpus.source import Source
-from wikicast.corpus.spellings import Spellings
+from wikicast.corpus.vocabulary.spellings import Spellings
 from wikicast.errors import WikicastError
-from wikicast.files import StrPath, atomic, read_json, write_json
-from wikicast.jobs import NOTICE, log
+from wikicast.io.files import StrPath, atomic, read_json, write_json
+from wikicast.runtime.jobs import NOTICE, log
 
 MIN_DOCUMENTS = 10
 _MOST_NOTICES = 3

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from wikicast.settings import Settings
+from wikicast.runtime.settings import Settings
 
 Format = Literal["jsonl", "table", "annif", "libsvm", "arff", "mediawiki"]
 Columns = Annotated[

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from wikicast.corpus.documents import Document
-from wikicast.files import StrPath, write_text
+from wikicast.io.files import StrPath, write_text
 
 _TOPICS = {
     "Transport": "bus tram station timetable railway bridge ferry route platform ticket tunnel cycle road",

@@ -9,17 +9,17 @@ from typing import Any
 import pandas as pd
 
 from wikicast.errors import WikicastError
-from wikicast.files import StrPath
-from wikicast.forecast.cutoff import choose_cutoff, cut_timeline
+from wikicast.forecast.features.samples import draw_samples
 from wikicast.forecast.model import Model
 from wikicast.forecast.outputs import forecast_table
-from wikicast.forecast.prior import Prior
-from wikicast.forecast.prior_training import draw_lessons, train_prior
-from wikicast.forecast.samples import draw_samples
-from wikicast.forecast.timeline import Timeline, iso
+from wikicast.forecast.prior.network import Prior
+from wikicast.forecast.prior.training import draw_lessons, train_prior
+from wikicast.forecast.timeline.cutoff import choose_cutoff, cut_timeline
+from wikicast.forecast.timeline.record import Timeline, iso
 from wikicast.history.ingest import Given, ingest
 from wikicast.history.settings import parse_moment
-from wikicast.jobs import NOTICE, log, progress
+from wikicast.io.files import StrPath
+from wikicast.runtime.jobs import NOTICE, log, progress
 
 
 def _name(history: Given) -> str:

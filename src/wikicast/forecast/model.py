@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from wikicast.errors import WikicastError
-from wikicast.files import StrPath, read_json, write_json
-from wikicast.forecast.ensemble import Ensemble
-from wikicast.forecast.features import FAMILIES
-from wikicast.forecast.matrix import Matrix
-from wikicast.forecast.timeline import DAY, Timeline, iso
+from wikicast.forecast.combine.ensemble import Ensemble
+from wikicast.forecast.features.definition import FAMILIES
+from wikicast.forecast.features.matrix import Matrix
+from wikicast.forecast.timeline.record import DAY, Timeline, iso
 from wikicast.history.name_lists import with_lists_read
-from wikicast.stored import check_model, saving_model
+from wikicast.io.files import StrPath, read_json, write_json
+from wikicast.io.model_folder import check_model, saving_model
 
 KIND = "forecast"
 FORMAT_VERSION = 1

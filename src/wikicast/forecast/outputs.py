@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from wikicast.errors import WikicastError
-from wikicast.files import StrPath, atomic
-from wikicast.forecast.editors import check_chosen, choose_editors
-from wikicast.forecast.ensemble import Ensemble
-from wikicast.forecast.samples import Samples
-from wikicast.spreadsheet import write_csv
+from wikicast.forecast.combine.ensemble import Ensemble
+from wikicast.forecast.features.samples import Samples
+from wikicast.forecast.timeline.editors import check_chosen, choose_editors
+from wikicast.io.files import StrPath, atomic
+from wikicast.io.spreadsheet import write_csv
 
 DECIMALS = 4
 

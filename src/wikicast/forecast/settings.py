@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from wikicast.settings import Settings
+from wikicast.runtime.settings import Settings
 
 OFFSET_DAYS = 30
 SLOW_MEMBERS_PER_JOB = 4

@@ -6,7 +6,7 @@ from datetime import timedelta
 from itertools import groupby
 from operator import itemgetter
 
-from wikicast.history.times import microseconds, moment_of, parse_time
+from wikicast.history.readers.times import microseconds, moment_of, parse_time
 
 FOR_EVER_WORDS = (
     "infinite",

@@ -14,16 +14,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wikicast.errors import WikicastError
-from wikicast.files import StrPath, atomic, write_json
 from wikicast.history.blocks import intervals
 from wikicast.history.editors import EDITOR_REASON, find_accounts
 from wikicast.history.name_lists import PAGE_TITLES, USER_TITLES
 from wikicast.history.namespaces import PageList
 from wikicast.history.parts import BLOCKS, EDITS, RAW_EDITS, Notes, in_columns, read_notes
+from wikicast.history.readers.times import DAY, SECOND, iso
 from wikicast.history.settings import Selection
-from wikicast.history.times import DAY, SECOND, iso
-from wikicast.jobs import NOTICE, log
-from wikicast.tables import read_names
+from wikicast.io.files import StrPath, atomic, write_json
+from wikicast.io.tables import read_names
+from wikicast.runtime.jobs import NOTICE, log
 
 SUMMARY = "history.json"
 _TIME = pa.timestamp("us", "UTC")

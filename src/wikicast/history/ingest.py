@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pyarrow as pa
 
 from wikicast.errors import WikicastError
-from wikicast.files import StrPath
-from wikicast.history import table
 from wikicast.history.combine import combine
 from wikicast.history.parts import writing_part
-from wikicast.history.read import TABLE_BATCH_ROWS, read_source
+from wikicast.history.readers import table
+from wikicast.history.readers.read import TABLE_BATCH_ROWS, read_source
 from wikicast.history.settings import ReadOptions, Selection
 from wikicast.history.sources import Role, find_sources
-from wikicast.table_rows import Columns, Rows, cell_text
-from wikicast.tables import arrow_rows
+from wikicast.io.files import StrPath
+from wikicast.io.table_rows import Columns, Rows, cell_text
+from wikicast.io.tables import arrow_rows
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,6 +12,6 @@ def with_lists_read(options: dict[str, Any]) -> dict[str, Any]:
     files = [key for key in titles if isinstance(options[key], str)]
     if not files:
         return options
-    from wikicast.tables import read_names
+    from wikicast.io.tables import read_names
 
     return options | {key: read_names(options[key], titles[key]) for key in files}

@@ -14,7 +14,7 @@ from typing import Any, Literal
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wikicast.files import StrPath, atomic, read_json, write_json
+from wikicast.io.files import StrPath, atomic, read_json, write_json
 
 EDITS, BLOCKS, NOTES = "edits.parquet", "blocks.parquet", "notes.json"
 BATCH_ROWS = 20_000

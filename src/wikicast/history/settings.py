@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from wikicast.history.sources import is_api
-from wikicast.settings import Settings, refuse_unknown_keys
+from wikicast.runtime.settings import Settings, refuse_unknown_keys
 
 MAPPABLE_COLUMNS = (
     *("user", "user_id", "timestamp", "page", "title", "revision_id", "parent_id", "namespace"),

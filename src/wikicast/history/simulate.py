@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as csv
 import pyarrow.parquet as pq
 
-from wikicast.files import StrPath, atomic
+from wikicast.io.files import StrPath, atomic
 
 DEMO_EDITORS = 2000
 END = int(datetime(2025, 1, 1, tzinfo=UTC).timestamp())

@@ -11,16 +11,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
 from wikicast.corpus.documents import Document, Documents
-from wikicast.corpus.read import batched
-from wikicast.corpus.records import clean_text
-from wikicast.corpus.vectors import checked_vector
+from wikicast.corpus.readers.read import batched
+from wikicast.corpus.readers.records import clean_text
+from wikicast.corpus.readers.vectors import checked_vector
 from wikicast.errors import WikicastError
-from wikicast.files import StrPath
+from wikicast.io.files import StrPath
+from wikicast.tagging.evaluate.metrics import label_matrix, mean_f1
 from wikicast.tagging.matrices import Matrix
-from wikicast.tagging.metrics import label_matrix, mean_f1
+from wikicast.tagging.members.segments import NO_LABEL
 from wikicast.tagging.model import Model
 from wikicast.tagging.outputs import Tagged
-from wikicast.tagging.segments import NO_LABEL
 
 
 class Tagger(ClassifierMixin, BaseEstimator):

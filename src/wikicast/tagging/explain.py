@@ -7,16 +7,16 @@ from heapq import nlargest
 import numpy as np
 
 from wikicast.corpus.documents import Documents
+from wikicast.io.storage import storable
 from wikicast.tagging.learners.base import Linear
 from wikicast.tagging.learners.neighbours import Index
 from wikicast.tagging.matrices import Matrix, looked_up, row_numbers
-from wikicast.tagging.member import Member
-from wikicast.tagging.storage import storable
+from wikicast.tagging.members.member import Member
 from wikicast.tagging.views.build import SameView, View
 from wikicast.tagging.views.text import TextView
 from wikicast.tagging.views.tokens import tokenise
 from wikicast.tagging.views.vectors import VectorView
-from wikicast.tagging.weighting import Weighting, fit_weighting
+from wikicast.tagging.views.weighting import Weighting, fit_weighting
 
 _WORDS = 5
 _SIMILAR = 3

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from wikicast.kernels import kernel
+from wikicast.runtime.kernels import kernel
 
 Matrix: TypeAlias = sparse.csr_array
 # Row starts, columns and values, in the types that every kernel is compiled for.

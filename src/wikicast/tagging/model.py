@@ -10,14 +10,14 @@ import pyarrow as pa
 
 from wikicast.corpus.documents import Documents
 from wikicast.errors import WikicastError
-from wikicast.files import StrPath, read_json
-from wikicast.stored import check_model
-from wikicast.tagging import storage
-from wikicast.tagging.decision import Decision, without_no_label
-from wikicast.tagging.ensemble import Combiner
+from wikicast.io import storage
+from wikicast.io.files import StrPath, read_json
+from wikicast.io.model_folder import check_model
+from wikicast.tagging.combine.decision import Decision, without_no_label
+from wikicast.tagging.combine.ensemble import Combiner
 from wikicast.tagging.explain import Examples, driving_words
 from wikicast.tagging.matrices import Matrix, lengths_of
-from wikicast.tagging.member import Member
+from wikicast.tagging.members.member import Member
 from wikicast.tagging.outputs import Tagged
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.views.build import View

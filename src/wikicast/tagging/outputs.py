@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from wikicast.errors import WikicastError
-from wikicast.files import StrPath, atomic
-from wikicast.spreadsheet import write_csv
+from wikicast.io.files import StrPath, atomic
+from wikicast.io.spreadsheet import write_csv
 
 LIST_SEPARATOR = ";"
 _ROWS_AT_ONCE = 4096

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from wikicast.corpus.documents import Documents
-from wikicast.files import StrPath
-from wikicast.jobs import NOTICE, log
+from wikicast.io.files import StrPath
+from wikicast.runtime.jobs import NOTICE, log
 from wikicast.tagging.model import Model
 from wikicast.tagging.outputs import Tagged, write_tags
 
@@ -33,7 +33,7 @@ def predict_file(
     reading: Mapping[str, Any] | None = None,
 ) -> None:
     """Tag a file of any size. `reading` overrides the column names that the model was trained with."""
-    from wikicast.corpus.read import read_documents
+    from wikicast.corpus.readers.read import read_documents
     from wikicast.corpus.settings import ReadSettings
 
     tagger = Model(model)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wikicast.kernels import kernel
+from wikicast.io.storage import storable
+from wikicast.runtime.kernels import kernel
 from wikicast.tagging.matrices import Matrix, from_rows, starts_of
-from wikicast.tagging.storage import storable
 
 
 @storable

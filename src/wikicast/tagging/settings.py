@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from wikicast.settings import Settings
+from wikicast.runtime.settings import Settings
 
 Method = Literal["stack", "puurula-read"]
 Aim = Literal["mean", "micro", "macro"]

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from wikicast.files import read_json, write_json
-from wikicast.forecast.matrix import Matrix
-from wikicast.forecast.predictors import Forest, Predictor, Softplus
+from wikicast.forecast.features.matrix import Matrix
+from wikicast.forecast.members.predictors import Forest, Predictor, Softplus
+from wikicast.io.files import read_json, write_json
 
 FOLDS = 4
 MOST_FIT_ROWS = 300_000

@@ -5,10 +5,10 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from wikicast.forecast.matrix import Matrix
+from wikicast.forecast.features.matrix import Matrix
 from wikicast.forecast.members import Trained, cross_fit, fitting_rows
-from wikicast.forecast.predictors import Forest
-from wikicast.forecast.tree_kernels import LEAF
+from wikicast.forecast.members.predictors import Forest
+from wikicast.forecast.members.tree_kernels import LEAF
 
 _FIXED = {
     "objective": "l2",

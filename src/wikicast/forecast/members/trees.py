@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from wikicast.forecast.matrix import Matrix
+from wikicast.forecast.features.matrix import Matrix
 from wikicast.forecast.members import Trained
-from wikicast.forecast.predictors import Forest
-from wikicast.forecast.tree_kernels import draw_bag, grow_tree
-from wikicast.kernels import frozen
+from wikicast.forecast.members.predictors import Forest
+from wikicast.forecast.members.tree_kernels import draw_bag, grow_tree
+from wikicast.runtime.kernels import frozen
 
 STRENGTHS = {"weak": (0.65, 10), "medium": (0.25, 50), "strong": (0.10, None)}  # chance, most features a node
 _LIFT = np.float32(16)  # the kernel needs a target that is not negative

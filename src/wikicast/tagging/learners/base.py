@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
+from wikicast.io.storage import storable
 from wikicast.tagging.matrices import Matrix, dense_product, row_sums
-from wikicast.tagging.storage import storable
 
 Link = Literal["sigmoid", "softmax", "identity"]
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wikicast.io.storage import storable
 from wikicast.tagging.learners.base import Learner, Linear, Link, Range, Task, probabilities
 from wikicast.tagging.matrices import (
     Matrix,
@@ -20,7 +21,6 @@ from wikicast.tagging.matrices import (
     with_values,
 )
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.storage import storable
 
 _LEAST_BACK_OFF = 1e-6
 

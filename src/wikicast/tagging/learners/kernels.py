@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from wikicast.kernels import kernel, subroutine
+from wikicast.runtime.kernels import kernel, subroutine
 from wikicast.tagging.matrices import Rows
 
 # The value of the constant feature that carries the bias. Its weights are the last row.

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from wikicast.io.storage import storable
 from wikicast.tagging.learners.base import Learner, Linear, Link, Range, Task
 from wikicast.tagging.learners.bayes import GENERATIVE_RANGES, background_of, class_rows, log_prior, smoothed
 from wikicast.tagging.matrices import (
@@ -16,7 +17,6 @@ from wikicast.tagging.matrices import (
     row_sums,
 )
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.storage import storable
 
 
 @storable

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wikicast.io.storage import storable
 from wikicast.tagging.learners.base import Learner, Linear, Link, Range, Task
 from wikicast.tagging.matrices import (
     Matrix,
@@ -13,7 +14,6 @@ from wikicast.tagging.matrices import (
     transposed,
 )
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.storage import storable
 
 # A feature leads only to the documents in which it weighs most, so common words cost little.
 _POSTINGS = 600

@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
+from wikicast.io.storage import storable
 from wikicast.tagging.learners.base import Learner, Link, Range, Task
 from wikicast.tagging.learners.kernels import network_epoch, network_scores
 from wikicast.tagging.matrices import Matrix, column_counts, rows_of
-from wikicast.tagging.storage import storable
 
 # Views list their commonest features first.
 _FEATURES = 120_000

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from wikicast.tagging.forest import Forest
+from wikicast.io.storage import storable
+from wikicast.stats.forest import Forest
 from wikicast.tagging.learners.base import Learner, Link, Range, Task
 from wikicast.tagging.matrices import (
     Matrix,
@@ -13,7 +14,6 @@ from wikicast.tagging.matrices import (
     rows_scaled,
     transposed,
 )
-from wikicast.tagging.storage import storable
 
 _FEATURES = 500
 # With more classes, splits are chosen on a random projection of them, which nearly keeps the Gini index.

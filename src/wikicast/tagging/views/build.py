@@ -5,8 +5,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from wikicast.corpus.documents import Documents
+from wikicast.io.storage import storable
 from wikicast.tagging.matrices import Matrix
-from wikicast.tagging.storage import storable
 from wikicast.tagging.views.pairs import fit_pair_view
 from wikicast.tagging.views.text import Cutter, fit_text_view
 from wikicast.tagging.views.topics import fit_topic_view

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from wikicast.corpus.documents import Documents
+from wikicast.io.storage import storable
 from wikicast.tagging.matrices import (
     Matrix,
     chunks,
@@ -18,7 +19,6 @@ from wikicast.tagging.matrices import (
     starts_of,
     with_values,
 )
-from wikicast.tagging.storage import storable
 from wikicast.tagging.views.vocabulary import Terms, Vocabulary, fit_vocabulary
 
 # 22 words make 231 pairs; the published entry had 227 in a document.

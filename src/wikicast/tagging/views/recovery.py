@@ -8,8 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from wikicast.jobs import log
-from wikicast.kernels import kernel
+from wikicast.io.storage import storable
+from wikicast.runtime.jobs import log
+from wikicast.runtime.kernels import kernel
 from wikicast.tagging.matrices import (
     Matrix,
     column_counts,
@@ -19,7 +20,6 @@ from wikicast.tagging.matrices import (
     starts_of,
     with_values,
 )
-from wikicast.tagging.storage import storable
 
 Curve = Callable[[np.ndarray], np.ndarray]
 # Each tf, scaled so that tf(1) = 1, and its inverse.

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from wikicast.corpus.documents import Documents
-from wikicast.kernels import kernel, subroutine
+from wikicast.io.storage import storable
+from wikicast.runtime.kernels import kernel, subroutine
 from wikicast.tagging.matrices import Matrix, starts_of
-from wikicast.tagging.storage import storable
 from wikicast.tagging.views.tokens import Tokens, tokenise
 from wikicast.tagging.views.vocabulary import Terms, Vocabulary, fit_vocabulary
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wikicast.kernels import kernel
+from wikicast.runtime.kernels import kernel
 from wikicast.tagging.matrices import starts_of
 
 MAX_CHARACTERS = 200_000

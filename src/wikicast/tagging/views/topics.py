@@ -5,10 +5,10 @@ import numpy as np
 from scipy import sparse
 
 from wikicast.corpus.documents import Documents
-from wikicast.kernels import kernel
+from wikicast.io.storage import storable
+from wikicast.runtime.kernels import kernel
 from wikicast.tagging.matrices import Matrix, Rows, chunks, column_counts, row_numbers, row_sums, rows_of
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.storage import storable
 
 BETA = 0.01
 # The sum of the prior over a document's topics. The customary 50 would drown a title's ten words.

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from wikicast.corpus.documents import Documents
+from wikicast.io.storage import storable
 from wikicast.tagging.matrices import Matrix, column_counts, from_rows, with_values
-from wikicast.tagging.storage import storable
 from wikicast.tagging.views.recovery import Recovery, fit_recovery
 from wikicast.tagging.views.vocabulary import Terms, Vocabulary, fit_vocabulary
 

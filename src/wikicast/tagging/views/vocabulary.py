@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wikicast.kernels import kernel, subroutine
+from wikicast.io.storage import storable
+from wikicast.runtime.kernels import kernel, subroutine
 from wikicast.tagging.matrices import Matrix, Rows, from_rows
-from wikicast.tagging.storage import storable
 
 _MERGE_AT = 1 << 24
 

@@ -1,0 +1,128 @@
+"""A MediaWiki XML dump as a corpus: each article's newest text, labelled by its categories."""
+
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from wikicast.corpus.documents import Document
+from wikicast.corpus.readers.records import clean_text
+from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.wikitext import CATEGORY, TEMPLATE, Parsed, Titles, parse, parse_template
+from wikicast.errors import WikicastError
+from wikicast.io.mediawiki_xml import open_dump
+from wikicast.runtime.jobs import NOTICE, PROGRESS_SECONDS, log
+
+# The word is the wiki's own, and dumps before schema 0.4 mark redirects in no other way.
+_REDIRECT = re.compile(r"\s*#(\w+)\s*:?\s*\[\[:?([^\]|]+)")
+_HIDDEN = "__HIDDENCAT__"
+
+
+@dataclass
+class _Wiki:
+    """What a first pass finds. A page can come in several blocks, and its revisions in any order."""
+
+    titles: Titles
+    newest: set[int]  # the place of each page's newest revision among the dump's entries
+    texts: dict[tuple[int, str], str]  # of templates and categories
+    _templates: dict[str, Parsed] = field(default_factory=dict)
+    _categories: dict[str, str | None] = field(default_factory=dict)
+
+    def _target(self, namespace: int, name: str) -> str:
+        if redirect := _REDIRECT.match(self.texts.get((namespace, name), "")):
+            target_namespace, target = self.titles.split(redirect[2])
+            return target if target_namespace == namespace else name
+        return name
+
+    def included(self, names: list[str]) -> list[Parsed]:
+        """These templates, and the ones that they use in turn."""
+        queue = list(dict.fromkeys(names))
+        seen = set(queue)
+        for name in queue:
+            if name not in self._templates:
+                text = self.texts.get((TEMPLATE, self._target(TEMPLATE, name)), "")
+                self._templates[name] = parse_template(text, self.titles)
+            fresh = [inner for inner in dict.fromkeys(self._templates[name].templates) if inner not in seen]
+            seen.update(fresh)
+            queue += fresh
+        return [self._templates[name] for name in queue]
+
+    def labels(self, categories: list[str]) -> list[str]:
+        """With redirects followed, and without hidden categories."""
+        for name in set(categories) - self._categories.keys():
+            target = self._target(CATEGORY, name)
+            page = parse(self.texts.get((CATEGORY, target), ""), self.titles)
+            is_hidden = any(_HIDDEN in part.switches for part in [page, *self.included(page.templates)])
+            self._categories[name] = None if is_hidden else target
+        return list(dict.fromkeys(filter(None, map(self._categories.get, categories))))
+
+
+def _survey(source: Source) -> _Wiki:
+    newest: dict[tuple[int, str], tuple[str, int, int, str]] = {}
+    with open_dump(source.path) as dump:
+        for place, (page, revision) in enumerate(dump.entries()):
+            if page:
+                number = (dump.text(revision, "id") or "").strip()
+                text = dump.text(revision, "text") if page.namespace in (TEMPLATE, CATEGORY) else ""
+                found = (
+                    dump.text(revision, "timestamp") or "",
+                    int(number) if number.isdecimal() else 0,
+                    place,
+                    text or "",
+                )
+                key = page.namespace, page.title
+                newest[key] = max(newest.get(key, found), found)
+    titles = Titles(dump.namespaces, capitalised=not dump.is_case_sensitive)
+    texts = {titles.split(title): text for (_, title), (*_, text) in newest.items() if text}
+    return _Wiki(titles, {place for _, _, place, _ in newest.values()}, texts)
+
+
+def _articles(source: Source, wiki: _Wiki) -> Iterator[tuple[str, Parsed]]:
+    said, count = time.monotonic(), 0
+    with open_dump(source.path) as dump:
+        for place, (page, revision) in enumerate(dump.entries()):
+            if not page or place not in wiki.newest:
+                continue
+            text = dump.text(revision, "text") or ""
+            redirect = _REDIRECT.match(text)
+            if page.namespace not in source.settings.namespaces:
+                source.skipped["other_namespace"] += 1
+            elif page.is_redirect or (redirect and redirect[1].upper() == "REDIRECT"):
+                source.skipped["redirect"] += 1
+            elif (dump.text(revision, "model") or "wikitext") != "wikitext":
+                source.skipped["not_wikitext"] += 1
+            elif not text.strip():
+                source.skipped["no_text"] += 1
+            elif not (parsed := parse(text, wiki.titles)).is_readable:
+                source.skipped["unreadable"] += 1
+            else:
+                count += 1
+                yield page.title, parsed
+            if time.monotonic() - said > PROGRESS_SECONDS:
+                log.log(
+                    NOTICE, "%s: page %d of %d", source.path, count + source.skipped.total(), len(wiki.newest)
+                )
+                said = time.monotonic()
+    if not count:
+        raise WikicastError(
+            f"{source.path}: no page in namespaces {list(source.settings.namespaces)} has text; give a "
+            "pages-articles dump and not a stub or a log, or correct namespaces"
+        )
+
+
+def _document(title: str, page: Parsed, labels: list[str] | None = None) -> Document:
+    return Document(title, clean_text([title, page.text]), labels=labels)
+
+
+def read_mediawiki(source: Source) -> Iterator[Document]:
+    wiki = _survey(source)
+    if source.labels == "ignored":
+        yield from (_document(title, page) for title, page in _articles(source, wiki))
+        return
+    articles = list(_articles(source, wiki))
+    # A category that only templates give, such as Stubs, is not one that people should add.
+    by_hand = {label for _, page in articles for label in wiki.labels(page.categories)}
+    for title, page in articles:
+        given = [name for template in wiki.included(page.templates) for name in template.categories]
+        labels = [label for label in wiki.labels(page.categories + given) if label in by_hand]
+        yield _document(title, page, labels)

@@ -1,0 +1,1 @@
+"""Trained members become one calibrated ensemble."""

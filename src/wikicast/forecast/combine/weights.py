@@ -1,0 +1,130 @@
+"""Weighing the members by their held-out errors."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wikicast.forecast.combine.simplex import nearest_semidefinite, simplex_weights
+from wikicast.forecast.features.matrix import Matrix
+from wikicast.forecast.features.smooth_inputs import NAMES
+from wikicast.forecast.members import Member
+from wikicast.forecast.members.batches import Pool
+from wikicast.forecast.members.predictors import Forest, Softplus
+from wikicast.runtime.jobs import log, progress
+
+HALF_LIFE = 12  # offsets
+# Editors held out from the same dates flatter the trees, which fit what is passing. Any other kind has 1.
+USUAL_SHARES = {"prior": 0.3, "trees": 0.3, "boosters": 1.0, "smooth": 2.0}
+_MEMBERS_AT_ONCE, _ROWS_AT_ONCE = 50, 8192
+_AS_FLOAT32 = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)  # faster than a cast
+
+
+class Candidate(NamedTuple):
+    member: Member
+    held_out: np.ndarray
+
+
+def error_moments(
+    held_out: Sequence[np.ndarray], target: np.ndarray, weight: np.ndarray | None = None
+) -> np.ndarray:
+    """The mean product of each pair's errors over the rows that both held out.
+
+    These are second moments: centring them would let a biased member go free.
+    """
+    sums, counts = np.zeros((2, len(held_out), len(held_out)))
+    for first in range(0, len(target), _ROWS_AT_ONCE):
+        block = slice(first, first + _ROWS_AT_ONCE)
+        errors = _AS_FLOAT32.take(np.array([values[block] for values in held_out]).view(np.uint16))
+        errors -= target[block]
+        known = errors == errors
+        # Clears the bits of each NaN, without the branch that makes np.where slow.
+        np.multiply(errors.view(np.uint32), known, out=errors.view(np.uint32))
+        present = known.astype(np.float32)
+        if weight is not None:
+            errors *= np.sqrt(weight[block])
+            present *= np.sqrt(weight[block])
+        sums += errors @ errors.T
+        counts += present @ present.T
+    moments = sums / np.maximum(counts, 1e-30)
+    # With no row in common, assume the worst: the same errors.
+    return np.where(counts > 0, moments, np.sqrt(np.outer(moments.diagonal(), moments.diagonal())))
+
+
+def sequential_weights(pool: Pool, target: np.ndarray) -> dict[int, float]:
+    """Herring's solve: add one member at a time, solve, and drop those of negligible weight for good."""
+    weights: dict[int, float] = {}
+    count = len(pool.members)
+    for first in progress(range(0, count, _MEMBERS_AT_ONCE), "weighing batches of trees"):
+        newcomers = range(first, min(first + _MEMBERS_AT_ONCE, count))
+        place = {member: at for at, member in enumerate([*weights, *newcomers])}
+        moments = error_moments([pool.held_out(member) for member in place], target)
+        for newcomer in newcomers:
+            members = [*weights, newcomer]
+            places = [place[member] for member in members]
+            solved = simplex_weights(nearest_semidefinite(moments[np.ix_(places, places)]))
+            weights = {member: weight for member, weight in zip(members, solved, strict=True) if weight}
+    return weights
+
+
+def mean_held_out(held_out: Iterable[np.ndarray], weights: Sequence[float], rows: int) -> np.ndarray:
+    """For each row, the weighted mean of the members that held it out; NaN if none did."""
+    total, weight_present = np.zeros((2, rows))
+    for values, weight in zip(held_out, weights, strict=True):
+        values = _AS_FLOAT32.take(values.view(np.uint16))
+        total += weight * np.nan_to_num(values)
+        weight_present += weight * (values == values)
+    return total / np.where(weight_present > 0, weight_present, np.nan)
+
+
+def _pooled(pool: Pool, matrix: Matrix) -> list[Candidate]:
+    """The prior, the trees as one forest, and the other members. One tree's errors are too noisy to weigh."""
+    candidates = []
+    if matrix.has_prior:
+        prior = Member("prior", "prior", {}, Softplus(np.zeros(len(NAMES) + 1)))
+        candidates.append(Candidate(prior, matrix.level.astype(np.float16)))
+    trees = {
+        number: member.predictor
+        for number, member in enumerate(pool.members)
+        if member.kind == "trees" and isinstance(member.predictor, Forest)
+    }
+    if trees:
+        forest = Member("trees", f"mean of {len(trees)} trees", {}, Forest.mean(list(trees.values())))
+        held_out = mean_held_out(map(pool.held_out, trees), [1] * len(trees), len(matrix))
+        candidates.append(Candidate(forest, held_out.astype(np.float16)))
+    others = (number for number in range(len(pool.members)) if number not in trees)
+    return candidates + [Candidate(pool.members[number], pool.held_out(number)) for number in others]
+
+
+def shrunk_weights(moments: np.ndarray, usual: np.ndarray, pull: float) -> np.ndarray:
+    """Minimise the ensemble's error plus `pull` times the chi-squared distance from the `usual` weights."""
+    return simplex_weights(nearest_semidefinite(moments) + np.diag(pull / usual))
+
+
+def _usual_weights(kinds: Sequence[str], corrected: bool) -> np.ndarray:
+    """The members of a kind split its share evenly."""
+    # The prior describes a natural population, which a corrected one is not.
+    shares, sizes = USUAL_SHARES | ({"prior": 0.01} if corrected else {}), Counter(kinds)
+    usual = np.array([shares.get(kind, 1.0) / sizes[kind] for kind in kinds])
+    return usual / usual.sum()
+
+
+def weigh(pool: Pool, matrix: Matrix, *, solve: bool, shrinkage: float) -> tuple[list[Candidate], np.ndarray]:
+    """The members that have any weight, and their weights."""
+    if matrix.method == "herring" and solve:
+        solved = sequential_weights(pool, matrix.target)
+        candidates = [Candidate(pool.members[number], pool.held_out(number)) for number in solved]
+        weights = np.array(list(solved.values()))
+    else:
+        candidates = _pooled(pool, matrix)
+        weights = _usual_weights([member.kind for member, _ in candidates], matrix.correction is not None)
+        if solve and len(candidates) > 1:
+            moments = error_moments(
+                [values for _, values in candidates], matrix.target, matrix.recency(HALF_LIFE)
+            )
+            # An editor's samples overlap, so the evidence grows with editors and not with rows.
+            pull = shrinkage * moments.diagonal().mean() / np.sqrt(matrix.editor.max() + 1.0)
+            weights = shrunk_weights(moments, weights, pull)
+    log.info("%d of %d members have weight", np.count_nonzero(weights), len(pool.members) + matrix.has_prior)
+    return [candidates[at] for at in np.flatnonzero(weights)], weights[weights > 0]

@@ -1,0 +1,1 @@
+"""How well a forecast did, and what it rests on."""

@@ -1,0 +1,18 @@
+"""Newcomers, occasional and core editors."""
+
+import numpy as np
+
+from wikicast.forecast.features.definition import POSITION
+
+NEWCOMER_DAYS, CORE_MONTHS = 180, 6
+GROUPS = {
+    "newcomers": f"first edit in the last {NEWCOMER_DAYS} days",
+    "occasional": "everyone else",
+    "core": f"older, and active in at least {CORE_MONTHS} months of the last year",
+}
+
+
+def group_of(features: np.ndarray) -> np.ndarray:
+    is_new = features[POSITION["age_days"]] <= NEWCOMER_DAYS
+    is_regular = features[POSITION["active_months_365d"]] >= CORE_MONTHS
+    return np.select([is_new, is_regular], ["newcomers", "core"], "occasional")

@@ -1,0 +1,1 @@
+"""The timeline becomes samples, and the samples one training matrix."""

@@ -1,0 +1,73 @@
+"""Features as members read them: binned to bytes, on a log scale, and through the prior."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wikicast.forecast.features.definition import POSITION
+from wikicast.forecast.features.samples import Samples
+from wikicast.forecast.features.smooth_inputs import smooth_inputs, softplus
+from wikicast.forecast.prior.network import Prior
+from wikicast.io.arrays import ArrayFolder
+from wikicast.runtime.kernels import frozen, kernel
+
+EDGES = 255
+
+
+@dataclass(frozen=True)
+class Inputs(ArrayFolder):
+    bins: np.ndarray  # the encoder's columns x rows
+    smooth: np.ndarray  # smooth inputs x rows
+    logit: np.ndarray  # the prior's, or zero
+    level: np.ndarray  # the prior's forecast of log1p(edits), or zero; members learn what it misses
+
+    def __len__(self) -> int:
+        return len(self.level)
+
+    def take(self, rows: np.ndarray) -> "Inputs":
+        return Inputs(self.bins.take(rows, 1), self.smooth.take(rows, 1), self.logit[rows], self.level[rows])
+
+
+def with_prior(bins: np.ndarray, smooth: np.ndarray, prior: Prior | None) -> Inputs:
+    logit = prior.logit(smooth) if prior else np.zeros(smooth.shape[1], np.float32)
+    return Inputs(bins, smooth, logit, softplus(logit.astype(float)).astype(np.float32) if prior else logit)
+
+
+def find_edges(values: np.ndarray) -> np.ndarray:
+    """EDGES ascending cuts, padded with infinity. A value's bin is the number of cuts under it."""
+    distinct, counts = np.unique(values, return_counts=True)
+    after = np.arange(len(distinct) - 1)
+    if len(after) > EDGES:
+        # Half the cuts follow the rows and half the distinct values, or the busy few would share one bin.
+        by_rows = np.searchsorted(np.cumsum(counts), np.linspace(0, len(values), EDGES // 2 + 2)[1:-1])
+        by_rows = np.unique(np.minimum(by_rows, after[-1]))
+        after = np.union1d(by_rows, np.linspace(0, after[-1], EDGES - len(by_rows)).astype(int))
+    edges = np.full(EDGES, np.inf)
+    edges[: len(after)] = (distinct[after].astype(float) + distinct[after + 1]) / 2
+    return edges
+
+
+@kernel
+def _bin(features: np.ndarray, positions: np.ndarray, rows: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    bins = np.empty((len(positions), len(rows)), np.uint8)
+    for column in range(len(positions)):
+        values, cuts = features[positions[column]], edges[column]
+        for at in range(len(rows)):
+            value, code = values[rows[at]], np.uint64(0)
+            for step in (128, 64, 32, 16, 8, 4, 2, 1):  # a binary search with no branch to mispredict
+                code += np.uint64(step) * np.uint64(cuts[code + np.uint64(step - 1)] < value)
+            bins[column, at] = code
+    return bins
+
+
+@dataclass(frozen=True)
+class Encoder:
+    columns: tuple[str, ...]  # the features that varied in training
+    edges: np.ndarray  # columns x EDGES
+    prior: Prior | None
+
+    def encode(self, samples: Samples, rows: np.ndarray | None = None) -> Inputs:
+        rows = np.arange(len(samples.editors)) if rows is None else rows
+        positions = np.array([POSITION[column] for column in self.columns], np.int64)
+        bins = _bin(frozen(samples.features), positions, frozen(rows), frozen(self.edges))
+        return with_prior(bins, smooth_inputs(samples, rows), self.prior)

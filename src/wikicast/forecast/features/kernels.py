@@ -1,0 +1,240 @@
+"""Computing the features of `features.py`, in its order, in one pass over each editor's edits."""
+
+import numpy as np
+
+from wikicast.forecast.features import definition as features
+from wikicast.forecast.timeline.record import DAY, FLAGS, FOR_EVER, Timeline
+from wikicast.runtime.kernels import frozen, kernel, subroutine
+
+# Numba's cache would not notice a change to a constant of another file, so those arrive as arguments.
+_DAY = 86_400
+_FINE_BITS = 8
+_TILE = 16  # editors written together: one cache line of each output column
+
+
+@subroutine
+def _published_volume(row: np.ndarray, times: np.ndarray, end: int, grid: tuple, decay: tuple) -> int:
+    """Families 1 to 10. Returns the next free position of `row`."""
+    windows, half_lives, ranks, series_lags, long_days, _, never_days = grid
+    by_day, by_coarse, by_fine, decayed = decay
+    count = len(times)
+    age = (end - times[0]) / _DAY
+    present = max(age, 1.0)
+    row[0], row[1] = age, np.log1p(age)
+    at = 2
+    for index, days in enumerate(windows):
+        edits = count - np.searchsorted(times, end - days * _DAY)
+        row[at + index] = edits / days
+        row[at + len(windows) + index] = np.log1p(edits) if edits else 0.0
+        row[at + 2 * len(windows) + index] = edits / min(present, days)
+    at += 3 * len(windows)
+
+    # 2 ** -(t / h) factors into whole days and two parts of the seconds: three lookups replace each exp.
+    decayed[:] = 0
+    total = 0
+    for time in times:
+        ago = np.uint64(end - time)
+        seconds = ago % np.uint64(_DAY)
+        day, coarse, fine = ago // np.uint64(_DAY), seconds >> np.uint64(_FINE_BITS), np.uint8(seconds)
+        for life in range(np.uint64(len(decayed))):
+            decayed[life] += by_day[day, life] * by_coarse[coarse, life] * by_fine[fine, life]
+        total += end - time
+    ago = np.uint64(max(end - times[0], _DAY))
+    seconds = ago % np.uint64(_DAY)
+    day, coarse, fine = ago // np.uint64(_DAY), seconds >> np.uint64(_FINE_BITS), np.uint8(seconds)
+    for index in range(len(half_lives)):
+        before_joining = by_day[day, index] * by_coarse[coarse, index] * by_fine[fine, index]
+        row[at + index] = decayed[index]
+        row[at + len(half_lives) + index] = decayed[index] / (1 - before_joining)
+    at += 2 * len(half_lives)
+
+    for rank in ranks:
+        row[at] = (end - times[count - rank]) / _DAY if rank <= count else never_days
+        at += 1
+    for lag in series_lags:
+        stop = end - lag * _DAY
+        row[at] = np.searchsorted(times, stop) - np.searchsorted(times, stop - long_days * _DAY)
+        at += 1
+
+    mean, squares = total / count, 0.0
+    for time in times:
+        squares += (end - time - mean) ** 2
+    spread = np.sqrt(squares / count)
+    row[at], row[at + 1], row[at + 2] = mean / _DAY, spread / _DAY, mean / spread if spread else never_days
+    return at + 3
+
+
+@subroutine
+def _published_kinds(
+    row: np.ndarray, at: int, edits: tuple, end: int, grid: tuple, comment_bit: int, tallies: np.ndarray
+) -> int:
+    """Families 11 to 16. `tallies` is scratch: (all time, long, short window) x (pages, each flag)."""
+    times, previous_visit, flags, comment_length = edits
+    count, present = len(times), max((end - times[0]) / _DAY, 1.0)
+    tallies[:] = 0
+    for window, start in enumerate((times[0], end - grid[4] * _DAY, end - grid[5] * _DAY)):
+        first = np.searchsorted(times, start)
+        visits, marks = previous_visit[first:], flags[first:]
+        pages = 0
+        for position in range(np.uint64(len(visits))):
+            pages += visits[position] < start
+        tallies[window, 0] = pages
+        for bit in range(tallies.shape[1] - 1 if len(marks) else 0):
+            marked = 0
+            for position in range(np.uint64(len(marks))):
+                marked += (marks[position] >> bit) & 1
+            tallies[window, bit + 1] = marked
+    for kind in range(tallies.shape[1]):
+        total = tallies[0, kind]
+        row[at], row[at + 1], row[at + 2] = total / count, total, total / present
+        row[at + 3], row[at + 4] = tallies[1, kind], tallies[2, kind]
+        at += 5
+        if kind == comment_bit + 1:
+            row[at] = comment_length.sum() / total if total else 0.0
+            at += 1
+    return at
+
+
+@subroutine
+def _added_rhythm(
+    row: np.ndarray, at: int, times: np.ndarray, end: int, rhythm: tuple, never_days: int
+) -> None:
+    """Active days, weeks and months, and the gaps between active days."""
+    period_days, windows, ranks, by_day, logs, active, edits_on = rhythm
+    days = 0  # active[i] is the ith latest active day, in whole days before the end
+    for position in range(len(times) - 1, -1, -1):
+        day = (end - 1 - times[position]) // _DAY
+        if not days or day != active[days - 1]:
+            active[days], edits_on[days] = day, 0
+            days += 1
+        edits_on[days - 1] += 1
+
+    lives = by_day.shape[1]
+    for length in period_days:
+        decayed = at + len(windows) + 1
+        row[at : decayed + 2 * lives] = 0
+        index = 0
+        while index < days:
+            nearest, edits = active[index] - active[index] % length, 0
+            while index < days and active[index] < nearest + length:
+                edits += edits_on[index]
+                index += 1
+            for window in range(len(windows)):
+                row[at + window] += nearest < windows[window]
+            row[decayed - 1] += 1
+            log_edits = logs[edits] if edits < len(logs) else np.log1p(edits)
+            for life in range(lives):
+                row[decayed + life] += by_day[nearest, life]
+                row[decayed + lives + life] += by_day[nearest, life] * log_edits
+        at = decayed + 2 * lives
+
+    for rank in ranks:
+        row[at] = active[rank - 1] if rank <= days else never_days
+        at += 1
+    longest = 0
+    for index in range(1, days):
+        longest = max(longest, active[index] - active[index - 1])
+    row[at] = (times[-1] - times[0]) / _DAY
+    row[at + 1], row[at + 2] = (active[days - 1] - active[0]) / max(days - 1, 1), longest
+
+
+@kernel
+def _describe(
+    out: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    blocked_since: np.ndarray,
+    edits: tuple,
+    end: int,
+    grid: tuple,
+    decay: tuple,
+    rhythm: tuple,
+    comment_bit: int,
+    tallies: np.ndarray,
+) -> None:
+    tile = np.empty((_TILE, len(out)))
+    for first in range(0, len(starts), _TILE):
+        size = min(_TILE, len(starts) - first)
+        for sample in range(first, first + size):
+            row, own = tile[sample - first], slice(starts[sample], stops[sample])
+            times = edits[0][own]
+            at = _published_volume(row, times, end, grid, decay)
+            own_edits = (times, edits[1][own], edits[2][own], edits[3][own])
+            at = _published_kinds(row, at, own_edits, end, grid, comment_bit, tallies)
+            since = blocked_since[sample]
+            row[at] = since < end
+            row[at + 1] = (end - since) / _DAY if since < end else 0.0
+            row[at + 2] = len(times) - np.searchsorted(times, since)
+            if len(out) > at + 3:
+                _added_rhythm(row, at + 3, times, end, rhythm, grid[6])
+        for column in range(len(out)):
+            for offset in range(size):
+                out[column, first + offset] = tile[offset, column]
+
+
+@kernel
+def _positions(starts: np.ndarray, times: np.ndarray, moment: int) -> np.ndarray:
+    positions = np.empty(len(starts) - 1, np.int64)
+    for editor in range(len(positions)):
+        positions[editor] = starts[editor] + np.searchsorted(
+            times[starts[editor] : starts[editor + 1]], moment
+        )
+    return positions
+
+
+def positions_at(timeline: Timeline, moment: int) -> np.ndarray:
+    """For each editor, the position of their first edit at or after `moment`."""
+    return _positions(frozen(timeline.starts), frozen(timeline.times), moment)
+
+
+def _halvings(days: np.ndarray, half_lives: tuple[int, ...]) -> np.ndarray:
+    # The floor keeps products clear of subnormal numbers, which are slow.
+    return np.exp2(np.maximum(-days[:, None] / np.array(half_lives), -300))
+
+
+def _blocked_since(timeline: Timeline, end: int) -> np.ndarray:
+    """When each editor's unbroken run of blocks began, if one stood just before `end`; else FOR_EVER."""
+    since = np.full(len(timeline.starts) - 1, end)
+    # Each pass reaches back through one more block that touches or overlaps the run.
+    while True:
+        so_far = since[timeline.block_editor]
+        joins = (timeline.block_start < so_far) & (timeline.block_end >= so_far)
+        if not joins.any():
+            return np.where(since < end, since, FOR_EVER)
+        np.minimum.at(since, timeline.block_editor[joins], timeline.block_start[joins])
+
+
+def describe(
+    timeline: Timeline, editors: np.ndarray, end: int, *, published_only: bool = False
+) -> np.ndarray:
+    """The features (columns x editors, float32) at `end` of editors who have edited before it."""
+    starts, stops = timeline.starts[editors], positions_at(timeline, end)[editors]
+    days = np.arange((end - timeline.times[starts].min(initial=end)) // DAY + 2)
+    lists = (features.WINDOWS, features.HALF_LIVES, features.RANKS, features.SERIES_LAGS)
+    grid = (*map(np.array, lists), features.LONG_DAYS, features.SHORT_DAYS, features.NEVER_DAYS)
+    steps = (days, np.arange(0, DAY, 2**_FINE_BITS) / DAY, np.arange(2**_FINE_BITS) / DAY)
+    decay = (*(_halvings(step, features.HALF_LIVES) for step in steps), np.empty(len(features.HALF_LIVES)))
+    rhythm = (
+        *map(np.array, (features.PERIOD_DAYS, features.PERIOD_WINDOWS, features.ACTIVE_DAY_RANKS)),
+        _halvings(days, features.PERIOD_HALF_LIVES),
+        np.log1p(np.arange(1024)),
+        np.empty_like(days),
+        np.empty_like(days),
+    )
+    edits = (timeline.times, timeline.previous_visit, timeline.flags, timeline.comment_length)
+    width = features.PUBLISHED_COUNT if published_only else sum(len(f.columns) for f in features.FAMILIES)
+    out = np.empty((width, len(editors)), np.float32)
+    _describe(
+        out,
+        starts,
+        stops,
+        _blocked_since(timeline, end)[editors],
+        tuple(map(frozen, edits)),
+        end,
+        grid,
+        decay,
+        rhythm,
+        FLAGS.index("comment"),
+        np.empty((3, 1 + len(FLAGS)), np.int64),
+    )
+    return out

@@ -1,0 +1,141 @@
+"""Learning a prior from the histories of several communities."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wikicast.errors import WikicastError
+from wikicast.forecast.combine.calibration import fit_calibration
+from wikicast.forecast.features.samples import draw_samples
+from wikicast.forecast.features.smooth_inputs import NAMES, sigmoid, smooth_inputs, softplus
+from wikicast.forecast.prior.network import Prior
+from wikicast.forecast.timeline.record import DAY, Timeline
+
+SNAPSHOTS = 120
+SHORT_LOG_SHARE = 0.2
+ROWS_PER_SNAPSHOT = 150
+LONGEST_HORIZON_DAYS = 1100
+NETWORKS, UNITS, STEPS, BATCH_ROWS = 4, 32, 2500, 512
+LEARNING_RATE, DECAY = 0.01, 3e-4
+_LEAST_ERROR = 0.02  # or a community where nothing happens would take all the weight
+
+
+class Lessons(NamedTuple):
+    """One community's rows."""
+
+    smooth: np.ndarray
+    future: np.ndarray
+    weight: np.ndarray
+
+
+def log_since(timeline: Timeline, start: int) -> Timeline:
+    """The log as if it began at `start`. Only what the smooth inputs read stays right."""
+    kept = timeline.times >= start
+    starts = np.unique(np.concatenate([[0], np.cumsum(kept)])[timeline.starts])
+    edits = {
+        name: getattr(timeline, name)[kept] for name in ("times", "previous_visit", "flags", "comment_length")
+    }
+    blocks: dict[str, Any] = {
+        name: np.empty(0, np.int64) for name in ("block_editor", "block_start", "block_end")
+    }
+    return replace(timeline, starts=starts, **edits, **blocks)
+
+
+def draw_lessons(timeline: Timeline, seed: int) -> Lessons:
+    """Snapshots at random dates and horizons, some of them with only a short log before the date."""
+    rng = np.random.default_rng(seed)
+    span_days = (timeline.cutoff - timeline.first) // DAY
+    parts = [Lessons(np.empty((len(NAMES), 0), np.float32), np.empty(0, np.int64), np.empty(0))]
+    for _ in range(SNAPSHOTS):
+        horizon = round(rng.uniform(90, 240) if rng.random() < 0.6 else LONGEST_HORIZON_DAYS ** rng.random())
+        if horizon >= span_days:
+            continue
+        lag = int(rng.integers(horizon, span_days))
+        seen = timeline
+        if rng.random() < SHORT_LOG_SHARE:
+            seen = log_since(timeline, timeline.cutoff - round((lag + 7 * 52 ** rng.random()) * DAY))
+        samples = draw_samples(seen, lag, horizon)
+        smooth = smooth_inputs(samples)
+        if not smooth.size:
+            continue
+        # Most editors left long ago and teach little, so they are thinned most.
+        interest = 0.2 + smooth[NAMES.index("active_days_decayed_32d")]
+        chance = np.minimum(1, ROWS_PER_SNAPSHOT * interest / interest.sum())
+        kept = rng.random(len(chance)) < chance
+        # A large snapshot counts for more than a small one, but not in proportion.
+        weight = 1 / chance[kept] / np.sqrt(len(chance))
+        parts.append(Lessons(smooth[:, kept], samples.future[kept], weight))
+    return Lessons(*map(np.hstack, zip(*parts, strict=True)))
+
+
+def _forward(parameters: list[np.ndarray], inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The hidden units and the logit of each row."""
+    hidden, output, direct = parameters
+    units = np.tanh(inputs @ hidden.T)
+    return units, units @ output + inputs @ direct
+
+
+def _train_network(
+    inputs: np.ndarray, target: np.ndarray, weight: np.ndarray, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """Adam on the weighted squared error. `inputs` is rows x (standardised inputs and a 1)."""
+    width = inputs.shape[1]
+    start = [rng.normal(0, width**-0.5, (UNITS, width)), rng.normal(0, 0.1, UNITS), np.zeros(width)]
+    _, output, _ = parameters = [values.astype(np.float32) for values in start]
+    means, squares = ([np.zeros_like(values) for values in parameters] for _ in range(2))
+    for step in range(1, STEPS + 1):
+        rows = rng.integers(len(inputs), size=BATCH_ROWS)
+        batch = inputs[rows]
+        units, logit = _forward(parameters, batch)
+        slope = (softplus(logit) - target[rows]) * sigmoid(logit) * weight[rows] / BATCH_ROWS
+        gradients = [(slope[:, None] * output * (1 - units**2)).T @ batch, slope @ units, slope @ batch]
+        rate = LEARNING_RATE * (1 - step / STEPS) * (1 - 0.999**step) ** 0.5 / (1 - 0.9**step)
+        for values, gradient, mean, square in zip(parameters, gradients, means, squares, strict=True):
+            gradient += DECAY * values
+            mean += 0.1 * (gradient - mean)
+            square += 0.001 * (gradient**2 - square)
+            values -= rate * mean / (np.sqrt(square) + 1e-8)
+    return parameters
+
+
+def _relative_weight(
+    inputs: np.ndarray, target: np.ndarray, weight: np.ndarray, source: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Divide each community's weight by a trial network's error on it, or the noisiest would decide."""
+    _, logit = _forward(_train_network(inputs, target, weight, rng), inputs)
+    errors = softplus(logit) - target
+    by_source = np.bincount(source, weight * errors**2) / np.bincount(source, weight)
+    relative = weight / np.maximum(by_source, _LEAST_ERROR)[source]
+    return (relative / relative.mean()).astype(np.float32)
+
+
+def train_prior(communities: Mapping[str, Lessons], seed: int) -> Prior:
+    """Average a few networks, in which every community has the same say."""
+    for name, lessons in communities.items():
+        if not len(lessons.future):
+            raise WikicastError(f"{name}: the history is too short to learn from; leave it out")
+    smooth, future, _ = map(np.hstack, zip(*communities.values(), strict=True))
+    weight = np.hstack([lessons.weight / lessons.weight.sum() for lessons in communities.values()])
+    weight = (weight / weight.mean()).astype(np.float32)
+    centre, scale = smooth.mean(axis=1), smooth.std(axis=1) + 0.05
+    inputs = np.hstack([(smooth.T - centre) / scale, np.ones((len(future), 1))], dtype=np.float32).copy("C")
+    target = np.log1p(future, dtype=np.float32)
+    rng = np.random.default_rng(seed)
+    source = np.repeat(np.arange(len(communities)), [len(own.future) for own in communities.values()])
+    relative = _relative_weight(inputs, target, weight, source, rng)
+    networks = [_train_network(inputs, target, relative, rng) for _ in range(NETWORKS)]
+    hidden, output, direct = (np.array(part, float) for part in zip(*networks, strict=True))
+
+    # Fold the standardisation into the coefficients.
+    unscale = np.diag(np.append(1 / scale, 1))
+    unscale[:-1, -1] = -centre / scale
+    prior = Prior(
+        sources=tuple(communities),
+        hidden=np.vstack(list(hidden)) @ unscale,
+        output=output.ravel() / NETWORKS,
+        direct=direct.mean(axis=0) @ unscale,
+        calibration=np.empty(0),
+    )
+    return replace(prior, calibration=fit_calibration(softplus(prior.logit(smooth)), smooth, future, weight))

@@ -1,0 +1,1 @@
+"""The cutoff, and all that a forecast may know before it."""

@@ -1,0 +1,118 @@
+"""The edit table, cut at the cutoff. No later stage sees what this one drops."""
+
+import json
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from wikicast.errors import WikicastError
+from wikicast.forecast.timeline.record import DAY, FLAGS, FOR_EVER, NEVER, Timeline, iso
+from wikicast.io.files import StrPath
+from wikicast.runtime.kernels import kernel
+
+STALE_DAYS = 30
+OPTIONAL_COLUMNS = ("page", "namespace", "is_new", "is_minor", "is_auto", "comment_length")
+
+
+def unix_seconds(moment: str) -> int:
+    return int(datetime.fromisoformat(moment).timestamp() // 1)
+
+
+def choose_cutoff(name: str, history: dict[str, Any], cutoff: str | None) -> int:
+    """The cutoff in Unix seconds, checked against the summary in history.json."""
+    if not history["edits"]:
+        raise WikicastError(f"{name}: no edit counts; see `skipped` in history.json for the reasons")
+    if cutoff is None:
+        return unix_seconds(history["last"]) + 1
+    chosen, first, last = map(unix_seconds, (cutoff, history["first"], history["source_last"]))
+    if chosen <= first:
+        raise WikicastError(
+            f"{name}: the cutoff {iso(chosen)} is not after the first edit, {iso(first)}; set a later cutoff"
+        )
+    if chosen > last + STALE_DAYS * DAY:
+        raise WikicastError(
+            f"{name}: the cutoff {iso(chosen)} is more than {STALE_DAYS} days after the last edit, "
+            f"{iso(last)}, and the gap would be learnt as everyone leaving; "
+            "set an earlier cutoff or bring the history up to date"
+        )
+    return chosen
+
+
+def _seconds(column: pa.ChunkedArray) -> np.ndarray:
+    floored = pc.floor_temporal(column, unit="second").cast(pa.timestamp("s", "UTC"))
+    return floored.cast(pa.int64()).fill_null(FOR_EVER).to_numpy()
+
+
+@kernel
+def _previous_visits(starts: np.ndarray, times: np.ndarray, pages: np.ndarray) -> np.ndarray:
+    previous = np.empty(len(times), np.int64)
+    last_visit = {0: (0, 0)}
+    last_visit.clear()
+    for editor in range(len(starts) - 1):
+        for edit in range(starts[editor], starts[editor + 1]):
+            visitor, when = last_visit.get(pages[edit], (-1, 0))
+            previous[edit] = when if visitor == editor else NEVER
+            last_visit[pages[edit]] = (editor, times[edit])
+    return previous
+
+
+def cut_timeline(edits: StrPath, blocks: StrPath, cutoff: int) -> Timeline:
+    """Read the edits before `cutoff`, one column at a time to spare memory."""
+    table = pq.ParquetFile(edits)
+    times = _seconds(table.read(["timestamp"])[0])
+    before = times < cutoff
+    times = times[before]
+    known = []
+
+    def column(name: str) -> pa.ChunkedArray:
+        values = table.read([name])[0].filter(before)
+        if name in OPTIONAL_COLUMNS and values.null_count < len(values):
+            known.append(name)
+        return values
+
+    runs = pc.run_end_encode(column("user").cast(pa.large_string()).combine_chunks())
+    names, starts = runs.values, np.concatenate([[0], runs.run_ends.to_numpy()])
+
+    pages = column("page")
+    previous_visit = _previous_visits(starts, times, np.require(pages.fill_null(NEVER), np.int64, "W"))
+    previous_visit[pages.is_null().to_numpy()] = FOR_EVER
+
+    comment_length = np.asarray(column("comment_length").fill_null(0)).clip(0, 65_535).astype(np.uint16)
+    namespace = np.asarray(column("namespace").fill_null(-1))
+    marks = {f"namespace_{number}": namespace == number for number in range(6)}
+    marks |= {mark: np.asarray(column(f"is_{mark}").fill_null(False)) for mark in ("new", "minor", "auto")}
+    marks["comment"] = comment_length > 0
+    flags = np.zeros(len(times), np.uint16)
+    for bit, flag in enumerate(FLAGS):
+        flags |= marks[flag].astype(np.uint16) << bit
+
+    log = pq.ParquetFile(blocks).read()
+    blocked = pc.index_in(log["user"].cast(pa.large_string()), names).fill_null(-1).to_numpy()
+    block_start, block_end = _seconds(log["start"]), _seconds(log["end"])
+    relevant = (blocked >= 0) & (block_start < cutoff)
+    return Timeline(
+        cutoff=cutoff,
+        names_json=np.frombuffer(json.dumps(names.to_pylist()).encode(), np.uint8),
+        columns=np.array(sorted(known), dtype=str),
+        starts=starts,
+        times=times,
+        previous_visit=previous_visit,
+        flags=flags,
+        comment_length=comment_length,
+        block_editor=blocked[relevant],
+        block_start=block_start[relevant],
+        block_end=np.where(block_end < cutoff, block_end, FOR_EVER)[relevant],
+    )
+
+
+def edits_between(edits: StrPath, names: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """Each named editor's edits in [start, stop): the truth that a forecast is scored against."""
+    table = pq.ParquetFile(edits)
+    times = _seconds(table.read(["timestamp"])[0])
+    users = table.read(["user"])[0].filter((times >= start) & (times < stop)).cast(pa.large_string())
+    positions = pc.index_in(users, pa.array(names, pa.large_string())).drop_null().to_numpy()
+    return np.bincount(positions, minlength=len(names))

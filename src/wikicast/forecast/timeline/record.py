@@ -1,0 +1,44 @@
+"""All that a forecast may know: the edits and blocks before its cutoff, as flat arrays."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+
+from wikicast.io.arrays import ArrayFolder
+
+DAY = 86_400
+NEVER = np.iinfo(np.int64).min // 2
+FOR_EVER = np.iinfo(np.int64).max // 2
+# The bits of `Timeline.flags`, lowest first.
+FLAGS = (*(f"namespace_{number}" for number in range(6)), "new", "minor", "comment", "auto")
+
+
+@dataclass(frozen=True)
+class Timeline(ArrayFolder):
+    """Times are Unix seconds. Editor `e` owns edits `starts[e]:starts[e + 1]`, oldest first."""
+
+    cutoff: int
+    names_json: np.ndarray  # UTF-8 bytes: a fixed-width array would be as wide as the longest name
+    columns: np.ndarray  # the optional columns of the edit table that hold any value
+    starts: np.ndarray
+    times: np.ndarray
+    previous_visit: np.ndarray  # the editor's last edit to the same page: NEVER, or FOR_EVER with no page
+    flags: np.ndarray
+    comment_length: np.ndarray
+    block_editor: np.ndarray
+    block_start: np.ndarray
+    block_end: np.ndarray
+
+    def names(self) -> np.ndarray:
+        return np.array(json.loads(self.names_json.tobytes()), dtype=object)
+
+    @property
+    def first(self) -> int:
+        return int(self.times[self.starts[:-1]].min())
+
+
+def iso(seconds: int) -> str:
+    """A Unix time in ISO 8601, as a bare date at midnight."""
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ").removesuffix("T00:00:00Z")

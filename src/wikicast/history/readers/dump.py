@@ -1,0 +1,109 @@
+"""Edits and blocks from MediaWiki's XML dumps."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import phpserialize
+import pyarrow as pa
+
+from wikicast.errors import WikicastError
+from wikicast.history.blocks import ACTIONS, Event, expiry, log_event
+from wikicast.history.parts import BATCH_ROWS, Part, code_of_text, in_columns
+from wikicast.history.readers.comments import comment_columns
+from wikicast.history.readers.times import iso_times, parse_time
+from wikicast.history.sources import Role
+from wikicast.io.files import StrPath
+from wikicast.io.mediawiki_xml import Dump, Element, open_dump
+
+_FIELDS = ["page", "title", "namespace", "revision_id", "parent_id", "time", "user", "user_id"]
+_FIELDS += ["is_anonymous", "is_minor", "comment", "size"]
+
+
+def _block_event(dump: Dump, item: Element) -> Event:
+    title, action = dump.text(item, "logtitle"), dump.text(item, "action")
+    if not title or action not in ACTIONS:
+        raise ValueError("hidden")
+    time, params = parse_time(dump.text(item, "timestamp") or ""), dump.text(item, "params") or ""
+    duration, sitewide = params.partition("\n")[0], True
+    if params.startswith("a:"):
+        terms = phpserialize.loads(params.encode(), decode_strings=True)
+        duration, sitewide = str(terms.get("5::duration", "")), bool(terms.get("sitewide", True))
+    end = None if action == "unblock" else expiry(time, duration)
+    return log_event(title, time, action, end, sitewide, int(dump.text(item, "id") or 0))
+
+
+def _revisions(dump: Dump, part: Part) -> Iterator[tuple[Any, ...]]:
+    """Rows of `_FIELDS`, each from one pass over a revision's children. Blocks go straight to the part."""
+    names = ("id", "parentid", "timestamp", "contributor", "minor", "comment", "text", "username", "ip")
+    id_tag, parent_tag, time_tag, who_tag, minor_tag, comment_tag, text_tag, name_tag, ip_tag = (
+        dump.prefix + name for name in names
+    )
+    events: list[Event] = []
+    for page, element in dump.entries():
+        if page is None:
+            if dump.text(element, "type") == "block":
+                try:
+                    events.append(_block_event(dump, element))
+                except ValueError:
+                    part.notes.unreadable_blocks += 1
+                if len(events) == BATCH_ROWS:
+                    part.add_events(events)
+                    events = []
+            continue
+        revision = time = user = user_id = anonymous = size = None
+        parent, minor = 0, False
+        comment: str | None = ""
+        try:
+            for child in element:
+                tag = child.tag
+                if tag == id_tag:
+                    revision = int(child.text or 0) or None
+                elif tag == parent_tag:
+                    parent = int(child.text or 0)
+                elif tag == time_tag:
+                    time = child.text
+                elif tag == who_tag and not child.get("deleted"):
+                    for detail in child:
+                        tag = detail.tag
+                        if tag == name_tag:
+                            user = detail.text
+                        elif tag == id_tag:
+                            user_id = detail.text
+                        elif tag == ip_tag:
+                            user, anonymous = detail.text, True
+                elif tag == comment_tag:
+                    comment = None if child.get("deleted") else child.text or ""
+                elif tag == text_tag:
+                    given = child.get("bytes")
+                    size = int(given) if given else len((child.text or "").encode()) or None
+                elif tag == minor_tag:
+                    minor = True
+        except ValueError:
+            raise dump.fault(element, "this revision's id or size is not a number") from None
+        where = (page.id or code_of_text(page.title), page.title, page.namespace)
+        yield *where, revision, parent, time, user, user and user_id, anonymous, minor, comment, size
+    part.add_events(events)
+
+
+def _times(path: StrPath, revisions: dict[str, Any]) -> Any:
+    if (times := iso_times(pa.array(revisions["time"], pa.string()))) is not None:
+        return times
+    times = []
+    for revision, text in zip(revisions["revision_id"], revisions["time"], strict=True):
+        try:
+            times.append(parse_time(text.strip()) if text else None)
+        except ValueError:
+            raise WikicastError(
+                f"{path}, revision {revision}: {text[:80]!r} is not a time; export or download it again"
+            ) from None
+    return times
+
+
+def read_dump(path: StrPath, part: Part, role: Role) -> None:
+    with open_dump(path) as dump:
+        for batch in in_columns(_revisions(dump, part), _FIELDS):
+            if role == "blocks":
+                raise WikicastError(f"{path}: this dump holds edits; for `blocks`, name a pages-logging dump")
+            part.notes.kind = "dump"
+            part.add_edits(batch | {"time": _times(path, batch)} | comment_columns(batch["comment"]))
+        part.notes.sites = [dump.site] if dump.site else []

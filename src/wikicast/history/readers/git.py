@@ -1,0 +1,84 @@
+"""A git repository's commits as edits."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from wikicast.errors import WikicastError
+from wikicast.history.parts import Part, code_of_text, in_columns
+from wikicast.history.readers.comments import comment_columns
+from wikicast.history.readers.times import SECOND
+from wikicast.io.files import StrPath
+
+_FIELDS = ("revision_id", "left_out", "time", "user", "is_bot", "comment", "page", "title", "is_new")
+# A commit starts with a field that no file's status can be. NUL ends every field, and occurs in none.
+_START = "commit"
+_FORMAT = "%x00".join([_START, "%H", "%P", "%at", "%ct", "%aN", "%aE", "%s"])
+# The user's git settings must not change what is listed, or make git run other programs.
+_LOG = ["-c", "log.showRoot=true", "-c", "core.fsmonitor=false", "log", "-z", f"--format={_FORMAT}"]
+_LOG += ["--name-status", "--no-renames", "--no-show-signature", "--no-ext-diff", "--no-color"]
+_LOG += ["--encoding=UTF-8", "-O/dev/null", "HEAD", "--"]
+
+
+def _fields(repository: StrPath, arguments: list[str]) -> Iterator[str]:
+    with tempfile.TemporaryFile() as errors:
+        try:
+            git = subprocess.Popen(
+                ["git", "-C", repository, *arguments], stdout=subprocess.PIPE, stderr=errors
+            )
+        except FileNotFoundError:
+            raise WikicastError(f"{repository}: reading a repository needs git; install it") from None
+        with git:
+            rest = b""
+            for block in iter(partial(git.stdout.read, 1 << 16), b""):  # type: ignore[union-attr]
+                *whole, rest = (rest + block).split(b"\0")
+                yield from (field.decode(errors="replace") for field in whole)
+            if rest:
+                yield rest.decode(errors="replace")
+        if git.returncode:
+            errors.seek(0)
+            said = " ".join(errors.read().decode(errors="replace").split())
+            raise WikicastError(f"{repository}: git cannot list its commits ({said}); name a whole clone")
+
+
+def _edit(header: list[str], changes: list[tuple[str, str]]) -> tuple[Any, ...]:
+    commit, parents, authored, committed, name, address, subject = header
+    # Nothing is written after it was committed, so a later date comes from a wrong clock.
+    times = [int(time) for time in (authored, committed) if time.isdecimal() and 0 < int(time) < 2**40]
+    status, first = changes[0] if changes else (None, None)
+    return (
+        code_of_text(commit),
+        "merge" if " " in parents else None,
+        min(times) * SECOND if times else None,
+        name.strip() or None,
+        "[bot]" in address or None,
+        subject,
+        first and code_of_text(first),
+        "\n".join(path for _, path in changes) or None,
+        status and status == "A",
+    )
+
+
+def _commits(repository: StrPath) -> Iterator[tuple[Any, ...]]:
+    fields = _fields(repository, _LOG)
+    header: list[str] = []
+    changes: list[tuple[str, str]] = []
+    for field in fields:
+        if field.strip() == _START:
+            if header:
+                yield _edit(header, changes)
+            header, changes = [next(fields) for _ in range(_FORMAT.count("%x00"))], []
+        elif field.strip():
+            changes.append((field.strip(), next(fields)))
+    if header:
+        yield _edit(header, changes)
+
+
+def read_repository(repository: StrPath, part: Part) -> None:
+    """HEAD's history. An editor is an author's name after the mailmap, and a page a commit's first file."""
+    if "true" in "".join(_fields(repository, ["rev-parse", "--is-shallow-repository"])):
+        raise WikicastError(f"{repository}: this is a shallow clone; run `git fetch --unshallow` in it")
+    for batch in in_columns(_commits(repository), _FIELDS):
+        part.add_edits(batch | comment_columns(batch["comment"]))

@@ -1,0 +1,151 @@
+"""Edits and blocks from Wikimedia's mediawiki_history dumps: no header, no quotes, and several layouts."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as csv
+
+from wikicast.errors import WikicastError
+from wikicast.history.parts import Part
+from wikicast.history.readers import cells
+from wikicast.history.readers.comments import comment_columns
+from wikicast.history.sources import Role
+from wikicast.io.files import StrPath
+from wikicast.io.streams import open_binary
+from wikicast.io.table_rows import Rows
+
+FIRST_LINE = re.compile(rb"[^\t\n]+\t([^\t\n]*\t)?(revision|user|page)\t[a-z_-]+\t(\d{4}-\d\d-\d\d |\t)")
+
+
+class _Layout(NamedTuple):
+    """Where each group of fields starts, counting from 0."""
+
+    entity: int
+    user_id: int
+    user: int
+    bot: int
+    anonymous: int
+    temporary: int | None
+    cross_wiki: int | None
+    page: int
+    target_blocks: int
+    revision: int
+
+
+_LAYOUTS = {
+    70: _Layout(1, 5, 6, 12, 17, None, None, 23, 39, 52),
+    74: _Layout(1, 5, 6, 12, 17, 18, None, 25, 41, 56),
+    76: _Layout(1, 5, 7, 13, 18, 19, None, 26, 43, 58),
+    78: _Layout(2, 6, 8, 14, 19, 20, 22, 28, 45, 60),
+}
+
+
+def _positions(at: _Layout) -> dict[str, int]:
+    """Bots and namespaces are as they were at the time of the edit; names and titles are today's."""
+    positions = {
+        "site": 0,
+        **{"entity": at.entity, "type": at.entity + 1, "time": at.entity + 2, "comment": at.entity + 3},
+        **{"user_id": at.user_id, "user_then": at.user, "user": at.user + 1, "bot_by": at.bot},
+        **{"anonymous": at.anonymous, "temporary": at.temporary, "cross_wiki": at.cross_wiki},
+        **{"page": at.page, "title_then": at.page + 1, "title": at.page + 2},
+        **{"namespace": at.page + 3, "namespace_now": at.page + 5},
+        **{"target": at.target_blocks - 1, "target_blocks": at.target_blocks},
+        **{"revision_id": at.revision, "parent_id": at.revision + 1, "minor": at.revision + 2},
+        **{"hidden": at.revision + 3, "size_change": at.revision + 6, "reverted": at.revision + 12},
+        "tags": at.revision + 17,
+    }
+    return {name: position for name, position in positions.items() if position is not None}
+
+
+def _batches(path: StrPath) -> Iterator[Rows]:
+    with open_binary(path) as stream:
+        width = stream.read(1 << 20).partition(b"\n")[0].count(b"\t") + 1
+    if width not in _LAYOUTS:
+        raise WikicastError(
+            f"{path}, line 1: {width} fields, and the mediawiki_history layouts that this release knows have "
+            f"{', '.join(map(str, _LAYOUTS))}; use an earlier snapshot, or upgrade wikicast"
+        )
+    fields = {name: f"f{position}" for name, position in _positions(_LAYOUTS[width]).items()}
+    done = 0
+    with open_binary(path) as stream:
+        try:
+            for batch in csv.open_csv(
+                stream,
+                csv.ReadOptions(autogenerate_column_names=True, use_threads=False, block_size=1 << 22),
+                csv.ParseOptions(delimiter="\t", quote_char=False),
+                csv.ConvertOptions(
+                    include_columns=list(fields.values()),
+                    column_types=dict.fromkeys(fields.values(), pa.string()),
+                    null_values=[""],
+                    strings_can_be_null=True,
+                ),
+            ):
+                table = pa.table(batch.columns, names=list(fields))
+                yield Rows(
+                    str(path), table, np.arange(len(batch)) + done + 1, {name: name for name in fields}
+                )
+                done += len(batch)
+        except pa.ArrowInvalid as error:
+            raise WikicastError(
+                f"{path}: this file is cut short or damaged ({str(error)[:100]}); download it again"
+            ) from None
+
+
+def _where(rows: Rows, column: str, value: str) -> Rows:
+    return rows.filter(pc.equal(rows[column], value).fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def _edits(rows: Rows) -> dict[str, Any]:
+    def has(column: str, word: str) -> pa.Array:
+        return pc.match_substring(rows[column], word).fill_null(False)
+
+    def namespaces(column: str) -> pa.Array:
+        return cells.integers(rows, column, pa.int32())
+
+    hidden = has("hidden", "user")
+    comments = pc.replace_substring_regex(rows["comment"].fill_null(""), r"\\[tnr]", " ")
+    left_out = pc.if_else(cells.flags(rows, "cross_wiki"), "imported", None)
+    left_out = pc.coalesce(left_out, pc.if_else(cells.flags(rows, "temporary"), "temporary", None))
+    user = pc.coalesce(rows["user"], rows["user_then"])
+    return {
+        "time": cells.times(rows, "time", lambda: None),
+        "user": pc.if_else(hidden, None, user),
+        "user_id": pc.if_else(hidden, None, rows["user_id"]),
+        "page": cells.codes(rows, "page"),
+        "title": pc.coalesce(rows["title"], rows["title_then"]),
+        "namespace": pc.coalesce(namespaces("namespace"), namespaces("namespace_now")),
+        "revision_id": cells.codes(rows, "revision_id"),
+        "parent_id": cells.codes(rows, "parent_id"),
+        "size_change": cells.integers(rows, "size_change", pa.int64()),
+        "is_minor": cells.flags(rows, "minor"),
+        "is_reverted": cells.flags(rows, "reverted"),
+        "is_anonymous": pc.if_else(pc.and_not(cells.flags(rows, "anonymous"), hidden), True, None),
+        # Wikimedia's own rule for names takes Talbot for a bot, so only the group is believed.
+        "is_bot": pc.if_else(has("bot_by", "group"), True, None),
+        "left_out": left_out,
+        **comment_columns(pc.if_else(has("hidden", "comment"), None, comments), rows["tags"]),
+    }
+
+
+def _blocks(rows: Rows) -> dict[str, Any]:
+    """An expiry is an event here too. An editor is blocked while the list of terms is not empty."""
+    rows = rows.filter(pc.and_(rows["target"].is_valid(), rows["time"].is_valid()).to_numpy(False))
+    return {
+        "user": rows["target"],
+        "time": cells.times(rows, "time", lambda: None),
+        "action": pc.if_else(rows["target_blocks"].is_valid(), "block", "unblock"),
+        # Below any real log id, so that a logging dump has the last word on the same second.
+        "log_id": rows.numbers - 2**40,
+    }
+
+
+def read_wikimedia_tsv(path: StrPath, part: Part, role: Role) -> None:
+    for rows in _batches(path):
+        part.notes.sites = sorted({*part.notes.sites, *rows["site"].drop_null().unique().to_pylist()})
+        if role == "edits":
+            part.add_edits(_edits(_where(rows, "entity", "revision")))
+        part.add_blocks(_blocks(_where(_where(rows, "entity", "user"), "type", "alterblocks")))

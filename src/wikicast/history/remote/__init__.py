@@ -1,0 +1,1 @@
+"""Histories that are fetched: downloads and a live wiki's API."""

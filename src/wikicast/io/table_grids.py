@@ -1,0 +1,175 @@
+"""Tables that are grids of text under a header: delimited files and workbooks."""
+
+import csv
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from wikicast.errors import WikicastError
+from wikicast.io.files import StrPath
+from wikicast.io.streams import open_text
+from wikicast.io.table_rows import Columns, Rows, cell_text, empty_as_null
+
+HEADER_WITHIN_ROWS = 100
+MAX_CELL_CHARACTERS = 100_000_000
+_DELIMITERS = ",;\t|"
+
+# A row's line number, and its cells.
+Record = tuple[int, list[str]]
+
+
+def _header_row(rows: Sequence[Sequence[str]], columns: Columns) -> int:
+    """The first row that names the needed columns; failing that, the likeliest, for the error to show."""
+    complete = (at for at, row in enumerate(rows) if columns.find(row) and not columns.missing(row))
+    likeliest = max(range(len(rows)), key=lambda at: (-len(columns.missing(rows[at])), len(rows[at]) > 1))
+    return next(complete, likeliest)
+
+
+def split_header(line: str) -> tuple[list[str], dict[str, Any]]:
+    """A line's cells, and its dialect, if it were the header."""
+    line = line.rstrip("\r\n")[:100_000]
+    try:
+        # Quotes are left out: around a header's plain words they only mislead the sniffer.
+        dialect = csv.Sniffer().sniff(re.sub("[\"']", "", line), _DELIMITERS)
+        options = {"delimiter": dialect.delimiter, "skipinitialspace": dialect.skipinitialspace}
+    except csv.Error:
+        options = {"delimiter": ","}
+    return [cell.strip() for cell in next(csv.reader([line], **options), [])], options  # type: ignore[arg-type]
+
+
+def _is_quoted(path: StrPath, skip: int, width: int) -> bool:
+    """Spreadsheets quote TSV and databases do not: there a quotation mark is text, and breaks a parse."""
+    with open_text(path) as stream:
+        lines = islice(stream, skip, None)
+        try:
+            for line in lines:
+                if '"' in line:
+                    for cell in next(csv.reader(chain([line], lines), delimiter="\t", strict=True)):
+                        # Two stray marks can swallow the end of one whole row and the start of another.
+                        if "\n" in cell and min(line.count("\t"), cell.count("\t")) >= width - 1 > 0:
+                            return False
+        except csv.Error:
+            return False
+    return True
+
+
+def _delimited_records(path: StrPath, skip: int, options: dict[str, Any]) -> Iterator[Record]:
+    with open_text(path) as stream:
+        reader = csv.reader(islice(stream, skip, None), strict=True, **options)
+        number = skip + 1
+        try:
+            for cells in reader:
+                yield number, cells
+                number = skip + reader.line_num + 1
+        except csv.Error as error:
+            raise WikicastError(
+                f"{path}, line {number}: a quoted cell does not end properly ({error}); "
+                'close it, and write a quotation mark inside it as ""'
+            ) from None
+
+
+def read_delimited(
+    path: StrPath, columns: Columns, batch_rows: int, header: Sequence[str] | None
+) -> Iterator[Rows]:
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
+    with open_text(path) as stream:
+        lines = list(islice(stream, HEADER_WITHIN_ROWS))
+    if not any(map(str.strip, lines)):
+        raise WikicastError(f"{path}: the file is empty")
+    options: dict[str, Any]
+    if header:
+        skip, options = 0, {"delimiter": "\t"} if "\t" in "".join(lines) else split_header(lines[0])[1]
+    else:
+        skip = _header_row([split_header(line)[0] for line in lines], columns) + 1
+        header, options = split_header(lines[skip - 1])
+    columns.checked(path, header)
+    if "contributor_name" in header and re.search(r"[,;]\|[^|]*\|[,;]", "".join(lines[skip : skip + 1])):
+        options["quotechar"] = "|"  # WikiChron's exports, which no sniffer knows
+    elif options["delimiter"] == "\t" and not _is_quoted(path, skip, len(header)):
+        options["quoting"] = csv.QUOTE_NONE
+    yield from _batches(
+        str(path), header, _delimited_records(path, skip, options), columns, batch_rows, "line"
+    )
+
+
+def is_workbook(path: StrPath) -> bool:
+    if Path(path).suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+        return Path(path).is_file()
+    return zipfile.is_zipfile(path) and zipfile.Path(path, "xl/workbook.xml").exists()
+
+
+def read_workbook(path: StrPath, columns: Columns, batch_rows: int) -> Iterator[Rows]:
+    """Read the visible sheet that has the columns."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    sheets = {}
+    try:
+        with Path(path).open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+            for sheet in book.sheets_metadata:
+                cells = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                if cells and sheet.visible == SheetVisibleEnum.Visible:
+                    rows = [[cell_text(cell) or "" for cell in row] for row in cells]
+                    at = _header_row(rows[:HEADER_WITHIN_ROWS], columns)
+                    sheets[sheet.name] = (
+                        [cell.strip() for cell in rows[at]],
+                        enumerate(rows[at + 1 :], at + 2),
+                    )
+    except CalamineError:
+        raise WikicastError(
+            f"{path}: this workbook is damaged or locked; save it again as xlsx or CSV"
+        ) from None
+    if not sheets:
+        raise WikicastError(f"{path}: the file is empty")
+    fitting = [name for name, (header, _) in sheets.items() if not columns.missing(header)] or list(sheets)[
+        :1
+    ]
+    if len(fitting) > 1:
+        raise WikicastError(
+            f"{path}: sheets {', '.join(fitting)} all have the columns; save each as its own file"
+        )
+    header, records = sheets[fitting[0]]
+    yield from _batches(str(path), header, records, columns, batch_rows, "row")
+
+
+def _is_filler(cells: list[str], header: Sequence[str]) -> bool:
+    """An empty row, a rule, a comment, or the header again, as in files joined end to end."""
+    return (
+        not "".join(cells).strip(" \t\xa0-=")
+        or (len(cells) == 1 < len(header) and cells[0].startswith("#"))
+        or (len(header) > 1 and [cell.strip("\ufeff ") for cell in cells] == list(header))
+    )
+
+
+def _batches(
+    path: str, header: Sequence[str], records: Iterator[Record], columns: Columns, batch_rows: int, unit: str
+) -> Iterator[Rows]:
+    found = columns.checked(path, header)
+    titles = {name: header[at] for name, at in found.items()}
+    width = len(header)
+    suspect = re.compile(rf"[\s\ufeff=-]*({re.escape(header[0])}\s*)?").fullmatch
+    while True:
+        numbers, flat = [], []
+        for number, cells in records:
+            if len(cells) != width or suspect(cells[0]):
+                if _is_filler(cells, header):
+                    continue
+                if "".join(cells[width:]).strip():
+                    raise WikicastError(
+                        f"{path}, {unit} {number}: {len(cells)} cells under a header of {width}; "
+                        "put quotation marks around a cell that holds the separator"
+                    )
+                cells = (cells + [""] * width)[:width]
+            numbers.append(number)
+            flat += cells
+            if len(numbers) == batch_rows:
+                break
+        if not numbers:
+            return
+        table = {name: empty_as_null(pa.array(flat[at::width], pa.string())) for name, at in found.items()}
+        yield Rows(path, pa.table(table), np.array(numbers), titles, unit)

@@ -1,0 +1,140 @@
+"""Finding a caller's columns in a table, and the batches that hold them."""
+
+import json
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wikicast.errors import WikicastError
+from wikicast.io.files import StrPath
+
+
+@lru_cache(maxsize=4096)
+def plain_name(name: str) -> str:
+    """`User Name`, `user_name` and `userName` are one name."""
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that a caller wants.
+
+    `aliases` gives each of our names the others it goes by, best first; one may be ours too, as a stand-in.
+    `mapping` is the user's `columns:`
+    setting, from our name to the file's. With `others`, the remaining columns come too, as they are named.
+    """
+
+    aliases: Mapping[str, Sequence[str]]
+    required: Collection[str] = ()
+    mapping: Mapping[str, str] = field(default_factory=dict)
+    others: bool = False
+
+    def find(self, header: Sequence[str]) -> dict[str, int]:
+        """The position in `header` of each column that it has."""
+        position = {plain_name(name): at for at, name in reversed(list(enumerate(header)))}
+        mapped = {plain_name(name) for name in self.mapping.values()}
+        found = {}
+        for ours, aliases in self.aliases.items():
+            if ours in self.mapping:
+                names = [plain_name(self.mapping[ours])]
+            else:
+                names = [name for name in map(plain_name, (ours, *aliases)) if name not in mapped]
+                names += [plain_name(self.mapping[other]) for other in aliases if other in self.mapping]
+            if names := [name for name in names if name in position]:
+                found[ours] = position[names[0]]
+        if self.others:
+            taken = set(found.values())
+            found = {name: at for at, name in enumerate(header) if name and at not in taken} | found
+        return found
+
+    def missing(self, header: Sequence[str]) -> list[str]:
+        found = self.find(header)
+        return [
+            name for name in self.aliases if name in (*self.required, *self.mapping) and name not in found
+        ]
+
+    def checked(self, path: StrPath, header: Sequence[str]) -> dict[str, int]:
+        """As `find`, but refuse a header that lacks a needed column or has one twice."""
+        listed = ", ".join(name[:40] for name in header[:30] if name)
+        for name in self.missing(header):
+            if name in self.mapping:
+                problem = f"no column '{self.mapping[name]}', which `columns:` gives for {name}; correct it"
+            else:
+                problem = f"no '{name}' column; rename one, or set `columns: {{{name}: ITS NAME}}`"
+            raise WikicastError(f"{path}: {problem}. The file has: {listed or 'no columns'}")
+        found = self.find(header)
+        for name in (header[found[ours]] for ours in self.aliases if ours in found):
+            if header.count(name) > 1:
+                raise WikicastError(f"{path}: two columns are called '{name}'; rename or remove one")
+        return found
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A batch, under the caller's names. A column that the file lacks is absent; an empty cell is null.
+
+    Cells are text as written, or lists of text from JSON. Only Parquet has other types.
+    """
+
+    path: str
+    table: pa.Table
+    numbers: np.ndarray  # each row's line or row number in the file, from 1
+    titles: Mapping[str, str]  # what the file calls each column
+    unit: str = "line"
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.titles
+
+    def __getitem__(self, name: str) -> pa.Array:
+        return self.table[name].combine_chunks() if name in self else pa.nulls(len(self), pa.string())
+
+    def text(self, name: str) -> pa.Array:
+        """A column as text, whatever its type."""
+        column = self[name]
+        if pa.types.is_floating(column.type):
+            # A column of ids with gaps is stored as floats: 7.0 is 7, and NaN is a gap.
+            return pa.array(
+                [None if cell != cell else cell_text(cell) for cell in column.to_pylist()], pa.string()
+            )
+        try:
+            return column.cast(pa.string())
+        except pa.ArrowException:
+            raise WikicastError(
+                f"{self.path}: column '{self.titles[name]}' holds {column.type}; "
+                "it needs one plain value a row"
+            ) from None
+
+    def filter(self, keep: np.ndarray) -> "Rows":
+        return Rows(self.path, self.table.filter(keep), self.numbers[keep], self.titles, self.unit)
+
+    def place(self, index: int) -> str:
+        return f"{self.path}, {self.unit} {self.numbers[index]}"
+
+    def fault(self, index: int, name: str, problem: str) -> WikicastError:
+        """An error about one cell: `FILE, line 3: 'VALUE' in column 'TITLE' PROBLEM`."""
+        value = str(self.text(name)[int(index)].as_py() or "")[:80]
+        return WikicastError(f"{self.place(index)}: {value!r} in column '{self.titles[name]}' {problem}")
+
+
+def empty_as_null(column: pa.Array) -> pa.Array:
+    return pc.if_else(pc.equal(column, ""), None, column)
+
+
+def cell_text(cell: Any) -> str | None:
+    if cell is None or isinstance(cell, str):
+        return cell
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, date):
+        return cell.isoformat()
+    return json.dumps(cell, ensure_ascii=False) if isinstance(cell, bool | dict | list) else str(cell)

@@ -1,0 +1,153 @@
+"""The one table reader: CSV, TSV, JSON Lines, Parquet and xlsx, compressed or not, in batches."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from wikicast.errors import WikicastError
+from wikicast.io.files import StrPath
+from wikicast.io.streams import cut_short, open_binary, open_text
+from wikicast.io.table_grids import (
+    HEADER_WITHIN_ROWS,
+    is_workbook,
+    read_delimited,
+    read_workbook,
+    split_header,
+)
+from wikicast.io.table_rows import Columns, Rows, cell_text, empty_as_null, plain_name
+
+BATCH_ROWS = 20_000
+
+
+def read_table(
+    path: StrPath, columns: Columns, *, batch_rows: int = BATCH_ROWS, header: Sequence[str] | None = None
+) -> Iterator[Rows]:
+    """Read a table, whose format is told from its content. Give `header` for delimited text that has none."""
+    if is_workbook(path):
+        return read_workbook(path, columns, batch_rows)
+    with open_binary(path) as stream:
+        start = stream.read(4096)
+    if start.startswith(b"PAR1"):
+        return _read_parquet(path, columns, batch_rows)
+    if not header and re.match(rb'[\xef\xbb\xbf\xfe\xff\s]*(\[\s*)?\{\s*["}]', start.replace(b"\0", b"")):
+        return _read_json(path, columns, batch_rows)
+    return read_delimited(path, columns, batch_rows, header)
+
+
+def read_names(given: str | Sequence[str], aliases: Sequence[str] = ("name",)) -> list[str]:
+    """Distinct names from a config's list, or from the file it names.
+
+    The file has a name a line, or is a table with a column called one of `aliases`.
+    """
+    names: Iterable[str | None] = given
+    if isinstance(given, str):
+        columns = Columns({aliases[0]: aliases[1:]}, required=aliases[:1])
+        if _has_header(given, columns):
+            names = [
+                name for rows in read_table(given, columns) for name in rows.text(aliases[0]).to_pylist()
+            ]
+        else:
+            with open_text(given) as lines:
+                names = list(lines)
+    return list(dict.fromkeys(name.strip() for name in names if name and name.strip()))
+
+
+def _has_header(path: str, columns: Columns) -> bool:
+    if re.search(r"\.(xlsx|xls|ods|parquet|jsonl?|ndjson)(\.\w+)?$", path, re.IGNORECASE):
+        return True
+    with open_text(path) as stream:
+        lines = list(islice(stream, HEADER_WITHIN_ROWS))
+    # Further down, a lone word is a name in a list and not a header.
+    rows = [split_header(line)[0] for line in lines if line.strip()]
+    return any(not columns.missing(row) for at, row in enumerate(rows) if at == 0 or len(row) > 1)
+
+
+def arrow_rows(path: StrPath, batches: Iterable[pa.RecordBatch], columns: Columns) -> Iterator[Rows]:
+    """Find the columns in batches that are typed already."""
+    done = 0
+    for batch in batches:
+        found = columns.checked(path, batch.schema.names)
+        table = pa.table({name: _ordinary(batch.column(at)) for name, at in found.items()})
+        titles = {name: batch.schema.names[at] for name, at in found.items()}
+        yield Rows(str(path), table, np.arange(done, done + len(batch)) + 1, titles, "row")
+        done += len(batch)
+
+
+def _ordinary(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if column.type in (pa.string(), pa.large_string(), pa.string_view()):
+        return empty_as_null(column.cast(pa.string()))
+    return column
+
+
+def _read_parquet(path: StrPath, columns: Columns, batch_rows: int) -> Iterator[Rows]:
+    import pyarrow.parquet as pq
+
+    with Path(path).open("rb") as raw, open_binary(path) as stream:
+        try:
+            file = pq.ParquetFile(
+                raw if raw.read(4) == b"PAR1" else io.BytesIO(stream.read()), pre_buffer=False
+            )
+            names = file.schema_arrow.names
+            wanted = [names[at] for at in sorted(set(columns.checked(path, names).values()))]
+            yield from arrow_rows(
+                path, file.iter_batches(batch_rows, columns=wanted, use_threads=False), columns
+            )
+        except pa.ArrowInvalid:
+            raise cut_short(path) from None
+
+
+def _json_records(path: StrPath) -> Iterator[tuple[int, Any]]:
+    # Numbers stay as they were written.
+    decode = json.JSONDecoder(
+        parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
+    ).decode
+    with open_text(path) as stream:
+        for number, line in enumerate(stream, 1):
+            try:
+                if line.lstrip().startswith("[") and number == 1:
+                    yield from enumerate(decode(line + stream.read()), 1)
+                elif line.strip():
+                    yield number, decode(line)
+            except (json.JSONDecodeError, RecursionError) as error:
+                raise WikicastError(
+                    f"{path}, line {number}: not valid JSON ({error}); write one whole object on each line"
+                ) from None
+
+
+def _json_column(cells: list[Any]) -> pa.Array:
+    if not any(isinstance(cell, list) for cell in cells):
+        return empty_as_null(pa.array(map(cell_text, cells), pa.string()))
+    lists = (cell if isinstance(cell, list) else [cell] if cell else None for cell in cells)
+    return pa.array([cell and list(map(cell_text, cell)) for cell in lists], pa.list_(pa.string()))
+
+
+def _read_json(path: StrPath, columns: Columns, batch_rows: int) -> Iterator[Rows]:
+    records = _json_records(path)
+    titles: dict[str, str] = {}
+    while batch := list(islice(records, batch_rows)):
+        objects = []
+        for number, record in batch:
+            if not isinstance(record, dict):
+                raise WikicastError(f'{path}, line {number}: expected an object, as in {{"name": "value"}}')
+            objects.append({plain_name(key): value for key, value in record.items()})
+            if not objects[-1].keys() <= titles.keys():
+                titles = titles | {plain_name(key): key for key in record} | titles
+        keys, header = list(titles), list(titles.values())
+        found = columns.checked(path, header)
+        try:
+            table = {name: _json_column([row.get(keys[at]) for row in objects]) for name, at in found.items()}
+        except UnicodeError:
+            raise WikicastError(
+                f"{path}, lines {batch[0][0]} to {batch[-1][0]}: a \\u escape is half a character; remove it"
+            ) from None
+        numbers = np.array([number for number, _ in batch])
+        yield Rows(str(path), pa.table(table), numbers, {name: header[at] for name, at in found.items()})

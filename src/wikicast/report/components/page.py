@@ -1,0 +1,113 @@
+"""One self-contained page, built from blocks. A block is Markup; any plain string is escaped."""
+
+import base64
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from importlib import metadata, resources
+from typing import Literal
+
+from markupsafe import Markup
+
+from wikicast.io.files import StrPath, write_text
+from wikicast.report.components.templating import render
+
+Tone = Literal["plain", "good", "warning"]
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A headline figure."""
+
+    label: str
+    value: str
+    note: str = ""
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Section:
+    """A plain string among the blocks is a paragraph. Empty blocks, and sections of them, are left out."""
+
+    title: str
+    blocks: Sequence[str | None]
+
+
+def _flow(blocks: Iterable[str | None]) -> Markup:
+    return Markup("\n").join(
+        block if isinstance(block, Markup) else paragraph(block) for block in blocks if block
+    )
+
+
+def paragraph(*parts: str) -> Markup:
+    return Markup("<p>{}</p>").format(Markup().join(parts))
+
+
+def strong(text: str) -> Markup:
+    return Markup("<strong>{}</strong>").format(text)
+
+
+def code(text: str) -> Markup:
+    return Markup("<code>{}</code>").format(text)
+
+
+def notice(*parts: str, tone: Tone = "warning") -> Markup:
+    """A paragraph that must not be missed."""
+    return Markup('<p class="notice {}" role="note">{}</p>').format(tone, Markup().join(parts))
+
+
+def bullets(items: Iterable[str]) -> Markup:
+    listed = Markup().join(Markup("<li>{}</li>").format(item) for item in items)
+    return listed and Markup("<ul>{}</ul>").format(listed)
+
+
+def chips(items: Iterable[str]) -> Markup:
+    """Short names in a row, such as a document's labels."""
+    return Markup(" ").join(Markup('<bdi class="chip">{}</bdi>').format(item) for item in items)
+
+
+def side_by_side(*blocks: str | None) -> Markup:
+    """Blocks in a row where the screen is wide enough."""
+    content = _flow(blocks)
+    return content and Markup('<div class="side-by-side">{}</div>').format(content)
+
+
+def folded(summary: str, *blocks: str | None) -> Markup:
+    """Blocks that open on a click."""
+    content = _flow(blocks)
+    return content and Markup("<details><summary>{}</summary>{}</details>").format(summary, content)
+
+
+def _asset(name: str) -> Markup:
+    return Markup(
+        (resources.files("wikicast.report.components") / "templates" / name).read_text(encoding="utf-8")
+    )
+
+
+def write_page(
+    path: StrPath,
+    *,
+    title: str,
+    subtitle: str = "",
+    simulated: bool,
+    tiles: Sequence[Tile] = (),
+    lead: Sequence[str | None] = (),
+    sections: Iterable[Section | None] = (),
+) -> None:
+    """Write the page: a banner if `simulated`, the tiles, the `lead` blocks, contents and the sections."""
+    script = _asset("page.js")
+    flows = [(section.title, _flow(section.blocks)) for section in sections if section]
+    page = render(
+        "page",
+        title=title,
+        subtitle=subtitle,
+        simulated=simulated,
+        tiles=tiles,
+        lead=_flow(lead),
+        sections=[(heading, content) for heading, content in flows if content],
+        style=_asset("page.css"),
+        script=script,
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        version=metadata.version("wikicast"),
+    )
+    write_text(path, page)

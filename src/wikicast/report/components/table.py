@@ -1,0 +1,95 @@
+"""Tables: sortable ones, with sparklines and meters, and heatmaps."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+from numpy.typing import ArrayLike
+
+from wikicast.report.components import formats
+from wikicast.report.components.formats import Format, is_missing, shown
+from wikicast.report.components.templating import render
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of text, or of numbers if it has a `format`. A `wide` one holds sentences."""
+
+    title: str
+    format: Format | None = None
+    wide: bool = False
+
+
+class Cell(NamedTuple):
+    """Content that sorts by a number of its own."""
+
+    content: str
+    order: float | None
+
+
+def _cell(value: Any, column: Column) -> Cell:
+    if isinstance(value, Cell):
+        return value
+    if isinstance(value, str):
+        return Cell(value, None)
+    order = float(value) if isinstance(value, Real) and not is_missing(value) else None
+    return Cell(shown(value, column.format or str), order)
+
+
+def table(
+    title: str, columns: Sequence[Column], rows: Iterable[Sequence[Any]], *, note: str = "", first: int = 10
+) -> Markup:
+    """A sortable table, or nothing if there are no rows. The first cell names its row.
+
+    A long table shows its `first` rows, with a search box and a button for the rest.
+    """
+    cells = [[_cell(value, column) for value, column in zip(row, columns, strict=True)] for row in rows]
+    if not cells:
+        return Markup()
+    return render("table", title=title, columns=columns, rows=cells, note=note, first=first)
+
+
+def sparkline(values: ArrayLike, description: str = "Recent activity") -> Cell:
+    """Small bars of amounts from 0 up, on the row's own scale. It sorts by their sum."""
+    amounts = np.nan_to_num(np.asarray(values, np.float64))
+    heights = np.ceil(20 * amounts / (amounts.max(initial=0) or 1)).astype(int)
+    bars = "".join(f"M{4 * at} 20h3v-{height}h-3z" for at, height in enumerate(heights) if height > 0)
+    drawing = Markup(
+        '<svg class="sparkline" viewBox="0 0 {0} 21" preserveAspectRatio="none" role="img">'
+        '<title>{1}: {2}</title><path class="base" d="M0 20h{0}v1H0z"/><path d="{3}"/></svg>'
+    ).format(max(4 * len(amounts) - 1, 1), description, ", ".join(map(formats.number, amounts)), bars)
+    return Cell(drawing, float(amounts.sum()))
+
+
+def meter(share: float | None, format: Format = formats.percent) -> Cell:
+    """A share from 0 to 1, as its number beside a bar."""
+    if share is None or is_missing(share):
+        return Cell(formats.MISSING, None)
+    drawing = Markup('{}<span class="meter"><span style="width:{:.0%}"></span></span>')
+    return Cell(drawing.format(format(share), min(max(float(share), 0), 1)), float(share))
+
+
+def heatmap(
+    title: str,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    values: ArrayLike,
+    *,
+    format: Format = formats.percent,
+    corner: str = "",
+    note: str = "",
+) -> Markup:
+    """`values`, rows by columns, shaded from 0 to the largest. NaN leaves a cell blank."""
+    grid = np.asarray(values, np.float64).reshape(len(rows), len(columns))
+    known = np.isfinite(grid)
+    if not known.any():
+        return Markup()
+    top = max(grid[known].max(), 0) or 1
+    cells = [
+        [None if is_missing(value) else (format(value), max(value, 0) / top) for value in row] for row in grid
+    ]
+    named = list(zip(rows, cells, strict=True))
+    return render("heatmap", title=title, rows=named, columns=columns, corner=corner, note=note)

@@ -1,0 +1,1 @@
+"""What every job runs on: logs, locks, fingerprints, settings and compiled kernels."""

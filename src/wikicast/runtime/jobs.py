@@ -1,0 +1,78 @@
+"""How a job reports: details to its log, progress and errors to the terminal too."""
+
+import errno
+import logging
+import os
+import sys
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from wikicast.errors import WikicastError
+from wikicast.io.files import StrPath
+
+ERROR_PREFIX = "wikicast error: "
+NOTICE = logging.INFO + 5
+PROGRESS_SECONDS = 15
+
+log = logging.getLogger("wikicast")
+Item = TypeVar("Item")
+
+
+@contextmanager
+def logged(path: StrPath | None = None) -> Iterator[None]:
+    """Run a job. A failure ends the process with one line; a traceback goes to the log alone."""
+    logging.addLevelName(NOTICE, "NOTICE")
+    logging.raiseExceptions = False  # a full disk must not bury the job's own error
+    terminal = logging.StreamHandler()
+    terminal.setLevel(NOTICE)
+    handlers: list[logging.Handler] = [terminal]
+    if path:
+        handlers.append(logging.FileHandler(path, mode="w", encoding="utf-8"))
+        handlers[-1].setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    log.setLevel(logging.INFO)
+    log.handlers = handlers
+    try:
+        yield
+    except Exception as error:
+        # Each library wraps this failure in its own type.
+        if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT)):
+            message = (
+                f"the disk is full; make room and run again, which redoes only what is missing ({error})"
+            )
+        elif isinstance(error, WikicastError | OSError):
+            message = str(error)
+        elif path:
+            log.info("unexpected failure", exc_info=True)
+            message = f"{type(error).__name__}: {error} (details in {path})"
+        else:
+            raise
+        log.error("%s%s", ERROR_PREFIX, message)
+        sys.exit(1)
+    finally:
+        log.handlers = []
+
+
+def progress(items: Collection[Item], what: str) -> Iterator[Item]:
+    """Yield the items, and say now and then how far the loop is."""
+    said = time.monotonic()
+    for done, item in enumerate(items):
+        if time.monotonic() - said > PROGRESS_SECONDS:
+            log.log(NOTICE, "%s: %d of %d", what, done, len(items))
+            said = time.monotonic()
+        yield item
+
+
+def logged_errors(folder: StrPath, since: float) -> list[str]:
+    """The errors in logs written since a time: on a cluster, jobs cannot reach the terminal."""
+    errors = set()
+    for path in Path(folder).rglob("*.log"):
+        with suppress(OSError):
+            if path.stat().st_mtime >= since:
+                _, prefix, message = path.read_text(encoding="utf-8", errors="replace").partition(
+                    ERROR_PREFIX
+                )
+                errors.add(prefix + message.rstrip())
+    return sorted(errors - {""})

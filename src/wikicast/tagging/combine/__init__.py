@@ -1,0 +1,1 @@
+"""The members' held-out scores become one ranking and a decision."""

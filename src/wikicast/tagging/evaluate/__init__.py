@@ -1,0 +1,1 @@
+"""How good the tags are, and which training labels look wrong."""

@@ -1,0 +1,147 @@
+"""The baseline: scikit-learn's one-vs-rest linear SVM on TF-IDF, tuned on the training documents alone."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+from wikicast.corpus.documents import Documents
+from wikicast.runtime.jobs import progress
+from wikicast.tagging.evaluate.metrics import MEASURES, label_matrix, micro_f1
+
+FOLDS = 5
+_COSTS = (0.1, 0.3, 1.0)
+_THRESHOLDS = np.arange(-20, 5) / 20
+_TUNING_DOCUMENTS = 20_000
+_TUNING_LABELS = 50
+_LABELS_AT_ONCE = 64
+# A script without spaces goes by the character. Python's \w would cut Indic words at their vowel signs.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+"
+
+
+class _Best(NamedTuple):
+    """Each document's best labels and their margins, best first."""
+
+    labels: np.ndarray
+    margins: np.ndarray
+
+    def decided(self, threshold: float, width: int, at_least_one: bool = True) -> sparse.csr_array:
+        chosen = self.margins > threshold
+        chosen[:, 0] |= at_least_one
+        starts = np.concatenate([[0], np.cumsum(chosen.sum(axis=1))])
+        return sparse.csr_array((np.ones(starts[-1]), self.labels[chosen], starts), (len(chosen), width))
+
+
+def _features(train: Documents, test: Documents) -> tuple[sparse.csr_array, sparse.csr_array]:
+    if train.is_text:
+        counter = CountVectorizer(token_pattern=_TOKEN)
+        # The extra word gives a vocabulary even to texts that have none, and the extra row is cut off.
+        known, new = (
+            step([*part.texts, "0"])[:-1]
+            for step, part in ((counter.fit_transform, train), (counter.transform, test))
+        )
+    else:
+        known = train.features()
+        used = np.unique(known.indices)
+        known, new = known[:, used], test.features(known.shape[1])[:, used]
+    both = sparse.vstack([known, new], format="csr", dtype=np.float64)
+    if (known.data >= 1).all() and (known.data % 1 == 0).all():
+        both.data = np.sign(both.data) * (1 + np.log(np.maximum(np.abs(both.data), 1)))
+        both = TfidfTransformer().fit(known).transform(both)
+    else:
+        both = normalize(both)
+    both = sparse.csr_array(both)
+    both.indices, both.indptr = sparse.safely_cast_index_arrays(both)
+    return both[: len(train)], both[len(train) :]
+
+
+def _margins(known: Any, has_label: np.ndarray, new: Any, cost: float, seed: int) -> np.ndarray:
+    if has_label.all() or not has_label.any():
+        return np.full(new.shape[0], np.inf if has_label.all() else -np.inf)
+    # liblinear's own tolerance. scikit-learn's is far tighter, and buys only time.
+    svm = LinearSVC(C=cost, dual=True, tol=0.1, random_state=seed)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return svm.fit(known, has_label).decision_function(new)
+
+
+def _best(known: Any, truth: sparse.csr_array, new: Any, cost: float, keep: int, seed: int) -> _Best:
+    columns = truth.tocsc()
+    best = _Best(np.empty((new.shape[0], 0), np.int32), np.empty((new.shape[0], 0)))
+    pending = []
+    for label in progress(range(truth.shape[1]), "baseline SVM, labels"):
+        pending.append(_margins(known, columns[:, [label]].toarray().ravel() > 0, new, cost, seed))
+        if len(pending) == _LABELS_AT_ONCE or label == truth.shape[1] - 1:
+            numbers = np.arange(label + 1 - len(pending), label + 1)
+            labels = np.hstack([best.labels, np.tile(numbers, (new.shape[0], 1))])
+            margins = np.column_stack([best.margins, *pending])
+            order = np.argsort(-margins, axis=1, kind="stable")[:, :keep]
+            best = _Best(np.take_along_axis(labels, order, 1), np.take_along_axis(margins, order, 1))
+            pending = []
+    return best
+
+
+def _tuned(
+    best: _Best, truth: sparse.csr_array, measure: Callable[..., float], at_least_one: bool
+) -> tuple[float, float]:
+    """The best score, and the threshold that gives it."""
+    return max(
+        (measure(truth, best.decided(at, truth.shape[1], at_least_one)), float(at)) for at in _THRESHOLDS
+    )
+
+
+def _some_labels(truth: sparse.csr_array, seed: int) -> np.ndarray:
+    """The labels to choose the cost by, drawn as often as they occur."""
+    uses = truth.sum(axis=0, dtype=np.float64)
+    return np.random.default_rng(seed).choice(
+        len(uses), min(len(uses), _TUNING_LABELS), replace=False, p=uses / uses.sum()
+    )
+
+
+def tag_with_svm(
+    train: Documents, predict: Documents, *, aim: str = "mean_f1", time_ordered: bool = False, seed: int = 0
+) -> dict[str, Any]:
+    """The SVM's settings, and its `tags` for the labelled documents of `predict`.
+
+    If there are none, the tags are for the training documents, each by an SVM that did not see it.
+    """
+    test = predict.take([at for at, labels in enumerate(predict.labels) if labels is not None])
+    labels = sorted({label for assigned in train.labels for label in assigned or ()})
+    truth = label_matrix(train.labels, labels)
+    known, new = _features(train, test)
+    keep = max(10, 2 * int(np.percentile(np.diff(truth.indptr), 99)))
+    rows = np.arange(len(train))
+    order = rows if time_ordered else np.random.default_rng(seed).permutation(rows)
+    folds = np.array_split(order, FOLDS)
+    fitted, checked = order[: -len(folds[-1])][-_TUNING_DOCUMENTS:], folds[-1]
+
+    def trial(cost: float, columns: Any) -> _Best:
+        return _best(known[fitted], truth[fitted][:, columns], known[checked], cost, keep, seed)
+
+    def score(cost: float) -> float:
+        # A document need have none of a sample of the labels, and its own F1 then says little.
+        has_all = len(some) == len(labels)
+        measure = MEASURES[aim] if has_all else micro_f1
+        return _tuned(trial(cost, some), truth[checked][:, some], measure, has_all)[0]
+
+    some = _some_labels(truth, seed)
+    cost = max(_COSTS, key=score)
+    _, threshold = _tuned(trial(cost, slice(None)), truth[checked], MEASURES[aim], True)
+    if len(test):
+        best = _best(known, truth, new, cost, keep, seed)
+    else:
+        rests = (np.setdiff1d(rows, fold) for fold in folds)
+        parts = [
+            _best(known[rest], truth[rest], known[fold], cost, keep, seed)
+            for rest, fold in zip(rests, folds, strict=True)
+        ]
+        best = _Best(*(np.vstack(columns)[np.argsort(order)] for columns in zip(*parts, strict=True)))
+    decided = best.decided(threshold, len(labels))
+    tags = [[labels[at] for at in row] for row in np.split(decided.indices, decided.indptr[1:-1])]
+    return {"cost": cost, "threshold": threshold, "tags": tags}

@@ -1,0 +1,157 @@
+"""Problem transformations: each cuts the labels into groups, and gives each group to a learner."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from wikicast.io.storage import storable
+from wikicast.tagging.learners.base import Scorer, Task, probabilities
+from wikicast.tagging.matrices import Matrix, chunks, dense_product, from_rows, starts_of
+from wikicast.tagging.ranked import Ranked
+
+_PLACES = 24
+# The value of an earlier label among a chain's features, whose rows have length 1.
+CHAIN_VALUE = 0.3
+LabelSet = tuple[int, ...]
+
+
+class Transformation(NamedTuple):
+    kind: str
+    size: int = 3  # labels in a group
+    groups: int | None = None  # at most this many; groups grow to cover every label
+    prune: int = 0  # label sets seen at most this often are dropped,
+    subsets: int = 2  # and their documents come back under this many subsets
+    max_sets: int | None = None  # prune further, until at most this many are left
+    mixed: int = 20  # the likeliest sets that share a document's vote; 1 is the textbook's hard vote
+
+
+@storable
+class Part:
+    labels: np.ndarray
+    sets: Matrix | None  # classes by `labels`; without it, each label is a class
+    scorer: Scorer
+
+    def label_scores(self, features: Matrix, mixed: int) -> np.ndarray:
+        scores = self.scorer.scores(features)
+        if self.sets is None:
+            return probabilities(scores, self.scorer.link)
+        best = Ranked.of(scores, mixed)
+        # Sets exclude one another, even where the learner took them one at a time.
+        shares = best.scores if self.scorer.link == "identity" else probabilities(best.scores, "softmax")
+        shares = shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-30)
+        return dense_product(Ranked(best.labels, shares).matrix(self.sets.shape[0]), self.sets)
+
+
+@storable
+class Classifier:
+    """A label's score is its mean over the parts that hold it. In a chain, each part sees those before."""
+
+    parts: Sequence[Part]
+    label_count: int
+    chained: bool
+    mixed: int
+    places: int
+
+    def rank(self, features: Matrix) -> Ranked:
+        width = max([self.label_count, *(part.sets.shape[0] for part in self.parts if part.sets is not None)])
+        return Ranked.joined(
+            [
+                Ranked.of(self._scores(features[rows]), self.places)
+                for rows in chunks(features.shape[0], width)
+            ]
+        )
+
+    def _scores(self, features: Matrix) -> np.ndarray:
+        if len(self.parts) == 1:
+            return self.parts[0].label_scores(features, self.mixed)
+        totals = np.zeros((self.label_count, features.shape[0]), np.float32)
+        holders = np.zeros(self.label_count, np.float32)
+        for part in self.parts:
+            scores = part.label_scores(features, self.mixed)
+            totals[part.labels] += scores.T
+            holders[part.labels] += 1
+            if self.chained:
+                features = _extended(features, Matrix(scores > 0.5))
+        return totals.T / holders
+
+
+def _extended(features: Matrix, labels: Matrix) -> Matrix:
+    return sparse.hstack([features, labels.astype(np.float32) * np.float32(CHAIN_VALUE)], format="csr")
+
+
+def label_sets(labels: Matrix) -> list[LabelSet]:
+    columns = labels.sorted_indices().indices.tolist()
+    return [tuple(columns[first:end]) for first, end in pairwise(labels.indptr.tolist())]
+
+
+def pruned_sets(
+    sets: Sequence[LabelSet], prune: int, subsets: int, max_sets: int | None = None
+) -> tuple[list[LabelSet], list[list[int]]]:
+    """The sets that survive, commonest first, and the numbers of those that stand for each document."""
+    seen = Counter(sets)
+    common = sorted(seen, key=lambda labels: (-seen[labels], labels))
+    kept = ([labels for labels in common if seen[labels] > prune] or common)[:max_sets]
+    standing = {labels: [number] for number, labels in enumerate(kept)}
+    starting_with = defaultdict(list)
+    for number, labels in enumerate(kept):
+        if labels:
+            starting_with[labels[0]].append(number)
+    for labels in common[len(kept) :]:
+        whole = set(labels)
+        inside = [
+            number for first in labels for number in starting_with[first] if whole.issuperset(kept[number])
+        ]
+        standing[labels] = sorted(inside, key=lambda number: (-len(kept[number]), number))[:subsets]
+    return kept, [standing[labels] for labels in sets]
+
+
+def _ones(rows: Sequence[Sequence[int]], width: int) -> Matrix:
+    columns = np.array([column for row in rows for column in row], np.int32)
+    return from_rows(starts_of([len(row) for row in rows]), columns, np.ones(len(columns)), width)
+
+
+def _powerset_task(task: Task, how: Transformation) -> tuple[Task, Matrix]:
+    prune, max_sets = (0, None) if how.kind == "powerset" else (how.prune, how.max_sets)
+    kept, standing = pruned_sets(label_sets(task.targets), prune, how.subsets, max_sets)
+    rows = np.repeat(np.arange(len(standing)), [len(numbers) for numbers in standing])
+    targets = _ones([[number] for numbers in standing for number in numbers], len(kept))
+    return Task(task.features[rows], targets, task.weights[rows], task.seed), _ones(
+        kept, task.targets.shape[1]
+    )
+
+
+def label_groups(how: Transformation, count: int, generative: bool, seed: int) -> list[np.ndarray]:
+    if how.kind in ("direct", "powerset", "pruned-sets") or (how.kind == "relevance" and not generative):
+        return [np.arange(count)]
+    if how.kind == "relevance":
+        return list(np.arange(count)[:, None])
+    random = np.random.default_rng(seed)
+    # RAkEL's groups overlap: each label is in two, so there are about twice as many models as labels / k.
+    rounds = 2 if how.kind == "rakel" else 1
+    size = max(1 if how.kind == "chain" else how.size, -(-count * rounds // (how.groups or count * rounds)))
+    orders = [random.permutation(count) for _ in range(rounds)]
+    return [np.sort(order[first : first + size]) for order in orders for first in range(0, count, size)]
+
+
+def fit_classifier(
+    task: Task,
+    how: Transformation,
+    fit: Callable[[Task], Scorer],
+    generative: bool = False,
+    places: int = _PLACES,
+) -> Classifier:
+    """`task.targets` holds the labels. A generative learner says yes or no by weighing two classes."""
+    by_label = how.kind == "direct" or (how.kind in ("relevance", "chain") and not generative)
+    chained = how.kind in ("chain", "chained-sets")
+    parts, features = [], task.features
+    for labels in label_groups(how, task.targets.shape[1], generative, task.seed):
+        own = Task(features, task.targets[:, labels], task.weights, task.seed)
+        learnt, sets = (own, None) if by_label else _powerset_task(own, how)
+        parts.append(Part(labels, sets, fit(learnt)))
+        if chained:
+            features = _extended(features, own.targets)
+    return Classifier(parts, task.targets.shape[1], chained, how.mixed, places)

@@ -1,0 +1,144 @@
+# Sources -> parts, a job each -> edits.parquet, blocks.parquet and history.json.
+
+
+include: "sources.smk"
+
+
+wildcard_constraints:
+    part=r"[\w.-]+",
+    shard=r"\d+-\w+",
+
+
+if IS_DEMO:
+
+    rule simulate_history:
+        """Invent the demo's community."""
+        output:
+            edits="<results>/forecast/demo/simulated/edits.parquet",
+            blocks="<results>/forecast/demo/simulated/blocks.csv",
+        log:
+            "<logs>/simulate_history/demo.log",
+        localrule: True
+        conda:
+            CONDA_ENV
+        params:
+            code=code_of("history/simulate_history"),
+            seed=SEED,
+        script:
+            "../../scripts/history/simulate_history.py"
+
+
+# Rules that fetch are local: they mostly wait, and compute nodes often have no internet.
+rule download:
+    """Fetch a URL into the store, unless it is there, and link to it."""
+    output:
+        link=DOWNLOAD,
+    log:
+        "<logs>/download/{community}/{part}/{file}.log",
+    localrule: True
+    conda:
+        CONDA_ENV
+    params:
+        url=lambda w: source_of(w).location,
+        refresh=lambda w: COMMUNITIES[w.community].refresh,
+        store=STORE,
+        access=access_of,
+    script:
+        "../../scripts/history/remote/download.py"
+
+
+checkpoint plan_scrape:
+    """Find the years that a wiki's scrape spans, and its bots."""
+    output:
+        edits=f"{SURVEY}/edits.parquet",
+        blocks=f"{SURVEY}/blocks.parquet",
+        notes=f"{SURVEY}/notes.json",
+        shards=f"{SURVEY}/shards.txt",
+    log:
+        "<logs>/plan_scrape/{community}.log",
+    localrule: True
+    conda:
+        CONDA_ENV
+    params:
+        code=code_of("history/plan_scrape"),
+        api=api_of,
+        reach=lambda w: COMMUNITIES[w.community].pick("cutoff", "refresh"),
+        store=STORE,
+        access=access_of,
+    script:
+        "../../scripts/history/plan_scrape.py"
+
+
+rule scrape_shard:
+    """Fetch what the store lacks of one year, and read that year."""
+    output:
+        edits=f"{SHARD}/edits.parquet",
+        blocks=f"{SHARD}/blocks.parquet",
+        notes=f"{SHARD}/notes.json",
+    log:
+        "<logs>/scrape_shard/{community}/{shard}.log",
+    localrule: True
+    conda:
+        CONDA_ENV
+    params:
+        code=code_of("history/scrape_shard"),
+        api=api_of,
+        store=STORE,
+        access=access_of,
+    script:
+        "../../scripts/history/scrape_shard.py"
+
+
+rule read_source:
+    """Read one file or repository."""
+    input:
+        file=source_file,
+    output:
+        edits=f"{PART}/edits.parquet",
+        blocks=f"{PART}/blocks.parquet",
+        notes=f"{PART}/notes.json",
+    log:
+        "<logs>/read_source/{community}/{part}.log",
+    benchmark:
+        "<logs>/read_source/{community}/{part}.tsv"
+    conda:
+        CONDA_ENV
+    resources:
+        mem_mb=scaled(1500),
+        runtime=scaled(20, 0.5),
+    params:
+        code=code_of("history/read_source"),
+        location=lambda w: source_of(w).location,
+        role=lambda w: source_of(w).role,
+        state=lambda w: source_of(w).state(),
+        options=lambda w: COMMUNITIES[w.community].only(ReadOptions),
+    script:
+        "../../scripts/history/read_source.py"
+
+
+rule combine_history:
+    """Join the parts, keep the edits that count, and count the rest by reason."""
+    input:
+        edits=part_files("edits.parquet"),
+        blocks=part_files("blocks.parquet"),
+        notes=part_files("notes.json"),
+        names=name_files,
+    output:
+        edits="<results>/forecast/{community}/edits.parquet",
+        blocks="<results>/forecast/{community}/blocks.parquet",
+        summary="<results>/forecast/{community}/history.json",
+    log:
+        "<logs>/combine_history/{community}.log",
+    benchmark:
+        "<logs>/combine_history/{community}.tsv"
+    conda:
+        CONDA_ENV
+    resources:
+        # DuckDB spills to disk past its share.
+        mem_mb=lambda w, input, attempt: int(min(1000 + 12 * input.size_mb, 5000) * attempt),
+        runtime=scaled(10, 0.05),
+    params:
+        code=code_of("history/combine_history"),
+        selection=lambda w: COMMUNITIES[w.community].only(Selection),
+    script:
+        "../../scripts/history/combine_history.py"

@@ -1,8 +1,0 @@
-from wikicast.files import read_json
-from wikicast.forecast.cutoff import choose_cutoff, cut_timeline
-from wikicast.jobs import logged
-
-with logged(snakemake.log[0]):
-    history = read_json(snakemake.input.history)
-    cutoff = choose_cutoff(snakemake.wildcards.community, history, snakemake.params.settings["cutoff"])
-    cut_timeline(snakemake.input.edits, snakemake.input.blocks, cutoff).save(snakemake.output.timeline)

@@ -1,7 +1,0 @@
-from wikicast.history.download import download, link
-from wikicast.jobs import logged
-
-with logged(snakemake.log[0]):
-    params = snakemake.params
-    stored = download(params.url, params.store, contact=params.access["contact"], refresh=params.refresh)
-    link(stored, snakemake.output.link)

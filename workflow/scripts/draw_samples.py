@@ -1,8 +1,0 @@
-from wikicast.forecast.samples import draw_samples
-from wikicast.forecast.timeline import Timeline
-from wikicast.jobs import logged
-
-with logged(snakemake.log[0]):
-    timeline = Timeline.load(snakemake.input.timeline)
-    samples = draw_samples(timeline, int(snakemake.wildcards.lag), snakemake.params.horizon_days)
-    samples.save(snakemake.output.samples)

@@ -1,0 +1,8 @@
+from wikicast.forecast.timeline.cutoff import choose_cutoff, cut_timeline
+from wikicast.io.files import read_json
+from wikicast.runtime.jobs import logged
+
+with logged(snakemake.log[0]):
+    history = read_json(snakemake.input.history)
+    cutoff = choose_cutoff(snakemake.wildcards.community, history, snakemake.params.settings["cutoff"])
+    cut_timeline(snakemake.input.edits, snakemake.input.blocks, cutoff).save(snakemake.output.timeline)

@@ -1,0 +1,12 @@
+from pathlib import Path
+
+from wikicast.history.combine import combine
+from wikicast.history.settings import Selection
+from wikicast.runtime.jobs import logged
+
+with logged(snakemake.log[0]):
+    combine(
+        [Path(notes).parent for notes in snakemake.input.notes],
+        Path(snakemake.output.summary).parent,
+        Selection(**snakemake.params.selection),
+    )

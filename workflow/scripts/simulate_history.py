@@ -1,5 +1,0 @@
-from wikicast.history.simulate import write_simulated
-from wikicast.jobs import logged
-
-with logged(snakemake.log[0]):
-    write_simulated(snakemake.output.edits, snakemake.output.blocks, seed=snakemake.params.seed)
