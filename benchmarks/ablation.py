@@ -26,7 +26,7 @@ from wikicast.forecast.members.batches import Pool, train_batch
 from wikicast.forecast.prior.network import Prior
 from wikicast.forecast.prior.training import log_since
 from wikicast.forecast.settings import ForecastSettings
-from wikicast.forecast.timeline.cutoff import unix_seconds
+from wikicast.forecast.timeline.guards import unix_seconds
 from wikicast.forecast.timeline.record import DAY
 
 MOST_CASES, FEWEST_EDITORS, FEWEST_DAYS = 12, 60, 450

@@ -23,7 +23,8 @@ from wikicast.forecast.features.matrix import build_matrix, like_with_like
 from wikicast.forecast.features.samples import ACTIVE_DAYS, Samples, draw_samples, edits_in
 from wikicast.forecast.features.smooth_inputs import smooth_inputs
 from wikicast.forecast.members import trees
-from wikicast.forecast.timeline.cutoff import choose_cutoff, cut_timeline
+from wikicast.forecast.timeline.cutoff import cut_timeline
+from wikicast.forecast.timeline.guards import choose_cutoff
 from wikicast.forecast.timeline.record import DAY
 from wikicast.history.ingest import ingest
 from wikicast.history.simulate import write_simulated

@@ -14,7 +14,8 @@ from wikicast.forecast.model import Model
 from wikicast.forecast.outputs import forecast_table
 from wikicast.forecast.prior.network import Prior
 from wikicast.forecast.prior.training import draw_lessons, train_prior
-from wikicast.forecast.timeline.cutoff import choose_cutoff, cut_timeline
+from wikicast.forecast.timeline.cutoff import cut_timeline
+from wikicast.forecast.timeline.guards import choose_cutoff
 from wikicast.forecast.timeline.record import Timeline, iso
 from wikicast.history.ingest import Given, ingest
 from wikicast.history.settings import parse_moment

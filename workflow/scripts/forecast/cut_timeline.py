@@ -1,4 +1,5 @@
-from wikicast.forecast.timeline.cutoff import choose_cutoff, cut_timeline
+from wikicast.forecast.timeline.cutoff import cut_timeline
+from wikicast.forecast.timeline.guards import choose_cutoff
 from wikicast.io.files import read_json
 from wikicast.runtime.jobs import logged
 

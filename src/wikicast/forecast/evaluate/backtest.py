@@ -12,8 +12,9 @@ from wikicast.forecast.features.encoding import Inputs
 from wikicast.forecast.features.matrix import Matrix
 from wikicast.forecast.features.samples import Samples, edits_in
 from wikicast.forecast.model import Model
-from wikicast.forecast.timeline.cutoff import edits_between, unix_seconds
+from wikicast.forecast.timeline.cutoff import edits_between
 from wikicast.forecast.timeline.editors import choose_editors
+from wikicast.forecast.timeline.guards import unix_seconds
 from wikicast.forecast.timeline.record import DAY, Timeline, iso
 from wikicast.io.files import StrPath
 
