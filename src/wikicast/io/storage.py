@@ -1,70 +1,105 @@
-"""Trained objects as one .npz file: plain arrays, and a JSON outline of how they fit together.
-
-The names of the storable classes and of their fields are part of the saved model's format.
-"""
+"""Records as one .npz file: plain arrays, and a JSON outline of how they fit together."""
 
 import json
+import struct
+from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any, TypeVar, dataclass_transform
+from typing import IO, Any, TypeVar, dataclass_transform
+from zipfile import ZipFile, ZipInfo
 
 import numpy as np
-from scipy import sparse
 
 from wikicast.io.files import StrPath, atomic
 
 Class = TypeVar("Class", bound=type)
 _CLASSES: dict[str, type] = {}
+_NAMES: dict[type, str] = {}
+_ALIGNMENT = 64
 
 
 @dataclass_transform(frozen_default=True)
-def storable(cls: Class) -> Class:
-    """Make a frozen dataclass that `save` can write. `load` builds no other kind of object."""
-    _CLASSES[cls.__name__] = dataclass(frozen=True, eq=False)(cls)
-    return cls
+def storable(name: str) -> Callable[[Class], Class]:
+    """Make a frozen dataclass that `save` can write. `load` builds no other kind of object.
+
+    `name` and the fields' names are in users' files, so they outlive any renaming of the class.
+    """
+
+    def register(cls: Class) -> Class:
+        assert name not in _CLASSES, f"two classes are stored as {name}"
+        _CLASSES[name], _NAMES[cls] = dataclass(frozen=True, eq=False)(cls), name
+        return cls
+
+    return register
+
+
+def _outline(value: Any, put: Callable[[np.ndarray], Any]) -> Any:
+    """`value` as JSON, with what `put` returns in the place of each array."""
+    if isinstance(value, np.ndarray):
+        return put(value)
+    if getattr(value, "format", None) == "csr":
+        return {"sparse": _outline([value.data, value.indices, value.indptr, *value.shape], put)}
+    if isinstance(value, list | tuple):
+        return [_outline(item, put) for item in value]
+    if isinstance(value, dict):
+        return {"mapping": {key: _outline(item, put) for key, item in value.items()}}
+    if type(value) in _NAMES:
+        held = {field.name: _outline(getattr(value, field.name), put) for field in fields(value)}
+        return {"class": _NAMES[type(value)], "fields": held}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def array_bytes(content: Any) -> int:
+    """The size of all the arrays in `content`."""
+    arrays: list[np.ndarray] = []
+    _outline(content, arrays.append)
+    return sum(array.nbytes for array in arrays)
+
+
+def _write(archive: ZipFile, file: IO[bytes], name: str, array: np.ndarray) -> dict[str, Any]:
+    entry = ZipInfo(f"{name}.npy")
+    # An extra field pads the entry's header, which has 54 bytes besides, so that the array can be mapped.
+    padding = -(file.tell() + 54 + len(entry.filename)) % _ALIGNMENT
+    entry.extra = struct.pack("<HH", 0xD935, padding) + bytes(padding)
+    with archive.open(entry, "w", force_zip64=True) as stream:
+        np.save(stream, array, allow_pickle=False)
+    layout = [array.shape, array.dtype.str, "F" if np.isfortran(array) else "C"]
+    return {"array": name, "offset": file.tell() - array.nbytes, "layout": layout}
 
 
 def save(path: StrPath, content: Any) -> None:
-    arrays: dict[str, Any] = {}
-
-    def outline(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            name = str(len(arrays))
-            arrays[name] = value
-            return {"array": name}
-        if isinstance(value, sparse.csr_array):
-            return {"sparse": outline([value.data, value.indices, value.indptr, *map(int, value.shape)])}
-        if isinstance(value, list | tuple):
-            return [outline(item) for item in value]
-        if isinstance(value, dict):
-            return {"mapping": {key: outline(item) for key, item in value.items()}}
-        if type(value) in _CLASSES.values():
-            held = {field.name: outline(getattr(value, field.name)) for field in fields(value)}
-            return {"class": type(value).__name__, "fields": held}
-        return value.item() if isinstance(value, np.generic) else value
-
-    text = json.dumps(outline(content)).encode()
-    with atomic(path) as draft, draft.open("wb") as stream:
-        np.savez(stream, allow_pickle=False, outline=np.frombuffer(text, np.uint8), **arrays)
+    """Write storable records, arrays, CSR matrices and plain values, nested in lists and dicts."""
+    with atomic(path) as draft, draft.open("wb") as file, ZipFile(file, "w") as archive:
+        outline = _outline(content, lambda array: _write(archive, file, str(len(archive.filelist)), array))
+        _write(archive, file, "outline", np.frombuffer(json.dumps(outline).encode(), np.uint8))
 
 
-def load(path: StrPath) -> Any:
-    """Read what `save` wrote. The modules that define its classes must have been imported."""
+def load(path: StrPath, *, mapped: bool = False) -> Any:
+    """Read what `save` wrote; tuples come back as lists. Its classes' modules must have been imported.
+
+    `mapped` arrays are read-only and shared between jobs. They are unchecked: map only a run's own files.
+    """
     with np.load(path, allow_pickle=False) as arrays:
+        memory = np.memmap(path, mode="r") if mapped else None
 
         def built(node: Any) -> Any:
-            if isinstance(node, list):
-                return [built(item) for item in node]
-            if not isinstance(node, dict):
-                return node
-            if "array" in node:
-                return arrays[node["array"]]
-            if "sparse" in node:
-                values, columns, starts, *shape = built(node["sparse"])
-                matrix = sparse.csr_array((values, columns, starts), shape=tuple(shape))
-                matrix.check_format(full_check=True)
-                return matrix
-            if "mapping" in node:
-                return {key: built(item) for key, item in node["mapping"].items()}
-            return _CLASSES[node["class"]](**{key: built(item) for key, item in node["fields"].items()})
+            match node:
+                case list():
+                    return [built(item) for item in node]
+                case {"offset": offset, "layout": [shape, dtype, order]} if mapped:
+                    return np.ndarray(shape, dtype, memory, offset, order=order)
+                case {"array": name}:
+                    return arrays[name]
+                case {"sparse": parts}:
+                    from scipy.sparse import csr_array
+
+                    values, columns, starts, *shape = built(parts)
+                    matrix = csr_array((values, columns, starts), shape=tuple(shape))
+                    matrix.check_format(full_check=True)
+                    return matrix
+                case {"mapping": items}:
+                    return {key: built(item) for key, item in items.items()}
+                case {"class": name, "fields": held}:
+                    return _CLASSES[name](**{key: built(item) for key, item in held.items()})
+            return node
 
         return built(json.loads(arrays["outline"].tobytes()))

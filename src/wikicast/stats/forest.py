@@ -10,7 +10,7 @@ from wikicast.runtime.kernels import kernel
 from wikicast.tagging.matrices import starts_of
 
 
-@storable
+@storable("Forest")
 class Forest:
     """A row goes to children[node, 1] where its feature is above the threshold. A leaf leads to itself."""
 

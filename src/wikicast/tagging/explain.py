@@ -22,7 +22,7 @@ _WORDS = 5
 _SIMILAR = 3
 
 
-@storable
+@storable("Examples")
 class Examples:
     """The training documents, as far as is needed to find the ones like a new document."""
 

@@ -9,7 +9,7 @@ from wikicast.runtime.kernels import kernel
 from wikicast.tagging.matrices import Matrix, from_rows, starts_of
 
 
-@storable
+@storable("Ranked")
 class Ranked:
     """Both arrays are documents by places, best first. A score of 0 marks an empty place."""
 

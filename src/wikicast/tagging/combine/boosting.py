@@ -120,7 +120,7 @@ def _ranked(labels: np.ndarray, logits: np.ndarray) -> Ranked:
     return Ranked(np.take_along_axis(labels, best.labels, axis=1), best.scores)
 
 
-@storable
+@storable("BoostedStack")
 class BoostedStack:
     places: int
     sizes: np.ndarray  # each label's training documents
@@ -139,7 +139,7 @@ class BoostedStack:
         )
 
 
-@storable
+@storable("BlendEvidence")
 class BlendEvidence:
     """The blend of the whole pool, from which the loss of any smaller one is estimated to second order."""
 

@@ -25,7 +25,7 @@ class Decision(Protocol):
     def probabilities(self, ranked: Ranked) -> np.ndarray: ...
 
 
-@storable
+@storable("NearTop")
 class NearTop:
     """The published rule. Scores are shares of a vote, which a logistic curve turns into probabilities."""
 
@@ -39,7 +39,7 @@ class NearTop:
         return expit(self.curve[0] * log_odds(ranked.scores, 0.05) + self.curve[1]) * (ranked.scores > 0)
 
 
-@storable
+@storable("BestExpectedF1")
 class BestExpectedF1:
     """The labels with the best expected F1, were they independent. `tilt` is added to their log odds."""
 
@@ -54,7 +54,7 @@ class BestExpectedF1:
         return ranked.scores
 
 
-@storable
+@storable("Thresholds")
 class Thresholds:
     by_label: np.ndarray
 

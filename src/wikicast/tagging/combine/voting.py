@@ -60,7 +60,7 @@ def _shifted(sets: np.ndarray, offset: int) -> np.ndarray:
     return np.where(inside[:, None], sets[rows * inside], np.int32(-1))
 
 
-@storable
+@storable("MetaFeatures")
 class MetaFeatures:
     set_keys: np.ndarray  # the training documents' label sets, ascending
     set_counts: np.ndarray
@@ -103,7 +103,7 @@ def tally(rankings: Sequence[Ranked], weights: np.ndarray, label_count: int) -> 
     return Ranked.joined(parts)
 
 
-@storable
+@storable("WeightedVote")
 class WeightedVote:
     meta_features: MetaFeatures
     forests: Sequence[Forest]
@@ -150,7 +150,7 @@ def fit_weighted_vote(
     return model, tally(rankings, weights, model.label_count)
 
 
-@storable
+@storable("VoteEvidence")
 class VoteEvidence:
     """Every vote on the held-out documents. A candidate is a (document, label) that some member voted for."""
 

@@ -55,7 +55,7 @@ def probabilities(scores: np.ndarray, link: Link) -> np.ndarray:
     return scores
 
 
-@storable
+@storable("Linear")
 class Linear:
     """features @ weights + bias + the sum of the features * per_length."""
 

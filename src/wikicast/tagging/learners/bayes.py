@@ -62,7 +62,7 @@ def log_prior(task: Task) -> np.ndarray:
     return np.log(sizes / sizes.sum()).astype(np.float32)
 
 
-@storable
+@storable("Bayes")
 class Bayes:
     """With feedback, a document is scored again after mixing in what its likeliest classes would say."""
 

@@ -19,7 +19,7 @@ from wikicast.tagging.matrices import (
 from wikicast.tagging.ranked import Ranked
 
 
-@storable
+@storable("Mixture")
 class Mixture:
     """Only the `exact` likeliest documents are scored in full; the others as if they shared no word."""
 

@@ -19,7 +19,7 @@ from wikicast.tagging.ranked import Ranked
 _POSTINGS = 600
 
 
-@storable
+@storable("Index")
 class Index:
     postings: Matrix  # features by documents
 
@@ -37,7 +37,7 @@ class Index:
         )
 
 
-@storable
+@storable("Neighbours")
 class Neighbours:
     index: Index
     targets: Matrix  # documents by classes, holding each document's weight

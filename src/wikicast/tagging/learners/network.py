@@ -14,7 +14,7 @@ _FEATURES = 120_000
 _NEGATIVES = 256
 
 
-@storable
+@storable("Network")
 class Network:
     inputs: np.ndarray  # float16: the first features, and the constant one, by hidden units
     outputs: np.ndarray  # classes by hidden units

@@ -20,7 +20,7 @@ _FEATURES = 500
 _OUTPUTS = 12
 
 
-@storable
+@storable("Tree")
 class Tree:
     columns: np.ndarray
     splits: Forest

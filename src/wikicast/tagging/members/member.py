@@ -23,7 +23,7 @@ _WEIGHTING = {"length_scale": Range(0, 0.8, 1), "lift": Range(-1, 1, 3)}
 _PLACES = 24
 
 
-@storable
+@storable("Member")
 class Member:
     view: str
     weighting: Weighting

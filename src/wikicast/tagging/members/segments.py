@@ -19,7 +19,7 @@ _DEVELOPMENT_FOLDS = 5
 _OLDEST_WEIGHT = 0.25
 
 
-@storable
+@storable("Segments")
 class Segments:
     """Row numbers are ascending within each part."""
 

@@ -29,7 +29,7 @@ class Transformation(NamedTuple):
     mixed: int = 20  # the likeliest sets that share a document's vote; 1 is the textbook's hard vote
 
 
-@storable
+@storable("Part")
 class Part:
     labels: np.ndarray
     sets: Matrix | None  # classes by `labels`; without it, each label is a class
@@ -46,7 +46,7 @@ class Part:
         return dense_product(Ranked(best.labels, shares).matrix(self.sets.shape[0]), self.sets)
 
 
-@storable
+@storable("Classifier")
 class Classifier:
     """A label's score is its mean over the parts that hold it. In a chain, each part sees those before."""
 

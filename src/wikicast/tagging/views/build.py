@@ -24,7 +24,7 @@ class View(Protocol):
         """Documents by features: counts, never negative."""
 
 
-@storable
+@storable("SameView")
 class SameView:
     """Stands in for a view that only text has."""
 

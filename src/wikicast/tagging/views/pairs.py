@@ -28,7 +28,7 @@ _MIN_COUNT = 3
 _SIZE = 400_000
 
 
-@storable
+@storable("PairView")
 class PairView:
     idf: np.ndarray  # 0 for a word too common or too rare to be paired
     vocabulary: Vocabulary

@@ -38,7 +38,7 @@ _LOW = 0.15
 _SAMPLE = 2000
 
 
-@storable
+@storable("Recovery")
 class Recovery:
     tf: str
     log_idf: np.ndarray

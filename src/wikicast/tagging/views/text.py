@@ -18,7 +18,7 @@ _LEAD_HALF_LIFE = 12
 _WORD_SEED, _GRAM_SEED, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x84222325CBF29CE4), 0x100000001B3
 
 
-@storable
+@storable("Cutter")
 class Cutter:
     """Which terms a text is cut into. Every word is one."""
 
@@ -56,7 +56,7 @@ class Cutter:
             yield self.cut(tokenise(texts[bounds[at] : bounds[at + 1]]))[0]
 
 
-@storable
+@storable("TextView")
 class TextView:
     cutter: Cutter
     vocabulary: Vocabulary

@@ -20,7 +20,7 @@ _FOLD_IN_STEPS = 6
 _LANES = 16
 
 
-@storable
+@storable("TopicView")
 class TopicView:
     columns: np.ndarray
     word_given_topic: np.ndarray  # words by topics

@@ -12,7 +12,7 @@ from wikicast.tagging.views.vocabulary import Terms, Vocabulary, fit_vocabulary
 _SIZE = 1_000_000
 
 
-@storable
+@storable("VectorView")
 class VectorView:
     """Where `signed`, the second half of the columns holds the negative parts of the first."""
 

@@ -21,7 +21,7 @@ class Terms(NamedTuple):
     amounts: np.ndarray
 
 
-@storable
+@storable("Vocabulary")
 class Vocabulary:
     keys: np.ndarray
 

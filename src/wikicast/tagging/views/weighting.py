@@ -7,7 +7,7 @@ from wikicast.runtime.kernels import kernel
 from wikicast.tagging.matrices import Matrix, Rows, column_counts, from_rows, rows_of
 
 
-@storable
+@storable("Weighting")
 class Weighting:
     """`factors` has each feature's IDF, or 0 to leave the feature out. `unit` rows have length 1."""
 

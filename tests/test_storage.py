@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis.extra import numpy as arrays
+from scipy import sparse
+
+from wikicast.io.storage import array_bytes, load, save, storable
+
+
+@storable("a name for files")
+class Record:
+    values: np.ndarray
+    others: dict
+
+
+@given(
+    arrays.arrays(arrays.scalar_dtypes() | arrays.unicode_string_dtypes(), arrays.array_shapes(min_side=0))
+)
+def test_any_array_comes_back_read_or_mapped(tmp_path_factory, array):
+    path = tmp_path_factory.getbasetemp() / "arrays.npz"
+    given = [array, array.T, array[::2]]
+    save(path, given)
+    for mapped in (False, True):
+        for found, saved in zip(load(path, mapped=mapped), given, strict=True):
+            assert (found.dtype, found.shape, found.tobytes()) == (saved.dtype, saved.shape, saved.tobytes())
+            assert (
+                not mapped or not found.size or (found.ctypes.data % 64, found.flags.writeable) == (0, False)
+            )
+
+
+def test_a_record_is_stored_under_its_given_name(tmp_path):
+    record = Record(np.arange(3), {"matrix": sparse.csr_array(np.eye(2)), "plain": (np.int8(1), "a", None)})
+    save(tmp_path / "record.npz", record)
+    assert b'"a name for files"' in (tmp_path / "record.npz").read_bytes()
+    assert b"Record" not in (tmp_path / "record.npz").read_bytes()
+    found = load(tmp_path / "record.npz")
+    assert (type(found), found.values.tolist(), found.others["plain"]) == (Record, [0, 1, 2], [1, "a", None])
+    assert found.others["matrix"].toarray().tolist() == [[1, 0], [0, 1]]
+    assert array_bytes(found) == 3 * 8 + 2 * 8 + 2 * 4 + 3 * 4
+
+
+def test_objects_are_refused_and_nothing_is_written(tmp_path):
+    with pytest.raises(ValueError, match="Object arrays"):
+        save(tmp_path / "objects.npz", np.array([print]))
+    assert not list(tmp_path.iterdir())
