@@ -20,7 +20,7 @@ from wikicast.forecast.evaluate.backtest import lightgbm_baseline
 from wikicast.forecast.features.definition import ADDED
 from wikicast.forecast.features.matrix import build_matrix
 from wikicast.forecast.features.samples import ACTIVE_DAYS, Samples, draw_samples, edits_in
-from wikicast.forecast.features.smooth_inputs import NAMES, smooth_inputs, softplus
+from wikicast.forecast.features.smooth_inputs import NAMES, smooth_inputs
 from wikicast.forecast.members import smooth
 from wikicast.forecast.members.batches import Pool, train_batch
 from wikicast.forecast.prior.network import Prior
@@ -28,6 +28,7 @@ from wikicast.forecast.prior.training import log_since
 from wikicast.forecast.settings import ForecastSettings
 from wikicast.forecast.timeline.guards import unix_seconds
 from wikicast.forecast.timeline.record import DAY
+from wikicast.stats.links import softplus
 
 MOST_CASES, FEWEST_EDITORS, FEWEST_DAYS = 12, 60, 450
 DEFAULTS = ForecastSettings()

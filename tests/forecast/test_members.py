@@ -11,9 +11,10 @@ from sklearn.tree import DecisionTreeRegressor
 
 from wikicast.forecast.features.definition import POSITION
 from wikicast.forecast.features.encoding import Encoder, Inputs, find_edges
-from wikicast.forecast.features.smooth_inputs import softplus
 from wikicast.forecast.members import FOLDS, boosters, smooth, trees
 from wikicast.forecast.members.tree_kernels import LEAF, draw_bag
+from wikicast.stats.links import softplus
+from wikicast.stats.trees import lightgbm_trees
 
 SEEDS = st.integers(0, 2**32)
 
@@ -94,7 +95,7 @@ def test_a_converted_booster_predicts_as_lightgbm_does():
     bins, used = rng.integers(0, 256, (6, 2000), np.uint8) // np.uint8(40), np.array([1, 3, 4])
     data = lightgbm.Dataset(bins[used].T.astype(float), bins[3] * (bins[1] > 0) + rng.random(2000))
     booster = lightgbm.train({"verbose": -1, "use_missing": False, "num_threads": 1}, data, 20)
-    forest = boosters.as_forest([tree["tree_structure"] for tree in booster.dump_model()["tree_info"]], used)
+    forest = boosters.as_forest(lightgbm_trees(booster), used)
     np.testing.assert_allclose(forest.predict(inputs_of(bins)), booster.predict(bins[used].T), atol=1e-4)
     assert forest.is_sound(6)
 

@@ -14,11 +14,12 @@ from support import BIN, ROOT
 from wikicast.errors import WikicastError
 from wikicast.forecast.api import build_prior, predict
 from wikicast.forecast.features.matrix import Matrix
-from wikicast.forecast.features.smooth_inputs import smooth_inputs, softplus
+from wikicast.forecast.features.smooth_inputs import smooth_inputs
 from wikicast.forecast.model import Model
 from wikicast.forecast.prior import training as prior_training
 from wikicast.forecast.prior.network import SHIPPED, Prior
 from wikicast.io.files import read_json, write_json
+from wikicast.stats.links import softplus
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 

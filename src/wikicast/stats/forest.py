@@ -1,4 +1,4 @@
-"""Decision trees as plain arrays, whichever library grew them."""
+"""Decision trees on real-valued features, whichever library grew them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel
-from wikicast.tagging.matrices import starts_of
+from wikicast.stats.trees import Tree, lightgbm_trees
 
 
 @storable("Forest")
@@ -22,18 +22,18 @@ class Forest:
     values: np.ndarray
 
     @classmethod
-    def _of(cls, trees: Sequence[tuple[int, np.ndarray]]) -> "Forest":
-        """Each tree is its depth, and rows of feature, threshold, left, right and value."""
-        starts = starts_of([len(nodes) for _, nodes in trees])
-        nodes = np.vstack([np.zeros((0, 5)), *(nodes for _, nodes in trees)])
-        children = nodes[:, 2:4] + np.repeat(starts[:-1], np.diff(starts))[:, None]
+    def _of(cls, trees: Sequence[Tree], models: int) -> "Forest":
+        """The mean of that many models, each the sum of its trees."""
+        sizes = np.array([len(tree.value) for tree in trees], np.int64)
+        roots = np.cumsum(sizes) - sizes
+        nodes = np.hstack([np.zeros((5, 0)), *(tree[1:] for tree in trees)])
         return cls(
-            starts[:-1].astype(np.uint32),
-            np.array([depth for depth, _ in trees], np.int64),
-            nodes[:, 0].astype(np.uint32),
-            nodes[:, 1].copy(),
-            children.astype(np.uint32),
-            nodes[:, 4].copy(),
+            roots.astype(np.uint32),
+            np.array([tree.depth for tree in trees], np.int64),
+            nodes[0].astype(np.uint32),
+            nodes[1].copy(),
+            np.ascontiguousarray((nodes[2:4] + np.repeat(roots, sizes)).T, np.uint32),
+            nodes[4] / models,
         )
 
     @classmethod
@@ -42,30 +42,15 @@ class Forest:
         trees = []
         for tree in (estimator.tree_ for estimator in estimators):
             leaf, own = tree.children_left < 0, np.arange(tree.node_count)
-            children = np.where(leaf, own, [tree.children_left, tree.children_right])
-            columns = np.where(leaf, 0, tree.feature), tree.threshold, *children
-            trees.append((tree.max_depth, np.column_stack([*columns, tree.value[:, 0, 0] / len(estimators)])))
-        return cls._of(trees)
+            left, right = np.where(leaf, own, [tree.children_left, tree.children_right])
+            feature = np.where(leaf, 0, tree.feature)
+            trees.append(Tree(tree.max_depth, feature, tree.threshold, left, right, tree.value[:, 0, 0]))
+        return cls._of(trees, len(trees))
 
     @classmethod
     def from_lightgbm(cls, boosters: Sequence[Any]) -> "Forest":
-        """The mean of boosters that have numeric splits and saw no missing value."""
-
-        def add(node: dict[str, Any], nodes: list[list[float]]) -> int:
-            own = len(nodes)
-            nodes.append([0, 0, own, own, node.get("leaf_value", 0) / len(boosters)])
-            if "threshold" not in node:
-                return 0
-            nodes[own][:3] = node["split_feature"], node["threshold"], own + 1
-            depth = add(node["left_child"], nodes)
-            nodes[own][3] = len(nodes)
-            return 1 + max(depth, add(node["right_child"], nodes))
-
-        trees = []
-        for tree in (tree for booster in boosters for tree in booster.dump_model()["tree_info"]):
-            nodes: list[list[float]] = []
-            trees.append((add(tree["tree_structure"], nodes), np.array(nodes)))
-        return cls._of(trees)
+        """The mean of boosters."""
+        return cls._of([tree for booster in boosters for tree in lightgbm_trees(booster)], len(boosters))
 
     def predict(self, rows: np.ndarray) -> np.ndarray:
         return self._walk(rows, self.values)

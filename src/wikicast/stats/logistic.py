@@ -1,34 +1,37 @@
 """Logistic regression on a few dense columns, by Newton's method."""
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy.special import expit
+
+from wikicast.stats.links import sigmoid, softplus
 
 
-def log_odds(probabilities: np.ndarray, least: float = 1e-4) -> np.ndarray:
-    return np.log((probabilities + least) / (np.maximum(1 - probabilities, 0) + least))
+class LogisticFit(NamedTuple):
+    coefficients: np.ndarray
+    curvature: np.ndarray  # of the loss at its minimum
+    loss: float
 
 
 def fit_logistic(
-    rows: np.ndarray, right: np.ndarray, prior: np.ndarray, strength: float
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Minimise the log loss + strength |w - prior|^2 / 2. Returns w, the curvature there, and the minimum."""
+    rows: np.ndarray, right: np.ndarray, prior: np.ndarray, strength: float, weight: np.ndarray | float = 1
+) -> LogisticFit:
+    """Minimise the rows' weighted log loss + strength |coefficients - prior|^2 / 2."""
     rows = rows.astype(np.float64)
 
-    def loss(weights: np.ndarray) -> float:
-        margins = rows @ weights
-        return float(
-            np.logaddexp(0, np.where(right, -margins, margins)).sum()
-            + strength * ((weights - prior) ** 2).sum() / 2
-        )
+    def loss(coefficients: np.ndarray) -> float:
+        margins = rows @ coefficients
+        misfit = np.sum(weight * softplus(np.where(right, -margins, margins)))
+        return float(misfit + strength * ((coefficients - prior) ** 2).sum() / 2)
 
-    weights, least = prior, loss(prior)
+    found, least = prior, loss(prior)
     for _ in range(50):
-        chances = expit(rows @ weights)
-        curvature = (rows.T * (chances * (1 - chances))) @ rows + strength * np.eye(len(prior))
-        step = np.linalg.solve(curvature, rows.T @ (chances - right) + strength * (weights - prior))
-        while (found := loss(weights - step)) > least + 1e-9:
+        chances = sigmoid(rows @ found)
+        curvature = (rows.T * (weight * chances * (1 - chances))) @ rows + strength * np.eye(len(prior))
+        step = np.linalg.solve(curvature, rows.T @ (weight * (chances - right)) + strength * (found - prior))
+        while (after := loss(found - step)) > least + 1e-9:
             step /= 2
-        weights, gain, least = weights - step, least - found, found
-        if gain < 1e-6 * least:
+        found, gain, least = found - step, least - after, after
+        if gain <= 1e-6 * least:
             break
-    return weights, curvature, least
+    return LogisticFit(found, curvature, least)

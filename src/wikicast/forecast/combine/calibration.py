@@ -10,8 +10,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy import optimize, special
 
-from wikicast.forecast.features.smooth_inputs import NAMES, sigmoid, softplus
+from wikicast.forecast.features.smooth_inputs import NAMES
 from wikicast.forecast.prior.network import CALIBRATION_SHAPE
+from wikicast.stats.links import sigmoid
+from wikicast.stats.logistic import fit_logistic
 
 COVERAGE = 0.8
 MOST_ROWS = 200_000
@@ -61,9 +63,6 @@ def fit_calibration(
     more = future[rows][active] - 1.0
     centre, pull = (np.zeros(CALIBRATION_SHAPE), PULL_TO_ZERO) if prior is None else (prior, PULL_TO_PRIOR)
 
-    def logistic(logit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return softplus(logit) - active * logit, sigmoid(logit) - active
-
     def negative_binomial(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mean, shape = np.exp(logs)
         log_total, excess = np.log(mean + shape), (mean - more) / (mean + shape)
@@ -80,7 +79,7 @@ def fit_calibration(
 
     return np.vstack(
         [
-            _minimise(logistic, terms, weight, centre[:1], pull),
+            fit_logistic(terms.T, active, centre[0], pull, weight).coefficients,
             _minimise(negative_binomial, terms[:, active], weight[active], centre[1:3], pull),
             _minimise(poisson, terms[:, active], weight[active], centre[3:], pull),
         ]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wikicast.forecast.evaluate.groups import GROUPS
+from wikicast.stats.bootstrap import resample
 
 RESAMPLES = 400
 LIKELY_ACTIVE = 0.5
@@ -72,12 +73,16 @@ def summarise(scored: pd.DataFrame, seed: int) -> dict[str, Any]:
     actual, editor = column["actual"], np.unique(column["editor"], return_inverse=True)[1]
     statistics = [rmsle(column[name], actual) for name in ("edits", *baselines)]
     statistics += [auc(column[name], actual > 0) for name in ("p_active", *baselines)]
-    rng, editors, draws = np.random.default_rng(seed), editor.max() + 1, np.ones_like(editor)
-    values = np.empty((len(statistics), 1 + RESAMPLES))
+
+    def measure(draws: np.ndarray) -> list[float]:
+        by_row = draws[editor]
+        return [statistic(by_row) for statistic in statistics]
+
     with np.errstate(invalid="ignore", divide="ignore"):
-        for resample in values.T:
-            resample[:] = [statistic(draws) for statistic in statistics]
-            draws = np.bincount(rng.integers(editors, size=editors), minlength=editors)[editor]
+        editors = editor.max() + 1
+        values = np.column_stack(
+            [measure(np.ones(editors, int)), resample(measure, editors, RESAMPLES, seed)]
+        )
         errors, areas = np.split(values, 2)
         methods = ["forecast", *baselines]
         return {

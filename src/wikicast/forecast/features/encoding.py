@@ -6,10 +6,11 @@ import numpy as np
 
 from wikicast.forecast.features.definition import POSITION
 from wikicast.forecast.features.samples import Samples
-from wikicast.forecast.features.smooth_inputs import smooth_inputs, softplus
+from wikicast.forecast.features.smooth_inputs import smooth_inputs
 from wikicast.forecast.prior.network import Prior
 from wikicast.io.arrays import ArrayFolder
 from wikicast.runtime.kernels import frozen, kernel
+from wikicast.stats.links import softplus
 
 EDGES = 255
 

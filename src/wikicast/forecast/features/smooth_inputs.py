@@ -27,11 +27,3 @@ def smooth_inputs(samples: Samples, rows: np.ndarray | slice = slice(None)) -> n
     # In a log shorter than a year, a veteran looks as young as a newcomer; the prior needs to know.
     context = np.log([samples.horizon_days / 153, (np.clip(samples.days_observed, 0, ACTIVE_DAYS) + 1) / 366])
     return np.vstack([values, np.repeat(context[:, None], values.shape[1], axis=1)], dtype=np.float32)
-
-
-def softplus(logit: np.ndarray) -> np.ndarray:
-    return np.maximum(logit, 0) + np.log1p(np.exp(-np.abs(logit)))
-
-
-def sigmoid(logit: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(0.5 * logit)

@@ -9,38 +9,28 @@ from wikicast.forecast.features.matrix import Matrix
 from wikicast.forecast.members import Trained, cross_fit, fitting_rows
 from wikicast.forecast.members.predictors import Forest
 from wikicast.forecast.members.tree_kernels import LEAF
+from wikicast.stats.trees import LIGHTGBM_OPTIONS, Tree, lightgbm_trees
 
-_FIXED = {
+_FIXED = LIGHTGBM_OPTIONS | {
     "objective": "l2",
-    "max_bin": 63,
     "extra_trees": True,
     "bagging_fraction": 0.7,
     "bagging_freq": 1,
-    "feature_pre_filter": False,
-    "use_missing": False,
-    "force_col_wise": True,
-    "deterministic": True,
-    "num_threads": 1,
-    "verbose": -1,
 }
 _FEWEST_ROWS = 10  # LightGBM fails on an empty bag
 
 
-def as_forest(trees: list[dict[str, Any]], bin_rows: np.ndarray) -> Forest:
-    """Convert the `tree_structure`s of a booster that was trained on those rows of the bins."""
-    roots: list[int] = []
-    nodes: list[tuple[int, int, int, float]] = []
-    for tree in trees:
-        roots.append(len(nodes))
-        queue = [tree]
-        for node in queue:
-            if "split_feature" in node:
-                nodes.append((bin_rows[node["split_feature"]], int(node["threshold"]), len(queue), 0))
-                queue += [node["left_child"], node["right_child"]]
-            else:
-                nodes.append((LEAF, 0, 0, node["leaf_value"]))
-    columns = zip(zip(*nodes, strict=True), (np.int16, np.uint8, np.uint32, np.float32), strict=True)
-    return Forest(np.array(roots, np.int64), *(np.array(values, kind) for values, kind in columns))
+def as_forest(trees: list[Tree], bin_rows: np.ndarray) -> Forest:
+    """Convert the trees of a booster that was trained on those rows of the bins."""
+    feature, threshold, left, right, value = np.hstack([tree[1:] for tree in trees])
+    is_leaf = left == right
+    return Forest(
+        np.cumsum([0, *(len(tree.value) for tree in trees[:-1])]),
+        np.append(bin_rows, LEAF)[np.where(is_leaf, -1, feature).astype(int)].astype(np.int16),
+        threshold.astype(np.uint8),
+        np.where(is_leaf, 0, left).astype(np.uint32),
+        value.astype(np.float32),
+    )
 
 
 def boost(
@@ -49,10 +39,9 @@ def boost(
     """Fit to `bins`, which are the rows `bin_rows` of the whole."""
     if len(target) < _FEWEST_ROWS or not len(bins):
         start = np.average(target, weights=weight) if parameters.get("boost_from_average", True) else 0
-        return as_forest([{"leaf_value": start}], bin_rows)
+        return as_forest([Tree(0, *np.array([[0], [0], [0], [0], [start]]))], bin_rows)
     data = lightgbm.Dataset(bins.T.astype(np.float32), target, weight=weight)
-    trees = lightgbm.train(_FIXED | parameters, data).dump_model()["tree_info"]
-    return as_forest([tree["tree_structure"] for tree in trees], bin_rows)
+    return as_forest(lightgbm_trees(lightgbm.train(_FIXED | parameters, data)), bin_rows)
 
 
 def train(matrix: Matrix, rng: np.random.Generator) -> Trained:

@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from wikicast.forecast.features.encoding import Inputs
-from wikicast.forecast.features.smooth_inputs import NAMES, softplus
+from wikicast.forecast.features.smooth_inputs import NAMES
 from wikicast.forecast.members.tree_kernels import LEAF, add_trees
 from wikicast.runtime.kernels import frozen
+from wikicast.stats.links import softplus
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from wikicast.forecast.features.matrix import Matrix
-from wikicast.forecast.features.smooth_inputs import sigmoid, softplus
 from wikicast.forecast.members import Trained, cross_fit, fitting_rows
 from wikicast.forecast.members.predictors import Softplus
+from wikicast.stats.links import sigmoid, softplus
 
 RIDGE_WITH_PRIOR, RIDGE_ALONE = 1500, 50
 # Communities differ far more in their level than in any slope, so the intercept is held loosely.

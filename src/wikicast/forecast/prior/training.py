@@ -9,9 +9,10 @@ import numpy as np
 from wikicast.errors import WikicastError
 from wikicast.forecast.combine.calibration import fit_calibration
 from wikicast.forecast.features.samples import draw_samples
-from wikicast.forecast.features.smooth_inputs import NAMES, sigmoid, smooth_inputs, softplus
+from wikicast.forecast.features.smooth_inputs import NAMES, smooth_inputs
 from wikicast.forecast.prior.network import Prior
 from wikicast.forecast.timeline.record import DAY, Timeline
+from wikicast.stats.links import sigmoid, softplus
 
 SNAPSHOTS = 120
 SHORT_LOG_SHARE = 0.2

@@ -12,7 +12,8 @@ from scipy.special import expit
 from wikicast.io.storage import storable
 from wikicast.runtime.jobs import log
 from wikicast.stats.forest import Forest
-from wikicast.stats.logistic import fit_logistic, log_odds
+from wikicast.stats.links import log_odds
+from wikicast.stats.logistic import fit_logistic
 from wikicast.tagging.matrices import Matrix, chunks, column_counts, looked_up, transposed
 from wikicast.tagging.members.segments import Segments
 from wikicast.tagging.ranked import Ranked

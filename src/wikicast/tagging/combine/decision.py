@@ -8,7 +8,8 @@ from scipy.special import expit
 
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel, subroutine
-from wikicast.stats.logistic import fit_logistic, log_odds
+from wikicast.stats.links import log_odds
+from wikicast.stats.logistic import fit_logistic
 from wikicast.tagging.evaluate import metrics
 from wikicast.tagging.matrices import Matrix, column_counts, looked_up
 from wikicast.tagging.members.segments import NO_LABEL
