@@ -2,20 +2,30 @@
 
 import re
 from collections.abc import Iterable
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from wikicast.io.files import StrPath, atomic
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A spreadsheet that splits at semicolons or tabs ignores our quotes, so a cell may start after any of these.
+_START = r"(^|[;\t\r\n])"
+_FORMULA = r"""(?=(?:['"]|[^\S\t\r\n])*[=+\-@])"""
+_UNGUARDED, _GUARDED = re.compile(_START + _FORMULA), re.compile(f"{_START}'{_FORMULA}")
 
 
 def as_text(value: object) -> object:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    """Put an apostrophe before any text that a spreadsheet could run as a formula."""
+    return _UNGUARDED.sub(r"\1'", value) if isinstance(value, str) else value
 
 
-def write_csv(path: StrPath, frames: Iterable[pd.DataFrame]) -> None:
+def unguarded(cell: str) -> str:
+    """Undo `as_text`."""
+    return _GUARDED.sub(r"\1", cell)
+
+
+def write_csv(path: StrPath, frames: "Iterable[pd.DataFrame]") -> None:
     """Write frames with the same columns one below another."""
     with atomic(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
         for number, frame in enumerate(frames):
