@@ -7,7 +7,7 @@ import time
 from wikicast.config import NAME_PATTERN, is_demo, load_config
 from wikicast.errors import WikicastError
 from wikicast.io.files import size_mb
-from wikicast.runtime.fingerprint import fingerprint
+from wikicast.runtime.fingerprint import fingerprint, stamp
 from wikicast.runtime.folder_lock import claim_folder
 from wikicast.runtime.jobs import ERROR_PREFIX, logged_errors
 
@@ -54,6 +54,11 @@ onerror:
 def code_of(script, *resources):
     """A param that changes when the library code behind workflow/scripts/{script}.py does."""
     return lambda wildcards: fingerprint(ROOT / f"workflow/scripts/{script}.py", *resources)
+
+
+def stamp_of(*inputs):
+    """A param that changes with the users' files that these input functions name."""
+    return lambda wildcards: [stamp(path) for path in flatten([named(wildcards) for named in inputs])]
 
 
 def scaled(base, per_input_mb=0, of=None):

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
+from wikicast.runtime.fingerprint import stamp
+
 Kind = Literal["file", "unmatched", "git", "url", "api"]
 Role = Literal["edits", "blocks"]
 
@@ -32,12 +34,8 @@ class Source:
         return self.kind == "file" and "{" not in self.location
 
     def state(self) -> str | None:
-        """A value that changes when a local source does, for one that is not an input."""
-        if self.kind == "git":
-            return _repository_state(self.location)
-        if self.kind == "file" and not self.is_input and (path := Path(self.location)).exists():
-            return f"{path.stat().st_size} {path.stat().st_mtime_ns}"
-        return None
+        """A value that changes when a local source does."""
+        return _repository_state(self.location) if self.kind == "git" else stamp(self.location)
 
 
 def folder_name(readable: str, identity: str) -> str:

@@ -39,3 +39,7 @@ def if_corrected(function, otherwise):
 def scored_editors(wildcards):
     """A list made today favours those who stayed, so a backtest scores everyone unless it was trained for it."""
     return plan(wildcards).editors if plan(wildcards).quitter_share or not wildcards.fit else None
+
+
+def scored_editors_file(wildcards):
+    return editors_file(wildcards) if scored_editors(wildcards) else []

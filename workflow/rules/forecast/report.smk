@@ -10,7 +10,7 @@ rule score_fit:
         timeline=rules.cut_timeline.output.timeline,
         edits="<results>/forecast/{community}/edits.parquet",
         history="<results>/forecast/{community}/history.json",
-        editors=lambda w: editors_file(w) if scored_editors(w) else [],
+        editors=scored_editors_file,
     output:
         scored="<results>/forecast/{community}/{fit}scored.parquet",
     log:
@@ -24,6 +24,7 @@ rule score_fit:
         runtime=scaled(10, 0.005),
     params:
         code=code_of("forecast/score_fit"),
+        files=stamp_of(scored_editors_file),
         seed=SEED,
         editors=scored_editors,
     script:

@@ -86,6 +86,7 @@ rule build_matrix:
         runtime=scaled(10, 0.003),
     params:
         code=code_of("forecast/build_matrix", "forecast/prior/shipped.json"),
+        files=stamp_of(prior_file, if_corrected(editors_file, [])),
         seed=SEED,
         prior=lambda w: plan(w).prior_in_use(),
         editors=if_corrected(lambda w: plan(w).editors, None),
@@ -173,6 +174,7 @@ rule apply_model:
         runtime=scaled(10, 0.005),
     params:
         code=code_of("forecast/apply_model"),
+        files=stamp_of(editors_file),
         settings=lambda w: plan(w).pick("editors", "pseudonyms"),
     script:
         "../../scripts/forecast/apply_model.py"

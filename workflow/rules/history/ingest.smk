@@ -139,6 +139,7 @@ rule combine_history:
         runtime=scaled(10, 0.05),
     params:
         code=code_of("history/combine_history"),
+        files=stamp_of(name_files),
         selection=lambda w: COMMUNITIES[w.community].only(Selection),
     script:
         "../../scripts/history/combine_history.py"
