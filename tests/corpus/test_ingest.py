@@ -1,11 +1,14 @@
 import json
 import tracemalloc
+from dataclasses import asdict, replace
 
 import pytest
 
-from wikicast.corpus.documents import Documents
-from wikicast.corpus.ingest import read_predict, read_train, summarise
-from wikicast.corpus.settings import ReadSettings
+from wikicast.corpus.documents import Documents, save_batches
+from wikicast.corpus.ingest import count_predict, read_predict, read_train, summarise
+from wikicast.corpus.readers.source import Source
+from wikicast.corpus.settings import PrepareSettings
+from wikicast.corpus.summary import CorpusSummary
 from wikicast.errors import WikicastError
 from wikicast.io.files import read_json
 
@@ -16,17 +19,22 @@ def jsonl(rows):
     return "".join(json.dumps(row) + "\n" for row in rows)
 
 
-def ingest(folder, train, predict=None, **options):
+def ingest(folder, train, predict=None, seed=0, **options):
     """The training documents, those to tag, and corpus.json."""
-    table, aside, summary = folder / "train.parquet", folder / "predict.parquet", folder / "train.json"
+    table, aside, summary = folder / "train.parquet", folder / "predict.parquet", folder / "corpus.json"
     (folder / "train.txt").write_text(train)
-    read_train(folder / "train.txt", ReadSettings(), table=table, set_aside=aside, summary=summary, **options)
+    source, settings = Source(folder / "train.txt", labels="required"), PrepareSettings(**options)
+    prepared = read_train(source, settings, seed)
+    prepared.train.save(table)
+    prepared.set_aside.save(aside)
+    trained = summarise(prepared, source)
     if predict is not None:
         (folder / "predict.txt").write_text(predict)
-        read_predict(
-            folder / "predict.txt", ReadSettings(), train_table=table, train_summary=summary, table=aside
-        )
-    return Documents.load(table), Documents.load(aside), summarise(table, summary, aside)
+        source = Source(folder / "predict.txt", labels="optional")
+        save_batches(aside, read_predict(source, settings, Documents.load(table), trained))
+    replace(trained, predict=count_predict(Documents.batches(aside), Documents.load(table))).save(summary)
+    assert asdict(CorpusSummary.load(summary)) == read_json(summary)
+    return Documents.load(table), Documents.load(aside), read_json(summary)
 
 
 def test_what_is_left_out_is_counted(tmp_path):
@@ -106,7 +114,7 @@ def test_a_corpus_with_nothing_to_learn_is_refused_and_the_last_one_stays(tmp_pa
         ingest(tmp_path, train)
     assert (
         len(Documents.load(tmp_path / "train.parquet"))
-        == read_json(tmp_path / "train.json")["documents"]
+        == read_json(tmp_path / "corpus.json")["documents"]
         == 20
     )
 
@@ -118,7 +126,7 @@ def test_text_cannot_be_tagged_by_vectors(tmp_path):
 
 def test_wide_vectors_stay_sparse_and_unseen_features_go(tmp_path):
     lines = "".join(f"{at % 1000} {at * 5000}:1\n" for at in range(2000))
-    ingest(tmp_path, jsonl(ROWS))  # for the imports that it brings
+    ingest(tmp_path, "".join(lines.splitlines(True)[::50]))  # for the imports that it brings
     tracemalloc.start()
     train, predict, _ = ingest(tmp_path, lines, "5000:2 16000000:1\n")
     width = train.features().shape[1]

@@ -79,7 +79,7 @@ def test_new_documents_to_tag_train_nothing(folder):
     changed = config()
     changed["corpora"]["own"]["predict"] = shutil.copy(folder / "new.jsonl", folder / "other.jsonl").name
     jobs = set(jobs_run(snakemake(folder, changed, "tag", "--dry-run")))
-    assert jobs == {"read_predict", "summarise_corpus", "tag_documents", "export_tags", "tag"}
+    assert jobs == {"read_predict", "tag_documents", "export_tags", "tag"}
 
 
 def test_the_contests_full_size_has_a_job_for_each_classifier(folder, tmp_path):

@@ -79,7 +79,7 @@ def test_a_changed_input_file(finished):
     with (finished / "data/new.jsonl").open("a") as stream:
         stream.write('{"id": "added", "text": "one more"}\n')
     assert planned(finished, EVERYTHING) == (
-        TAG + Counter(read_predict=1, summarise_corpus=1, tag_with_svm=1),
+        TAG + Counter(read_predict=1, tag_with_svm=1),
         {"news"},
     )
     with (finished / "data/blocks.csv").open("a") as stream:

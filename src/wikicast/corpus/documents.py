@@ -1,17 +1,21 @@
 """The document table: what every source of a corpus becomes."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from scipy import sparse
 
-from wikicast.io.files import StrPath
+from wikicast.io.files import StrPath, atomic
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 SCHEMA = pa.schema(
     [
@@ -23,6 +27,8 @@ SCHEMA = pa.schema(
     ]
 )
 _FEATURE_NAMES = b"feature_names"
+_BATCH_DOCUMENTS = 4096
+_BATCH_CHARACTERS = 1 << 24
 
 
 class Document(NamedTuple):
@@ -42,11 +48,8 @@ class Documents:
     table: pa.Table
 
     @classmethod
-    def from_rows(cls, rows: Iterable[Document], feature_names: Sequence[str] = ()) -> "Documents":
-        columns = list(zip(*rows, strict=True)) or [()] * len(SCHEMA)
-        arrays = [pa.array(column, field.type) for column, field in zip(columns, SCHEMA, strict=True)]
-        metadata = {_FEATURE_NAMES: json.dumps(list(feature_names))} if feature_names else None
-        return cls(pa.Table.from_arrays(arrays, schema=SCHEMA).replace_schema_metadata(metadata))
+    def from_rows(cls, rows: Iterable[Document]) -> "Documents":
+        return cls(pa.concat_tables([SCHEMA.empty_table(), *(batch.table for batch in batched(rows))]))
 
     @classmethod
     def load(cls, path: StrPath, columns: Sequence[str] | None = None) -> "Documents":
@@ -55,16 +58,26 @@ class Documents:
             return cls(file.read(columns=columns, use_threads=False))
 
     @classmethod
-    def batches(cls, path: StrPath, size: int = 4096) -> Iterator["Documents"]:
+    def batches(cls, path: StrPath, size: int = _BATCH_DOCUMENTS) -> Iterator["Documents"]:
         with pq.ParquetFile(path) as file:
             for batch in file.iter_batches(size, use_threads=False):
                 yield cls(pa.Table.from_batches([batch]))
+
+    def save(self, path: StrPath) -> None:
+        save_batches(path, [self], self.table.schema)
 
     def __len__(self) -> int:
         return self.table.num_rows
 
     def take(self, rows: Sequence[int] | np.ndarray) -> "Documents":
         return Documents(self.table.take(np.asarray(rows, dtype=np.int64)))
+
+    def with_labels(self, labels: Sequence[Sequence[str] | None]) -> "Documents":
+        at = self.table.schema.get_field_index("labels")
+        return Documents(self.table.set_column(at, "labels", pa.array(labels, SCHEMA.field("labels").type)))
+
+    def with_feature_names(self, names: Sequence[str]) -> "Documents":
+        return Documents(self.table.replace_schema_metadata({_FEATURE_NAMES: json.dumps(list(names))}))
 
     @cached_property
     def ids(self) -> list[str]:
@@ -75,6 +88,10 @@ class Documents:
         """Whether the documents are texts and not vectors. True when there are none."""
         return self.table["text"].null_count == 0
 
+    @property
+    def content(self) -> str:
+        return "text" if self.is_text else "vectors"
+
     @cached_property
     def texts(self) -> list[str]:
         return self.table["text"].to_pylist()
@@ -84,12 +101,32 @@ class Documents:
         return self.table["labels"].to_pylist()
 
     @property
+    def groups(self) -> np.ndarray:
+        """A number for each row, which training documents share if they are copies of one another."""
+        return self.table["group"].to_numpy() if "group" in self.table.column_names else np.arange(len(self))
+
+    @property
     def feature_names(self) -> list[str]:
         """What each column of `features` stands for, where the source says so; else empty."""
         return json.loads((self.table.schema.metadata or {}).get(_FEATURE_NAMES, "[]"))
 
-    def features(self, width: int | None = None) -> sparse.csr_array:
+    def contents(self) -> Iterator[bytes]:
+        """Each text or vector as bytes; none for an empty one."""
+        if self.is_text:
+            return (text.as_buffer().to_pybytes() for text in self.table["text"])
+        vectors = self.features()
+        spans = pairwise(vectors.indptr)
+        return (vectors.indices[a:b].tobytes() + vectors.data[a:b].tobytes() for a, b in spans)
+
+    @cached_property
+    def digests(self) -> list[bytes]:
+        """Equal for equal contents, and empty for empty ones."""
+        return [content and hashlib.sha256(content).digest() for content in self.contents()]
+
+    def features(self, width: int | None = None) -> "sparse.csr_array":
         """The vectors, documents by features. Features from `width` on, which training never saw, go."""
+        from scipy import sparse
+
         lists = self.table["indices"].combine_chunks()
         starts = np.concatenate([[0], np.cumsum(lists.value_lengths().to_numpy())]).astype(np.int32)
         indices = lists.flatten().to_numpy().copy()
@@ -99,3 +136,27 @@ class Documents:
         if width is not None:
             matrix.resize((len(self), width))
         return matrix
+
+
+def _batch(rows: list[Document]) -> Documents:
+    columns = zip(zip(*rows, strict=True), SCHEMA, strict=True)
+    return Documents(pa.table([pa.array(column, field.type) for column, field in columns], schema=SCHEMA))
+
+
+def batched(rows: Iterable[Document]) -> Iterator[Documents]:
+    batch: list[Document] = []
+    size = 0
+    for row in rows:
+        batch.append(row)
+        size += len(row.text or "") if row.indices is None else 8 * len(row.indices)
+        if len(batch) == _BATCH_DOCUMENTS or size > _BATCH_CHARACTERS:
+            yield _batch(batch)
+            batch, size = [], 0
+    if batch:
+        yield _batch(batch)
+
+
+def save_batches(path: StrPath, batches: Iterable[Documents], schema: pa.Schema = SCHEMA) -> None:
+    with atomic(path) as draft, pq.ParquetWriter(draft, schema, compression="zstd") as writer:
+        for batch in batches:
+            writer.write_table(batch.table, row_group_size=_BATCH_DOCUMENTS)

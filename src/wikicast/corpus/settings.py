@@ -25,7 +25,6 @@ class ReadSettings(Settings):
     label_separator: str | None = Field(
         None, min_length=1, description="between the labels in a cell, or none; default: found in the file"
     )
-    exact_labels: bool = Field(False, description="keep labels apart that differ only in letter case")
     namespaces: tuple[int, ...] = Field(
         (0,), min_length=1, description="the pages to read from a wiki's dump"
     )
@@ -34,20 +33,24 @@ class ReadSettings(Settings):
     )
 
 
-class CorpusSettings(ReadSettings):
+class PrepareSettings(Settings):
+    exact_labels: bool = Field(False, description="keep labels apart that differ only in letter case")
+    keep_unlabelled: bool = Field(False, description="an empty list of labels means none apply, not unknown")
+    time_ordered: bool = Field(False, description="the documents are listed oldest first")
+    test_share: float = Field(
+        0, ge=0, le=0.9, description="without predict: hold out this share of train, to tag and score"
+    )
+
+
+class CorpusSettings(PrepareSettings, ReadSettings):
     train: str = Field(description="labelled documents (id, text, labels), or a MediaWiki XML dump")
     predict: str | None = Field(
         None, description="documents to tag, scored too if they have labels; default: train's unlabelled ones"
     )
-    test_share: float = Field(
-        0, ge=0, le=0.9, description="or hold out this share of train, to tag and score"
-    )
     label_names: str | None = Field(None, description="a table of label, name")
-    keep_unlabelled: bool = Field(False, description="an empty list of labels means none apply, not unknown")
     first_id: int = Field(
         1, ge=0, description="the number of the first document in predict, if it has no ids"
     )
-    time_ordered: bool = Field(False, description="the documents are listed oldest first")
     baseline: bool = Field(
         True, description="score a tuned SVM too; it is slow with many thousands of labels"
     )
@@ -62,6 +65,10 @@ class CorpusSettings(ReadSettings):
     def reading(self) -> dict[str, Any]:
         """The ReadSettings, as plain values."""
         return self.pick(*ReadSettings.model_fields)
+
+    def preparing(self) -> dict[str, Any]:
+        """The PrepareSettings, as plain values. The order of time matters only to what is held out."""
+        return self.pick(*PrepareSettings.model_fields) | ({} if self.test_share else {"time_ordered": False})
 
 
 def mulan_labels(path: str | Path, settings: ReadSettings) -> list[Path]:

@@ -42,14 +42,14 @@ rule read_train:
     params:
         code=code_of("corpus/read_train"),
         reading=lambda w: CORPORA[w.corpus].reading(),
-        options=lambda w: CORPORA[w.corpus].pick("test_share", "time_ordered", "keep_unlabelled"),
+        preparing=lambda w: CORPORA[w.corpus].preparing(),
         seed=lambda w: SEED if CORPORA[w.corpus].test_share else 0,
     script:
         "../../scripts/corpus/read_train.py"
 
 
 rule read_predict:
-    """Read the documents to tag. Without a file of them, they are the ones set aside from training."""
+    """Read the documents to tag, or else take those set aside from training, and count all that was read."""
     input:
         source=lambda w: CORPORA[w.corpus].predict or [],
         set_aside=rules.read_train.output.set_aside,
@@ -57,19 +57,27 @@ rule read_predict:
         summary=rules.read_train.output.summary,
     output:
         table="<results>/tags/{corpus}/predict.parquet",
+        summary="<results>/tags/{corpus}/corpus.json",
     log:
         "<logs>/read_predict/{corpus}.log",
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1500),
+        mem_mb=scaled(1500, 8, of="train"),
         runtime=scaled(10, 0.5),
     params:
         code=code_of("corpus/read_predict"),
         reading=lambda w: CORPORA[w.corpus].reading(),
-        options=lambda w: CORPORA[w.corpus].pick("first_id", "keep_unlabelled"),
+        preparing=lambda w: CORPORA[w.corpus].preparing(),
+        first_id=lambda w: CORPORA[w.corpus].first_id,
+        simulated=lambda w: CORPORA[w.corpus].simulated,
     script:
         "../../scripts/corpus/read_predict.py"
+
+
+def label_names_of(wildcards):
+    """As an input: label_names.json, or nothing for a corpus that has no such table."""
+    return rules.read_label_names.output.names if CORPORA[wildcards.corpus].label_names else []
 
 
 rule read_label_names:
@@ -88,25 +96,3 @@ rule read_label_names:
         code=code_of("corpus/read_label_names"),
     script:
         "../../scripts/corpus/read_label_names.py"
-
-
-rule summarise_corpus:
-    """Count what was read and what was left out."""
-    input:
-        train=rules.read_train.output.table,
-        summary=rules.read_train.output.summary,
-        predict=rules.read_predict.output.table,
-    output:
-        summary="<results>/tags/{corpus}/corpus.json",
-    log:
-        "<logs>/summarise_corpus/{corpus}.log",
-    conda:
-        CONDA_ENV
-    resources:
-        mem_mb=scaled(1000, 2),
-        runtime=scaled(10, 0.05),
-    params:
-        code=code_of("corpus/summarise_corpus"),
-        simulated=lambda w: CORPORA[w.corpus].simulated,
-    script:
-        "../../scripts/corpus/summarise_corpus.py"

@@ -1,20 +1,20 @@
-import shutil
+from dataclasses import replace
+from pathlib import Path
 
-from wikicast.corpus.ingest import read_predict
-from wikicast.corpus.settings import ReadSettings
-from wikicast.io.files import atomic
+from wikicast.corpus.documents import Documents, save_batches
+from wikicast.corpus.ingest import count_predict, read_predict
+from wikicast.corpus.readers.source import Source
+from wikicast.corpus.settings import PrepareSettings, ReadSettings
+from wikicast.corpus.summary import CorpusSummary
 from wikicast.runtime.jobs import logged
 
 with logged(snakemake.log[0]):
-    if snakemake.input.source:
-        read_predict(
-            snakemake.input.source,
-            ReadSettings(**snakemake.params.reading),
-            train_table=snakemake.input.train,
-            train_summary=snakemake.input.summary,
-            table=snakemake.output.table,
-            **snakemake.params.options,
-        )
-    else:
-        with atomic(snakemake.output.table) as draft:
-            shutil.copyfile(snakemake.input.set_aside, draft)
+    given, made, params = snakemake.input, snakemake.output, snakemake.params
+    train, trained = Documents.load(given.train), CorpusSummary.load(given.summary)
+    batches = Documents.batches(given.set_aside)
+    if given.source:
+        source = Source(Path(given.source), ReadSettings(**params.reading), "optional", params.first_id)
+        batches = read_predict(source, PrepareSettings(**params.preparing), train, trained)
+    save_batches(made.table, batches)
+    counts = count_predict(Documents.batches(made.table), train)
+    replace(trained, predict=counts, simulated=params.simulated).save(made.summary)

@@ -1,14 +1,14 @@
-from wikicast.corpus.ingest import read_train
-from wikicast.corpus.settings import ReadSettings
+from pathlib import Path
+
+from wikicast.corpus.ingest import read_train, summarise
+from wikicast.corpus.readers.source import Source
+from wikicast.corpus.settings import PrepareSettings, ReadSettings
 from wikicast.runtime.jobs import logged
 
 with logged(snakemake.log[0]):
-    read_train(
-        snakemake.input.source,
-        ReadSettings(**snakemake.params.reading),
-        table=snakemake.output.table,
-        set_aside=snakemake.output.set_aside,
-        summary=snakemake.output.summary,
-        seed=snakemake.params.seed,
-        **snakemake.params.options,
-    )
+    made, params = snakemake.output, snakemake.params
+    source = Source(Path(snakemake.input.source), ReadSettings(**params.reading), labels="required")
+    prepared = read_train(source, PrepareSettings(**params.preparing), params.seed)
+    prepared.train.save(made.table)
+    prepared.set_aside.save(made.set_aside)
+    summarise(prepared, source).save(made.summary)

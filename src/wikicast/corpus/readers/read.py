@@ -1,11 +1,11 @@
 """One way in for every kind of file of documents."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from wikicast.corpus.documents import Document, Documents
+from wikicast.corpus.documents import Document, Documents, batched
 from wikicast.corpus.readers import libsvm
 from wikicast.corpus.readers.annif import is_annif, read_annif
 from wikicast.corpus.readers.arff import read_arff
@@ -33,8 +33,6 @@ _ENDINGS: dict[Format, str] = {
     "mediawiki": "xml",
 }
 _TELLING_LINES = 100
-_BATCH_DOCUMENTS = 4096
-_BATCH_CHARACTERS = 1 << 24
 
 
 def format_of(source: Source) -> Format:
@@ -61,19 +59,6 @@ def read_rows(source: Source) -> Iterator[Document]:
     if not source.path.is_file():
         raise WikicastError(f"{source.path}: no such file")
     return _READERS[format_of(source)](source)
-
-
-def batched(rows: Iterable[Document]) -> Iterator[Documents]:
-    batch: list[Document] = []
-    size = 0
-    for row in rows:
-        batch.append(row)
-        size += len(row.text or "") if row.indices is None else 8 * len(row.indices)
-        if len(batch) == _BATCH_DOCUMENTS or size > _BATCH_CHARACTERS:
-            yield Documents.from_rows(batch)
-            batch, size = [], 0
-    if batch:
-        yield Documents.from_rows(batch)
 
 
 def read_documents(

@@ -4,8 +4,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
-from wikicast.corpus.documents import Document
-
 
 def _folded(label: str) -> str:
     # A URI is never typed, and its letter case counts.
@@ -29,5 +27,5 @@ class Spellings:
     def of(self, label: str) -> str:
         return self.usual.get(_folded(label), label)
 
-    def respelt(self, row: Document) -> Document:
-        return row._replace(labels=row.labels and list(dict.fromkeys(map(self.of, row.labels))))
+    def respelt(self, labels: list[str] | None) -> list[str] | None:
+        return labels and list(dict.fromkeys(map(self.of, labels)))
