@@ -49,16 +49,16 @@ corpora:
 #    label_columns: []  # columns that list labels; default: labels
 #    flag_columns: []  # or a column for each label, holding 1 or 0
 #    label_separator: null  # between the labels in a cell, or none; default: found in the file
-#    exact_labels: false  # keep labels apart that differ only in letter case
 #    namespaces: [0]  # the pages to read from a wiki's dump
 #    arff_labels: null  # Mulan's XML list of labels; default: the one beside the ARFF file
+#    exact_labels: false  # keep labels apart that differ only in letter case
+#    keep_unlabelled: false  # an empty list of labels means none apply, not unknown
+#    time_ordered: false  # the documents are listed oldest first
+#    test_share: 0  # without predict: hold out this share of train, to tag and score
 #    train: ...  # labelled documents (id, text, labels), or a MediaWiki XML dump
 #    predict: null  # documents to tag, scored too if they have labels; default: train's unlabelled ones
-#    test_share: 0  # or hold out this share of train, to tag and score
 #    label_names: null  # a table of label, name
-#    keep_unlabelled: false  # an empty list of labels means none apply, not unknown
 #    first_id: 1  # the number of the first document in predict, if it has no ids
-#    time_ordered: false  # the documents are listed oldest first
 #    baseline: true  # score a tuned SVM too; it is slow with many thousands of labels
 #    simulated: false  # mark every result as coming from simulated data
 #    tagging: {}  # any tagging setting below, for this one alone

@@ -48,8 +48,9 @@ class Documents:
     table: pa.Table
 
     @classmethod
-    def from_rows(cls, rows: Iterable[Document]) -> "Documents":
-        return cls(pa.concat_tables([SCHEMA.empty_table(), *(batch.table for batch in batched(rows))]))
+    def from_rows(cls, rows: Iterable[Document], feature_names: Sequence[str] = ()) -> "Documents":
+        table = pa.concat_tables([SCHEMA.empty_table(), *(batch.table for batch in batched(rows))])
+        return cls(table.replace_schema_metadata({_FEATURE_NAMES: json.dumps(list(feature_names))}))
 
     @classmethod
     def load(cls, path: StrPath, columns: Sequence[str] | None = None) -> "Documents":
@@ -75,9 +76,6 @@ class Documents:
     def with_labels(self, labels: Sequence[Sequence[str] | None]) -> "Documents":
         at = self.table.schema.get_field_index("labels")
         return Documents(self.table.set_column(at, "labels", pa.array(labels, SCHEMA.field("labels").type)))
-
-    def with_feature_names(self, names: Sequence[str]) -> "Documents":
-        return Documents(self.table.replace_schema_metadata({_FEATURE_NAMES: json.dumps(list(names))}))
 
     @cached_property
     def ids(self) -> list[str]:

@@ -21,7 +21,7 @@ def _suited(settings: PrepareSettings, source: Source) -> PrepareSettings:
 
 
 def read_train(source: Source, settings: PrepareSettings, seed: int = 0) -> Prepared:
-    given = Documents.from_rows(read_rows(source)).with_feature_names(source.feature_names)
+    given = Documents.from_rows(list(read_rows(source)), source.feature_names)
     return prepare(given, _suited(settings, source), seed, str(source.path), source.skipped)
 
 

@@ -10,8 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
-from wikicast.corpus.documents import Document, Documents
-from wikicast.corpus.readers.read import batched
+from wikicast.corpus.documents import Document, Documents, batched
 from wikicast.corpus.readers.records import clean_text
 from wikicast.corpus.readers.vectors import checked_vector
 from wikicast.errors import WikicastError

@@ -2,6 +2,16 @@
 
 from wikicast.corpus.settings import mulan_labels
 
+
+def named_in(setting):
+    """As an input: the file that a corpus's setting names, if any."""
+    return lambda w: getattr(CORPORA[w.corpus], setting) or []
+
+
+def arff_labels(wildcards):
+    return mulan_labels(CORPORA[wildcards.corpus].train, CORPORA[wildcards.corpus])
+
+
 if IS_DEMO:
 
     rule simulate_corpus:
@@ -24,8 +34,8 @@ if IS_DEMO:
 rule read_train:
     """Read the documents to learn from; set aside those held out or without labels."""
     input:
-        source=lambda w: CORPORA[w.corpus].train,
-        arff_labels=lambda w: mulan_labels(CORPORA[w.corpus].train, CORPORA[w.corpus]),
+        source=named_in("train"),
+        arff_labels=arff_labels,
     output:
         table="<results>/tags/{corpus}/train.parquet",
         set_aside="<results>/tags/{corpus}/reading/set_aside.parquet",
@@ -41,6 +51,7 @@ rule read_train:
         runtime=scaled(10, 0.5),
     params:
         code=code_of("corpus/read_train"),
+        files=stamp_of(named_in("train"), arff_labels),
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
         seed=lambda w: SEED if CORPORA[w.corpus].test_share else 0,
@@ -51,7 +62,7 @@ rule read_train:
 rule read_predict:
     """Read the documents to tag, or else take those set aside from training, and count all that was read."""
     input:
-        source=lambda w: CORPORA[w.corpus].predict or [],
+        source=named_in("predict"),
         set_aside=rules.read_train.output.set_aside,
         train=rules.read_train.output.table,
         summary=rules.read_train.output.summary,
@@ -67,6 +78,7 @@ rule read_predict:
         runtime=scaled(10, 0.5),
     params:
         code=code_of("corpus/read_predict"),
+        files=stamp_of(named_in("predict")),
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
         first_id=lambda w: CORPORA[w.corpus].first_id,
@@ -83,7 +95,7 @@ def label_names_of(wildcards):
 rule read_label_names:
     """Read the optional table of the labels' names."""
     input:
-        source=lambda w: CORPORA[w.corpus].label_names or [],
+        source=named_in("label_names"),
         train=rules.read_train.output.table,
     output:
         names="<results>/tags/{corpus}/label_names.json",
@@ -94,5 +106,6 @@ rule read_label_names:
         CONDA_ENV
     params:
         code=code_of("corpus/read_label_names"),
+        files=stamp_of(named_in("label_names")),
     script:
         "../../scripts/corpus/read_label_names.py"
