@@ -27,7 +27,7 @@ const faults = [], width = document.documentElement.clientWidth;
 if (document.documentElement.scrollWidth > width) faults.push("the page scrolls sideways");
 for (const figure of document.querySelectorAll("figure.chart")) {
   const frame = figure.getBoundingClientRect();
-  const texts = [...figure.querySelectorAll("svg text:not(.rule-label)")]
+  const texts = [...figure.querySelectorAll("svg text")]
     .map((text) => [text.textContent, text.getBoundingClientRect()]).filter(([, box]) => box.width);
   for (const [at, [text, box]] of texts.entries()) {
     if (box.left < frame.left || box.right > frame.right) faults.push(`${text} leaves its figure`);

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis, Scale
-from wikicast.report.components.charts import Bars, Line, Reference, bar_chart, line_chart
+from wikicast.report.components.charts import Bars, Line, bar_chart, line_chart
 from wikicast.report.components.page import (
     Section,
     Tile,
@@ -39,7 +39,6 @@ def write_sample(path):
             Line("Outlook", months[-6:], ahead, ahead * 0.8, ahead * 1.2, dashed=True),
         ],
         y=Axis("Edits", formats.count),
-        references=[Reference(MARKUP, x=datetime.date(2019, 12, 1)), Reference("Mean", y=20_000)],
     )
     series = [Bars(MARKUP, [0.8, 0.5, 0.3], [0.7, 0.4, 0.2], [0.9, 0.6, 0.4]), Bars("B", [0.9, None, -0.1])]
     rows = [
@@ -58,10 +57,8 @@ def write_sample(path):
         MARKUP,
         activity,
         side_by_side(
-            bar_chart("Upright", ["New", "Occasional", "Core"], series, axis=Axis("Error")),
-            bar_chart(
-                "Level", ["New", MARKUP, "Core"], series, horizontal=True, references=[Reference("a", y=0.5)]
-            ),
+            bar_chart("Errors", ["New", MARKUP, "Core"], series, axis=Axis("Error")),
+            line_chart("Shares", [Line("A", [0, 1], [0.2, 0.4], markers=True)]),
         ),
         table("Editors", [*columns, Column(MARKUP, wide=True)], rows, note=MARKUP),
         heatmap("Retention", ["2018", MARKUP], ["1", MARKUP], [[0.5, 0.25], [0.4, np.nan]], corner=MARKUP),
@@ -122,9 +119,8 @@ def test_search_reaches_hidden_rows(browser, page):
 
 def test_bars_are_as_long_as_their_values(browser, page):
     browser.open(page)
-    for title, side in (("Upright", "height"), ("Level", "width")):
-        lengths = np.array([bar.rect[side] for bar in browser.all("rect", browser.figure(title))])
-        assert lengths / lengths[0] * 0.8 == pytest.approx([0.8, 0.9, 0.5, 0.3, 0.1], abs=0.01)
+    lengths = np.array([bar.rect["width"] for bar in browser.all("rect", browser.figure("Errors"))])
+    assert lengths / lengths[0] * 0.8 == pytest.approx([0.8, 0.9, 0.5, 0.3, 0.1], abs=0.01)
 
 
 def test_real_data_has_no_banner(tmp_path):
@@ -140,7 +136,6 @@ def test_line_breaks_at_a_gap_and_marks_a_lone_point():
 
 def test_nothing_to_draw_gives_no_figure():
     assert not line_chart("T", [Line("A", [], [])])
-    assert not line_chart("T", [Line("A", [1], [0])], y=Axis(log=True))
     assert not bar_chart("T", [], [Bars("A", [])])
     assert not heatmap("T", ["a"], ["b"], [[np.nan]])
 
@@ -162,12 +157,6 @@ def test_scale_holds_every_value(values, from_zero):
 )
 def test_date_ticks(dates, ticks):
     assert [tick.text for tick in Scale(Axis(), [dates]).ticks][: len(ticks)] == ticks
-
-
-def test_log_axis():
-    scale = Scale(Axis(log=True), [[0, 3, 700]])
-    assert [tick.text for tick in scale.ticks] == ["1", "10", "100", "1k"]
-    assert scale.places([0, 10]) == pytest.approx([np.nan, 1 / 3], nan_ok=True)
 
 
 def test_formats():

@@ -23,7 +23,6 @@ class Axis:
     format: Format | None = None
     low: float | None = 0
     high: float | None = None
-    log: bool = False
 
 
 class Tick(NamedTuple):
@@ -74,7 +73,7 @@ class Scale:
         self.axis = axis
         self.is_dates = any(map(are_dates, given))
         ends = [] if self.is_dates else [axis.low, axis.high]
-        values = self._straightened(np.concatenate([as_numbers(group) for group in [*given, ends]]))
+        values = np.concatenate([as_numbers(group) for group in [*given, ends]])
         values = values[np.isfinite(values)]
         self.low, self.high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
         if self.high - self.low <= 1e-9 * abs(self.high):
@@ -82,21 +81,17 @@ class Scale:
         if self.is_dates:
             marks = _date_ticks(self.low, self.high)
         else:
-            whole = axis.log or axis.format is formats.count
-            steps = _round_ticks(self.low, self.high, whole)
-            if not tight or axis.log:
+            steps = _round_ticks(self.low, self.high, whole=axis.format is formats.count)
+            if not tight:
                 self.low, self.high = steps[0], steps[-1]
             style = axis.format if axis.format not in (None, formats.count) else None
-            marks = [(step, (style or formats.compact)(10.0**step if axis.log else step)) for step in steps]
+            marks = [(step, (style or formats.compact)(step)) for step in steps]
         ticks = (Tick((at - self.low) / (self.high - self.low), text) for at, text in marks)
         self.ticks = [tick for tick in ticks if -1e-6 <= tick.place <= 1 + 1e-6]
 
-    def _straightened(self, numbers: np.ndarray) -> np.ndarray:
-        return np.log10(np.where(numbers > 0, numbers, np.nan)) if self.axis.log else numbers
-
     def places(self, values: Any) -> np.ndarray:
         """NaN where a value cannot be drawn."""
-        places = (self._straightened(as_numbers(values)) - self.low) / (self.high - self.low)
+        places = (as_numbers(values) - self.low) / (self.high - self.low)
         return np.where(np.isfinite(places), places, np.nan)
 
     def text(self, number: float) -> str:

@@ -35,7 +35,6 @@ def _errors(scores: dict[str, Any]) -> Markup:
         categories,
         bars,
         axis=Axis("RMSLE", formats.decimal),
-        horizontal=True,
         note=note,
     )
 
@@ -121,14 +120,12 @@ def workings(model: Model, importance: pd.DataFrame, correction: dict[str, Any] 
         families["family"].str.capitalize().tolist(),
         [Bars("Importance", families["importance"])],
         axis=Axis("Rise in squared error when shuffled", formats.number),
-        horizontal=True,
     )
     weights = bar_chart(
         "The ensemble's weights",
         [_KINDS.get(kind, kind) for kind in by_kind.index],
         [Bars("Weight", by_kind)],
         axis=Axis("Weight", formats.percent),
-        horizontal=True,
     )
     rows = [
         [

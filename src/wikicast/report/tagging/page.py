@@ -162,7 +162,6 @@ def _scores(results: Results) -> Section:
         list(_MEASURES.values()),
         series,
         axis=Axis(format=decimal, high=1),
-        horizontal=True,
         note=note,
     )
     return Section("Scores", [chart])
@@ -220,7 +219,7 @@ def _by_examples(results: Results, measures: Mapping[str, str]) -> str:
     ]
     title = "F1 by the number of training examples"
     return (
-        bar_chart(title, list(groups), series, axis=Axis(format=_two_places, high=1), horizontal=True)
+        bar_chart(title, list(groups), series, axis=Axis(format=_two_places, high=1))
         if len(groups) > 1
         else ""
     )
