@@ -117,6 +117,13 @@ def test_search_reaches_hidden_rows(browser, page):
     assert [row[0] for row in browser.rows("Editors")] == ["Editor 27"]
 
 
+def test_search_does_not_join_cells(browser, page):
+    browser.open(page)
+    # The row of Editor 12 goes on with 1,200.
+    browser.all("input", browser.figure("Editors"))[0].send_keys("editor 121")
+    assert browser.rows("Editors") == []
+
+
 def test_bars_are_as_long_as_their_values(browser, page):
     browser.open(page)
     lengths = np.array([bar.rect["width"] for bar in browser.all("rect", browser.figure("Errors"))])

@@ -31,7 +31,8 @@ function enhance(figure) {
     const sought = search.value.trim().toLowerCase();
     let matches = 0;
     for (const row of table.tBodies[0].rows) {
-      row.hidden = !row.textContent.toLowerCase().includes(sought) || (++matches > first && !expanded);
+      const isMatch = [...row.cells].some((cell) => cell.textContent.toLowerCase().includes(sought));
+      row.hidden = !isMatch || (++matches > first && !expanded);
     }
     const visible = expanded ? matches : Math.min(matches, first);
     status.textContent = `${visible.toLocaleString("en")} of ${rows.length.toLocaleString("en")} rows`;
