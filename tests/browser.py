@@ -8,7 +8,7 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 from support import require
 
-DESKTOP, PHONE = 1200, 375
+DESKTOP, PHONE = 1200, 390
 _OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -21,7 +21,7 @@ _OFFLINE = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
-# What is cut off or drawn over something else, outside the tables that are meant to scroll.
+# What is cut off or drawn over something else, and words that are broken though a line could hold them.
 _LAYOUT_FAULTS = """
 const faults = [], width = document.documentElement.clientWidth;
 if (document.documentElement.scrollWidth > width) faults.push("the page scrolls sideways");
@@ -34,6 +34,17 @@ for (const figure of document.querySelectorAll("figure.chart")) {
     for (const [other, next] of texts.slice(at + 1))
       if (box.left < next.right && next.left < box.right && box.top < next.bottom && next.top < box.bottom)
         faults.push(`${text} overlaps ${other}`);
+  }
+}
+for (const frame of document.querySelectorAll(".sortable .scroll"))
+  if (frame.scrollWidth > frame.clientWidth) faults.push(`${frame.ariaLabel} is cut off`);
+for (const name of document.querySelectorAll("tbody tr:not([hidden]) th")) {
+  if (name.firstChild?.nodeType !== Node.TEXT_NODE) continue;
+  for (const word of name.firstChild.data.matchAll(/[A-Za-z0-9]+/g)) {
+    const range = new Range();
+    range.setStart(name.firstChild, word.index);
+    range.setEnd(name.firstChild, word.index + word[0].length);
+    if (word[0].length < 20 && range.getClientRects().length > 1) faults.push(`${word[0]} is broken`);
   }
 }
 return faults;
@@ -71,6 +82,12 @@ class Browser:
     def click(self, title, button):
         """Press a table's button, such as the heading of a column."""
         next(found for found in self.all("button", self.figure(title)) if found.text == button).click()
+
+    def search(self, title, text):
+        box = self.all("input", self.figure(title))[0]
+        box.clear()
+        box.send_keys(text)
+        return self.rows(title)
 
     def faults(self):
         """Script errors, blocked or attempted loads, and broken layout. A sound page has none."""

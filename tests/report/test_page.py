@@ -52,6 +52,7 @@ def write_sample(path):
         for at in range(30)
     ]
     rows[1][0], rows[2][0], rows[1][4] = MARKUP, "W" * 200, chips([MARKUP, "עברית"])
+    rows[4][0] = "Editor"
     columns = [Column("Name"), Column("Edits", formats.count), Column("Recent"), Column("Chance", str)]
     blocks = [
         MARKUP,
@@ -68,6 +69,7 @@ def write_sample(path):
         path,
         title=MARKUP,
         subtitle=MARKUP,
+        headline=MARKUP,
         simulated=True,
         tiles=[Tile("Editors", "1,234", MARKUP), Tile("Error", "0.81", "lower is better", "good")],
         lead=[notice(MARKUP), paragraph(strong(MARKUP), MARKUP)],
@@ -112,16 +114,32 @@ def test_table_sorts_all_its_rows_by_number_with_gaps_last(browser, page):
 
 
 def test_search_reaches_hidden_rows(browser, page):
-    browser.open(page)
-    browser.all("input", browser.figure("Editors"))[0].send_keys("editor 27")
-    assert [row[0] for row in browser.rows("Editors")] == ["Editor 27"]
+    assert [row[0] for row in browser.open(page).search("Editors", "éditor_27")] == ["Editor 27"]
+
+
+def test_an_exact_name_comes_first_however_many_others_hold_it(browser, page):
+    browser.open(page).click("Editors", "Edits")
+    assert browser.search("Editors", "editor")[0][0] == "Editor"
+
+
+@pytest.mark.parametrize("width", [DESKTOP, PHONE])
+def test_controls_stand_above_their_table_and_keep_the_readers_place(browser, page, width):
+    figure = browser.open(page, width).figure("Editors")
+    controls = browser.all(".controls", figure)[0]
+    assert controls.rect["y"] < browser.all("table", figure)[0].rect["y"]
+    place = "return arguments[0].getBoundingClientRect().top"
+    browser.driver.execute_script("arguments[0].scrollIntoView()", controls)
+    before = browser.driver.execute_script(place, controls)
+    for button in ("Show all", "Edits", "Show fewer"):
+        browser.click("Editors", button)
+        assert browser.driver.execute_script(place, controls) == before
+    assert browser.search("Editors", "nobody") == []
+    assert browser.driver.execute_script(place, controls) == before
 
 
 def test_search_does_not_join_cells(browser, page):
-    browser.open(page)
     # The row of Editor 12 goes on with 1,200.
-    browser.all("input", browser.figure("Editors"))[0].send_keys("editor 121")
-    assert browser.rows("Editors") == []
+    assert browser.open(page).search("Editors", "editor 121") == []
 
 
 def test_bars_are_as_long_as_their_values(browser, page):

@@ -89,18 +89,23 @@ def write_page(
     *,
     title: str,
     subtitle: str = "",
+    headline: str = "",
     simulated: bool,
     tiles: Sequence[Tile] = (),
     lead: Sequence[str | None] = (),
     sections: Iterable[Section | None] = (),
 ) -> None:
-    """Write the page: a banner if `simulated`, the tiles, the `lead` blocks, contents and the sections."""
+    """Write the page: a banner if `simulated`, the headline, tiles, `lead` blocks, contents and sections.
+
+    The `headline` is also the page's description, which a run prints when it ends.
+    """
     script = _asset("page.js")
     flows = [(section.title, _flow(section.blocks)) for section in sections if section]
     page = render(
         "page",
         title=title,
         subtitle=subtitle,
+        headline=headline,
         simulated=simulated,
         tiles=tiles,
         lead=_flow(lead),

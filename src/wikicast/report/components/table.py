@@ -40,16 +40,22 @@ def _cell(value: Any, column: Column) -> Cell:
 
 
 def table(
-    title: str, columns: Sequence[Column], rows: Iterable[Sequence[Any]], *, note: str = "", first: int = 10
+    title: str,
+    columns: Sequence[Column],
+    rows: Iterable[Sequence[Any]],
+    *,
+    note: str = "",
+    first: int = 10,
+    search: str = "Search",
 ) -> Markup:
     """A sortable table, or nothing if there are no rows. The first cell names its row.
 
-    A long table shows its `first` rows, with a search box and a button for the rest.
+    A long table shows its `first` rows, a button for the rest, and a box with the `search` prompt, if any.
     """
     cells = [[_cell(value, column) for value, column in zip(row, columns, strict=True)] for row in rows]
     if not cells:
         return Markup()
-    return render("table", title=title, columns=columns, rows=cells, note=note, first=first)
+    return render("table", title=title, columns=columns, rows=cells, note=note, first=first, search=search)
 
 
 def sparkline(values: ArrayLike, description: str = "Recent activity") -> Cell:

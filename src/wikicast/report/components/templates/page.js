@@ -16,56 +16,90 @@ function comparer(column, numeric, sign) {
   };
 }
 
+// Case, accents and underscores are how two people spell one name.
+function plain(text) {
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/[\s_]+/g, " ").trim().toLowerCase();
+}
+
+// A page that shrank would slide under the reader's finger.
+function keepingPlace(change) {
+  return () => {
+    const top = scrollY;
+    document.body.style.minHeight = `${top + innerHeight}px`;
+    change();
+    scrollTo(scrollX, top);
+  };
+}
+
+// A table too wide for the screen becomes a card for each row.
+function fit(figure) {
+  const frame = figure.querySelector(".scroll");
+  figure.classList.remove("cards");
+  figure.classList.toggle("cards", frame.scrollWidth > frame.clientWidth);
+}
+
 function enhance(figure) {
   const table = figure.querySelector("table");
   const headers = [...table.tHead.rows[0].cells];
+  const titles = headers.map((header) => header.textContent);
   const rows = [...table.tBodies[0].rows];
   const first = Number(figure.dataset.first);
   const isLong = rows.length > first + 2;
-  const search = element("input", { type: "search", placeholder: "Search" });
+  const search = element("input", { type: "search", placeholder: figure.dataset.search });
   const more = element("button", { type: "button" });
   const status = element("span", { role: "status" });
+  const written = (row) => [...row.cells].filter((cell) => !cell.querySelector("svg"));
+  const texts = new Map(rows.map((row) => [row, written(row).map((cell) => plain(cell.textContent))]));
+  let ordered = rows;
   let expanded = !isLong;
 
   function show() {
-    const sought = search.value.trim().toLowerCase();
-    let matches = 0;
-    for (const row of table.tBodies[0].rows) {
-      const isMatch = [...row.cells].some((cell) => cell.textContent.toLowerCase().includes(sought));
-      row.hidden = !isMatch || (++matches > first && !expanded);
+    const sought = plain(search.value);
+    const rank = (row) => (texts.get(row)[0] === sought) + texts.get(row)[0].includes(sought);
+    const matches = ordered.filter((row) => texts.get(row).some((text) => text.includes(sought)));
+    const visible = matches.sort((a, b) => rank(b) - rank(a)).slice(0, expanded ? undefined : first);
+    for (const row of rows) row.hidden = true;
+    for (const row of visible) {
+      row.hidden = false;
+      for (const cell of row.cells) cell.dataset.label = titles[cell.cellIndex];
     }
-    const visible = expanded ? matches : Math.min(matches, first);
-    status.textContent = `${visible.toLocaleString("en")} of ${rows.length.toLocaleString("en")} rows`;
+    table.tBodies[0].prepend(...visible);
+    status.textContent = `${visible.length.toLocaleString("en")} of ${rows.length.toLocaleString("en")}`;
     more.textContent = expanded ? "Show fewer" : "Show all";
-    more.hidden = matches <= first;
+    more.hidden = matches.length <= first;
+    fit(figure);
   }
 
   for (const [column, header] of rows.length > 1 ? headers.entries() : []) {
     const numeric = rows.some((row) => "order" in row.cells[column].dataset);
     const button = element("button", { type: "button", textContent: header.textContent });
     header.replaceChildren(button);
-    button.addEventListener("click", () => {
+    button.onclick = keepingPlace(() => {
       const ascending = header.ariaSort ? header.ariaSort === "descending" : !numeric;
       for (const other of headers) other.removeAttribute("aria-sort");
       header.setAttribute("aria-sort", ascending ? "ascending" : "descending");
-      table.tBodies[0].append(...[...rows].sort(comparer(column, numeric, ascending ? 1 : -1)));
+      ordered = [...rows].sort(comparer(column, numeric, ascending ? 1 : -1));
       show();
     });
   }
 
   if (isLong) {
+    const controls = element("div", { className: "controls" });
     search.setAttribute("aria-label", `Search ${table.getAttribute("aria-label")}`);
-    search.addEventListener("input", show);
-    more.addEventListener("click", () => {
+    search.oninput = keepingPlace(show);
+    more.onclick = keepingPlace(() => {
       expanded = !expanded;
       show();
     });
-    figure.appendChild(element("div", { className: "controls" })).append(search, status, more);
-    show();
+    controls.append(...(figure.dataset.search ? [search] : []), status, more);
+    figure.querySelector(".scroll").before(controls);
   }
+  show();
 }
 
-document.querySelectorAll("figure.sortable").forEach(enhance);
+const tables = document.querySelectorAll("figure.sortable");
+tables.forEach(enhance);
+for (const event of ["resize", "toggle"]) addEventListener(event, () => tables.forEach(fit), true);
 
 // On paper nothing can be unfolded, so folded text is printed open. A chart's numbers stay folded.
 addEventListener("beforeprint", () => {

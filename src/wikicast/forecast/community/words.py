@@ -1,0 +1,33 @@
+"""What a community calls its work and its people."""
+
+import re
+from dataclasses import dataclass
+
+
+def plural(amount: float, noun: str) -> str:
+    """1 day, 1,200 days"""
+    return f"{amount:z,.0f} {noun}{'' if round(amount) == 1 else 's'}"
+
+
+@dataclass(frozen=True)
+class Words:
+    edit: str
+    editor: str
+    place: str
+
+    def edits(self, amount: float) -> str:
+        return plural(amount, self.edit)
+
+    def editors(self, amount: float) -> str:
+        return plural(amount, self.editor)
+
+    def say(self, text: str) -> str:
+        """`text`, written for a wiki, in these words. It must hold nobody's name."""
+        swaps = {"edit": self.edit, "editor": self.editor, "community": self.place}
+        swaps |= {word.capitalize(): swap.capitalize() for word, swap in swaps.items()}
+        text = re.sub(rf"\b({'|'.join(swaps)})(?=s?\b)", lambda found: swaps[found[1]], text)
+        return re.sub(r"\b([Aa])n (?=commit|contributor)", r"\1 ", text)
+
+
+WIKI = Words("edit", "editor", "community")
+GIT = Words("commit", "contributor", "project")
