@@ -11,6 +11,7 @@ import yaml
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
+JOB_LOG = "--logger-wikicast-jobs"
 
 
 def require(available, reason):
@@ -39,5 +40,5 @@ def snakemake(folder, config, *arguments, cores=2, check=True, env=None):
 
 
 def jobs_run(result):
-    """The rule of each job that a run, or a dry run, listed."""
+    """The rule of each job that a dry run, or a run with JOB_LOG, listed."""
     return re.findall(r"^(?:local)?(?:rule|checkpoint) (\w+):$", result.stdout, flags=re.MULTILINE)

@@ -1,6 +1,6 @@
 import pytest
 import yaml
-from support import ROOT, jobs_run, snakemake
+from support import ROOT, snakemake
 
 from wikicast.config import default_yaml, load_config
 from wikicast.errors import WikicastError
@@ -46,5 +46,5 @@ def test_faults_are_named(config, message):
 
 def test_a_fault_stops_the_workflow_with_one_line(tmp_path):
     result = snakemake(tmp_path, {"forecast": {"tress": 1}}, check=False)
-    assert result.returncode and not jobs_run(result) and "Traceback" not in result.stdout
+    assert result.returncode and "jobs done" not in result.stdout and "Traceback" not in result.stdout
     assert result.stdout.endswith("unknown key 'tress'; the nearest valid key is 'trees'\n")

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, ValidationError, model_validator
@@ -42,6 +43,16 @@ class Config(Settings):
     communities: dict[str, Community] = Field({})
     corpora: dict[str, Corpus] = Field({})
     pathvars: dict[str, str] = Field({}, description="other folders for results, logs and resources")
+
+    @property
+    def results(self) -> Path:
+        return Path(self.pathvars.get("results", "results"))
+
+    def folders(self) -> dict[Path, Community | Corpus]:
+        """Each community and corpus, by the folder of its results."""
+        return {self.results / "forecast" / name: entry for name, entry in self.communities.items()} | {
+            self.results / "tags" / name: entry for name, entry in self.corpora.items()
+        }
 
     @model_validator(mode="before")
     @classmethod

@@ -6,7 +6,7 @@ import subprocess
 import time
 
 import yaml
-from support import BIN, ROOT, require, snakemake
+from support import BIN, JOB_LOG, ROOT, require, snakemake
 from workflow_support import BOTH_HALVES, PREDICTIONS, assert_same_predictions
 
 from wikicast.runtime.folder_lock import claim_folder
@@ -17,6 +17,7 @@ def test_a_run_killed_again_and_again_ends_with_the_same_results(fresh, referenc
     command = [
         BIN / "snakemake",
         *PREDICTIONS,
+        JOB_LOG,
         "-s",
         ROOT / "Snakefile",
         "-c",

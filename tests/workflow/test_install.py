@@ -10,7 +10,7 @@ import tomllib
 import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from support import BIN, ROOT, require, shared, snakemake
+from support import BIN, JOB_LOG, ROOT, require, shared, snakemake
 from workflow_support import BOTH_HALVES, PREDICTIONS, assert_same_predictions
 
 from wikicast.io.files import read_json
@@ -72,7 +72,16 @@ def test_an_install_from_git_holds_the_same_files_as_the_checkout(tmp_path):
     run(tmp_path / "env/bin/pip", "install", "--no-deps", "--no-compile", f"git+file://{ROOT}")
     (installed,) = tmp_path.glob("env/lib/*/site-packages/wikicast")
     tracked = run(
-        "git", "ls-tree", "-r", "--name-only", "HEAD", "src", "workflow", "profiles", "Snakefile", cwd=ROOT
+        "git",
+        "ls-tree",
+        "-r",
+        "--name-only",
+        "HEAD",
+        "src/wikicast",
+        "workflow",
+        "profiles",
+        "Snakefile",
+        cwd=ROOT,
     )
     for path in tracked.splitlines():
         assert (
@@ -98,7 +107,7 @@ def test_the_conda_environment_runs_both_halves(fresh, reference):
     only_in_ci("a conda environment")
     require(shutil.which("conda"), "needs conda")
     output = snakemake(
-        fresh, BOTH_HALVES, *PREDICTIONS, "--sdm", "conda", env={"PIP_COMPILE": "false"}
+        fresh, BOTH_HALVES, *PREDICTIONS, JOB_LOG, "--sdm", "conda", env={"PIP_COMPILE": "false"}
     ).stdout
     assert "Activating conda environment" in output
     assert_same_predictions(fresh, reference)

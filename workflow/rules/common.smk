@@ -7,9 +7,10 @@ import time
 from wikicast.config import NAME_PATTERN, is_demo, load_config
 from wikicast.errors import WikicastError
 from wikicast.io.files import size_mb
+from wikicast.report.headlines import closing_lines
 from wikicast.runtime.fingerprint import fingerprint, stamp
 from wikicast.runtime.folder_lock import claim_folder
-from wikicast.runtime.jobs import ERROR_PREFIX, logged_errors
+from wikicast.runtime.jobs import ERROR_PREFIX, NOTICE
 
 
 def or_stop(function, argument):
@@ -27,7 +28,6 @@ COMMUNITIES = SETTINGS.communities
 CORPORA = SETTINGS.corpora
 IS_DEMO = is_demo(config)
 CONDA_ENV = str(ROOT / "envs/wikicast.yaml")
-RESULTS = SETTINGS.pathvars.get("results", "results")
 STARTED = time.time()
 
 
@@ -37,18 +37,12 @@ wildcard_constraints:
 
 
 onstart:
-    or_stop(claim_folder, RESULTS)
+    or_stop(claim_folder, str(SETTINGS.results))
 
 
 onsuccess:
-    for page in sorted(Path(RESULTS).glob("*/*/report.html")):
-        if page.stat().st_mtime >= STARTED:
-            print(f"Open {page}" + (" (simulated data)" if IS_DEMO else ""), file=sys.stderr)
-
-
-onerror:
-    for message in logged_errors(SETTINGS.pathvars.get("logs", "logs"), since=STARTED):
-        print(message, file=sys.stderr)
+    for line in closing_lines(SETTINGS, since=STARTED):
+        logger.log(NOTICE, line)
 
 
 def code_of(script, *resources):

@@ -3,10 +3,11 @@
 import errno
 import logging
 import os
+import re
 import sys
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -28,10 +29,11 @@ def logged(path: StrPath | None = None) -> Iterator[None]:
     logging.raiseExceptions = False  # a full disk must not bury the job's own error
     terminal = logging.StreamHandler()
     terminal.setLevel(NOTICE)
+    terminal.setFormatter(logging.Formatter(f"{clear_line()}%(message)s"))
     handlers: list[logging.Handler] = [terminal]
     if path:
         handlers.append(logging.FileHandler(path, mode="w", encoding="utf-8"))
-        handlers[-1].setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        handlers[-1].setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     log.setLevel(logging.INFO)
     log.handlers = handlers
     try:
@@ -65,14 +67,15 @@ def progress(items: Collection[Item], what: str) -> Iterator[Item]:
         yield item
 
 
-def logged_errors(folder: StrPath, since: float) -> list[str]:
-    """The errors in logs written since a time: on a cluster, jobs cannot reach the terminal."""
-    errors = set()
-    for path in Path(folder).rglob("*.log"):
-        with suppress(OSError):
-            if path.stat().st_mtime >= since:
-                _, prefix, message = path.read_text(encoding="utf-8", errors="replace").partition(
-                    ERROR_PREFIX
-                )
-                errors.add(prefix + message.rstrip())
-    return sorted(errors - {""})
+def clear_line() -> str:
+    """What to print first, so that a line replaces the progress bar."""
+    return "\r\x1b[K" if sys.stderr.isatty() else ""
+
+
+def notices_in(path: StrPath) -> list[str]:
+    """The notices and errors in a job's log."""
+    try:
+        text = Path(path).read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return []
+    return re.findall(r"^\S+ \S+ (?:NOTICE|ERROR) (.*)", text, re.MULTILINE)
