@@ -11,7 +11,8 @@ from typing import Any
 import yaml
 
 from wikicast.errors import WikicastError
-from wikicast.io.files import write_text
+from wikicast.history.sources import find_sources
+from wikicast.io.files import is_within, write_text
 from wikicast.io.model_folder import read_manifest
 from wikicast.runtime.jobs import logged
 
@@ -45,14 +46,16 @@ def init(options: argparse.Namespace) -> None:
     print(f"Name your data in {options.folder / CONFIG}, then run `wikicast run --cores 2` in that folder.")
 
 
-def _refuse_overwriting(output: Path, *inputs: str | None) -> None:
-    for path in map(Path, filter(None, inputs)):
-        if output.resolve() == path.resolve():
-            raise WikicastError(f"{output}: this is an input; give -o another name")
+def _refuse_overwriting(options: argparse.Namespace, locations: Sequence[str], *others: str | None) -> None:
+    """`locations` may be folders and globs. A value of --set may be a file too."""
+    files = [source.location for source in find_sources(locations).values() if source.kind == "file"]
+    for path in (*files, *others, *(value for _, value in options.set)):
+        if isinstance(path, str) and is_within(options.output, path):
+            raise WikicastError(f"{options.output}: this is an input; give -o another name")
 
 
 def predict(options: argparse.Namespace) -> None:
-    _refuse_overwriting(options.output, *options.input, *options.blocks or [], options.editors)
+    _refuse_overwriting(options, [*options.input, *(options.blocks or [])], options.model, options.editors)
     reading = dict(options.set)
     if read_manifest(options.model)["kind"] == "forecast":
         from wikicast.forecast import api, outputs
@@ -76,7 +79,7 @@ def predict(options: argparse.Namespace) -> None:
 def prior(options: argparse.Namespace) -> None:
     from wikicast.forecast.api import build_prior
 
-    _refuse_overwriting(options.output, *options.history)
+    _refuse_overwriting(options, options.history)
     build_prior(options.history, seed=options.seed, **dict(options.set)).save(options.output)
 
 

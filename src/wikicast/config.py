@@ -13,6 +13,8 @@ from wikicast.corpus.settings import CorpusSettings
 from wikicast.errors import WikicastError
 from wikicast.forecast.settings import ForecastSettings
 from wikicast.history.settings import HistorySettings
+from wikicast.history.sources import find_sources
+from wikicast.io.files import is_within
 from wikicast.runtime.settings import Settings, refuse_unknown_keys
 from wikicast.tagging.settings import TaggingSettings
 
@@ -127,6 +129,18 @@ def load_config(given: Mapping[str, Any]) -> Config:
         return Config.model_validate(dict(given))
     except ValidationError as error:
         raise WikicastError(f"config: {explain(error)}") from None
+
+
+def refuse_inputs_among_results(config: Config) -> None:
+    """A run replaces what a community's or corpus's own folder holds, so none of its inputs may be there."""
+    for folder, entry in config.folders().items():
+        own = entry.forecast if isinstance(entry, Community) else entry.tagging
+        paths = [value for _, value in (*entry, *own) if isinstance(value, str)]
+        if isinstance(entry, Community):
+            paths += [source.location for source in find_sources(entry.history, entry.blocks).values()]
+        for path in paths:
+            if is_within(path, folder):
+                raise WikicastError(f"{path}: this input is in {folder}, which a run overwrites; move it out")
 
 
 def explain(error: ValidationError) -> str:

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 
-from wikicast.config import NAME_PATTERN, is_demo, load_config
+from wikicast.config import NAME_PATTERN, is_demo, load_config, refuse_inputs_among_results
 from wikicast.errors import WikicastError
 from wikicast.io.files import size_mb
 from wikicast.report.headlines import closing_lines
@@ -23,6 +23,7 @@ def or_stop(function, argument):
 
 
 SETTINGS = or_stop(load_config, config)
+or_stop(refuse_inputs_among_results, SETTINGS)
 SEED = SETTINGS.seed
 COMMUNITIES = SETTINGS.communities
 CORPORA = SETTINGS.corpora

@@ -46,3 +46,12 @@ def size_mb(path: StrPath) -> float:
     """The size of a file, or of all that a folder holds."""
     inside = (file for file in Path(path).rglob("*") if file.is_file())
     return sum(file.stat().st_size for file in (Path(path), *inside)) / 2**20
+
+
+def is_within(path: StrPath, other: StrPath) -> bool:
+    """Whether `path` exists and is `other`, or lies in it, through any link or letter case."""
+    # os.path.exists is false, where pathlib raises, for text that cannot be a path.
+    if not (os.path.exists(path) and os.path.exists(other)):  # noqa: PTH110
+        return False
+    named = (Path(path).resolve(), Path(path).parent.resolve())
+    return any(place.samefile(other) for start in named for place in (start, *start.parents))
