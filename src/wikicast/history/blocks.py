@@ -5,28 +5,32 @@ from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from itertools import groupby
 from operator import itemgetter
+from typing import NamedTuple
 
 from wikicast.history.readers.times import microseconds, moment_of, parse_time
 
-FOR_EVER_WORDS = (
-    "infinite",
-    "infinity",
-    "indefinite",
-    "indefinitely",
-    "indef",
-    "never",
-    "forever",
-    "for ever",
-)
+FOR_EVER_WORDS = "infinite,infinity,indefinite,indefinitely,indef,never,forever,for ever".split(",")  # noqa: SIM905
 ACTIONS = ("block", "reblock", "unblock")
 _SECONDS = {"sec": 1, "second": 1, "min": 60, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _SECONDS |= {"fortnight": 1_209_600}
 _MONTHS = {"month": 1, "year": 12}
 _TERM = re.compile(rf"\+? ?(\d+) ?({'|'.join([*_SECONDS, *_MONTHS])})s?\b[ ,]*(?:and )?")
 
-# User, time, end (None for ever), action and log id: a row of `parts.RAW_BLOCKS`.
-Event = tuple[str, int, int | None, str, int | None]
-Interval = tuple[str, int, int | None]
+
+class Event(NamedTuple):
+    """A row of `parts.RAW_BLOCKS`."""
+
+    user: str
+    time: int
+    end: int | None  # None is for ever
+    action: str
+    log_id: int | None
+
+
+class Interval(NamedTuple):
+    user: str
+    start: int
+    end: int | None
 
 
 def expiry(start: int, duration: str) -> int | None:
@@ -53,7 +57,7 @@ def log_event(
 ) -> Event:
     """A partial block leaves the editor free elsewhere, so it only ends a full one that it replaces."""
     blocked = sitewide and action != "unblock"
-    return title.partition(":")[2] or title, time, end, "block" if blocked else "unblock", log_id
+    return Event(title.partition(":")[2] or title, time, end, "block" if blocked else "unblock", log_id)
 
 
 def intervals(events: Iterable[Event]) -> Iterator[Interval]:
@@ -72,4 +76,4 @@ def intervals(events: Iterable[Event]) -> Iterator[Interval]:
             elif in_force:
                 logged.append((logged.pop()[0], time))
         for start, end in sorted({*whole, *logged}, key=lambda span: (span[0], span[1] is None, span[1])):
-            yield user, start, end
+            yield Interval(user, start, end)

@@ -14,18 +14,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wikicast.errors import WikicastError
-from wikicast.history.blocks import intervals
+from wikicast.history.blocks import Event, intervals
 from wikicast.history.editors import EDITOR_REASON, find_accounts
 from wikicast.history.name_lists import PAGE_TITLES, USER_TITLES
 from wikicast.history.namespaces import PageList
 from wikicast.history.parts import BLOCKS, EDITS, RAW_EDITS, Notes, in_columns, read_notes
-from wikicast.history.readers.times import DAY, SECOND, iso
+from wikicast.history.readers.times import MICROSECONDS_A_DAY, SECOND, iso, moment_of
 from wikicast.history.settings import Selection
+from wikicast.history.summary import SUMMARY, Summary
 from wikicast.io.files import StrPath, atomic, write_json
 from wikicast.io.tables import read_names
 from wikicast.runtime.jobs import NOTICE, log
 
-SUMMARY = "history.json"
 _TIME = pa.timestamp("us", "UTC")
 _CARRIED = ["page", "revision_id", "namespace", "is_new", "is_minor", "is_auto", "is_reverted"]
 _CARRIED += ["comment_length", "size_change"]
@@ -33,23 +33,20 @@ EDIT_TABLE = pa.schema([("user", pa.string()), ("timestamp", _TIME), *map(RAW_ED
 BLOCK_TABLE = pa.schema({"user": pa.string(), "start": _TIME, "end": _TIME})
 MEMORY_MB = 3000
 _SPILL = ".partial-spill-"
+EDIT_KINDS = ("edits", "dump", "git")
 _GROUP_ROWS = 1_000_000
 
 Database = duckdb.DuckDBPyConnection
 
 
 @contextmanager
-def _database(folder: Path, threads: int) -> Iterator[Database]:
+def _database(folder: Path) -> Iterator[Database]:
     folder.mkdir(parents=True, exist_ok=True)
     for abandoned in folder.glob(f"{_SPILL}*"):
         shutil.rmtree(abandoned)
     with tempfile.TemporaryDirectory(prefix=_SPILL, dir=folder) as spill:
-        config: dict[str, Any] = {
-            "threads": threads,
-            "memory_limit": f"{MEMORY_MB}MB",
-            "temp_directory": spill,
-        }
-        with duckdb.connect(config=config | {"autoinstall_known_extensions": False}) as db:
+        limits: dict[str, Any] = {"threads": 1, "memory_limit": f"{MEMORY_MB}MB", "temp_directory": spill}
+        with duckdb.connect(config=limits | {"autoinstall_known_extensions": False}) as db:
             db.execute("SET enable_progress_bar = false")
             try:
                 yield db
@@ -164,16 +161,18 @@ def _narrowing(db: Database, selection: Selection, sources: str) -> str:
 
 
 def _judge(db: Database, narrowing: str) -> None:
-    """Make the view `judged`, in which an edit that counts has no `reason`."""
+    """Make the view `judged`, in which an edit that counts has no `reason`, and its `tallies`."""
     # Unset clocks and mistyped years would otherwise become the history's ends.
-    latest = int(time.time()) * SECOND + 365 * DAY
+    latest = int(time.time()) * SECOND + 365 * MICROSECONDS_A_DAY
     db.execute(
         f"""CREATE VIEW judged AS SELECT editor, time, {", ".join(_CARRIED)},
-            coalesce(time BETWEEN {DAY} AND {latest}, false) AS dated,
+            coalesce(time BETWEEN {MICROSECONDS_A_DAY} AND {latest}, false) AS dated,
             coalesce(if(time IS NULL, 'no_time', if(dated, NULL, 'impossible_time')),
                 left_out, {EDITOR_REASON}, {narrowing}) AS reason
         FROM complete JOIN accounts ON complete."user" IS NOT DISTINCT FROM accounts."user"
-            AND complete.user_id IS NOT DISTINCT FROM accounts.user_id"""
+            AND complete.user_id IS NOT DISTINCT FROM accounts.user_id;
+        CREATE TABLE tallies AS SELECT editor, reason, count(*) AS edits, min(time) AS earliest,
+            max(time) FILTER (dated) AS latest FROM judged GROUP BY editor, reason"""
     )
 
 
@@ -211,17 +210,13 @@ def _write_blocks(db: Database, path: Path) -> int:
     )
     count = 0
     with pq.ParquetWriter(path, BLOCK_TABLE) as file:
-        for batch in in_columns(intervals(events), BLOCK_TABLE.names):
+        for batch in in_columns(intervals(map(Event._make, events)), BLOCK_TABLE.names):
             file.write_table(pa.table(batch, schema=BLOCK_TABLE))
             count += len(batch["user"])
     return count
 
 
-def _summary(db: Database, notes: Sequence[Notes]) -> dict[str, Any]:
-    db.execute(
-        """CREATE TABLE tallies AS SELECT editor, reason, count(*) AS edits, min(time) AS earliest,
-        max(time) FILTER (dated) AS latest FROM judged GROUP BY editor, reason"""
-    )
+def _summary(db: Database, notes: Sequence[Notes], blocks: int, simulated: bool) -> Summary:
     edits, editors, first, last = _row(
         db,
         "SELECT coalesce(sum(edits), 0), count(*), min(earliest), max(latest) "
@@ -233,19 +228,21 @@ def _summary(db: Database, notes: Sequence[Notes]) -> dict[str, Any]:
     skipped["duplicate"] = _row(db, "SELECT count(*) FROM raw")[0] - edits - sum(skipped.values())
     ends = [_row(db, "SELECT max(latest) FROM tallies")[0], *(note.covers_until for note in notes)]
     covered = max(filter(None, ends), default=None)
-    return {
-        "edits": edits,
-        "editors": editors,
-        "first": first and iso(first),
-        "last": last and iso(last),
-        "source_last": covered and iso(covered),
-        "skipped": {reason: count for reason, count in sorted(skipped.items()) if count},
-    }
+    return Summary(
+        edits=edits,
+        editors=editors,
+        first=first and moment_of(first),
+        last=last and moment_of(last),
+        source_last=covered and moment_of(covered),
+        skipped={reason: count for reason, count in sorted(skipped.items()) if count},
+        blocks=blocks,
+        unreadable_blocks=sum(note.unreadable_blocks for note in notes),
+        git={note.kind for note in notes} - {"blocks"} == {"git"},
+        simulated=simulated,
+    )
 
 
-def combine(
-    parts: Sequence[StrPath], folder: StrPath, selection: Selection, threads: int = 1
-) -> dict[str, Any]:
+def combine(parts: Sequence[StrPath], folder: StrPath, selection: Selection) -> Summary:
     """Write edits.parquet, blocks.parquet and history.json into `folder`, and return the last."""
     folder = Path(folder)
     notes = [read_notes(part) for part in parts]
@@ -254,10 +251,10 @@ def combine(
     def parts_of(*kinds: str) -> list[StrPath]:
         return [part for part, note in zip(parts, notes, strict=True) if note.kind in kinds]
 
-    if not parts_of("edits", "dump"):
+    if not parts_of(*EDIT_KINDS):
         raise WikicastError(f"{sources}: these are only comments; list training.tsv under `history` too")
-    with _database(folder, threads) as db:
-        for view, kinds in {"raw": ("edits", "dump"), "dumps": ("dump",), "comments": ("comments",)}.items():
+    with _database(folder) as db:
+        for view, kinds in {"raw": EDIT_KINDS, "dumps": ("dump",), "comments": ("comments",)}.items():
             if parts_of(*kinds):
                 _view(db, view, parts_of(*kinds), EDITS)
         _view(db, "events", parts, BLOCKS)
@@ -267,12 +264,9 @@ def combine(
         _drop_duplicates(db, sources)
         _complete(db, has_comments=bool(parts_of("comments")))
         _judge(db, _narrowing(db, selection, sources))
-        summary = _summary(db, notes)
         with atomic(folder / EDITS) as edits, atomic(folder / BLOCKS) as blocks:
             _write_edits(db, names, edits)
-            summary["blocks"] = _write_blocks(db, blocks)
-    summary["unreadable_blocks"] = sum(note.unreadable_blocks for note in notes)
-    summary["simulated"] = selection.simulated
-    write_json(folder / SUMMARY, summary)
+            summary = _summary(db, notes, _write_blocks(db, blocks), selection.simulated)
+    write_json(folder / SUMMARY, summary.model_dump(mode="json"))
     log.info("%s", summary)
     return summary

@@ -16,6 +16,7 @@ from wikicast.history.readers import table
 from wikicast.history.readers.read import TABLE_BATCH_ROWS, read_source
 from wikicast.history.settings import ReadOptions, Selection
 from wikicast.history.sources import Role, find_sources
+from wikicast.history.summary import Summary
 from wikicast.io.files import StrPath
 from wikicast.io.table_rows import Columns, Rows, cell_text
 from wikicast.io.tables import arrow_rows
@@ -59,9 +60,7 @@ def _read(given: Given, role: Role, scratch: Path, options: ReadOptions) -> list
     return [scratch / role / key for key in sources]
 
 
-def ingest(
-    history: Given, folder: StrPath, *, blocks: "Given | None" = None, **options: Any
-) -> dict[str, Any]:
+def ingest(history: Given, folder: StrPath, *, blocks: "Given | None" = None, **options: Any) -> Summary:
     """Write edits.parquet, blocks.parquet and history.json into `folder`, and return the last.
 
     `history` and `blocks` are each a DataFrame, or paths, globs and git repositories.

@@ -53,7 +53,7 @@ class Notes:
     """What a source says besides its rows."""
 
     source: str
-    kind: Literal["edits", "dump", "comments"] = "edits"
+    kind: Literal["edits", "dump", "git", "comments", "blocks"] = "edits"
     sites: list[str] = field(default_factory=list)  # wikis' database names
     bots: list[str] = field(default_factory=list)  # user ids
     covers_until: int | None = None

@@ -19,7 +19,7 @@ from wikicast.io.files import StrPath, atomic
 
 DEMO_EDITORS = 2000
 END = int(datetime(2025, 1, 1, tzinfo=UTC).timestamp())
-_DAY = 86_400
+_SECONDS_A_DAY = 86_400
 _COHORT = 20_000  # editors drawn at a time, each cohort from its own stream
 _SPELLS = 5
 _NAMESPACES = np.repeat(np.array([0, 1, 2, 3, 4, 5, 6, 10, 14], np.int32), [62, 9, 7, 9, 5, 2, 2, 2, 2])
@@ -73,18 +73,21 @@ def _cohort(seed: int, first: int, humans: int, pages: int, days: float) -> tupl
 
     burst = rng.geometric(1 / (1.3 + rng.lognormal(0.55 * zeal - 0.13, 0.5)[sitter]))
     who = np.repeat(sitter, burst)
-    origin = END - int(days * _DAY)
+    origin = END - int(days * _SECONDS_A_DAY)
     gaps = np.cumsum(1 + rng.exponential(240, len(who)).astype(np.int64))
-    times = np.repeat(origin + (day * _DAY).astype(np.int64) - gaps[np.cumsum(burst) - burst], burst) + gaps
+    times = (
+        np.repeat(origin + (day * _SECONDS_A_DAY).astype(np.int64) - gaps[np.cumsum(burst) - burst], burst)
+        + gaps
+    )
 
     # A block follows a sitting. Newcomers are mostly blocked for ever, regulars for a while.
     some_day = np.zeros(count)
     np.maximum.at(some_day, sitter, day * (rng.random(len(day)) < 0.3))
     np.maximum(some_day, day[:count], out=some_day)
-    block_start = origin + (some_day * _DAY).astype(np.int64) + 1800
+    block_start = origin + (some_day * _SECONDS_A_DAY).astype(np.int64) + 1800
     blocked = (kind == 0) & (rng.random(count) < 0.04) & (block_start < END)
     for_ever = rng.random(count) < _sigmoid(-1.5 * zeal)
-    block_end = block_start + rng.choice([1, 3, 7, 30, 180], count) * _DAY
+    block_end = block_start + rng.choice([1, 3, 7, 30, 180], count) * _SECONDS_A_DAY
     barred = blocked[who] & (times >= block_start[who]) & (for_ever[who] | (times < block_end[who]))
     keep = ~barred & (times < END)
     who, times = who[keep], times[keep]

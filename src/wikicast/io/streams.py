@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,6 +20,7 @@ from wikicast.io.files import StrPath
 _SEVEN_ZIP = b"7z\xbc\xaf\x27\x1c"
 _ZIP = b"PK\x03\x04"
 _BLOCK = 1 << 16
+MAX_LINE_CHARACTERS = 50_000_000
 
 
 def cut_short(path: StrPath) -> WikicastError:
@@ -114,11 +116,24 @@ def _encoding(path: StrPath) -> str:
 
 
 @contextmanager
-def open_text(path: StrPath) -> Iterator[IO[str]]:
+def open_text(path: StrPath, encoding: str | None = None) -> Iterator[IO[str]]:
     """Stream a file's text, in any common encoding. Line ends are left as they are."""
-    encoding = _encoding(path)
+    encoding = encoding or _encoding(path)
     with open_binary(path) as stream:
         try:
             yield io.TextIOWrapper(stream, encoding=encoding, newline="")
         except UnicodeError:
             raise WikicastError(f"{path}: this is not text in one encoding; save it as UTF-8") from None
+
+
+def numbered_lines(path: StrPath, encoding: str | None = None) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, with its number."""
+    with open_text(path, encoding) as stream:
+        for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_CHARACTERS + 1), ""), 1):
+            if len(line) > MAX_LINE_CHARACTERS:
+                raise WikicastError(
+                    f"{path}, line {number}: longer than the limit of {MAX_LINE_CHARACTERS:,} characters; "
+                    "give one record a line"
+                )
+            if not line.isspace():
+                yield number, line.rstrip("\r\n")

@@ -43,9 +43,9 @@ def split_header(line: str) -> tuple[list[str], dict[str, Any]]:
     return [cell.strip() for cell in next(csv.reader([line], **options), [])], options  # type: ignore[arg-type]
 
 
-def _is_quoted(path: StrPath, skip: int, width: int) -> bool:
+def _is_quoted(path: StrPath, encoding: str | None, skip: int, width: int) -> bool:
     """Spreadsheets quote TSV and databases do not: there a quotation mark is text, and breaks a parse."""
-    with open_text(path) as stream:
+    with open_text(path, encoding) as stream:
         lines = islice(stream, skip, None)
         try:
             for line in lines:
@@ -59,8 +59,10 @@ def _is_quoted(path: StrPath, skip: int, width: int) -> bool:
     return True
 
 
-def _delimited_records(path: StrPath, skip: int, options: dict[str, Any]) -> Iterator[Record]:
-    with open_text(path) as stream:
+def _delimited_records(
+    path: StrPath, encoding: str | None, skip: int, options: dict[str, Any]
+) -> Iterator[Record]:
+    with open_text(path, encoding) as stream:
         reader = csv.reader(islice(stream, skip, None), strict=True, **options)
         number = skip + 1
         try:
@@ -75,10 +77,10 @@ def _delimited_records(path: StrPath, skip: int, options: dict[str, Any]) -> Ite
 
 
 def read_delimited(
-    path: StrPath, columns: Columns, batch_rows: int, header: Sequence[str] | None
+    path: StrPath, columns: Columns, batch_rows: int, header: Sequence[str] | None, encoding: str | None
 ) -> Iterator[Rows]:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
-    with open_text(path) as stream:
+    with open_text(path, encoding) as stream:
         lines = list(islice(stream, HEADER_WITHIN_ROWS))
     if not any(map(str.strip, lines)):
         raise WikicastError(f"{path}: the file is empty")
@@ -91,10 +93,10 @@ def read_delimited(
     columns.checked(path, header)
     if "contributor_name" in header and re.search(r"[,;]\|[^|]*\|[,;]", "".join(lines[skip : skip + 1])):
         options["quotechar"] = "|"  # WikiChron's exports, which no sniffer knows
-    elif options["delimiter"] == "\t" and not _is_quoted(path, skip, len(header)):
+    elif options["delimiter"] == "\t" and not _is_quoted(path, encoding, skip, len(header)):
         options["quoting"] = csv.QUOTE_NONE
     yield from _batches(
-        str(path), header, _delimited_records(path, skip, options), columns, batch_rows, "line"
+        str(path), header, _delimited_records(path, encoding, skip, options), columns, batch_rows, "line"
     )
 
 

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping, Sequence
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
@@ -19,7 +20,20 @@ from wikicast.io.files import StrPath
 @lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """`User Name`, `user_name` and `userName` are one name."""
-    return re.sub(r"[\W_]+", "", name).casefold()
+    return re.sub(r"[^\w+#]+|_|^#", "", unicodedata.normalize("NFKC", name)).casefold()
+
+
+def named(header: Sequence[str], wanted: Iterable[str]) -> list[str]:
+    """Those of `wanted` that `header` has, as it spells them. An exact match is preferred."""
+    spelling = {plain_name(name): name for name in reversed(header)}
+    found = (name if name in header else spelling.get(plain_name(name)) for name in wanted)
+    return list(dict.fromkeys(name for name in found if name is not None))
+
+
+def refuse_repeats(path: StrPath, header: Sequence[str], names: Iterable[str]) -> None:
+    for name in names:
+        if header.count(name) > 1:
+            raise WikicastError(f"{path}: two columns are called '{name}'; rename or remove one")
 
 
 @dataclass(frozen=True)
@@ -38,17 +52,16 @@ class Columns:
 
     def find(self, header: Sequence[str]) -> dict[str, int]:
         """The position in `header` of each column that it has."""
-        position = {plain_name(name): at for at, name in reversed(list(enumerate(header)))}
         mapped = {plain_name(name) for name in self.mapping.values()}
         found = {}
         for ours, aliases in self.aliases.items():
             if ours in self.mapping:
-                names = [plain_name(self.mapping[ours])]
+                names = [self.mapping[ours]]
             else:
-                names = [name for name in map(plain_name, (ours, *aliases)) if name not in mapped]
-                names += [plain_name(self.mapping[other]) for other in aliases if other in self.mapping]
-            if names := [name for name in names if name in position]:
-                found[ours] = position[names[0]]
+                names = [name for name in (ours, *aliases) if plain_name(name) not in mapped]
+                names += [self.mapping[other] for other in aliases if other in self.mapping]
+            if names := named(header, names):
+                found[ours] = header.index(names[0])
         if self.others:
             taken = set(found.values())
             found = {name: at for at, name in enumerate(header) if name and at not in taken} | found
@@ -70,9 +83,7 @@ class Columns:
                 problem = f"no '{name}' column; rename one, or set `columns: {{{name}: ITS NAME}}`"
             raise WikicastError(f"{path}: {problem}. The file has: {listed or 'no columns'}")
         found = self.find(header)
-        for name in (header[found[ours]] for ours in self.aliases if ours in found):
-            if header.count(name) > 1:
-                raise WikicastError(f"{path}: two columns are called '{name}'; rename or remove one")
+        refuse_repeats(path, header, (header[found[ours]] for ours in self.aliases if ours in found))
         return found
 
 

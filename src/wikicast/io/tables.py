@@ -1,10 +1,9 @@
 """The one table reader: CSV, TSV, JSON Lines, Parquet and xlsx, compressed or not, in batches."""
 
 import io
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ import pyarrow as pa
 
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
+from wikicast.io.json_records import json_records
 from wikicast.io.streams import cut_short, open_binary, open_text
 from wikicast.io.table_grids import (
     HEADER_WITHIN_ROWS,
@@ -27,7 +27,12 @@ BATCH_ROWS = 20_000
 
 
 def read_table(
-    path: StrPath, columns: Columns, *, batch_rows: int = BATCH_ROWS, header: Sequence[str] | None = None
+    path: StrPath,
+    columns: Columns,
+    *,
+    batch_rows: int = BATCH_ROWS,
+    header: Sequence[str] | None = None,
+    encoding: str | None = None,
 ) -> Iterator[Rows]:
     """Read a table, whose format is told from its content. Give `header` for delimited text that has none."""
     if is_workbook(path):
@@ -37,8 +42,8 @@ def read_table(
     if start.startswith(b"PAR1"):
         return _read_parquet(path, columns, batch_rows)
     if not header and re.match(rb'[\xef\xbb\xbf\xfe\xff\s]*(\[\s*)?\{\s*["}]', start.replace(b"\0", b"")):
-        return _read_json(path, columns, batch_rows)
-    return read_delimited(path, columns, batch_rows, header)
+        return _read_json(path, columns, batch_rows, encoding)
+    return read_delimited(path, columns, batch_rows, header, encoding)
 
 
 def read_names(given: str | Sequence[str], aliases: Sequence[str] = ("name",)) -> list[str]:
@@ -105,24 +110,6 @@ def _read_parquet(path: StrPath, columns: Columns, batch_rows: int) -> Iterator[
             raise cut_short(path) from None
 
 
-def _json_records(path: StrPath) -> Iterator[tuple[int, Any]]:
-    # Numbers stay as they were written.
-    decode = json.JSONDecoder(
-        parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
-    ).decode
-    with open_text(path) as stream:
-        for number, line in enumerate(stream, 1):
-            try:
-                if line.lstrip().startswith("[") and number == 1:
-                    yield from enumerate(decode(line + stream.read()), 1)
-                elif line.strip():
-                    yield number, decode(line)
-            except (json.JSONDecodeError, RecursionError) as error:
-                raise WikicastError(
-                    f"{path}, line {number}: not valid JSON ({error}); write one whole object on each line"
-                ) from None
-
-
 def _json_column(cells: list[Any]) -> pa.Array:
     if not any(isinstance(cell, list) for cell in cells):
         return empty_as_null(pa.array(map(cell_text, cells), pa.string()))
@@ -130,24 +117,21 @@ def _json_column(cells: list[Any]) -> pa.Array:
     return pa.array([cell and list(map(cell_text, cell)) for cell in lists], pa.list_(pa.string()))
 
 
-def _read_json(path: StrPath, columns: Columns, batch_rows: int) -> Iterator[Rows]:
-    records = _json_records(path)
+def _read_json(path: StrPath, columns: Columns, batch_rows: int, encoding: str | None) -> Iterator[Rows]:
+    records = json_records(path, encoding)
     titles: dict[str, str] = {}
     while batch := list(islice(records, batch_rows)):
-        objects = []
-        for number, record in batch:
-            if not isinstance(record, dict):
-                raise WikicastError(f'{path}, line {number}: expected an object, as in {{"name": "value"}}')
-            objects.append({plain_name(key): value for key, value in record.items()})
-            if not objects[-1].keys() <= titles.keys():
-                titles = titles | {plain_name(key): key for key in record} | titles
+        numbers, (unit, *_), written = zip(*batch, strict=True)
+        objects = [{plain_name(key): value for key, value in fields.items()} for fields in written]
+        for key in dict.fromkeys(chain.from_iterable(written)):
+            titles.setdefault(plain_name(key), key)
         keys, header = list(titles), list(titles.values())
         found = columns.checked(path, header)
         try:
             table = {name: _json_column([row.get(keys[at]) for row in objects]) for name, at in found.items()}
         except UnicodeError:
             raise WikicastError(
-                f"{path}, lines {batch[0][0]} to {batch[-1][0]}: a \\u escape is half a character; remove it"
+                f"{path}, {unit}s {numbers[0]} to {numbers[-1]}: a \\u escape is half a character; remove it"
             ) from None
-        numbers = np.array([number for number, _ in batch])
-        yield Rows(str(path), pa.table(table), numbers, {name: header[at] for name, at in found.items()})
+        found_titles = {name: header[at] for name, at in found.items()}
+        yield Rows(str(path), pa.table(table), np.array(numbers), found_titles, unit)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 
 def refuse_unknown_keys(given: Iterable[object], valid: Iterable[str]) -> None:
@@ -14,6 +14,21 @@ def refuse_unknown_keys(given: Iterable[object], valid: Iterable[str]) -> None:
         if key not in known:
             nearest = get_close_matches(str(key).lower(), known, n=1, cutoff=0)[0]
             raise ValueError(f"unknown key '{key}'; the nearest valid key is '{nearest}'")
+
+
+def _text_encoding(name: str | None) -> str | None:
+    try:
+        "a".encode(name or "utf-8")
+    except LookupError:
+        raise ValueError(f"'{name}' is not an encoding; give one such as utf-8 or cp1250") from None
+    return name
+
+
+Encoding = Annotated[
+    str | None,
+    AfterValidator(_text_encoding),
+    Field(description="of text files, such as cp1250; null guesses, and names any guess but Unicode"),
+]
 
 
 class Settings(BaseModel):

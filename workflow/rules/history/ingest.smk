@@ -44,7 +44,7 @@ rule download:
         store=STORE,
         access=access_of,
     script:
-        "../../scripts/history/remote/download.py"
+        "../../scripts/history/download.py"
 
 
 checkpoint plan_scrape:

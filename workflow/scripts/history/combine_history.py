@@ -2,8 +2,9 @@ from pathlib import Path
 
 from wikicast.history.combine import combine
 from wikicast.history.settings import Selection
-from wikicast.runtime.jobs import logged
+from wikicast.runtime.jobs import logged, never_import
 
+never_import("pandas")
 with logged(snakemake.log[0]):
     combine(
         [Path(notes).parent for notes in snakemake.input.notes],

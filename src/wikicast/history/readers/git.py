@@ -80,5 +80,6 @@ def read_repository(repository: StrPath, part: Part) -> None:
     """HEAD's history. An editor is an author's name after the mailmap, and a page a commit's first file."""
     if "true" in "".join(_fields(repository, ["rev-parse", "--is-shallow-repository"])):
         raise WikicastError(f"{repository}: this is a shallow clone; run `git fetch --unshallow` in it")
+    part.notes.kind = "git"
     for batch in in_columns(_commits(repository), _FIELDS):
         part.add_edits(batch | comment_columns(batch["comment"]))

@@ -151,6 +151,7 @@ def read_edits(table: Table, part: Part, options: ReadOptions) -> None:
 
 
 def read_blocks(table: Table, part: Part, options: ReadOptions) -> None:
+    part.notes.kind = "blocks"
     aliases = {ours: names.split() for ours, names in _BLOCK_ALIASES.items()}
     columns = Columns(aliases, required=("user", "start"), others=True)
     order = _date_order(table, columns, ["start", "end"], options)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from wikicast.history.settings import DateOrder
 
 SECOND = 1_000_000
-DAY = 86_400 * SECOND
+MICROSECONDS_A_DAY = 86_400 * SECOND
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _SPREADSHEET_EPOCH_DAYS = 25_569
