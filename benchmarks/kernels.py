@@ -109,8 +109,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         folder = Path(scratch)
         write_simulated(folder / "simulated.parquet", folder / "blocks.csv", options.editors)
-        history = ingest(folder / "simulated.parquet", folder, blocks=folder / "blocks.csv")
-        cutoff = choose_cutoff("simulated", history, None)
+        ingest(folder / "simulated.parquet", folder, blocks=folder / "blocks.csv")
+        cutoff = choose_cutoff("simulated", folder, None)
         timeline = cut_timeline(folder / "edits.parquet", folder / "blocks.parquet", cutoff)
         print("Simulated data; times are CPU seconds.")
         compare_features(folder, timeline)

@@ -36,7 +36,8 @@ def read_timeline(history: Given, cutoff: str | date | None = None, **options: A
     except ValueError as error:
         raise WikicastError(f"cutoff: {error}") from None
     with tempfile.TemporaryDirectory() as folder:
-        seconds = choose_cutoff(_name(history), ingest(history, folder, **options), moment)
+        ingest(history, folder, **options)
+        seconds = choose_cutoff(_name(history), folder, moment)
         return cut_timeline(Path(folder, "edits.parquet"), Path(folder, "blocks.parquet"), seconds)
 
 

@@ -79,19 +79,8 @@ def notices_in(path: StrPath) -> list[str]:
     except OSError:
         return []
     return re.findall(r"^\S+ \S+ (?:NOTICE|ERROR) (.*)", text, re.MULTILINE)
-def logged_errors(folder: StrPath, since: float) -> list[str]:
-    """The errors in logs written since a time: on a cluster, jobs cannot reach the terminal."""
-    errors = set()
-    for path in Path(folder).rglob("*.log"):
-        with suppress(OSError):
-            if path.stat().st_mtime >= since:
-                _, prefix, message = path.read_text(encoding="utf-8", errors="replace").partition(
-                    ERROR_PREFIX
-                )
-                errors.add(prefix + message.rstrip())
-    return sorted(errors - {""})
 
 
 def never_import(module: str) -> None:
-    """For a job's own process: Arrow and DuckDB load pandas wherever it is installed, to test for its types."""
+    """For a job's own process. Arrow and DuckDB load pandas if they can, only to test for its types."""
     sys.modules.setdefault(module, None)  # type: ignore[arg-type]
