@@ -53,6 +53,7 @@ corpora:
 #    arff_labels: null  # Mulan's XML list of labels; default: the one beside the ARFF file
 #    exact_labels: false  # keep labels apart that differ only in letter case
 #    keep_unlabelled: false  # an empty list of labels means none apply, not unknown
+#    repeated_rows: null  # same id and text, other labels: merge, or keep the last; default: by the layout
 #    time_ordered: false  # the documents are listed oldest first
 #    test_share: 0  # without predict: hold out this share of train, to tag and score
 #    train: ...  # labelled documents (id, text, labels), or a MediaWiki XML dump

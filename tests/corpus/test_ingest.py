@@ -43,12 +43,13 @@ def test_what_is_left_out_is_counted(tmp_path):
         {"id": "none", "text": "words", "labels": []},
         {"id": "absent", "text": "words"},
         {"id": "d0", "text": "words 0", "labels": ["z"]},
+        ROWS[2],
         {"id": "d1", "text": "another text", "labels": ["a"]},
     ]
     train, predict, facts = ingest(tmp_path, jsonl(ROWS) + "\n \n" + jsonl(extra))
     assert (facts["documents"], facts["labels"], facts["repeated_ids"]) == (21, 5, 1)
-    assert facts["skipped"] == {"empty": 1, "repeated": 1, "unlabelled": 2}
-    assert train.labels[0] == ["all", "a", "z"]
+    assert facts["skipped"] == {"corrected": 1, "empty": 1, "repeated": 1, "unlabelled": 2}
+    assert train.labels[0] == ["z"]
     assert predict.ids == ["none", "absent"]
 
 

@@ -77,6 +77,10 @@ class Documents:
         at = self.table.schema.get_field_index("labels")
         return Documents(self.table.set_column(at, "labels", pa.array(labels, SCHEMA.field("labels").type)))
 
+    def with_groups(self, groups: np.ndarray) -> "Documents":
+        """Groups are numbered from 0, in the order of `groups`."""
+        return Documents(self.table.append_column("group", [np.unique(groups, return_inverse=True)[1]]))
+
     @cached_property
     def ids(self) -> list[str]:
         return self.table["id"].to_pylist()

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from wikicast.corpus.documents import Documents, batched
 from wikicast.corpus.prepare import Prepared, known_labels, prepare
 from wikicast.corpus.readers.read import format_of, read_rows
@@ -28,6 +30,7 @@ def read_train(source: Source, settings: PrepareSettings, seed: int = 0) -> Prep
 def summarise(prepared: Prepared, source: Source) -> CorpusSummary:
     train = prepared.train
     uses = Counter(label for labels in train.labels for label in labels or ())
+    sizes = np.bincount(train.groups)
     return CorpusSummary(
         documents=len(train),
         labels=len(uses),
@@ -42,6 +45,9 @@ def summarise(prepared: Prepared, source: Source) -> CorpusSummary:
         labels_on_every_document=sorted(label for label, count in uses.items() if count == len(train)),
         merged_labels=prepared.merged_labels,
         repeated_ids=len(train) - len(set(train.ids)),
+        repeated_rows=prepared.repeated_rows,
+        duplicates=len(train) - len(sizes),
+        duplicate_groups=int(np.sum(sizes > 1)),
         held_out=prepared.held_out,
     )
 

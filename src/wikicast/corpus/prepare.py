@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from wikicast.corpus.documents import Documents
-from wikicast.corpus.settings import PrepareSettings
+from wikicast.corpus.duplicates import find_groups
+from wikicast.corpus.repeats import without_repeats
+from wikicast.corpus.settings import PrepareSettings, RepeatedRows
 from wikicast.corpus.vocabulary.spellings import Spellings
 from wikicast.errors import WikicastError
 from wikicast.runtime.jobs import NOTICE, log
@@ -22,6 +24,7 @@ class Prepared:
     held_out: int
     skipped: Counter[str]  # rows, by the reason
     merged_labels: dict[str, str]  # each rare spelling, and the usual one
+    repeated_rows: RepeatedRows | None  # what was done where a document's rows disagree
 
 
 def known_labels(documents: Documents, settings: PrepareSettings) -> list[list[str] | None]:
@@ -29,29 +32,25 @@ def known_labels(documents: Documents, settings: PrepareSettings) -> list[list[s
     return [labels if labels or settings.keep_unlabelled else None for labels in documents.labels]
 
 
-def _without_repeats(documents: Documents) -> Documents:
-    """Rows with the same id and content are one document: exports often give a row for each label."""
-    rows: dict[tuple[str, bytes], list[int]] = {}
-    for at, key in enumerate(zip(documents.ids, documents.digests, strict=True)):
-        rows.setdefault(key, []).append(at)
-    given = ([own for at in ats if (own := documents.labels[at]) is not None] for ats in rows.values())
-    labels = [[*dict.fromkeys(label for own in lists for label in own)] if lists else None for lists in given]
-    return documents.take([ats[0] for ats in rows.values()]).with_labels(labels)
+def _held_out(groups: np.ndarray, settings: PrepareSettings, seed: int) -> np.ndarray:
+    """Which rows: the newest where the order is time's; else a random draw, as exports are often sorted.
+
+    Copies stay on one side, or the model would be scored on what it has learnt.
+    """
+    firsts, sizes = np.unique(groups, return_counts=True)
+    places = np.arange(len(firsts))
+    order = places[::-1] if settings.time_ordered else np.random.default_rng(seed).permutation(places)
+    before = np.cumsum(sizes[order]) - sizes[order]
+    return np.isin(groups, firsts[order[before < round(settings.test_share * len(groups), 6)]])
 
 
-def _held_out(usable: list[int], settings: PrepareSettings, seed: int) -> set[int]:
-    """The newest rows where the order is time's; else a random draw, as exports are often sorted."""
-    order = usable[::-1] if settings.time_ordered else np.random.default_rng(seed).permutation(usable)
-    return set(order[: int(np.ceil(round(settings.test_share * len(usable), 6)))])
-
-
-def _check_enough(train: Documents, left_out: str, origin: str) -> None:
+def _check_enough(train: Documents, done: str, origin: str) -> None:
     sets = [labels or [] for labels in train.labels]
     labels = [label for own in sets for label in own]
     if len(train) < MIN_DOCUMENTS:
         raise WikicastError(
             f"{origin}: too few labelled documents to learn from: {len(train)}"
-            + (f" (left out: {left_out})" if left_out else "")
+            + (f" ({done})" if done else "")
             + f"; give at least {MIN_DOCUMENTS}, and a few hundred for useful tags"
         )
     if len(set(map(frozenset, sets))) == 1:
@@ -66,6 +65,21 @@ def _check_enough(train: Documents, left_out: str, origin: str) -> None:
         )
 
 
+def _what_was_done(prepared: Prepared) -> list[str]:
+    skipped = prepared.skipped.copy()
+    repeated, corrected = skipped.pop("repeated", 0), skipped.pop("corrected", 0)
+    left_out = ", ".join(f"{count:,} {why.replace('_', ' ')}" for why, count in skipped.items())
+    rare, usual = next(iter(prepared.merged_labels.items()), ("", ""))
+    merging = "add their labels to a document" if prepared.repeated_rows == "merge" else "count once"
+    said = {
+        f"left out: {left_out}": left_out,
+        f"{repeated:,} rows with the id and text of another {merging}": repeated,
+        f"{corrected:,} rows are replaced by a later one with their id and text (repeated_rows)": corrected,
+        f"spellings such as {rare!r} are read as {usual!r} (exact_labels)": rare,
+    }
+    return [sentence for sentence, happened in said.items() if happened]
+
+
 def prepare(
     given: Documents,
     settings: PrepareSettings | None = None,
@@ -75,25 +89,32 @@ def prepare(
 ) -> Prepared:
     """`origin` names the documents in messages, and `unread` counts what their reader left out."""
     settings = settings or PrepareSettings()
-    documents = _without_repeats(given.with_labels(known_labels(given, settings)))
-    labels, filled = documents.labels, list(map(bool, documents.digests))
-    usable = [at for at, own in enumerate(labels) if own is not None and filled[at]]
-    held_out = _held_out(usable, settings, seed)
-    spellings = Spellings(
-        own for at, own in enumerate(labels) if not (at in held_out or settings.exact_labels)
-    )
-    documents = documents.with_labels(list(map(spellings.respelt, labels)))
-    train = documents.take([at for at in usable if at not in held_out])
+    given = given.with_labels(known_labels(given, settings))
+    documents, rule, corrected = without_repeats(given, settings.repeated_rows, origin)
+    is_labelled = np.array([own is not None for own in documents.labels], bool)
+    is_filled = np.array(list(map(bool, documents.digests)), bool)
+    usable = np.flatnonzero(is_labelled & is_filled)
+    groups = find_groups(documents.take(usable))
+    is_held = _held_out(groups, settings, seed)
+    learnt = usable[~is_held]
+    spellings = Spellings(() if settings.exact_labels else (documents.labels[at] for at in learnt))
+    documents = documents.with_labels(list(map(spellings.respelt, documents.labels)))
     skipped = Counter(unread) + Counter(
-        repeated=len(given) - len(documents), empty=filled.count(False), unlabelled=sum(filled) - len(usable)
+        repeated=len(given) - len(documents) - corrected,
+        corrected=corrected,
+        empty=int(np.sum(~is_filled)),
+        unlabelled=int(np.sum(is_filled & ~is_labelled)),
     )
-    left_out = ", ".join(f"{count:,} {why.replace('_', ' ')}" for why, count in skipped.items())
-    _check_enough(train, left_out, origin)
-    for rare, usual in list(spellings.merged.items())[:1]:
-        log.log(
-            NOTICE, "%s: labels such as %r are read as %r; exact_labels keeps them apart", origin, rare, usual
-        )
-    if left_out:
-        log.log(NOTICE, "%s: learning from %s documents; left out: %s", origin, f"{len(train):,}", left_out)
-    set_aside = documents.take([at for at, own in enumerate(labels) if own is None or at in held_out])
-    return Prepared(train, set_aside, len(held_out), skipped, spellings.merged)
+    prepared = Prepared(
+        train=documents.take(learnt).with_groups(groups[~is_held]),
+        set_aside=documents.take(np.union1d(np.flatnonzero(~is_labelled), usable[is_held])),
+        held_out=int(is_held.sum()),
+        skipped=skipped,
+        merged_labels=spellings.merged,
+        repeated_rows=rule,
+    )
+    done = "; ".join(_what_was_done(prepared))
+    _check_enough(prepared.train, done, origin)
+    if done:
+        log.log(NOTICE, "%s: learning from %s documents; %s", origin, f"{len(learnt):,}", done)
+    return prepared

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from wikicast.runtime.settings import Settings
 
 Format = Literal["jsonl", "table", "annif", "libsvm", "arff", "mediawiki"]
+RepeatedRows = Literal["merge", "last"]
 Columns = Annotated[
     tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given or [])
 ]
@@ -36,6 +37,9 @@ class ReadSettings(Settings):
 class PrepareSettings(Settings):
     exact_labels: bool = Field(False, description="keep labels apart that differ only in letter case")
     keep_unlabelled: bool = Field(False, description="an empty list of labels means none apply, not unknown")
+    repeated_rows: RepeatedRows | None = Field(
+        None, description="same id and text, other labels: merge, or keep the last; default: by the layout"
+    )
     time_ordered: bool = Field(False, description="the documents are listed oldest first")
     test_share: float = Field(
         0, ge=0, le=0.9, description="without predict: hold out this share of train, to tag and score"

@@ -33,6 +33,9 @@ class CorpusSummary:
     labels_on_every_document: list[str]
     merged_labels: dict[str, str]
     repeated_ids: int
+    repeated_rows: str | None
+    duplicates: int  # documents that copy an earlier one, exactly or nearly
+    duplicate_groups: int
     held_out: int
     predict: PredictCounts = field(default_factory=PredictCounts)
     simulated: bool = False
