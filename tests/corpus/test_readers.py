@@ -225,7 +225,7 @@ GOOD = '{"text": "a", "labels": ["x"]}\n'
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.jsonl", GOOD + '\n{"text": "b", "lab', "line 3, column 15: not valid JSON"),
+        ("a.jsonl", GOOD + '\n{"text": "b", "lab', "line 3: not valid JSON"),
         ("a.jsonl", GOOD + '"words"', "line 2: not an object"),
         ("a.jsonl", GOOD + "[" * 100_000, "line 2: not valid JSON"),
         ("a.jsonl", '{"text": "a", "labels": [["x"]]}', "line 1: ['x'] is not a label"),

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from wikicast.runtime.settings import Settings
+from wikicast.runtime.settings import Encoding, Settings
 
 Format = Literal["jsonl", "table", "annif", "libsvm", "arff", "mediawiki"]
 RepeatedRows = Literal["merge", "last"]
@@ -19,6 +19,7 @@ class ReadSettings(Settings):
     format: Format | None = Field(
         None, description="jsonl, table, annif, libsvm, arff or mediawiki, where the file's name hides it"
     )
+    encoding: Encoding = None
     id_column: str | None = Field(None, description="default: id; without one, documents are numbered")
     text_columns: Columns = Field((), description="joined in this order; default: title, abstract, text")
     label_columns: Columns = Field((), description="columns that list labels; default: labels")

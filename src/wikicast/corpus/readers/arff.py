@@ -8,12 +8,13 @@ from xml.etree import ElementTree
 import arff
 
 from wikicast.corpus.documents import Document
-from wikicast.corpus.readers.fields import ID_NAMES, field_key
+from wikicast.corpus.readers.fields import ID_NAMES
 from wikicast.corpus.readers.records import NO, YES, clean_text
 from wikicast.corpus.readers.source import Source
 from wikicast.corpus.readers.vectors import checked_vector
 from wikicast.corpus.settings import mulan_labels
 from wikicast.errors import WikicastError
+from wikicast.io.table_rows import plain_name
 
 # An attribute's name, and its type or the list of its values.
 Attribute = tuple[str, str | list[str]]
@@ -57,7 +58,7 @@ class _Layout:
 
     def __init__(self, source: Source, relation: str, attributes: list[Attribute]) -> None:
         label_names = _label_names(source, relation, [name for name, _ in attributes])
-        id_keys = set(map(field_key, [source.settings.id_column] if source.settings.id_column else ID_NAMES))
+        id_keys = set(map(plain_name, [source.settings.id_column] if source.settings.id_column else ID_NAMES))
         self.labels = {
             at: attribute for at, attribute in enumerate(attributes) if attribute[0] in label_names
         }
@@ -70,7 +71,7 @@ class _Layout:
                 if isinstance(kind, list) and not {str(value).lower() for value in kind} <= YES | NO:
                     raise source.fault(f"label '{name}'", f"has the values {kind[:5]}; a label is {{0,1}}")
             # Among words as features, "id" is just a word.
-            elif field_key(name) in id_keys and (kind == "STRING" or source.settings.id_column):
+            elif plain_name(name) in id_keys and (kind == "STRING" or source.settings.id_column):
                 self.identifier = at
             elif kind == "STRING":
                 self.texts.append(at)

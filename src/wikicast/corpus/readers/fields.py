@@ -1,12 +1,11 @@
 """Which of a record's fields are its id, its text and its labels."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from wikicast.corpus.readers.source import Source
+from wikicast.errors import WikicastError
+from wikicast.io.table_rows import named
 
 ID_NAMES = ("id", "document_id", "doc_id", "article_id", "identifier")
 TEXT_NAMES = ("title", "abstract", "text")
@@ -26,37 +25,25 @@ class Fields(NamedTuple):
         return [*self.id, *self.text, *self.labels, *self.flags]
 
 
-@lru_cache(maxsize=1 << 14)
-def field_key(name: str) -> str:
-    """A name without the case, spaces and joining marks in which its spellings differ."""
-    return re.sub(r"[\s_.\ufeff-]", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def _among(names: Sequence[str], wanted: Iterable[str]) -> list[str]:
-    spelling = {field_key(name): name for name in reversed(names)}
-    found = (name if name in names else spelling.get(field_key(name)) for name in wanted)
-    return list(dict.fromkeys(name for name in found if name is not None))
-
-
 def choose_fields(source: Source, names: Sequence[str]) -> Fields:
     """A file to tag may come in the standard layout of id, text and labels, whatever training's was."""
     settings = source.settings
 
     def configured(columns: Sequence[str], standard: str) -> list[str]:
-        return _among(names, columns) or _among(names, [] if source.labels == "required" else [standard])
+        return named(names, columns) or named(names, [] if source.labels == "required" else [standard])
 
-    ids = configured([settings.id_column], "id") if settings.id_column else _among(names, ID_NAMES)[:1]
+    ids = configured([settings.id_column], "id") if settings.id_column else named(names, ID_NAMES)[:1]
     if settings.text_columns:
         text = configured(settings.text_columns, "text")
     else:
-        text = _among(names, TEXT_NAMES if _among(names, ["text"]) else TEXT_NAMES + OTHER_TEXT_NAMES)
+        text = named(names, TEXT_NAMES if named(names, ["text"]) else TEXT_NAMES + OTHER_TEXT_NAMES)
     if source.labels == "ignored":
         return Fields(ids, text, [], {})
     if settings.label_columns or settings.flag_columns or source.label_columns:
         labels = configured(settings.label_columns or source.label_columns, "labels")
     else:
-        labels = _among(names, ["labels"]) or _among(names, LABEL_NAMES)
-    flags = {name: label for label in settings.flag_columns for name in _among(names, [label])}
+        labels = named(names, ["labels"]) or named(names, LABEL_NAMES)
+    flags = {name: label for label in settings.flag_columns for name in named(names, [label])}
     return Fields(ids, text, labels, flags)
 
 
@@ -68,14 +55,14 @@ def field_faults(source: Source, names: Sequence[str]) -> list[str]:
     if is_training:
         needed |= {"label_columns": settings.label_columns, "flag_columns": settings.flag_columns}
         needed["id_column"] = (settings.id_column,) if settings.id_column else ()
-    elif fields.text and not _among(names, settings.text_columns):
+    elif fields.text and not named(names, settings.text_columns):
         needed = {}
     has = f"the file has {', '.join(repr(name[:40]) for name in names[:12])}"
     faults = [
         f"no column '{column}'; {has}; correct {setting}"
         for setting, columns in needed.items()
         for column in columns
-        if not _among(names, [column])
+        if not named(names, [column])
     ]
     if not fields.text:
         faults.append(f"no column 'text'; {has}; add a header, or name yours in text_columns")
@@ -87,3 +74,8 @@ def field_faults(source: Source, names: Sequence[str]) -> list[str]:
         listed = " or ".join(f"'{name}'" for name in fields.labels)
         faults.append(f"the labels could be in {listed}; name one or several in label_columns")
     return faults
+
+
+def check_fields(source: Source, names: Sequence[str]) -> None:
+    for fault in field_faults(source, names):
+        raise WikicastError(f"{source.path}: {fault}")

@@ -1,30 +1,18 @@
 """One way in for every kind of file of documents."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from wikicast.corpus.documents import Document, Documents, batched
 from wikicast.corpus.readers import libsvm
 from wikicast.corpus.readers.annif import is_annif, read_annif
-from wikicast.corpus.readers.arff import read_arff
-from wikicast.corpus.readers.jsonl import read_jsonl
-from wikicast.corpus.readers.mediawiki import read_mediawiki
 from wikicast.corpus.readers.source import Source
-from wikicast.corpus.readers.table import read_table_documents
+from wikicast.corpus.readers.tables import read_jsonl, read_table_documents
 from wikicast.corpus.settings import Format, ReadSettings
-from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 
-_READERS: dict[Format, Callable[[Source], Iterator[Document]]] = {
-    "jsonl": read_jsonl,
-    "table": read_table_documents,
-    "annif": read_annif,
-    "libsvm": libsvm.read_libsvm,
-    "arff": read_arff,
-    "mediawiki": read_mediawiki,
-}
 _ENDINGS: dict[Format, str] = {
     "jsonl": "jsonl|ndjson|json",
     "table": "csv|xlsx|xlsm|xls|ods|parquet|pq",
@@ -56,9 +44,17 @@ def format_of(source: Source) -> Format:
 
 
 def read_rows(source: Source) -> Iterator[Document]:
-    if not source.path.is_file():
-        raise WikicastError(f"{source.path}: no such file")
-    return _READERS[format_of(source)](source)
+    name = format_of(source)
+    if name == "mediawiki":
+        from wikicast.corpus.readers.mediawiki import read_mediawiki
+
+        return read_mediawiki(source)
+    if name == "arff":
+        from wikicast.corpus.readers.arff import read_arff
+
+        return read_arff(source)
+    readers = {"jsonl": read_jsonl, "annif": read_annif, "libsvm": libsvm.read_libsvm}
+    return readers.get(name, read_table_documents)(source)
 
 
 def read_documents(

@@ -8,19 +8,17 @@ from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from wikicast.corpus.documents import Document
-from wikicast.corpus.readers.fields import Fields, choose_fields, field_faults
+from wikicast.corpus.readers.fields import Fields, check_fields, choose_fields
 from wikicast.corpus.readers.labels import as_list, clean_label, find_separator, plain, split_labels
 from wikicast.corpus.readers.source import Source
 from wikicast.errors import WikicastError
+from wikicast.io.json_records import JsonRecord
 
 YES = frozenset({"1", "1.0", "true", "yes", "y", "t", "x"})
 NO = frozenset({"", "0", "0.0", "false", "no", "n", "f"})
 # What spreadsheets, databases and pandas write in an empty cell.
 _NOTHING = frozenset({"#N/A", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "\\N", "-"})
 _CHECKED_AFTER = 1000
-
-# The place of a record, such as "line 3", and its fields.
-Record = tuple[str, Mapping[str, Any]]
 
 
 def clean_text(parts: Iterable[Any]) -> str:
@@ -39,7 +37,7 @@ def _text_cell(record: Mapping[str, Any], name: str) -> Any:
 class _Picker:
     """Picks a document out of each record."""
 
-    def __init__(self, source: Source, records: Callable[[], Iterator[Record]]) -> None:
+    def __init__(self, source: Source, records: Callable[[], Iterator[JsonRecord]]) -> None:
         self.source = source
         self.records = records
         self.fields: Callable[[tuple[str, ...]], Fields] = lru_cache(64)(partial(choose_fields, source))
@@ -47,7 +45,7 @@ class _Picker:
     @cached_property
     def written_cells(self) -> Counter[str]:
         """The label cells of the whole file that are text, and not lists."""
-        cells = (record[name] for _, record in self.records() for name in self.fields(tuple(record)).labels)
+        cells = (record[name] for *_, record in self.records() for name in self.fields(tuple(record)).labels)
         return Counter(cell.strip() for cell in cells if as_list(cell) is None)
 
     @cached_property
@@ -96,25 +94,20 @@ class _Picker:
         return Document(identifier or str(number), text, labels=self.labels(record, fields))
 
 
-def check_fields(source: Source, names: Iterable[str]) -> None:
-    for fault in field_faults(source, list(names)):
-        raise WikicastError(f"{source.path}: {fault}")
-
-
-def documents_of(source: Source, records: Callable[[], Iterator[Record]]) -> Iterator[Document]:
+def documents_of(source: Source, records: Callable[[], Iterator[JsonRecord]]) -> Iterator[Document]:
     """`records` starts from the top on each call: the label separator is found over the whole file."""
     picker = _Picker(source, records)
     names: dict[str, Any] = {}
-    for number, (place, record) in enumerate(records(), source.first_id):
+    for number, (at, unit, record) in enumerate(records(), source.first_id):
         names.update(record)
         # A wrong column name should not take a whole file to come to light.
         if number == source.first_id + _CHECKED_AFTER and not picker.fields(tuple(names)).text:
-            check_fields(source, names)
+            check_fields(source, list(names))
         try:
             yield picker.document(record, number)
         except ValueError as error:
-            raise source.fault(place, str(error)) from None
+            raise source.fault(f"{unit} {at}", str(error)) from None
     if names:
-        check_fields(source, names)
+        check_fields(source, list(names))
         fields = picker.fields(tuple(names))
         source.text_columns, source.label_columns = fields.text, fields.labels

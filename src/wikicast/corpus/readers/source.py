@@ -3,15 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from wikicast.corpus.settings import ReadSettings
 from wikicast.errors import WikicastError
-from wikicast.io.streams import open_text
-
-MAX_CHARACTERS = 50_000_000
+from wikicast.io.streams import numbered_lines
 
 
 @dataclass
@@ -32,13 +29,4 @@ class Source:
         return WikicastError(f"{self.path}, {place}: {problem}")
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Each line that is not blank, with its number."""
-        with open_text(self.path) as stream:
-            for number, line in enumerate(iter(partial(stream.readline, MAX_CHARACTERS + 1), ""), 1):
-                if len(line) > MAX_CHARACTERS:
-                    raise self.fault(
-                        f"line {number}",
-                        f"longer than the limit of {MAX_CHARACTERS:,} characters; give one document a line",
-                    )
-                if not line.isspace():
-                    yield number, line.rstrip("\r\n")
+        return numbered_lines(self.path, self.settings.encoding)

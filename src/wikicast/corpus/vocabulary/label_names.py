@@ -3,12 +3,11 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from wikicast.corpus.readers.fields import field_key
 from wikicast.corpus.readers.labels import clean_label
 from wikicast.corpus.readers.source import Source
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
-from wikicast.io.table_rows import Columns
+from wikicast.io.table_rows import Columns, plain_name
 from wikicast.io.tables import read_table
 from wikicast.runtime.jobs import NOTICE, log
 
@@ -53,7 +52,7 @@ def read_label_names(path: StrPath, labels: Collection[str]) -> dict[str, str]:
     columns = _columns(Path(path))
     keys = max(columns, key=lambda column: len(set(column).intersection(labels)), default=[])
     others = [column for column in columns if column is not keys]
-    titled = (column for title in _NAME_TITLES for column in others if field_key(column[0]) == title)
+    titled = (column for title in _NAME_TITLES for column in others if plain_name(column[0]) == title)
     worded = (column for column in others if any(map(str.isalpha, "".join(column[1:]))))
     names = next(titled, None) or next(worded, [""] * len(keys))
     found = {key: name for key, name in zip(keys[::-1], names[::-1], strict=True) if name and key in labels}

@@ -1,15 +1,16 @@
-"""CSV, TSV, workbooks and Parquet: a row for each document."""
+"""JSON Lines, CSV, TSV, workbooks and Parquet: an object or a row for each document."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from wikicast.corpus.documents import Document
-from wikicast.corpus.readers.fields import choose_fields, field_faults
-from wikicast.corpus.readers.records import Record, check_fields, documents_of
+from wikicast.corpus.readers.fields import check_fields, choose_fields, field_faults
+from wikicast.corpus.readers.records import documents_of
 from wikicast.corpus.readers.source import Source
-from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
-from wikicast.io.table_rows import Columns
+from wikicast.io.json_records import JsonRecord, json_records
+from wikicast.io.table_rows import Columns, plain_name, refuse_repeats
 from wikicast.io.tables import read_table
 
 _BATCH_ROWS = 1024
@@ -29,23 +30,28 @@ class _DocumentColumns(Columns):
 
     def checked(self, path: StrPath, header: Sequence[str]) -> dict[str, int]:
         check_fields(self.source, header)
-        found = self.find(header)
-        for name in found:
-            if header.count(name) > 1:
-                raise WikicastError(f"{path}: two columns are called '{name}'; rename or remove one")
-        return found
+        refuse_repeats(path, header, self.find(header))
+        return self.find(header)
 
 
-def _records(source: Source) -> Iterator[Record]:
+def _rows(source: Source) -> Iterator[JsonRecord]:
     columns = _DocumentColumns({}, source=source)
-    for rows in read_table(source.path, columns, batch_rows=_BATCH_ROWS):
+    for rows in read_table(source.path, columns, batch_rows=_BATCH_ROWS, encoding=source.settings.encoding):
         ids = choose_fields(source, list(rows.titles)).id
         for number, record in zip(rows.numbers, rows.table.to_pylist(), strict=True):
             if rows.unit == "line":
                 # In delimited text, spaces around a cell are only padding.
                 record |= {name: record[name].strip() for name in ids if isinstance(record[name], str)}
-            yield f"{rows.unit} {number}", record
+            yield JsonRecord(number, rows.unit, record)
 
 
 def read_table_documents(source: Source) -> Iterator[Document]:
-    return documents_of(source, lambda: _records(source))
+    return documents_of(source, partial(_rows, source))
+
+
+def read_jsonl(source: Source) -> Iterator[Document]:
+    records = partial(json_records, source.path, source.settings.encoding)
+    # A record that lacks its labels must not pass off another field, such as "category", for them.
+    if source.labels == "required" and any("labels" in map(plain_name, own.fields) for own in records()):
+        source.label_columns = ["labels"]
+    return documents_of(source, records)
