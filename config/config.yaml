@@ -12,6 +12,7 @@ communities:
 #    refresh: null  # any new value, such as today's date, fetches what is new from an API or URL
 #    columns: {}  # a table's own column names, as in {user: Who, timestamp: When}; null ignores one
 #    date_order: null  # dmy, mdy or ymd, for a table whose dates (01/02/2024) could be read two ways
+#    encoding: null  # of text files, such as cp1250; null guesses, and names any guess but Unicode
 #    bots: []  # more accounts to leave out: a list, or a file of names
 #    humans: []  # accounts to keep though they look like bots; likewise
 #    namespaces: []  # count only these namespaces, by number; empty is all

@@ -11,6 +11,7 @@ dependencies:
       - chardet==7.8.0
       - duckdb==2.0.1
       - filelock==4.7.0
+      - inflate64==1.0.4
       - Jinja2==3.1.6
       - liac-arff==2.5.0
       - lightgbm==4.7.0
@@ -30,4 +31,5 @@ dependencies:
       - requests==2.34.2
       - scikit-learn==1.9.1
       - scipy==1.17.1
+      - urllib3==2.8.1
       - xopen==2.1.0

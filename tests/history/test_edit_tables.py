@@ -66,6 +66,20 @@ def test_what_is_no_whole_time_is_refused(tmp_path, text):
         read_csv(tmp_path, f"user,Date\nAnn,2020-01-01\nBo,{text}\n")
 
 
+@pytest.mark.parametrize(
+    "text", ["Tue Mar 2 02:30:00 2021 +51800", "2021-03-02 02:30 -2500", "2 Mar 2021 2:30 XYZ"]
+)
+def test_an_odd_zone_is_blamed(tmp_path, text):
+    with pytest.raises(WikicastError, match="its time zone is unknown or impossible"):
+        read_csv(tmp_path, f"user,date\nAnn,{text}\n")
+
+
+@pytest.mark.parametrize("column", ["author", "user", "actor"])
+def test_an_editor_given_as_an_object_is_their_login(tmp_path, column):
+    rows = [{column: {"name": f"Jo {n}", "login": "jo", "stars": n}, "date": "2020-01-01"} for n in (1, 2)]
+    assert read(tmp_path, write_table(tmp_path / "edits.jsonl", rows))["user"] == ["jo", "jo"]
+
+
 def test_day_and_month_are_settled_by_the_whole_file_or_by_the_user(tmp_path, monkeypatch):
     monkeypatch.setattr(readers, "TABLE_BATCH_ROWS", 1)
     text = "user,timestamp\nAnn,01/02/2020\nBo,03/04/2020\n"

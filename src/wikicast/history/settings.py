@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from wikicast.history.sources import is_api
-from wikicast.runtime.settings import Settings, refuse_unknown_keys
+from wikicast.runtime.settings import Encoding, Settings, refuse_unknown_keys
 
 MAPPABLE_COLUMNS = (
     *("user", "user_id", "timestamp", "page", "title", "revision_id", "parent_id", "namespace"),
@@ -43,6 +43,7 @@ class ReadOptions(Settings):
     date_order: DateOrder | None = Field(
         None, description="dmy, mdy or ymd, for a table whose dates (01/02/2024) could be read two ways"
     )
+    encoding: Encoding = None
 
     @field_validator("columns")
     @classmethod

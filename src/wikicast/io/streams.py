@@ -1,14 +1,15 @@
 """Opening users' files, compressed or not, as bytes or as text."""
 
+import codecs
 import io
 import lzma
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,9 +17,11 @@ from xopen import xopen
 
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
+from wikicast.runtime.jobs import NOTICE, log
 
 _SEVEN_ZIP = b"7z\xbc\xaf\x27\x1c"
 _ZIP = b"PK\x03\x04"
+_DEFLATE64 = 9  # how Windows packs large files
 _BLOCK = 1 << 16
 MAX_LINE_CHARACTERS = 50_000_000
 
@@ -36,9 +39,48 @@ def _only_member(path: StrPath, names: list[str]) -> str:
     return names[0]
 
 
+class _Deflate64(io.RawIOBase):
+    """A member that zipfile cannot unpack: it hands over the packed bytes, as if they were stored plain."""
+
+    def __init__(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
+        import inflate64
+
+        self._inflate, self._ready = inflate64.Inflater().inflate, io.BytesIO()
+        self._checksum, self._expected = 0, member.CRC
+        member.compress_type, member.file_size = zipfile.ZIP_STORED, member.compress_size
+        del member.CRC
+        self._packed = archive.open(member)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (size := self._ready.readinto(buffer)) and (block := self._packed.read(_BLOCK)):
+            try:
+                plain = self._inflate(block)
+            except ValueError:
+                raise zipfile.BadZipFile from None
+            self._ready, self._checksum = io.BytesIO(plain), zlib.crc32(plain, self._checksum)
+        if not size and self._checksum != self._expected:
+            raise zipfile.BadZipFile
+        return size
+
+
+def _open_member(path: StrPath, archive: zipfile.ZipFile) -> IO[bytes]:
+    member = archive.getinfo(_only_member(path, archive.namelist()))
+    try:
+        if member.compress_type == _DEFLATE64:
+            return io.BufferedReader(_Deflate64(archive, member))
+        return archive.open(member)
+    except RuntimeError:
+        raise WikicastError(f"{path}: this archive has a password or a rare compression; unpack it") from None
+
+
 @contextmanager
 def _open_7z(path: StrPath) -> Iterator[IO[bytes]]:
     """py7zr can only push bytes, so a thread pushes them through a pipe."""
+    from concurrent.futures import ThreadPoolExecutor
+
     import py7zr
 
     class Sink(py7zr.io.NullIO, py7zr.io.WriterFactory):
@@ -81,7 +123,7 @@ def open_binary(path: StrPath) -> Iterator[IO[bytes]]:
                     yield stream
             elif magic.startswith(_ZIP):
                 with zipfile.ZipFile(raw) as archive:
-                    yield archive.open(_only_member(path, archive.namelist()))
+                    yield _open_member(path, archive)
             else:
                 # Given a stream and not a name, xopen goes by the content.
                 with xopen(raw, "rb", threads=0) as stream:
@@ -101,29 +143,45 @@ def _is_damage(error: Exception) -> bool:
     )
 
 
-def _encoding(path: StrPath) -> str:
-    """Judge by the first block that is more than ASCII."""
+@lru_cache(maxsize=64)
+def _guess(path: StrPath, version: int) -> str:
+    """chardet's verdict on the first block that is more than ASCII. `version` only keys the cache."""
     with open_binary(path) as stream:
-        blocks = iter(lambda: stream.read(_BLOCK), b"")
-        telling = next((block for block in blocks if not block.isascii()), None)
-        if telling is None:
-            return "utf-8"
-        import chardet
+        blocks = iter(partial(stream.read, _BLOCK), b"")
+        telling = next((block + stream.readline(_BLOCK) for block in blocks if not block.isascii()), None)
+    if telling is None:
+        return "utf-8"
+    import chardet
 
-        found = chardet.detect(telling + stream.readline(_BLOCK), prefer_superset=True)
-    # A few accented letters fit many code pages. Spreadsheets in the West write this one.
-    return found["encoding"] if found["encoding"] and found["confidence"] > 0.1 else "cp1252"
+    found = chardet.detect(telling, prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    encoding = found["encoding"] or "utf-8"  # bytes that are no text fail when they are read
+    if not encoding.lower().startswith("utf"):
+        words = (
+            word
+            for word in re.findall(r"[^\s,;]+", telling.decode(encoding, "replace"))
+            if not word.isascii()
+        )
+        log.log(
+            NOTICE,
+            "%s: read as %s, giving %s; if that is wrong, set `encoding` or save the file as UTF-8",
+            path,
+            encoding,
+            ", ".join(repr(word[:30]) for word in list(dict.fromkeys(words))[:3]),
+        )
+    return encoding
 
 
 @contextmanager
 def open_text(path: StrPath, encoding: str | None = None) -> Iterator[IO[str]]:
-    """Stream a file's text, in any common encoding. Line ends are left as they are."""
-    encoding = encoding or _encoding(path)
+    """Stream a file's text, in the given encoding or a guessed one. Line ends are left as they are."""
     with open_binary(path) as stream:
+        encoding = codecs.lookup(encoding or _guess(path, Path(path).stat().st_ctime_ns)).name
         try:
-            yield io.TextIOWrapper(stream, encoding=encoding, newline="")
+            yield io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding, newline="")
         except UnicodeError:
-            raise WikicastError(f"{path}: this is not text in one encoding; save it as UTF-8") from None
+            raise WikicastError(
+                f"{path}: this is not text in one encoding, {encoding}; set `encoding`, or save it as UTF-8"
+            ) from None
 
 
 def numbered_lines(path: StrPath, encoding: str | None = None) -> Iterator[tuple[int, str]]:

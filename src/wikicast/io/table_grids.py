@@ -3,24 +3,31 @@
 import csv
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
+from wikicast.io.spreadsheet import unguarded
 from wikicast.io.streams import open_text
-from wikicast.io.table_rows import Columns, Rows, cell_text, empty_as_null
+from wikicast.io.table_rows import Columns, Rows, cell_text, tidy
+from wikicast.runtime.jobs import NOTICE, log
 
 HEADER_WITHIN_ROWS = 100
 MAX_CELL_CHARACTERS = 100_000_000
 _DELIMITERS = ",;\t|"
 
-# A row's line number, and its cells.
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+
+# A row's line number, and its cells. There are millions, so this is a plain tuple.
 Record = tuple[int, list[str]]
 
 
@@ -59,16 +66,35 @@ def _is_quoted(path: StrPath, encoding: str | None, skip: int, width: int) -> bo
     return True
 
 
+def _swallowed(cells: list[str], delimiter: str, width: int) -> list[list[str]]:
+    """The rows that two stray quotation marks made one: each is whole, with a date or id in one place."""
+    rows = [line.split(delimiter) for line in re.split(r"[\r\n]+", delimiter.join(cells))]
+    if any(len(row) != width for row in rows):
+        return []
+    shapes = ({re.sub(r"\d+", "0", cell) for cell in column} for column in zip(*rows, strict=True))
+    return rows if width > 1 and any(len(shape) == 1 and "0" in shape.pop() for shape in shapes) else []
+
+
+@lru_cache(maxsize=64)  # a file may be read several times
+def _tell_of_stray_quotes(path: StrPath, line: int) -> None:
+    log.log(NOTICE, "%s, line %d: a stray quotation mark would swallow whole rows; read as text", path, line)
+
+
 def _delimited_records(
-    path: StrPath, encoding: str | None, skip: int, options: dict[str, Any]
+    path: StrPath, encoding: str | None, skip: int, width: int, options: dict[str, Any]
 ) -> Iterator[Record]:
     with open_text(path, encoding) as stream:
         reader = csv.reader(islice(stream, skip, None), strict=True, **options)
-        number = skip + 1
+        number, first_stray = skip + 1, 0
         try:
             for cells in reader:
-                yield number, cells
-                number = skip + reader.line_num + 1
+                last = skip + reader.line_num
+                if last > number and (rows := _swallowed(cells, options["delimiter"], width)):
+                    _tell_of_stray_quotes(path, first_stray := first_stray or number)
+                    yield from enumerate(rows, number)
+                else:
+                    yield number, cells
+                number = last + 1
         except csv.Error as error:
             raise WikicastError(
                 f"{path}, line {number}: a quoted cell does not end properly ({error}); "
@@ -96,7 +122,12 @@ def read_delimited(
     elif options["delimiter"] == "\t" and not _is_quoted(path, encoding, skip, len(header)):
         options["quoting"] = csv.QUOTE_NONE
     yield from _batches(
-        str(path), header, _delimited_records(path, encoding, skip, options), columns, batch_rows, "line"
+        str(path),
+        header,
+        _delimited_records(path, encoding, skip, len(header), options),
+        columns,
+        batch_rows,
+        "line",
     )
 
 
@@ -106,12 +137,31 @@ def is_workbook(path: StrPath) -> bool:
     return zipfile.is_zipfile(path) and zipfile.Path(path, "xl/workbook.xml").exists()
 
 
+def _refuse_far_cells(path: StrPath) -> None:
+    """The reader fills the whole rectangle up to a sheet's last cell, which may have billions of places."""
+    with zipfile.ZipFile(path) as book:
+        for sheet in (name for name in book.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)):
+            count, lowest, rightmost = 0, (0, b""), (0, b"", 0)
+            for count, cell in enumerate(_FILLED_CELL.finditer(book.read(sheet)), 1):  # noqa: B007
+                letters, row = cell[1], int(cell[2])
+                lowest, rightmost = (row, letters), max(rightmost, (len(letters), letters, row))
+            width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(rightmost[1])))
+            if lowest[0] * width > max(2_000_000, 100 * count):
+                far = {f"{lowest[1].decode()}{lowest[0]}", f"{rightmost[1].decode()}{rightmost[2]}"}
+                raise WikicastError(
+                    f"{path}: a sheet with only {count:,} filled cells reaches as far as "
+                    f"{' and '.join(sorted(far))}; delete what lies outside the table, and save it again"
+                )
+
+
 def read_workbook(path: StrPath, columns: Columns, batch_rows: int) -> Iterator[Rows]:
     """Read the visible sheet that has the columns."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     sheets = {}
     try:
+        if zipfile.is_zipfile(path):
+            _refuse_far_cells(path)
         with Path(path).open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             for sheet in book.sheets_metadata:
                 cells = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
@@ -122,9 +172,9 @@ def read_workbook(path: StrPath, columns: Columns, batch_rows: int) -> Iterator[
                         [cell.strip() for cell in rows[at]],
                         enumerate(rows[at + 1 :], at + 2),
                     )
-    except CalamineError:
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise WikicastError(
-            f"{path}: this workbook is damaged or locked; save it again as xlsx or CSV"
+            f"{path}: this workbook cannot be read ({error}); save it again as xlsx or CSV"
         ) from None
     if not sheets:
         raise WikicastError(f"{path}: the file is empty")
@@ -142,10 +192,17 @@ def read_workbook(path: StrPath, columns: Columns, batch_rows: int) -> Iterator[
 def _is_filler(cells: list[str], header: Sequence[str]) -> bool:
     """An empty row, a rule, a comment, or the header again, as in files joined end to end."""
     return (
-        not "".join(cells).strip(" \t\xa0-=")
+        not "".join(cells).strip(" \t\xa0\0-=")
         or (len(cells) == 1 < len(header) and cells[0].startswith("#"))
         or (len(header) > 1 and [cell.strip("\ufeff ") for cell in cells] == list(header))
     )
+
+
+def _column(cells: list[str]) -> pa.Array:
+    column = pa.array(cells, pa.string())
+    if pc.any(pc.match_substring_regex(column, r"(^|[;\t\r\n])'")).as_py():
+        column = pa.array(map(unguarded, cells), pa.string())
+    return tidy(column)
 
 
 def _batches(
@@ -173,5 +230,5 @@ def _batches(
                 break
         if not numbers:
             return
-        table = {name: empty_as_null(pa.array(flat[at::width], pa.string())) for name, at in found.items()}
+        table = {name: _column(flat[at::width]) for name, at in found.items()}
         yield Rows(path, pa.table(table), np.array(numbers), titles, unit)

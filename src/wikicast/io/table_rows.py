@@ -149,3 +149,8 @@ def cell_text(cell: Any) -> str | None:
     if isinstance(cell, date):
         return cell.isoformat()
     return json.dumps(cell, ensure_ascii=False) if isinstance(cell, bool | dict | list) else str(cell)
+
+
+def tidy(column: pa.Array) -> pa.Array:
+    """Text without the NULs that databases pad it with, and null where it is empty."""
+    return empty_as_null(pc.replace_substring(column, "\0", ""))

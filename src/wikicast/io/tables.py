@@ -13,6 +13,7 @@ import pyarrow as pa
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.io.json_records import json_records
+from wikicast.io.spreadsheet import unguarded
 from wikicast.io.streams import cut_short, open_binary, open_text
 from wikicast.io.table_grids import (
     HEADER_WITHIN_ROWS,
@@ -21,9 +22,11 @@ from wikicast.io.table_grids import (
     read_workbook,
     split_header,
 )
-from wikicast.io.table_rows import Columns, Rows, cell_text, empty_as_null, plain_name
+from wikicast.io.table_rows import Columns, Rows, cell_text, plain_name, tidy
 
 BATCH_ROWS = 20_000
+# Comments are not JSON, but a file that starts with some is best told so.
+_JSON = re.compile(rb'[\xef\xbb\xbf\xfe\xff\s]*((//|/\*|#|--).*\n\s*)*(\[\s*)?\{\s*["}]')
 
 
 def read_table(
@@ -41,7 +44,7 @@ def read_table(
         start = stream.read(4096)
     if start.startswith(b"PAR1"):
         return _read_parquet(path, columns, batch_rows)
-    if not header and re.match(rb'[\xef\xbb\xbf\xfe\xff\s]*(\[\s*)?\{\s*["}]', start.replace(b"\0", b"")):
+    if not header and _JSON.match(start.replace(b"\0", b"")):
         return _read_json(path, columns, batch_rows, encoding)
     return read_delimited(path, columns, batch_rows, header, encoding)
 
@@ -60,7 +63,7 @@ def read_names(given: str | Sequence[str], aliases: Sequence[str] = ("name",)) -
             ]
         else:
             with open_text(given) as lines:
-                names = list(lines)
+                names = list(map(unguarded, lines))
     return list(dict.fromkeys(name.strip() for name in names if name and name.strip()))
 
 
@@ -89,7 +92,7 @@ def _ordinary(column: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if column.type in (pa.string(), pa.large_string(), pa.string_view()):
-        return empty_as_null(column.cast(pa.string()))
+        return tidy(column.cast(pa.string()))
     return column
 
 
@@ -112,19 +115,33 @@ def _read_parquet(path: StrPath, columns: Columns, batch_rows: int) -> Iterator[
 
 def _json_column(cells: list[Any]) -> pa.Array:
     if not any(isinstance(cell, list) for cell in cells):
-        return empty_as_null(pa.array(map(cell_text, cells), pa.string()))
+        return tidy(pa.array(map(cell_text, cells), pa.string()))
     lists = (cell if isinstance(cell, list) else [cell] if cell else None for cell in cells)
     return pa.array([cell and list(map(cell_text, cell)) for cell in lists], pa.list_(pa.string()))
+
+
+def _flat(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """An object's fields become columns of their own, such as `author.login`."""
+    for key, value in fields.items():
+        if isinstance(value, dict) and prefix.count(".") < 5:
+            yield from _flat(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
 
 
 def _read_json(path: StrPath, columns: Columns, batch_rows: int, encoding: str | None) -> Iterator[Rows]:
     records = json_records(path, encoding)
     titles: dict[str, str] = {}
     while batch := list(islice(records, batch_rows)):
-        numbers, (unit, *_), written = zip(*batch, strict=True)
+        numbers, (unit, *_), nested = zip(*batch, strict=True)
+        written = [dict(_flat(fields)) for fields in nested]
         objects = [{plain_name(key): value for key, value in fields.items()} for fields in written]
         for key in dict.fromkeys(chain.from_iterable(written)):
             titles.setdefault(plain_name(key), key)
+        # A null in place of an object is no column.
+        for key in {plain_name(title.rpartition(".")[0]) for title in titles.values() if "." in title}:
+            if all(row.get(key) is None for row in objects):
+                titles.pop(key, None)
         keys, header = list(titles), list(titles.values())
         found = columns.checked(path, header)
         try:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from wikicast.history.namespaces import namespace_number, spaced
 from wikicast.history.parts import code_of_text
-from wikicast.history.readers.times import AmbiguousDate, iso_times, parse_time
+from wikicast.history.readers.times import UnclearTime, iso_times, parse_time
 from wikicast.history.settings import DateOrder
 from wikicast.io.table_rows import Rows, empty_as_null
 
@@ -42,11 +42,7 @@ def _each(
         try:
             converted.append(convert(text))
         except (ValueError, KeyError) as error:
-            if isinstance(error, AmbiguousDate):
-                problem = (
-                    "is ambiguous, as no date in the file shows which is the day and which the month; "
-                    "set `date_order: dmy` (day first) or `date_order: mdy` (month first)"
-                )
+            problem = str(error) if isinstance(error, UnclearTime) else problem
             raise rows.fault(pc.index(texts, text).as_py(), column, problem) from None
     return pa.array(converted, kind).take(encoded.indices)
 

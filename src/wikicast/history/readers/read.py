@@ -44,4 +44,8 @@ def read_source(path: StrPath, folder: StrPath, role: Role, options: ReadOptions
             table.read_contest_comments(path, part)
         else:
             read = table.read_edits if role == "edits" else table.read_blocks
-            read(partial(read_table, path, batch_rows=TABLE_BATCH_ROWS), part, options)
+            read(
+                partial(read_table, path, batch_rows=TABLE_BATCH_ROWS, encoding=options.encoding),
+                part,
+                options,
+            )

@@ -21,6 +21,7 @@ from wikicast.io.table_rows import Columns, Rows
 Table = Callable[[Columns], Iterator[Rows]]
 
 _USER_NAMES = (
+    "user_login user_username author_login author_username actor_login editor_login "
     "user_name user_text contributor_name actor_name rev_user_text event_user_text "
     "event_user_text_historical editor_name author_name editor contributor author actor login account name"
 )

@@ -25,8 +25,15 @@ _ZONE_HOURS |= {"EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "EST": -5, "EDT": -4, "
 _ZONE_HOURS |= {"MDT": -6, "PST": -8, "PDT": -7}
 
 
-class AmbiguousDate(ValueError):
-    """Day and month could be either way round."""
+class UnclearTime(ValueError):
+    """Says what is wrong with a text, and the remedy."""
+
+
+_AMBIGUOUS = (
+    "is ambiguous, as no date in the file shows which is the day and which the month; "
+    "set `date_order: dmy` (day first) or `date_order: mdy` (month first)"
+)
+_ODD_ZONE = "is not a whole date or time, as its time zone is unknown or impossible; write that like +01:00"
 
 
 def microseconds(moment: datetime) -> int:
@@ -79,7 +86,7 @@ def _year_first(date: re.Match[str], order: Callable[[], DateOrder | None]) -> s
     short = len(date[4]) == 2
     chosen = order() or ("dmy" if first == second and not short else None)
     if chosen is None:
-        raise AmbiguousDate
+        raise UnclearTime(_AMBIGUOUS)
     year, month, day = {
         "dmy": (last, second, first),
         "mdy": (last, first, second),
@@ -92,7 +99,7 @@ def _year_first(date: re.Match[str], order: Callable[[], DateOrder | None]) -> s
 
 def _zone(name: str | None, offset: int | None) -> int:
     if offset is None and name and name not in _ZONE_HOURS:
-        raise ValueError(name)
+        raise UnclearTime(_ODD_ZONE)
     return offset if offset is not None else _ZONE_HOURS[name or "UTC"] * 3600
 
 
@@ -101,6 +108,9 @@ def _from_words(text: str) -> datetime:
 
     # The parser reads GMT+2 as POSIX does, two hours west; people mean east.
     text = re.sub(r"\(?(?:GMT|UTC) ?([+-][\d:]+)\)?( \(.*\))?", r"\1", text).replace("(UTC)", "UTC")
+    zone = re.search(r":\d\d(?:\.\d+)?(?: \d{4})? ?[+-](\d+):?\d\d(?: \d{4})?$", text)
+    if zone and int(zone[1]) > 23:
+        raise UnclearTime(_ODD_ZONE)
     # It also fills gaps from a default: two defaults give one answer only if the date is whole.
     first, second = (parser.parse(text, default=datetime(2000 + n, n, n), tzinfos=_zone) for n in (1, 3))
     if first != second:
