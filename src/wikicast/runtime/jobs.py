@@ -83,4 +83,10 @@ def notices_in(path: StrPath) -> list[str]:
 
 def never_import(module: str) -> None:
     """For a job's own process. Arrow and DuckDB load pandas if they can, only to test for its types."""
-    sys.modules.setdefault(module, None)  # type: ignore[arg-type]
+
+    class Refusal:
+        def find_spec(self, name: str, *_: object) -> None:
+            if name == module:
+                raise ModuleNotFoundError(name, name=name)
+
+    sys.meta_path.insert(0, Refusal())  # type: ignore[arg-type]
