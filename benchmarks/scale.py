@@ -24,10 +24,10 @@ METHODS = {
 OUTPUTS = {
     "read_source": "parts",
     "combine_history": "edits.parquet",
-    "cut_timeline": "timeline",
+    "cut_timeline": "timeline.npz",
     "draw_samples": "samples",
-    "build_matrix": "matrix",
-    "train_members": "members",
+    "build_matrix": "matrix.npz",
+    "train_batch": "members",
     "solve_weights": "model",
     "apply_model": "forecast.csv",
     "measure_importance": "importance.csv",

@@ -31,5 +31,6 @@ dependencies:
       - requests==2.34.2
       - scikit-learn==1.9.1
       - scipy==1.17.1
+      - threadpoolctl==3.8.0
       - urllib3==2.8.1
       - xopen==2.1.0

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from wikicast.forecast.features import definition as spec
+from wikicast.forecast.features import definition
 
 DAY = pd.Timedelta(days=1)
 
@@ -26,22 +26,22 @@ def published(edits, blocks, end):
         return pd.DataFrame(columns).groupby(edits["user"]).sum()
 
     out = {"age_days": age, "log_age_days": np.log1p(age)}
-    for days, count in sums({days: ago <= days for days in spec.WINDOWS}).items():
+    for days, count in sums({days: ago <= days for days in definition.WINDOWS}).items():
         out[f"edits_per_day_{days}d"] = count / days
         out[f"log_edits_{days}d"] = np.log1p(count)
         out[f"edits_per_day_present_{days}d"] = count / present.clip(upper=days)
-    for life, count in sums({life: np.exp2(-ago / life) for life in spec.HALF_LIVES}).items():
+    for life, count in sums({life: np.exp2(-ago / life) for life in definition.HALF_LIVES}).items():
         out[f"decayed_edits_{life}d"] = count
         out[f"decayed_edits_present_{life}d"] = count / (1 - np.exp2(-present / life))
     ranked = edits[["user", "ago"]].assign(rank=users.cumcount(ascending=False) + 1)
-    ranked = ranked[ranked["rank"].isin(spec.RANKS)].pivot(index="user", columns="rank", values="ago")
-    for rank, days in ranked.reindex(columns=spec.RANKS).fillna(spec.NEVER_DAYS).items():
+    ranked = ranked[ranked["rank"].isin(definition.RANKS)].pivot(index="user", columns="rank", values="ago")
+    for rank, days in ranked.reindex(columns=definition.RANKS).fillna(definition.NEVER_DAYS).items():
         out[f"days_since_edit_{rank}"] = days
-    for lag, count in sums({lag: (ago > lag) & (ago <= lag + 153) for lag in spec.SERIES_LAGS}).items():
+    for lag, count in sums({lag: (ago > lag) & (ago <= lag + 153) for lag in definition.SERIES_LAGS}).items():
         out[f"edits_153d_ending_{lag}d_ago"] = count
     mean, spread = users["ago"].mean(), users["ago"].std(ddof=0)
     out |= {"mean_days_ago": mean, "spread_days": spread}
-    out["mean_sigmas_ago"] = (mean / spread).where(spread > 0, spec.NEVER_DAYS)
+    out["mean_sigmas_ago"] = (mean / spread).where(spread > 0, definition.NEVER_DAYS)
 
     length = edits["comment_length"].fillna(0).astype(int)
     namespace = edits["namespace"].fillna(-1).astype(int)
@@ -72,17 +72,17 @@ def added(edits, end):
         periods = edits.groupby(["user", edits["day"] // length * length]).size().reset_index(name="edits")
         day, user = periods["day"], periods["user"]
         out[f"active_{unit}_total"] = day.groupby(user).size()
-        for days in spec.PERIOD_WINDOWS:
+        for days in definition.PERIOD_WINDOWS:
             out[f"active_{unit}_{days}d"] = (day < days).groupby(user).sum()
-        for life in spec.PERIOD_HALF_LIVES:
+        for life in definition.PERIOD_HALF_LIVES:
             weight = np.exp2(-day / life)
             out[f"active_{unit}_decayed_{life}d"] = weight.groupby(user).sum()
             out[f"log_edits_by_{unit}_decayed_{life}d"] = (
                 (weight * np.log1p(periods["edits"])).groupby(user).sum()
             )
     days = edits.groupby("user")["day"].agg(lambda days: sorted(set(days)))
-    for rank in spec.ACTIVE_DAY_RANKS:
-        out[f"days_since_active_day_{rank}"] = days.str[rank - 1].fillna(spec.NEVER_DAYS)
+    for rank in definition.ACTIVE_DAY_RANKS:
+        out[f"days_since_active_day_{rank}"] = days.str[rank - 1].fillna(definition.NEVER_DAYS)
     gaps = days.map(lambda days: np.diff(days) if len(days) > 1 else np.zeros(1))
     out["span_days"] = edits.groupby("user")["ago"].agg(np.ptp)
     out |= {"mean_gap_days": gaps.map(np.mean), "longest_gap_days": gaps.map(np.max)}

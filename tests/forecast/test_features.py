@@ -12,16 +12,16 @@ from support import ROOT
 
 from wikicast.errors import WikicastError
 from wikicast.forecast.api import read_timeline
-from wikicast.forecast.features import definition as features
+from wikicast.forecast.features import definition
 from wikicast.forecast.features.samples import draw_samples
-from wikicast.forecast.timeline.cutoff import edits_between
+from wikicast.forecast.timeline.cutoff import cut_timeline, edits_after
 from wikicast.history.ingest import ingest
 
 
 def described(edits, blocks=None, lag=0, horizon=153):
     timeline = read_timeline(edits, CUTOFF, blocks=blocks)
     samples = draw_samples(timeline, lag, horizon)
-    table = pd.DataFrame(samples.features.T, timeline.names()[samples.editors], features.COLUMNS)
+    table = pd.DataFrame(samples.features.T, timeline.names()[samples.editors], definition.COLUMNS)
     return table.assign(future=samples.future)
 
 
@@ -31,7 +31,7 @@ def check_against_pandas(folder, edits, blocks, lag):
     end = CUTOFF - lag * DAY
     expected = forecast_oracle.published(kept, blocks_kept, end).join(forecast_oracle.added(kept, end))
     found = described(edits, blocks, lag)
-    assert sorted(expected.columns) == sorted(features.COLUMNS)
+    assert sorted(expected.columns) == sorted(definition.COLUMNS)
     assert sorted(found.index) == sorted(expected.index)
     np.testing.assert_allclose(found.loc[expected.index, expected.columns], expected, rtol=1e-5, atol=1e-6)
     return found
@@ -55,9 +55,9 @@ def test_edits_at_the_edges_of_days_match_pandas(tmp_path_factory, rows):
 
 
 def test_both_ends_of_every_window():
-    spans = {f"log_edits_{days}d": (days, 0) for days in features.WINDOWS}
-    spans |= {f"edits_153d_ending_{lag}d_ago": (lag + 153, lag) for lag in features.SERIES_LAGS}
-    spans |= {f"active_days_{days}d": (days, 0) for days in features.PERIOD_WINDOWS}
+    spans = {f"log_edits_{days}d": (days, 0) for days in definition.WINDOWS}
+    spans |= {f"edits_153d_ending_{lag}d_ago": (lag + 153, lag) for lag in definition.SERIES_LAGS}
+    spans |= {f"active_days_{days}d": (days, 0) for days in definition.PERIOD_WINDOWS}
     spans |= {f"{kind}_{days}d": (days, 0) for kind in ("pages", "minor") for days in (153, 28)}
     probes = {}
     for column, (start, stop) in spans.items():
@@ -86,11 +86,11 @@ def test_who_is_sampled_and_what_their_target_counts():
 
 
 def test_the_truth_includes_the_cutoff_and_excludes_the_horizon(tmp_path):
-    ingest(edits_at(a=[CUTOFF - SECOND, CUTOFF, CUTOFF + DAY - SECOND, CUTOFF + DAY], b=[CUTOFF]), tmp_path)
-    start = int(CUTOFF.timestamp())
-    assert edits_between(
-        tmp_path / "edits.parquet", np.array(["c", "a"], object), start, start + 86_400
-    ).tolist() == [0, 2]
+    a, b, c = [CUTOFF - SECOND, CUTOFF, CUTOFF + DAY - SECOND, CUTOFF + DAY], [CUTOFF], [CUTOFF - SECOND]
+    ingest(edits_at(a=a, b=b, c=c), tmp_path)
+    timeline = cut_timeline(tmp_path, int(CUTOFF.timestamp()))
+    assert dict(zip(timeline.names(), edits_after(tmp_path, timeline, 1), strict=True)) == {"a": 2, "c": 0}
+    assert edits_after(tmp_path, timeline, 2) is None
 
 
 def test_blocks_count_as_they_stood_at_the_end_date():
@@ -128,6 +128,8 @@ def test_cutoff_defaults_to_just_after_the_last_edit_and_may_not_be_stale():
 
 
 def test_the_published_families_are_all_there_and_documented():
-    assert (len(features.PUBLISHED), features.PUBLISHED_COUNT) == (19, 175)
-    written = subprocess.run([sys.executable, "-m", features.__name__], capture_output=True, text=True).stdout
+    assert (len(definition.PUBLISHED), definition.PUBLISHED_COUNT) == (19, 175)
+    written = subprocess.run(
+        [sys.executable, "-m", definition.__name__], capture_output=True, text=True
+    ).stdout
     assert written == (ROOT / "docs/features.md").read_text(), "run `make generated`"

@@ -1,27 +1,30 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
-from forecast_support import CUTOFF, DAY, Fit, edits_at, simulated, with_another_future
+from forecast_support import (
+    CUTOFF,
+    DAY,
+    edits_at,
+    fitted,
+    fitted_on_simulated,
+    simulated,
+    with_another_future,
+)
 from support import shared
 
+from wikicast import Forecaster
 from wikicast.errors import WikicastError
-from wikicast.forecast.evaluate.importance import permutation_importance
 from wikicast.forecast.features.definition import POSITION
-from wikicast.forecast.features.matrix import build_matrix, refuse_too_short
-from wikicast.forecast.features.samples import Samples
-from wikicast.forecast.outputs import forecast_table, write_forecast
+from wikicast.forecast.features.samples import draw_samples
+from wikicast.forecast.features.stacking import corrected_rows
+from wikicast.forecast.outputs import write_forecast
+from wikicast.forecast.settings import ForecastSettings
 from wikicast.forecast.timeline.editors import choose_editors
 
 WAYS = {"blend": {}, "no prior": {"prior": "none"}, "herring": {"method": "herring"}}
-
-
-@pytest.fixture(scope="module")
-def fits(tmp_path_factory):
-    return {
-        way: Fit(tmp_path_factory.mktemp("fit"), *simulated(), **settings) for way, settings in WAYS.items()
-    }
 
 
 def assert_sensible(table):
@@ -32,30 +35,66 @@ def assert_sensible(table):
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_the_future_row_order_and_batches_change_nothing_but_the_seed_does(tmp_path, fits, way):
+def test_the_future_and_row_order_change_nothing_but_the_seed_does(way):
     edits, blocks = simulated()
-    expected = fits[way].table
+    expected = fitted_on_simulated(**WAYS[way]).predict()
     assert_sensible(expected)
     deleted = edits[edits["timestamp"] < CUTOFF], blocks[blocks["start"] < CUTOFF]
-    assert Fit(tmp_path, *deleted, **WAYS[way]).table.equals(expected)
-    assert Fit(tmp_path, *with_another_future(edits, blocks), trees_per_job=1, **WAYS[way]).table.equals(
-        expected
-    )
-    assert not Fit(tmp_path, edits, blocks, seed=1, **WAYS[way]).table.equals(expected)
+    assert fitted(*deleted, **WAYS[way]).predict().equals(expected)
+    assert fitted(*with_another_future(edits, blocks), **WAYS[way]).predict().equals(expected)
+    assert not fitted(edits, blocks, seed=1, **WAYS[way]).predict().equals(expected)
 
 
-def test_a_tree_depends_only_on_the_seed_and_its_number(tmp_path, fits):
-    more = Fit(tmp_path, *simulated(), method="herring", trees=9, trees_per_job=4).pool
-    for number in range(6):
-        np.testing.assert_array_equal(more.held_out(number), fits["herring"].pool.held_out(number))
+def test_a_tree_depends_only_on_the_seed_and_its_number():
+    few, many = (fitted_on_simulated(method="herring", **more).fit_.pool for more in ({}, {"trees": 60}))
+    for one, other in zip(few, many[:6], strict=True):
+        np.testing.assert_array_equal(one.held_out(), other.held_out())
 
 
-def test_only_surviving_trees_are_kept_and_equal_weights_keep_all(tmp_path):
-    solved = Fit(tmp_path, *simulated(), method="herring", trees=60)
-    assert 1 < len(solved.ensemble.members) < 40 and solved.ensemble.weights.min() > 1e-10
-    equal = Fit(tmp_path, *simulated(), method="herring", trees=60, weights="equal")
-    mean = np.mean([member.predictor.predict(equal.matrix) for member in equal.pool.members], axis=0)
-    np.testing.assert_allclose(equal.ensemble.log_edits(equal.matrix), mean, atol=1e-5)
+def test_only_surviving_trees_are_kept_and_equal_weights_keep_all():
+    solved = fitted_on_simulated(method="herring", trees=60).fit_.model.ensemble
+    assert 1 < len(solved.members) < 40 and solved.weights.min() > 1e-10
+    matrix, pool, model = fitted(*simulated(), method="herring", trees=60, weights="equal").fit_
+    mean = np.mean([member.predictor.predict(matrix) for member, _ in pool], axis=0)
+    np.testing.assert_allclose(model.ensemble.log_edits(matrix), mean, atol=1e-5)
+
+
+@pytest.mark.parametrize("per_job", [1, 3, 8, 1000])
+def test_batches_of_offsets_cover_every_fit_and_never_overlap(per_job):
+    plan, drawn = ForecastSettings(offsets=20, offsets_per_job=per_job, horizon_days=100), {}
+    for shift in (0, *plan.backtest_shifts()):
+        ends = {batch: list(map(int, batch.split("-"))) for batch in plan.lag_batches(shift)}
+        batches = {batch: range(first, last + 1, 30) for batch, (first, last) in ends.items()}
+        assert set(plan.lags(shift)) <= set().union(*batches.values())
+        assert all(
+            len(lags) <= min(per_job, 20) and set(lags) & set(plan.lags(shift)) for lags in batches.values()
+        )
+        drawn |= batches
+    assert sum(map(len, drawn.values())) == len(set().union(*drawn.values()))
+
+
+def test_a_backtest_is_the_forecast_that_would_have_been_made():
+    backtest = fitted_on_simulated(backtests=1).metrics()["backtest"]
+    assert fitted(*simulated(), CUTOFF - 180 * DAY, backtests=0).metrics()["forecast"] == backtest
+    assert backtest["cutoffs"] == ["2023-12-04"]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"horizon": 30}, "unknown key 'horizon'; the nearest valid key is 'horizon_days'"),
+        ({"offsets": 0}, "offsets: input should be greater than or equal to 1, not 0"),
+        ({"cutoff": "soon"}, "cutoff: 'soon' is not a date"),
+    ],
+)
+def test_keywords_are_checked_as_the_config_is(keywords, message):
+    with pytest.raises(WikicastError, match=f"^Forecaster: {message}"):
+        Forecaster(**keywords)
+
+
+def test_a_forecaster_that_was_not_fitted_says_so():
+    with pytest.raises(WikicastError, match="call fit"):
+        Forecaster().predict()
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -69,27 +108,26 @@ def test_only_surviving_trees_are_kept_and_equal_weights_keep_all(tmp_path):
     ],
     ids=["one sample", "two editors", "nobody leaves", "nobody stays"],
 )
-def test_tiny_and_degenerate_communities(tmp_path, way, history):
+def test_tiny_and_degenerate_communities(way, history):
     edits = edits_at(**{user: [CUTOFF - days * DAY for days in ago] for user, ago in history.items()})
-    fit = Fit(tmp_path, edits, **WAYS[way])
-    assert_sensible(fit.table)
-    assert fit.table["edits"].max() < 60
-    assert np.isfinite(permutation_importance(fit.ensemble, fit.matrix, fit.pool, 0)["importance"]).all()
+    forecaster = fitted(edits, **WAYS[way])
+    table = forecaster.predict()
+    assert_sensible(table)
+    assert table["edits"].max() < 60
+    assert np.isfinite(forecaster.importance()["importance"]).all()
 
 
-def test_a_young_wiki_is_forecast_by_the_prior_and_refused_without_it(tmp_path):
+def test_a_young_wiki_is_forecast_by_the_prior_and_refused_without_it():
     edits = edits_at(steady=[CUTOFF - days * DAY for days in range(1, 61)], gone=[CUTOFF - 55 * DAY])
-    steady, gone = Fit(tmp_path, edits).table.itertuples()
+    steady, gone = fitted(edits).predict().itertuples()
     assert 20 < steady.edits < 300 and steady.p_active > 0.9
     assert gone.edits < 1 and gone.p_active < 0.3
-    offset = tmp_path / "153"
-    matrix = build_matrix([offset], None, method="herring", max_samples=100, seed=0)
     with pytest.raises(WikicastError, match=r"covers 60 days .* more than 153"):
-        refuse_too_short("wiki", matrix, Samples.load(offset))
+        fitted(edits, method="herring")
 
 
-def test_a_longer_horizon_expects_more(tmp_path):
-    tables = [Fit(tmp_path, *simulated(), horizon_days=days).table for days in (1, 30, 365)]
+def test_a_longer_horizon_expects_more():
+    tables = [fitted(*simulated(), horizon_days=days).predict() for days in (1, 30, 365)]
     for table in tables:
         assert_sensible(table)
     for column in ("p_active", "mean_edits"):
@@ -98,9 +136,9 @@ def test_a_longer_horizon_expects_more(tmp_path):
 
 
 @pytest.mark.parametrize(("name", "cutoff"), [("wikia_cocktails", "2012-06-01"), ("supertux", "2008-06-01")])
-def test_small_real_communities_beat_the_best_constant(tmp_path, name, cutoff):
+def test_small_real_communities_beat_the_best_constant(name, cutoff):
     edits = pd.read_parquet(shared(f"histories/{name}.parquet"))
-    table = Fit(tmp_path, edits, cutoff=cutoff, offsets=32, trees=30, prior="none").table
+    table = fitted(edits, cutoff=cutoff, offsets=32, trees=30, prior="none").predict()
     assert_sensible(table)
     days = (edits["timestamp"] - pd.Timestamp(cutoff, tz="UTC")) / DAY
     counts = edits.loc[days.between(0, 153), "user"].value_counts()
@@ -109,57 +147,62 @@ def test_small_real_communities_beat_the_best_constant(tmp_path, name, cutoff):
 
 
 @pytest.mark.parametrize("share", [0.3, 0.5, 0.9])
-def test_bias_correction_sets_or_finds_the_share_of_quitters(fits, share):
-    offsets = list(map(Samples.load, fits["herring"].offsets))
+def test_bias_correction_finds_the_share_of_quitters(share):
+    offsets = [partial(draw_samples, fitted_on_simulated().timeline_, lag, 153) for lag in (153, 183, 213)]
     features, future = (
-        np.hstack([getattr(samples, name) for samples in offsets]) for name in ("features", "future")
+        np.hstack([getattr(draw(), name) for draw in offsets]) for name in ("features", "future")
     )
     chance = np.where(future == 0, share / np.sum(future == 0), (1 - share) / np.sum(future > 0))
     wanted = features[:, np.random.default_rng(0).choice(len(future), 3000, p=chance)]
     for setting in (share, "auto"):
-        options = {"method": "herring", "max_samples": 10**6, "seed": 0}
-        matrix = build_matrix(fits["herring"].offsets, None, quitter_share=setting, wanted=wanted, **options)
-        assert np.mean(matrix.future == 0) == pytest.approx(share, abs=0.04)
-        *_, chosen = matrix.correction["ratios"]["total edits"].values()
+        rows, correction = corrected_rows(offsets, future == 0, wanted, setting, np.random.default_rng(0))
+        assert np.mean(future[rows] == 0) == pytest.approx(share, abs=0.04)
+        *_, chosen = correction.ratios["total edits"].values()
         assert chosen == pytest.approx(np.ones(len(chosen)), abs=0.2)
-    assert fits["herring"].matrix.correction is None and len(fits["herring"].matrix) == len(future)
+    matrix = fitted_on_simulated(method="herring").fit_.matrix
+    assert matrix.correction is None and len(matrix) == len(future)
 
 
-def test_importance_is_the_rise_in_out_of_bag_error(fits):
-    fit = fits["herring"]
-    table = permutation_importance(fit.ensemble, fit.matrix, fit.pool, seed=5)
+def test_bias_correction_decides_what_is_trained_on():
+    matrix = fitted(*simulated(), method="herring", quitter_share=0.3).fit_.matrix
+    assert np.mean(matrix.future == 0) == pytest.approx(0.3, abs=0.01) and matrix.correction.chosen == 0.3
+
+
+def test_importance_is_the_rise_in_out_of_bag_error():
+    forecaster = fitted_on_simulated(method="herring")
+    (matrix, pool, model), table = forecaster.fit_, forecaster.importance()
     assert (table["feature"] == "").sum() == 19 and len(table) == 19 + 175
     best = table[table["feature"] != ""].iloc[0]
-    rng = np.random.default_rng(5)
-    rng.permutation(len(fit.matrix))
-    bins, row = fit.matrix.bins.copy(), fit.ensemble.encoder.columns.index(best["feature"])
-    bins[row] = bins[row, rng.permutation(len(fit.matrix))]
+    rng = np.random.default_rng(0)
+    rng.permutation(len(matrix))
+    bins, row = matrix.bins.copy(), model.ensemble.encoder.columns.index(best["feature"])
+    bins[row] = bins[row, rng.permutation(len(matrix))]
     rises = []
-    for member in fit.ensemble.members:
-        rest = ~np.isnan(fit.pool.held_out(int(member.name.split()[1])))
+    for member in model.ensemble.members:
+        rest = ~np.isnan(pool[int(member.name.split()[1])].held_out())
         before, after = (
-            np.mean((member.predictor.predict(inputs) - fit.matrix.target)[rest] ** 2)
-            for inputs in (fit.matrix, replace(fit.matrix, bins=bins))
+            np.mean((member.predictor.predict(inputs) - matrix.target)[rest] ** 2)
+            for inputs in (matrix, replace(matrix, bins=bins))
         )
         rises.append(after - before)
     assert best["importance"] == pytest.approx(np.mean(rises), rel=1e-3)
 
 
-def test_a_list_of_editors_narrows_the_rows_and_changes_none(tmp_path, fits):
-    fit = fits["blend"]
-    first, second = fit.table["user"][:2]
+def test_a_list_of_editors_narrows_the_rows_and_changes_none(tmp_path):
+    everyone = fitted_on_simulated().predict()
+    first, second = everyone["user"][:2]
     (tmp_path / "list.txt").write_text(
         f"User:{first.replace(' ', '_').upper()}\n\n{second}\nNobody\n{second}\n"
     )
-    table = forecast_table(fit.ensemble, fit.samples, fit.timeline.names(), str(tmp_path / "list.txt"))
-    assert table.equals(fit.table[:2])
+    table = fitted(*simulated(), editors=tmp_path / "list.txt").predict()
+    assert table.equals(everyone[:2])
     write_forecast(tmp_path / "submission.csv", table)
     assert pd.read_csv(tmp_path / "submission.csv").to_dict("list") == {
         "user_id": [first, second, "Nobody"],
         "solution": [*table["edits"], 0],
     }
     with pytest.raises(WikicastError, match="nobody on this list"):
-        forecast_table(fit.ensemble, fit.samples, fit.timeline.names(), ["Nobody"])
+        fitted(*simulated(), editors=["Nobody"]).predict()
 
 
 def test_names_that_differ_in_case_are_different_people():
@@ -169,8 +212,8 @@ def test_names_that_differ_in_case_are_different_people():
         choose_editors(names, np.arange(4), ["ab"])
 
 
-def test_names_are_safe_in_csv_exact_in_parquet_and_replaced_on_request(tmp_path, fits):
-    table = fits["blend"].table[:2].assign(user=["=1+1", "NA"])
+def test_names_are_safe_in_csv_exact_in_parquet_and_replaced_on_request(tmp_path):
+    table = fitted_on_simulated().predict()[:2].assign(user=["=1+1", "NA"])
     write_forecast(tmp_path / "plain.csv", table)
     assert pd.read_csv(tmp_path / "plain.csv", keep_default_na=False)["user"].tolist() == ["'=1+1", "NA"]
     write_forecast(tmp_path / "shared.csv", table, anonymous=True)
@@ -184,9 +227,9 @@ def test_names_are_safe_in_csv_exact_in_parquet_and_replaced_on_request(tmp_path
     )
 
 
-def test_max_samples_thins_evenly(fits):
-    whole = fits["herring"].matrix
-    thin = build_matrix(fits["herring"].offsets, None, method="herring", max_samples=200, seed=0)
+def test_max_samples_thins_evenly():
+    whole = fitted_on_simulated(method="herring").fit_.matrix
+    thin = fitted(*simulated(), method="herring", max_samples=200).fit_.matrix
     assert len(thin) == 200 < len(whole)
     assert np.mean(thin.future == 0) == pytest.approx(np.mean(whole.future == 0), abs=0.07)
-    assert set(thin.columns) <= set(list(POSITION)[:175])
+    assert set(thin.encoder.columns) <= set(list(POSITION)[:175])

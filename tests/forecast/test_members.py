@@ -1,18 +1,26 @@
 from dataclasses import replace
+from pathlib import Path
 
 import lightgbm
 import numpy as np
 import pytest
-from forecast_support import Fit, simulated
+from forecast_support import fitted_on_simulated
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize
 from sklearn.tree import DecisionTreeRegressor
+from support import ROOT
 
 from wikicast.forecast.features.definition import POSITION
 from wikicast.forecast.features.encoding import Encoder, Inputs, find_edges
-from wikicast.forecast.members import FOLDS, boosters, smooth, trees
-from wikicast.forecast.members.tree_kernels import LEAF, draw_bag
+from wikicast.forecast.features.samples import draw_samples
+from wikicast.forecast.members import boosters, smooth, trees
+from wikicast.forecast.members.base import FOLDS
+from wikicast.forecast.members.batches import load_pool, save_batch
+from wikicast.forecast.members.forest import LEAF
+from wikicast.forecast.members.tree_kernels import draw_bag
+from wikicast.forecast.methods import METHODS
+from wikicast.runtime.fingerprint import fingerprint
 from wikicast.stats.links import softplus
 from wikicast.stats.trees import lightgbm_trees
 
@@ -31,8 +39,8 @@ def walk(tree, codes):
 
 
 @pytest.fixture(scope="module")
-def blend(tmp_path_factory):
-    return Fit(tmp_path_factory.mktemp("blend"), *simulated())
+def matrix():
+    return fitted_on_simulated().fit_.matrix
 
 
 @given(SEEDS, st.integers(1, 9), st.integers(40, 200))
@@ -41,7 +49,7 @@ def test_a_tree_that_sees_every_feature_is_scikit_learns(seed, columns, node_siz
     bins = rng.integers(0, 256, (columns, 1500), np.uint8)
     target = (bins[0] / 64 + rng.random(1500)).astype(np.float32)
     bag = draw_bag(1500, 700, seed)
-    tree = trees.grow(bins, target, bag, {"features_per_node": columns, "node_size": node_size, "seed": seed})
+    tree = trees.grow(bins, target, bag, trees.Recipe("strong", columns, 700, node_size, seed))
     peer = DecisionTreeRegressor(min_samples_split=node_size + 1, random_state=0).fit(
         bins.T[bag], target[bag]
     )
@@ -54,7 +62,7 @@ def test_a_tree_that_sees_every_feature_is_scikit_learns(seed, columns, node_siz
 def test_prediction_across_blocks_of_rows():
     rng = np.random.default_rng(0)
     bins = rng.integers(0, 20, (5, 40_003), np.uint8)
-    drawn = {"features_per_node": 2, "node_size": 30, "seed": 1}
+    drawn = trees.Recipe("weak", features_per_node=2, bag_size=900, node_size=30, seed=1)
     tree = trees.grow(bins, rng.random(40_003, np.float32), draw_bag(40_003, 900, 0), drawn)
     assert tree.predict(inputs_of(bins))[::7].tolist() == [walk(tree, codes) for codes in bins.T[::7]]
 
@@ -67,24 +75,26 @@ def test_bags_are_exact_even_and_without_replacement():
 
 def test_the_published_recipe():
     rng = np.random.default_rng(0)
-    draws = [trees.draw_parameters(2_000_000, 175, rng) for _ in range(4000)]
+    draws = [trees.draw_recipe(2_000_000, 175, rng) for _ in range(4000)]
     for strength, share, most in (("weak", 0.65, 10), ("medium", 0.25, 50), ("strong", 0.1, 175)):
-        counts = [drawn["features_per_node"] for drawn in draws if drawn["strength"] == strength]
+        counts = [drawn.features_per_node for drawn in draws if drawn.strength == strength]
         assert len(counts) / 4000 == pytest.approx(share, abs=0.02)
         assert (min(counts), max(counts)) == pytest.approx((1, most), abs=most // 50)
-    bags = np.array([drawn["bag_size"] for drawn in draws])
-    nodes = np.array([drawn["node_size"] for drawn in draws]) / bags
+    bags = np.array([drawn.bag_size for drawn in draws])
+    nodes = np.array([drawn.node_size for drawn in draws]) / bags
     assert np.quantile(bags / 2_000_000, [0, 0.5, 1]) == pytest.approx([0.01, 0.255, 0.5], abs=0.01)
     assert np.quantile(nodes, [0, 0.5, 1]) == pytest.approx([0, 0.01, 0.02], abs=0.0005)
 
 
 @given(SEEDS, st.sampled_from([1, 2, 256, 257, 5000]))
-def test_bins_keep_order_and_lose_nothing_when_they_can(blend, seed, distinct):
+def test_bins_keep_order_and_lose_nothing_when_they_can(seed, distinct):
     values = np.random.default_rng(seed).permutation(np.arange(5000) % distinct).astype(np.float32) ** 2
     edges = find_edges(values)
     features = np.zeros((len(POSITION), 5000), np.float32)
     features[POSITION["age_days"]] = values
-    samples = replace(blend.samples, editors=np.arange(5000), features=features)
+    samples = replace(
+        draw_samples(fitted_on_simulated().timeline_, 0, 153), editors=np.arange(5000), features=features
+    )
     codes = Encoder(("age_days",), edges[None], None).encode(samples).bins[0]
     assert (codes == np.searchsorted(edges, values)).all()
     assert len(set(codes)) == distinct if distinct <= 256 else len(set(codes)) > 120
@@ -118,8 +128,7 @@ def test_softplus_regression_finds_scipys_minimum():
 
 
 @pytest.mark.parametrize("kind", [trees, boosters, smooth])
-def test_blend_holds_out_whole_editors(blend, kind):
-    matrix = blend.matrix
+def test_blend_holds_out_whole_editors(matrix, kind):
     before = kind.train(matrix, np.random.default_rng(1)).held_out
     unseen = ~np.isnan(before) if kind is trees else matrix.editor % FOLDS == 0
     assert not set(matrix.editor[unseen]) & set(matrix.editor[~unseen])
@@ -128,17 +137,42 @@ def test_blend_holds_out_whole_editors(blend, kind):
 
 
 def test_herring_holds_out_exactly_the_rows_outside_the_bag(tmp_path):
-    fit = Fit(tmp_path, *simulated(), method="herring")
-    for number, member in enumerate(fit.pool.members):
-        bag = draw_bag(len(fit.matrix), member.drawn["bag_size"], member.drawn["seed"])
-        rest = np.setdiff1d(range(len(fit.matrix)), bag)
-        held_out = fit.pool.held_out(number)
+    matrix, pool, _ = fitted_on_simulated(method="herring").fit_
+    save_batch(tmp_path / "first", pool[:4])
+    save_batch(tmp_path / "second", pool[4:])
+    for number, (member, load) in enumerate(
+        load_pool([tmp_path / "first", tmp_path / "second"], len(matrix))
+    ):
+        assert member.name == f"trees {number}"
+        bag = draw_bag(len(matrix), member.drawn["bag_size"], member.drawn["seed"])
+        rest = np.setdiff1d(range(len(matrix)), bag)
+        held_out = load()
         assert np.isnan(held_out[bag]).all()
-        assert (held_out[rest] == member.predictor.predict(fit.matrix)[rest].astype(np.float16)).all()
+        assert (held_out[rest] == member.predictor.predict(matrix)[rest].astype(np.float16)).all()
 
 
 @pytest.mark.parametrize("shift", [-1.5, 1.5])
-def test_smooth_models_follow_a_community_that_the_prior_misjudges(blend, shift):
-    matrix = replace(blend.matrix, target=softplus(blend.matrix.logit + shift))
+def test_smooth_models_follow_a_community_that_the_prior_misjudges(matrix, shift):
+    matrix = replace(matrix, target=softplus(matrix.logit + shift))
     held_out = smooth.train(matrix, np.random.default_rng(0)).held_out
     assert np.abs(held_out - matrix.target).mean() < 0.35 * np.abs(matrix.level - matrix.target).mean()
+
+
+@pytest.mark.parametrize("kind", ["trees", "boosters", "smooth"])
+def test_editing_one_kind_of_member_retrains_no_other(kind, monkeypatch):
+    def digests():
+        fingerprint.cache_clear()
+        train = ROOT / "workflow/scripts/forecast/train_batch.py"
+        found = {name: fingerprint(train, f"forecast/members/{name}.py") for name in METHODS["blend"].members}
+        return found | {"matrix": fingerprint(train.with_name("build_matrix.py"))}
+
+    before, read = digests(), Path.read_bytes
+    edited = {"trees": ("trees", "tree_kernels")}.get(kind, (kind,))
+    monkeypatch.setattr(
+        Path,
+        "read_bytes",
+        lambda path: read(path) + b"#" * (path.parent.name == "members" and path.stem in edited),
+    )
+    after = digests()
+    fingerprint.cache_clear()
+    assert [name for name in before if before[name] != after[name]] == [kind]

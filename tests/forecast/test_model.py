@@ -8,15 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from forecast_support import CUTOFF, DAY, Fit, edits_at, simulated
+from forecast_support import CUTOFF, DAY, edits_at, fitted_on_simulated, simulated
 from support import BIN, ROOT
 
 from wikicast.errors import WikicastError
 from wikicast.forecast.api import build_prior, predict
-from wikicast.forecast.features.matrix import Matrix
-from wikicast.forecast.features.smooth_inputs import smooth_inputs
+from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.model import Model
-from wikicast.forecast.prior import training as prior_training
+from wikicast.forecast.prior import training
 from wikicast.forecast.prior.network import SHIPPED, Prior
 from wikicast.io.files import read_json, write_json
 from wikicast.stats.links import softplus
@@ -25,50 +24,54 @@ FORMAT_1 = Path(__file__).with_name("format-1")
 
 
 @pytest.fixture(scope="module")
-def fit(tmp_path_factory):
-    fit = Fit(tmp_path_factory.mktemp("fit"), *simulated())
-    fit.folder = tmp_path_factory.mktemp("saved") / "model"
-    fit.model.save(fit.folder)
-    return fit
+def fit():
+    return fitted_on_simulated().fit_
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("saved") / "model"
+    fitted_on_simulated().save(folder)
+    return folder
 
 
 def wikicast(*arguments):
     return subprocess.run([BIN / "wikicast", *arguments], capture_output=True, text=True)
 
 
-def test_a_saved_model_repeats_the_forecast_and_moves_on_with_the_history(fit):
+def test_a_saved_model_repeats_the_forecast_and_moves_on_with_the_history(saved):
     edits, blocks = simulated()
-    assert predict(fit.folder, edits, blocks=blocks, cutoff=CUTOFF).equals(fit.table)
-    assert set(predict(fit.folder, edits)["user"]) - set(fit.table["user"])
-    assert not any(b"Editor" in path.read_bytes() for path in fit.folder.iterdir())
+    assert predict(saved, edits, blocks=blocks, cutoff=CUTOFF).equals(fitted_on_simulated().predict())
+    assert set(predict(saved, edits)["user"]) - set(fitted_on_simulated().predict()["user"])
+    assert not any(b"Editor" in path.read_bytes() for path in saved.iterdir())
 
 
-def test_the_command_reads_files_and_spares_its_input(fit, tmp_path):
+def test_the_command_reads_files_and_spares_its_input(saved, tmp_path):
     edits, blocks = simulated()
     edits.rename(columns={"user": "Who"}).to_csv(tmp_path / "edits.csv", sep=";", index=False)
     blocks.to_csv(tmp_path / "blocks.csv", index=False)
-    command = ["predict", fit.folder, tmp_path / "edits.csv", "--blocks", tmp_path / "blocks.csv"]
+    command = ["predict", saved, tmp_path / "edits.csv", "--blocks", tmp_path / "blocks.csv"]
     command += ["--cutoff", "2024-06-01", "--set", "columns={user: Who}", "-o"]
     assert wikicast(*command, tmp_path / "out.csv").stderr == ""
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out.csv"), fit.table)
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out.csv"), fitted_on_simulated().predict())
     refused = wikicast(*command, tmp_path / "edits.csv")
     assert refused.returncode == 1 and refused.stderr.endswith("this is an input; give -o another name\n")
 
 
-def test_a_model_counts_the_edits_that_its_training_did(fit, tmp_path):
+def test_a_model_counts_the_edits_that_its_training_did(fit, saved, tmp_path):
     edits, _ = simulated()
     replace(fit.model, reading=fit.model.reading | {"namespaces": [0]}).save(tmp_path / "model")
-    assert predict(tmp_path / "model", edits).equals(predict(fit.folder, edits[edits["namespace"] == 0]))
+    assert predict(tmp_path / "model", edits).equals(predict(saved, edits[edits["namespace"] == 0]))
 
 
-def test_a_history_without_the_columns_that_were_learnt_from_is_refused(fit):
+def test_a_history_without_the_columns_that_were_learnt_from_is_refused(saved):
     with pytest.raises(WikicastError, match=r"learnt from .*namespace"):
-        predict(fit.folder, simulated()[0][["user", "timestamp"]])
+        predict(saved, simulated()[0][["user", "timestamp"]])
 
 
-def test_every_damaged_or_missing_file_is_noticed(fit, tmp_path):
-    for number, original in enumerate(fit.folder.iterdir()):
-        copy = shutil.copytree(fit.folder, tmp_path / str(number))
+def test_every_damaged_or_missing_file_is_noticed(saved, tmp_path):
+    for number, original in enumerate(saved.iterdir()):
+        copy = shutil.copytree(saved, tmp_path / str(number))
         (copy / original.name).write_bytes(original.read_bytes()[:-9])
         with pytest.raises(WikicastError, match="damaged"):
             Model.load(copy)
@@ -77,8 +80,8 @@ def test_every_damaged_or_missing_file_is_noticed(fit, tmp_path):
             Model.load(copy)
 
 
-def test_a_newer_format_gets_one_line(fit, tmp_path):
-    copy = shutil.copytree(fit.folder, tmp_path / "model")
+def test_a_newer_format_gets_one_line(saved, tmp_path):
+    copy = shutil.copytree(saved, tmp_path / "model")
     write_json(copy / "model.json", read_json(copy / "model.json") | {"format_version": 99})
     (line,) = wikicast("predict", copy, "edits.csv", "-o", tmp_path / "out.csv").stderr.splitlines()
     assert "format 99" in line and "upgrade wikicast" in line
@@ -86,9 +89,9 @@ def test_a_newer_format_gets_one_line(fit, tmp_path):
 
 @pytest.mark.parametrize("array", ["feature", "child", "roots"])
 def test_trees_that_point_outside_their_arrays_are_refused(fit, tmp_path, array):
-    member = next(member for member in fit.ensemble.members if member.kind == "trees")
+    member = next(member for member in fit.model.ensemble.members if member.kind == "trees")
     forest = replace(member.predictor, **{array: getattr(member.predictor, array) + 30_000})
-    ensemble = replace(fit.ensemble, members=[replace(member, predictor=forest)], weights=np.ones(1))
+    ensemble = replace(fit.model.ensemble, members=[replace(member, predictor=forest)], weights=np.ones(1))
     replace(fit.model, ensemble=ensemble).save(tmp_path / "model")
     with pytest.raises(WikicastError, match="damaged"):
         Model.load(tmp_path / "model")
@@ -105,7 +108,7 @@ def test_format_1_still_opens():
 
 
 def test_a_prior_learnt_elsewhere_forecasts_a_new_community(fit, tmp_path, monkeypatch):
-    monkeypatch.setattr(prior_training, "NETWORKS", 1)
+    monkeypatch.setattr(training, "NETWORKS", 1)
     for seed in (1, 2):
         simulated(400, seed)[0].to_parquet(tmp_path / f"{seed}.parquet")
     build_prior([tmp_path / "2.parquet", tmp_path / "1.parquet"]).save(tmp_path / "prior.json")
@@ -113,7 +116,6 @@ def test_a_prior_learnt_elsewhere_forecasts_a_new_community(fit, tmp_path, monke
     assert prior.sources == ("1.parquet", "2.parquet")
     error = np.mean((softplus(prior.logit(fit.matrix.smooth)) - fit.matrix.target) ** 2)
     assert error < 0.5 * fit.matrix.target.var()
-    assert np.isfinite(prior.logit(smooth_inputs(fit.samples))).all()
 
 
 @pytest.mark.parametrize(
@@ -128,12 +130,9 @@ def test_a_bad_prior_is_refused(tmp_path, change):
 def test_the_type_of_cpu_changes_nothing(fit, tmp_path):
     """NumPy is told to do without the vector instructions that this machine has."""
     extensions = np.show_config("dicts")["SIMD Extensions"].get("found", [])
-    script = (
-        "import pathlib, forecast_support as support; "
-        "support.Fit(pathlib.Path(), *support.simulated()).matrix.save('matrix')"
-    )
+    script = "import forecast_support as s; s.fitted(*s.simulated(), boosters=0).fit_.matrix.save('matrix')"
     env = {"NPY_DISABLE_CPU_FEATURES": " ".join(extensions), "PYTHONPATH": str(ROOT / "tests")}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | env, check=True)
-    plain = Matrix.load(tmp_path / "matrix")
+    plain = TrainingMatrix.load(tmp_path / "matrix")
     for name in ("editor", "bins", "smooth", "level", "target"):
         np.testing.assert_array_equal(getattr(plain, name), getattr(fit.matrix, name), name)

@@ -49,7 +49,7 @@ def scored(cutoff, forecast_noise, lightgbm_noise=0.5):
 
 
 def test_a_winning_baseline_is_named_first():
-    found = metrics.metrics(scored("2020", 1), [scored("2019", 0.1)], 0)
+    found = metrics.metrics(scored("2020", 1), scored("2019", 0.1), 0)
     assert found["forecast"]["baseline_wins"] == ["lightgbm"]
     assert found["forecast"]["verdict"].startswith("A baseline wins: the forecast lost to a tuned LightGBM")
     assert found["backtest"]["baseline_wins"] == [] and "wins" not in found["backtest"]["verdict"]
@@ -60,7 +60,9 @@ def test_a_winning_baseline_is_named_first():
 
 
 def test_repeating_the_same_editors_does_not_narrow_the_interval():
-    once, thrice = (metrics.metrics(pd.DataFrame(), [scored("2019", 1)] * times, 0) for times in (1, 3))
+    once, thrice = (
+        metrics.metrics(pd.DataFrame(), pd.concat([scored("2019", 1)] * times), 0) for times in (1, 3)
+    )
     assert once["forecast"] is None
     assert once["backtest"]["rmsle"] == thrice["backtest"]["rmsle"]
     error = once["backtest"]["rmsle"]["forecast"]
@@ -69,8 +71,10 @@ def test_repeating_the_same_editors_does_not_narrow_the_interval():
 
 def test_methods_are_compared_on_the_same_rows():
     early = scored("2018", 1, np.nan)
-    assert metrics.metrics(pd.DataFrame(), [scored("2019", 1), early], 0)["backtest"]["cutoffs"] == ["2019"]
-    assert list(metrics.metrics(pd.DataFrame(), [early], 0)["backtest"]["rmsle"]) == [
+    assert metrics.metrics(pd.DataFrame(), pd.concat([scored("2019", 1), early]), 0)["backtest"][
+        "cutoffs"
+    ] == ["2019"]
+    assert list(metrics.metrics(pd.DataFrame(), early, 0)["backtest"]["rmsle"]) == [
         "forecast",
         "persistence",
     ]

@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import osqp
 import pytest
@@ -10,6 +8,7 @@ from scipy import optimize
 from wikicast.errors import WikicastError
 from wikicast.forecast.combine.simplex import nearest_semidefinite, simplex_weights
 from wikicast.forecast.combine.weights import error_moments, sequential_weights, shrunk_weights
+from wikicast.forecast.members.base import Candidate
 
 
 def members(seed, count, rows=9000, in_bag=0.3):
@@ -70,7 +69,7 @@ def test_sequential_solve_is_the_published_loop():
         kept.append(member)
         weights = nnls_weights(moments[np.ix_(kept, kept)])
         kept, weights = np.array(kept)[weights > 1e-10].tolist(), weights[weights > 1e-10]
-    found = sequential_weights(SimpleNamespace(members=range(70), held_out=held_out.__getitem__), target)
+    found = sequential_weights([Candidate(None, row.view) for row in held_out], target)
     assert len(kept) < 50
     assert found == pytest.approx(dict(zip(kept, weights, strict=True)), abs=1e-3)
 

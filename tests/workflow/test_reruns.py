@@ -11,9 +11,9 @@ from workflow_support import EVERYTHING, changed
 # The jobs of each stage and all after it, for `wiki` (a forecast and one backtest) and for `news`.
 APPLY = Counter(apply_model=1, report_forecast=1)
 SCORE = Counter(summarise_scores=1, report_forecast=1)
-SOLVE = APPLY | SCORE | Counter(solve_weights=2, measure_importance=1, score_fit=2)
-MATRIX = SOLVE + Counter(build_matrix=2, train_members=6)
-SAMPLES = MATRIX + Counter(draw_samples=6)
+SOLVE = APPLY | SCORE | Counter(solve_weights=2, measure_importance=1, score_backtests=1)
+MATRIX = SOLVE + Counter(build_matrix=2, train_batch=6)
+SAMPLES = MATRIX + Counter(draw_samples=2)
 TIMELINE = SAMPLES + Counter(cut_timeline=1)
 COMBINE = TIMELINE + Counter(combine_history=1)
 TAG = Counter(tag_documents=1, export_tags=1, score_tags=1, report_tags=1)
@@ -39,16 +39,17 @@ def test_a_second_run_does_nothing(finished):
     ("setting", "value", "expected"),
     [
         ("pseudonyms", True, APPLY),
-        ("editors", ["Editor 1"], APPLY | SCORE | Counter(score_fit=1)),
+        ("editors", ["Editor 1"], APPLY | SCORE),
         ("submission", True, Counter(write_submission=1)),
         ("shrinkage", 3, SOLVE),
-        ("trees", 12, SOLVE + Counter(train_members=4)),
+        ("trees", 12, SOLVE + Counter(train_batch=4)),
         ("prior", "none", MATRIX),
         ("offsets", 3, MATRIX + Counter(draw_samples=2)),
         (
             "backtests",
             2,
-            SCORE + Counter(draw_samples=3, build_matrix=1, train_members=3, solve_weights=1, score_fit=1),
+            SCORE
+            + Counter(draw_samples=1, build_matrix=1, train_batch=3, solve_weights=1, score_backtests=1),
         ),
         ("horizon_days", 160, SAMPLES),
         ("cutoff", "2024-05-01", TIMELINE),
@@ -93,7 +94,7 @@ def test_a_changed_input_file(finished):
     [
         (
             "forecast/members/boosters.py",
-            (SOLVE + Counter(train_members=2)) + SCORE + Counter(score_fit=1),
+            (SOLVE + Counter(train_batch=2)) + SCORE + Counter(score_backtests=1),
             {"wiki", "other"},
         ),
         ("forecast/evaluate/metrics.py", SCORE + SCORE, {"wiki", "other"}),

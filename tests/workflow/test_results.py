@@ -2,8 +2,9 @@ import pandas as pd
 import pytest
 from forecast_support import CUTOFF, DAY, with_another_future
 from support import snakemake
-from workflow_support import BOTH_HALVES, EVERYTHING, PREDICTIONS, assert_same_predictions, changed
+from workflow_support import EVERYTHING, PREDICTIONS, assert_same_predictions, changed
 
+from wikicast import Forecaster
 from wikicast.forecast.api import predict
 from wikicast.io.files import read_json
 
@@ -15,18 +16,26 @@ def test_another_future_row_order_core_count_and_batch_size_give_the_same_result
     edits.to_parquet(fresh / "data/edits.parquet")
     blocks.to_csv(fresh / "data/blocks.csv", index=False)
     herring = "results/forecast/other/forecast.csv"
-    snakemake(fresh, changed(EVERYTHING, "forecast.trees_per_job", 3), *PREDICTIONS, herring, cores=1)
+    config = changed(changed(EVERYTHING, "forecast.trees_per_job", 3), "forecast.offsets_per_job", 1)
+    snakemake(fresh, config, *PREDICTIONS, herring, cores=1)
     assert_same_predictions(fresh, reference)
     assert (fresh / herring).read_bytes() == (reference / herring).read_bytes()
 
 
-def test_a_backtest_is_the_forecast_that_would_have_been_made(fresh, reference):
-    earlier = changed(BOTH_HALVES, "communities.wiki.cutoff", str(CUTOFF - 180 * DAY))
-    snakemake(fresh, earlier, PREDICTIONS[0])
-    scored = pd.read_parquet(reference / "results/forecast/wiki/backtest/180/scored.parquet")
-    assert sorted(pd.read_csv(fresh / PREDICTIONS[0])["edits"]) == pytest.approx(
-        sorted(scored["edits"]), abs=1e-4
+@pytest.mark.parametrize("name", EVERYTHING["communities"])
+def test_a_forecaster_gives_exactly_the_workflows_results(reference, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(reference)
+    folder, settings = (
+        reference / "results/forecast" / name,
+        EVERYTHING["forecast"] | EVERYTHING["communities"][name],
     )
+    history = settings.pop("history")
+    forecaster = Forecaster(**settings).fit(history)
+    assert forecaster.predict().equals(pd.read_parquet(folder / "forecast.parquet"))
+    assert forecaster.importance().equals(pd.read_csv(folder / "importance.csv", keep_default_na=False))
+    assert forecaster.metrics() == read_json(folder / "metrics.json")
+    forecaster.save(tmp_path / "model")
+    assert read_json(tmp_path / "model/model.json") == read_json(folder / "model/model.json")
 
 
 def test_the_saved_model_and_the_scores_agree_with_the_forecast(reference):

@@ -1,23 +1,32 @@
-"""Saved models and priors without the workflow."""
+"""Forecasts, saved models and priors without the workflow."""
 
+import os
+import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
+from wikicast.config import load_config
 from wikicast.errors import WikicastError
-from wikicast.forecast.features.samples import draw_samples
+from wikicast.forecast.evaluate.backtest import pooled, score_fit
+from wikicast.forecast.evaluate.importance import permutation_importance
+from wikicast.forecast.evaluate.metrics import metrics
 from wikicast.forecast.model import Model
-from wikicast.forecast.outputs import forecast_table
+from wikicast.forecast.outputs import forecast_table, pseudonyms
 from wikicast.forecast.prior.network import Prior
 from wikicast.forecast.prior.training import draw_lessons, train_prior
-from wikicast.forecast.timeline.cutoff import cut_timeline
+from wikicast.forecast.timeline.cutoff import cut_timeline, edits_after
+from wikicast.forecast.timeline.editors import Listed
 from wikicast.forecast.timeline.guards import choose_cutoff
 from wikicast.forecast.timeline.record import Timeline, iso
-from wikicast.history.ingest import Given, ingest
+from wikicast.forecast.train import Fit, train
+from wikicast.history.ingest import Given, IngestOptions, ingest
 from wikicast.history.settings import parse_moment
 from wikicast.io.files import StrPath
 from wikicast.runtime.jobs import NOTICE, log, progress
@@ -29,16 +38,101 @@ def _name(history: Given) -> str:
     return ", ".join(map(str, history)) if isinstance(history, list | tuple) else str(history)
 
 
-def read_timeline(history: Given, cutoff: str | date | None = None, **options: Any) -> Timeline:
-    """`options` go to `ingest`."""
+def _plain(value: Any) -> Any:
+    """A keyword's value as a config would hold it."""
+    if isinstance(value, list | tuple | set | range):
+        return list(map(_plain, value))
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+@contextmanager
+def _ingested(history: Given, cutoff: str | date | None, **options: Any) -> Iterator[tuple[Timeline, str]]:
+    """The timeline, and the folder that holds the whole history. `options` go to `ingest`."""
     try:
         moment = None if cutoff is None else parse_moment(cutoff).isoformat()
     except ValueError as error:
         raise WikicastError(f"cutoff: {error}") from None
     with tempfile.TemporaryDirectory() as folder:
         ingest(history, folder, **options)
-        seconds = choose_cutoff(_name(history), folder, moment)
-        return cut_timeline(Path(folder, "edits.parquet"), Path(folder, "blocks.parquet"), seconds)
+        yield cut_timeline(folder, choose_cutoff(_name(history), folder, moment)), folder
+
+
+def read_timeline(history: Given, cutoff: str | date | None = None, **options: Any) -> Timeline:
+    with _ingested(history, cutoff, **options) as (timeline, _):
+        return timeline
+
+
+class Forecaster:
+    """Forecasts a community as the workflow does. Keywords are the settings of a community, and `seed`.
+
+    Each method computes on one thread, as a job does: more would change the last digits.
+    """
+
+    timeline_: Timeline
+    fit_: Fit
+
+    def __init__(self, *, seed: int = 0, **settings: Any) -> None:
+        community = {key: _plain(value) for key, value in settings.items()} | {"history": "given to fit"}
+        try:
+            config = load_config({"seed": _plain(seed), "communities": {"it": community}})
+        except WikicastError as error:
+            problem = re.sub(r"^config: (communities\.it(\.forecast)?(\.|: ))?", "", str(error))
+            raise WikicastError(f"Forecaster: {problem}") from None
+        self.seed, self.settings = config.seed, config.communities["it"]
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("timeline_", "fit_"):
+            raise WikicastError("this Forecaster has learnt nothing yet; call fit(history) first")
+        return super().__getattribute__(name)
+
+    def fit(self, history: Given, cutoff: str | date | None = None, *, blocks: "Given | None" = None) -> Self:
+        """Learn from a history up to the cutoff. It and `blocks` are DataFrames, or what the config takes."""
+        plan, reading = self.settings.forecast, self.settings.only(IngestOptions)
+        blocks = self.settings.blocks if blocks is None else blocks
+        with _ingested(history, cutoff or self.settings.cutoff, blocks=blocks, **reading) as (
+            timeline,
+            folder,
+        ):
+            later = edits_after(folder, timeline, plan.horizon_days)
+        with threadpool_limits(1):
+            self.fit_ = train(_name(history), timeline, plan, reading, self.seed)
+        self.timeline_, self._later = timeline, later
+        return self
+
+    def predict(self) -> pd.DataFrame:
+        """The rows of forecast.parquet."""
+        plan = self.settings.forecast
+        with threadpool_limits(1):
+            table = forecast_table(self.fit_.model, self.timeline_, plan.editors)
+        return table.assign(pseudonym=pseudonyms(table)) if plan.pseudonyms else table
+
+    def importance(self) -> pd.DataFrame:
+        """The rows of importance.csv."""
+        matrix, pool, model = self.fit_
+        with threadpool_limits(1):
+            return permutation_importance(model.ensemble, matrix, pool, self.seed)
+
+    def metrics(self) -> dict[str, Any]:
+        """The content of metrics.json. This trains the backtests."""
+        plan, timeline, seed, (matrix, _, model) = (
+            self.settings.forecast,
+            self.timeline_,
+            self.seed,
+            self.fit_,
+        )
+        with threadpool_limits(1):
+            fits = (train("", timeline, plan, model.reading, seed, shift) for shift in plan.backtest_shifts())
+            backtests = pooled(
+                score_fit(fit.model, fit.matrix, timeline, plan.trained_for(), seed) for fit in fits
+            )
+            scored = score_fit(model, matrix, timeline, plan.editors, seed, self._later)
+            return metrics(scored, backtests, seed, **model.labels())
+
+    def save(self, folder: StrPath) -> None:
+        """Write the model, for `predict` and `wikicast predict`."""
+        self.fit_.model.save(folder)
 
 
 def predict(
@@ -47,7 +141,7 @@ def predict(
     *,
     blocks: "Given | None" = None,
     cutoff: str | date | None = None,
-    editors: str | Sequence[str] | None = None,
+    editors: Listed = None,
     **reading: Any,
 ) -> pd.DataFrame:
     """Apply the model saved in a folder to a history, and return the rows of forecast.csv.
@@ -71,9 +165,8 @@ def predict(
             model,
             saved.cutoff,
         )
-    return forecast_table(
-        saved.ensemble, draw_samples(timeline, 0, saved.horizon_days), timeline.names(), editors
-    )
+    with threadpool_limits(1):
+        return forecast_table(saved, timeline, editors)
 
 
 def build_prior(histories: Sequence[StrPath], *, seed: int = 0, **reading: Any) -> Prior:

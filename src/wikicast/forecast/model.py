@@ -1,7 +1,8 @@
 """The saved forecast model."""
 
 import zipfile
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,15 +10,17 @@ import numpy as np
 
 from wikicast.errors import WikicastError
 from wikicast.forecast.combine.ensemble import Ensemble
-from wikicast.forecast.features.definition import FAMILIES
-from wikicast.forecast.features.matrix import Matrix
-from wikicast.forecast.timeline.record import DAY, Timeline, iso
-from wikicast.history.name_lists import with_lists_read
+from wikicast.forecast.features.encoding import Encoder
+from wikicast.forecast.members.base import Member
+from wikicast.forecast.members.forest import BinnedForest
+from wikicast.forecast.members.smooth import Softplus
+from wikicast.forecast.prior.network import Prior
+from wikicast.io import storage
 from wikicast.io.files import StrPath, read_json, write_json
 from wikicast.io.model_folder import check_model, saving_model
 
 KIND = "forecast"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -34,38 +37,35 @@ class Model:
     def simulated(self) -> bool:
         return self.reading["simulated"]
 
+    def labels(self) -> dict[str, str | int]:
+        """What its scores are filed under."""
+        return {"simulated": self.simulated, "method": self.method, "horizon_days": self.horizon_days}
+
     def save(self, folder: StrPath) -> None:
         with saving_model(folder, KIND, FORMAT_VERSION) as draft:
-            self.ensemble.write(draft)
+            storage.save(draft / "ensemble.npz", self.ensemble)
             write_json(
                 draft / "about.json", {key: value for key, value in vars(self).items() if key != "ensemble"}
             )
 
     @classmethod
     def load(cls, folder: StrPath) -> Self:
-        check_model(folder, KIND, FORMAT_VERSION)
-        try:
-            return cls(Ensemble.read(Path(folder)), **read_json(Path(folder) / "about.json"))
-        except (ValueError, KeyError, TypeError, IndexError, zipfile.BadZipFile):
-            raise WikicastError(f"{folder}: the model is damaged; train it again") from None
+        version, root = check_model(folder, KIND, FORMAT_VERSION), Path(folder)
+        with suppress(ValueError, LookupError, TypeError, AttributeError, zipfile.BadZipFile):
+            ensemble = _read_format_1(root) if version == 1 else storage.load(root / "ensemble.npz")
+            if ensemble.is_sound():
+                return cls(ensemble, **read_json(root / "about.json"))
+        raise WikicastError(f"{folder}: the model is damaged; train it again")
 
 
-def describe_model(
-    ensemble: Ensemble,
-    matrix: Matrix,
-    timeline: Timeline,
-    shift_days: int,
-    horizon_days: int,
-    reading: dict[str, Any],
-) -> Model:
-    """Wrap an ensemble that was trained `shift_days` before the timeline's cutoff."""
-    used = {family.source for family in FAMILIES if np.isin(family.columns, matrix.columns).any()}
-    return Model(
-        ensemble,
-        method=matrix.method,
-        cutoff=iso(timeline.cutoff - shift_days * DAY),
-        samples=len(matrix),
-        needs=[column for column in timeline.columns.tolist() if column in used],
-        horizon_days=horizon_days,
-        reading=with_lists_read(reading),
-    )
+def _read_format_1(folder: Path) -> Ensemble:
+    members = []
+    with np.load(folder / "members.npz") as arrays:
+        for number, entry in enumerate(read_json(folder / "members.json")):
+            form: Any = {"Forest": BinnedForest, "Softplus": Softplus}[entry.pop("form")]
+            predictor = form(*(arrays[f"{number}.{field.name}"] for field in fields(form)))
+            members.append(Member(**entry, predictor=predictor))
+    prior = Prior.load(folder / "prior.json") if (folder / "prior.json").exists() else None
+    with np.load(folder / "ensemble.npz") as arrays:
+        encoder = Encoder(arrays["columns"].tolist(), arrays["edges"], prior)
+        return Ensemble(encoder, members, arrays["weights"], arrays["calibration"])

@@ -1,29 +1,27 @@
 """The forecast as a table, and as files."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from wikicast.errors import WikicastError
-from wikicast.forecast.combine.ensemble import Ensemble
-from wikicast.forecast.features.samples import Samples
-from wikicast.forecast.timeline.editors import check_chosen, choose_editors
+from wikicast.forecast.features.samples import draw_samples
+from wikicast.forecast.model import Model
+from wikicast.forecast.timeline.editors import Listed, check_chosen, choose_editors
+from wikicast.forecast.timeline.record import Timeline
 from wikicast.io.files import StrPath, atomic
 from wikicast.io.spreadsheet import write_csv
 
 DECIMALS = 4
 
 
-def forecast_table(
-    ensemble: Ensemble, samples: Samples, names: np.ndarray, editors: str | Sequence[str] | None = None
-) -> pd.DataFrame:
+def forecast_table(model: Model, timeline: Timeline, editors: Listed = None) -> pd.DataFrame:
     """A row per editor, busiest first. `attrs["inactive"]` names the listed `editors` who get none."""
+    samples, names = draw_samples(timeline, 0, model.horizon_days), timeline.names()
     chosen = choose_editors(names, samples.editors, editors)
     check_chosen(chosen, editors)
     users = pd.array(names[samples.editors[chosen.rows]], dtype="str")
-    table = pd.DataFrame({"user": users, **ensemble.forecast(samples, chosen.rows)}).round(DECIMALS)
+    table = pd.DataFrame({"user": users, **model.ensemble.forecast(samples, chosen.rows)}).round(DECIMALS)
     # Nothing is certain, whatever rounding says.
     table["p_active"] = table["p_active"].clip(10**-DECIMALS, 1 - 10**-DECIMALS)
     table = table.sort_values("edits", ascending=False, kind="stable", ignore_index=True)

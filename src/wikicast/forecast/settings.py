@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from wikicast.forecast.methods import METHODS
 from wikicast.runtime.settings import Settings
 
 OFFSET_DAYS = 30
@@ -23,6 +24,9 @@ class ForecastSettings(Settings):
         None, description="forecast only these: a list of names, or a file of them; everyone is learnt from"
     )
     offsets: int = Field(32, ge=1, le=400, description="learn from this many past dates, 30 days apart")
+    offsets_per_job: int = Field(
+        8, ge=1, description="1 gives every offset its own job; never changes a result"
+    )
     max_samples: int = Field(
         3_000_000, ge=100, le=30_000_000, description="more training samples than this are thinned at random"
     )
@@ -46,26 +50,43 @@ class ForecastSettings(Settings):
     pseudonyms: bool = Field(False, description="replace names in report.html and forecast.csv")
     submission: bool = Field(False, description="also write submission.csv, in the 2011 contest's format")
 
-    def prior_in_use(self) -> str:
-        return self.prior if self.method == "blend" else "none"
+    def for_matrix(self) -> dict[str, Any]:
+        """The settings that decide the training matrix."""
+        return self.pick("method", "horizon_days", "max_samples", "quitter_share") | {
+            "prior": self.prior if METHODS[self.method].uses_prior else "none",
+            "editors": self.trained_for(),
+        }
+
+    def trained_for(self) -> str | list[str] | None:
+        """Who is forecast affects training only under bias correction.
+
+        Backtests score the same editors: a list made today favours those who stayed.
+        """
+        return self.editors if self.quitter_share else None
 
     def lags(self, shift: int) -> list[int]:
         """For a fit `shift` days before the cutoff: how many days before the cutoff each offset ends."""
         return [shift + self.horizon_days + OFFSET_DAYS * offset for offset in range(self.offsets)]
+
+    def lag_batches(self, shift: int) -> list[str]:
+        """The jobs that draw those offsets, as `first-last`. They lie on one grid, which all fits share."""
+        span = min(self.offsets_per_job, self.offsets) * OFFSET_DAYS
+        firsts = sorted({lag - (lag - self.horizon_days) % span for lag in self.lags(shift)})
+        return [f"{first}-{first + span - OFFSET_DAYS}" for first in firsts]
 
     def backtest_shifts(self) -> list[int]:
         """Whole offsets apart, so that backtests share the forecast's samples, and at least a horizon."""
         step = -(-self.horizon_days // OFFSET_DAYS) * OFFSET_DAYS
         return [step * (number + 1) for number in range(self.backtests)]
 
-    def batches(self) -> list[str]:
+    def members(self) -> dict[str, int]:
+        counts = {"trees": self.trees, "boosters": self.boosters, "smooth": self.smooth_models}
+        return {kind: counts[kind] for kind in METHODS[self.method].members}
+
+    def member_batches(self) -> list[str]:
         """The jobs that train members, as `kind/first-last`."""
-        plan = {"trees": (self.trees, self.trees_per_job)}
-        if self.method == "blend":
-            plan["boosters"] = (self.boosters, SLOW_MEMBERS_PER_JOB)
-            plan["smooth"] = (self.smooth_models, SLOW_MEMBERS_PER_JOB)
-        return [
-            f"{kind}/{first}-{min(first + size, count) - 1}"
-            for kind, (count, size) in plan.items()
-            for first in range(0, count, size)
-        ]
+        batches = []
+        for kind, count in self.members().items():
+            size = self.trees_per_job if kind == "trees" else SLOW_MEMBERS_PER_JOB
+            batches += [f"{kind}/{first}-{min(first + size, count) - 1}" for first in range(0, count, size)]
+        return batches

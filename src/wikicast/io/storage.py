@@ -4,7 +4,7 @@ import json
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import IO, Any, TypeVar, dataclass_transform
+from typing import IO, Any, Self, TypeVar, dataclass_transform
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
@@ -103,3 +103,14 @@ def load(path: StrPath, *, mapped: bool = False) -> Any:
             return node
 
         return built(json.loads(arrays["outline"].tobytes()))
+
+
+class Mapped:
+    """Base of storable records that pass from one job to the next."""
+
+    def save(self, path: StrPath) -> None:
+        save(path, self)
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        return load(path, mapped=True)

@@ -9,37 +9,26 @@ def shift_days(wildcards):
     return int(wildcards.get("fit", "").removeprefix("backtest/").rstrip("/") or 0)
 
 
-def samples_to_forecast(wildcards):
-    return collect(
-        "<results>/forecast/{community}/samples/{lag}",
-        community=wildcards.community,
-        lag=shift_days(wildcards),
-    )[0]
+def in_backtests(file):
+    return lambda wildcards: [
+        f"<results>/forecast/{wildcards.community}/backtest/{shift}/{file}"
+        for shift in plan(wildcards).backtest_shifts()
+    ]
 
 
 def member_batches(wildcards):
-    return collect(
-        "<results>/forecast/{community}/{fit}members/{batch}", **wildcards, batch=plan(wildcards).batches()
-    )
+    folder = f"<results>/forecast/{wildcards.community}/{wildcards.get('fit', '')}members"
+    return [f"{folder}/{batch}" for batch in plan(wildcards).member_batches()]
 
 
 def editors_file(wildcards):
     return plan(wildcards).editors if isinstance(plan(wildcards).editors, str) else []
 
 
+def trained_for_file(wildcards):
+    return editors_file(wildcards) if plan(wildcards).trained_for() else []
+
+
 def prior_file(wildcards):
-    return plan(wildcards).prior if plan(wildcards).prior_in_use() not in ("shipped", "none") else []
-
-
-def if_corrected(function, otherwise):
-    """Who is forecast affects training only under bias correction."""
-    return lambda wildcards: function(wildcards) if plan(wildcards).quitter_share else otherwise
-
-
-def scored_editors(wildcards):
-    """A list made today favours those who stayed, so a backtest scores everyone unless it was trained for it."""
-    return plan(wildcards).editors if plan(wildcards).quitter_share or not wildcards.fit else None
-
-
-def scored_editors_file(wildcards):
-    return editors_file(wildcards) if scored_editors(wildcards) else []
+    prior = plan(wildcards).for_matrix()["prior"]
+    return [] if prior in ("shipped", "none") else prior

@@ -1,58 +1,58 @@
 # Models -> scores beside baselines -> metrics.json and report.html.
 
 
-rule score_fit:
-    """Set a model's forecast beside the baselines' and beside what happened, where that is known."""
+rule score_backtests:
+    """Set each backtest beside the baselines and what happened. One job loads LightGBM for them all."""
     input:
-        model=rules.solve_weights.output.model,
-        matrix=rules.build_matrix.output.matrix,
-        samples=samples_to_forecast,
+        models=in_backtests("model"),
+        matrices=in_backtests("matrix.npz"),
         timeline=rules.cut_timeline.output.timeline,
-        edits="<results>/forecast/{community}/edits.parquet",
-        history="<results>/forecast/{community}/history.json",
-        editors=scored_editors_file,
+        editors=trained_for_file,
     output:
-        scored="<results>/forecast/{community}/{fit}scored.parquet",
+        scored="<results>/forecast/{community}/backtest/scored.parquet",
     log:
-        "<logs>/score_fit/{community}/{fit}scored.log",
+        "<logs>/score_backtests/{community}.log",
     benchmark:
-        "<logs>/score_fit/{community}/{fit}scored.tsv"
+        "<logs>/score_backtests/{community}.tsv"
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1500, 1.5),
+        mem_mb=scaled(1500, 4, of="timeline"),
         runtime=scaled(10, 0.005),
     params:
-        code=code_of("forecast/score_fit"),
-        files=stamp_of(scored_editors_file),
+        code=code_of("forecast/score_backtests"),
+        files=stamp_of(trained_for_file),
         seed=SEED,
-        editors=scored_editors,
+        editors=lambda w: plan(w).trained_for(),
     script:
-        "../../scripts/forecast/score_fit.py"
+        "../../scripts/forecast/score_backtests.py"
 
 
 rule summarise_scores:
-    """Pool the scores, with intervals from resampling editors."""
+    """Score the forecast itself if its period is over, and pool the scores, with intervals."""
     input:
-        forecast="<results>/forecast/{community}/scored.parquet",
-        backtests=lambda w: collect(
-            "<results>/forecast/{community}/backtest/{shift}/scored.parquet",
-            **w,
-            shift=plan(w).backtest_shifts(),
-        ),
+        model="<results>/forecast/{community}/model",
+        matrix="<results>/forecast/{community}/matrix.npz",
+        timeline=rules.cut_timeline.output.timeline,
+        edits="<results>/forecast/{community}/edits.parquet",
+        history="<results>/forecast/{community}/history.json",
+        editors=editors_file,
+        backtests=rules.score_backtests.output.scored,
     output:
+        scored="<results>/forecast/{community}/scored.parquet",
         metrics="<results>/forecast/{community}/metrics.json",
     log:
         "<logs>/summarise_scores/{community}.log",
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1000, 20),
-        runtime=scaled(10, 0.5),
+        mem_mb=scaled(1500, 1.5),
+        runtime=scaled(10, 0.01),
     params:
         code=code_of("forecast/summarise_scores"),
+        files=stamp_of(editors_file),
         seed=SEED,
-        about=lambda w: COMMUNITIES[w.community].pick("simulated") | plan(w).pick("method", "horizon_days"),
+        editors=lambda w: plan(w).editors,
     script:
         "../../scripts/forecast/summarise_scores.py"
 
@@ -62,8 +62,7 @@ rule report_forecast:
     input:
         forecast=rules.apply_model.output.table,
         model="<results>/forecast/{community}/model",
-        matrix="<results>/forecast/{community}/matrix",
-        samples=samples_to_forecast,
+        matrix="<results>/forecast/{community}/matrix.npz",
         timeline=rules.cut_timeline.output.timeline,
         history="<results>/forecast/{community}/history.json",
         metrics=rules.summarise_scores.output.metrics,

@@ -2,12 +2,12 @@
 #
 # `{fit}` is empty for the forecast itself, and `backtest/DAYS/` for the same method run that many days earlier.
 
+from wikicast.forecast.settings import OFFSET_DAYS
 from wikicast.history.settings import ReadOptions, Selection
 
 
 wildcard_constraints:
     fit=r"(?:backtest/\d+/)?",
-    lag=r"\d+",
     kind="[a-z_]+",
     first=r"\d+",
     last=r"\d+",
@@ -20,7 +20,7 @@ rule cut_timeline:
         blocks="<results>/forecast/{community}/blocks.parquet",
         history="<results>/forecast/{community}/history.json",
     output:
-        timeline=directory("<results>/forecast/{community}/timeline"),
+        timeline="<results>/forecast/{community}/timeline.npz",
     log:
         "<logs>/cut_timeline/{community}.log",
     benchmark:
@@ -38,15 +38,15 @@ rule cut_timeline:
 
 
 rule draw_samples:
-    """Describe the editors as they were `lag` days before the cutoff."""
+    """Describe the editors as they were at each offset from `first` to `last` days before the cutoff."""
     input:
         timeline=rules.cut_timeline.output.timeline,
     output:
-        samples=directory("<results>/forecast/{community}/samples/{lag}"),
+        samples=directory("<results>/forecast/{community}/samples/{first}-{last}"),
     log:
-        "<logs>/draw_samples/{community}/{lag}.log",
+        "<logs>/draw_samples/{community}/{first}-{last}.log",
     benchmark:
-        "<logs>/draw_samples/{community}/{lag}.tsv"
+        "<logs>/draw_samples/{community}/{first}-{last}.tsv"
     conda:
         CONDA_ENV
     resources:
@@ -54,6 +54,7 @@ rule draw_samples:
         runtime=scaled(10, 0.005),
     params:
         code=code_of("forecast/draw_samples"),
+        lags=lambda w: list(range(int(w.first), int(w.last) + 1, OFFSET_DAYS)),
         horizon_days=lambda w: plan(w).horizon_days,
     script:
         "../../scripts/forecast/draw_samples.py"
@@ -63,18 +64,15 @@ rule build_matrix:
     """Stack the offsets, correct their bias if asked to, and bin the features."""
     input:
         offsets=lambda w: collect(
-            "<results>/forecast/{community}/samples/{lag}",
+            "<results>/forecast/{community}/samples/{batch}",
             community=w.community,
-            lag=plan(w).lags(shift_days(w)),
+            batch=plan(w).lag_batches(shift_days(w)),
         ),
         prior=prior_file,
-        timeline=if_corrected(
-            lambda w: collect("<results>/forecast/{community}/timeline", community=w.community), []
-        ),
-        wanted=if_corrected(samples_to_forecast, []),
-        editors=if_corrected(editors_file, []),
+        timeline=rules.cut_timeline.output.timeline,
+        editors=trained_for_file,
     output:
-        matrix=directory("<results>/forecast/{community}/{fit}matrix"),
+        matrix="<results>/forecast/{community}/{fit}matrix.npz",
     log:
         "<logs>/build_matrix/{community}/{fit}matrix.log",
     benchmark:
@@ -86,35 +84,35 @@ rule build_matrix:
         runtime=scaled(10, 0.003),
     params:
         code=code_of("forecast/build_matrix", "forecast/prior/shipped.json"),
-        files=stamp_of(prior_file, if_corrected(editors_file, [])),
+        files=stamp_of(prior_file, trained_for_file),
         seed=SEED,
-        prior=lambda w: plan(w).prior_in_use(),
-        editors=if_corrected(lambda w: plan(w).editors, None),
-        settings=lambda w: plan(w).pick("method", "max_samples", "quitter_share"),
+        shift_days=shift_days,
+        lags=lambda w: plan(w).lags(shift_days(w)),
+        settings=lambda w: plan(w).for_matrix(),
     script:
         "../../scripts/forecast/build_matrix.py"
 
 
-rule train_members:
+rule train_batch:
     """Train a batch of members of one kind, and keep their held-out forecasts."""
     input:
         matrix=rules.build_matrix.output.matrix,
     output:
         batch=directory("<results>/forecast/{community}/{fit}members/{kind}/{first}-{last}"),
     log:
-        "<logs>/train_members/{community}/{fit}{kind}/{first}-{last}.log",
+        "<logs>/train_batch/{community}/{fit}{kind}/{first}-{last}.log",
     benchmark:
-        "<logs>/train_members/{community}/{fit}{kind}/{first}-{last}.tsv"
+        "<logs>/train_batch/{community}/{fit}{kind}/{first}-{last}.tsv"
     conda:
         CONDA_ENV
     resources:
         mem_mb=scaled(1500, 1.5),
         runtime=scaled(15, lambda w: 0.0002 * (100 + int(w.last) - int(w.first))),
     params:
-        code=lambda w: code_of("forecast/train_members", f"forecast/members/{w.kind}.py")(w),
+        code=lambda w: code_of("forecast/train_batch", f"forecast/members/{w.kind}.py")(w),
         seed=SEED,
     script:
-        "../../scripts/forecast/train_members.py"
+        "../../scripts/forecast/train_batch.py"
 
 
 rule solve_weights:
@@ -123,7 +121,6 @@ rule solve_weights:
         matrix=rules.build_matrix.output.matrix,
         batches=member_batches,
         timeline=rules.cut_timeline.output.timeline,
-        prior=prior_file,
         names=name_files,
     output:
         model=directory("<results>/forecast/{community}/{fit}model"),
@@ -138,10 +135,7 @@ rule solve_weights:
         runtime=scaled(15, 0.003),
     params:
         code=code_of("forecast/solve_weights"),
-        prior=lambda w: plan(w).prior_in_use(),
-        shift_days=shift_days,
         settings=lambda w: plan(w).pick("weights", "shrinkage"),
-        horizon_days=lambda w: plan(w).horizon_days,
         reading=lambda w: COMMUNITIES[w.community].only(ReadOptions)
         | COMMUNITIES[w.community].only(Selection),
     script:
@@ -152,7 +146,6 @@ rule apply_model:
     """Forecast the editors who were active in the year before the cutoff."""
     input:
         model="<results>/forecast/{community}/model",
-        samples=samples_to_forecast,
         timeline=rules.cut_timeline.output.timeline,
         editors=editors_file,
     output:
@@ -170,7 +163,7 @@ rule apply_model:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1000, 4, of="samples"),
+        mem_mb=scaled(1000, 2, of="timeline"),
         runtime=scaled(10, 0.005),
     params:
         code=code_of("forecast/apply_model"),
@@ -201,10 +194,8 @@ rule measure_importance:
     """Shuffle each feature and each family, and see how much the error grows."""
     input:
         model="<results>/forecast/{community}/model",
-        matrix="<results>/forecast/{community}/matrix",
-        batches=lambda w: collect(
-            "<results>/forecast/{community}/members/{batch}", **w, batch=plan(w).batches()
-        ),
+        matrix="<results>/forecast/{community}/matrix.npz",
+        batches=member_batches,
     output:
         importance="<results>/forecast/{community}/importance.csv",
     log:

@@ -1,18 +1,15 @@
-from wikicast.forecast.features.matrix import build_matrix, refuse_too_short
+from functools import partial
+from pathlib import Path
+
 from wikicast.forecast.features.samples import Samples
-from wikicast.forecast.prior.network import find_prior
-from wikicast.forecast.timeline.editors import listed_features
+from wikicast.forecast.features.stacking import build_matrix, refuse_too_short
 from wikicast.forecast.timeline.record import Timeline
 from wikicast.runtime.jobs import logged
 
 with logged(snakemake.log[0]):
-    files, params = snakemake.input, snakemake.params
-    wanted = None
-    if files.wanted:
-        wanted = listed_features(Timeline.load(files.timeline[0]), Samples.load(files.wanted), params.editors)
-    matrix = build_matrix(
-        files.offsets, find_prior(params.prior), seed=params.seed, wanted=wanted, **params.settings
-    )
-    if not snakemake.wildcards.fit:
-        refuse_too_short(snakemake.wildcards.community, matrix, Samples.load(files.offsets[0]))
+    timeline, params = Timeline.load(snakemake.input.timeline), snakemake.params
+    drawn = {path.name: path for folder in snakemake.input.offsets for path in Path(folder).iterdir()}
+    offsets = [partial(Samples.load, drawn[f"{lag}.npz"]) for lag in params.lags]
+    matrix = build_matrix(timeline, offsets, params.shift_days, seed=params.seed, **params.settings)
+    refuse_too_short(snakemake.wildcards.community, matrix, timeline)
     matrix.save(snakemake.output.matrix)

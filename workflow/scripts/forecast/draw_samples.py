@@ -1,8 +1,9 @@
 from wikicast.forecast.features.samples import draw_samples
 from wikicast.forecast.timeline.record import Timeline
+from wikicast.io.files import atomic
 from wikicast.runtime.jobs import logged
 
-with logged(snakemake.log[0]):
+with logged(snakemake.log[0]), atomic(snakemake.output.samples) as folder:
     timeline = Timeline.load(snakemake.input.timeline)
-    samples = draw_samples(timeline, int(snakemake.wildcards.lag), snakemake.params.horizon_days)
-    samples.save(snakemake.output.samples)
+    for lag in snakemake.params.lags:
+        draw_samples(timeline, lag, snakemake.params.horizon_days).save(folder / f"{lag}.npz")

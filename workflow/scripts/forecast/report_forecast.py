@@ -1,7 +1,7 @@
 import pandas as pd
 
-from wikicast.forecast.features.matrix import Matrix
-from wikicast.forecast.features.samples import Samples
+from wikicast.forecast.features.matrix import TrainingMatrix
+from wikicast.forecast.features.samples import draw_samples
 from wikicast.forecast.model import Model
 from wikicast.forecast.timeline.record import Timeline
 from wikicast.io.files import read_json
@@ -10,15 +10,16 @@ from wikicast.runtime.jobs import logged
 
 with logged(snakemake.log[0]):
     files = snakemake.input
+    model, timeline = Model.load(files.model), Timeline.load(files.timeline)
     write_report(
         snakemake.output.page,
         snakemake.wildcards.community,
         forecast=pd.read_parquet(files.forecast),
-        model=Model.load(files.model),
-        samples=Samples.load(files.samples),
-        timeline=Timeline.load(files.timeline),
+        model=model,
+        samples=draw_samples(timeline, 0, model.horizon_days),
+        timeline=timeline,
         history=read_json(files.history),
         metrics=read_json(files.metrics),
         importance=pd.read_csv(files.importance, keep_default_na=False),
-        correction=Matrix.load(files.matrix).correction,
+        correction=TrainingMatrix.load(files.matrix).correction,
     )

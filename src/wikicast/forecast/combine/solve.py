@@ -1,21 +1,31 @@
-"""From trained members to an ensemble."""
+"""From trained members to a model."""
 
-import numpy as np
+from collections.abc import Sequence
+from typing import Any
 
 from wikicast.forecast.combine.calibration import fit_calibration
 from wikicast.forecast.combine.ensemble import Ensemble
 from wikicast.forecast.combine.weights import HALF_LIFE, mean_held_out, weigh
-from wikicast.forecast.features.encoding import Encoder
-from wikicast.forecast.features.matrix import Matrix
-from wikicast.forecast.members.batches import Pool
-from wikicast.forecast.prior.network import Prior
+from wikicast.forecast.features.definition import FAMILIES
+from wikicast.forecast.features.matrix import TrainingMatrix
+from wikicast.forecast.members.base import Candidate
+from wikicast.forecast.model import Model
+from wikicast.forecast.timeline.record import Timeline, iso
+from wikicast.history.name_lists import with_lists_read
 
 
-def solve_ensemble(
-    matrix: Matrix, pool: Pool, prior: Prior | None, *, weights: str, shrinkage: float
-) -> Ensemble:
-    candidates, solved = weigh(pool, matrix, solve=weights == "solved", shrinkage=shrinkage)
-    held_out = mean_held_out((values for _, values in candidates), list(solved), len(matrix))
+def solve_model(
+    matrix: TrainingMatrix,
+    pool: Sequence[Candidate],
+    timeline: Timeline,
+    reading: dict[str, Any],
+    *,
+    weights: str,
+    shrinkage: float,
+) -> Model:
+    kept, solved = weigh(pool, matrix, solve=weights == "solved", shrinkage=shrinkage)
+    held_out = mean_held_out((candidate.held_out() for candidate in kept), list(solved), len(matrix))
+    prior = matrix.encoder.prior
     calibration = fit_calibration(
         held_out,
         matrix.smooth,
@@ -23,5 +33,14 @@ def solve_ensemble(
         matrix.recency(HALF_LIFE),
         prior.calibration if prior else None,
     )
-    encoder = Encoder(tuple(matrix.columns.tolist()), np.array(matrix.edges), prior)
-    return Ensemble(encoder, [member for member, _ in candidates], solved, calibration)
+    ensemble = Ensemble(matrix.encoder, [candidate.member for candidate in kept], solved, calibration)
+    used = {family.source for family in FAMILIES if set(family.columns) & set(matrix.encoder.columns)}
+    return Model(
+        ensemble,
+        method=matrix.method_name,
+        horizon_days=matrix.horizon_days,
+        cutoff=iso(matrix.cutoff),
+        samples=len(matrix),
+        needs=[column for column in timeline.columns if column in used],
+        reading=with_lists_read(reading),
+    )

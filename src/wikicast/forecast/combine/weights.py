@@ -2,16 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from wikicast.forecast.combine.simplex import nearest_semidefinite, simplex_weights
-from wikicast.forecast.features.matrix import Matrix
+from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.features.smooth_inputs import NAMES
-from wikicast.forecast.members import Member
-from wikicast.forecast.members.batches import Pool
-from wikicast.forecast.members.predictors import Forest, Softplus
+from wikicast.forecast.members.base import Candidate, Member
+from wikicast.forecast.members.smooth import Softplus
 from wikicast.runtime.jobs import log, progress
 
 HALF_LIFE = 12  # offsets
@@ -19,11 +17,6 @@ HALF_LIFE = 12  # offsets
 USUAL_SHARES = {"prior": 0.3, "trees": 0.3, "boosters": 1.0, "smooth": 2.0}
 _MEMBERS_AT_ONCE, _ROWS_AT_ONCE = 50, 8192
 _AS_FLOAT32 = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)  # faster than a cast
-
-
-class Candidate(NamedTuple):
-    member: Member
-    held_out: np.ndarray
 
 
 def error_moments(
@@ -52,14 +45,14 @@ def error_moments(
     return np.where(counts > 0, moments, np.sqrt(np.outer(moments.diagonal(), moments.diagonal())))
 
 
-def sequential_weights(pool: Pool, target: np.ndarray) -> dict[int, float]:
+def sequential_weights(pool: Sequence[Candidate], target: np.ndarray) -> dict[int, float]:
     """Herring's solve: add one member at a time, solve, and drop those of negligible weight for good."""
     weights: dict[int, float] = {}
-    count = len(pool.members)
+    count = len(pool)
     for first in progress(range(0, count, _MEMBERS_AT_ONCE), "weighing batches of trees"):
         newcomers = range(first, min(first + _MEMBERS_AT_ONCE, count))
         place = {member: at for at, member in enumerate([*weights, *newcomers])}
-        moments = error_moments([pool.held_out(member) for member in place], target)
+        moments = error_moments([pool[member].held_out() for member in place], target)
         for newcomer in newcomers:
             members = [*weights, newcomer]
             places = [place[member] for member in members]
@@ -78,23 +71,18 @@ def mean_held_out(held_out: Iterable[np.ndarray], weights: Sequence[float], rows
     return total / np.where(weight_present > 0, weight_present, np.nan)
 
 
-def _pooled(pool: Pool, matrix: Matrix) -> list[Candidate]:
+def _pooled(pool: Sequence[Candidate], matrix: TrainingMatrix) -> list[Candidate]:
     """The prior, the trees as one forest, and the other members. One tree's errors are too noisy to weigh."""
     candidates = []
     if matrix.has_prior:
         prior = Member("prior", "prior", {}, Softplus(np.zeros(len(NAMES) + 1)))
-        candidates.append(Candidate(prior, matrix.level.astype(np.float16)))
-    trees = {
-        number: member.predictor
-        for number, member in enumerate(pool.members)
-        if member.kind == "trees" and isinstance(member.predictor, Forest)
-    }
-    if trees:
-        forest = Member("trees", f"mean of {len(trees)} trees", {}, Forest.mean(list(trees.values())))
-        held_out = mean_held_out(map(pool.held_out, trees), [1] * len(trees), len(matrix))
-        candidates.append(Candidate(forest, held_out.astype(np.float16)))
-    others = (number for number in range(len(pool.members)) if number not in trees)
-    return candidates + [Candidate(pool.members[number], pool.held_out(number)) for number in others]
+        candidates.append(Candidate(prior, matrix.level.astype(np.float16).view))
+    if trees := [candidate for candidate in pool if candidate.member.kind == "trees"]:
+        predictors = [member.predictor for member, _ in trees]
+        forest = Member("trees", f"mean of {len(trees)} trees", {}, predictors[0].mean(predictors))
+        held_out = mean_held_out((tree.held_out() for tree in trees), [1] * len(trees), len(matrix))
+        candidates.append(Candidate(forest, held_out.astype(np.float16).view))
+    return candidates + [candidate for candidate in pool if candidate.member.kind != "trees"]
 
 
 def shrunk_weights(moments: np.ndarray, usual: np.ndarray, pull: float) -> np.ndarray:
@@ -110,21 +98,23 @@ def _usual_weights(kinds: Sequence[str], corrected: bool) -> np.ndarray:
     return usual / usual.sum()
 
 
-def weigh(pool: Pool, matrix: Matrix, *, solve: bool, shrinkage: float) -> tuple[list[Candidate], np.ndarray]:
+def weigh(
+    pool: Sequence[Candidate], matrix: TrainingMatrix, *, solve: bool, shrinkage: float
+) -> tuple[list[Candidate], np.ndarray]:
     """The members that have any weight, and their weights."""
-    if matrix.method == "herring" and solve:
+    if matrix.method.weighs_each_tree and solve:
         solved = sequential_weights(pool, matrix.target)
-        candidates = [Candidate(pool.members[number], pool.held_out(number)) for number in solved]
+        candidates = [pool[number] for number in solved]
         weights = np.array(list(solved.values()))
     else:
         candidates = _pooled(pool, matrix)
         weights = _usual_weights([member.kind for member, _ in candidates], matrix.correction is not None)
         if solve and len(candidates) > 1:
             moments = error_moments(
-                [values for _, values in candidates], matrix.target, matrix.recency(HALF_LIFE)
+                [held_out() for _, held_out in candidates], matrix.target, matrix.recency(HALF_LIFE)
             )
             # An editor's samples overlap, so the evidence grows with editors and not with rows.
             pull = shrinkage * moments.diagonal().mean() / np.sqrt(matrix.editor.max() + 1.0)
             weights = shrunk_weights(moments, weights, pull)
-    log.info("%d of %d members have weight", np.count_nonzero(weights), len(pool.members) + matrix.has_prior)
+    log.info("%d of %d members have weight", np.count_nonzero(weights), len(pool) + matrix.has_prior)
     return [candidates[at] for at in np.flatnonzero(weights)], weights[weights > 0]

@@ -1,7 +1,6 @@
 """One forecast beside its baselines and what really happened."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -9,14 +8,11 @@ import pandas as pd
 from wikicast.forecast.evaluate.groups import group_of
 from wikicast.forecast.features.definition import COLUMNS, PUBLISHED_COUNT
 from wikicast.forecast.features.encoding import Inputs
-from wikicast.forecast.features.matrix import Matrix
-from wikicast.forecast.features.samples import Samples, edits_in
+from wikicast.forecast.features.matrix import TrainingMatrix
+from wikicast.forecast.features.samples import draw_samples
 from wikicast.forecast.model import Model
-from wikicast.forecast.timeline.cutoff import edits_between
-from wikicast.forecast.timeline.editors import choose_editors
-from wikicast.forecast.timeline.guards import unix_seconds
+from wikicast.forecast.timeline.editors import Listed, choose_editors
 from wikicast.forecast.timeline.record import DAY, Timeline, iso
-from wikicast.io.files import StrPath
 
 # Settings that did best over many communities, on Herring's features.
 TUNED_LIGHTGBM = {
@@ -29,13 +25,13 @@ TUNED_LIGHTGBM = {
 _MOST_BASELINE_ROWS = 1_000_000
 
 
-def lightgbm_baseline(matrix: Matrix, inputs: Inputs, seed: int) -> np.ndarray:
+def lightgbm_baseline(matrix: TrainingMatrix, inputs: Inputs, seed: int) -> np.ndarray:
     """The edits that one tuned LightGBM model expects; NaN with nothing to train on."""
     from wikicast.forecast.members.boosters import boost
 
     if not len(matrix):
         return np.full(len(inputs), np.nan)
-    bin_rows = np.flatnonzero(np.isin(matrix.columns, COLUMNS[:PUBLISHED_COUNT]))
+    bin_rows = np.flatnonzero(np.isin(matrix.encoder.columns, COLUMNS[:PUBLISHED_COUNT]))
     rows = slice(None, None, len(matrix) // _MOST_BASELINE_ROWS + 1)
     target = matrix.target[rows]
     forest = boost(
@@ -47,34 +43,34 @@ def lightgbm_baseline(matrix: Matrix, inputs: Inputs, seed: int) -> np.ndarray:
 
 def score_fit(
     model: Model,
-    matrix: Matrix,
-    samples: Samples,
+    matrix: TrainingMatrix,
     timeline: Timeline,
-    edits: StrPath,
-    history: dict[str, Any],
-    editors: str | Sequence[str] | None,
+    editors: Listed,
     seed: int,
+    later: np.ndarray | None = None,
 ) -> pd.DataFrame:
-    """A row per editor, or none if there is no model or the history ends before the horizon does."""
-    names, stop = timeline.names(), samples.end + model.horizon_days * DAY
-    rows = choose_editors(names, samples.editors, editors).rows
-    is_known = stop <= max(timeline.cutoff, unix_seconds(history["source_last"]) + 1)
-    if not (is_known and len(rows) and model.ensemble.members):
+    """A row per editor, or none without a model or the truth.
+
+    A backtest's truth is in the timeline. The forecast's own is `later`, from `edits_after`.
+    """
+    if not model.ensemble.members or (later is None and matrix.cutoff == timeline.cutoff):
         return pd.DataFrame()
-    chosen = samples.editors[rows]
-    actual = (
-        samples.future[rows]
-        if stop <= timeline.cutoff
-        else edits_between(edits, names[chosen], samples.end, stop)
-    )
+    samples = draw_samples(timeline, (timeline.cutoff - matrix.cutoff) // DAY, model.horizon_days)
+    rows = choose_editors(timeline.names(), samples.editors, editors).rows
+    if not len(rows):
+        return pd.DataFrame()
     return pd.DataFrame(
         {
             "cutoff": iso(samples.end),
-            "editor": chosen,
+            "editor": samples.editors[rows],
             "group": group_of(samples.features)[rows],
-            "actual": actual,
-            "persistence": edits_in(timeline, samples.end - model.horizon_days * DAY, samples.end)[chosen],
+            "actual": (samples.future if later is None else later[samples.editors])[rows],
+            "persistence": samples.previous[rows],
             "lightgbm": lightgbm_baseline(matrix, model.ensemble.encoder.encode(samples, rows), seed),
             **model.ensemble.forecast(samples, rows),
         }
     )
+
+
+def pooled(scored: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([rows for rows in scored if len(rows)] or [pd.DataFrame()], ignore_index=True)

@@ -8,9 +8,9 @@ import pandas as pd
 from wikicast.forecast.combine.ensemble import Ensemble
 from wikicast.forecast.features.definition import FAMILIES, PUBLISHED
 from wikicast.forecast.features.encoding import Inputs, with_prior
-from wikicast.forecast.features.matrix import Matrix
+from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.features.smooth_inputs import NAMES
-from wikicast.forecast.members.batches import Pool
+from wikicast.forecast.members.base import Candidate
 from wikicast.runtime.jobs import progress
 
 # Rows scored: every shuffle costs a pass of the ensemble over them.
@@ -30,7 +30,9 @@ def _shifts(ensemble: Ensemble, inputs: Inputs, columns: Sequence[str], order: n
     return np.array([part.predict(shuffled) - part.predict(inputs) for part in parts])
 
 
-def permutation_importance(ensemble: Ensemble, matrix: Matrix, pool: Pool, seed: int) -> pd.DataFrame:
+def permutation_importance(
+    ensemble: Ensemble, matrix: TrainingMatrix, pool: Sequence[Candidate], seed: int
+) -> pd.DataFrame:
     """A row per family, with an empty `feature`, and one per feature; each part most important first.
 
     Herring's surviving trees are scored one by one, each out of bag, and averaged. Any other ensemble is
@@ -39,12 +41,11 @@ def permutation_importance(ensemble: Ensemble, matrix: Matrix, pool: Pool, seed:
     rng = np.random.default_rng(seed)
     rows = np.sort(rng.permutation(len(matrix))[: max(FEWEST_ROWS, round(ROW_SHARE * len(matrix)))])
     inputs, order = matrix.take(rows), rng.permutation(len(rows))
-    families = (PUBLISHED if matrix.method == "herring" else FAMILIES) if len(rows) else ()
-    number_of = {member.name: number for number, member in enumerate(pool.members)}
-    if matrix.method == "herring" and all(member.name in number_of for member in ensemble.members):
-        scored = np.array(
-            [~np.isnan(pool.held_out(number_of[member.name])[rows]) for member in ensemble.members]
-        )
+    families = (PUBLISHED if matrix.method.published_features_only else FAMILIES) if len(rows) else ()
+    names = {member.name for member in ensemble.members}
+    out_of_bag = [~np.isnan(held_out()[rows]) for member, held_out in pool if member.name in names]
+    if matrix.method.weighs_each_tree and out_of_bag:
+        scored = np.array(out_of_bag)
         mixing = np.eye(len(scored))
     else:
         scored, mixing = np.ones((1, len(rows)), bool), ensemble.weights[None]

@@ -1,6 +1,6 @@
 """metrics.json: how the forecasts did beside their baselines, with intervals from resampling editors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -109,12 +109,12 @@ def verdict(summary: dict[str, Any]) -> str:
     return " ".join(sentences)
 
 
-def _section(fits: Sequence[pd.DataFrame], seed: int) -> dict[str, Any] | None:
-    fits = [fit for fit in fits if len(fit)]
+def _section(scored: pd.DataFrame, seed: int) -> dict[str, Any] | None:
+    if scored.empty:
+        return None
+    fits = [fit for _, fit in scored.groupby("cutoff", sort=False)]
     # Methods are compared on the same rows, so cutoffs too early for LightGBM count only if all are.
     fits = [fit for fit in fits if fit["lightgbm"].notna().all()] or fits
-    if not fits:
-        return None
     scored = pd.concat(fits, ignore_index=True)
     summary = summarise(scored, seed)
     groups = {name: scored[scored["group"] == name] for name in GROUPS}
@@ -128,8 +128,6 @@ def _section(fits: Sequence[pd.DataFrame], seed: int) -> dict[str, Any] | None:
     }
 
 
-def metrics(
-    forecast: pd.DataFrame, backtests: Sequence[pd.DataFrame], seed: int, **about: Any
-) -> dict[str, Any]:
+def metrics(forecast: pd.DataFrame, backtests: pd.DataFrame, seed: int, **about: Any) -> dict[str, Any]:
     """`forecast` is None until its horizon has passed, and `backtest` if the history is too short for one."""
-    return about | {"forecast": _section([forecast], seed), "backtest": _section(backtests, seed)}
+    return about | {"forecast": _section(forecast, seed), "backtest": _section(backtests, seed)}

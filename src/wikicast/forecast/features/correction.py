@@ -1,14 +1,20 @@
 """Herring's sample-bias correction: change the share of quitters among the training samples."""
 
-from typing import Any
-
 import numpy as np
 
 from wikicast.forecast.features.definition import POSITION, PUBLISHED_COUNT
+from wikicast.io.storage import storable
 
 _CUTS = 30
 _FIGURE_FEATURES = {"decayed_edits_128d": "recent edits", "log_edits_3650d": "total edits"}
 _FIGURE_SHARES = (0.25, 0.5, 0.75)
+
+
+@storable("forecast.Correction")
+class Correction:
+    natural: float  # the share of quitters
+    chosen: float
+    ratios: dict[str, dict[str, list[float]]]  # by feature, by share and by bin
 
 
 def _cumulative(values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
@@ -44,7 +50,7 @@ def rows_with_share(quit: np.ndarray, share: float, rng: np.random.Generator) ->
 
 def distribution_ratios(
     training: np.ndarray, quit: np.ndarray, wanted: np.ndarray, natural: float, chosen: float
-) -> dict[str, Any]:
+) -> dict[str, dict[str, list[float]]]:
     """Herring's figure: per bin of a feature, its share of `wanted` over its share of `training`."""
     shares = {"uncorrected": natural, **{f"{share:.0%} quitters": share for share in _FIGURE_SHARES}}
     shares[f"chosen: {chosen:.0%}"] = chosen

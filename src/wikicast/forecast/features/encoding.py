@@ -8,7 +8,7 @@ from wikicast.forecast.features.definition import POSITION
 from wikicast.forecast.features.samples import Samples
 from wikicast.forecast.features.smooth_inputs import smooth_inputs
 from wikicast.forecast.prior.network import Prior
-from wikicast.io.arrays import ArrayFolder
+from wikicast.io.storage import storable
 from wikicast.runtime.kernels import frozen, kernel
 from wikicast.stats.links import softplus
 
@@ -16,7 +16,7 @@ EDGES = 255
 
 
 @dataclass(frozen=True)
-class Inputs(ArrayFolder):
+class Inputs:
     bins: np.ndarray  # the encoder's columns x rows
     smooth: np.ndarray  # smooth inputs x rows
     logit: np.ndarray  # the prior's, or zero
@@ -61,9 +61,9 @@ def _bin(features: np.ndarray, positions: np.ndarray, rows: np.ndarray, edges: n
     return bins
 
 
-@dataclass(frozen=True)
+@storable("forecast.Encoder")
 class Encoder:
-    columns: tuple[str, ...]  # the features that varied in training
+    columns: list[str]  # the features that varied in training
     edges: np.ndarray  # columns x EDGES
     prior: Prior | None
 

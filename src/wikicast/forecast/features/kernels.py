@@ -1,8 +1,8 @@
-"""Computing the features of `features.py`, in its order, in one pass over each editor's edits."""
+"""Computing the features of `definition.py`, in its order, in one pass over each editor's edits."""
 
 import numpy as np
 
-from wikicast.forecast.features import definition as features
+from wikicast.forecast.features import definition
 from wikicast.forecast.timeline.record import DAY, FLAGS, FOR_EVER, Timeline
 from wikicast.runtime.kernels import frozen, kernel, subroutine
 
@@ -210,19 +210,22 @@ def describe(
     """The features (columns x editors, float32) at `end` of editors who have edited before it."""
     starts, stops = timeline.starts[editors], positions_at(timeline, end)[editors]
     days = np.arange((end - timeline.times[starts].min(initial=end)) // DAY + 2)
-    lists = (features.WINDOWS, features.HALF_LIVES, features.RANKS, features.SERIES_LAGS)
-    grid = (*map(np.array, lists), features.LONG_DAYS, features.SHORT_DAYS, features.NEVER_DAYS)
+    lists = (definition.WINDOWS, definition.HALF_LIVES, definition.RANKS, definition.SERIES_LAGS)
+    grid = (*map(np.array, lists), definition.LONG_DAYS, definition.SHORT_DAYS, definition.NEVER_DAYS)
     steps = (days, np.arange(0, DAY, 2**_FINE_BITS) / DAY, np.arange(2**_FINE_BITS) / DAY)
-    decay = (*(_halvings(step, features.HALF_LIVES) for step in steps), np.empty(len(features.HALF_LIVES)))
+    decay = (
+        *(_halvings(step, definition.HALF_LIVES) for step in steps),
+        np.empty(len(definition.HALF_LIVES)),
+    )
     rhythm = (
-        *map(np.array, (features.PERIOD_DAYS, features.PERIOD_WINDOWS, features.ACTIVE_DAY_RANKS)),
-        _halvings(days, features.PERIOD_HALF_LIVES),
+        *map(np.array, (definition.PERIOD_DAYS, definition.PERIOD_WINDOWS, definition.ACTIVE_DAY_RANKS)),
+        _halvings(days, definition.PERIOD_HALF_LIVES),
         np.log1p(np.arange(1024)),
         np.empty_like(days),
         np.empty_like(days),
     )
     edits = (timeline.times, timeline.previous_visit, timeline.flags, timeline.comment_length)
-    width = features.PUBLISHED_COUNT if published_only else sum(len(f.columns) for f in features.FAMILIES)
+    width = definition.PUBLISHED_COUNT if published_only else len(definition.COLUMNS)
     out = np.empty((width, len(editors)), np.float32)
     _describe(
         out,

@@ -1,23 +1,22 @@
 """The editors active in the year before a date, what they had done, and what they did next."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wikicast.forecast.features.kernels import describe, positions_at
 from wikicast.forecast.timeline.record import DAY, Timeline
-from wikicast.io.arrays import ArrayFolder
+from wikicast.io.storage import Mapped, storable
 
 ACTIVE_DAYS = 365
 
 
-@dataclass(frozen=True)
-class Samples(ArrayFolder):
+@storable("forecast.Samples")
+class Samples(Mapped):
     end: int
     horizon_days: int
     days_observed: float  # from the community's first edit to `end`; negative before it
     editors: np.ndarray  # positions in the timeline, ascending
     features: np.ndarray  # columns x editors
+    previous: np.ndarray  # edits in [end - horizon, end)
     future: np.ndarray  # edits in [end, end + horizon), as far as the timeline reaches
 
 
@@ -36,5 +35,6 @@ def draw_samples(timeline: Timeline, lag_days: int, horizon_days: int) -> Sample
         days_observed=(end - timeline.first) / DAY,
         editors=editors,
         features=describe(timeline, editors, end),
+        previous=edits_in(timeline, end - horizon_days * DAY, end)[editors],
         future=edits_in(timeline, end, end + horizon_days * DAY)[editors],
     )

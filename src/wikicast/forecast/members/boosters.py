@@ -5,10 +5,9 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from wikicast.forecast.features.matrix import Matrix
-from wikicast.forecast.members import Trained, cross_fit, fitting_rows
-from wikicast.forecast.members.predictors import Forest
-from wikicast.forecast.members.tree_kernels import LEAF
+from wikicast.forecast.features.matrix import TrainingMatrix
+from wikicast.forecast.members.base import Trained, cross_fit, fitting_rows
+from wikicast.forecast.members.forest import LEAF, BinnedForest
 from wikicast.stats.trees import LIGHTGBM_OPTIONS, Tree, lightgbm_trees
 
 _FIXED = LIGHTGBM_OPTIONS | {
@@ -20,11 +19,11 @@ _FIXED = LIGHTGBM_OPTIONS | {
 _FEWEST_ROWS = 10  # LightGBM fails on an empty bag
 
 
-def as_forest(trees: list[Tree], bin_rows: np.ndarray) -> Forest:
+def as_forest(trees: list[Tree], bin_rows: np.ndarray) -> BinnedForest:
     """Convert the trees of a booster that was trained on those rows of the bins."""
     feature, threshold, left, right, value = np.hstack([tree[1:] for tree in trees])
     is_leaf = left == right
-    return Forest(
+    return BinnedForest(
         np.cumsum([0, *(len(tree.value) for tree in trees[:-1])]),
         np.append(bin_rows, LEAF)[np.where(is_leaf, -1, feature).astype(int)].astype(np.int16),
         threshold.astype(np.uint8),
@@ -35,7 +34,7 @@ def as_forest(trees: list[Tree], bin_rows: np.ndarray) -> Forest:
 
 def boost(
     bins: np.ndarray, bin_rows: np.ndarray, target: np.ndarray, weight: np.ndarray, parameters: dict[str, Any]
-) -> Forest:
+) -> BinnedForest:
     """Fit to `bins`, which are the rows `bin_rows` of the whole."""
     if len(target) < _FEWEST_ROWS or not len(bins):
         start = np.average(target, weights=weight) if parameters.get("boost_from_average", True) else 0
@@ -44,11 +43,11 @@ def boost(
     return as_forest(lightgbm_trees(lightgbm.train(_FIXED | parameters, data)), bin_rows)
 
 
-def train(matrix: Matrix, rng: np.random.Generator) -> Trained:
+def train(matrix: TrainingMatrix, rng: np.random.Generator) -> Trained:
     rows = fitting_rows(matrix, rng)
     # More data bears larger trees and longer steps.
     room = max(1, len(rows) / 30_000) ** 0.5
-    drawn: dict[str, Any] = {
+    drawn: dict[str, float | str] = {
         "num_iterations": 80,
         "learning_rate": round(
             rng.uniform(0.01, 0.03) * room if matrix.has_prior else rng.uniform(0.04, 0.08), 4

@@ -1,10 +1,15 @@
 """Ridge-penalised softplus regressions on the smooth inputs, with random hyperparameters."""
 
+from collections.abc import Sequence
+from typing import Self
+
 import numpy as np
 
-from wikicast.forecast.features.matrix import Matrix
-from wikicast.forecast.members import Trained, cross_fit, fitting_rows
-from wikicast.forecast.members.predictors import Softplus
+from wikicast.forecast.features.encoding import Inputs
+from wikicast.forecast.features.matrix import TrainingMatrix
+from wikicast.forecast.features.smooth_inputs import NAMES
+from wikicast.forecast.members.base import Trained, cross_fit, fitting_rows
+from wikicast.io.storage import storable
 from wikicast.stats.links import sigmoid, softplus
 
 RIDGE_WITH_PRIOR, RIDGE_ALONE = 1500, 50
@@ -13,6 +18,27 @@ INTERCEPT_RIDGE_SHARE = 0.01
 USUAL_ERROR, _USUAL_ERROR_ROWS = 0.3, 50  # the prior's mean squared error, and how many rows that is worth
 _MOST_STEPS = 30
 _TOLERANCE = 1e-5
+
+
+@storable("forecast.Softplus")
+class Softplus:
+    """softplus(the prior's logit + a linear function of the smooth inputs). The intercept comes last."""
+
+    coefficients: np.ndarray
+
+    @classmethod
+    def mean(cls, models: Sequence[Self]) -> Self:
+        return cls(np.mean([model.coefficients for model in models], axis=0))
+
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        slopes, intercept = np.split(self.coefficients.astype(np.float32), [-1])
+        return softplus(inputs.logit + np.einsum("i,ij->j", slopes, inputs.smooth) + intercept)
+
+    def reading(self, bin_rows: Sequence[int]) -> Self:
+        return self
+
+    def is_sound(self, bin_rows: int) -> bool:
+        return self.coefficients.shape == (len(NAMES) + 1,)
 
 
 def fit_softplus(
@@ -44,7 +70,7 @@ def _relative_noise(errors: np.ndarray, weight: np.ndarray) -> float:
     return (weight @ errors**2 / USUAL_ERROR + _USUAL_ERROR_ROWS) / (weight.sum() + _USUAL_ERROR_ROWS)
 
 
-def train(matrix: Matrix, rng: np.random.Generator) -> Trained:
+def train(matrix: TrainingMatrix, rng: np.random.Generator) -> Trained:
     rows = fitting_rows(matrix, rng)
     ridge = round((RIDGE_WITH_PRIOR if matrix.has_prior else RIDGE_ALONE) * 4 ** rng.uniform(-1, 1))
     half_life, share = round(4 * 6 ** rng.random(), 1), round(rng.uniform(0.4, 0.9), 2)

@@ -1,4 +1,4 @@
-"""Growing and applying regression trees on byte-binned, column-major features.
+"""Growing regression trees on byte-binned, column-major features.
 
 Indices in inner loops are unsigned: Numba checks every signed one for wrap-around.
 """
@@ -7,10 +7,8 @@ import numpy as np
 
 from wikicast.runtime.kernels import kernel, subroutine
 
-LEAF = -1
+_LEAF = -1  # as in forest.py; Numba's cache would miss a change made there
 BINS = 256
-_UNREACHED = -1
-_BLOCK_ROWS = 512
 _ONE = np.uint64(1)
 
 
@@ -150,7 +148,7 @@ def grow_tree(
     pending = [(0, 0, len(bag), packed.sum())]
     while pending:
         node, start, stop, total = pending.pop()
-        feature[node], cut[node], child[node] = LEAF, 0, 0
+        feature[node], cut[node], child[node] = _LEAF, 0, 0
         value[node] = (total >> count_bits) / scale / (stop - start)
         if stop - start <= node_size or _is_pure(packed[start:stop]):
             continue
@@ -176,47 +174,3 @@ def grow_tree(
             pending.append((nodes, start, start + left, left_total))
             nodes += 2
     return feature[:nodes].copy(), cut[:nodes].copy(), child[:nodes].copy(), value[:nodes].copy()
-
-
-@kernel
-def add_trees(
-    out: np.ndarray,
-    bins: np.ndarray,
-    roots: np.ndarray,
-    feature: np.ndarray,
-    cut: np.ndarray,
-    child: np.ndarray,
-    value: np.ndarray,
-) -> None:
-    """Add each tree's leaf value to `out`, for every row.
-
-    A block of rows goes down a tree as a byte mask, dozens of rows to an instruction. Like rows lie together
-    in a matrix, so a block reaches few nodes.
-    """
-    deepest = len(feature) // 2 + 2
-    masks, pending = np.empty((deepest, _BLOCK_ROWS), np.uint8), np.empty(deepest, np.int64)
-    for first in range(np.uint64(0), np.uint64(len(out)), np.uint64(_BLOCK_ROWS)):
-        size = min(np.uint64(_BLOCK_ROWS), np.uint64(len(out)) - first)
-        for root in roots:
-            masks[0] = 1
-            pending[0], top = root, 0
-            while top >= 0:
-                node = pending[top]
-                if node == _UNREACHED:
-                    top -= 1
-                elif feature[node] == LEAF:
-                    leaf = value[node]
-                    for row in range(size):
-                        out[first + row] += leaf * np.float32(masks[top, row])
-                    top -= 1
-                else:
-                    column, last_left = feature[node], cut[node]
-                    any_left = any_right = np.uint8(0)
-                    for row in range(size):
-                        left = np.uint8(masks[top, row] & (bins[column, first + row] <= last_left))
-                        right = np.uint8(masks[top, row] ^ left)
-                        masks[top + 1, row], masks[top, row] = left, right
-                        any_left, any_right = np.uint8(any_left | left), np.uint8(any_right | right)
-                    pending[top] = root + child[node] + 1 if any_right else _UNREACHED
-                    pending[top + 1] = root + child[node] if any_left else _UNREACHED
-                    top += 1

@@ -1,12 +1,12 @@
 """Herring's trees, each with its own random parameters."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from wikicast.forecast.features.matrix import Matrix
-from wikicast.forecast.members import Trained
-from wikicast.forecast.members.predictors import Forest
+from wikicast.forecast.features.matrix import TrainingMatrix
+from wikicast.forecast.members.base import Trained
+from wikicast.forecast.members.forest import BinnedForest
 from wikicast.forecast.members.tree_kernels import draw_bag, grow_tree
 from wikicast.runtime.kernels import frozen
 
@@ -14,30 +14,40 @@ STRENGTHS = {"weak": (0.65, 10), "medium": (0.25, 50), "strong": (0.10, None)}  
 _LIFT = np.float32(16)  # the kernel needs a target that is not negative
 
 
-def draw_parameters(rows: int, columns: int, rng: np.random.Generator) -> dict[str, Any]:
-    """The published recipe."""
+class Recipe(NamedTuple):
+    strength: str
+    features_per_node: int
+    bag_size: int
+    node_size: int
+    seed: int
+
+
+def draw_recipe(rows: int, columns: int, rng: np.random.Generator) -> Recipe:
+    """As published."""
     strength = str(rng.choice(list(STRENGTHS), p=[chance for chance, _ in STRENGTHS.values()]))
     most_features = min(STRENGTHS[strength][1] or columns, columns)
     bag_size = max(1, round(rows * rng.uniform(0.01, 0.5)))
-    return {
-        "strength": strength,
-        "features_per_node": int(rng.integers(1, max(most_features, 1) + 1)),
-        "bag_size": bag_size,
-        "node_size": max(1, min(round(rng.uniform(bag_size / 500_000, bag_size / 50)), bag_size - 1)),
-        "seed": int(rng.integers(2**63)),
-    }
+    return Recipe(
+        strength=strength,
+        features_per_node=int(rng.integers(1, max(most_features, 1) + 1)),
+        bag_size=bag_size,
+        node_size=max(1, min(round(rng.uniform(bag_size / 500_000, bag_size / 50)), bag_size - 1)),
+        seed=int(rng.integers(2**63)),
+    )
 
 
-def grow(bins: np.ndarray, target: np.ndarray, bag: np.ndarray, drawn: dict[str, Any]) -> Forest:
+def grow(bins: np.ndarray, target: np.ndarray, bag: np.ndarray, drawn: Recipe) -> BinnedForest:
     features = np.arange(len(bins), dtype=np.uint16)
-    options = (drawn["features_per_node"], drawn["node_size"], drawn["seed"] // 2)
-    return Forest(
+    options = (drawn.features_per_node, drawn.node_size, drawn.seed // 2)
+    return BinnedForest(
         np.zeros(1, np.int64),
         *grow_tree(frozen(bins), frozen(target), frozen(bag), frozen(features), *options),
     )
 
 
-def _editors_bag(matrix: Matrix, size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _editors_bag(
+    matrix: TrainingMatrix, size: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
     """About `size` rows of half the editors, and all of those editors' rows."""
     chosen = rng.random(matrix.editor.max() + 1) < 0.5
     chosen[matrix.editor[0]] |= not chosen.any()
@@ -46,15 +56,15 @@ def _editors_bag(matrix: Matrix, size: int, rng: np.random.Generator) -> tuple[n
     return bag, rows
 
 
-def train(matrix: Matrix, rng: np.random.Generator) -> Trained:
-    drawn = draw_parameters(len(matrix), len(matrix.bins), rng)
-    if matrix.method == "herring":
-        bag = seen = draw_bag(len(matrix), drawn["bag_size"], drawn["seed"])
-        tree = grow(matrix.bins, matrix.target, bag, drawn)
-    else:
-        bag, seen = _editors_bag(matrix, drawn["bag_size"], rng)
+def train(matrix: TrainingMatrix, rng: np.random.Generator) -> Trained:
+    drawn = draw_recipe(len(matrix), len(matrix.bins), rng)
+    if matrix.method.trees_hold_out_editors:
+        bag, seen = _editors_bag(matrix, drawn.bag_size, rng)
         tree = grow(matrix.bins, np.clip(matrix.target - matrix.level + _LIFT, 0, 31), bag, drawn)
         tree.value[:] -= _LIFT
+    else:
+        bag = seen = draw_bag(len(matrix), drawn.bag_size, drawn.seed)
+        tree = grow(matrix.bins, matrix.target, bag, drawn)
     held_out = tree.predict(matrix)
     held_out[seen] = np.nan
-    return Trained(tree, held_out, drawn)
+    return Trained(tree, held_out, drawn._asdict())

@@ -1,7 +1,6 @@
 """What other communities teach: a small network from the smooth inputs to the log of future edits."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -10,6 +9,7 @@ import numpy as np
 from wikicast.errors import WikicastError
 from wikicast.forecast.features.smooth_inputs import NAMES
 from wikicast.io.files import StrPath, read_json, write_text
+from wikicast.io.storage import storable
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("shipped.json")
@@ -18,7 +18,7 @@ CALIBRATION_SHAPE = (4, 6)
 _BLOCK_ROWS = 16_384
 
 
-@dataclass(frozen=True)
+@storable("forecast.Prior")
 class Prior:
     """softplus(output . tanh(hidden x) + direct . x) estimates log1p(edits); x is the inputs and a 1."""
 

@@ -1,13 +1,15 @@
 """The edit table, cut at the cutoff. No later stage sees what this one drops."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from wikicast.forecast.timeline.record import FLAGS, FOR_EVER, NEVER, Timeline
+from wikicast.forecast.timeline.record import DAY, FLAGS, FOR_EVER, NEVER, Timeline
+from wikicast.history.summary import SUMMARY, Summary
 from wikicast.io.files import StrPath
 from wikicast.runtime.kernels import kernel
 
@@ -32,9 +34,9 @@ def _previous_visits(starts: np.ndarray, times: np.ndarray, pages: np.ndarray) -
     return previous
 
 
-def cut_timeline(edits: StrPath, blocks: StrPath, cutoff: int) -> Timeline:
-    """Read the edits before `cutoff`, one column at a time to spare memory."""
-    table = pq.ParquetFile(edits)
+def cut_timeline(folder: StrPath, cutoff: int) -> Timeline:
+    """Read an ingested history up to `cutoff`, one column at a time to spare memory."""
+    table = pq.ParquetFile(Path(folder, "edits.parquet"))
     times = _seconds(table.read(["timestamp"])[0])
     before = times < cutoff
     times = times[before]
@@ -62,14 +64,15 @@ def cut_timeline(edits: StrPath, blocks: StrPath, cutoff: int) -> Timeline:
     for bit, flag in enumerate(FLAGS):
         flags |= marks[flag].astype(np.uint16) << bit
 
-    log = pq.ParquetFile(blocks).read()
+    log = pq.ParquetFile(Path(folder, "blocks.parquet")).read()
     blocked = pc.index_in(log["user"].cast(pa.large_string()), names).fill_null(-1).to_numpy()
     block_start, block_end = _seconds(log["start"]), _seconds(log["end"])
     relevant = (blocked >= 0) & (block_start < cutoff)
     return Timeline(
         cutoff=cutoff,
+        is_git=Summary.load(Path(folder, SUMMARY)).git,
         names_json=np.frombuffer(json.dumps(names.to_pylist()).encode(), np.uint8),
-        columns=np.array(sorted(known), dtype=str),
+        columns=sorted(known),
         starts=starts,
         times=times,
         previous_visit=previous_visit,
@@ -81,10 +84,13 @@ def cut_timeline(edits: StrPath, blocks: StrPath, cutoff: int) -> Timeline:
     )
 
 
-def edits_between(edits: StrPath, names: np.ndarray, start: int, stop: int) -> np.ndarray:
-    """Each named editor's edits in [start, stop): the truth that a forecast is scored against."""
-    table = pq.ParquetFile(edits)
+def edits_after(folder: StrPath, timeline: Timeline, days: int) -> np.ndarray | None:
+    """Each editor's edits in the `days` from the cutoff; None if the history ends sooner."""
+    stop, last = timeline.cutoff + days * DAY, Summary.load(Path(folder, SUMMARY)).source_last
+    if not last or stop > last.timestamp() + 1:
+        return None
+    table, names = pq.ParquetFile(Path(folder, "edits.parquet")), timeline.names()
     times = _seconds(table.read(["timestamp"])[0])
-    users = table.read(["user"])[0].filter((times >= start) & (times < stop)).cast(pa.large_string())
-    positions = pc.index_in(users, pa.array(names, pa.large_string())).drop_null().to_numpy()
-    return np.bincount(positions, minlength=len(names))
+    users = table.read(["user"])[0].filter((times >= timeline.cutoff) & (times < stop))
+    positions = pc.index_in(users.cast(pa.large_string()), pa.array(names, pa.large_string()))
+    return np.bincount(positions.drop_null().to_numpy(), minlength=len(names))

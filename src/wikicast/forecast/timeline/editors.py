@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from wikicast.errors import WikicastError
-from wikicast.forecast.features.samples import Samples
-from wikicast.forecast.timeline.record import Timeline
 from wikicast.history.name_lists import USER_TITLES
 from wikicast.runtime.jobs import NOTICE, log
+
+Listed = str | Sequence[str] | None  # a file of names, the names, or everyone
 
 
 class Chosen(NamedTuple):
@@ -25,8 +25,8 @@ def _loosely(name: str) -> str:
     )
 
 
-def choose_editors(names: np.ndarray, active: np.ndarray, wanted: str | Sequence[str] | None) -> Chosen:
-    """Find `wanted` (names, a file of them, or None for everyone) among `names[active]`.
+def choose_editors(names: np.ndarray, active: np.ndarray, wanted: Listed) -> Chosen:
+    """Find `wanted` among `names[active]`.
 
     A name that the history lacks may differ from one of its names in case, underscores or a `User:` prefix.
     """
@@ -53,7 +53,7 @@ def choose_editors(names: np.ndarray, active: np.ndarray, wanted: str | Sequence
     return Chosen(np.unique(np.array(rows, np.int64)), inactive)
 
 
-def check_chosen(chosen: Chosen, wanted: str | Sequence[str] | None) -> None:
+def check_chosen(chosen: Chosen, wanted: Listed) -> None:
     """Tell the user who will get no forecast."""
     source = wanted if isinstance(wanted, str) else "editors"
     if wanted is not None and not len(chosen.rows):
@@ -67,8 +67,3 @@ def check_chosen(chosen: Chosen, wanted: str | Sequence[str] | None) -> None:
         log.log(
             NOTICE, "%s: no edit in the last year, so no forecast, for %d listed: %s", source, count, examples
         )
-
-
-def listed_features(timeline: Timeline, samples: Samples, wanted: str | Sequence[str] | None) -> np.ndarray:
-    """The features of the editors to forecast, for the bias correction to match."""
-    return samples.features[:, choose_editors(timeline.names(), samples.editors, wanted).rows]

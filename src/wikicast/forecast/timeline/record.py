@@ -1,27 +1,27 @@
 """All that a forecast may know: the edits and blocks before its cutoff, as flat arrays."""
 
 import json
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import numpy as np
 
-from wikicast.io.arrays import ArrayFolder
+from wikicast.io.storage import Mapped, storable
 
-DAY = 86_400
+DAY = 86_400  # seconds
 NEVER = np.iinfo(np.int64).min // 2
 FOR_EVER = np.iinfo(np.int64).max // 2
 # The bits of `Timeline.flags`, lowest first.
 FLAGS = (*(f"namespace_{number}" for number in range(6)), "new", "minor", "comment", "auto")
 
 
-@dataclass(frozen=True)
-class Timeline(ArrayFolder):
+@storable("forecast.Timeline")
+class Timeline(Mapped):
     """Times are Unix seconds. Editor `e` owns edits `starts[e]:starts[e + 1]`, oldest first."""
 
     cutoff: int
+    is_git: bool
     names_json: np.ndarray  # UTF-8 bytes: a fixed-width array would be as wide as the longest name
-    columns: np.ndarray  # the optional columns of the edit table that hold any value
+    columns: list[str]  # the optional columns of the edit table that hold any value
     starts: np.ndarray
     times: np.ndarray
     previous_visit: np.ndarray  # the editor's last edit to the same page: NEVER, or FOR_EVER with no page

@@ -12,6 +12,7 @@ from wikicast.forecast.community.activity import (
     retention,
     share_from_outside,
 )
+from wikicast.forecast.features.correction import Correction
 from wikicast.forecast.features.samples import Samples, edits_in
 from wikicast.forecast.model import Model
 from wikicast.forecast.timeline.record import DAY, Timeline, iso
@@ -119,7 +120,7 @@ def write_report(
     history: dict[str, Any],
     metrics: dict[str, Any],
     importance: pd.DataFrame,
-    correction: dict[str, Any] | None,
+    correction: Correction | None,
 ) -> None:
     people = People.of(forecast, model.ensemble, samples, timeline)
     start, stop = (iso(samples.end + days * DAY)[:10] for days in (0, model.horizon_days))

@@ -6,6 +6,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from wikicast.forecast.evaluate.groups import GROUPS
+from wikicast.forecast.features.correction import Correction
 from wikicast.forecast.model import Model
 from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
@@ -87,7 +88,7 @@ def trust(metrics: dict[str, Any]) -> Section:
     return Section("How far to trust it", blocks or [notice(untested)])
 
 
-def _correction(correction: dict[str, Any]) -> list[str]:
+def _correction(correction: Correction) -> list[str]:
     charts = [
         line_chart(
             f"Distribution ratio: {feature}",
@@ -98,16 +99,16 @@ def _correction(correction: dict[str, Any]) -> list[str]:
             x=Axis("Bin, from fewest edits to most", low=None),
             y=Axis("Forecast editors / training samples"),
         )
-        for feature, lines in correction["ratios"].items()
+        for feature, lines in correction.ratios.items()
     ]
     return [
-        f"Bias correction is on: quitters were {correction['natural']:.0%} of the samples, and are "
-        f"{correction['chosen']:.0%} of those trained on. A line that stays near 1 is a good match.",
+        f"Bias correction is on: quitters were {correction.natural:.0%} of the samples, and are "
+        f"{correction.chosen:.0%} of those trained on. A line that stays near 1 is a good match.",
         side_by_side(*charts),
     ]
 
 
-def workings(model: Model, importance: pd.DataFrame, correction: dict[str, Any] | None) -> Section:
+def workings(model: Model, importance: pd.DataFrame, correction: Correction | None) -> Section:
     families = importance[(importance["feature"] == "") & (importance["importance"] > 0)].head(8)
     members = sorted(
         zip(model.ensemble.members, model.ensemble.weights, strict=True), key=lambda pair: -pair[1]

@@ -1,21 +1,23 @@
-"""The two forms that a trained member takes, as plain arrays. Both forecast log1p(edits)."""
+"""Trees on binned features, as plain arrays: what `trees` and `boosters` become."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from wikicast.forecast.features.encoding import Inputs
-from wikicast.forecast.features.smooth_inputs import NAMES
-from wikicast.forecast.members.tree_kernels import LEAF, add_trees
-from wikicast.runtime.kernels import frozen
-from wikicast.stats.links import softplus
+from wikicast.io.storage import storable
+from wikicast.runtime.kernels import frozen, kernel
+
+LEAF = -1
+_UNREACHED = -1
+_BLOCK_ROWS = 512
 
 
-@dataclass(frozen=True)
-class Forest:
+@storable("forecast.BinnedForest")
+class BinnedForest:
     """The prior's level plus a sum of trees. Nodes lie tree after tree; `child` counts from the root."""
 
     roots: np.ndarray
@@ -38,7 +40,7 @@ class Forest:
     def predict(self, inputs: Inputs) -> np.ndarray:
         out = inputs.level.copy()
         arrays = (inputs.bins, self.roots, self.feature, self.cut, self.child, self.value)
-        add_trees(out, *map(frozen, arrays))
+        _add_trees(out, *map(frozen, arrays))
         return out
 
     @cached_property
@@ -46,7 +48,6 @@ class Forest:
         return np.repeat(self.roots, np.diff(self.roots, append=len(self.value)))
 
     def reading(self, bin_rows: Sequence[int]) -> Self:
-        """The part of this predictor that a change to those rows of the bins can move."""
         return replace(self, roots=np.unique(self._root_of_node[np.isin(self.feature, bin_rows)]))
 
     def is_sound(self, bin_rows: int) -> bool:
@@ -68,25 +69,45 @@ class Forest:
         )
 
 
-@dataclass(frozen=True)
-class Softplus:
-    """softplus(the prior's logit + a linear function of the smooth inputs). The intercept comes last."""
+@kernel
+def _add_trees(
+    out: np.ndarray,
+    bins: np.ndarray,
+    roots: np.ndarray,
+    feature: np.ndarray,
+    cut: np.ndarray,
+    child: np.ndarray,
+    value: np.ndarray,
+) -> None:
+    """Add each tree's leaf value to `out`, for every row.
 
-    coefficients: np.ndarray
-
-    @classmethod
-    def mean(cls, models: Sequence[Self]) -> Self:
-        return cls(np.mean([model.coefficients for model in models], axis=0))
-
-    def predict(self, inputs: Inputs) -> np.ndarray:
-        slopes, intercept = np.split(self.coefficients.astype(np.float32), [-1])
-        return softplus(inputs.logit + np.einsum("i,ij->j", slopes, inputs.smooth) + intercept)
-
-    def reading(self, bin_rows: Sequence[int]) -> Self:
-        return self
-
-    def is_sound(self, bin_rows: int) -> bool:
-        return self.coefficients.shape == (len(NAMES) + 1,)
-
-
-Predictor = Forest | Softplus
+    A block of rows goes down a tree as a byte mask, dozens of rows to an instruction. Like rows lie together
+    in a matrix, so a block reaches few nodes.
+    """
+    deepest = len(feature) // 2 + 2
+    masks, pending = np.empty((deepest, _BLOCK_ROWS), np.uint8), np.empty(deepest, np.int64)
+    for first in range(np.uint64(0), np.uint64(len(out)), np.uint64(_BLOCK_ROWS)):
+        size = min(np.uint64(_BLOCK_ROWS), np.uint64(len(out)) - first)
+        for root in roots:
+            masks[0] = 1
+            pending[0], top = root, 0
+            while top >= 0:
+                node = pending[top]
+                if node == _UNREACHED:
+                    top -= 1
+                elif feature[node] == LEAF:
+                    leaf = value[node]
+                    for row in range(size):
+                        out[first + row] += leaf * np.float32(masks[top, row])
+                    top -= 1
+                else:
+                    column, last_left = feature[node], cut[node]
+                    any_left = any_right = np.uint8(0)
+                    for row in range(size):
+                        left = np.uint8(masks[top, row] & (bins[column, first + row] <= last_left))
+                        right = np.uint8(masks[top, row] ^ left)
+                        masks[top + 1, row], masks[top, row] = left, right
+                        any_left, any_right = np.uint8(any_left | left), np.uint8(any_right | right)
+                    pending[top] = root + child[node] + 1 if any_right else _UNREACHED
+                    pending[top + 1] = root + child[node] if any_left else _UNREACHED
+                    top += 1

@@ -1,0 +1,42 @@
+"""The stages of workflow/rules/forecast/train.smk, in a row and in memory."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+from wikicast.forecast.combine.solve import solve_model
+from wikicast.forecast.features.matrix import TrainingMatrix
+from wikicast.forecast.features.samples import draw_samples
+from wikicast.forecast.features.stacking import build_matrix, refuse_too_short
+from wikicast.forecast.members.base import Candidate
+from wikicast.forecast.members.batches import train_batch
+from wikicast.forecast.model import Model
+from wikicast.forecast.settings import ForecastSettings
+from wikicast.forecast.timeline.record import Timeline
+
+
+class Fit(NamedTuple):
+    matrix: TrainingMatrix
+    pool: list[Candidate]
+    model: Model
+
+
+def train(
+    name: str,
+    timeline: Timeline,
+    plan: ForecastSettings,
+    reading: dict[str, Any],
+    seed: int,
+    shift_days: int = 0,
+) -> Fit:
+    """Train at the timeline's cutoff or, for a backtest, `shift_days` before it."""
+    offsets = [partial(draw_samples, timeline, lag, plan.horizon_days) for lag in plan.lags(shift_days)]
+    matrix = build_matrix(timeline, offsets, shift_days, seed=seed, **plan.for_matrix())
+    refuse_too_short(name, matrix, timeline)
+    pool = [
+        candidate
+        for kind, count in plan.members().items()
+        for candidate in train_batch(matrix, kind, range(count), seed)
+    ]
+    return Fit(
+        matrix, pool, solve_model(matrix, pool, timeline, reading, **plan.pick("weights", "shrinkage"))
+    )
