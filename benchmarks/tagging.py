@@ -24,6 +24,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
+from wikicast import Tagger
 from wikicast.corpus.documents import Documents
 from wikicast.io import storage
 from wikicast.io.files import read_json, write_json
@@ -31,7 +32,6 @@ from wikicast.tagging.combine.voting import tally
 from wikicast.tagging.evaluate.baseline import tag_with_svm
 from wikicast.tagging.evaluate.metrics import document_f1, label_matrix, macro_f1, micro_f1
 from wikicast.tagging.members.transformations import label_sets
-from wikicast.tagging.model import Model
 from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.ranked import Ranked
 
@@ -92,10 +92,10 @@ def pool_scores(tables, model):
             view = storage.load(training / f"views/{member.view}.npz")
             counts[member.view] = view.transform(tables.test, counts["words"])
         rankings.append(member.rank(counts[member.view]))
-    vote = tally(rankings, np.ones((len(rankings), len(tables.test))), len(model.labels))
+    vote = tally(rankings, np.ones((len(rankings), len(tables.test))), len(model.about.labels))
     best = rankings[np.argmax([member["score"] for member in members])]
     return {
-        name: tables.scores(named(ranked, ranked.near_top(), model.labels))["mean F1"]
+        name: tables.scores(named(ranked, ranked.near_top(), model.about.labels))["mean F1"]
         for name, ranked in (("plain vote", vote), ("best member", best))
     } | {"kept": len(model.members)}
 
@@ -104,10 +104,10 @@ def ours(folder, corpus):
     seconds, memory = run_workflow(folder, corpus, "model")
     memory = max(memory, run_workflow(folder, corpus, "tags.jsonl")[1])
     tables = Tables(folder)
-    model = Model(tables.results / "model")
+    model = Tagger(tables.results / "model").model_
     list(model.tag([tables.test.take([0])]))
     tagging = timed(list, model.tag(Documents.batches(tables.results / "predict.parquet")))[1]
-    size = sum(path.stat().st_size for path in model.folder.rglob("*")) / 2**20
+    size = sum(path.stat().st_size for path in (tables.results / "model").rglob("*")) / 2**20
     scores = tables.scores([tagged.labels for tagged in read_tags(tables.results / "tags.jsonl")])
     costs = {"train s": seconds, "docs/s": len(tables.test) / tagging, "GB": memory, "model MB": size}
     return scores | costs | pool_scores(tables, model)
@@ -185,7 +185,7 @@ def measure(system, work, corpus):
     tables = Tables(work / "tables")
     if system in PEERS:
         return peer(PEERS[system], tables)
-    return tables.scores(tag_with_svm(tables.train, tables.test)["tags"])
+    return tables.scores(tag_with_svm(tables.train, tables.test).tags)
 
 
 def main():

@@ -16,15 +16,15 @@ from wikicast.corpus.documents import Documents
 from wikicast.io import storage
 from wikicast.tagging.combine import boosting
 from wikicast.tagging.combine.decision import fit_decision
-from wikicast.tagging.combine.ensemble import load_heldout
 from wikicast.tagging.evaluate import metrics
-from wikicast.tagging.matrices import looked_up
+from wikicast.tagging.matrices import lengths_of, looked_up
 from wikicast.tagging.members.member import train_member
-from wikicast.tagging.members.pool import pool
+from wikicast.tagging.methods import make_plan
+from wikicast.tagging.plan import DecisionPlan
 from wikicast.tagging.settings import TaggingSettings
 from wikicast.tagging.views.build import SameView
 
-POOL = pool(TaggingSettings(), 0)
+POOL = make_plan(TaggingSettings(), 0).recipes
 WITHOUT = {
     "the L2 SVM": lambda recipe: recipe.learner == "l2-svm",
     "the L1 SVM": lambda recipe: recipe.learner == "l1-svm",
@@ -36,14 +36,13 @@ WITHOUT = {
 
 
 def ensemble_rows(training):
-    members = [training / f"members/{name}.heldout.npz" for name in POOL]
-    rankings, lengths, segments = load_heldout(
-        members, training / "views/words.counts.npz", training / "segments.npz"
-    )
+    rankings = [storage.load(training / f"members/{name}.audition.npz").heldout for name in POOL]
+    lengths = lengths_of(storage.load(training / "views/words.counts.npz"))
+    segments = storage.load(training / "segments.npz")
     truth = segments.truth
 
     def score(ranked, aim="mean", measure="mean", chosen=None):
-        chosen = fit_decision(ranked, truth, aim).choose(ranked) if chosen is None else chosen
+        chosen = fit_decision(ranked, truth, DecisionPlan(aim)).choose(ranked) if chosen is None else chosen
         return 100 * getattr(metrics, f"{measure}_f1")(truth, ranked.matrix(truth.shape[1], chosen))
 
     def stacked(dropped=lambda recipe: False, **options):
@@ -79,7 +78,9 @@ def member_rows(results):
     truth = segments.truth[segments.heldout]
 
     def score(counts, **changes):
-        ranked = train_member(recipe._replace(parameters=recipe.parameters | changes), counts, segments, 0)[1]
+        ranked = train_member(recipe._replace(parameters=recipe.parameters | changes), counts, segments)[
+            1
+        ].heldout
         options = (
             ranked.matrix(truth.shape[1], ranked.near_top(share)) for share in np.arange(0.3, 0.9, 0.1)
         )

@@ -1,22 +1,26 @@
-"""The workflow's training steps in one process, for tests that need a model and not a DAG."""
+"""Small documents, and one finished run of the tagging rules."""
+
+import json
 
 import numpy as np
+from filelock import FileLock
 from scipy import sparse
+from support import snakemake
 
 from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.simulate import simulate_documents
-from wikicast.io import storage
-from wikicast.tagging.combine import assemble
-from wikicast.tagging.combine.ensemble import STACKINGS
 from wikicast.tagging.evaluate.metrics import label_matrix, mean_f1
-from wikicast.tagging.explain import Examples
-from wikicast.tagging.matrices import lengths_of
-from wikicast.tagging.members.member import train_member
-from wikicast.tagging.members.pool import pool, view_options
-from wikicast.tagging.members.segments import segment
-from wikicast.tagging.model import Model
-from wikicast.tagging.settings import TaggingSettings
-from wikicast.tagging.views.build import fit_view
+
+MARKUP = '=<img src=x onerror="alert(1)">'
+PAPER = {"method": "puurula-read", "classifiers": 2, "search_iterations": 1, "selection_restarts": 2}
+FILES = {"train": "train.jsonl", "predict": "new.jsonl"}
+CONFIG = {
+    "seed": 5,
+    "corpora": {
+        "town": FILES | {"label_names": "names.csv", "simulated": True, "explain": True, "fast": True},
+        "paper": FILES | PAPER,
+    },
+}
 
 
 def simulated(count, seed=0):
@@ -43,43 +47,26 @@ def matrix(dense):
     return sparse.csr_array(np.asarray(dense, np.float32))
 
 
-def train(documents, folder, *, recipes=None, time_ordered=False, **given):
-    """A model that keeps every member."""
-    settings = TaggingSettings(**{"search_iterations": 0, "topic_sweeps": 10} | given)
-    recipes = recipes or list(pool(settings, 0).values())
-    segments = segment(documents.labels, folds=settings.fold_count(), time_ordered=time_ordered)
-
-    def stored(name, content):
-        storage.save(folder / f"{name}.npz", content)
-        return folder / f"{name}.npz"
-
-    views, counts, members, rankings = {}, {}, {}, []
-    for name in dict.fromkeys(["words", *(recipe.view for recipe in recipes)]):
-        view = fit_view(name, documents, counts.get("words"), **view_options(name, settings, 0))
-        views[name], counts[name] = stored(name, view), view.transform(documents, counts.get("words"))
-    for recipe in recipes:
-        member, ranked = train_member(recipe, counts[recipe.view], segments, 0)
-        members[recipe.name] = recipe, stored(recipe.name, member)
-        rankings.append(ranked)
-    heldout = rankings, lengths_of(counts["words"])[segments.heldout], segments, 0
-    assert np.isfinite(STACKINGS[settings.method].weigh(*heldout).worth([0]))
-    combiner, combined = STACKINGS[settings.method].fit(*heldout)
-    examples = Examples.of(documents.ids, counts["words"])
-    assemble.save_model(
-        folder / "model",
-        members=members,
-        views=views,
-        parts={"combiner": stored("combiner", combiner), "examples": stored("examples", examples)},
-        decision=assemble.decide(combined, segments, **settings.pick("method", "aim", "top_share")),
-        about={
-            "content": "text" if documents.is_text else "vectors",
-            "feature_names": documents.feature_names,
-            "labels": segments.labels,
-            "label_names": {},
-            "reading": {},
-        },
-    )
-    return Model(folder / "model")
+def finished_run(tmp_path_factory, worker_id):
+    """The folder of a run of CONFIG, shared by all workers. Tests leave it as it is."""
+    shared = tmp_path_factory.getbasetemp()
+    folder = (shared if worker_id == "master" else shared.parent) / "tagging"
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "finished").exists():
+            rows = simulated(500, seed=3).table.select(["id", "text", "labels"]).to_pylist()
+            rows[0] = {
+                "id": MARKUP,
+                "text": f"{MARKUP} bus tram station timetable railway",
+                "labels": ["Music"],
+            }
+            rows[400] |= {"id": MARKUP, "text": ""}
+            folder.mkdir(exist_ok=True)
+            for name, part in (("train", rows[:400]), ("new", rows[400:])):
+                (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in part))
+            (folder / "names.csv").write_text("label;name\nHistory;<b>Past</b>\n")
+            snakemake(folder, CONFIG, "tag", "results/tags/town/report.html")
+            (folder / "finished").touch()
+    return folder
 
 
 def f1_of(given, true):

@@ -4,42 +4,25 @@ import zipfile
 
 import pytest
 from browser import DESKTOP, PHONE, chromium
+from pydantic import TypeAdapter
 from support import snakemake
+from tagging_support import CONFIG, MARKUP, finished_run
 
-from wikicast.corpus.simulate import simulate_documents
+from wikicast.corpus.summary import CorpusSummary
 from wikicast.errors import WikicastError
 from wikicast.io.files import read_json, write_json
 from wikicast.io.model_folder import saving_model
 from wikicast.report.components.page import Section
 from wikicast.report.tagging.page import Results, write_report
+from wikicast.tagging.evaluate.members import PoolSummary
+from wikicast.tagging.evaluate.record import Metrics
 from wikicast.tagging.model import FORMAT_VERSION, KIND
 from wikicast.tagging.predict import predict_file
 
-MARKUP = '=<img src=x onerror="alert(1)">'
-CONFIG = {
-    "corpora": {
-        "town": {
-            "train": "train.jsonl",
-            "predict": "new.jsonl",
-            "label_names": "names.csv",
-            "simulated": True,
-        }
-    },
-    "tagging": {"explain": True, "fast": True},
-}
-
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("town")
-    rows = [{"id": row.id, "text": row.text, "labels": row.labels} for row in simulate_documents(500, seed=3)]
-    rows[0] = {"id": MARKUP, "text": f"{MARKUP} bus tram station timetable railway", "labels": ["Music"]}
-    rows[400] |= {"id": MARKUP, "text": ""}
-    for name, part in (("train", rows[:400]), ("new", rows[400:])):
-        (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in part))
-    (folder / "names.csv").write_text("label;name\nHistory;<b>Past</b>\n")
-    snakemake(folder, CONFIG, cores=1)
-    return folder
+def folder(tmp_path_factory, worker_id):
+    return finished_run(tmp_path_factory, worker_id)
 
 
 @pytest.fixture(scope="module")
@@ -79,23 +62,35 @@ def test_the_planted_wrong_label_is_found(folder):
     assert any(line.startswith("\"'=<img") and ",Music," in line and "Transport" in line for line in lines)
 
 
+def page_with(folder, tmp_path, change):
+    """The page's text, after `change` has edited the content of metrics.json."""
+    results = folder / "results/tags/town"
+    metrics, pool = read_json(results / "metrics.json"), PoolSummary(**read_json(results / "members.json"))
+    change(metrics)
+    corpus, nothing = CorpusSummary.load(results / "corpus.json"), Section("", [])
+    changed = Results(corpus, TypeAdapter(Metrics).validate_python(metrics), pool, {})
+    write_report(tmp_path / "report.html", "town", changed, tags=nothing, review=nothing)
+    return (tmp_path / "report.html").read_text()
+
+
 def test_the_page_says_when_a_baseline_wins(folder, tmp_path):
-    files = ("corpus", "metrics", "members", "label_names")
-    results = Results(*(read_json(folder / f"results/tags/town/{name}.json") for name in files))
-    results.metrics["beaten_by"] = ["tuned_svm"]
-    intervals = {"mean_f1": [-0.07, -0.03], "micro_f1": [-0.01, 0.01], "macro_f1": [-0.2, -0.1]}
-    results.metrics["baselines"]["tuned_svm"]["gain"] = {"mean_f1": -0.05, "intervals": intervals}
-    write_report(tmp_path / "report.html", "town", results, tags=Section("", []), review=Section("", []))
-    assert "wikicast trails a tuned linear SVM by 0.050 in mean F1." in (tmp_path / "report.html").read_text()
-    assert "The baseline is ahead in macro F1," in (tmp_path / "report.html").read_text()
+    def lose(metrics):
+        intervals = {"mean_f1": [-0.07, -0.03], "micro_f1": [-0.01, 0.01], "macro_f1": [-0.2, -0.1]}
+        metrics["beaten_by"] = ["tuned_svm"]
+        metrics["baselines"]["tuned_svm"]["gain"] |= {"mean_f1": -0.05, "intervals": intervals}
+
+    page = page_with(folder, tmp_path, lose)
+    assert "wikicast trails a tuned linear SVM by 0.050 in mean F1." in page
+    assert "The baseline is ahead in macro F1," in page
 
 
-def test_snakemake_report_holds_the_page(folder):
-    snakemake(folder, CONFIG, "--report", folder / "all.zip", cores=1)
-    names = zipfile.ZipFile(folder / "all.zip").namelist()
-    assert {"report.html", "metrics.json", "missing_labels.csv"} <= {
-        name.split("/")[-1] for name in names if "/raw/" in name
+def test_snakemake_report_holds_the_page(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "run")
+    snakemake(copy, CONFIG, "results/tags/town/report.html", "--report", tmp_path / "all.zip", cores=1)
+    names = {
+        name.split("/")[-1] for name in zipfile.ZipFile(tmp_path / "all.zip").namelist() if "/raw/" in name
     }
+    assert {"report.html", "metrics.json", "missing_labels.csv"} <= names
 
 
 def test_an_interrupted_retraining_never_pairs_the_old_model_with_new_labels(folder, tmp_path):

@@ -24,7 +24,8 @@ def test_jsonl_holds_names_exactly(tmp_path):
 
 
 def test_csv_is_safe_in_a_spreadsheet(tmp_path):
-    write_tags(tmp_path / "tags.csv", TAGS, {"a b": "@Art"})
+    names = [["@Art", "c"], ["x;y"], []]
+    write_tags(tmp_path / "tags.csv", (one._replace(names=own) for one, own in zip(TAGS, names, strict=True)))
     assert rows(tmp_path / "tags.csv") == [
         ["id", "labels", "scores", "names"],
         ["'=1+1", "a b;c", "0.9123;0.5", "'@Art;c"],

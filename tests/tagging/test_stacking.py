@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
-from tagging_support import matrix
+from tagging_support import PAPER, matrix
 
 from wikicast.errors import WikicastError
 from wikicast.stats.forest import Forest
@@ -19,16 +19,26 @@ from wikicast.tagging.combine import boosting, voting
 from wikicast.tagging.combine.decision import BestExpectedF1, fit_decision
 from wikicast.tagging.combine.selection import select
 from wikicast.tagging.evaluate import metrics
-from wikicast.tagging.learners import LEARNERS
-from wikicast.tagging.learners.base import Range
+from wikicast.tagging.learners import LEARNER_FILES
+from wikicast.tagging.learners.base import Learner, Range
 from wikicast.tagging.matrices import looked_up
+from wikicast.tagging.members import member as members
 from wikicast.tagging.members import segments as segmentation
 from wikicast.tagging.members.member import train_member
-from wikicast.tagging.members.pool import TOPIC_VIEWS, Recipe, pool, views_of
+from wikicast.tagging.members.pool import TOPIC_VIEWS
 from wikicast.tagging.members.search import gaussian_search
-from wikicast.tagging.members.segments import segment
+from wikicast.tagging.methods import make_plan
+from wikicast.tagging.plan import DecisionPlan, Recipe, SegmentPlan, Transformation
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.settings import TaggingSettings
+
+
+def segment(labels, **plan):
+    return segmentation.segment(labels, SegmentPlan(**plan))
+
+
+def pool(settings, seed):
+    return make_plan(settings, seed).recipes
 
 
 def test_the_published_segments_are_in_order_only_for_time():
@@ -54,15 +64,17 @@ def test_no_held_out_score_comes_from_a_model_that_saw_the_document(folds):
     """Each document has a word of its own and a random label, which only a leak could reveal."""
     labels = [[str(label)] for label in np.random.default_rng(0).integers(4, size=600)]
     segments, counts = segment(labels, folds=folds), matrix(np.eye(600))
-    member, heldout = train_member(Recipe("words", "l2-svm", {"kind": "relevance"}), counts, segments, 0)
-    assert looked_up(segments.truth[segments.heldout], heldout.labels[:, :1]).mean() < 0.35
+    member, audition = train_member(Recipe("words", "l2-svm", Transformation("relevance")), counts, segments)
+    assert looked_up(segments.truth[segments.heldout], audition.heldout.labels[:, :1]).mean() < 0.35
     assert looked_up(segments.truth, member.rank(counts).labels[:, :1]).mean() > 0.99
 
 
 def test_exclusive_subsets_share_no_document():
     segments, counts = segment([["a"]] * 100, folds=None), matrix(np.eye(100))
-    recipes = [Recipe("words", "bayes", {"kind": "direct"}, subset=(at, 3), number=at) for at in range(3)]
-    members = [train_member(recipe, counts, segments, 0)[0] for recipe in recipes]
+    recipes = [
+        Recipe("words", "bayes", Transformation("direct"), subset=(at, 3), number=at) for at in range(3)
+    ]
+    members = [train_member(recipe, counts, segments)[0] for recipe in recipes]
     seen = [member.classifier.parts[0].scorer.model.weights.nonzero()[0] for member in members]
     assert sorted(np.concatenate(seen)) == segments.rounds[0][0].tolist()
 
@@ -71,18 +83,52 @@ def test_exclusive_subsets_share_no_document():
 def test_a_larger_pool_starts_with_the_smaller_one(method):
     small, large = (pool(TaggingSettings(method=method, classifiers=size), 3) for size in (30, 220))
     assert list(large.items())[:30] == list(small.items())
-    drawn = [recipe for recipe in large.values() if recipe.tuning == "draw"]
+    drawn = [recipe for recipe in large.values() if recipe.drawn]
     assert len(drawn) > 90
     assert all(0.05 <= share <= 0.8 for recipe in drawn for share in (recipe.features, recipe.instances))
 
 
 def test_the_default_published_pool_has_every_view_and_learner():
     settings = TaggingSettings(method="puurula-read")
-    assert set(views_of(settings, 0)) == {"words", "pairs", *TOPIC_VIEWS}
-    assert {recipe.learner for recipe in pool(settings, 0).values()} == set(LEARNERS) - {
+    assert set(make_plan(settings, 0).views) == {"words", "pairs", *TOPIC_VIEWS}
+    assert {recipe.learner for recipe in pool(settings, 0).values()} == set(LEARNER_FILES) - {
         "network",
         "neighbours",
     }
+
+
+@pytest.mark.parametrize(
+    ("change", "stages"),
+    [
+        ({"topic_sweeps": 5, "folds": 2, "explain": True}, []),
+        ({"top_share": 0.4}, ["deciding"]),
+        ({"size_penalty": 0.01}, ["combining"]),
+        ({"classifiers": 4}, ["views", "recipes"]),
+        ({"search_batch": 2}, ["recipes"]),
+        ({"refit": False}, ["segments"]),
+    ],
+)
+def test_a_setting_reaches_only_the_stages_that_it_affects(change, stages):
+    before, after = (make_plan(TaggingSettings(**PAPER | own), 0)._asdict() for own in ({}, change))
+    assert [stage for stage in before if before[stage] != after[stage]] == stages
+
+
+def test_a_learner_may_take_dense_signed_features_as_they_are(monkeypatch):
+    class Nearest:
+        link = "softmax"
+
+        def __init__(self, task):
+            self.centres = task.targets.T @ task.features
+
+        def scores(self, features):
+            return features @ self.centres.T
+
+    monkeypatch.setattr(members, "learner_named", lambda name: Learner(Nearest, {}, tf_idf=False))
+    vectors = np.random.default_rng(0).normal(size=(200, 1))
+    segments = segment([["up" if value > 0 else "down"] for value in vectors[:, 0]], folds=2)
+    member, audition = train_member(Recipe("vectors", "nearest", Transformation("direct")), vectors, segments)
+    for ranked in (member.rank(vectors), audition.heldout):
+        assert looked_up(segments.truth, ranked.labels[:, :1]).all()
 
 
 def test_gaussian_search_finds_a_peak_within_the_bounds():
@@ -174,7 +220,7 @@ def test_weighted_votes_learn_whom_to_trust_and_when():
         for ranked in (heldout, model.combine(rankings, lengths), plain)
     )
     assert min(weighted, applied) > 0.9 > 0.7 > unweighted
-    assert voting.weigh_by_vote(rankings, lengths, segments, 0).worth([0, 1, 2]) == pytest.approx(
+    assert voting.weigh_by_vote(rankings, lengths, segments, 0)([0, 1, 2]) == pytest.approx(
         weighted, abs=0.002
     )
 
@@ -184,7 +230,7 @@ def test_the_boosted_stack_learns_whom_to_trust_and_finds_the_guesser_worthless(
     model, heldout = boosting.fit_boosted_stack(rankings, lengths, segments, 0)
     for ranked in (heldout, model.combine(rankings, lengths)):
         assert looked_up(truth, ranked.labels[:, :1]).mean() > 0.97
-    worth = boosting.weigh_by_blend(rankings, lengths, segments, 0).worth
+    worth = boosting.weigh_by_blend(rankings, lengths, segments, 0)
     assert select(worth, [0.002] * 3, restarts=2, steps=10, seed=0) == [0, 1]
 
 
@@ -246,6 +292,8 @@ def test_each_aim_wins_its_own_measure():
     chances = expit(random.normal(np.linspace(-1, -6, 12), 1.3, (20000, 12)))
     truth, ranked = matrix(random.random(chances.shape) < chances), Ranked.of(chances, 12)
     aims = ["mean", "micro", "macro"]
-    tags = {aim: ranked.matrix(12, fit_decision(ranked, truth, aim).choose(ranked)) for aim in aims}
+    tags = {
+        aim: ranked.matrix(12, fit_decision(ranked, truth, DecisionPlan(aim)).choose(ranked)) for aim in aims
+    }
     for aim in aims:
         assert max(aims, key=lambda other: getattr(metrics, f"{aim}_f1")(truth, tags[other])) == aim

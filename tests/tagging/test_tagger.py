@@ -1,4 +1,4 @@
-"""Whole models: awkward corpora, streaming, explanations, the saved format and the Python class."""
+"""Whole models: awkward corpora, streaming, explanations and the saved format."""
 
 import json
 import shutil
@@ -6,23 +6,42 @@ import tarfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.base import clone
-from tagging_support import f1_of, simulated, texts, train, vectors
+from tagging_support import f1_of, simulated, texts
 
 from wikicast.errors import WikicastError
 from wikicast.tagging.estimator import Tagger
-from wikicast.tagging.model import Model
+from wikicast.tagging.methods import make_plan
+from wikicast.tagging.model import About, Model
 from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.predict import predict_file
+from wikicast.tagging.settings import TaggingSettings
+from wikicast.tagging.train import train as train_model
 
 METHODS = ["stack", "puurula-read"]
 NEW = simulated(120, seed=1)
 
 
+def fitted(given, labels, **settings):
+    """It keeps every member."""
+    return Tagger(search_iterations=0, topic_sweeps=10, selection_restarts=0, **settings).fit(given, labels)
+
+
+def train(documents, **settings):
+    return fitted(documents.texts, documents.labels, **settings).model_
+
+
 @pytest.fixture(scope="module", params=METHODS)
-def model(request, tmp_path_factory):
-    return train(simulated(200), tmp_path_factory.mktemp("model"), method=request.param, time_ordered=True)
+def folder(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    train(simulated(200), method=request.param, time_ordered=True).save(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def model(folder):
+    return Model.load(folder)
 
 
 def labels_of(model, documents):
@@ -60,60 +79,58 @@ def test_explanations_name_the_telling_words_and_the_twin(model):
     transport, history, twin = model.tag([texts(*new)], explain=True)
     assert set(transport.words[transport.labels.index("Transport")][:2]) == {"bus", "tram"}
     assert set(history.words[history.labels.index("History")][:2]) == {"medieval", "archive"}
-    assert twin.similar[0] == known.ids[5]
+    assert twin.similar[0] == "5"
 
 
-def test_a_file_streams_through_and_its_labels_are_ignored(model, tmp_path):
+def test_a_file_streams_through_and_its_labels_are_ignored(model, folder, tmp_path):
     rows = [f'{id},"{text}",Wrong' for id, text in zip(NEW.ids, NEW.texts, strict=True)]
     (tmp_path / "new.csv").write_text("\n".join(["id,body text,labels", *rows]))
-    predict_file(
-        model.folder, tmp_path / "new.csv", tmp_path / "tags.jsonl", reading={"text_columns": "body text"}
-    )
+    predict_file(folder, tmp_path / "new.csv", tmp_path / "tags.jsonl", reading={"text_columns": "body text"})
     found = list(read_tags(tmp_path / "tags.jsonl"))
     assert [tagged.id for tagged in found] == NEW.ids
     assert [tagged.labels for tagged in found] == labels_of(model, NEW)
 
 
-def test_the_wrong_kind_of_input_is_refused_and_nothing_is_written(model, tmp_path):
+def test_the_wrong_kind_of_input_is_refused_and_nothing_is_written(folder, tmp_path):
     (tmp_path / "new.libsvm").write_text("1 3:0.5\n")
     with pytest.raises(WikicastError, match="trained on text, and the documents are vectors"):
-        predict_file(model.folder, tmp_path / "new.libsvm", tmp_path / "tags.csv")
+        predict_file(folder, tmp_path / "new.libsvm", tmp_path / "tags.csv")
     assert not (tmp_path / "tags.csv").exists()
 
 
-def test_a_damaged_or_newer_model_is_refused(model, tmp_path):
-    copy = shutil.copytree(model.folder, tmp_path / "model")
+def test_a_damaged_or_newer_model_is_refused(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "model")
     (copy / "combiner.npz").write_bytes((copy / "combiner.npz").read_bytes()[:-9])
     with pytest.raises(WikicastError, match="damaged"):
-        Model(copy)
+        Model.load(copy)
     (copy / "model.json").write_text(json.dumps({"kind": "tagging", "format_version": 99, "sha256": {}}))
     with pytest.raises(WikicastError, match="upgrade wikicast"):
-        Model(copy)
+        Model.load(copy)
 
 
-def test_the_python_class(model):
-    tagger = clone(Tagger(model.folder)).fit()
-    expected = labels_of(model, NEW)
-    tags, chances = (
-        tagger.predict(np.array(NEW.texts)).toarray(),
-        tagger.predict_proba(iter(NEW.texts)).toarray(),
-    )
-    assert [set(tagger.classes_[row > 0]) for row in tags] == list(map(set, expected))
-    for row, tagged in zip(chances, tagger.tag(NEW.texts), strict=True):
-        assert row[np.searchsorted(tagger.classes_, tagged.labels)].tolist() == pytest.approx(tagged.scores)
-    assert tagger.score(NEW.texts, NEW.labels) == pytest.approx(f1_of(expected, NEW.labels))
-    assert tagger.score(NEW.texts, tags) == 1
-    assert tagger.predict([]).shape == tagger.predict_proba([]).shape == (0, 12)
-    assert tagger.tag([None])[0].labels == []
-    with pytest.raises(WikicastError, match="give a list"):
-        tagger.predict("one text")
+def test_saving_replaces_a_model_and_nothing_else(model, folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "model")
+    model.save(copy)
+    assert (copy / "model.json").read_text() == (folder / "model.json").read_text()
+    (copy / "members/notes.txt").write_text("mine")
+    for taken in (tmp_path, copy, copy / "members/notes.txt"):
+        with pytest.raises(WikicastError, match="would delete"):
+            model.save(taken)
+    assert (copy / "members/notes.txt").read_text() == "mine"
+
+
+def test_a_vocabulary_may_have_labels_that_no_document_has():
+    plan = make_plan(TaggingSettings(fast=True), 0)
+    model = train_model(simulated(200), plan, About(), vocabulary=["Astronomy", "Music"]).model
+    assert (len(model.about.labels), model.about.labels[-1]) == (13, "Astronomy")
+    assert f1_of(labels_of(model, NEW), NEW.labels) > 0.7
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_ten_documents_with_a_constant_label_and_one_seen_once(method, tmp_path):
+def test_ten_documents_with_a_constant_label_and_one_seen_once(method):
     given = ["red apple", "blue sea"] * 4 + ["red apple", "green frog"]
     labels = [["all", text.split()[0]] for text in given]
-    model = train(texts(*given, labels=labels), tmp_path, method=method)
+    model = train(texts(*given, labels=labels), method=method)
     assert list(map(set, labels_of(model, texts("a red apple", "the blue sea")))) == [
         {"all", "red"},
         {"all", "blue"},
@@ -121,25 +138,26 @@ def test_ten_documents_with_a_constant_label_and_one_seen_once(method, tmp_path)
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_texts_without_a_word_give_the_commonest_label(method, tmp_path):
-    model = train(texts(*["..."] * 20, labels=[["a"]] * 17 + [["b"]] * 3), tmp_path, method=method)
+def test_texts_without_a_word_give_the_commonest_label(method):
+    model = train(texts(*["..."] * 20, labels=[["a"]] * 17 + [["b"]] * 3), method=method)
     assert labels_of(model, texts("anything")) == [["a"]]
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_no_tag_where_such_training_documents_had_none(method, tmp_path):
+def test_no_tag_where_such_training_documents_had_none(method):
     documents = texts(*["red apple", "nothing much"] * 30, labels=[["fruit"], []] * 30)
-    model = train(documents, tmp_path, method=method, classifiers=2)
+    model = train(documents, method=method, classifiers=2, keep_unlabelled=True)
     assert labels_of(model, texts("an apple", "nothing")) == [["fruit"], []]
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_signed_measurements_on_any_scale(method, tmp_path):
+def test_signed_measurements_on_any_scale(method):
     signs = np.random.default_rng(0).normal(size=(500, 4))
     rows = signs * [1e4, 1e-3, 1, 1] + [1e6, 0, -5, 0]
     labels = [["high" if a > 0 else "low", "up" if b > 0 else "down"] for a, b, *_ in signs]
-    model = train(vectors(rows[:400], labels[:400], ["height", "slope", "x", "y"]), tmp_path, method=method)
-    tagger = Tagger(model.folder)
+    tagger = fitted(
+        pd.DataFrame(rows[:400], columns=["height", "slope", "x", "y"]), labels[:400], method=method
+    )
     assert tagger.score(rows[400:], labels[400:]) > 0.9
     tagged = tagger.tag([[1.02e6, -2e-3, -5, 0.1]], explain=True)[0]
     assert {label: words[0] for label, words in zip(tagged.labels, tagged.words, strict=True)} == {

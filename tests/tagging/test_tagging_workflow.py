@@ -1,85 +1,73 @@
-"""The tagging rules: what they write, and what a change reruns."""
+"""The tagging rules: what they write, and that the Python class gives the same."""
 
-import json
 import shutil
 from collections import Counter
 
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 import yaml
 from support import ROOT, jobs_run, snakemake
-from tagging_support import f1_of, simulated
+from tagging_support import CONFIG, PAPER, f1_of, finished_run
 
+from wikicast import Tagger
+from wikicast.io.files import read_json
 from wikicast.tagging.outputs import read_tags
-
-TRAIN, NEW = simulated(200), simulated(50, seed=1)
-TAGGING = {"method": "puurula-read", "classifiers": 2, "search_iterations": 1, "selection_restarts": 2}
-SAVING = ["save_tagger", "tag_documents", "export_tags"]
-SELECTING = ["select_members", "stack_members", *SAVING]
-WEIGHING = ["weigh_members", *SELECTING]
-
-
-def config(**changes):
-    files = {"train": "train.jsonl", "predict": "new.jsonl"}
-    return {
-        "corpora": {
-            "own": files | {"tagging": {"fast": True}},
-            "paper": files | {"tagging": TAGGING | changes},
-        }
-    }
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tagging")
-    for name, documents in (("train", TRAIN), ("new", NEW)):
-        rows = documents.table.select(["id", "text", "labels"]).to_pylist()
-        (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    snakemake(folder, config(), "tag")
-    return folder
+def folder(tmp_path_factory, worker_id):
+    return finished_run(tmp_path_factory, worker_id)
 
 
-@pytest.mark.parametrize(("corpus", "held_out"), [("own", 200), ("paper", 40)])
+def given(folder):
+    return (pd.read_json(folder / f"{name}.jsonl", lines=True) for name in ("train", "new"))
+
+
+@pytest.mark.parametrize(("corpus", "held_out"), [("town", 400), ("paper", 80)])
 def test_tags_held_out_scores_and_members(folder, corpus, held_out):
-    results = folder / "results/tags" / corpus
+    results, (train, new) = folder / "results/tags" / corpus, given(folder)
     tags = list(read_tags(results / "tags.jsonl"))
-    assert [tagged.id for tagged in tags] == NEW.ids
-    assert f1_of([tagged.labels for tagged in tags], NEW.labels) > 0.7
+    assert [tagged.id for tagged in tags] == list(new["id"])
+    assert f1_of([tagged.labels for tagged in tags], new["labels"]) > 0.7
     heldout, members = (
         pq.read_table(results / "heldout.parquet").to_pydict(),
-        json.loads((results / "members.json").read_text()),
+        read_json(results / "members.json"),
     )
     assert len(heldout["row"]) == members["validation"]["documents"] == held_out
-    score = f1_of(heldout["tags"], [TRAIN.labels[row] for row in heldout["row"]])
+    score = f1_of(heldout["tags"], train["labels"][heldout["row"]])
     assert score == pytest.approx(members["validation"]["ensemble"], abs=1e-4)
     assert sum(member["contribution"] for member in members["members"]) == pytest.approx(1, abs=1e-4)
     kept = {member["name"] for member in members["members"] if member["kept"]}
     assert {path.stem for path in (results / "model/members").iterdir()} == kept
 
 
-@pytest.mark.parametrize(
-    ("changes", "rerun"),
-    [
-        ({"topic_sweeps": 5, "folds": 2}, []),
-        ({"explain": True}, SAVING[1:]),
-        ({"top_share": 0.4}, SAVING),
-        ({"size_penalty": 0.01}, SELECTING),
-        ({"classifiers": 4}, ["build_view", "train_member", "train_member", *WEIGHING]),
-        ({"classifiers": 1}, WEIGHING),
-        ({"search_batch": 2}, ["train_member", "train_member", *WEIGHING]),
-    ],
-)
-def test_a_setting_reruns_only_what_it_affects(folder, changes, rerun):
-    jobs = Counter(jobs_run(snakemake(folder, config(**changes), "tag", "--dry-run")))
-    del jobs["tag"]
-    assert jobs == Counter(rerun)
+@pytest.mark.parametrize("corpus", ["town", "paper"])
+def test_the_class_gives_exactly_the_workflows_results(folder, corpus, tmp_path):
+    results, (train, new) = folder / "results/tags" / corpus, given(folder)
+    settings = PAPER if corpus == "paper" else {"fast": True, "label_names": folder / "names.csv"}
+    tagger = Tagger(seed=CONFIG["seed"], **settings).fit(train["text"], train["labels"])
+    for found, written in zip(tagger.tag(new["text"]), read_tags(results / "tags.jsonl"), strict=True):
+        assert (found.labels, found.names) == (written.labels, written.names)
+        assert [round(score, 4) for score in found.scores] == written.scores
+    assert tagger.members_.model_dump() == read_json(results / "members.json")
+    assert tagger.heldout_.drop("id").equals(pq.read_table(results / "heldout.parquet").drop("id"))
+
+    tagger.save(tmp_path)
+    ours, theirs = (read_json(model / "model.json")["sha256"] for model in (tmp_path, results / "model"))
+    # These two hold the file's ids and columns.
+    assert {name for name, _ in ours.items() ^ theirs.items()} == {"examples.npz", "tagger.json"}
+    again = Tagger(results / "model").fit(train["text"], train["labels"])
+    assert again.tag(new["text"]) == tagger.tag(new["text"])
 
 
-def test_new_documents_to_tag_train_nothing(folder):
-    changed = config()
-    changed["corpora"]["own"]["predict"] = shutil.copy(folder / "new.jsonl", folder / "other.jsonl").name
-    jobs = set(jobs_run(snakemake(folder, changed, "tag", "--dry-run")))
-    assert jobs == {"read_predict", "tag_documents", "export_tags", "tag"}
+def test_a_change_reruns_only_what_it_affects(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "run")
+    shutil.copy(copy / "new.jsonl", copy / "other.jsonl")
+    town = CONFIG["corpora"]["town"] | {"predict": "other.jsonl", "top_share": 0.4}
+    paper = CONFIG["corpora"]["paper"] | {"topic_sweeps": 5, "folds": 2}
+    result = snakemake(copy, CONFIG | {"corpora": {"town": town, "paper": paper}}, "tag", "--dry-run")
+    assert sorted(jobs_run(result)) == ["read_predict", "tag", "tag_documents"]
 
 
 def test_the_contests_full_size_has_a_job_for_each_classifier(folder, tmp_path):

@@ -10,15 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tagging_support import matrix
 
-from wikicast.tagging.learners import LEARNERS
-from wikicast.tagging.learners.base import Task
+from wikicast.tagging.learners import LEARNER_FILES
+from wikicast.tagging.learners.base import Task, learner_named
 from wikicast.tagging.members.transformations import (
     CHAIN_VALUE,
-    Transformation,
     fit_classifier,
     label_groups,
     pruned_sets,
 )
+from wikicast.tagging.plan import Transformation
 
 KINDS = ["relevance", "chain", "powerset", "pruned-sets", "rakel", "rakeld", "chained-sets", "direct"]
 RANDOM = np.random.default_rng(0)
@@ -136,11 +136,11 @@ def test_a_limit_on_groups_still_covers_every_label(kind, count, most):
     assert len(groups) <= most + 1
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", LEARNER_FILES)
 def test_every_learner_composes_with_every_transformation(name):
     """Each label has its own word, but for one that is on every document and one that is on none."""
     truth = np.column_stack([np.eye(4)[np.arange(200) % 4], np.ones(200), np.zeros(200)])
-    learner = LEARNERS[name]
+    learner = learner_named(name)
     fit = partial(learner.fit, **{parameter: span.usual for parameter, span in learner.ranges.items()})
     for kind in KINDS:
         task = Task(matrix(truth[:, :4]), matrix(truth), np.ones(200), 0)

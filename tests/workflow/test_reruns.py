@@ -16,10 +16,9 @@ MATRIX = SOLVE + Counter(build_matrix=2, train_batch=6)
 SAMPLES = MATRIX + Counter(draw_samples=2)
 TIMELINE = SAMPLES + Counter(cut_timeline=1)
 COMBINE = TIMELINE + Counter(combine_history=1)
-TAG = Counter(tag_documents=1, export_tags=1, score_tags=1, report_tags=1)
+TAG = Counter(tag_documents=1, report_tags=1)
 SAVE = TAG + Counter(save_tagger=1)
-SELECT = SAVE + Counter(select_members=1, stack_members=1)
-WEIGH = SELECT + Counter(weigh_members=1)
+SELECT = SAVE + Counter(combine_members=1)
 
 
 def planned(folder, config, env=None):
@@ -64,7 +63,11 @@ def test_a_communitys_setting(finished, setting, value, expected):
 
 @pytest.mark.parametrize(
     ("setting", "value", "expected"),
-    [("explain", True, TAG), ("top_share", 0.4, SAVE), ("size_penalty", 0.01, SELECT)],
+    [
+        ("explain", True, TAG),
+        ("aim", "micro", SAVE + Counter(tag_with_svm=1)),
+        ("size_penalty", 0.01, SELECT),
+    ],
 )
 def test_a_tagging_setting(finished, setting, value, expected):
     assert planned(finished, changed(EVERYTHING, f"tagging.{setting}", value)) == (expected, {"news"})
@@ -73,7 +76,7 @@ def test_a_tagging_setting(finished, setting, value, expected):
 def test_more_classifiers_train_only_the_new_ones(finished):
     jobs, touched = planned(finished, changed(EVERYTHING, "tagging.classifiers", 3))
     assert jobs.pop("build_view", 0) <= 1
-    assert (jobs, touched) == (WEIGH + Counter(train_member=1), {"news"})
+    assert (jobs, touched) == (SELECT + Counter(train_member=1), {"news"})
 
 
 def test_a_changed_input_file(finished):
@@ -98,7 +101,8 @@ def test_a_changed_input_file(finished):
             {"wiki", "other"},
         ),
         ("forecast/evaluate/metrics.py", SCORE + SCORE, {"wiki", "other"}),
-        ("tagging/combine/selection.py", None, {"news"}),
+        ("tagging/combine/selection.py", SELECT, {"news"}),
+        ("tagging/learners/neighbours.py", SELECT + Counter(train_member=1), {"news"}),
     ],
 )
 def test_changed_library_code(finished, tmp_path, module, expected, names):
@@ -107,4 +111,4 @@ def test_changed_library_code(finished, tmp_path, module, expected, names):
         stream.write("EDITED = True\n")
     jobs, touched = planned(finished, EVERYTHING, env={"PYTHONPATH": str(source)})
     assert touched == names
-    assert jobs == expected if expected else SELECT <= jobs <= WEIGH
+    assert jobs == expected

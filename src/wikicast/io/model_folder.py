@@ -2,7 +2,8 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,14 @@ def _checksum(path: Path) -> str:
 @contextmanager
 def saving_model(folder: StrPath, kind: str, version: int) -> Iterator[Path]:
     """Yield an empty folder to fill. It replaces `folder` in one step, with its manifest."""
-    with atomic(folder) as draft:
+    target = Path(folder).resolve()
+    replaceable = []
+    with suppress(WikicastError):
+        replaceable = [*read_manifest(target)["sha256"], MANIFEST, ".snakemake_timestamp"]
+    for path in chain([target], target.rglob("*")):
+        if path.is_file() and path.relative_to(target).as_posix() not in replaceable:
+            raise WikicastError(f"{folder}: saving a model here would delete {path}; name a new folder")
+    with atomic(target) as draft:
         draft.mkdir()
         yield draft
         files = sorted(path for path in draft.rglob("*") if path.is_file())

@@ -1,102 +1,155 @@
-"""A saved tagger as a scikit-learn classifier."""
+"""The tagger as a scikit-learn classifier."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
-from itertools import pairwise
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+from pydantic import Field, ValidationError
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
-from wikicast.corpus.documents import Document, Documents, batched
-from wikicast.corpus.readers.records import clean_text
-from wikicast.corpus.readers.vectors import checked_vector
+from wikicast.config import explain as explain_fault
+from wikicast.corpus.documents import Documents, batched
+from wikicast.corpus.prepare import prepare
+from wikicast.corpus.readers.labels import clean_label
+from wikicast.corpus.settings import PrepareSettings
+from wikicast.corpus.vocabulary.label_names import read_label_names
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
+from wikicast.tagging.arguments import check_lengths, documents_of, feature_names_of, targets_of
 from wikicast.tagging.evaluate.metrics import label_matrix, mean_f1
 from wikicast.tagging.matrices import Matrix
 from wikicast.tagging.members.segments import NO_LABEL
-from wikicast.tagging.model import Model
+from wikicast.tagging.methods import make_plan, telling_settings
+from wikicast.tagging.model import About, Model
 from wikicast.tagging.outputs import Tagged
+from wikicast.tagging.settings import TaggingSettings
+from wikicast.tagging.train import train
+
+
+class _Keywords(TaggingSettings, PrepareSettings):
+    seed: int = Field(0, ge=0, lt=2**31)
+    label_names: Any = None  # a table's path, or a mapping
+    simulated: bool = False
+
+
+_DEFAULTS = _Keywords().model_dump(exclude={"test_share", "repeated_rows"})
+
+
+def _checked(keywords: Mapping[str, Any]) -> _Keywords:
+    try:
+        # A search over np.arange gives NumPy's scalars.
+        return _Keywords(**{k: v.item() if isinstance(v, np.generic) else v for k, v in keywords.items()})
+    except ValidationError as error:
+        raise WikicastError(f"Tagger: {explain_fault(error)}") from None
 
 
 class Tagger(ClassifierMixin, BaseEstimator):
-    """Applies the model in a folder. `X` is a sequence of texts, or a matrix for a model of vectors."""
+    """Learns labels from texts or from vectors. `model` is a saved folder, and keywords are the config's
+    settings, which default to those that the saved model was trained with.
 
-    def __init__(self, model: StrPath) -> None:
-        self.model = model
+    `X` is a sequence of texts, a table of text columns, or a matrix of numbers. `y` has a list of labels for
+    each document, or is a matrix of ones and zeros.
+    """
 
-    @cached_property
-    def _loaded(self) -> Model:
-        return Model(self.model)
+    def __init__(self, model: StrPath | None = None, **settings: Any) -> None:
+        if unknown := settings.keys() - _DEFAULTS.keys():
+            _checked(dict.fromkeys(unknown))
+        self.__dict__.update({**_DEFAULTS, **self._open(model), **settings})
 
-    @property
-    def classes_(self) -> np.ndarray:
-        """The labels, in the order of the columns of `predict` and `predict_proba`."""
-        return np.array(sorted(set(self._loaded.labels) - {NO_LABEL}), object)
+    def _open(self, model: StrPath | None) -> Mapping[str, Any]:
+        """Returns the saved model's settings."""
+        self.model, self._dense_tags, self._dense_scores = model, False, False
+        if model is None:
+            return {}
+        self.model_ = Model.load(model)
+        about = self.model_.about
+        saved = {"method": about.method, "aim": about.aim, "simulated": about.simulated}
+        return {**saved, "label_names": about.label_names or None, **about.settings}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("model", *_DEFAULTS)}
 
     def set_params(self, **params: Any) -> Self:
-        self.__dict__.pop("_loaded", None)
+        if "model" in params:
+            self._open(params["model"])
         return super().set_params(**params)
 
-    def fit(self, X: Any = None, y: Any = None) -> Self:
-        """Load the model. It learns nothing: the workflow trains."""
-        _ = self._loaded
-        return self
-
-    def tag(self, X: Any, explain: bool = False) -> list[Tagged]:
-        """Each document's labels and their probabilities. Ids are positions, from 0."""
-        return list(self._loaded.tag(_batches(X), explain))
-
-    def predict(self, X: Any) -> Matrix:
-        """Documents by `classes_`: ones for the tags."""
-        return label_matrix((tagged.labels for tagged in self.tag(X)), list(self.classes_)).astype(np.int8)
-
-    def predict_proba(self, X: Any) -> Matrix:
-        """Documents by `classes_`. Only each document's dozen or so candidates have a probability."""
-        labels = self._loaded.labels
-        parts = [
-            found.probabilities[rows].matrix(len(labels))
-            for _, found, rows in self._loaded.stream(_batches(X))
-        ]
-        columns = sorted((at for at, label in enumerate(labels) if label != NO_LABEL), key=labels.__getitem__)
-        return sparse.vstack(parts or [Matrix((0, len(labels)))], format="csr")[:, columns]
-
-    def score(self, X: Any, y: Any) -> float:
-        """The mean F1. `y` is a list of labels for each document, or a matrix like that of `predict`."""
-        if sparse.issparse(y) or getattr(y, "ndim", 1) == 2:
-            return mean_f1(Matrix(y), self.predict(X))
-        true: list[Sequence[str]] = [[labels] if isinstance(labels, str) else labels for labels in y]
-        labels = sorted({*self.classes_, *(label for own in true for label in own)})
-        return mean_f1(
-            label_matrix(true, labels), label_matrix((tags.labels for tags in self.tag(X)), labels)
-        )
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return True
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        changed = (f"{k}={v!r:.60}" for k, v in self.get_params().items() if v != _DEFAULTS.get(k))
+        return f"Tagger({', '.join(changed)})"
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
+    def fit(self, X: Any = None, y: Any = None) -> Self:
+        """Train from scratch, as the workflow does. A saved model's folder is left as it is."""
+        if X is None and y is None and self.model is not None:
+            return self
+        given = _checked({name: getattr(self, name) for name in _DEFAULTS})
+        targets, documents = targets_of(y), Documents.from_rows(documents_of(X), feature_names_of(X))
+        check_lengths(len(documents), len(targets.labels))
+        # A matrix's columns are different labels, however alike their names.
+        preparing = given.model_copy(update={"exact_labels": given.exact_labels or targets.is_matrix})
+        documents = prepare(documents.with_labels(targets.labels), preparing).train
+        names = given.label_names or {}
+        if not isinstance(names, Mapping):
+            names = read_label_names(names, {label for own in documents.labels for label in own or ()})
+        about = About(
+            settings=telling_settings(given, given, given.seed),
+            label_names={clean_label(label): str(name) for label, name in names.items()},
+            classes=targets.classes,
+            simulated=given.simulated,
+        )
+        plan = make_plan(given, given.seed, given.time_ordered)
+        self.model_, self.heldout_, self.members_ = train(documents, plan, about)
+        # Most of scikit-learn's scorers refuse sparse scores.
+        self._dense_scores, self._dense_tags = targets.is_matrix, targets.is_matrix and not sparse.issparse(y)
+        return self
 
-def _vectors(given: Any) -> Iterable[Document]:
-    try:
-        matrix = Matrix(given if sparse.issparse(given) else np.asarray(given, np.float64))
-        for row, (first, end) in enumerate(pairwise(matrix.indptr)):
-            yield Document(str(row), None, *checked_vector(matrix.indices[first:end], matrix.data[first:end]))
-    except ValueError as error:
-        raise WikicastError(f"X is neither a list of texts nor a matrix of numbers: {error}") from None
+    @property
+    def _fitted(self) -> Model:
+        check_is_fitted(self, "model_")
+        return self.model_
 
+    @property
+    def classes_(self) -> np.ndarray:
+        """The labels, in the order of the columns of `predict` and `predict_proba`."""
+        about = self._fitted.about
+        classes = about.classes or sorted(set(about.labels) - {NO_LABEL})
+        return np.array(classes, int if all(isinstance(label, int) for label in classes) else object)
 
-def _batches(given: Any) -> Iterator[Documents]:
-    if isinstance(given, str):
-        raise WikicastError("X is one text; give a list of texts")
-    if not hasattr(given, "ndim"):
-        given = list(given)
-    if getattr(given, "ndim", 1) == 2 or any(isinstance(row, list | tuple | np.ndarray) for row in given):
-        return batched(_vectors(given))
-    return batched(Document(str(row), clean_text([text])) for row, text in enumerate(given))
+    @property
+    def _columns(self) -> list[str]:
+        return list(map(clean_label, self.classes_))
+
+    def save(self, folder: StrPath) -> None:
+        self._fitted.save(folder)
+
+    def tag(self, X: Any, explain: bool | None = None) -> list[Tagged]:
+        """Each document's labels and their probabilities. Ids are positions, from 0."""
+        return list(self._fitted.tag(batched(documents_of(X)), self.explain if explain is None else explain))
+
+    def predict(self, X: Any) -> Matrix | np.ndarray:
+        """Documents by `classes_`: ones for the tags. Sparse, unless `fit` was given a dense matrix."""
+        tags = label_matrix((one.labels for one in self.tag(X, False)), self._columns).astype(np.int8)
+        return tags.toarray() if self._dense_tags else tags
+
+    def predict_proba(self, X: Any) -> Matrix | np.ndarray:
+        """Documents by `classes_`, and 0 but for each one's candidates. Dense if `fit` was given a matrix."""
+        labels, predictions = self._fitted.about.labels, self._fitted.stream(batched(documents_of(X)))
+        parts = [found.probabilities[rows].matrix(len(labels)) for _, found, rows in predictions]
+        to_columns = label_matrix(([label] for label in labels), self._columns)
+        scores = sparse.vstack(parts or [Matrix((0, len(labels)))], format="csr") @ to_columns
+        return scores.toarray() if self._dense_scores else scores
+
+    def score(self, X: Any, y: Any) -> float:
+        """The mean F1."""
+        true, tags = targets_of(y, self._columns).labels, [one.labels for one in self.tag(X, False)]
+        check_lengths(len(tags), len(true))
+        labels = sorted({*self._columns, *(label for own in true for label in own)})
+        return mean_f1(label_matrix(true, labels), label_matrix(tags, labels))

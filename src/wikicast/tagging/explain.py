@@ -1,7 +1,7 @@
 """Why a document got its tags: the words that drove each, and the most similar training documents."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
 
 import numpy as np
@@ -52,7 +52,7 @@ def _label_weights(member: Member) -> Matrix | None:
 
 
 def _text_pulls(
-    view: TextView, member: Member, weights: Matrix, documents: Documents, labels: np.ndarray
+    view: TextView, weighting: Weighting, weights: Matrix, documents: Documents, labels: np.ndarray
 ) -> np.ndarray:
     """Tokens by places. A term's pull is shared among its occurrences, and a bigram's between its words."""
     tokens = tokenise(documents.texts)
@@ -60,7 +60,7 @@ def _text_pulls(
     columns, counts = view.vocabulary.columns(terms.keys), view.vocabulary.count(terms)
     known = columns >= 0
     rows, columns = np.repeat(np.arange(len(documents)), np.diff(terms.starts))[known], columns[known]
-    shares = looked_up(member.weighting.apply(counts), columns, rows) * terms.amounts[known]
+    shares = looked_up(weighting.apply(counts), columns, rows) * terms.amounts[known]
     shares /= 2 * looked_up(counts, columns, rows)
     owners = np.concatenate([view.cutter.first_tokens(tokens, last)[known], last[known]])
     pulls = (shares * looked_up(weights, own[rows], columns) for own in labels.T)
@@ -78,7 +78,7 @@ def _strongest(names: Sequence[str], pulls: np.ndarray) -> Iterator[list[str]]:
 
 
 def driving_words(
-    members: Sequence[Member],
+    members: Iterable[Member],
     views: dict[str, View],
     documents: Documents,
     words: Matrix,
@@ -92,9 +92,11 @@ def driving_words(
     base, pulls = views["words"], []
     for member in members:
         view, weights = views[member.view], _label_weights(member)
-        if weights is not None and isinstance(view, TextView):
-            pulls.append(_text_pulls(view, member, weights, documents, labels))
-        elif weights is not None and isinstance(view, VectorView | SameView):
+        if weights is None or member.weighting is None:
+            continue
+        if isinstance(view, TextView):
+            pulls.append(_text_pulls(view, member.weighting, weights, documents, labels))
+        elif isinstance(view, VectorView | SameView):
             rows = row_numbers(words)
             values = looked_up(member.weighting.apply(words), words.indices, rows)
             pulls.append(values[:, None] * looked_up(weights, labels[rows], words.indices[:, None]))

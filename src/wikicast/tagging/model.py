@@ -1,9 +1,9 @@
-"""A saved tagger, and how it tags documents."""
+"""A trained tagger: its folder, and how it tags documents."""
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -11,11 +11,12 @@ import pyarrow as pa
 from wikicast.corpus.documents import Documents
 from wikicast.errors import WikicastError
 from wikicast.io import storage
-from wikicast.io.files import StrPath, read_json
-from wikicast.io.model_folder import check_model
+from wikicast.io.files import StrPath, read_json, write_json
+from wikicast.io.model_folder import check_model, saving_model
 from wikicast.tagging.combine.decision import Decision, without_no_label
 from wikicast.tagging.combine.ensemble import Combiner
 from wikicast.tagging.explain import Examples, driving_words
+from wikicast.tagging.learners import bayes, mixture, neighbours, network, tree  # noqa: F401 (stored classes)
 from wikicast.tagging.matrices import Matrix, lengths_of
 from wikicast.tagging.members.member import Member
 from wikicast.tagging.outputs import Tagged
@@ -33,46 +34,77 @@ class Prediction(NamedTuple):
     words: Matrix
 
 
+class About(NamedTuple):
+    """tagger.json. The caller gives the first five, and training the rest."""
+
+    settings: Mapping[str, Any] = {}  # those that it takes to train the same way again
+    reading: Mapping[str, Any] = {}  # how to read files like the training file
+    label_names: Mapping[str, str] = {}
+    classes: Sequence[str | int] = ()  # the columns of the matrix of labels, if it learnt from one
+    simulated: bool = False
+    method: str = ""
+    aim: str = ""
+    content: str = ""
+    feature_names: Sequence[str] = ()
+    labels: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Model:
-    def __init__(self, folder: StrPath) -> None:
+    about: About
+    views: dict[str, View]
+    members: dict[str, Member]
+    combiner: Combiner
+    decision: Decision
+    examples: Examples | None
+
+    @classmethod
+    def load(cls, folder: StrPath, explain: bool = True) -> Self:
+        """Without `explain`, the index of the training documents is not read."""
         check_model(folder, KIND, FORMAT_VERSION)
-        self.folder = Path(folder)
-        self.about = read_json(self.folder / "tagger.json")
-        self.labels: list[str] = self.about["labels"]
-        self.members: list[Member] = [self._load(f"members/{name}") for name in self.about["members"]]
-        self.views: dict[str, View] = {name: self._load(f"views/{name}") for name in self.about["views"]}
-        self.combiner: Combiner = self._load("combiner")
-        self.decision: Decision = self._load("decision")
+        about = read_json(Path(folder, "tagger.json"))
 
-    def _load(self, name: str) -> Any:
-        return storage.load(self.folder / f"{name}.npz")
+        def part(name: str) -> Any:
+            return storage.load(Path(folder, f"{name}.npz"))
 
-    @cached_property
-    def examples(self) -> Examples:
-        return self._load("examples")
+        views = {name: part(f"views/{name}") for name in about.pop("views")}
+        members = {name: part(f"members/{name}") for name in about.pop("members")}
+        examples = part("examples") if explain else None
+        return cls(About(**about), views, members, part("combiner"), part("decision"), examples)
+
+    def save(self, folder: StrPath) -> None:
+        parts: dict[str, object] = {
+            "combiner": self.combiner,
+            "decision": self.decision,
+            "examples": self.examples,
+        }
+        parts |= {f"views/{name}": view for name, view in self.views.items()}
+        parts |= {f"members/{name}": member for name, member in self.members.items()}
+        with saving_model(folder, KIND, FORMAT_VERSION) as draft:
+            for name, part in parts.items():
+                storage.save(draft / f"{name}.npz", part)
+            listing = {"members": list(self.members), "views": list(self.views)}
+            write_json(draft / "tagger.json", listing | self.about._asdict())
 
     def predict(self, documents: Documents) -> Prediction:
         """An empty document gets no tags."""
-        content = "text" if documents.is_text else "vectors"
-        if content != self.about["content"]:
+        if documents.content != self.about.content:
             raise WikicastError(
-                f"{self.folder}: this model was trained on {self.about['content']}, and the documents are "
-                f"{content}; give them in the form of the training file"
+                f"the model was trained on {self.about.content}, and the documents are {documents.content}; "
+                "give them in the form of the training file"
             )
         words = self.views["words"].transform(documents, None)
         counts = {"words": words}
         counts |= {
             name: view.transform(documents, words) for name, view in self.views.items() if name != "words"
         }
-        rankings = [member.rank(counts[member.view]) for member in self.members]
+        rankings = [member.rank(counts[member.view]) for member in self.members.values()]
         ranked = self.combiner.combine(rankings, lengths_of(words))
-        filled = (
-            [bool(text.strip()) for text in documents.texts]
-            if documents.is_text
-            else lengths_of(documents.features()) > 0
-        )
-        scores, chosen = without_no_label(self.decision, ranked, self.labels)
-        held = np.asarray(filled)[:, None]
+        scores, chosen = without_no_label(self.decision, ranked, self.about.labels)
+        if documents.is_text:
+            held = np.array([[bool(text.strip())] for text in documents.texts])
+        else:
+            held = lengths_of(documents.features())[:, None] > 0
         return Prediction(Ranked(ranked.labels, scores * held), chosen & held, words)
 
     def stream(self, batches: Iterable[Documents]) -> Iterator[tuple[Documents, Prediction, np.ndarray]]:
@@ -84,20 +116,26 @@ class Model:
         for documents, (ranked, chosen, words), due in self.stream(batches):
             for rows in np.array_split(due, -(-len(due) // _EXPLAINED_AT_ONCE)):
                 tags = [ranked.labels[row, chosen[row]] for row in rows]
-                reasons = (
-                    self._reasons(documents.take(rows), words[rows], tags)
-                    if explain
-                    else [(None, None)] * len(rows)
+                plain = [
+                    self._tagged(documents.ids[row], own, ranked.scores[row, chosen[row]])
+                    for row, own in zip(rows, tags, strict=True)
+                ]
+                yield from (
+                    self._explained(plain, documents.take(rows), words[rows], tags) if explain else plain
                 )
-                for row, own, (driving, similar) in zip(rows, tags, reasons, strict=True):
-                    labels, scores = [self.labels[at] for at in own], ranked.scores[row, chosen[row]].tolist()
-                    yield Tagged(documents.ids[row], labels, scores, None, driving, similar)
 
-    def _reasons(
-        self, documents: Documents, words: Matrix, tags: list[np.ndarray]
-    ) -> list[tuple[list[list[str]], list[str]]]:
-        driving = driving_words(self.members, self.views, documents, words, tags, self.about["feature_names"])
-        return list(zip(driving, self.examples.similar(words), strict=True))
+    def _tagged(self, id: str, tags: np.ndarray, scores: np.ndarray) -> Tagged:
+        labels, names = [self.about.labels[at] for at in tags], self.about.label_names
+        return Tagged(id, labels, scores.tolist(), [names.get(own, own) for own in labels] if names else None)
+
+    def _explained(
+        self, plain: list[Tagged], documents: Documents, words: Matrix, tags: list[np.ndarray]
+    ) -> Iterator[Tagged]:
+        assert self.examples, "the model was loaded without explain"
+        members, names = self.members.values(), self.about.feature_names
+        driving = driving_words(members, self.views, documents, words, tags, names)
+        for tagged, own, similar in zip(plain, driving, self.examples.similar(words), strict=True):
+            yield tagged._replace(words=own, similar=similar)
 
 
 def _with_margins(batches: Iterable[Documents], margin: int) -> Iterator[tuple[Documents, int, int]]:

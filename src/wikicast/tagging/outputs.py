@@ -1,7 +1,7 @@
 """Tags as files: JSON Lines, CSV and the submission format of WISE 2014. Each is written as a stream."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,12 +27,12 @@ class Tagged(NamedTuple):
     similar: list[str] | None = None  # the ids of the most similar training documents
 
 
-def write_tags(path: StrPath, tags: Iterable[Tagged], label_names: Mapping[str, str] | None = None) -> None:
+def write_tags(path: StrPath, tags: Iterable[Tagged]) -> None:
     """Write JSON Lines or CSV, as the file's name says. One ending in submission.csv is a submission."""
     name = Path(path).name.lower()
     for ending, write in _WRITERS.items():
         if name.endswith(ending):
-            return write(path, (_finished(tagged, label_names) for tagged in tags))
+            return write(path, map(_rounded, tags))
     raise WikicastError(f"{path}: tags are written as .jsonl or .csv; give the file one of these endings")
 
 
@@ -42,9 +42,8 @@ def read_tags(path: StrPath) -> Iterator[Tagged]:
         yield from (Tagged(**json.loads(line)) for line in lines)
 
 
-def _finished(tagged: Tagged, label_names: Mapping[str, str] | None) -> Tagged:
-    names = [label_names.get(label, label) for label in tagged.labels] if label_names else tagged.names
-    return tagged._replace(scores=[round(float(score), 4) for score in tagged.scores], names=names)
+def _rounded(tagged: Tagged) -> Tagged:
+    return tagged._replace(scores=[round(float(score), 4) for score in tagged.scores])
 
 
 def _fields(tagged: Tagged) -> dict[str, Any]:

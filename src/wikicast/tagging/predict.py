@@ -21,7 +21,7 @@ def write_predictions(
         if untagged:
             log.log(NOTICE, "%d of %d documents are empty or fit no label, and get no tag", untagged, total)
 
-    write_tags(output, counted(), model.about["label_names"])
+    write_tags(output, counted())
 
 
 def predict_file(
@@ -36,6 +36,6 @@ def predict_file(
     from wikicast.corpus.readers.read import read_documents
     from wikicast.corpus.settings import ReadSettings
 
-    tagger = Model(model)
-    settings = ReadSettings(**tagger.about["reading"] | dict(reading or {}))
-    write_predictions(tagger, read_documents(input, settings, tagger.about["feature_names"]), output, explain)
+    tagger = Model.load(model, explain)
+    settings = ReadSettings(**{**tagger.about.reading, **(reading or {})})
+    write_predictions(tagger, read_documents(input, settings, tagger.about.feature_names), output, explain)

@@ -5,13 +5,14 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from wikicast.runtime.settings import Settings
-
-Method = Literal["stack", "puurula-read"]
-Aim = Literal["mean", "micro", "macro"]
+from wikicast.tagging.methods import METHODS
+from wikicast.tagging.plan import Aim
 
 
 class TaggingSettings(Settings):
-    method: Method = Field("stack", description="or puurula-read, the published method")
+    method: Literal["stack", "puurula-read"] = Field(
+        "stack", description="or puurula-read, the published method"
+    )
     aim: Aim = Field("mean", description="stack: the F1 to maximise; mean, micro or macro")
     fast: bool = Field(False, description="stack: two members and three folds, unless set below")
     explain: bool = Field(False, description="add each tag's driving words, and similar training documents")
@@ -44,10 +45,7 @@ class TaggingSettings(Settings):
 
     @model_validator(mode="after")
     def _fits_the_method(self) -> Self:
-        if self.method == "puurula-read" and (self.aim != "mean" or self.fast):
-            raise ValueError("'aim' and 'fast' need 'method: stack'; puurula-read aims at mean F1")
+        method = METHODS[self.method]
+        if (method.near_top and self.aim != "mean") or (self.fast and not method.fast):
+            raise ValueError(f"'aim' and 'fast' need 'method: stack'; {self.method} aims at mean F1")
         return self
-
-    def fold_count(self) -> int | None:
-        """None stands for the published segmentation."""
-        return (self.folds or (3 if self.fast else 5)) if self.method == "stack" else None

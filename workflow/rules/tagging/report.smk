@@ -1,22 +1,4 @@
-# Tags -> their spreadsheets, metrics.json and report.html.
-
-
-rule export_tags:
-    """Write the tags for a spreadsheet, and as a submission to WISE 2014."""
-    input:
-        tags="<results>/tags/{corpus}/tags.jsonl",
-    output:
-        table="<results>/tags/{corpus}/tags.csv",
-        submission="<results>/tags/{corpus}/submission.csv",
-    log:
-        "<logs>/export_tags/{corpus}.log",
-    localrule: True
-    conda:
-        CONDA_ENV
-    params:
-        code=code_of("tagging/export_tags"),
-    script:
-        "../../scripts/tagging/export_tags.py"
+# Tags -> metrics.json and report.html.
 
 
 rule tag_with_svm:
@@ -44,9 +26,12 @@ rule tag_with_svm:
         "../../scripts/tagging/tag_with_svm.py"
 
 
-rule score_tags:
-    """Score the tags; if the documents to tag have no labels, score the held-out training documents."""
+rule report_tags:
+    """Score the tags, list the training labels that look missing or wrong, and write the page."""
     input:
+        corpus="<results>/tags/{corpus}/corpus.json",
+        members="<results>/tags/{corpus}/members.json",
+        names=label_names_of,
         train="<results>/tags/{corpus}/train.parquet",
         predict="<results>/tags/{corpus}/predict.parquet",
         tags="<results>/tags/{corpus}/tags.jsonl",
@@ -59,34 +44,6 @@ rule score_tags:
             category="Tags",
             labels={"corpus": "{corpus}", "file": "scores"},
         ),
-    log:
-        "<logs>/score_tags/{corpus}.log",
-    conda:
-        CONDA_ENV
-    resources:
-        mem_mb=scaled(1000, 10),
-        runtime=scaled(10, 0.05),
-    params:
-        code=code_of("tagging/score_tags"),
-        aim=lambda w: CORPORA[w.corpus].tagging.aim,
-        simulated=lambda w: CORPORA[w.corpus].simulated,
-        seed=SEED,
-    script:
-        "../../scripts/tagging/score_tags.py"
-
-
-rule report_tags:
-    """Write the page, and the training labels that look missing or wrong."""
-    input:
-        corpus="<results>/tags/{corpus}/corpus.json",
-        metrics="<results>/tags/{corpus}/metrics.json",
-        members="<results>/tags/{corpus}/members.json",
-        names="<results>/tags/{corpus}/label_names.json",
-        train="<results>/tags/{corpus}/train.parquet",
-        predict="<results>/tags/{corpus}/predict.parquet",
-        tags="<results>/tags/{corpus}/tags.jsonl",
-        heldout="<results>/tags/{corpus}/heldout.parquet",
-    output:
         page=report(
             "<results>/tags/{corpus}/report.html",
             caption="../../report/tagging_report.rst",
@@ -105,9 +62,10 @@ rule report_tags:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1000, 5),
+        mem_mb=scaled(1000, 10),
         runtime=scaled(10, 0.05),
     params:
         code=code_of("tagging/report_tags", "report/components/templates/*"),
+        seed=SEED,
     script:
         "../../scripts/tagging/report_tags.py"

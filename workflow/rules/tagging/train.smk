@@ -1,7 +1,35 @@
-# Document tables -> views -> members -> stacking -> selection -> model and tags.
+# Document tables -> views -> members -> their combination -> model and tags.
+
+from wikicast.tagging.learners import LEARNER_FILES
+from wikicast.tagging.methods import make_plan, telling_settings
+
+PLANS = {name: make_plan(corpus.tagging, SEED, corpus.time_ordered) for name, corpus in CORPORA.items()}
+TRAINING = "<results>/tags/{corpus}/training"
+WORDS = f"{TRAINING}/views/words.counts.npz"
 
 
-include: "pool.smk"
+wildcard_constraints:
+    view=r"[a-z]+\d*",
+    member=r"\d{3}-[\w-]+",
+
+
+def recipe_of(wildcards):
+    return PLANS[wildcards.corpus].recipes[wildcards.member]
+
+
+def of_members(pattern):
+    return lambda w: collect(pattern, corpus=w.corpus, member=PLANS[w.corpus].recipes)
+
+
+def member_code(wildcards):
+    learner = f"tagging/learners/{LEARNER_FILES[recipe_of(wildcards).learner]}.py"
+    return code_of("tagging/train_member", learner)(wildcards)
+
+
+def member_minutes_per_mb(wildcards):
+    """A search multiplies the time, the more so if it trains on every document."""
+    iterations, batch, documents = recipe_of(wildcards).search or (0, 0, 0)
+    return 0.3 * (1 + iterations * batch / (50 if documents else 5))
 
 
 rule segment_documents:
@@ -19,10 +47,7 @@ rule segment_documents:
         runtime=scaled(10, 0.02),
     params:
         code=code_of("tagging/segment_documents"),
-        folds=lambda w: CORPORA[w.corpus].tagging.fold_count(),
-        refit=lambda w: CORPORA[w.corpus].tagging.refit or CORPORA[w.corpus].tagging.method == "stack",
-        time_ordered=lambda w: CORPORA[w.corpus].time_ordered,
-        seed=SEED,
+        plan=lambda w: PLANS[w.corpus].segments,
     script:
         "../../scripts/tagging/segment_documents.py"
 
@@ -31,7 +56,7 @@ rule build_view:
     """Learn one view of the documents (words, characters, pairs, topics) and count its features."""
     input:
         train="<results>/tags/{corpus}/train.parquet",
-        words=lambda w: [] if w.view == "words" else view_counts(w, "words"),
+        words=lambda w: [] if w.view == "words" else WORDS,
     output:
         view=f"{TRAINING}/views/{{view}}.npz",
         counts=f"{TRAINING}/views/{{view}}.counts.npz",
@@ -43,10 +68,10 @@ rule build_view:
         CONDA_ENV
     resources:
         mem_mb=scaled(1500, 40),
-        runtime=scaled(10, view_minutes_per_mb),
+        runtime=scaled(10, lambda w: 0.1 + PLANS[w.corpus].views[w.view].sweeps / 1000),
     params:
         code=code_of("tagging/build_view"),
-        options=lambda w: view_options(w.view, CORPORA[w.corpus].tagging, SEED),
+        plan=lambda w: PLANS[w.corpus].views[w.view],
     script:
         "../../scripts/tagging/build_view.py"
 
@@ -54,11 +79,11 @@ rule build_view:
 rule train_member:
     """Train one base classifier, and keep its predictions for documents that it did not see."""
     input:
-        counts=lambda w: view_counts(w, POOLS[w.corpus][w.member].view),
+        counts=lambda w: f"{TRAINING}/views/{recipe_of(w).view}.counts.npz",
         segments=rules.segment_documents.output.segments,
     output:
         member=f"{TRAINING}/members/{{member}}.npz",
-        heldout=f"{TRAINING}/members/{{member}}.heldout.npz",
+        audition=f"{TRAINING}/members/{{member}}.audition.npz",
     log:
         "<logs>/train_member/{corpus}/{member}.log",
     benchmark:
@@ -69,123 +94,48 @@ rule train_member:
         mem_mb=scaled(2500, 10),
         runtime=scaled(20, member_minutes_per_mb),
     params:
-        code=code_of("tagging/train_member"),
-        recipe=lambda w: POOLS[w.corpus][w.member]._asdict(),
-        seed=SEED,
+        code=member_code,
+        recipe=recipe_of,
     script:
         "../../scripts/tagging/train_member.py"
 
 
-rule weigh_members:
-    """Stack the whole pool, to learn what any part of it is worth."""
+rule combine_members:
+    """Find the members that earn their place, and learn to combine them."""
     input:
-        heldout=of_members(".heldout.npz"),
-        words=lambda w: view_counts(w, "words"),
+        auditions=of_members(rules.train_member.output.audition),
+        words=WORDS,
         segments=rules.segment_documents.output.segments,
     output:
-        evidence=f"{TRAINING}/evidence.npz",
+        combination=f"{TRAINING}/combination.npz",
     log:
-        "<logs>/weigh_members/{corpus}.log",
+        "<logs>/combine_members/{corpus}.log",
     benchmark:
-        "<logs>/weigh_members/{corpus}.tsv"
-    conda:
-        CONDA_ENV
-    resources:
-        mem_mb=scaled(1500, 8),
-        runtime=scaled(15, 0.1),
-    params:
-        code=code_of("tagging/weigh_members"),
-        settings=tagging_settings("method"),
-        seed=SEED,
-    script:
-        "../../scripts/tagging/weigh_members.py"
-
-
-rule select_members:
-    """Search for the members that earn their place."""
-    input:
-        evidence=rules.weigh_members.output.evidence,
-        members=of_members(".npz"),
-    output:
-        selection=f"{TRAINING}/selection.json",
-    log:
-        "<logs>/select_members/{corpus}.log",
-    benchmark:
-        "<logs>/select_members/{corpus}.tsv"
+        "<logs>/combine_members/{corpus}.tsv"
     conda:
         CONDA_ENV
     threads: 4
     resources:
-        mem_mb=scaled(1000, 0.1),
-        runtime=scaled(20, 0.01),
-    params:
-        code=code_of("tagging/select_members"),
-        settings=tagging_settings("method", "selection_restarts", "selection_steps", "size_penalty"),
-        seed=SEED,
-    script:
-        "../../scripts/tagging/select_members.py"
-
-
-rule stack_members:
-    """Learn to combine the kept members."""
-    input:
-        heldout=of_members(".heldout.npz"),
-        words=lambda w: view_counts(w, "words"),
-        segments=rules.segment_documents.output.segments,
-        selection=rules.select_members.output.selection,
-    output:
-        combiner=f"{TRAINING}/combiner.npz",
-        heldout=f"{TRAINING}/combiner.heldout.npz",
-    log:
-        "<logs>/stack_members/{corpus}.log",
-    benchmark:
-        "<logs>/stack_members/{corpus}.tsv"
-    conda:
-        CONDA_ENV
-    resources:
         mem_mb=scaled(1500, 12),
-        runtime=scaled(15, 0.1),
+        runtime=scaled(30, 0.2),
     params:
-        code=code_of("tagging/stack_members"),
-        settings=tagging_settings("method"),
-        seed=SEED,
+        code=code_of("tagging/combine_members"),
+        plan=lambda w: PLANS[w.corpus].combining,
     script:
-        "../../scripts/tagging/stack_members.py"
-
-
-rule index_examples:
-    """Index the training documents, so that a tag can name the most similar ones."""
-    input:
-        train="<results>/tags/{corpus}/train.parquet",
-        words=lambda w: view_counts(w, "words"),
-    output:
-        examples=f"{TRAINING}/examples.npz",
-    log:
-        "<logs>/index_examples/{corpus}.log",
-    conda:
-        CONDA_ENV
-    resources:
-        mem_mb=scaled(1000, 8),
-        runtime=scaled(10, 0.02),
-    params:
-        code=code_of("tagging/index_examples"),
-    script:
-        "../../scripts/tagging/index_examples.py"
+        "../../scripts/tagging/combine_members.py"
 
 
 rule save_tagger:
     """Fit the decision, save the model, and write what the report needs."""
     input:
         train="<results>/tags/{corpus}/train.parquet",
-        label_names="<results>/tags/{corpus}/label_names.json",
+        label_names=label_names_of,
+        words=WORDS,
         segments=rules.segment_documents.output.segments,
-        views=lambda w: collect(rules.build_view.output.view, corpus=w.corpus, view=view_names(w)),
-        members=of_members(".npz"),
-        heldout=of_members(".heldout.npz"),
-        selection=rules.select_members.output.selection,
-        combiner=rules.stack_members.output.combiner,
-        combined=rules.stack_members.output.heldout,
-        examples=rules.index_examples.output.examples,
+        views=lambda w: collect(rules.build_view.output.view, corpus=w.corpus, view=PLANS[w.corpus].views),
+        members=of_members(rules.train_member.output.member),
+        auditions=of_members(rules.train_member.output.audition),
+        combination=rules.combine_members.output.combination,
     output:
         model=directory("<results>/tags/{corpus}/model"),
         heldout="<results>/tags/{corpus}/heldout.parquet",
@@ -195,13 +145,12 @@ rule save_tagger:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1000, 2),
+        mem_mb=scaled(1500, 3),
         runtime=scaled(10, 0.02),
     params:
         code=code_of("tagging/save_tagger"),
-        settings=tagging_settings("method", "aim", "top_share"),
-        recipes=lambda w: [recipe._asdict() for recipe in POOLS[w.corpus].values()],
-        views=view_names,
+        plan=lambda w: PLANS[w.corpus],
+        settings=lambda w: telling_settings(CORPORA[w.corpus].tagging, CORPORA[w.corpus], SEED),
         reading=lambda w: CORPORA[w.corpus].pick("id_column", "text_columns"),
         simulated=lambda w: CORPORA[w.corpus].simulated,
     script:
@@ -215,6 +164,8 @@ rule tag_documents:
         documents="<results>/tags/{corpus}/predict.parquet",
     output:
         tags="<results>/tags/{corpus}/tags.jsonl",
+        table="<results>/tags/{corpus}/tags.csv",
+        submission="<results>/tags/{corpus}/submission.csv",
     log:
         "<logs>/tag_documents/{corpus}.log",
     benchmark:
@@ -226,6 +177,6 @@ rule tag_documents:
         runtime=scaled(15, 0.3),
     params:
         code=code_of("tagging/tag_documents"),
-        settings=tagging_settings("explain"),
+        explain=lambda w: CORPORA[w.corpus].tagging.explain,
     script:
         "../../scripts/tagging/tag_documents.py"

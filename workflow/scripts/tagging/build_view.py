@@ -1,11 +1,10 @@
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import load, save
 from wikicast.runtime.jobs import logged
-from wikicast.tagging.views.build import fit_view
+from wikicast.tagging.views.build import build_view
 
 with logged(snakemake.log[0]):
-    documents = Documents.load(snakemake.input.train)
     words = load(snakemake.input.words) if snakemake.input.words else None
-    view = fit_view(snakemake.wildcards.view, documents, words, **snakemake.params.options)
+    view, counts = build_view(snakemake.params.plan, Documents.load(snakemake.input.train), words)
     save(snakemake.output.view, view)
-    save(snakemake.output.counts, view.transform(documents, words))
+    save(snakemake.output.counts, counts)

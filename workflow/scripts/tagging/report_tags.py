@@ -1,23 +1,40 @@
+import pyarrow.parquet as pq
+
 from wikicast.corpus.documents import Documents
+from wikicast.corpus.summary import CorpusSummary
 from wikicast.io.files import read_json
 from wikicast.report.tagging.documents import review_section, tags_section
 from wikicast.report.tagging.page import Results, write_report
-from wikicast.runtime.jobs import logged
-from wikicast.tagging.evaluate.heldout import read_heldout
+from wikicast.runtime.jobs import NOTICE, log, logged
+from wikicast.tagging.evaluate.heldout import heldout_rows
+from wikicast.tagging.evaluate.members import PoolSummary
+from wikicast.tagging.evaluate.record import SvmTags
 from wikicast.tagging.evaluate.review import review_labels, write_findings
+from wikicast.tagging.evaluate.summary import evaluate
 from wikicast.tagging.outputs import read_tags
 
 with logged(snakemake.log[0]):
     given, made = snakemake.input, snakemake.output
-    results = Results(*map(read_json, [given.corpus, given.metrics, given.members, given.names]))
-    train = Documents.load(given.train, ["id", "labels"])
-    review = review_labels(train.labels, read_heldout(given.heldout))
+    corpus, pool = CorpusSummary.load(given.corpus), PoolSummary(**read_json(given.members))
+    train, heldout = Documents.load(given.train, ["id", "labels"]), pq.ParquetFile(given.heldout).read()
+    metrics = evaluate(
+        train.labels,
+        Documents.load(given.predict, ["labels"]).labels,
+        read_tags(given.tags),
+        heldout_rows(heldout),
+        SvmTags(**read_json(given.svm)) if given.svm else None,
+        aim=f"{pool.aim}_f1",
+        seed=snakemake.params.seed,
+        simulated=corpus.simulated,
+    )
+    metrics.save(made.metrics)
+    for baseline in metrics.beaten_by:
+        log.log(NOTICE, "%s: the baseline %s scores higher", made.metrics, baseline)
+
+    results = Results(corpus, metrics, pool, read_json(given.names) if given.names else {})
+    review = review_labels(train.labels, heldout_rows(heldout))
     write_findings(made.missing, review.missing, "has", train.ids, results.names)
     write_findings(made.doubtful, review.doubtful, "expected", train.ids, results.names)
-    write_report(
-        made.page,
-        snakemake.wildcards.corpus,
-        results,
-        tags=tags_section(results, read_tags(given.tags), given.predict),
-        review=review_section(results, review, given.train),
-    )
+    tags = tags_section(results, read_tags(given.tags), given.predict)
+    checks = review_section(results, review, given.train)
+    write_report(made.page, snakemake.wildcards.corpus, results, tags=tags, review=checks)

@@ -11,4 +11,4 @@ with logged(snakemake.log[0]):
         time_ordered=snakemake.params.time_ordered,
         seed=snakemake.params.seed,
     )
-    write_json(snakemake.output.svm, svm)
+    write_json(snakemake.output.svm, svm._asdict())

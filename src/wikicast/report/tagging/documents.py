@@ -26,25 +26,22 @@ def _quoted(path: StrPath, rows: Collection[int]) -> dict[int, list[str]]:
         for row, name, text in zip(wanted, chosen.ids, chosen.texts, strict=True):
             # A wiki page's text starts with its title, which is also its id.
             words = " ".join((text or "").removeprefix(f"{name}\n").split())
-            excerpt = (
-                words
-                if len(words) <= _EXCERPT_CHARACTERS
-                else f"{words[:_EXCERPT_CHARACTERS]}\N{HORIZONTAL ELLIPSIS}"
-            )
-            found[row] = [name] if text is None else [name, excerpt]
+            if len(words) > _EXCERPT_CHARACTERS:
+                words = f"{words[:_EXCERPT_CHARACTERS]}\N{HORIZONTAL ELLIPSIS}"
+            found[row] = [name] if text is None else [name, words]
         start += len(batch)
     return found
 
 
 def _columns(results: Results, *middle: Column) -> list[Column]:
     """The text comes last, so that a phone shows the labels without scrolling."""
-    text = [Column("Text", wide=True)] if results.corpus["content"] == "text" else []
+    text = [Column("Text", wide=True)] if results.corpus.content == "text" else []
     return [Column(results.noun.title()), *middle, *text]
 
 
 def tags_section(results: Results, tagged: Iterable[Tagged], predict_table: StrPath) -> Section:
     """An even sample through the documents to tag, so that it shows doubtful tags as well as sure ones."""
-    total = results.corpus["predict"]["documents"]
+    total = results.corpus.predict.documents
     title = "Suggested categories" if results.is_wiki else "Tags"
     if not total:
         return Section(title, [f"Every {results.noun} has labels already, so there was none to tag."])

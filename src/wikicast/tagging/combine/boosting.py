@@ -3,17 +3,18 @@ corrected by gradient-boosted trees that also see the other candidates and which
 """
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from wikicast.io.storage import storable
 from wikicast.runtime.jobs import log
 from wikicast.stats.forest import Forest
-from wikicast.stats.links import log_odds
-from wikicast.stats.logistic import fit_logistic
+from wikicast.stats.links import log_odds, sigmoid
+from wikicast.stats.logistic import LogisticFit, fit_logistic
+from wikicast.stats.trees import LIGHTGBM_OPTIONS
+from wikicast.tagging.combine.selection import Worth
 from wikicast.tagging.matrices import Matrix, chunks, column_counts, looked_up, transposed
 from wikicast.tagging.members.segments import Segments
 from wikicast.tagging.ranked import Ranked
@@ -22,7 +23,7 @@ _CANDIDATES = 12
 _BLEND_DOCUMENTS = 20_000
 _PRIOR_STRENGTH = 10.0
 _PER_MEMBER = 2
-_TREES = {
+_TREES = LIGHTGBM_OPTIONS | {
     "objective": "binary",
     "learning_rate": 0.1,
     "num_leaves": 31,
@@ -30,12 +31,6 @@ _TREES = {
     "min_data_in_leaf": 50,
     "lambda_l2": 30,
     "feature_fraction": 0.5,
-    "max_bin": 63,
-    "use_missing": False,
-    "deterministic": True,
-    "force_col_wise": True,
-    "num_threads": 1,
-    "verbosity": -1,
 }
 
 
@@ -43,14 +38,11 @@ def _candidates(rankings: Sequence[Ranked], sizes: np.ndarray, places: int) -> n
     """Documents by places: the labels with examples that the members rank highest, by reciprocal rank."""
     parts = []
     for rows in chunks(len(rankings[0]), len(sizes)):
-        votes = np.tile(
-            np.where(sizes > 0, 0, -len(rankings)).astype(np.float32), (rows.stop - rows.start, 1)
-        )
-        for ranked in rankings:
-            own = ranked[rows]
-            votes[np.arange(len(own))[:, None], own.labels] += (own.scores > 0) / (
-                3 + np.arange(own.scores.shape[1])
-            )
+        votes = np.zeros((rows.stop - rows.start, len(sizes)), np.float32)
+        votes[:, sizes == 0] = -len(rankings)
+        for own in (ranked[rows] for ranked in rankings):
+            ranks = 3 + np.arange(own.scores.shape[1])
+            votes[np.arange(len(own))[:, None], own.labels] += (own.scores > 0) / ranks
         parts.append(Ranked.of(votes, places).labels)
     return np.vstack(parts)
 
@@ -94,7 +86,6 @@ def _company(together: Matrix, labels: np.ndarray, chances: np.ndarray) -> np.nd
 
 
 def _co_occurrence(truth: Matrix) -> Matrix:
-
     single = Matrix((np.diff(truth.indptr) == 1).astype(np.float32)[:, None])
     return (transposed(truth) @ sparse.hstack([truth, single], format="csr")).sorted_indices()
 
@@ -102,7 +93,7 @@ def _co_occurrence(truth: Matrix) -> Matrix:
 def _tree_features(
     features: np.ndarray, blend: np.ndarray, company: np.ndarray, lengths: np.ndarray
 ) -> np.ndarray:
-    chances = expit(blend)
+    chances = sigmoid(blend)
     total = chances.sum(axis=1, keepdims=True)
     columns = [_lead(features[..., at]) for at in range(0, features.shape[2] - 2, _PER_MEMBER)]
     columns += [features[..., at] for at in range(0, features.shape[2] - 1, _PER_MEMBER)]
@@ -117,7 +108,7 @@ def _tree_features(
 
 
 def _ranked(labels: np.ndarray, logits: np.ndarray) -> Ranked:
-    best = Ranked.of(expit(logits.clip(-12, 12)), labels.shape[1])
+    best = Ranked.of(sigmoid(logits.clip(-12, 12)), labels.shape[1])
     return Ranked(np.take_along_axis(labels, best.labels, axis=1), best.scores)
 
 
@@ -134,64 +125,54 @@ class BoostedStack:
         labels = _candidates(rankings, self.sizes, self.places)
         features = _blend_features(rankings, labels, self.sizes)
         blend = _blended(features, self.blend)
-        rows = _tree_features(features, blend, _company(self.together, labels, expit(blend)), lengths)
+        rows = _tree_features(features, blend, _company(self.together, labels, sigmoid(blend)), lengths)
         return _ranked(
             labels, blend + self.trees.predict(rows.reshape(-1, rows.shape[2])).reshape(blend.shape)
         )
 
 
-@storable("BlendEvidence")
-class BlendEvidence:
-    """The blend of the whole pool, from which the loss of any smaller one is estimated to second order."""
+class _Candidates(NamedTuple):
+    """Held-out documents by places."""
 
-    weights: np.ndarray
-    covariance: np.ndarray
-    loss: float
-
-    def worth(self, members: Sequence[int]) -> float:
-        """Minus the share by which the log loss grows without the other members."""
-        dropped = np.flatnonzero(~np.isin(np.arange(len(self.weights) - 2) // _PER_MEMBER, members))
-        lost = self.weights[dropped]
-        return float(-lost @ np.linalg.solve(self.covariance[np.ix_(dropped, dropped)], lost) / 2 / self.loss)
+    labels: np.ndarray
+    right: np.ndarray
+    features: np.ndarray
 
 
-class _Heldout:
-    """The held-out documents' candidates, and the blend that fits them.
-
-    Labels are counted only on the documents that a fold's members learnt from. Counts over all documents
+def _heldout_candidates(rankings: Sequence[Ranked], segments: Segments) -> _Candidates:
+    """Labels are counted only on the documents that a fold's members learnt from. Counts over all documents
     would give away which rare labels are in the fold.
     """
-
-    def __init__(self, rankings: Sequence[Ranked], segments: Segments) -> None:
-        self.places = max(_CANDIDATES, round(4 * segments.usual_count))
-        self.folds = [
-            (segments.truth[learnt], np.searchsorted(segments.heldout, held))
-            for learnt, held in segments.rounds
-        ]
-        parts = []
-        for learnt, rows in self.folds:
-            sizes, own = column_counts(learnt), [ranked[rows] for ranked in rankings]
-            labels = _candidates(own, sizes, self.places)
-            right = (looked_up(segments.truth[segments.heldout[rows]], labels) > 0) & (sizes[labels] > 0)
-            parts.append((labels, right, _blend_features(own, labels, sizes)))
-        order = np.argsort(np.concatenate([rows for _, rows in self.folds]))
-        self.labels, self.right, self.features = (
-            np.concatenate(part)[order] for part in zip(*parts, strict=True)
-        )
-        # With few documents the blend stays near the members' mean log odds.
-        prior = np.array([1 / len(rankings), 1] * len(rankings) + [0, 0], np.float64)
-        prior[1:-2:_PER_MEMBER] /= len(rankings)
-        sample = slice(None, None, -(-len(self.labels) // _BLEND_DOCUMENTS))
-        self.weights, self.curvature, self.loss = fit_logistic(
-            self.features[sample].reshape(-1, len(prior)), self.right[sample].ravel(), prior, _PRIOR_STRENGTH
-        )
+    places = max(_CANDIDATES, round(4 * segments.usual_count))
+    truth, folds = segments.truth[segments.heldout], []
+    for learnt, rows in segments.folds():
+        sizes, own = column_counts(learnt), [ranked[rows] for ranked in rankings]
+        labels = _candidates(own, sizes, places)
+        right = (looked_up(truth[rows], labels) > 0) & (sizes[labels] > 0)
+        folds.append(_Candidates(labels, right, _blend_features(own, labels, sizes)))
+    return _Candidates(*(np.concatenate(parts)[segments.file_order] for parts in zip(*folds, strict=True)))
 
 
-def weigh_by_blend(
-    rankings: Sequence[Ranked], lengths: np.ndarray, segments: Segments, seed: int
-) -> BlendEvidence:
-    held = _Heldout(rankings, segments)
-    return BlendEvidence(held.weights, np.linalg.inv(held.curvature), held.loss)
+def _fit_blend(held: _Candidates, members: int) -> LogisticFit:
+    # With few documents the blend stays near the mean of the members' features.
+    prior = np.array([1 / members] * _PER_MEMBER * members + [0, 0])
+    sample = slice(None, None, -(-len(held.labels) // _BLEND_DOCUMENTS))
+    rows = held.features[sample].reshape(-1, len(prior))
+    return fit_logistic(rows, held.right[sample].ravel(), prior, _PRIOR_STRENGTH)
+
+
+def weigh_by_blend(rankings: Sequence[Ranked], lengths: np.ndarray, segments: Segments, seed: int) -> Worth:
+    """Minus the share by which the blend's log loss grows without the other members, to second order."""
+    blend = _fit_blend(_heldout_candidates(rankings, segments), len(rankings))
+    covariance = np.linalg.inv(blend.curvature)
+    owners = np.repeat(np.arange(len(rankings)), _PER_MEMBER)
+
+    def worth(members: Sequence[int]) -> float:
+        dropped = np.flatnonzero(~np.isin(owners, members))
+        lost = blend.coefficients[dropped]
+        return float(-lost @ np.linalg.solve(covariance[np.ix_(dropped, dropped)], lost) / 2 / blend.loss)
+
+    return worth
 
 
 def fit_boosted_stack(
@@ -200,32 +181,30 @@ def fit_boosted_stack(
     """Trees are grown on each half of the documents and score the other half. The model is their mean."""
     import lightgbm
 
-    held = _Heldout(rankings, segments)
-    blend = _blended(held.features, held.weights)
-    lots = np.random.default_rng(seed).permutation(len(blend))
+    held = _heldout_candidates(rankings, segments)
+    coefficients = _fit_blend(held, len(rankings)).coefficients
+    blend = _blended(held.features, coefficients)
     company = np.zeros((*blend.shape, 4), np.float32)
-    for learnt, own in held.folds:
-        company[own] = _company(_co_occurrence(learnt), held.labels[own], expit(blend[own]))
+    for learnt, own in segments.folds():
+        company[own] = _company(_co_occurrence(learnt), held.labels[own], sigmoid(blend[own]))
     features = _tree_features(held.features, blend, company, lengths)
+
     rows, places = features.reshape(-1, features.shape[2]), blend.shape[1]
-    options = _TREES | {"seed": seed, "feature_pre_filter": False}
+    options = _TREES | {"seed": seed}
     weights = np.repeat(segments.weights[segments.heldout], places)
-    everything = lightgbm.Dataset(
+    data = lightgbm.Dataset(
         rows, held.right.ravel(), weight=weights, init_score=blend.ravel(), params=options
     )
+    lots = np.random.default_rng(seed).permutation(len(blend))
     halves = [np.flatnonzero(np.repeat(lots % 2 == half, places)) for half in (0, 1)]
     boosters, logits = [], blend.ravel().astype(np.float64)
     for own, other in (halves, halves[::-1]):
-        booster = lightgbm.train(
-            options,
-            everything.subset(own.tolist()),
-            rounds,
-            valid_sets=[everything.subset(other.tolist())],
-            callbacks=[lightgbm.early_stopping(15, verbose=False, min_delta=2e-5)],
-        )
-        log.info("%d trees on %d candidates", booster.best_iteration, len(own))
-        logits[other] += Forest.from_lightgbm([booster]).predict(rows[other])
-        boosters.append(booster)
+        stop = lightgbm.early_stopping(15, verbose=False, min_delta=2e-5)
+        grown, checked = data.subset(own.tolist()), data.subset(other.tolist())
+        boosters.append(lightgbm.train(options, grown, rounds, valid_sets=[checked], callbacks=[stop]))
+        log.info("%d trees on %d candidates", boosters[-1].best_iteration, len(own))
+        logits[other] += Forest.from_lightgbm(boosters[-1:]).predict(rows[other])
+
     sizes, together = column_counts(segments.truth), _co_occurrence(segments.truth)
-    stack = BoostedStack(held.places, sizes, together, held.weights, Forest.from_lightgbm(boosters))
+    stack = BoostedStack(places, sizes, together, coefficients, Forest.from_lightgbm(boosters))
     return stack, _ranked(held.labels, logits.reshape(blend.shape))

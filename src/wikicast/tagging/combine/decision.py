@@ -1,20 +1,19 @@
 """From the ensemble's scores to each document's tags."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
-from scipy.special import expit
 
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel, subroutine
-from wikicast.stats.links import log_odds
+from wikicast.stats.links import log_odds, sigmoid
 from wikicast.stats.logistic import fit_logistic
-from wikicast.tagging.evaluate import metrics
+from wikicast.tagging.evaluate.metrics import MEASURES
 from wikicast.tagging.matrices import Matrix, column_counts, looked_up
 from wikicast.tagging.members.segments import NO_LABEL
+from wikicast.tagging.plan import DecisionPlan
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.settings import Aim
 
 _TUNING_DOCUMENTS = 30_000
 
@@ -37,7 +36,7 @@ class NearTop:
         return ranked.near_top(self.share)
 
     def probabilities(self, ranked: Ranked) -> np.ndarray:
-        return expit(self.curve[0] * log_odds(ranked.scores, 0.05) + self.curve[1]) * (ranked.scores > 0)
+        return sigmoid(self.curve[0] * log_odds(ranked.scores, 0.05) + self.curve[1]) * (ranked.scores > 0)
 
 
 @storable("BestExpectedF1")
@@ -48,7 +47,7 @@ class BestExpectedF1:
 
     def choose(self, ranked: Ranked) -> np.ndarray:
         sizes = np.zeros(len(ranked), np.int64)
-        _fill_best_sizes(expit(log_odds(ranked.scores.astype(np.float64), 1e-9) + self.tilt), sizes)
+        _fill_best_sizes(sigmoid(log_odds(ranked.scores.astype(np.float64), 1e-9) + self.tilt), sizes)
         return np.arange(ranked.scores.shape[1]) < sizes[:, None]
 
     def probabilities(self, ranked: Ranked) -> np.ndarray:
@@ -106,20 +105,23 @@ def _expected_label_f1(ranked: Ranked, truth: Matrix) -> np.ndarray:
     return best.clip(0.1, 1)
 
 
-def fit_near_top(ranked: Ranked, truth: Matrix, share: float) -> NearTop:
+def _fit_near_top(ranked: Ranked, truth: Matrix, share: float) -> NearTop:
     voted = ranked.scores > 0
     rows = np.column_stack([log_odds(ranked.scores[voted], 0.05), np.ones(voted.sum())])
-    curve = fit_logistic(rows, looked_up(truth, ranked.labels)[voted] > 0, np.array([1.0, 0.0]), 1)[0]
-    return NearTop(share, np.array([max(curve[0], 0), curve[1]]))
+    curve = fit_logistic(rows, looked_up(truth, ranked.labels)[voted] > 0, np.array([1.0, 0.0]), 1)
+    slope, intercept = curve.coefficients
+    return NearTop(share, np.array([max(slope, 0), intercept]))
 
 
-def fit_decision(ranked: Ranked, truth: Matrix, aim: Aim) -> Decision:
+def fit_decision(ranked: Ranked, truth: Matrix, plan: DecisionPlan) -> Decision:
     """The rule that theory gives for the aim, with one number tuned on held-out documents."""
+    if plan.top_share:
+        return _fit_near_top(ranked, truth, plan.top_share)
     options: list[Decision]
-    score: Callable[[Matrix, Matrix], float] = getattr(metrics, f"{aim}_f1")
-    if aim == "mean":
+    score = MEASURES[f"{plan.aim}_f1"]
+    if plan.aim == "mean":
         options = [BestExpectedF1(tilt) for tilt in (0, -0.25, 0.25, -0.5, 0.5, -1)]
-    elif aim == "micro":
+    elif plan.aim == "micro":
         options = [Thresholds(np.full(truth.shape[1], cut)) for cut in np.arange(0.5, 0.1, -0.025)]
     else:
         halves = _expected_label_f1(ranked, truth) / 2

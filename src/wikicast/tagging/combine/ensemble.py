@@ -1,18 +1,25 @@
-"""The steps from the members' held-out predictions to one combiner, for either method."""
+"""From the members' held-out scores to the few that are kept and their combiner, for either stacking."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from wikicast.io import storage
-from wikicast.io.files import StrPath
+from wikicast.io.storage import storable
 from wikicast.tagging.combine import boosting, voting
-from wikicast.tagging.matrices import lengths_of
+from wikicast.tagging.combine.selection import contributions, select
+from wikicast.tagging.matrices import Matrix, lengths_of
+from wikicast.tagging.members.member import Audition
 from wikicast.tagging.members.segments import Segments
+from wikicast.tagging.plan import CombinePlan
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.settings import Method
+
+# How to learn what any part of the pool is worth, and how to fit the combiner.
+_WEIGH = {"boosting": boosting.weigh_by_blend, "voting": voting.weigh_by_vote}
+_FIT: dict[str, Callable[..., tuple["Combiner", Ranked]]] = {
+    "boosting": boosting.fit_boosted_stack,
+    "voting": voting.fit_weighted_vote,
+}
 
 
 class Combiner(Protocol):
@@ -24,34 +31,21 @@ class Combiner(Protocol):
         """`lengths` counts each document's distinct words."""
 
 
-class Evidence(Protocol):
-    def worth(self, members: Sequence[int]) -> float:
-        """How good an ensemble of just these members would be."""
+@storable("Combination")
+class Combination:
+    kept: Sequence[int]  # places in the pool
+    contributions: Sequence[float]  # of every member
+    combiner: Combiner
+    heldout: Ranked
 
 
-class Stacking(NamedTuple):
-    weigh: Callable[..., Evidence]
-    fit: Callable[..., tuple[Combiner, Ranked]]
-
-
-STACKINGS: dict[Method, Stacking] = {
-    "stack": Stacking(boosting.weigh_by_blend, boosting.fit_boosted_stack),
-    "puurula-read": Stacking(voting.weigh_by_vote, voting.fit_weighted_vote),
-}
-
-
-def load_heldout(
-    members: Sequence[StrPath], words: StrPath, segments: StrPath
-) -> tuple[list[Ranked], np.ndarray, Any]:
-    """What both steps of a stacking learn from."""
-    parts: Segments = storage.load(segments)
-    return [storage.load(path) for path in members], lengths_of(storage.load(words))[parts.heldout], parts
-
-
-def penalties(method: Method, members: Sequence[StrPath], size_penalty: float) -> list[float]:
-    """The published method charges each member alike. The default charges half of it by stored size, which
-    follows the time that a member takes to apply and, unlike a clock, is the same on every run.
-    """
-    sizes = np.array([Path(path).stat().st_size for path in members])
-    shares = (1 + sizes / sizes.mean()) / 2 if method == "stack" else np.ones(len(sizes))
-    return (size_penalty * shares).tolist()
+def combine_members(
+    auditions: Sequence[Audition], words: Matrix, segments: Segments, plan: CombinePlan, threads: int = 1
+) -> Combination:
+    rankings, lengths = [audition.heldout for audition in auditions], lengths_of(words)[segments.heldout]
+    worth = _WEIGH[plan.stacking](rankings, lengths, segments, plan.seed)
+    sizes = np.array([audition.member_bytes for audition in auditions])
+    penalties = plan.size_penalty * (1 - plan.by_size + plan.by_size * sizes / sizes.mean())
+    kept = select(worth, penalties, restarts=plan.restarts, steps=plan.steps, seed=plan.seed, threads=threads)
+    combiner, heldout = _FIT[plan.stacking]([rankings[at] for at in kept], lengths, segments, plan.seed)
+    return Combination(kept, contributions(worth, kept, len(rankings)), combiner, heldout)

@@ -12,6 +12,8 @@ _TABU_STEPS = 3
 _PATIENCE = 6
 _MOVES = 100
 Members = frozenset[int]
+# How good an ensemble of just these members would be.
+Worth = Callable[[Sequence[int]], float]
 
 
 def _moves(current: Members, free: list[int], random: np.random.Generator) -> list[Members]:
@@ -44,8 +46,8 @@ def _climb(
 
 
 def select(
-    worth: Callable[[Sequence[int]], float],
-    penalties: Sequence[float],
+    worth: Worth,
+    penalties: np.ndarray,
     *,
     restarts: int,
     steps: int,
@@ -69,7 +71,7 @@ def select(
     return sorted(found[int(np.argmax([value(members) for members in found]))])
 
 
-def contributions(worth: Callable[[Sequence[int]], float], kept: Sequence[int], count: int) -> list[float]:
+def contributions(worth: Worth, kept: Sequence[int], count: int) -> list[float]:
     """Each member's share of what is lost when one kept member at a time is left out."""
     losses = np.zeros(count)
     for member in kept:

@@ -11,8 +11,9 @@ import numpy as np
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel
 from wikicast.stats.forest import Forest
+from wikicast.tagging.combine.selection import Worth
 from wikicast.tagging.evaluate.metrics import document_f1
-from wikicast.tagging.matrices import Matrix, chunks, lengths_of, looked_up, row_numbers
+from wikicast.tagging.matrices import Matrix, Rows, chunks, lengths_of, looked_up, row_numbers, rows_of
 from wikicast.tagging.members.segments import Segments
 from wikicast.tagging.ranked import Ranked
 
@@ -66,28 +67,33 @@ class MetaFeatures:
     set_counts: np.ndarray
     neighbours: bool
 
+    def _frequency(self, keys: np.ndarray) -> np.ndarray:
+        at = np.searchsorted(self.set_keys, keys).clip(max=len(self.set_keys) - 1)
+        return self.set_counts[at] * (self.set_keys[at] == keys)
+
     def of(self, rankings: Sequence[Ranked], lengths: np.ndarray) -> Iterator[np.ndarray]:
         """For each member, documents by features."""
+        # Members by documents: the set voted for, its key, and how many members voted for the same.
         sets = np.stack([np.where(ranked.near_top(), ranked.labels, np.int32(-1)) for ranked in rankings])
         keys = np.stack([_label_keys(own).sum(axis=1) for own in sets])
-        votes = np.stack([(keys == own).sum(axis=0) for own in keys])
-        modal = sets[votes.argmax(axis=0), np.arange(sets.shape[1])]
-        for member, own in enumerate(sets):
-            at = np.searchsorted(self.set_keys, keys[member]).clip(max=len(self.set_keys) - 1)
-            frequency = self.set_counts[at] * (self.set_keys[at] == keys[member])
-            pairwise = [agreement(own, other) for other in sets]
-            counts = [lengths, frequency, (own >= 0).sum(axis=1), votes[member], votes.max(axis=0)]
-            shares = [agreement(own, modal), sum(pairwise) / len(sets), rankings[member].scores[:, 0]]
+        backers = np.stack([(keys == own).sum(axis=0) for own in keys])
+        modal = sets[backers.argmax(axis=0), np.arange(len(lengths))]
+
+        for ranked, own, own_keys, own_backers in zip(rankings, sets, keys, backers, strict=True):
+            size = (own >= 0).sum(axis=1)
+            counts = [lengths, self._frequency(own_keys), size, own_backers, backers.max(axis=0)]
+            with_members = [agreement(own, other) for other in sets]
+            shares = [agreement(own, modal), sum(with_members) / len(sets), ranked.scores[:, 0]]
             for offset in _NEIGHBOURS if self.neighbours else ():
                 shares += [agreement(own, _shifted(other, offset)) for other in (own, modal)]
             rectified = [np.maximum(share - 0.5, 0) for share in shares]
-            columns = [*counts, *map(np.log1p, counts), *shares, *rectified, *pairwise]
+            columns = [*counts, *map(np.log1p, counts), *shares, *rectified, *with_members]
             yield np.stack(columns, axis=1, dtype=np.float32)
 
 
 def tally(rankings: Sequence[Ranked], weights: np.ndarray, label_count: int) -> Ranked:
     """Each label's share of the weighted vote. `weights` is members by documents."""
-    parts, places = [], 2 * rankings[0].labels.shape[1] // 3
+    parts, places = [], max(2 * rankings[0].labels.shape[1] // 3, min(label_count, 16))
     for rows in chunks(len(rankings[0]), label_count):
         totals = np.zeros((rows.stop - rows.start, label_count))
         for ranked, weight in zip(rankings, weights[:, rows], strict=True):
@@ -95,11 +101,7 @@ def tally(rankings: Sequence[Ranked], weights: np.ndarray, label_count: int) -> 
             totals[np.arange(len(own))[:, None], own.labels] += own.near_top() * weight[:, None]
         # Where every member abstains, the commonest label wins.
         totals[:, 0] += _LEAST_WEIGHT * ~totals.any(axis=1)
-        parts.append(
-            Ranked.of(
-                totals / np.cumsum(weights[:, rows], axis=0)[-1, :, None], max(places, min(label_count, 16))
-            )
-        )
+        parts.append(Ranked.of(totals / np.cumsum(weights[:, rows], axis=0)[-1, :, None], places))
     return Ranked.joined(parts)
 
 
@@ -130,14 +132,11 @@ def _fit(
     np.add.at(keys, row_numbers(base), _label_keys(base.indices))
     meta_features = MetaFeatures(*np.unique(keys, return_counts=True), segments.time_ordered)
     scores = [document_f1(truth, ranked.matrix(truth.shape[1], ranked.near_top())) for ranked in rankings]
+    oracle = oracle_weights(np.array(scores))
+    options = _FOREST | {"max_samples": max(1, len(lengths) // 2), "oob_score": len(lengths) > 1}
     forests, weights = [], []
-    for rows, wanted in zip(
-        meta_features.of(rankings, lengths), oracle_weights(np.array(scores)), strict=True
-    ):
-        options = _FOREST | {"max_samples": max(1, len(rows) // 2)}
-        forest = RandomForestRegressor(**options, oob_score=len(rows) > 1, random_state=seed).fit(
-            rows, wanted
-        )
+    for rows, wanted in zip(meta_features.of(rankings, lengths), oracle, strict=True):
+        forest = RandomForestRegressor(**options, random_state=seed).fit(rows, wanted)
         forests.append(Forest.from_scikit_learn(forest.estimators_))
         weights.append(forest.oob_prediction_ if len(rows) > 1 else wanted)
     return WeightedVote(meta_features, forests, truth.shape[1]), np.maximum(weights, _LEAST_WEIGHT)
@@ -150,29 +149,11 @@ def fit_weighted_vote(
     return model, tally(rankings, weights, model.label_count)
 
 
-@storable("VoteEvidence")
-class VoteEvidence:
-    """Every vote on the held-out documents. A candidate is a (document, label) that some member voted for."""
-
-    votes: Matrix  # members by candidates: the votes' weights
-    starts: np.ndarray  # each document's first candidate
-    right: np.ndarray
-    true_counts: np.ndarray
-
-    def worth(self, members: Sequence[int]) -> float:
-        """The mean F1 of these members' vote."""
-        votes = self.votes.indptr, self.votes.indices, self.votes.data
-        return _mean_f1(votes, np.array(members, np.int64), self.starts, self.right, self.true_counts)
-
-
 @kernel
 def _mean_f1(
-    votes: tuple[np.ndarray, np.ndarray, np.ndarray],
-    members: np.ndarray,
-    starts: np.ndarray,
-    right: np.ndarray,
-    true_counts: np.ndarray,
+    votes: Rows, members: np.ndarray, starts: np.ndarray, right: np.ndarray, true_counts: np.ndarray
 ) -> float:
+    """`votes` is members by candidates, and `starts` has each document's first candidate."""
     totals, summed = np.zeros(len(right), np.float32), 0.0
     for member in members:
         for at in range(votes[0][member], votes[0][member + 1]):
@@ -188,17 +169,15 @@ def _mean_f1(
     return summed / len(true_counts)
 
 
-def weigh_by_vote(
-    rankings: Sequence[Ranked], lengths: np.ndarray, segments: Segments, seed: int
-) -> VoteEvidence:
+def weigh_by_vote(rankings: Sequence[Ranked], lengths: np.ndarray, segments: Segments, seed: int) -> Worth:
+    """The mean F1 of the members' vote. A candidate is a (document, label) that some member voted for."""
     truth = segments.truth[segments.heldout]
     count, width = truth.shape
     weights = _fit(rankings, lengths, segments, seed)[1]
     member, document, place = np.nonzero([ranked.near_top() for ranked in rankings])
     labels = np.stack([ranked.labels for ranked in rankings])[member, document, place]
     cells, candidate = np.unique(document * width + labels, return_inverse=True)
-    votes = Matrix(
-        (weights[member, document].astype(np.float32), (member, candidate)), (len(rankings), len(cells))
-    )
+    votes = rows_of(Matrix((weights[member, document], (member, candidate)), (len(rankings), len(cells))))
+    starts = np.searchsorted(cells, np.arange(count + 1) * width)
     right = looked_up(truth, cells % width, cells // width) > 0
-    return VoteEvidence(votes, np.searchsorted(cells, np.arange(count + 1) * width), right, lengths_of(truth))
+    return lambda members: _mean_f1(votes, np.array(members, np.int64), starts, right, lengths_of(truth))

@@ -14,6 +14,7 @@ from sklearn.svm import LinearSVC
 from wikicast.corpus.documents import Documents
 from wikicast.runtime.jobs import progress
 from wikicast.tagging.evaluate.metrics import MEASURES, label_matrix, micro_f1
+from wikicast.tagging.evaluate.record import SvmTags
 
 FOLDS = 5
 _COSTS = (0.1, 0.3, 1.0)
@@ -106,7 +107,7 @@ def _some_labels(truth: sparse.csr_array, seed: int) -> np.ndarray:
 
 def tag_with_svm(
     train: Documents, predict: Documents, *, aim: str = "mean_f1", time_ordered: bool = False, seed: int = 0
-) -> dict[str, Any]:
+) -> SvmTags:
     """The SVM's settings, and its `tags` for the labelled documents of `predict`.
 
     If there are none, the tags are for the training documents, each by an SVM that did not see it.
@@ -144,4 +145,4 @@ def tag_with_svm(
         best = _Best(*(np.vstack(columns)[np.argsort(order)] for columns in zip(*parts, strict=True)))
     decided = best.decided(threshold, len(labels))
     tags = [[labels[at] for at in row] for row in np.split(decided.indices, decided.indptr[1:-1])]
-    return {"cost": cost, "threshold": threshold, "tags": tags}
+    return SvmTags(cost, threshold, tags)

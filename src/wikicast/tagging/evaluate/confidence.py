@@ -1,13 +1,29 @@
 """How far a tag's score can be believed, and from which score tags can be accepted unread."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 _AIMS = (0.95, 0.9, 0.8)
 _FEWEST_TAGS = 20
 _CURVE_POINTS = 50
+
+
+@dataclass(frozen=True)
+class Share:
+    """Some of the tags: those from a score up, or around it."""
+
+    score: float
+    tags: int
+    coverage: float
+    precision: float | None
+
+
+@dataclass(frozen=True)
+class Line(Share):
+    aim: float
 
 
 class Suggestions(NamedTuple):
@@ -29,24 +45,23 @@ class Suggestions(NamedTuple):
         # As tags.jsonl rounds them, so that a threshold picks the same tags there.
         return cls(scores[order].round(4), right[order])
 
-    def above(self, score: float) -> dict[str, Any]:
-        taken = self.right[self.scores >= score]
-        return {
-            "score": float(score),
-            "tags": len(taken),
-            "coverage": len(taken) / max(len(self.scores), 1),
-            "precision": float(taken.mean()) if len(taken) else None,
-        }
+    def share(self, score: float, taken: np.ndarray) -> Share:
+        right = self.right[taken]
+        precision = float(right.mean()) if len(right) else None
+        return Share(float(score), len(right), len(right) / max(len(taken), 1), precision)
+
+    def above(self, score: float) -> Share:
+        return self.share(score, self.scores >= score)
 
 
-def precision_curve(suggestions: Suggestions) -> list[dict[str, Any]]:
+def precision_curve(suggestions: Suggestions) -> list[Share]:
     total = len(suggestions.scores)
     taken = np.ceil(np.linspace(0, total, _CURVE_POINTS + 1)).astype(int)
     taken = taken[taken >= max(min(_FEWEST_TAGS, total), 1)]
     return [suggestions.above(score) for score in np.unique(suggestions.scores[taken - 1])[::-1]]
 
 
-def acceptance(held_out: Suggestions, scored: Suggestions) -> list[dict[str, Any]]:
+def acceptance(held_out: Suggestions, scored: Suggestions) -> list[Line]:
     """For each precision that `held_out` reaches: the least score that gives it, tried on `scored`."""
     taken = np.arange(1, len(held_out.scores) + 1)
     # Tags with equal scores are accepted together.
@@ -55,18 +70,11 @@ def acceptance(held_out: Suggestions, scored: Suggestions) -> list[dict[str, Any
     usable &= held_out.scores >= 0.5
     precision = np.cumsum(held_out.right) / taken
     reaching = {aim: held_out.scores[usable & (precision >= aim)] for aim in _AIMS}
-    return [{"aim": aim, **scored.above(scores[-1])} for aim, scores in reaching.items() if len(scores)]
+    return [Line(**vars(scored.above(own[-1])), aim=aim) for aim, own in reaching.items() if len(own)]
 
 
-def calibration(suggestions: Suggestions) -> list[dict[str, Any]]:
+def calibration(suggestions: Suggestions) -> list[Share]:
     """The mean score and the precision of the tags in each tenth of the range of scores."""
     tenths = np.clip((suggestions.scores * 10).astype(int), 0, 9)
     groups = [tenths == tenth for tenth in np.unique(tenths)]
-    return [
-        {
-            "score": float(suggestions.scores[group].mean()),
-            "tags": int(group.sum()),
-            "precision": float(suggestions.right[group].mean()),
-        }
-        for group in groups
-    ]
+    return [suggestions.share(suggestions.scores[group].mean(), group) for group in groups]

@@ -18,6 +18,13 @@ class Counts(NamedTuple):
         total = self.true + self.predicted
         return np.where(total > 0, 2 * self.hits / np.maximum(total, 1), when_empty)
 
+    def micro_f1(self) -> float:
+        return float(Counts(*(column.sum() for column in self)).f1(when_empty=1))
+
+    def macro_f1(self) -> float:
+        seen = self.f1(when_empty=1)[self.true + self.predicted > 0]
+        return float(seen.mean()) if len(seen) else 1.0
+
 
 def label_matrix(label_lists: Iterable[Iterable[str] | None], labels: Sequence[str]) -> sparse.csr_array:
     """Ones where a document has a label. Those not in `labels` go: list them too, to score against them."""
@@ -45,11 +52,6 @@ def document_f1(truth: sparse.sparray, predicted: sparse.sparray) -> np.ndarray:
     return counts(truth, predicted).f1(when_empty=1)
 
 
-def label_f1(truth: sparse.sparray, predicted: sparse.sparray) -> np.ndarray:
-    """Each label's F1; NaN for one that is neither true nor predicted anywhere."""
-    return counts(truth, predicted, per_label=True).f1(when_empty=np.nan)
-
-
 def mean_f1(truth: sparse.sparray, predicted: sparse.sparray) -> float:
     """The mean over documents: the metric of WISE 2014."""
     return float(document_f1(truth, predicted).mean())
@@ -57,13 +59,12 @@ def mean_f1(truth: sparse.sparray, predicted: sparse.sparray) -> float:
 
 def micro_f1(truth: sparse.sparray, predicted: sparse.sparray) -> float:
     """The F1 of all assignments pooled."""
-    return float(Counts(*(column.sum() for column in counts(truth, predicted))).f1(when_empty=1))
+    return counts(truth, predicted).micro_f1()
 
 
 def macro_f1(truth: sparse.sparray, predicted: sparse.sparray) -> float:
     """The mean over the labels that are true or predicted somewhere."""
-    scores = label_f1(truth, predicted)
-    return 1.0 if np.isnan(scores).all() else float(np.nanmean(scores))
+    return counts(truth, predicted, per_label=True).macro_f1()
 
 
 MEASURES = {"mean_f1": mean_f1, "micro_f1": micro_f1, "macro_f1": macro_f1}

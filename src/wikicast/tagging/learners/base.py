@@ -1,11 +1,14 @@
 """The interface of a learner, and the linear scorer that most of them produce."""
 
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from wikicast.io.storage import storable
+from wikicast.stats.links import sigmoid
+from wikicast.tagging.learners import LEARNER_FILES
 from wikicast.tagging.matrices import Matrix, dense_product, row_sums
 
 Link = Literal["sigmoid", "softmax", "identity"]
@@ -14,7 +17,7 @@ Link = Literal["sigmoid", "softmax", "identity"]
 class Task(NamedTuple):
     """What a learner learns from. A class may have every row, or none."""
 
-    features: Matrix  # rows by features, never negative
+    features: Matrix  # rows by features: TF-IDF, or for a learner without it, whatever its view gives
     targets: Matrix  # rows by classes, ones
     weights: np.ndarray  # of the rows; about 1
     seed: int
@@ -44,11 +47,17 @@ class Learner(NamedTuple):
     # A generative learner weighs its classes against each other; the others learn a yes or no for each.
     generative: bool = False
     unit: bool = True  # whether its rows are scaled to length 1
+    tf_idf: bool = True
+
+
+def learner_named(name: str) -> Learner:
+    file = import_module(f"wikicast.tagging.learners.{LEARNER_FILES[name]}")
+    return getattr(file, name.upper().replace("-", "_"))
 
 
 def probabilities(scores: np.ndarray, link: Link) -> np.ndarray:
     if link == "sigmoid":
-        return 1 / (1 + np.exp(np.minimum(-scores, 80)))
+        return sigmoid(scores)
     if link == "softmax":
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)

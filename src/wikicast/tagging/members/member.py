@@ -2,45 +2,54 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from wikicast.io.storage import storable
+from wikicast.io.storage import array_bytes, storable
 from wikicast.runtime.jobs import log
 from wikicast.tagging.evaluate.metrics import document_f1
-from wikicast.tagging.learners import LEARNERS
-from wikicast.tagging.learners.base import Range, Task
+from wikicast.tagging.learners.base import Range, Task, learner_named
 from wikicast.tagging.matrices import Matrix, column_counts
-from wikicast.tagging.members.pool import Recipe
 from wikicast.tagging.members.search import gaussian_search, parameters_at
 from wikicast.tagging.members.segments import Segments
-from wikicast.tagging.members.transformations import Classifier, Transformation, fit_classifier
+from wikicast.tagging.members.transformations import PLACES, Classifier, fit_classifier
+from wikicast.tagging.plan import Recipe
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.views.weighting import Weighting, fit_weighting
 
 _WEIGHTING = {"length_scale": Range(0, 0.8, 1), "lift": Range(-1, 1, 3)}
-_PLACES = 24
 
 
 @storable("Member")
 class Member:
     view: str
-    weighting: Weighting
+    weighting: Weighting | None
     classifier: Classifier
 
     def rank(self, counts: Matrix) -> Ranked:
-        return self.classifier.rank(self.weighting.apply(counts))
+        return self.classifier.rank(_weighted(counts, self.weighting))
+
+
+@storable("Audition")
+class Audition:
+    """What a member is kept or dropped on."""
+
+    heldout: Ranked  # for `segments.heldout`, by models that never saw those documents
+    member_bytes: int
+
+
+def _weighted(counts: Matrix, weighting: Weighting | None) -> Matrix:
+    return weighting.apply(counts) if weighting else counts
 
 
 class _Trainer:
-    def __init__(self, recipe: Recipe, segments: Segments, seed: int) -> None:
-        self.recipe, self.segments, self.learner = recipe, segments, LEARNERS[recipe.learner]
-        self.random = np.random.default_rng([seed, recipe.number])
+    def __init__(self, recipe: Recipe, segments: Segments) -> None:
+        self.recipe, self.segments, self.learner = recipe, segments, learner_named(recipe.learner)
+        self.random = np.random.default_rng([recipe.seed, recipe.number])
         self.seed = int(self.random.integers(2**31))
-        count = segments.truth.shape[0]
         # Exclusive subsets are cut from one draw that all members share.
-        self.lots = (np.random.default_rng([seed, 2**31]) if recipe.subset else self.random).random(count)
+        drawing = np.random.default_rng([recipe.seed, 2**31]) if recipe.subset else self.random
+        self.lots = drawing.random(segments.truth.shape[0])
 
     def own_rows(self, rows: np.ndarray, most: int | None) -> np.ndarray:
         """The part of `rows` that this member may learn from; never none."""
@@ -49,30 +58,29 @@ class _Trainer:
             drawn = np.array_split(drawn, self.recipe.subset[1])[self.recipe.subset[0]]
         return np.sort(drawn[: int(np.ceil(self.recipe.instances * len(drawn)))][:most])
 
-    def weighting(self, counts: Matrix, parameters: Mapping[str, Any]) -> Weighting:
+    def weighting(self, counts: Matrix, parameters: Mapping[str, float]) -> Weighting | None:
+        if not self.learner.tf_idf:
+            return None
         kept = np.random.default_rng(self.seed).random(counts.shape[1]) < self.recipe.features
         own = {name: parameters[name] for name in _WEIGHTING if name in parameters}
         return fit_weighting(counts, unit=self.learner.unit, kept=kept, **own)
 
-    def classifier(self, features: Matrix, rows: np.ndarray, parameters: Mapping[str, Any]) -> Classifier:
+    def classifier(self, features: Matrix, rows: np.ndarray, parameters: Mapping[str, float]) -> Classifier:
         """`features` has just the `rows`."""
         task = Task(features, self.segments.truth[rows], self.segments.weights[rows], self.seed)
         fit = partial(self.learner.fit, **{name: parameters[name] for name in parameters.keys() - _WEIGHTING})
-        places = max(_PLACES, round(4 * self.segments.usual_count))
-        how = Transformation(**self.recipe.transformation)
-        return fit_classifier(task, how, fit, self.learner.generative, places)
+        places = max(PLACES, round(4 * self.segments.usual_count))
+        return fit_classifier(task, self.recipe.transformation, fit, self.learner.generative, places)
 
-    def parameters(self, counts: Matrix) -> dict[str, Any]:
+    def parameters(self, counts: Matrix) -> dict[str, float]:
         ranges = self.learner.ranges
-        if self.recipe.tuning == "search":
-            return self.searched(counts)
-        if self.recipe.tuning == "draw":
+        if self.recipe.search:
+            return self.searched(counts, *self.recipe.search)
+        if self.recipe.drawn:
             return parameters_at(ranges, self.random.random(len(ranges)))
-        return {name: span.usual for name, span in ranges.items()} | (self.recipe.parameters or {})
+        return {name: span.usual for name, span in ranges.items()} | dict(self.recipe.parameters)
 
-    def searched(self, counts: Matrix) -> dict[str, float]:
-        assert self.recipe.search
-        iterations, batch, most = self.recipe.search
+    def searched(self, counts: Matrix, iterations: int, batch: int, most: int | None) -> dict[str, float]:
         rows = self.own_rows(self.segments.rounds[0][0], most)
         folds = [self.random.permutation(fold)[: most and most // 10] for fold in self.segments.development]
         tested = np.concatenate(folds)
@@ -83,7 +91,8 @@ class _Trainer:
 
         def score(parameters: dict[str, float]) -> float:
             weighting = self.weighting(train, parameters)
-            ranked = self.classifier(weighting.apply(train), rows, parameters).rank(weighting.apply(test))
+            classifier = self.classifier(_weighted(train, weighting), rows, parameters)
+            ranked = classifier.rank(_weighted(test, weighting))
             scores = document_f1(truth, ranked.matrix(truth.shape[1], ranked.near_top()))
             mean = float(np.mean(np.bincount(fold_of, scores) / np.bincount(fold_of)))
             log.info("development mean F1 %.4f with %s", mean, parameters)
@@ -92,13 +101,12 @@ class _Trainer:
         return gaussian_search(score, {**self.learner.ranges, **_WEIGHTING}, iterations, batch, self.random)
 
 
-def train_member(recipe: Recipe, counts: Matrix, segments: Segments, seed: int) -> tuple[Member, Ranked]:
-    """The member, and its predictions for `segments.heldout` by models that never saw those documents."""
-    trainer = _Trainer(recipe, segments, seed)
+def train_member(recipe: Recipe, counts: Matrix, segments: Segments) -> tuple[Member, Audition]:
+    trainer = _Trainer(recipe, segments)
     parameters = trainer.parameters(counts)
     log.info("%s: %s", recipe.description, parameters)
     weighting = trainer.weighting(counts, parameters)
-    features = weighting.apply(counts)
+    features = _weighted(counts, weighting)
 
     def trained(rows: np.ndarray) -> Classifier:
         own = trainer.own_rows(rows, recipe.max_documents)
@@ -109,8 +117,8 @@ def train_member(recipe: Recipe, counts: Matrix, segments: Segments, seed: int) 
         classifier = trained(rows)
         parts.append(classifier.rank(features[held]))
     # More documents are of no use to a member that is meant to see only some.
-    partial_view = recipe.tuning == "draw" or recipe.subset or len(rows) > (recipe.max_documents or len(rows))
+    partial_view = recipe.drawn or recipe.subset or len(rows) > (recipe.max_documents or len(rows))
     if segments.refit and not partial_view:
         classifier = trained(np.arange(counts.shape[0]))
-    order = np.argsort(np.concatenate([held for _, held in segments.rounds]))
-    return Member(recipe.view, weighting, classifier), Ranked.joined(parts)[order]
+    member = Member(recipe.view, weighting, classifier)
+    return member, Audition(Ranked.joined(parts)[segments.file_order], array_bytes(member))

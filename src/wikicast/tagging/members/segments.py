@@ -9,6 +9,7 @@ from wikicast.errors import WikicastError
 from wikicast.io.storage import storable
 from wikicast.tagging.evaluate.metrics import label_matrix
 from wikicast.tagging.matrices import Matrix
+from wikicast.tagging.plan import SegmentPlan
 
 MAX_LABELS = 50_000
 # No label is empty, so the empty string can be the label of documents to which none applies.
@@ -36,20 +37,25 @@ class Segments:
         return np.sort(np.concatenate([held for _, held in self.rounds]))
 
     @property
+    def file_order(self) -> np.ndarray:
+        """What puts the rounds' results, joined, in the order of `heldout`."""
+        return np.argsort(np.concatenate([held for _, held in self.rounds]))
+
+    def folds(self) -> list[tuple[Matrix, np.ndarray]]:
+        """For each round: the labels that it learnt from, and the places of its rows in `heldout`."""
+        return [(self.truth[learnt], np.searchsorted(self.heldout, held)) for learnt, held in self.rounds]
+
+    @property
     def usual_count(self) -> float:
         """Labels for each document."""
         return self.truth.nnz / self.truth.shape[0]
 
 
 def segment(
-    label_lists: Sequence[Sequence[str] | None],
-    *,
-    folds: int | None,
-    refit: bool = True,
-    time_ordered: bool = False,
-    seed: int = 0,
+    label_lists: Sequence[Sequence[str] | None], plan: SegmentPlan, vocabulary: Sequence[str] = ()
 ) -> Segments:
-    """Cross-validation folds or, without `folds`, the published base, development and ensemble parts."""
+    """A label of the `vocabulary` gets a column even if no document has it."""
+    folds, refit, time_ordered, seed = plan
     assigned = [labels or [NO_LABEL] for labels in label_lists]
     seen = Counter(label for labels in assigned for label in labels)
     if len(seen) > MAX_LABELS:
@@ -57,7 +63,7 @@ def segment(
             f"the training documents have {len(seen):,} different labels, past the limit of {MAX_LABELS:,}; "
             "remove the rarest ones, or check label_columns"
         )
-    labels = sorted(seen, key=lambda label: (-seen[label], label))
+    labels = sorted({*seen, *vocabulary}, key=lambda label: (-seen[label], label))
     count = len(assigned)
     order = np.arange(count) if time_ordered else np.random.default_rng(seed).permutation(count)
     weights, development = np.ones(count), []

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -11,22 +10,13 @@ from scipy import sparse
 from wikicast.io.storage import storable
 from wikicast.tagging.learners.base import Scorer, Task, probabilities
 from wikicast.tagging.matrices import Matrix, chunks, dense_product, from_rows, starts_of
+from wikicast.tagging.plan import Transformation
 from wikicast.tagging.ranked import Ranked
 
-_PLACES = 24
+PLACES = 24
 # The value of an earlier label among a chain's features, whose rows have length 1.
 CHAIN_VALUE = 0.3
 LabelSet = tuple[int, ...]
-
-
-class Transformation(NamedTuple):
-    kind: str
-    size: int = 3  # labels in a group
-    groups: int | None = None  # at most this many; groups grow to cover every label
-    prune: int = 0  # label sets seen at most this often are dropped,
-    subsets: int = 2  # and their documents come back under this many subsets
-    max_sets: int | None = None  # prune further, until at most this many are left
-    mixed: int = 20  # the likeliest sets that share a document's vote; 1 is the textbook's hard vote
 
 
 @storable("Part")
@@ -119,9 +109,8 @@ def _powerset_task(task: Task, how: Transformation) -> tuple[Task, Matrix]:
     kept, standing = pruned_sets(label_sets(task.targets), prune, how.subsets, max_sets)
     rows = np.repeat(np.arange(len(standing)), [len(numbers) for numbers in standing])
     targets = _ones([[number] for numbers in standing for number in numbers], len(kept))
-    return Task(task.features[rows], targets, task.weights[rows], task.seed), _ones(
-        kept, task.targets.shape[1]
-    )
+    sets = _ones(kept, task.targets.shape[1])
+    return Task(task.features[rows], targets, task.weights[rows], task.seed), sets
 
 
 def label_groups(how: Transformation, count: int, generative: bool, seed: int) -> list[np.ndarray]:
@@ -142,7 +131,7 @@ def fit_classifier(
     how: Transformation,
     fit: Callable[[Task], Scorer],
     generative: bool = False,
-    places: int = _PLACES,
+    places: int = PLACES,
 ) -> Classifier:
     """`task.targets` holds the labels. A generative learner says yes or no by weighing two classes."""
     by_label = how.kind == "direct" or (how.kind in ("relevance", "chain") and not generative)

@@ -7,6 +7,7 @@ import numpy as np
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import storable
 from wikicast.tagging.matrices import Matrix
+from wikicast.tagging.plan import ViewPlan
 from wikicast.tagging.views.pairs import fit_pair_view
 from wikicast.tagging.views.text import Cutter, fit_text_view
 from wikicast.tagging.views.topics import fit_topic_view
@@ -21,7 +22,7 @@ _LONG_TEXT = 400
 
 class View(Protocol):
     def transform(self, documents: Documents, words: Any) -> Matrix:
-        """Documents by features: counts, never negative."""
+        """Documents by features: counts, never negative, for any learner that weighs them by TF-IDF."""
 
 
 @storable("SameView")
@@ -32,17 +33,15 @@ class SameView:
         return words
 
 
-def fit_words(documents: Documents, *, plain: bool) -> View:
-    if not documents.is_text:
-        return fit_vector_view(documents)
-    return fit_text_view(documents, Cutter(lead=0 if plain else _LEAD), _SIZE)
-
-
-def fit_view(name: str, documents: Documents, words: Matrix | None, **options: Any) -> View:
+def _fit_view(plan: ViewPlan, documents: Documents, words: Matrix | None) -> View:
+    name = plan.name
+    if words is None and documents.is_text:
+        return fit_text_view(documents, Cutter(lead=0 if plan.plain else _LEAD), _SIZE)
     if words is None:
-        return fit_words(documents, **options)
+        return fit_vector_view(documents)
     if name.startswith("topics"):
-        return fit_topic_view(words, int(name.removeprefix("topics")), **options)
+        size = int(name.removeprefix("topics"))
+        return fit_topic_view(words, size, tokens=plan.tokens, sweeps=plan.sweeps, seed=plan.seed)
     if name == "pairs" or (name == "phrases" and not documents.is_text):
         return fit_pair_view(words)
     if not documents.is_text:
@@ -52,3 +51,9 @@ def fit_view(name: str, documents: Documents, words: Matrix | None, **options: A
     shortest = 5 if np.mean([len(text) for text in documents.texts]) > _LONG_TEXT else 3
     cutter = Cutter(shortest=shortest, longest=5, gram_words=200, lead=_LEAD)
     return fit_text_view(documents, cutter, _SIZE, min_count=2)
+
+
+def build_view(plan: ViewPlan, documents: Documents, words: Matrix | None) -> tuple[View, Matrix]:
+    """The view, and the documents as it sees them."""
+    view = _fit_view(plan, documents, words)
+    return view, view.transform(documents, words)

@@ -27,7 +27,6 @@ def fit_weighting(
     *,
     length_scale: float = 1,
     lift: float = 1,
-    idf_power: float = 1,
     unit: bool = True,
     kept: np.ndarray | None = None,
 ) -> Weighting:
@@ -35,7 +34,7 @@ def fit_weighting(
     frequency = column_counts(counts)
     idf = np.log(np.maximum(1, lift + counts.shape[0] / np.maximum(frequency, 1)))
     used = (frequency > 0) & (idf > 0) & (True if kept is None else kept)
-    return Weighting(np.where(used, idf**idf_power, 0).astype(np.float32), length_scale, unit)
+    return Weighting(np.where(used, idf, 0).astype(np.float32), length_scale, unit)
 
 
 @kernel

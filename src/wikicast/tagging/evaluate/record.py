@@ -1,0 +1,81 @@
+"""What metrics.json holds."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wikicast.io.files import StrPath, write_json
+from wikicast.tagging.evaluate.confidence import Line, Share
+
+
+class SvmTags(NamedTuple):
+    cost: float
+    threshold: float
+    tags: list[list[str]]
+
+
+@dataclass(frozen=True)
+class Scores:
+    mean_f1: float
+    micro_f1: float
+    macro_f1: float
+    intervals: dict[str, list[float]]
+
+    def __getitem__(self, measure: str) -> float:
+        return getattr(self, measure)
+
+
+@dataclass(frozen=True)
+class Baseline(Scores):
+    gain: Scores  # wikicast's, over this baseline
+    cost: float | None = None
+    threshold: float | None = None
+
+
+@dataclass(frozen=True)
+class LabelScores:
+    label: str
+    training_documents: int
+    documents: int
+    tagged: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    svm_f1: float | None
+
+
+@dataclass(frozen=True)
+class Confusion:
+    missed: str
+    given: str
+    documents: int
+
+
+@dataclass(frozen=True)
+class Metrics(Scores):
+    simulated: bool
+    scored_on: str
+    documents: int
+    aim: str
+    precision: float
+    recall: float
+    tags_per_document: float
+    beaten_by: list[str]
+    baselines: dict[str, Baseline]
+    acceptance: list[Line]
+    precision_curve: list[Share]
+    calibration: list[Share]
+    confusions: list[Confusion]
+    per_label: list[LabelScores]
+
+    def save(self, path: StrPath) -> None:
+        write_json(path, _rounded(asdict(self)))
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_rounded, value))
+    return round(float(value), 6) if isinstance(value, float | np.floating) else value

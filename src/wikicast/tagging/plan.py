@@ -1,0 +1,91 @@
+"""What each stage of training is told. A record holds only what changes its stage's result."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+Aim = Literal["mean", "micro", "macro"]
+Stacking = Literal["boosting", "voting"]
+
+
+class ViewPlan(NamedTuple):
+    name: str
+    plain: bool = False  # words: the opening ones count no more than the rest
+    tokens: int | None = None  # topics: the most words to sample on
+    sweeps: int = 0
+    seed: int = 0
+
+
+class SegmentPlan(NamedTuple):
+    folds: int | None  # None for the published base, development and ensemble parts
+    refit: bool = True
+    time_ordered: bool = False
+    seed: int = 0
+
+
+class Transformation(NamedTuple):
+    kind: str
+    size: int = 3  # labels in a group
+    groups: int | None = None  # at most this many; groups grow to cover every label
+    prune: int = 0  # label sets seen at most this often are dropped,
+    subsets: int = 2  # and their documents come back under this many subsets
+    max_sets: int | None = None  # prune further, until at most this many are left
+    mixed: int = 20  # the likeliest sets that share a document's vote; 1 is the textbook's hard vote
+
+
+class Search(NamedTuple):
+    iterations: int
+    batch: int
+    documents: int | None
+
+
+class Recipe(NamedTuple):
+    """One member. Its learner's parameters are searched, or drawn, or the usual ones but for `parameters`."""
+
+    view: str
+    learner: str
+    transformation: Transformation
+    parameters: Mapping[str, float] = {}
+    search: Search | None = None
+    drawn: bool = False
+    features: float = 1  # the share of features, drawn at random
+    instances: float = 1  # and of documents
+    subset: tuple[int, int] | None = None  # or part i of n parts that exclude one another
+    max_documents: int | None = None
+    number: int = 0
+    seed: int = 0
+
+    @property
+    def name(self) -> str:
+        return f"{self.number:03}-{self.learner}-{self.view}"
+
+    @property
+    def description(self) -> str:
+        notes = [f"{self.learner} on {self.view}", self.transformation.kind]
+        if self.subset:
+            notes.append(f"exclusive subset {self.subset[0] + 1} of {self.subset[1]}")
+        if self.drawn:
+            notes.append(f"{self.features:.0%} of the features, {self.instances:.0%} of the documents")
+        return ", ".join(notes)
+
+
+class CombinePlan(NamedTuple):
+    stacking: Stacking
+    restarts: int
+    steps: int
+    size_penalty: float
+    by_size: float  # the share of the penalty that follows a member's size
+    seed: int
+
+
+class DecisionPlan(NamedTuple):
+    aim: Aim
+    top_share: float | None = None  # if given, the published rule
+
+
+class Plan(NamedTuple):
+    method: str
+    views: dict[str, ViewPlan]  # words first
+    segments: SegmentPlan
+    recipes: dict[str, Recipe]
+    combining: CombinePlan
+    deciding: DecisionPlan
