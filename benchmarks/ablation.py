@@ -26,7 +26,6 @@ from wikicast.forecast.members.batches import Pool, train_batch
 from wikicast.forecast.prior.network import Prior
 from wikicast.forecast.prior.training import log_since
 from wikicast.forecast.settings import ForecastSettings
-from wikicast.forecast.timeline.guards import unix_seconds
 from wikicast.forecast.timeline.record import DAY
 from wikicast.stats.links import softplus
 
@@ -38,7 +37,7 @@ MEMBERS = {"trees": DEFAULTS.trees, "boosters": DEFAULTS.boosters, "smooth": DEF
 def tuning_cutoffs(name, timeline):
     """Firsts of months, five or so apart, spread over the history."""
     cases = pd.read_csv(HISTORIES / "cases.csv")
-    taken = [unix_seconds(f"{day}T00:00Z") for day in cases.loc[cases["history"] == name, "cutoff"]]
+    taken = [pd.Timestamp(day, tz="UTC").timestamp() for day in cases.loc[cases["history"] == name, "cutoff"]]
     horizon, cutoffs = HORIZON_DAYS * DAY, []
     first, last = pd.to_datetime([timeline.first + FEWEST_DAYS * DAY, timeline.cutoff - horizon], unit="s")
     for month in pd.date_range(first.ceil("D"), last, freq="MS"):

@@ -111,7 +111,7 @@ def main():
         write_simulated(folder / "simulated.parquet", folder / "blocks.csv", options.editors)
         ingest(folder / "simulated.parquet", folder, blocks=folder / "blocks.csv")
         cutoff = choose_cutoff("simulated", folder, None)
-        timeline = cut_timeline(folder / "edits.parquet", folder / "blocks.parquet", cutoff)
+        timeline = cut_timeline(folder, cutoff)
         print("Simulated data; times are CPU seconds.")
         compare_features(folder, timeline)
         folders = [folder / str(offset) for offset in range(32)]

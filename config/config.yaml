@@ -7,7 +7,7 @@ pathvars: {}  # other folders for results, logs and resources
 communities:
 #  mywiki:
 #    history: ...  # a path, glob, URL, api.php URL or git repository, or a list of them
-#    cutoff: null  # forecast from here; null is just after the last edit
+#    cutoff: null  # forecast from here; null is where activity ends
 #    blocks: []  # a table of user, start, end (empty if for ever), or a logging dump
 #    refresh: null  # any new value, such as today's date, fetches what is new from an API or URL
 #    columns: {}  # a table's own column names, as in {user: Who, timestamp: When}; null ignores one
@@ -15,6 +15,10 @@ communities:
 #    encoding: null  # of text files, such as cp1250; null guesses, and names any guess but Unicode
 #    bots: []  # more accounts to leave out: a list, or a file of names
 #    humans: []  # accounts to keep though they look like bots; likewise
+#    temporary_names: []  # the wiki's own pattern of temporary accounts, as in Guest-*, or a list of them
+#    start: null  # leave out the edits before this date
+#    outages: []  # a date within each real closure, whose silence would be taken for missing data
+#    overlap: null  # same or separate: are equal rows of two files one edit? null is same, but asks of dates
 #    namespaces: []  # count only these namespaces, by number; empty is all
 #    pages: []  # count only these pages: a list, or a file of titles
 #    simulated: false  # mark every result as coming from simulated data

@@ -4,6 +4,7 @@ import bz2
 import gzip
 from itertools import islice
 
+import phpserialize
 import py7zr
 import pytest
 from history import formats
@@ -202,6 +203,62 @@ def test_a_logging_dump_adds_the_blocks_that_have_no_terms(tmp_path):
     assert read(tmp_path, write(tmp_path / "history.tsv", events), blocks=log).blocks == [
         ("Ann", start, None)
     ]
+
+
+def test_several_blocks_at_once(tmp_path):
+    def day(number):
+        return when(f"2020-03-{number:02d}")
+
+    log = [
+        ("Both", 1, "block", {"5::duration": "10 days", "blockId": 1}),
+        ("Both", 2, "block", {"5::duration": "1 day", "blockId": 2}),
+        ("Both", 4, "block", {"5::duration": "infinity", "blockId": 3, "sitewide": False}),
+        ("Both", 5, "unblock", {"blockId": 3}),
+        ("Old", 1, "block", {"5::duration": "infinity"}),
+        ("Old", 2, "block", {"5::duration": "infinity", "blockId": 5}),
+        ("Old", 3, "unblock", {"blockId": 5}),
+        ("Old", 4, "reblock", {"5::duration": "5 days", "blockId": 4}),
+    ]
+    items = [
+        logitem_xml(n, user, day(at), action, phpserialize.dumps(terms).decode())
+        for n, (user, at, action, terms) in enumerate(log)
+    ]
+    edits = dump_xml([revision(1, "Both", 1), revision(2, "Old", 2)])
+    history = read_xml(tmp_path, edits, blocks=write(tmp_path / "log.xml", wrap_xml("".join(items))))
+    assert history.blocks == [("Both", day(1), day(11)), ("Old", day(1), day(9))]
+
+
+def test_wikimedias_blocks_without_terms_and_its_guessed_expiries(tmp_path):
+    def event(user, time, **more):
+        return revision(9, None, None, entity="user", type="alterblocks", target=user, **more) | {
+            "time": when(time)
+        }
+
+    events = [
+        *(event("Ann", time, user_then="Admin") for time in ("2020-03-01", "2020-04-01", "2020-05-01")),
+        event("Bo", "2020-03-01", user_then="Admin", target_blocks="nocreate"),
+        event("Bo", "2020-03-31"),  # a month, taken as 30 days
+    ]
+    path = write(tmp_path / "history.tsv", formats.wikimedia_tsv([*TWO, revision(3, "Bo", 3), *events], 76))
+    ann = [("Ann", when("2020-03-01"), when("2020-04-01")), ("Ann", when("2020-05-01"), None)]
+    assert read(tmp_path, path).blocks == [*ann, ("Bo", when("2020-03-01"), when("2020-03-31"))]
+    log = write(tmp_path / "log.xml", wrap_xml(logitem_xml(1, "Bo", when("2020-03-01"), params="1 month")))
+    assert read(tmp_path, path, blocks=log).blocks == [*ann, ("Bo", when("2020-03-01"), when("2020-04-01"))]
+
+
+def test_a_hidden_size_is_unknown(tmp_path):
+    text = dump_xml(
+        [revision(n, size=size, parent=n - 1) for n, size in enumerate([10, 77, 30, 35], 1)], stub=True
+    )
+    history = read_xml(tmp_path, text.replace('bytes="77"', 'bytes="-1" deleted="deleted"'))
+    assert history["size_change"] == [10, None, None, 5]
+
+
+def test_outside_english_a_summary_may_be_a_stock_one(tmp_path):
+    revisions = [revision(n, comment=text) for n, text in enumerate(["Seite neu angelegt", "←Neu", ""], 1)]
+    dump = dump_xml(revisions).replace("<mediawiki ", '<mediawiki xml:lang="de" ')
+    tsv = write(tmp_path / "history.tsv", formats.wikimedia_tsv(revisions, 70).replace("testwiki", "dewiki"))
+    assert read_xml(tmp_path, dump)["is_auto"] == read(tmp_path, tsv)["is_auto"] == [None, True, False]
 
 
 def test_wikimedia_flags(tmp_path):

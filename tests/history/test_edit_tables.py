@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from wikicast.errors import WikicastError
 from wikicast.history.readers import read as readers
 from wikicast.history.readers.times import microseconds, parse_time
+from wikicast.history.settings import ReadOptions
 
 
 def read_csv(tmp_path, text, **options):
@@ -43,7 +44,12 @@ def by(*users):
     ],
 )
 def test_spellings_of_one_time(tmp_path, text):
-    assert read_csv(tmp_path, f'user,timestamp\nAnn,"{text}"\n')["timestamp"] == [when("2020-01-31T14:05")]
+    readers.read_source(
+        write(tmp_path / "a.csv", f'user,date\nAnn,"{text}"\n'), tmp_path, "edits", ReadOptions()
+    )
+    assert pd.read_parquet(tmp_path / "edits.parquet")["time"].tolist() == [
+        microseconds(when("2020-01-31T14:05"))
+    ]
 
 
 @given(
@@ -165,6 +171,8 @@ def test_bots_by_name(tmp_path):
         "Robotnik",
     ]
     people += ["Marie Thibot", "Sabotage", "bottle", "BOTHA", "Turbot"]
+    people += ["Maël Le Bot", "P. Bot", "R. Thibot", "Anne-Marie de Lorbot", "eva.lorbot@x.org", "Bors"]
+    bots += ["Copilot", "copilot-swe-agent", "bors", "GitHub Action", "renovate", "Helpful Pixie Bot"]
     assert read_csv(tmp_path, by(*bots, *people))["user"] == sorted(people)
 
 
@@ -185,6 +193,22 @@ def test_flags_overrule_names_and_lists_overrule_flags(tmp_path):
         "Jan Bot",
         "RoBot",
     ]
+
+
+def test_every_account_left_out_is_listed(tmp_path):
+    users = ["Ann", "SineBot", "SineBot", "=Sweep", "Guest (7)", "Guest 8", "192.0.2.1", "192.0.2.2"]
+    text = by(*users).replace("timestamp", "timestamp,is_bot") + "Tidy,2020-01-01,yes\n"
+    history = read_csv(tmp_path, text, bots=["=Sweep"], temporary_names="Guest ($1)")
+    assert (history["user"], history.summary["accounts_left_out"]) == (["Ann", "Guest 8"], 4)
+    assert (tmp_path / "out/left_out.csv").read_text().splitlines() == [
+        "user,reason,evidence,edits",
+        "SineBot,bot,name,2",
+        ",anonymous,,2",
+        "'=Sweep,bot,bots setting,1",
+        "Guest (7),temporary,,1",
+        "Tidy,bot,flag,1",
+    ]
+    assert read_csv(tmp_path, text, temporary_names=["Guest_*"]).skipped["temporary"] == 2
 
 
 def test_unregistered_editors(tmp_path):
@@ -290,7 +314,7 @@ def test_row_order_file_splitting_and_later_rows_change_nothing(rows, random):
         assert whole["user"] == sorted(whole["user"])
         random.shuffle(rows)
         parts = [write_table(folder / "a.jsonl", rows[::2]), write_table(folder / "b.parquet", rows[1::2])]
-        split = read(folder, parts)
+        split = read(folder, parts, overlap="separate")
         assert (split.edits, split.summary) == (whole.edits, whole.summary)
         if earlier := [row for row in rows if row["timestamp"] < "2020-01-03"]:
             kept = [edit for edit in whole.edits if edit["timestamp"] < when("2020-01-03")]

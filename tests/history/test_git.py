@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 from history.formats import git, read, revision, when, write, write_repository
 
@@ -53,3 +55,40 @@ def test_shallow_and_empty_repositories_are_refused(tmp_path, repository):
     git(tmp_path, "init", "empty")
     with pytest.raises(WikicastError, match="empty: git cannot list its commits"):
         read(tmp_path, tmp_path / "empty")
+
+
+def editors_of(tmp_path, authors, mailmap=None, **options):
+    commits = [revision(n, name, address=address) for n, (name, address) in enumerate(authors, 1)]
+    repository = write_repository(tmp_path / "repository", commits)
+    if mailmap:
+        write(repository / ".mailmap", mailmap)
+    return Counter(read(tmp_path, repository, **options)["user"])
+
+
+JO = [("jo", "jo@home.example"), ("Jo Lund", "jo@work.example"), ("Jo Lund", "JO@home.example")]
+
+
+def test_names_that_share_an_address_are_one_editor(tmp_path):
+    scripts = [("GitHub Action", "jo@home.example"), ("nightly", "jo@home.example")]
+    assert editors_of(tmp_path, [*JO, ("jl", "jo@work.example"), *scripts], bots=["nightly"]) == {
+        "Jo Lund": 4
+    }
+
+
+def test_a_commit_after_the_cutoff_joins_nobody(tmp_path):
+    assert editors_of(tmp_path, JO, cutoff=revision(3)["time"]) == {"Jo Lund": 2, "jo": 1}
+
+
+def test_the_mailmap_decides_about_its_addresses(tmp_path):
+    assert editors_of(tmp_path, JO, "Joe <jo@home.example> jo <jo@home.example>\n") == {
+        "Jo Lund": 2,
+        "Joe": 1,
+    }
+
+
+def test_placeholders_and_shared_addresses_join_nobody(tmp_path):
+    addresses = ["", "none@none", "you@example.com", "noreply@github.com", "pi@localhost"]
+    authors = [(f"{name}{n}", address) for n, address in enumerate(addresses) for name in "AB"]
+    authors += [(name, "wiki@club.example") for name in "CDEF"]
+    authors += [(name, f"{owner}@x.example") for owner in "GH" for name in (owner, "root")]
+    assert editors_of(tmp_path, authors) == Counter(name for name, _ in authors)

@@ -13,11 +13,13 @@ from support import jobs_run, snakemake
 
 from wikicast.errors import WikicastError
 from wikicast.history.combine import combine
+from wikicast.history.readers.read import read_source
 from wikicast.history.remote import download as downloads
 from wikicast.history.remote.download import download
 from wikicast.history.remote.scrape import Scrape
 from wikicast.history.remote.scraped import plan_scrape, scrape_shard
-from wikicast.history.settings import Access, Selection
+from wikicast.history.remote.web import Host
+from wikicast.history.settings import Access, ReadOptions, Selection
 
 SAMPLES = Path(__file__).parent / "samples"
 MODIFIED = "Wed, 01 Jan 2025 00:00:00 GMT"
@@ -44,6 +46,7 @@ def test_a_url_is_downloaded_once_and_again_only_on_a_refresh(tmp_path):
     [
         ((200, {"Content-Length": 99}, b"half"), "no part of it was kept"),
         (None, "no part of it was kept"),
+        ((403, {}, b"no"), "set `contact"),
         ((404, {}, b"gone"), "404 Not Found"),
         ((200, {}, b"\n<!DOCTYPE html><html>"), "this is a web page"),
     ],
@@ -117,6 +120,24 @@ def test_a_scrape_of_format_1_opens(tmp_path, stored):
     assert (history["is_auto"], history["is_reverted"]) == ([False, True], [None, True])
     assert history.blocks == [("Editor 1", when("2024-03-01"), when("2024-03-02"))]
     assert history.summary["source_last"] == "2024-05-31T23:59:59Z"
+
+
+def test_a_table_prefix_makes_no_second_wiki(tmp_path, stored):
+    path = stored.folder / "scrape.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"site": "club-mw_"}))
+    plan_scrape(stored, tmp_path / "wiki", None, None)
+    for site in ("club", "clu"):
+        dump = formats.dump_xml([formats.revision(1), formats.revision(2)], site=site)
+        read_source(formats.write(tmp_path / "dump.xml", dump), tmp_path / site, "edits", ReadOptions())
+    assert combine([tmp_path / "wiki", tmp_path / "club"], tmp_path / "out", Selection()).edits == 2
+    with pytest.raises(WikicastError, match="two wikis"):
+        combine([tmp_path / "wiki", tmp_path / "clu"], tmp_path / "out", Selection())
+
+
+def test_wikimedias_hosts_share_their_turns(tmp_path):
+    hosts = ["en.wikipedia.org", "www.wikidata.org", "dumps.wikimedia.org", "notwikipedia.org"]
+    names = [Host(f"https://{host}/", tmp_path).name for host in hosts]
+    assert names == ["wikimedia.org"] * 3 + ["notwikipedia.org"]
 
 
 def test_a_newer_or_damaged_scrape_is_refused(tmp_path, stored):

@@ -21,10 +21,10 @@ from wikicast.forecast.model import Model
 from wikicast.forecast.outputs import forecast_table, pseudonyms
 from wikicast.forecast.prior.network import Prior
 from wikicast.forecast.prior.training import draw_lessons, train_prior
-from wikicast.forecast.timeline.cutoff import cut_timeline, edits_after
+from wikicast.forecast.timeline.cutoff import checked_timeline, edits_after
 from wikicast.forecast.timeline.editors import Listed
-from wikicast.forecast.timeline.guards import choose_cutoff
-from wikicast.forecast.timeline.record import Timeline, iso
+from wikicast.forecast.timeline.guards import refuse_gaps
+from wikicast.forecast.timeline.record import DAY, Timeline, iso
 from wikicast.forecast.train import Fit, train
 from wikicast.history.ingest import Given, IngestOptions, ingest
 from wikicast.history.settings import parse_moment
@@ -51,12 +51,12 @@ def _plain(value: Any) -> Any:
 def _ingested(history: Given, cutoff: str | date | None, **options: Any) -> Iterator[tuple[Timeline, str]]:
     """The timeline, and the folder that holds the whole history. `options` go to `ingest`."""
     try:
-        moment = None if cutoff is None else parse_moment(cutoff).isoformat()
+        moment = None if cutoff is None else parse_moment(cutoff)
     except ValueError as error:
         raise WikicastError(f"cutoff: {error}") from None
     with tempfile.TemporaryDirectory() as folder:
-        ingest(history, folder, **options)
-        yield cut_timeline(folder, choose_cutoff(_name(history), folder, moment)), folder
+        ingest(history, folder, cutoff=moment, **options)
+        yield checked_timeline(_name(history), folder, moment), folder
 
 
 def read_timeline(history: Given, cutoff: str | date | None = None, **options: Any) -> Timeline:
@@ -151,6 +151,7 @@ def predict(
     """
     saved = Model.load(model)
     timeline = read_timeline(history, cutoff, blocks=blocks, **saved.reading | reading)
+    refuse_gaps(_name(history), timeline, saved.horizon_days)
     if missing := [column for column in saved.needs if column not in timeline.columns]:
         raise WikicastError(
             f"{_name(history)}: the model learnt from {', '.join(missing)}, which this history lacks; "
@@ -176,5 +177,7 @@ def build_prior(histories: Sequence[StrPath], *, seed: int = 0, **reading: Any) 
         name = Path(history).resolve().name
         while name in lessons:
             name += "'"
-        lessons[name] = draw_lessons(read_timeline(history, **reading), seed)
+        timeline = read_timeline(history, **reading)
+        refuse_gaps(str(history), timeline, (timeline.cutoff - timeline.first) // DAY)
+        lessons[name] = draw_lessons(timeline, seed)
     return train_prior(lessons, seed)

@@ -11,6 +11,7 @@ from wikicast.forecast.members.base import Candidate
 from wikicast.forecast.members.batches import train_batch
 from wikicast.forecast.model import Model
 from wikicast.forecast.settings import ForecastSettings
+from wikicast.forecast.timeline.guards import refuse_gaps
 from wikicast.forecast.timeline.record import Timeline
 
 
@@ -29,6 +30,7 @@ def train(
     shift_days: int = 0,
 ) -> Fit:
     """Train at the timeline's cutoff or, for a backtest, `shift_days` before it."""
+    refuse_gaps(name, timeline, max(plan.lags(0)))
     offsets = [partial(draw_samples, timeline, lag, plan.horizon_days) for lag in plan.lags(shift_days)]
     matrix = build_matrix(timeline, offsets, shift_days, seed=seed, **plan.for_matrix())
     refuse_too_short(name, matrix, timeline)

@@ -1,16 +1,18 @@
 """A block log becomes the intervals in which each editor could not edit."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
 from itertools import groupby
-from operator import itemgetter
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from wikicast.history.readers.times import microseconds, moment_of, parse_time
 
 FOR_EVER_WORDS = "infinite,infinity,indefinite,indefinitely,indef,never,forever,for ever".split(",")  # noqa: SIM905
 ACTIONS = ("block", "reblock", "unblock")
+_UNNUMBERED, _LISTED = -1, -2  # in place of a block id
+_FOR_EVER = 2**62
 _SECONDS = {"sec": 1, "second": 1, "min": 60, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _SECONDS |= {"fortnight": 1_209_600}
 _MONTHS = {"month": 1, "year": 12}
@@ -18,13 +20,17 @@ _TERM = re.compile(rf"\+? ?(\d+) ?({'|'.join([*_SECONDS, *_MONTHS])})s?\b[ ,]*(?
 
 
 class Event(NamedTuple):
-    """A row of `parts.RAW_BLOCKS`."""
+    """`action` is one of a log's `ACTIONS`, `interval` for a whole block, or mediawiki_history's.
+
+    That lists a block's terms (`listed`) or none (`unlisted`), and guesses when they ran out (`lapsed`).
+    """
 
     user: str
     time: int
     end: int | None  # None is for ever
     action: str
     log_id: int | None
+    block_id: int | None  # from MediaWiki 1.44, where a user can have several blocks at once
 
 
 class Interval(NamedTuple):
@@ -53,27 +59,56 @@ def expiry(start: int, duration: str) -> int | None:
 
 
 def log_event(
-    title: str, time: int, action: str, end: int | None, sitewide: bool, log_id: int | None
+    title: str, time: int, action: str, end: int | None, log_id: int, terms: Mapping[str, Any]
 ) -> Event:
-    """A partial block leaves the editor free elsewhere, so it only ends a full one that it replaces."""
-    blocked = sitewide and action != "unblock"
-    return Event(title.partition(":")[2] or title, time, end, "block" if blocked else "unblock", log_id)
+    """A partial block leaves the editor free elsewhere, so it ends at once."""
+    blocked = action != "unblock" and terms.get("sitewide", True)
+    block_id = int(terms.get("blockId") or 0) or None
+    return Event(title.partition(":")[2] or title, time, end if blocked else time, action, log_id, block_id)
+
+
+def _apply(event: Event, ends: dict[int, int]) -> None:
+    """Change the end of each of a user's blocks, by its id."""
+    end = _FOR_EVER if event.end is None else event.end
+    if event.action == "lapsed":
+        ends.pop(_LISTED, None)
+    elif event.action in ("listed", "unlisted"):
+        # With no terms listed, an administrator either lifted a block or made one.
+        lifted = event.action == "unlisted" and any(end > event.time for end in ends.values())
+        ends.clear()
+        ends[_LISTED] = event.time if lifted else _FOR_EVER
+    elif event.block_id is None:
+        ends.clear()
+        ends[_UNNUMBERED] = end
+    else:
+        if event.action != "block" and event.block_id not in ends:  # it was logged before blocks had ids
+            ends.pop(_UNNUMBERED, None)
+            ends.pop(_LISTED, None)
+        ends[event.block_id] = end
+
+
+def _replayed(user: str, events: list[Event]) -> list[Interval]:
+    logged = {event.time for event in events if event.action in ACTIONS}
+    ends: dict[int, int] = {}
+    spans: list[tuple[int, int]] = []
+    for event in events:
+        # A log says more than mediawiki_history does of the same moment.
+        if event.action == "interval" or (event.action in ("listed", "unlisted") and event.time in logged):
+            continue
+        _apply(event, ends)
+        until = max([event.time, *ends.values()])
+        if spans and spans[-1][1] > event.time:
+            spans[-1] = (spans[-1][0], until)
+        elif until > event.time:
+            spans.append((event.time, until))
+    return [Interval(user, start, None if end == _FOR_EVER else end) for start, end in spans]
 
 
 def intervals(events: Iterable[Event]) -> Iterator[Interval]:
-    """Replay events that are sorted by user and time. New terms prolong or shorten the block in force."""
-    for user, own in groupby(events, itemgetter(0)):
-        whole: list[tuple[int, int | None]] = []
-        logged: list[tuple[int, int | None]] = []
-        for _, time, end, action, _ in own:
-            in_force = bool(logged) and (logged[-1][1] is None or logged[-1][1] > time)
-            if action == "interval":
-                whole.append((time, end))
-            elif action == "block":
-                logged.append(
-                    (logged.pop()[0] if in_force else time, None if end is None else max(end, time))
-                )
-            elif in_force:
-                logged.append((logged.pop()[0], time))
-        for start, end in sorted({*whole, *logged}, key=lambda span: (span[0], span[1] is None, span[1])):
-            yield Interval(user, start, end)
+    """Replay events that are sorted by user and time. A user is blocked while any of their blocks stands."""
+    for user, group in groupby(events, attrgetter("user")):
+        own = list(group)
+        whole = (Interval(user, event.time, event.end) for event in own if event.action == "interval")
+        yield from sorted(
+            {*whole, *_replayed(user, own)}, key=lambda span: (span.start, span.end or _FOR_EVER)
+        )

@@ -1,28 +1,30 @@
-"""Parts become one history: each edit once, only those that count, in one order. DuckDB works out of core."""
+"""Parts become one history: each edit once, only those that count, in one order."""
 
-import glob
-import shutil
-import tempfile
+import csv
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
-from typing import Any
 
-import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wikicast.errors import WikicastError
+from wikicast.history.activity import DAYS, Activity
+from wikicast.history.authors import join_authors
 from wikicast.history.blocks import Event, intervals
-from wikicast.history.editors import EDITOR_REASON, find_accounts
+from wikicast.history.database import Database, each_row, first_row, open_database, view_parts
+from wikicast.history.editors import BOT_EVIDENCE, EDITOR_REASON, WITH_ACCOUNTS, define_names, find_accounts
 from wikicast.history.name_lists import PAGE_TITLES, USER_TITLES
 from wikicast.history.namespaces import PageList
 from wikicast.history.parts import BLOCKS, EDITS, RAW_EDITS, Notes, in_columns, read_notes
-from wikicast.history.readers.times import MICROSECONDS_A_DAY, SECOND, iso, moment_of
+from wikicast.history.readers.times import MICROSECONDS_A_DAY, SECOND, microseconds, moment_of
+from wikicast.history.repeats import drop_repeats
 from wikicast.history.settings import Selection
-from wikicast.history.summary import SUMMARY, Summary
+from wikicast.history.sources import is_api
+from wikicast.history.summary import LEFT_OUT, SUMMARY, Summary
 from wikicast.io.files import StrPath, atomic, write_json
+from wikicast.io.spreadsheet import as_text
 from wikicast.io.tables import read_names
 from wikicast.runtime.jobs import NOTICE, log
 
@@ -31,41 +33,8 @@ _CARRIED = ["page", "revision_id", "namespace", "is_new", "is_minor", "is_auto",
 _CARRIED += ["comment_length", "size_change"]
 EDIT_TABLE = pa.schema([("user", pa.string()), ("timestamp", _TIME), *map(RAW_EDITS.field, _CARRIED)])
 BLOCK_TABLE = pa.schema({"user": pa.string(), "start": _TIME, "end": _TIME})
-MEMORY_MB = 3000
-_SPILL = ".partial-spill-"
 EDIT_KINDS = ("edits", "dump", "git")
 _GROUP_ROWS = 1_000_000
-
-Database = duckdb.DuckDBPyConnection
-
-
-@contextmanager
-def _database(folder: Path) -> Iterator[Database]:
-    folder.mkdir(parents=True, exist_ok=True)
-    for abandoned in folder.glob(f"{_SPILL}*"):
-        shutil.rmtree(abandoned)
-    with tempfile.TemporaryDirectory(prefix=_SPILL, dir=folder) as spill:
-        limits: dict[str, Any] = {"threads": 1, "memory_limit": f"{MEMORY_MB}MB", "temp_directory": spill}
-        with duckdb.connect(config=limits | {"autoinstall_known_extensions": False}) as db:
-            db.execute("SET enable_progress_bar = false")
-            try:
-                yield db
-            except duckdb.IOException as error:
-                raise WikicastError(f"{folder}: {error}") from None
-
-
-def _view(db: Database, name: str, folders: Sequence[StrPath], file: str) -> None:
-    paths = [glob.escape(str(Path(folder, file).absolute())) for folder in folders]
-    db.read_parquet(paths, hive_partitioning=False).create_view(name)
-
-
-def _row(db: Database, query: str) -> Any:
-    return next(iter(db.sql(query).limit(1).fetchall()), None)
-
-
-def _rows(db: Database, query: str) -> Iterator[Any]:
-    for batch in db.sql(query).to_arrow_reader(100_000):
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 def _listed(notes: Sequence[Notes]) -> str:
@@ -75,53 +44,29 @@ def _listed(notes: Sequence[Notes]) -> str:
 
 def _check_sources(db: Database, notes: Sequence[Notes]) -> None:
     sites = {site: note.source for note in notes for site in note.sites}
+    for site in [site for site, source in sites.items() if is_api(source)]:
+        # The API adds a wiki's table prefix to its database's name, and a dump does not.
+        if any(site.startswith(f"{bare}-") for bare in sites):
+            del sites[site]
     if len(sites) > 1:
         wikis = " and ".join(f"{source} is from {site}" for site, source in list(sites.items())[:2])
         raise WikicastError(f"{wikis}, and two wikis' ids do not mix; give each its own community")
-    if not _row(db, "SELECT count(*) FROM raw")[0]:
+    if not first_row(db, "SELECT count(*) FROM raw")[0]:
         raise WikicastError(f"{_listed(notes)}: there are no edits here; name a history that has some")
     dumps = [note for note in notes if note.kind == "dump"]
-    if dumps and not _row(db, "SELECT 1 FROM dumps GROUP BY page HAVING min(revision_id) < max(revision_id) "
-                          "OR min(time) < max(time) LIMIT 1"):  # fmt: skip
+    revised = """SELECT 1 FROM dumps GROUP BY page
+        HAVING min(revision_id) < max(revision_id) OR min(time) < max(time)"""
+    if dumps and not first_row(db, revised):
         raise WikicastError(
             f"{_listed(dumps)}: no page has two revisions, so this dump holds only the latest revisions "
             "and is not a history; use a stub-meta-history or pages-meta-history dump"
         )
 
 
-def _drop_duplicates(db: Database, sources: str) -> None:
-    """Make the view `once`. Of a revision's copies, the one that hides or knows the most is kept."""
-    db.execute(
-        "CREATE TABLE repeated AS SELECT revision_id FROM raw WHERE revision_id IS NOT NULL "
-        "GROUP BY revision_id HAVING count(*) > 1"
-    )
-    if not _row(db, "FROM repeated"):
-        db.execute("CREATE VIEW once AS FROM raw")
-        return
-    db.execute("CREATE VIEW copies AS FROM raw SEMI JOIN repeated USING (revision_id)")
-    if clash := _row(
-        db,
-        """SELECT revision_id, min(time), max(time) FROM copies GROUP BY revision_id
-        HAVING min(time) < max(time) AND (min(page) < max(page) OR min("user") < max("user")) ORDER BY 1""",
-    ):
-        raise WikicastError(
-            f"{sources}: two different edits, of {iso(clash[1])} and {iso(clash[2])}, have revision id "
-            f"{clash[0]}; give each wiki its own community, or if a table's ids are not unique, "
-            "set `columns: {revision_id: null}`"
-        )
-    columns = [f'"{name}"' for name in RAW_EDITS.names]
-    gaps = " + ".join(f"({name} IS NULL)::INTEGER" for name in columns)
-    db.execute(
-        f"""CREATE VIEW once AS FROM raw ANTI JOIN repeated USING (revision_id) UNION ALL
-        FROM copies QUALIFY 1 = row_number() OVER (PARTITION BY revision_id ORDER BY time,
-            coalesce("user", user_id) IS NOT NULL, is_bot IS NOT TRUE, {gaps}, {", ".join(columns)})"""
-    )
-
-
 def _complete(db: Database, has_comments: bool) -> None:
     """Make the view `complete`, with what only a page's earlier revisions, or another file, can tell."""
     query = "FROM once"
-    if _row(db, "SELECT count(parent_id) FROM raw")[0]:
+    if first_row(db, "SELECT count(parent_id) FROM raw")[0]:
         query = """SELECT * REPLACE (
             coalesce(is_new, parent_id = 0 AND (page IS NULL OR row_number() OVER earlier = 1)) AS is_new,
             coalesce(size_change, CASE WHEN parent_id IN (0, lag(revision_id) OVER earlier)
@@ -140,16 +85,16 @@ def _complete(db: Database, has_comments: bool) -> None:
 
 def _narrowing(db: Database, selection: Selection, sources: str) -> str:
     """SQL for why an edit lies outside the chosen part of the community."""
-    cases = ["WHEN false THEN NULL"]
+    cases = [f"WHEN time < {microseconds(selection.start) if selection.start else 0} THEN 'before_start'"]
     if selection.namespaces:
-        if not _row(db, "SELECT count(namespace) FROM raw")[0]:
+        if not first_row(db, "SELECT count(namespace) FROM raw")[0]:
             raise WikicastError(f"{sources}: no edit has a namespace; remove `namespaces`, or add the column")
         numbers = ", ".join(map(str, selection.namespaces))
         cases.append(f"WHEN namespace IS NULL OR namespace NOT IN ({numbers}) THEN 'other_namespace'")
     if selection.pages:
         pages = PageList(read_names(selection.pages, PAGE_TITLES))
         key = "coalesce(title, page::VARCHAR, '')"
-        seen = _rows(db, f"SELECT DISTINCT {key}, namespace FROM raw")
+        seen = each_row(db, f"SELECT DISTINCT {key}, namespace FROM raw")
         chosen = [f"{namespace or 0}:{title}" for title, namespace in seen if pages.holds(title, namespace)]
         if not chosen:
             raise WikicastError(f"{sources}: none of `pages` was edited; give titles as the source has them")
@@ -168,11 +113,12 @@ def _judge(db: Database, narrowing: str) -> None:
         f"""CREATE VIEW judged AS SELECT editor, time, {", ".join(_CARRIED)},
             coalesce(time BETWEEN {MICROSECONDS_A_DAY} AND {latest}, false) AS dated,
             coalesce(if(time IS NULL, 'no_time', if(dated, NULL, 'impossible_time')),
-                left_out, {EDITOR_REASON}, {narrowing}) AS reason
-        FROM complete JOIN accounts ON complete."user" IS NOT DISTINCT FROM accounts."user"
-            AND complete.user_id IS NOT DISTINCT FROM accounts.user_id;
-        CREATE TABLE tallies AS SELECT editor, reason, count(*) AS edits, min(time) AS earliest,
-            max(time) FILTER (dated) AS latest FROM judged GROUP BY editor, reason"""
+                left_out, {EDITOR_REASON}, {narrowing}) AS reason,
+            {BOT_EVIDENCE} AS if_bot
+        FROM complete edits {WITH_ACCOUNTS};
+        CREATE TABLE tallies AS SELECT editor, reason, if(reason = 'bot', if_bot, NULL) AS evidence,
+            count(*) AS edits, min(time) AS earliest, max(time) FILTER (dated) AS latest
+        FROM judged GROUP BY editor, reason, evidence"""
     )
 
 
@@ -197,16 +143,16 @@ def _write_blocks(db: Database, path: Path) -> int:
         LEFT JOIN targets exact ON exact.spelling = events."user"
         LEFT JOIN targets loose ON loose.spelling = regexp_replace(loosely(events."user"), '^User:', '')"""
     )
-    strangers, example = _row(
+    strangers, example = first_row(
         db, """SELECT count(*), min("user") FROM targeted WHERE target IS NULL AND action = 'interval'"""
     )
     if strangers:
         log.log(NOTICE, "%d of `blocks` name nobody in the history, such as %r", strangers, example)
-    events = _rows(
+    events = each_row(
         db,
-        """SELECT DISTINCT target, time, "end", action, log_id FROM targeted
+        """SELECT DISTINCT target, time, "end", action, log_id, block_id FROM targeted
         WHERE target IN (SELECT label FROM accounts JOIN tallies USING (editor) WHERE reason IS NULL)
-        ORDER BY target, time, log_id, action, "end" """,
+        ORDER BY target, time, log_id, action, "end", block_id""",
     )
     count = 0
     with pq.ParquetWriter(path, BLOCK_TABLE) as file:
@@ -216,8 +162,36 @@ def _write_blocks(db: Database, path: Path) -> int:
     return count
 
 
-def _summary(db: Database, notes: Sequence[Notes], blocks: int, simulated: bool) -> Summary:
-    edits, editors, first, last = _row(
+def _write_left_out(db: Database, path: Path) -> None:
+    """Addresses are no accounts, so they share a row."""
+    rows = each_row(
+        db,
+        """SELECT if(reason IN ('anonymous', 'hidden'), NULL, label) AS who, reason, evidence,
+            sum(edits)::BIGINT
+        FROM tallies JOIN (SELECT DISTINCT editor, label FROM accounts) USING (editor) WHERE reason NOT NULL
+        GROUP BY ALL ORDER BY 4 DESC, 1, 2, 3""",
+    )
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        writer = csv.writer(stream)
+        writer.writerow(["user", "reason", "evidence", "edits"])
+        writer.writerows(map(as_text, row) for row in rows)
+
+
+def _write_days(db: Database, path: Path) -> None:
+    """People's edits outside the chosen pages count here: they too show that no data is missing."""
+    days = db.sql(
+        f"""SELECT time // {MICROSECONDS_A_DAY} AS day, count(DISTINCT editor) AS editors, count(*) AS edits,
+            max(time) AS latest, coalesce(max(time) FILTER (reason IS NULL), 0) AS latest_counted
+        FROM judged WHERE reason IS NULL OR reason IN ('other_namespace', 'other_page')
+        GROUP BY 1 ORDER BY 1"""
+    )
+    pq.write_table(days.to_arrow_table(), path)
+
+
+def _summary(
+    db: Database, notes: Sequence[Notes], selection: Selection, activity: Activity, blocks: int
+) -> Summary:
+    edits, editors, first, last = first_row(
         db,
         "SELECT coalesce(sum(edits), 0), count(*), min(earliest), max(latest) "
         "FROM tallies WHERE reason IS NULL",
@@ -225,25 +199,40 @@ def _summary(db: Database, notes: Sequence[Notes], blocks: int, simulated: bool)
     skipped = dict(
         db.sql("SELECT reason, sum(edits) FROM tallies WHERE reason NOT NULL GROUP BY 1").fetchall()
     )
-    skipped["duplicate"] = _row(db, "SELECT count(*) FROM raw")[0] - edits - sum(skipped.values())
-    ends = [_row(db, "SELECT max(latest) FROM tallies")[0], *(note.covers_until for note in notes)]
-    covered = max(filter(None, ends), default=None)
+    skipped["duplicate"] = first_row(db, "SELECT count(*) FROM raw")[0] - edits - sum(skipped.values())
+    (accounts_left_out,) = first_row(
+        db,
+        """SELECT count(*) FROM (SELECT 1 FROM tallies GROUP BY editor
+        HAVING bool_and(coalesce(reason, 'counted') NOT IN ('counted', 'anonymous', 'hidden')))""",
+    )
+    regular = activity.without_strays(selection.outages)
+    reach = regular.reach(first_row(db, "SELECT max(latest) FROM tallies")[0], selection.outages)
+    covered = max(filter(None, [reach, *(note.covers_until for note in notes)]), default=None)
+    end = int(regular.latest_counted.max(initial=0)) or last
+    vouched = each_row(db, "SELECT DISTINCT label FROM accounts WHERE listed_human ORDER BY 1")
     return Summary(
         edits=edits,
         editors=editors,
         first=first and moment_of(first),
         last=last and moment_of(last),
+        activity_end=end and moment_of(end),
+        stray_edits=int(activity.edits.sum() - regular.edits.sum()),
+        outages=selection.outages,
+        accounts_left_out=accounts_left_out,
+        humans=[label for (label,) in vouched],
         source_last=covered and moment_of(covered),
         skipped={reason: count for reason, count in sorted(skipped.items()) if count},
         blocks=blocks,
         unreadable_blocks=sum(note.unreadable_blocks for note in notes),
         git={note.kind for note in notes} - {"blocks"} == {"git"},
-        simulated=simulated,
+        simulated=selection.simulated,
     )
 
 
-def combine(parts: Sequence[StrPath], folder: StrPath, selection: Selection) -> Summary:
-    """Write edits.parquet, blocks.parquet and history.json into `folder`, and return the last."""
+def combine(
+    parts: Sequence[StrPath], folder: StrPath, selection: Selection, cutoff: datetime | None = None
+) -> Summary:
+    """Write the history's files into `folder`. `cutoff` only keeps later commits from joining authors."""
     folder = Path(folder)
     notes = [read_notes(part) for part in parts]
     sources = _listed(notes)
@@ -253,20 +242,29 @@ def combine(parts: Sequence[StrPath], folder: StrPath, selection: Selection) -> 
 
     if not parts_of(*EDIT_KINDS):
         raise WikicastError(f"{sources}: these are only comments; list training.tsv under `history` too")
-    with _database(folder) as db:
-        for view, kinds in {"raw": EDIT_KINDS, "dumps": ("dump",), "comments": ("comments",)}.items():
+    with open_database(folder) as db:
+        for view, kinds in {"written": EDIT_KINDS, "dumps": ("dump",), "comments": ("comments",)}.items():
             if parts_of(*kinds):
-                _view(db, view, parts_of(*kinds), EDITS)
-        _view(db, "events", parts, BLOCKS)
-        _check_sources(db, notes)
+                view_parts(db, view, parts_of(*kinds), EDITS)
+        view_parts(db, "events", parts, BLOCKS)
         bots, humans = (read_names(given, USER_TITLES) for given in (selection.bots, selection.humans))
-        names = find_accounts(db, bots, humans, [bot for note in notes for bot in note.bots])
-        _drop_duplicates(db, sources)
+        define_names(db, bots, humans, flagged=[bot for note in notes for bot in note.bots])
+        join_authors(db, cutoff, has_commits=bool(parts_of("git")))
+        _check_sources(db, notes)
+        names = find_accounts(db, selection.temporary_names)
+        drop_repeats(db, sources, selection.overlap)
         _complete(db, has_comments=bool(parts_of("comments")))
         _judge(db, _narrowing(db, selection, sources))
-        with atomic(folder / EDITS) as edits, atomic(folder / BLOCKS) as blocks:
+        with (
+            atomic(folder / EDITS) as edits,
+            atomic(folder / BLOCKS) as blocks,
+            atomic(folder / LEFT_OUT) as left_out,
+            atomic(folder / DAYS) as days,
+        ):
             _write_edits(db, names, edits)
-            summary = _summary(db, notes, _write_blocks(db, blocks), selection.simulated)
+            _write_left_out(db, left_out)
+            _write_days(db, days)
+            summary = _summary(db, notes, selection, Activity.load(days), _write_blocks(db, blocks))
     write_json(folder / SUMMARY, summary.model_dump(mode="json"))
     log.info("%s", summary)
     return summary

@@ -1,30 +1,44 @@
 """Who made each edit, and whether they are a registered human."""
 
+import re
 from collections.abc import Collection
 
-import duckdb
 import pyarrow as pa
+
+from wikicast.history.database import Database, first_row
+from wikicast.history.namespaces import spaced
+from wikicast.runtime.jobs import NOTICE, log
 
 # The patterns are RE2's, and each is searched for in a name.
 _ADDRESS = r"(?i)^((\d{1,3}\.){3}(\d{1,3}|xxx)|([\da-f]{1,4}:){7}[\da-f]{1,4}|[\da-f:]*::[\da-f:.]*)$"
+_UNSEEN = r"[\x{200b}\x{200e}\x{200f}\x{feff}]"
 _IMPORTED = r"^[^\s<>]+>."
 _TEMPORARY = r"^(~\d{4}-\d[\d-]*|~\d+|\*Unregistered \d+)$"
 _BOT = (
     r"(Bot|bot|BOT)($|[^\p{Ll}\p{Lu}])|(Bot|\p{Ll}bot)\p{Lu}|(^|[^\pL])(Bot|bot|BOT)([^\pL]|$)"
     r"|^(MediaWiki (default|message delivery)|(Maintenance|Conversion|Delete page|Move page) script"
-    r"|Redirect fixer|Flow talk page manager|Abuse filter|Babel AutoCreate|github-actions)$"
+    r"|Redirect fixer|Flow talk page manager|Abuse filter|Babel AutoCreate)$"
+    # Services that commit to repositories.
+    r"|^(bors|homu|(?i:(github )?copilot(-swe-agent)?|git(hub|lab)[ -](actions?|ci)|actions-user|renovate"
+    r"|dependabot-preview|greenkeeper(io)?|mergify|pre-commit-ci|semantic-release|release-please|allcontributors"
+    r"|(hosted )?weblate|crowdin|transifex|translatewiki\.net|travis[ -]?ci|circle ?ci|cursor ?agent))$"
 )
-# Surnames and words that end in "bot", and a first name before any other such word.
+# Surnames and words that end in "bot", and any such word where it is part of a person's full name.
 _NOT_BOT = (
     r"(?:[Tt]al|[Aa]b|[Cc]h?a)bot|(TAL|AB|CH?A)BOT"
     r"|(^|[^\pL])(?i:bar|bo|che|jab?|le|pou|ra|ri|sa|thi[eé]|tur)bot"
-    r"|^\p{Lu}\p{Ll}+ \p{Lu}\p{Ll}+bot$"
+    r"|^(\p{Lu}(\p{Ll}+(-\p{Lu}\p{Ll}+)? |\. ?))+((?i:le|de|du|van|der) )*\p{Lu}\p{Ll}+bot$"
+    r"|(^| )([Ll]e|[Dd]e|[Dd]u|[Vv]an( der?)?) Bot$|^(\p{Lu}\. ?)+Bot$|^Bot (van|von|de|den|der|ter) \p{Lu}"
+    r"|^\p{Ll}+\.\p{Ll}+bot@"
 )
 
 # One name can be saved with composed or separate accents, or with a no-break space. Lists use underscores.
-_SPELLINGS = """
-CREATE MACRO spelt(name) AS nfc_normalize(replace(name, chr(160), ' '));
+_MACROS = rf"""
+CREATE MACRO spelt(name) AS nfc_normalize(regexp_replace(replace(name, chr(160), ' '), '{_UNSEEN}', '', 'g'));
 CREATE MACRO loosely(name) AS replace(spelt(name), '_', ' ');
+CREATE MACRO is_in_bots(name) AS coalesce(loosely(name) IN (SELECT loosely(entry) FROM bots), false);
+CREATE MACRO named_like_bot(name) AS
+    coalesce(regexp_matches(regexp_replace(name, '{_NOT_BOT}', '', 'g'), '{_BOT}'), false);
 """
 _ACCOUNTS = """
 CREATE TABLE accounts AS
@@ -58,36 +72,53 @@ SELECT "user", user_id, label,
         WHEN regexp_matches(name, $temporary) THEN 'temporary' END AS standing,
     CASE WHEN regexp_matches(name, $address) OR regexp_matches(user_id, $address) THEN 'anonymous'
         WHEN no_account THEN if("user" IS NULL, 'anonymous', 'imported') END AS unregistered,
-    coalesce(regexp_matches(regexp_replace(name, $not_bot, '', 'g'), $bot), false) AS named_like_bot,
-    coalesce(user_id IN (FROM flagged) OR loosely(name) IN (SELECT loosely(entry) FROM bots)
-        OR loosely(label) IN (SELECT loosely(entry) FROM bots), false) AS listed_bot,
+    named_like_bot(name) AS named_like_bot,
+    coalesce(user_id IN (FROM flagged), false) AS in_bot_group,
+    is_in_bots(name) OR is_in_bots(label) AS listed_bot,
     coalesce(loosely(name) IN (SELECT loosely(entry) FROM humans)
         OR loosely(label) IN (SELECT loosely(entry) FROM humans), false) AS listed_human
 FROM named
 """
 
-# Why an editor does not count, from `raw` joined to `accounts`. A source's flag overrules a name.
+WITH_ACCOUNTS = """JOIN accounts ON edits."user" IS NOT DISTINCT FROM accounts."user"
+    AND edits.user_id IS NOT DISTINCT FROM accounts.user_id"""
+BOT_EVIDENCE = (
+    "CASE WHEN listed_bot THEN 'bots setting' WHEN in_bot_group OR is_bot THEN 'flag' ELSE 'name' END"
+)
+# Why an editor does not count, from edits joined to `accounts`. A source's flag overrules a name.
 EDITOR_REASON = """CASE
     WHEN is_anonymous AND standing IS DISTINCT FROM 'imported' AND standing IS DISTINCT FROM 'temporary'
         THEN 'anonymous'
     WHEN standing IS NOT NULL THEN standing
     WHEN is_anonymous IS NULL AND unregistered IS NOT NULL THEN unregistered
-    WHEN NOT listed_human AND (listed_bot OR coalesce(is_bot, named_like_bot)) THEN 'bot'
+    WHEN NOT listed_human AND (listed_bot OR in_bot_group OR coalesce(is_bot, named_like_bot)) THEN 'bot'
 END"""
 
 
-def find_accounts(
-    db: duckdb.DuckDBPyConnection, bots: Collection[str], humans: Collection[str], flagged: Collection[str]
-) -> pa.Array:
-    """Make the table `accounts`, a row for each name and id in `raw`, and return the editors' names in order.
-
-    All the names of one id are one `editor`, under the latest. `flagged` are the ids in a wiki's bot group.
-    """
+def define_names(
+    db: Database, bots: Collection[str], humans: Collection[str], flagged: Collection[str]
+) -> None:
+    """Define how names compare, and who is listed. `flagged` are the ids in a wiki's bot group."""
     for name, entries in {"bots": bots, "humans": humans, "flagged": flagged}.items():
         db.register(name, pa.table({"entry": pa.array(entries, pa.string())}))
-    patterns = {"address": _ADDRESS, "imported": _IMPORTED, "temporary": _TEMPORARY}
-    db.execute(_SPELLINGS)
-    db.execute(_ACCOUNTS, patterns | {"bot": _BOT, "not_bot": _NOT_BOT})
+    db.execute(_MACROS)
+
+
+def _pattern(written: str) -> str:
+    """As in MediaWiki's own setting, `$1` stands for the part that varies. So does `*`."""
+    literals = (re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text) for text in re.split(r"\$1|\*", spaced(written)))
+    return f"^{'.+'.join(literals).replace(' ', '[ _]')}$"
+
+
+def find_accounts(db: Database, temporary_names: Collection[str]) -> pa.Array:
+    """Make the table `accounts`, a row for each name and id in `raw`, and return the editors' names in order.
+
+    All the names of one id are one `editor`, under the latest.
+    """
+    temporary = "|".join([_TEMPORARY, *map(_pattern, temporary_names)])
+    db.execute(_ACCOUNTS, {"address": _ADDRESS, "imported": _IMPORTED, "temporary": temporary})
+    if temporary_names and not first_row(db, "FROM accounts WHERE standing = 'temporary'"):
+        log.log(NOTICE, "`temporary_names` matches nobody; write it like Guest-*")
     return (
         db.sql("SELECT DISTINCT editor, label FROM accounts ORDER BY editor")
         .to_arrow_table()["label"]

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -60,8 +61,15 @@ def _read(given: Given, role: Role, scratch: Path, options: ReadOptions) -> list
     return [scratch / role / key for key in sources]
 
 
-def ingest(history: Given, folder: StrPath, *, blocks: "Given | None" = None, **options: Any) -> Summary:
-    """Write edits.parquet, blocks.parquet and history.json into `folder`, and return the last.
+def ingest(
+    history: Given,
+    folder: StrPath,
+    *,
+    blocks: "Given | None" = None,
+    cutoff: datetime | None = None,
+    **options: Any,
+) -> Summary:
+    """Write edits.parquet, history.json and the files beside them into `folder`.
 
     `history` and `blocks` are each a DataFrame, or paths, globs and git repositories.
     `options` are the fields of `IngestOptions`.
@@ -80,4 +88,4 @@ def ingest(history: Given, folder: StrPath, *, blocks: "Given | None" = None, **
         if not parts:
             raise WikicastError("the history is an empty list; name a file or a git repository")
         parts += _read([] if blocks is None else blocks, "blocks", Path(scratch), settings)
-        return combine(parts, folder, settings)
+        return combine(parts, folder, settings, cutoff)

@@ -24,6 +24,7 @@ RAW_EDITS = pa.schema(
     {
         "user": pa.string(),
         "user_id": pa.string(),
+        "address": pa.string(),  # a git author's, unless the mailmap has decided whose it is
         "time": pa.int64(),
         "page": pa.int64(),
         "title": pa.string(),  # a commit has one a line
@@ -42,9 +43,16 @@ RAW_EDITS = pa.schema(
         "left_out": pa.string(),  # a reason that only the source knows
     }
 )
-# `action` is block (which replaces any block in force), unblock, or interval (a block with its final end).
+# A row is a `blocks.Event`.
 RAW_BLOCKS = pa.schema(
-    {"user": pa.string(), "time": pa.int64(), "end": pa.int64(), "action": pa.string(), "log_id": pa.int64()}
+    {
+        "user": pa.string(),
+        "time": pa.int64(),
+        "end": pa.int64(),
+        "action": pa.string(),
+        "log_id": pa.int64(),
+        "block_id": pa.int64(),
+    }
 )
 
 
@@ -87,7 +95,7 @@ def _table(columns: Mapping[str, Any], schema: pa.Schema) -> pa.Table:
 @contextmanager
 def writing_part(folder: StrPath, source: str) -> Iterator[Part]:
     notes = Notes(source)
-    texts = ["user", "user_id", "title", "left_out"]
+    texts = ["user", "user_id", "address", "title", "left_out"]
     with (
         atomic(Path(folder, EDITS)) as edits_path,
         atomic(Path(folder, BLOCKS)) as blocks_path,

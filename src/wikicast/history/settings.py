@@ -1,7 +1,7 @@
 """Where a community's history is, and which of it counts."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -26,11 +26,13 @@ def parse_moment(value: Any) -> datetime:
 
 
 def _listed(value: Any) -> Any:
-    return [] if value is None else [value] if isinstance(value, str | int) else value
+    return [] if value is None else [value] if isinstance(value, str | int | date) else value
 
 
 Moment = Annotated[datetime, BeforeValidator(parse_moment)]
 OneOrMore = Annotated[list[str], BeforeValidator(_listed)]
+Day = Annotated[date, BeforeValidator(lambda value: parse_moment(value).date())]
+Overlap = Literal["same", "separate"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
@@ -59,6 +61,17 @@ class Selection(Settings):
 
     bots: list[str] | str = Field([], description="more accounts to leave out: a list, or a file of names")
     humans: list[str] | str = Field([], description="accounts to keep though they look like bots; likewise")
+    temporary_names: OneOrMore = Field(
+        [], description="the wiki's own pattern of temporary accounts, as in Guest-*, or a list of them"
+    )
+    start: Moment | None = Field(None, description="leave out the edits before this date")
+    outages: Annotated[list[Day], BeforeValidator(_listed)] = Field(
+        [], description="a date within each real closure, whose silence would be taken for missing data"
+    )
+    overlap: Overlap | None = Field(
+        None,
+        description="same or separate: are equal rows of two files one edit? null is same, but asks of dates",
+    )
     namespaces: Annotated[list[int], BeforeValidator(_listed)] = Field(
         [], description="count only these namespaces, by number; empty is all"
     )
@@ -88,7 +101,7 @@ class _Origin(Settings):
     history: OneOrMore = Field(
         min_length=1, description="a path, glob, URL, api.php URL or git repository, or a list of them"
     )
-    cutoff: Moment | None = Field(None, description="forecast from here; null is just after the last edit")
+    cutoff: Moment | None = Field(None, description="forecast from here; null is where activity ends")
     blocks: OneOrMore = Field(
         [], description="a table of user, start, end (empty if for ever), or a logging dump"
     )

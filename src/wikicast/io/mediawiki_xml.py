@@ -25,11 +25,16 @@ class Page(NamedTuple):
     is_redirect: bool
 
 
+class _Root(NamedTuple):
+    prefix: str
+    language: str | None
+
+
 class _RootFound(Exception):
     pass
 
 
-def _namespace_of_root(path: StrPath, start: bytes) -> str:
+def _root(path: StrPath, start: bytes) -> _Root:
     """Check the prolog before the real parser sees it. Entities can be declared only in a DOCTYPE."""
 
     def refuse(*_: object) -> None:
@@ -38,20 +43,20 @@ def _namespace_of_root(path: StrPath, start: bytes) -> str:
             "and entity expansion is refused; give the dump as MediaWiki wrote it"
         )
 
-    def stop(name: str, _: object) -> None:
-        raise _RootFound(name)
+    def stop(name: str, attributes: dict[str, str]) -> None:
+        raise _RootFound(name, attributes.get("http://www.w3.org/XML/1998/namespace}lang"))
 
     prolog = expat.ParserCreate(namespace_separator="}")
     prolog.StartDoctypeDeclHandler, prolog.StartElementHandler = refuse, stop
     try:
         prolog.Parse(start)
     except _RootFound as found:
-        namespace, _, name = str(found).rpartition("}")
+        namespace, _, name = found.args[0].rpartition("}")
         if name != "mediawiki":
             raise WikicastError(
                 f"{path}: this XML is <{name}>, not <mediawiki>; name a wiki's dump"
             ) from None
-        return f"{{{namespace}}}" if namespace else ""
+        return _Root(f"{{{namespace}}}" if namespace else "", found.args[1])
     except (expat.ExpatError, ValueError, LookupError) as error:
         raise WikicastError(f"{path}: not valid XML ({error}); export or download it again") from None
     raise cut_short(path)
@@ -69,7 +74,7 @@ class Dump:
         self.namespaces: dict[str, int] = {}
         self.is_case_sensitive = False  # else a title's first letter is always a capital
         start = stream.read(_BLOCK).lstrip()
-        self.prefix = _namespace_of_root(path, start)
+        self.prefix, self.language = _root(path, start)
         self._blocks = chain([start], iter(partial(stream.read, _BLOCK), b""))
 
     def fault(self, element: Element, problem: str) -> WikicastError:

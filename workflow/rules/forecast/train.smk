@@ -18,6 +18,7 @@ rule cut_timeline:
     input:
         edits="<results>/forecast/{community}/edits.parquet",
         blocks="<results>/forecast/{community}/blocks.parquet",
+        days="<results>/forecast/{community}/days.parquet",
         history="<results>/forecast/{community}/history.json",
     output:
         timeline="<results>/forecast/{community}/timeline.npz",

@@ -117,7 +117,7 @@ rule read_source:
 
 
 rule combine_history:
-    """Join the parts, keep the edits that count, and count the rest by reason."""
+    """Join the parts, keep the edits that count, and list the rest by account and reason."""
     input:
         edits=part_files("edits.parquet"),
         blocks=part_files("blocks.parquet"),
@@ -127,6 +127,8 @@ rule combine_history:
         edits="<results>/forecast/{community}/edits.parquet",
         blocks="<results>/forecast/{community}/blocks.parquet",
         summary="<results>/forecast/{community}/history.json",
+        left_out="<results>/forecast/{community}/left_out.csv",
+        days="<results>/forecast/{community}/days.parquet",
     log:
         "<logs>/combine_history/{community}.log",
     benchmark:
@@ -141,5 +143,6 @@ rule combine_history:
         code=code_of("history/combine_history"),
         files=stamp_of(name_files),
         selection=lambda w: COMMUNITIES[w.community].only(Selection),
+        cutoff=cutoff_for_git,
     script:
         "../../scripts/history/combine_history.py"

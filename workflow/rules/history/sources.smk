@@ -58,3 +58,9 @@ def name_files(wildcards):
     """The lists that are given as files."""
     community = COMMUNITIES[wildcards.community]
     return [given for given in (community.bots, community.humans, community.pages) if isinstance(given, str)]
+
+
+def cutoff_for_git(wildcards):
+    """Only the joining of a repository's authors depends on the cutoff."""
+    is_git = any(source.kind == "git" for source in sources_of(wildcards.community).values())
+    return COMMUNITIES[wildcards.community].pick("cutoff")["cutoff"] if is_git else None

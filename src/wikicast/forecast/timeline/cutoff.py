@@ -1,6 +1,7 @@
 """The edit table, cut at the cutoff. No later stage sees what this one drops."""
 
 import json
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from wikicast.forecast.timeline.guards import choose_cutoff, find_gaps
+from wikicast.forecast.timeline.likely_bots import warn_of_bots
 from wikicast.forecast.timeline.record import DAY, FLAGS, FOR_EVER, NEVER, Timeline
 from wikicast.history.summary import SUMMARY, Summary
 from wikicast.io.files import StrPath
@@ -81,7 +84,15 @@ def cut_timeline(folder: StrPath, cutoff: int) -> Timeline:
         block_editor=blocked[relevant],
         block_start=block_start[relevant],
         block_end=np.where(block_end < cutoff, block_end, FOR_EVER)[relevant],
+        gaps=find_gaps(folder, cutoff),
     )
+
+
+def checked_timeline(name: str, folder: StrPath, cutoff: datetime | None) -> Timeline:
+    """The timeline at a configured cutoff, or at the default one."""
+    timeline = cut_timeline(folder, choose_cutoff(name, folder, cutoff))
+    warn_of_bots(name, timeline, Summary.load(Path(folder, SUMMARY)).humans)
+    return timeline
 
 
 def edits_after(folder: StrPath, timeline: Timeline, days: int) -> np.ndarray | None:

@@ -3,38 +3,92 @@
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
+
 from wikicast.errors import WikicastError
-from wikicast.forecast.timeline.record import DAY, iso
+from wikicast.forecast.timeline.record import DAY, Gap, Timeline, iso
+from wikicast.history.activity import DAYS, IMPLAUSIBLE_EDITOR_DAYS, LONGEST_PAUSE_DAYS, Activity, Silence
 from wikicast.history.summary import SUMMARY, Summary
 from wikicast.io.files import StrPath
+from wikicast.runtime.jobs import NOTICE, log
 
-STALE_DAYS = 30
-
-
-def unix_seconds(moment: str) -> int:
-    return int(datetime.fromisoformat(moment).timestamp() // 1)
+_YEAR_DAYS = 365
 
 
-def choose_cutoff(name: str, folder: StrPath, cutoff: str | None, learnt_days: int = 1083) -> int:
+def _seconds(moment: datetime) -> int:
+    return int(moment.timestamp() // 1)
+
+
+def _is_usual(silence: Silence, activity: Activity) -> bool:
+    """Whether a quiet community paused as long at least twice in its last two years."""
+    days = activity.before(silence.start).day
+    return bool(np.sum(np.diff(days[days >= silence.start - 2 * _YEAR_DAYS]) >= silence.days) >= 2)
+
+
+def choose_cutoff(name: str, folder: StrPath, cutoff: datetime | None) -> int:
     """The cutoff in Unix seconds, checked against the history in `folder`."""
     history = Summary.load(Path(folder, SUMMARY))
-    if not (history.first and history.last and history.source_last):
+    if not (history.first and history.last and history.activity_end and history.source_last):
         raise WikicastError(f"{name}: no edit counts; see `skipped` in history.json for the reasons")
-    if cutoff is None:
-        return int(history.last.timestamp()) + 1
-    chosen, first, last = (
-        unix_seconds(cutoff),
-        int(history.first.timestamp()),
-        int(history.source_last.timestamp()),
+    first, last, end, reach = map(
+        _seconds, (history.first, history.last, history.activity_end, history.source_last)
     )
+    strays = f"{history.stray_edits:,} later edit{'s' * (history.stray_edits != 1)}, up to {iso(last)[:10]}"
+    if cutoff is None:
+        if end < last:
+            silent = Activity.load(Path(folder, DAYS)).without_strays(history.outages).day[-1] + 1
+            log.log(
+                NOTICE,
+                f"{name}: activity ends on {iso(end)[:10]}, so the forecast starts there, without {strays}. "
+                f"If no date is mistyped, set `outages: [{iso(silent * DAY)}]`",
+            )
+        return end + 1
+    chosen = _seconds(cutoff)
     if chosen <= first:
         raise WikicastError(
             f"{name}: the cutoff {iso(chosen)} is not after the first edit, {iso(first)}; set a later cutoff"
         )
-    if chosen > last + STALE_DAYS * DAY:
+    silence = Silence(reach // DAY + 1, chosen // DAY)
+    if chosen > reach + LONGEST_PAUSE_DAYS * DAY and not (
+        silence.is_among(history.outages) or _is_usual(silence, Activity.load(Path(folder, DAYS)))
+    ):
+        aside = f" (but for {strays})" if end < last else ""
         raise WikicastError(
-            f"{name}: the cutoff {iso(chosen)} is more than {STALE_DAYS} days after the last edit, "
-            f"{iso(last)}, and the gap would be learnt as everyone leaving; "
-            "set an earlier cutoff or bring the history up to date"
+            f"{name}: the cutoff {iso(chosen)} is more than {LONGEST_PAUSE_DAYS} days after the last edit, "
+            f"{iso(reach)}{aside}, and the gap would be learnt as everyone leaving; "
+            "set an earlier cutoff or bring the history up to date, "
+            f"or if nobody really edited, set `outages: [{iso(reach + DAY)[:10]}]`"
         )
     return chosen
+
+
+def find_gaps(folder: StrPath, cutoff: int) -> list[Gap]:
+    """The silences before the cutoff that the rate on both sides makes implausible.
+
+    Later edits are consulted only about a silence that reaches the cutoff.
+    """
+    outages, whole = Summary.load(Path(folder, SUMMARY)).outages, Activity.load(Path(folder, DAYS))
+    last_day = -(-cutoff // DAY)
+    known, gaps = whole.before(last_day), []
+    for silence in whole.silences(LONGEST_PAUSE_DAYS):
+        seen = Silence(silence.start, min(silence.stop, last_day))
+        if seen.days > LONGEST_PAUSE_DAYS and not silence.is_among(outages):
+            after = (known if silence.stop < last_day else whole).rate_after(silence)
+            if seen.expected(rate := min(known.rate_before(silence), after)) >= IMPLAUSIBLE_EDITOR_DAYS:
+                gaps.append(Gap(seen.start * DAY, seen.stop * DAY, rate))
+    return gaps
+
+
+def refuse_gaps(name: str, timeline: Timeline, lag_days: int) -> None:
+    """Raise for a gap in the last `lag_days`, or in the year before, which decides who was active then."""
+    gaps = [gap for gap in timeline.gaps if gap.stop > timeline.cutoff - (lag_days + _YEAR_DAYS) * DAY]
+    if gaps:
+        gap, dates = gaps[-1], ", ".join(iso(gap.start) for gap in gaps)
+        raise WikicastError(
+            f"{name}: nobody edited in the {(gap.stop - gap.start) // DAY} days from {iso(gap.start)} to "
+            f"{iso(gap.stop - DAY)}, though {gap.editors_a_day:.1f} or more people a day did on both sides"
+            + f" ({len(gaps)} such gaps)"
+            * (len(gaps) > 1)
+            + ", and that would be learnt as everyone leaving; add the missing part of the history, "
+            f"or if the community was really closed, add to its settings `outages: [{dates}]`"
+        )

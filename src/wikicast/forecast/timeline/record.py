@@ -14,6 +14,15 @@ FOR_EVER = np.iinfo(np.int64).max // 2
 FLAGS = (*(f"namespace_{number}" for number in range(6)), "new", "minor", "comment", "auto")
 
 
+@storable("forecast.Gap")
+class Gap:
+    """Days without an edit, which look like missing data."""
+
+    start: int
+    stop: int
+    editors_a_day: float  # on its quieter side
+
+
 @storable("forecast.Timeline")
 class Timeline(Mapped):
     """Times are Unix seconds. Editor `e` owns edits `starts[e]:starts[e + 1]`, oldest first."""
@@ -30,6 +39,7 @@ class Timeline(Mapped):
     block_editor: np.ndarray
     block_start: np.ndarray
     block_end: np.ndarray
+    gaps: list[Gap]
 
     def names(self) -> np.ndarray:
         return np.array(json.loads(self.names_json.tobytes()), dtype=object)

@@ -26,13 +26,16 @@ _SOFTWARE_TAG = (
 )
 
 
-def comment_columns(comments: Any, tags: Any = None) -> dict[str, pa.Array]:
+def comment_columns(comments: Any, tags: Any = None, language: str | None = None) -> dict[str, pa.Array]:
     """From summaries (null if hidden) and comma-joined change tags.
 
     The stock summaries count beside the tags, because no edit from before 2017, or imported, has a tag.
+    In a wiki's `language` other than English, any other summary may be a stock one too, and is unknown.
     """
     comments = pa.array(comments, pa.string())
     is_auto = pc.match_substring_regex(comments, _STOCK_SUMMARY)
+    if language and language.partition("-")[0] not in ("en", "simple"):
+        is_auto = pc.if_else(pc.or_(is_auto, pc.equal(comments, "")), is_auto, None)
     if tags is not None:
         tagged = pc.match_substring_regex(pa.array(tags, pa.string()).fill_null(""), _SOFTWARE_TAG)
         is_auto = pc.or_kleene(is_auto, tagged)

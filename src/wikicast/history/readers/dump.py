@@ -24,12 +24,11 @@ def _block_event(dump: Dump, item: Element) -> Event:
     if not title or action not in ACTIONS:
         raise ValueError("hidden")
     time, params = parse_time(dump.text(item, "timestamp") or ""), dump.text(item, "params") or ""
-    duration, sitewide = params.partition("\n")[0], True
+    terms = {"5::duration": params.partition("\n")[0]}
     if params.startswith("a:"):
         terms = phpserialize.loads(params.encode(), decode_strings=True)
-        duration, sitewide = str(terms.get("5::duration", "")), bool(terms.get("sitewide", True))
-    end = None if action == "unblock" else expiry(time, duration)
-    return log_event(title, time, action, end, sitewide, int(dump.text(item, "id") or 0))
+    end = None if action == "unblock" else expiry(time, str(terms.get("5::duration", "")))
+    return log_event(title, time, action, end, int(dump.text(item, "id") or 0), terms)
 
 
 def _revisions(dump: Dump, part: Part) -> Iterator[tuple[Any, ...]]:
@@ -76,6 +75,7 @@ def _revisions(dump: Dump, part: Part) -> Iterator[tuple[Any, ...]]:
                 elif tag == text_tag:
                     given = child.get("bytes")
                     size = int(given) if given else len((child.text or "").encode()) or None
+                    size = None if size == -1 else size  # hidden
                 elif tag == minor_tag:
                     minor = True
         except ValueError:
@@ -105,5 +105,9 @@ def read_dump(path: StrPath, part: Part, role: Role) -> None:
             if role == "blocks":
                 raise WikicastError(f"{path}: this dump holds edits; for `blocks`, name a pages-logging dump")
             part.notes.kind = "dump"
-            part.add_edits(batch | {"time": _times(path, batch)} | comment_columns(batch["comment"]))
+            part.add_edits(
+                batch
+                | {"time": _times(path, batch)}
+                | comment_columns(batch["comment"], language=dump.language)
+            )
         part.notes.sites = [dump.site] if dump.site else []

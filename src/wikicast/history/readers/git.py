@@ -1,9 +1,12 @@
 """A git repository's commits as edits."""
 
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from wikicast.errors import WikicastError
@@ -12,7 +15,19 @@ from wikicast.history.readers.comments import comment_columns
 from wikicast.history.readers.times import SECOND
 from wikicast.io.files import StrPath
 
-_FIELDS = ("revision_id", "left_out", "time", "user", "is_bot", "comment", "page", "title", "is_new")
+_FIELDS = (
+    "revision_id",
+    "left_out",
+    "time",
+    "user",
+    "address",
+    "is_bot",
+    "comment",
+    "page",
+    "title",
+    "is_new",
+)
+_BOT_ADDRESS = re.compile(r"\[bot\]|^actions?@github\.com$|^\d+\+copilot@", re.IGNORECASE)
 # A commit starts with a field that no file's status can be. NUL ends every field, and occurs in none.
 _START = "commit"
 _FORMAT = "%x00".join([_START, "%H", "%P", "%at", "%ct", "%aN", "%aE", "%s"])
@@ -43,7 +58,7 @@ def _fields(repository: StrPath, arguments: list[str]) -> Iterator[str]:
             raise WikicastError(f"{repository}: git cannot list its commits ({said}); name a whole clone")
 
 
-def _edit(header: list[str], changes: list[tuple[str, str]]) -> tuple[Any, ...]:
+def _edit(header: list[str], changes: list[tuple[str, str]], decided: set[str]) -> tuple[Any, ...]:
     commit, parents, authored, committed, name, address, subject = header
     # Nothing is written after it was committed, so a later date comes from a wrong clock.
     times = [int(time) for time in (authored, committed) if time.isdecimal() and 0 < int(time) < 2**40]
@@ -53,7 +68,8 @@ def _edit(header: list[str], changes: list[tuple[str, str]]) -> tuple[Any, ...]:
         "merge" if " " in parents else None,
         min(times) * SECOND if times else None,
         name.strip() or None,
-        "[bot]" in address or None,
+        None if address.lower() in decided else address.lower(),
+        bool(_BOT_ADDRESS.search(address)) or None,
         subject,
         first and code_of_text(first),
         "\n".join(path for _, path in changes) or None,
@@ -61,19 +77,30 @@ def _edit(header: list[str], changes: list[tuple[str, str]]) -> tuple[Any, ...]:
     )
 
 
+def _in_mailmap(repository: StrPath) -> set[str]:
+    """The addresses that the mailmap names. Like git, take a bare clone's from HEAD."""
+    text = ""
+    with suppress(OSError, WikicastError):
+        if Path(repository, ".git").exists():
+            text = Path(repository, ".mailmap").read_text(encoding="utf-8", errors="replace")
+        else:
+            text = "".join(_fields(repository, ["cat-file", "blob", "HEAD:.mailmap"]))
+    return set(re.findall(r"<([^>]*)>", re.sub(r"(?m)^#.*", "", text.lower())))
+
+
 def _commits(repository: StrPath) -> Iterator[tuple[Any, ...]]:
-    fields = _fields(repository, _LOG)
+    decided, fields = _in_mailmap(repository), _fields(repository, _LOG)
     header: list[str] = []
     changes: list[tuple[str, str]] = []
     for field in fields:
         if field.strip() == _START:
             if header:
-                yield _edit(header, changes)
+                yield _edit(header, changes, decided)
             header, changes = [next(fields) for _ in range(_FORMAT.count("%x00"))], []
         elif field.strip():
             changes.append((field.strip(), next(fields)))
     if header:
-        yield _edit(header, changes)
+        yield _edit(header, changes, decided)
 
 
 def read_repository(repository: StrPath, part: Part) -> None:

@@ -106,6 +106,9 @@ def _edits(rows: Rows) -> dict[str, Any]:
     def namespaces(column: str) -> pa.Array:
         return cells.integers(rows, column, pa.int32())
 
+    # A language's wiki is named after it. Commons, Meta and the like have longer names, and speak English.
+    site = re.match(r"([a-z]{2,3})(_[a-z_]+)?wik", rows["site"][0].as_py() or "") if len(rows) else None
+    language = site[1] if site else None
     hidden = has("hidden", "user")
     comments = pc.replace_substring_regex(rows["comment"].fill_null(""), r"\\[tnr]", " ")
     left_out = pc.if_else(cells.flags(rows, "cross_wiki"), "imported", None)
@@ -127,19 +130,21 @@ def _edits(rows: Rows) -> dict[str, Any]:
         # Wikimedia's own rule for names takes Talbot for a bot, so only the group is believed.
         "is_bot": pc.if_else(has("bot_by", "group"), True, None),
         "left_out": left_out,
-        **comment_columns(pc.if_else(has("hidden", "comment"), None, comments), rows["tags"]),
+        **comment_columns(pc.if_else(has("hidden", "comment"), None, comments), rows["tags"], language),
     }
 
 
 def _blocks(rows: Rows) -> dict[str, Any]:
-    """An expiry is an event here too. An editor is blocked while the list of terms is not empty."""
+    """An expiry is an event here too, which no administrator made."""
     rows = rows.filter(pc.and_(rows["target"].is_valid(), rows["time"].is_valid()).to_numpy(False))
+    is_made = pc.coalesce(rows["user_id"], rows["user_then"], rows["user"]).is_valid()
     return {
         "user": rows["target"],
         "time": cells.times(rows, "time", lambda: None),
-        "action": pc.if_else(rows["target_blocks"].is_valid(), "block", "unblock"),
-        # Below any real log id, so that a logging dump has the last word on the same second.
-        "log_id": rows.numbers - 2**40,
+        "action": pc.if_else(
+            rows["target_blocks"].is_valid(), "listed", pc.if_else(is_made, "unlisted", "lapsed")
+        ),
+        "log_id": rows.numbers,
     }
 
 

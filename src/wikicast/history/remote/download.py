@@ -25,6 +25,8 @@ def _fetch(url: str, target: Path, contact: str | None, modified: str | None) ->
         with session.get(url, headers=headers, stream=True, timeout=web.TIMEOUT_SECONDS) as reply:
             if reply.status_code == 304:
                 return modified
+            if reply.status_code == 403:
+                raise WikicastError(f"{url}: {web.FORBIDDEN}")
             if reply.status_code != 200:
                 raise WikicastError(
                     f"{url}: the server answers {reply.status_code} {reply.reason}; check the URL"

@@ -122,6 +122,7 @@ class Scrape:
         return {
             "api": self.url,
             "site": site["query"]["general"].get("wikiid"),
+            "language": site["query"]["general"].get("lang"),
             "start": min(
                 [record.get("start", end - 1), *(_seconds(rows[0]["timestamp"]) for rows in firsts if rows)]
             ),

@@ -45,7 +45,7 @@ def _event(row: Row) -> Event:
         end = expiry(time, str(terms.get("duration", "")))
     else:
         end = parse_time(terms["expiry"])
-    return log_event(row["title"], time, row["action"], end, terms.get("sitewide", True), row["logid"])
+    return log_event(row["title"], time, row["action"], end, row["logid"], terms)
 
 
 def _events(rows: Iterator[Row], part: Part) -> Iterator[Event]:
@@ -70,9 +70,10 @@ def scrape_shard(scrape: Scrape, shard: str, folder: StrPath) -> None:
     """Fetch what the store lacks of a shard, and write its part."""
     for listing in (REVISIONS, BLOCK_LOG):
         scrape.fetch(listing, shard)
+    language = scrape.record().get("language")  # earlier scrapes lack it until they move on
     names = [*_KEYS, "user_id", "is_anonymous", "left_out", "is_reverted", "tags"]
     with writing_part(folder, scrape.url) as part:
         for batch in in_columns(map(_edit, scrape.rows(REVISIONS, shard)), names):
             batch["time"] = iso_times(pa.array(batch["time"]))
-            part.add_edits(batch | comment_columns(batch["comment"], batch["tags"]))
+            part.add_edits(batch | comment_columns(batch["comment"], batch["tags"], language))
         part.add_events(_events(scrape.rows(BLOCK_LOG, shard), part))

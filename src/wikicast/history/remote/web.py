@@ -1,5 +1,6 @@
 """What scraping and downloading share: manners towards a server, and versioned records."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,14 @@ from wikicast.runtime.jobs import NOTICE, log
 
 TIMEOUT_SECONDS = (20, 120)  # to connect, and between bytes
 LONGEST_WAIT_SECONDS = 3600
+FORBIDDEN = (
+    "the server refuses this client (403); Wikimedia's and others want to know whom to reach, "
+    "so set `contact: YOUR E-MAIL ADDRESS`, and if it is set, ask the site for access"
+)
+# Wikimedia counts a client's requests across all of these.
+_WIKIMEDIA = re.compile(
+    r"(.*\.)?(wiki(pedia|media|books|data|functions|news|quote|source|versity|voyage)|wiktionary|mediawiki)\.org\.?"
+)
 
 
 def new_session(contact: str | None) -> requests.Session:
@@ -34,6 +43,8 @@ class Host:
 
     def __init__(self, url: str, resources: StrPath) -> None:
         self.name = urlsplit(url).hostname or ""
+        if _WIKIMEDIA.fullmatch(self.name):
+            self.name = "wikimedia.org"
         stem = Path(resources, "hosts", folder_name(self.name, self.name))
         self._lock, self._not_before = FileLock(f"{stem}.lock"), Path(f"{stem}.next")
 

@@ -77,6 +77,8 @@ class WikiApi:
                     f"and put the password in ${self._access.password_env}"
                 )
             raise WikicastError(f"{self.url}: the wiki answers {code} ({said}); {remedy}")
+        if reply.status_code == 403:
+            raise WikicastError(f"{self.url}: {web.FORBIDDEN}")
         if reply.status_code != 200 or not content:
             raise WikicastError(
                 f"{self.url}: the answer (HTTP {reply.status_code}) is not MediaWiki's API; "

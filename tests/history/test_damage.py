@@ -1,0 +1,173 @@
+"""Histories with a mistyped date, a missing part, an overlap or an undeclared bot."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from forecast_support import CUTOFF, DAY, SECOND, edits_at, fitted
+from history.formats import read, write, write_table
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from wikicast.errors import WikicastError
+from wikicast.forecast.api import build_prior, predict, read_timeline
+from wikicast.forecast.timeline.guards import refuse_gaps
+from wikicast.forecast.timeline.likely_bots import likely_bots, sign_of_software
+
+
+def community(days=900, a_day=4.0, seed=0):
+    """Edits at random by 40 people, the last of them a second before CUTOFF."""
+    rng = np.random.default_rng(seed)
+    ago = np.append(rng.integers(1, days * 86_400, int(days * a_day)), 1)
+    users = [f"E{number}" for number in rng.integers(40, size=len(ago))]
+    return pd.DataFrame({"user": users, "timestamp": CUTOFF - pd.to_timedelta(ago, unit="s")})
+
+
+BUSY, QUIET = community(), community(days=2500, a_day=1 / 40)
+
+
+def plus(edits, **moments):
+    return pd.concat([edits, edits_at(**moments)])
+
+
+def without(edits, oldest, newest):
+    return edits[~edits["timestamp"].between(CUTOFF - oldest * DAY, CUTOFF - newest * DAY, "left")]
+
+
+@pytest.mark.parametrize("late_days", [[365], [31], [300, 365, 700], [365] * 20])
+def test_mistyped_dates_do_not_set_the_cutoff(caplog, late_days):
+    edits = plus(BUSY, **{f"E{at}": [CUTOFF + days * DAY] for at, days in enumerate(late_days)})
+    with caplog.at_level("INFO"):
+        assert read_timeline(edits).cutoff == CUTOFF.timestamp()
+    assert (
+        f"activity ends on 2024-05-31, so the forecast starts there, without {len(late_days)}" in caplog.text
+    )
+
+
+@pytest.mark.parametrize("who", ["E1", "SineBot", "192.0.2.1"])
+def test_a_mistyped_date_vouches_for_no_cutoff_and_no_score(tmp_path, who):
+    edits = plus(BUSY, **{who: [CUTOFF + 365 * DAY]})
+    assert read(tmp_path, edits).summary["source_last"] == "2024-05-31T23:59:59Z"
+    with pytest.raises(WikicastError, match="more than 30 days after the last edit, 2024-05-31"):
+        read_timeline(edits, CUTOFF + 100 * DAY)
+
+
+def test_a_real_closure_can_be_declared():
+    edits = plus(BUSY, E1=[CUTOFF + 365 * DAY])
+    assert read_timeline(edits, outages="2024-06-01").cutoff == (CUTOFF + 365 * DAY + SECOND).timestamp()
+    assert read_timeline(BUSY, CUTOFF + 100 * DAY, outages=["2024-06-01"]).gaps == []
+
+
+def test_a_quiet_community_keeps_its_last_edit_and_its_pauses():
+    timeline = read_timeline(plus(QUIET, E1=[CUTOFF + 365 * DAY]))
+    assert (timeline.cutoff, timeline.gaps) == ((CUTOFF + 365 * DAY + SECOND).timestamp(), [])
+    assert read_timeline(QUIET, CUTOFF + 45 * DAY).gaps == []
+    with pytest.raises(WikicastError, match="more than 30 days after"):
+        read_timeline(QUIET, CUTOFF + 500 * DAY)
+
+
+def test_crowded_events_set_no_rate():
+    events = {f"Guest {n}": [CUTOFF - days * DAY for days in (400, 200, 60)] for n in range(300)}
+    timeline = read_timeline(edits_at(**events, Ann=[CUTOFF - SECOND]))
+    assert (timeline.cutoff, timeline.gaps) == (CUTOFF.timestamp(), [])
+
+
+def test_a_missing_part_is_refused_wherever_it_would_mislead(tmp_path):
+    damaged, message = (
+        without(BUSY, 160, 20),
+        r"140 days from 2023-12-24 to 2024-05-11.*outages: \[2023-12-24\]",
+    )
+    fitted(BUSY, boosters=0).save(tmp_path / "model")
+    damaged.to_csv(tmp_path / "edits.csv", index=False)
+    for use in (fitted, lambda path: predict(tmp_path / "model", path), lambda path: build_prior([path])):
+        with pytest.raises(WikicastError, match=message):
+            use(tmp_path / "edits.csv")
+    assert len(predict(tmp_path / "model", damaged, outages=["2024-02-01"])) == 40
+
+
+def test_a_gap_matters_only_within_the_period_learnt_from():
+    damaged = without(BUSY, 800, 700)
+    refuse_gaps("wiki", timeline := read_timeline(damaged), 300)
+    with pytest.raises(WikicastError, match="100 days"):
+        refuse_gaps("wiki", timeline, 400)
+    assert read_timeline(damaged, start=CUTOFF - 700 * DAY).gaps == []
+    assert read_timeline(damaged, CUTOFF - 790 * DAY).gaps == []
+    assert len(read_timeline(damaged, CUTOFF - 750 * DAY).gaps) == 1
+    assert read_timeline(without(BUSY, 50, 20)).gaps == []
+
+
+def test_edits_to_other_pages_show_that_nothing_is_missing():
+    edits = BUSY.assign(namespace=(~BUSY.index.isin(without(BUSY, 160, 20).index)).astype(int))
+    assert read_timeline(edits, namespaces=[0]).gaps == []
+
+
+def test_a_start_date(tmp_path):
+    history = read(
+        tmp_path, edits_at(Ann=["2019-12-31", "2020-01-01"], Bo=["2001-01-01"]), start="2020-01-01"
+    )
+    assert (history["user"], history.skipped) == (["Ann"], {"before_start": 2})
+
+
+ROW = st.tuples(st.sampled_from("AB"), st.sampled_from(["10:00", "10:01"]), st.sampled_from(["P", "Q"]))
+
+
+@given(st.lists(st.lists(ROW, min_size=1, max_size=8), min_size=2, max_size=3))
+@settings(max_examples=6)
+def test_overlapping_exports_are_united_as_multisets(tmp_path_factory, files):
+    folder, united = tmp_path_factory.mktemp("overlap"), Counter()
+    for number, rows in enumerate(files):
+        lines = "".join(f"{user},2020-01-01 {clock},{page}\n" for user, clock, page in rows)
+        write(folder / f"{number}.csv", f"user,time,page\n{lines}")
+        united |= Counter(rows)
+    history = read(folder, folder / "*.csv")
+    found = Counter((edit["user"], f"{edit['timestamp']:%H:%M}") for edit in history.edits)
+    assert found == Counter(row[:2] for row in united.elements())
+    assert history.skipped.get("duplicate", 0) == sum(map(len, files)) - united.total()
+
+
+def test_exports_with_other_columns_overlap_too(tmp_path):
+    rows = [{"user": "Ann", "timestamp": f"2020-01-01T10:0{n}:00Z"} for n in range(4)]
+    full = write_table(
+        tmp_path / "a.csv", [r | {"rev_id": n, "page_id": 7} for n, r in enumerate(rows[:3], 1)]
+    )
+    bare = write_table(tmp_path / "b.jsonl", [row | {"title": "Tea"} for row in rows[1:]])
+    assert read(tmp_path, [bare, full])["revision_id"] == [1, 2, 3, None]
+
+
+def test_bare_dates_in_two_files_are_asked_about(tmp_path):
+    write(tmp_path / "a.csv", "user,date\nAnn,2020-01-01\nAnn,2020-01-02\n")
+    write(tmp_path / "b.csv", "user,date\nBo,2020-01-02\nBo,2020-01-02\n")
+    assert len(read(tmp_path, tmp_path / "*.csv").edits) == 4
+    write(tmp_path / "c.csv", "user,date\nAnn,2020-01-02\n")
+    with pytest.raises(WikicastError, match=r"by Ann on 2020-01-02.*`overlap: same`"):
+        read(tmp_path, tmp_path / "*.csv")
+    assert [len(read(tmp_path, tmp_path / "*.csv", overlap=way).edits) for way in ("same", "separate")] == [
+        4,
+        5,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("times", "sign"),
+    [
+        (np.cumsum(np.resize([3, 7, 900], 300)), "within ten seconds"),
+        (np.cumsum(np.resize([1000, 2500, 4000], 300)), "20 or more hours"),
+        (np.arange(300) * 86_400 + 10_800, "86,400 seconds after"),
+        (np.arange(300) * 86_400, None),
+        (np.repeat(np.arange(30) ** 2 * 9000, 10), None),
+    ],
+)
+def test_signs_of_software(times, sign):
+    found = sign_of_software(times)
+    assert sign in found if sign else found is None
+
+
+def test_a_likely_bot_is_named_for_what_it_did_before_the_cutoff(caplog):
+    run = pd.to_timedelta(np.arange(500) * 4, unit="s")
+    edits = plus(BUSY, Sweeper=CUTOFF - 9 * DAY + run, E1=CUTOFF + run)
+    with caplog.at_level("INFO"):
+        timeline = read_timeline(edits, CUTOFF)
+        read_timeline(edits, CUTOFF, humans=["Sweeper"])
+    assert [(timeline.names()[bot.editor], bot.edits) for bot in likely_bots(timeline)] == [("Sweeper", 500)]
+    assert caplog.text.count("may be a bot") == caplog.text.count("'Sweeper', with 2") == 1
