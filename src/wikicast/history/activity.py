@@ -79,6 +79,20 @@ class Activity:
     def rate_after(self, silence: Silence) -> float:
         return self._rate(self.day - silence.stop)
 
+    def gaps(self, before_day: int, outages: Sequence[date]) -> dict[Silence, float]:
+        """The silences that the rate on both sides makes implausible, each with the lower rate.
+
+        Later days are consulted only about a silence that reaches `before_day`.
+        """
+        known, gaps = self.before(before_day), {}
+        for silence in self.silences(LONGEST_PAUSE_DAYS):
+            seen = Silence(silence.start, min(silence.stop, before_day))
+            if seen.days > LONGEST_PAUSE_DAYS and not silence.is_among(outages):
+                after = (known if silence.stop < before_day else self).rate_after(silence)
+                if seen.expected(rate := min(known.rate_before(silence), after)) >= IMPLAUSIBLE_EDITOR_DAYS:
+                    gaps[seen] = rate
+        return gaps
+
     def _missed_in(self, silence: Silence, outages: Sequence[date]) -> float:
         """The editor-days that a silence lacks, if they are too many for a pause; else 0."""
         expected = silence.expected(self.rate_before(silence))

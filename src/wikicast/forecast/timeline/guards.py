@@ -7,7 +7,7 @@ import numpy as np
 
 from wikicast.errors import WikicastError
 from wikicast.forecast.timeline.record import DAY, Gap, Timeline, iso
-from wikicast.history.activity import DAYS, IMPLAUSIBLE_EDITOR_DAYS, LONGEST_PAUSE_DAYS, Activity, Silence
+from wikicast.history.activity import DAYS, LONGEST_PAUSE_DAYS, Activity, Silence
 from wikicast.history.summary import SUMMARY, Summary
 from wikicast.io.files import StrPath
 from wikicast.runtime.jobs import NOTICE, log
@@ -63,20 +63,9 @@ def choose_cutoff(name: str, folder: StrPath, cutoff: datetime | None) -> int:
 
 
 def find_gaps(folder: StrPath, cutoff: int) -> list[Gap]:
-    """The silences before the cutoff that the rate on both sides makes implausible.
-
-    Later edits are consulted only about a silence that reaches the cutoff.
-    """
-    outages, whole = Summary.load(Path(folder, SUMMARY)).outages, Activity.load(Path(folder, DAYS))
-    last_day = -(-cutoff // DAY)
-    known, gaps = whole.before(last_day), []
-    for silence in whole.silences(LONGEST_PAUSE_DAYS):
-        seen = Silence(silence.start, min(silence.stop, last_day))
-        if seen.days > LONGEST_PAUSE_DAYS and not silence.is_among(outages):
-            after = (known if silence.stop < last_day else whole).rate_after(silence)
-            if seen.expected(rate := min(known.rate_before(silence), after)) >= IMPLAUSIBLE_EDITOR_DAYS:
-                gaps.append(Gap(seen.start * DAY, seen.stop * DAY, rate))
-    return gaps
+    outages, activity = Summary.load(Path(folder, SUMMARY)).outages, Activity.load(Path(folder, DAYS))
+    gaps = activity.gaps(-(-cutoff // DAY), outages)
+    return [Gap(silence.start * DAY, silence.stop * DAY, rate) for silence, rate in gaps.items()]
 
 
 def refuse_gaps(name: str, timeline: Timeline, lag_days: int) -> None:

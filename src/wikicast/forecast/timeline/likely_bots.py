@@ -55,6 +55,6 @@ def warn_of_bots(name: str, timeline: Timeline, humans: Collection[str]) -> None
         others = f" So may be {', '.join(repr(names[bot.editor]) for bot in bots[1:6])}." * (len(bots) > 1)
         log.log(
             NOTICE,
-            f"{name}: {names[first.editor]!r}, with {first.share:.0%} of the last year's edits, may be a bot: "
+            f"{name}: {names[first.editor]!r}, with {first.share:.0%} of last year's edits, may be a bot: "
             f"it {first.sign}.{others} List each under `bots` or `humans`",
         )
