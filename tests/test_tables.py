@@ -78,6 +78,7 @@ def workbook(**sheets):
         *(pack(CLEAN.encode()) for pack in (gzip.compress, bz2.compress, lzma.compress)),
         zipped("table.csv", "__MACOSX/._table.csv"),
         packed_as_windows_does(CLEAN),
+        f"```csv\n{CLEAN}```\n",
         CLEAN.replace("007", "007\0\0") + "\0\0",
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),

@@ -192,7 +192,7 @@ def read_workbook(path: StrPath, columns: Columns, batch_rows: int) -> Iterator[
 def _is_filler(cells: list[str], header: Sequence[str]) -> bool:
     """An empty row, a rule, a comment, or the header again, as in files joined end to end."""
     return (
-        not "".join(cells).strip(" \t\xa0\0-=")
+        not "".join(cells).strip(" \t\xa0\0-=`")
         or (len(cells) == 1 < len(header) and cells[0].startswith("#"))
         or (len(header) > 1 and [cell.strip("\ufeff ") for cell in cells] == list(header))
     )
@@ -211,7 +211,7 @@ def _batches(
     found = columns.checked(path, header)
     titles = {name: header[at] for name, at in found.items()}
     width = len(header)
-    suspect = re.compile(rf"[\s\ufeff=-]*({re.escape(header[0])}\s*)?").fullmatch
+    suspect = re.compile(rf"[\s\ufeff=`-]*({re.escape(header[0])}\s*)?").fullmatch
     while True:
         numbers, flat = [], []
         for number, cells in records:

@@ -26,7 +26,7 @@ from wikicast.io.table_rows import Columns, Rows, cell_text, plain_name, tidy
 
 BATCH_ROWS = 20_000
 # Comments are not JSON, but a file that starts with some is best told so.
-_JSON = re.compile(rb'[\xef\xbb\xbf\xfe\xff\s]*((//|/\*|#|--).*\n\s*)*(\[\s*)?\{\s*["}]')
+_JSON = re.compile(rb'[\xef\xbb\xbf\xfe\xff\s]*((//|/\*|#|--|```).*\n\s*)*(\[\s*)?\{\s*["}]')
 
 
 def read_table(
