@@ -4,18 +4,29 @@ import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from wikicast.corpus.documents import Document
 from wikicast.corpus.readers.records import clean_text
 from wikicast.corpus.readers.source import Source
-from wikicast.corpus.readers.wikitext import CATEGORY, TEMPLATE, Parsed, Titles, parse, parse_template
+from wikicast.corpus.readers.wiki_hidden import is_hidden
+from wikicast.corpus.readers.wiki_titles import CATEGORY, TEMPLATE, Titles
+from wikicast.corpus.readers.wikitext import Parsed, parse, parse_template
 from wikicast.errors import WikicastError
 from wikicast.io.mediawiki_xml import open_dump
 from wikicast.runtime.jobs import NOTICE, PROGRESS_SECONDS, log
 
 # The word is the wiki's own, and dumps before schema 0.4 mark redirects in no other way.
 _REDIRECT = re.compile(r"\s*#(\w+)\s*:?\s*\[\[:?([^\]|]+)")
-_HIDDEN = "__HIDDENCAT__"
+
+
+class _Revision(NamedTuple):
+    """In the order of age."""
+
+    timestamp: str
+    id: int
+    place: int  # among the dump's entries
+    text: str
 
 
 @dataclass
@@ -34,14 +45,16 @@ class _Wiki:
             return target if target_namespace == namespace else name
         return name
 
+    def _template_text(self, name: str) -> str:
+        return self.texts.get((TEMPLATE, self._target(TEMPLATE, name)), "")
+
     def included(self, names: list[str]) -> list[Parsed]:
         """These templates, and the ones that they use in turn."""
         queue = list(dict.fromkeys(names))
         seen = set(queue)
         for name in queue:
             if name not in self._templates:
-                text = self.texts.get((TEMPLATE, self._target(TEMPLATE, name)), "")
-                self._templates[name] = parse_template(text, self.titles)
+                self._templates[name] = parse_template(self._template_text(name), self.titles)
             fresh = [inner for inner in dict.fromkeys(self._templates[name].templates) if inner not in seen]
             seen.update(fresh)
             queue += fresh
@@ -51,20 +64,19 @@ class _Wiki:
         """With redirects followed, and without hidden categories."""
         for name in set(categories) - self._categories.keys():
             target = self._target(CATEGORY, name)
-            page = parse(self.texts.get((CATEGORY, target), ""), self.titles)
-            is_hidden = any(_HIDDEN in part.switches for part in [page, *self.included(page.templates)])
-            self._categories[name] = None if is_hidden else target
+            hidden = is_hidden(self.texts.get((CATEGORY, target), ""), self.titles, self._template_text)
+            self._categories[name] = None if hidden else target
         return list(dict.fromkeys(filter(None, map(self._categories.get, categories))))
 
 
 def _survey(source: Source) -> _Wiki:
-    newest: dict[tuple[int, str], tuple[str, int, int, str]] = {}
+    newest: dict[tuple[int, str], _Revision] = {}
     with open_dump(source.path) as dump:
         for place, (page, revision) in enumerate(dump.entries()):
             if page:
                 number = (dump.text(revision, "id") or "").strip()
                 text = dump.text(revision, "text") if page.namespace in (TEMPLATE, CATEGORY) else ""
-                found = (
+                found = _Revision(
                     dump.text(revision, "timestamp") or "",
                     int(number) if number.isdecimal() else 0,
                     place,
@@ -72,9 +84,11 @@ def _survey(source: Source) -> _Wiki:
                 )
                 key = page.namespace, page.title
                 newest[key] = max(newest.get(key, found), found)
-    titles = Titles(dump.namespaces, capitalised=not dump.is_case_sensitive)
-    texts = {titles.split(title): text for (_, title), (*_, text) in newest.items() if text}
-    return _Wiki(titles, {place for _, _, place, _ in newest.values()}, texts)
+    titles = Titles(
+        dump.namespaces, dump.language or "", dump.site or "", capitalised=not dump.is_case_sensitive
+    )
+    texts = {titles.split(title): own.text for (_, title), own in newest.items() if own.text}
+    return _Wiki(titles, {own.place for own in newest.values()}, texts)
 
 
 def _articles(source: Source, wiki: _Wiki) -> Iterator[tuple[str, Parsed]]:

@@ -1,8 +1,7 @@
 """A page's wikitext as plain words, with the categories and templates that it names."""
 
 import re
-import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import mwparserfromhell
@@ -11,21 +10,8 @@ from mwparserfromhell.definitions import is_parsable
 from mwparserfromhell.parser import ParserError
 from mwparserfromhell.wikicode import Wikicode
 
-FILE, TEMPLATE, CATEGORY = 6, 10, 14
-_ON_EVERY_WIKI = {"file": FILE, "image": FILE, "template": TEMPLATE, "category": CATEGORY}
-# A dump lists one name for the namespace. Wikis in these languages take others too.
-_OTHER_CATEGORY_NAMES = {
-    "category": ("分类", "分類"),
-    "分类": ("分類",),
-    "分類": ("分类",),
-    "категорија": ("kategorija",),
-    "kategorija": ("категорија",),
-    "категорія": ("категория",),
-    "төркем": ("категория", "törkem"),
-    "санат": ("sanat", "سانات"),
-    "turkum": ("kategoriya",),
-    "קאַטעגאָריע": ("קאטעגאריע",),
-}
+from wikicast.corpus.readers.wiki_titles import CATEGORY, FILE, TEMPLATE, Titles
+
 _WORDLESS_TAGS = {"ref", "references", "gallery", "imagemap", "includeonly", "inputbox", "categorytree"}
 _WORDLESS_TAGS |= {
     "math",
@@ -47,35 +33,7 @@ _BLOCK_TAG = re.compile(
 )
 _MEDIA = re.compile(r"\.(jpe?g|png|gif|svg|webp|tiff?|og[gav]|webm|mp[34]|pdf|djvu)\s*$", re.IGNORECASE)
 _LANGUAGE = re.compile(r"([a-z]{2,3}(-[a-z]+)*|simple):\S")
-_SWITCH = re.compile(r"__[^\W\d]{3,40}__")
-_LEFTOVERS = re.compile(rf"''+|{_SWITCH.pattern}|https?://\S+")
-
-
-def _spaced(title: str) -> str:
-    visible = re.sub("[\u200e\u200f\u202a-\u202e]", "", unicodedata.normalize("NFC", title))
-    return " ".join(visible.replace("_", " ").split())
-
-
-class Titles:
-    """One wiki's rules for spelling titles."""
-
-    def __init__(self, namespaces: Mapping[str, int], *, capitalised: bool = True) -> None:
-        self.capitalised = capitalised
-        own = {_spaced(name).casefold(): number for name, number in namespaces.items() if name}
-        names = [name for name, number in own.items() if number == CATEGORY]
-        others = {other: CATEGORY for name in names for other in _OTHER_CATEGORY_NAMES.get(name, ())}
-        self.numbers = _ON_EVERY_WIKI | others | own
-
-    def split(self, title: str) -> tuple[int, str]:
-        """A title's namespace, and the rest of it as the wiki stores it."""
-        name = _spaced(title.partition("#")[0])
-        prefix, colon, rest = name.partition(":")
-        namespace = self.numbers.get(prefix.strip().casefold(), 0) if colon else 0
-        name = rest.strip() if namespace else name
-        first = name[:1].upper()
-        # Georgian has capitals only in Unicode, and ß has none of one letter.
-        keeps_case = not self.capitalised or len(first) != 1 or "\u10d0" <= name[0] <= "\u10ff"
-        return namespace, name if keeps_case else first + name[1:]
+_LEFTOVERS = re.compile(r"''+|__[^\W\d]{3,80}__|https?://\S+")
 
 
 @dataclass
@@ -85,7 +43,6 @@ class Parsed:
     text: str = ""
     categories: list[str] = field(default_factory=list)
     templates: list[str] = field(default_factory=list)
-    switches: list[str] = field(default_factory=list)  # such as __NOTOC__
     is_readable: bool = True
 
 
@@ -159,19 +116,19 @@ def parse(wikitext: str, titles: Titles, *, enter_templates: bool = True) -> Par
         visible = reader.text(mwparserfromhell.parse(wikitext, skip_style_tags=True))
     except (RecursionError, ParserError):
         return Parsed(is_readable=False)
-    reader.found.switches = _SWITCH.findall(visible)
     words = _LEFTOVERS.sub("", visible)
     reader.found.text = "\n".join(filter(None, (" ".join(line.split()) for line in words.splitlines())))
     return reader.found
 
 
+def as_included(wikitext: str) -> str:
+    """The part of a template's page that other pages get."""
+    only = re.findall(r"<onlyinclude>(.*?)(?:</onlyinclude>|\Z)", wikitext, re.DOTALL)
+    return re.sub(
+        r"(?is)<noinclude>.*?(</noinclude>|\Z)|</?includeonly>|<noinclude ?/>", "", "".join(only) or wikitext
+    )
+
+
 def parse_template(wikitext: str, titles: Titles) -> Parsed:
     """What a template gives every page that uses it, whatever the values."""
-    only = re.findall(r"<onlyinclude>(.*?)(?:</onlyinclude>|\Z)", wikitext, re.DOTALL)
-    included = re.sub(
-        r"<noinclude>.*?(</noinclude>|\Z)|</?includeonly>",
-        "",
-        "".join(only) or wikitext,
-        flags=re.DOTALL | re.IGNORECASE,
-    )
-    return parse(included, titles, enter_templates=False)
+    return parse(as_included(wikitext), titles, enter_templates=False)
