@@ -49,7 +49,7 @@ forecast:
 
 corpora:
 #  news:
-#    format: null  # jsonl, table, annif, libsvm, arff or mediawiki, where the file's name hides it
+#    format: null  # jsonl, table, annif, fasttext, libsvm, arff or mediawiki, where the name hides it
 #    encoding: null  # of text files, such as cp1250; null guesses, and names any guess but Unicode
 #    id_column: null  # default: id; without one, documents are numbered
 #    text_columns: []  # joined in this order; default: title, abstract, text

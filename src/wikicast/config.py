@@ -15,7 +15,7 @@ from wikicast.forecast.settings import ForecastSettings
 from wikicast.history.settings import HistorySettings
 from wikicast.history.sources import find_sources
 from wikicast.io.files import is_within
-from wikicast.runtime.settings import Settings, refuse_unknown_keys
+from wikicast.runtime.settings import Settings, explain, refuse_unknown_keys
 from wikicast.tagging.settings import TaggingSettings
 
 # Names become folders and wildcards.
@@ -141,19 +141,6 @@ def refuse_inputs_among_results(config: Config) -> None:
         for path in paths:
             if is_within(path, folder):
                 raise WikicastError(f"{path}: this input is in {folder}, which a run overwrites; move it out")
-
-
-def explain(error: ValidationError) -> str:
-    """The first fault, as `place: problem`."""
-    fault = error.errors()[0]
-    place = ".".join(map(str, fault["loc"]))
-    if fault["type"] == "value_error":
-        problem = str(fault["ctx"]["error"])
-    elif fault["type"] == "missing":
-        problem = "this key is required"
-    else:
-        problem = f"{fault['msg'][0].lower()}{fault['msg'][1:]}, not {fault['input']!r}"
-    return f"{place}: {problem}" if place else problem
 
 
 def _yaml_lines(model: type[Settings], indent: str, only: str | None = None) -> Iterator[str]:

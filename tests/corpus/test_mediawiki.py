@@ -12,6 +12,8 @@ from wikicast.corpus.readers.read import read_documents, read_rows
 from wikicast.corpus.readers.source import Source
 from wikicast.corpus.settings import ReadSettings
 from wikicast.errors import WikicastError
+from wikicast.tagging.outputs import read_tags
+from wikicast.tagging.predict import predict_file
 
 NAMESPACES = {"": 0, "Käyttäjä": 2, "Tiedosto": 6, "Malline": 10, "Luokka": 14}
 TOPICS = {
@@ -81,7 +83,7 @@ def test_categories_by_template_redirect_and_hidden_ones(tmp_path):
         page("Malline:Tynkä", "[[Luokka:Tyngät]]"),
         page("Malline:Piilo", "<includeonly>__HIDDENCAT__</includeonly>"),
         page("Luokka:Siivekkäät", "#OHJAUS [[:Luokka:Linnut]]"),
-        page("Luokka:Huolto", "__HIDDENCAT__"),
+        page("Luokka:Huolto", "__PIILOLUOKKA__"),
         page("Luokka:Lähteetön", "{{Piilo}}"),
     ]
     assert [labels for _, labels in read(tmp_path, dump(pages))[0].values()] == [["Linnut"], ["Linnut"], []]
@@ -133,7 +135,8 @@ def test_a_wiki_gets_the_right_suggestions(tmp_path):
         pages.append(page(title, f"{{{{Tynkä}}}}'''{title}''' [[{words[0]}]] {' '.join(words[1:])}{links}"))
     (tmp_path / "wiki.xml.bz2").write_bytes(bz2.compress(dump(pages).encode()))
 
-    snakemake(tmp_path, {"corpora": {"wiki": {"train": "wiki.xml.bz2"}}}, cores=1)
+    corpus = {"train": "wiki.xml.bz2", "namespaces": [0, 2], "fast": True, "baseline": False}
+    snakemake(tmp_path, {"corpora": {"wiki": corpus}}, cores=1)
 
     results = tmp_path / "results/tags/wiki"
     tags = map(json.loads, (results / "tags.jsonl").read_text(encoding="utf-8").splitlines())
@@ -142,3 +145,10 @@ def test_a_wiki_gets_the_right_suggestions(tmp_path):
         assert {(row["id"], row["label"]) for row in csv.DictReader(stream)} == forgotten
     assert json.loads((results / "metrics.json").read_text(encoding="utf-8"))["scored_on"] == "held_out"
     assert "Likely missing categories" in (results / "report.html").read_text(encoding="utf-8")
+
+    (tmp_path / "new.xml").write_text(
+        dump([page("A", "nokka"), page("Käyttäjä:B", "veturi")]), encoding="utf-8"
+    )
+    for reading, titles in ({}, ["A", "Käyttäjä:B"]), ({"namespaces": 0}, ["A"]):
+        predict_file(results / "model", tmp_path / "new.xml", tmp_path / "new.jsonl", reading=reading)
+        assert [tagged.id for tagged in read_tags(tmp_path / "new.jsonl")] == titles

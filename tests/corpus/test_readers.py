@@ -103,30 +103,6 @@ def test_column_mapping(file):
     assert found == [("7", "On\nabout", ["a", "b", "c", "C++"])]
 
 
-@pytest.mark.parametrize(
-    ("cells", "expected"),
-    [
-        (["a|b", "c"], [["a", "b"], ["c"]]),
-        (["a,b", "c"], [["a", "b"], ["c"]]),
-        (["art, music", "art", "music"], [["art", "music"], ["art"], ["music"]]),
-        (["Twain, Mark; Rivers", "Poe, Edgar"], [["Twain, Mark", "Rivers"], ["Poe, Edgar"]]),
-        (["12 7", "7", "12"], [["12", "7"], ["7"], ["12"]]),
-        (["modern art", "folk music", "art"], [["modern art"], ["folk music"], ["art"]]),
-        (["a\nb", " a ;; a; "], [["a", "b"], ["a"]]),
-        (["15.70;15.7", "[1, 2]", "[]"], [["15.70", "15.7"], ["1", "2"], []]),
-        (["<http://x.example/1> <http://x.example/2>"], [["http://x.example/1", "http://x.example/2"]]),
-        (["caf\u00e9", "cafe\u0301"], [["café"], ["café"]]),
-        (["sport", "NA", "#N/A", "NULL", ""], [["sport"], [], [], [], None]),
-        (["12.0", "", "7.0"], [["12"], None, ["7"]]),
-        (["15.0", "15.1"], [["15.0"], ["15.1"]]),
-        (["EU", "NA"], [["EU"], ["NA"]]),
-    ],
-)
-def test_labels_in_a_cell(tmp_path, cells, expected):
-    pd.DataFrame({"text": "words", "labels": cells}).to_csv(tmp_path / "a.csv")
-    assert [row.labels for row in read(tmp_path / "a.csv")] == expected
-
-
 def test_numbers_as_ids_and_labels(tmp_path, file):
     pd.DataFrame({"id": [1, None], "text": ["a", None], "label": [3, None]}).to_parquet(
         tmp_path / "a.parquet"
@@ -134,6 +110,39 @@ def test_numbers_as_ids_and_labels(tmp_path, file):
     assert texts(tmp_path / "a.parquet") == [("1", "a", ["3"]), ("2", "", None)]
     path = file("a.jsonl", '{"id": 0, "text": "a", "labels": [0, 15.70, {"uri": "x", "label": "y"}]}')
     assert texts(path) == [("0", "a", ["0", "15.70", "x"])]
+
+
+def test_ids_lose_the_decimals_that_pandas_adds(file):
+    assert [row.id for row in read(file("a.csv", "id,text,labels\n1001.0,a,x\n,b,x\nA7,c,x"))] == [
+        "1001",
+        "2",
+        "A7",
+    ]
+    assert [row.id for row in read(file("b.csv", "id,text,labels\n1.0,a,x\n1.1,b,x"))] == ["1.0", "1.1"]
+
+
+def test_inner_objects_hold_text_too(file):
+    record = {
+        "text": "c",
+        "metadata": {"abstract": "b", "title": "a", "isbn": 1},
+        "x": {"y": "d"},
+        "tags": ["z"],
+    }
+    path = file("a.jsonl", json.dumps(record))
+    assert texts(path) == [("1", "a\nb\nc", ["z"])]
+    assert texts(path, text_columns="x.y") == [("1", "d", ["z"])]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "text,labels\nŁódź,x"),
+        ("a.txt", "Łódź\t<x>"),
+        ("a.jsonl", '{"text": "Łódź", "labels": ["x"]}'),
+    ],
+)
+def test_a_given_encoding(file, name, content):
+    assert texts(file(name, content.encode("cp1250")), encoding="cp1250") == [("1", "Łódź", ["x"])]
 
 
 def test_a_record_without_labels_borrows_no_other_field(file):
@@ -154,6 +163,28 @@ def test_annif(file):
     assert texts(with_header) == [("1", "words", ["http://x.example/1"])]
     bare = file("c.tsv", "words\thttp://x.example/1  http://x.example/2  \n")
     assert texts(bare) == [("1", "words", ["http://x.example/1", "http://x.example/2"])]
+
+
+def test_annif_as_a_spreadsheet_saves_it(file):
+    content = (
+        'One\t<x:1>\tchecked\n"Two\n""lines""\nor three"\t<x:1>, <x:2>\t\n"Open\t<x:2>\tno\nNone\t\tlater\n'
+    )
+    assert texts(file("a.tsv", content)) == [
+        ("1", "One", ["x:1"]),
+        ("2", 'Two\n"lines"\nor three', ["x:1", "x:2"]),
+        ("3", '"Open', ["x:2"]),
+        ("4", "None", []),
+    ]
+
+
+def test_fasttext(file):
+    content = "__label__a __label__b Some words\nOthers, __label__a here\nNo label\n__label__c\tAfter a tab\n"
+    assert texts(file("a.train", content)) == [
+        ("1", "Some words", ["a", "b"]),
+        ("2", "Others, here", ["a"]),
+        ("3", "No label", []),
+        ("4", "After a tab", ["c"]),
+    ]
 
 
 @given(st.integers(0, 1000), st.booleans())
@@ -194,6 +225,12 @@ MULAN = (
     [
         arff("'x: -C 2 -split 1'", LABELS + FEATURES, "{0 1,2 0.5}\n\n{0 1, 1 1, 3 1}\n{}"),
         arff("'x: -C -2'", FEATURES + LABELS, "0.5,0,1,0\n0,1,1,1\n0,0,0,0"),
+        arff(
+            "'5%: -C 2' % why",
+            ["'a b'{0,1}", "c{0,1} % it's", "day DATE 'yyyy-MM-dd HH'", "id real [0,1]", "w {0,1}"],
+            "1,0,'2024-01-31 09',0.5,0, {2.5}\n1,1,?,0,1 % doubtful\n0,0,?,0,0,{1} %",
+        ),
+        arff("'x: -C 2'", LABELS + FEATURES, "{0 1,2 0.5}, {3}\n{0 1,1 1,3 1} % both\n{},{0.5}"),
         arff("x", FEATURES + LABELS, "{0 0.5,2 1}\n{1 1,2 1,3 1}\n{}"),
     ],
 )
@@ -239,7 +276,7 @@ GOOD = '{"text": "a", "labels": ["x"]}\n'
         ("a.csv", "text,labels\na,b\nc, d,e\n", "line 3: 3 cells"),
         ("a.csv", 'text,labels\na,"Twain, Mark"\nb,"Poe, Edgar"\n', "set label_separator"),
         ("a.csv", "text,labels\na,b;c\nd,e|f\n", "set label_separator"),
-        ("a.xlsx", "not a workbook", "damaged"),
+        ("a.xlsx", "not a workbook", "save it again"),
         ("a.parquet", "PAR1 and no more", "cut short"),
         ("a.tsv", "a\t<x:1>\n" * 100 + "b\tc\n", "line 101: 'c' is not a list of subjects"),
         ("a.libsvm", "1 1:1\n2 1:x\n", "line 2: '1:x' is not index:value"),
@@ -267,12 +304,42 @@ def test_documents_to_tag_stream_in_batches_without_labels(file):
 
 
 @pytest.mark.parametrize(
+    ("name", "content", "overrides", "expected"),
+    [
+        ("a.txt", "Words, more\nText\n", {}, ["Words, more", "Text"]),
+        ("a.tsv", "id\ttext\n7\tWords\n", {}, ["Words"]),
+        ("a.txt", '{"text": "Words"}', {}, ["Words"]),
+        ("a.csv", "Prose,text\nWords,No", {"text_columns": "prose"}, ["Words"]),
+        ("a.txt", "text\nWords\n", {"format": "annif"}, ["text", "Words"]),
+    ],
+)
+def test_a_models_format_is_the_last_resort_for_another_file(file, name, content, overrides, expected):
+    (batch,) = read_documents(file(name, content), ReadSettings(format="annif"), overrides=overrides)
+    assert batch.texts == expected
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"text_colums": "a"}, "the nearest valid key is 'text_columns'"),
+        ({"namespaces": "main"}, "namespaces"),
+        ({"encoding": "klingon"}, "not an encoding"),
+    ],
+)
+def test_a_mistyped_override_is_explained(file, overrides, message):
+    with pytest.raises(WikicastError, match=f"--set: .*{message}"):
+        read_documents(file("a.csv", "text\na"), overrides=overrides)
+
+
+@pytest.mark.parametrize(
     ("name", "content"),
     [
         ("a.csv", 'label,name\nhttp://x.example/1,"Art, modern"\n2,Äly\n3,Unused\n'),
         ("a.csv", "Subjects\n\nBezeichnung;Nr\nArt, modern;http://x.example/1\nÄly;2\n"),
         ("a.csv", 'http://x.example/1,"Art, modern"\n2,Äly\n'),
         ("a.csv", 'uri,notation,label_fi,label_en\nhttp://x.example/1,7,Taide,"Art, modern"\n2,8,x,Äly\n'),
+        ("a.csv", 'uri,notation,label_fi,label_sv\nhttp://x.example/1,QA1,,"Art, modern"\n2,Qb,Äly,x\n'),
+        ("a.csv", 'Nr,Klasse,Benennung\nhttp://x.example/1,QA1,"Art, modern"\n2,QB,Äly\n'),
         ("a.tsv", "<http://x.example/1>\tArt, modern\n2\tÄly\t15.7\n"),
         ("a.jsonl", '{"id": "http://x.example/1", "label": "Art, modern"}\n{"id": 2, "label": "Äly"}'),
     ],

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -101,6 +102,9 @@ class Documents:
     @cached_property
     def labels(self) -> list[list[str] | None]:
         return self.table["labels"].to_pylist()
+
+    def label_uses(self) -> Counter[str]:
+        return Counter(label for labels in self.labels for label in labels or ())
 
     @property
     def groups(self) -> np.ndarray:

@@ -1,6 +1,5 @@
 """A corpus's files become the documents to learn from, those to tag, and corpus.json."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -24,12 +23,25 @@ def _suited(settings: PrepareSettings, source: Source) -> PrepareSettings:
 
 def read_train(source: Source, settings: PrepareSettings, seed: int = 0) -> Prepared:
     given = Documents.from_rows(list(read_rows(source)), source.feature_names)
-    return prepare(given, _suited(settings, source), seed, str(source.path), source.skipped)
+    prepared = prepare(given, _suited(settings, source), seed, str(source.path), source.skipped)
+    if source.label_syntax:
+        uses = prepared.train.label_uses()
+        examples = ", ".join(
+            repr(label[:40]) for label, _ in uses.most_common()[:: max(len(uses) // 3, 1)][:3]
+        )
+        log.log(
+            NOTICE,
+            "%s: %s labels, %s, such as %s",
+            source.path,
+            f"{len(uses):,}",
+            source.label_syntax,
+            examples,
+        )
+    return prepared
 
 
 def summarise(prepared: Prepared, source: Source) -> CorpusSummary:
-    train = prepared.train
-    uses = Counter(label for labels in train.labels for label in labels or ())
+    train, uses = prepared.train, prepared.train.label_uses()
     sizes = np.bincount(train.groups)
     return CorpusSummary(
         documents=len(train),
@@ -56,7 +68,8 @@ def read_predict(
     source: Source, settings: PrepareSettings, train: Documents, trained: CorpusSummary
 ) -> Iterator[Documents]:
     """Every document of the file to tag, empty and repeated ones too, so that tags match its rows."""
-    source.feature_names = train.feature_names
+    source.feature_names, source.known_labels = train.feature_names, train.label_uses()
+    source.usual_format = source.usual_format or trained.format
     source.label_columns, source.label_separator = trained.label_columns, trained.label_separator
     spellings = Spellings(() if _suited(settings, source).exact_labels else train.labels)
     for batch in batched(read_rows(source)):
@@ -80,7 +93,7 @@ def count_predict(batches: Iterable[Documents], train: Documents) -> PredictCoun
         ids.update(batch.ids)
         labels.update(*filter(None, batch.labels))
     counts.repeated_ids = counts.documents - len(ids)
-    counts.unseen_labels = len(labels.difference(*filter(None, train.labels)))
+    counts.unseen_labels = len(labels - train.label_uses().keys())
     if counts.repeated_ids:
         log.log(
             NOTICE, "%d documents to tag repeat an earlier id; each gets its own row", counts.repeated_ids

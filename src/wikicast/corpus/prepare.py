@@ -45,8 +45,7 @@ def _held_out(groups: np.ndarray, settings: PrepareSettings, seed: int) -> np.nd
 
 
 def _check_enough(train: Documents, done: str, origin: str) -> None:
-    sets = [labels or [] for labels in train.labels]
-    labels = [label for own in sets for label in own]
+    sets, uses = [labels or [] for labels in train.labels], train.label_uses()
     if len(train) < MIN_DOCUMENTS:
         raise WikicastError(
             f"{origin}: too few labelled documents to learn from: {len(train)}"
@@ -58,9 +57,9 @@ def _check_enough(train: Documents, done: str, origin: str) -> None:
             f"{origin}: every document has the same labels, {sets[0][:5]}, so "
             "there is nothing to learn; add documents with other labels, or check label_columns"
         )
-    if len(set(labels)) == len(labels):
+    if len(uses) == uses.total():
         raise WikicastError(
-            f"{origin}: no two documents share a label, as with {labels[0][:60]!r}, so there is "
+            f"{origin}: no two documents share a label, as with {next(iter(uses))[:60]!r}, so there is "
             "nothing to learn; check label_columns and label_separator"
         )
 

@@ -8,16 +8,15 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from wikicast.runtime.settings import Encoding, Settings
 
-Format = Literal["jsonl", "table", "annif", "libsvm", "arff", "mediawiki"]
+Format = Literal["jsonl", "table", "annif", "fasttext", "libsvm", "arff", "mediawiki"]
 RepeatedRows = Literal["merge", "last"]
-Columns = Annotated[
-    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given or [])
-]
+_ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given or [])
+Columns = Annotated[tuple[str, ...], _ONE_OR_MORE]
 
 
 class ReadSettings(Settings):
     format: Format | None = Field(
-        None, description="jsonl, table, annif, libsvm, arff or mediawiki, where the file's name hides it"
+        None, description="jsonl, table, annif, fasttext, libsvm, arff or mediawiki, where the name hides it"
     )
     encoding: Encoding = None
     id_column: str | None = Field(None, description="default: id; without one, documents are numbered")
@@ -27,7 +26,7 @@ class ReadSettings(Settings):
     label_separator: str | None = Field(
         None, min_length=1, description="between the labels in a cell, or none; default: found in the file"
     )
-    namespaces: tuple[int, ...] = Field(
+    namespaces: Annotated[tuple[int, ...], _ONE_OR_MORE] = Field(
         (0,), min_length=1, description="the pages to read from a wiki's dump"
     )
     arff_labels: str | None = Field(
@@ -70,6 +69,10 @@ class CorpusSettings(PrepareSettings, ReadSettings):
     def reading(self) -> dict[str, Any]:
         """The ReadSettings, as plain values."""
         return self.pick(*ReadSettings.model_fields)
+
+    def kept_by_model(self) -> dict[str, Any]:
+        """What holds for the next export too. An encoding does not: it would garble a UTF-8 file unseen."""
+        return self.pick("format", "id_column", "text_columns", "namespaces")
 
     def preparing(self) -> dict[str, Any]:
         """The PrepareSettings, as plain values. The order of time matters only to what is held out."""

@@ -1,9 +1,12 @@
 """corpus.json: what was read, and what was left out."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from wikicast.io.files import StrPath, read_json, write_json
+
+if TYPE_CHECKING:
+    from wikicast.corpus.settings import Format
 
 
 @dataclass
@@ -23,7 +26,7 @@ class CorpusSummary:
     documents: int
     labels: int
     skipped: dict[str, int]
-    format: str
+    format: "Format"
     content: str
     text_columns: list[str]
     label_columns: list[str]

@@ -1,10 +1,12 @@
 """The base of every group of settings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from wikicast.errors import WikicastError
 
 
 def refuse_unknown_keys(given: Iterable[object], valid: Iterable[str]) -> None:
@@ -14,6 +16,19 @@ def refuse_unknown_keys(given: Iterable[object], valid: Iterable[str]) -> None:
         if key not in known:
             nearest = get_close_matches(str(key).lower(), known, n=1, cutoff=0)[0]
             raise ValueError(f"unknown key '{key}'; the nearest valid key is '{nearest}'")
+
+
+def explain(error: ValidationError) -> str:
+    """The first fault, as `place: problem`."""
+    fault = error.errors()[0]
+    place = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "value_error":
+        problem = str(fault["ctx"]["error"])
+    elif fault["type"] == "missing":
+        problem = "this key is required"
+    else:
+        problem = f"{fault['msg'][0].lower()}{fault['msg'][1:]}, not {fault['input']!r}"
+    return f"{place}: {problem}" if place else problem
 
 
 def _text_encoding(name: str | None) -> str | None:
@@ -46,6 +61,14 @@ class Settings(BaseModel):
                 if isinstance(value, bool) and "bool" not in str(cls.model_fields[key].annotation):
                     raise ValueError(f"'{key}' cannot be {str(value).lower()}")
         return given
+
+    @classmethod
+    def checked(cls, given: Mapping[str, Any], origin: str) -> Self:
+        """Settings that a user wrote in `origin`, or a one-line error."""
+        try:
+            return cls.model_validate(dict(given))
+        except ValidationError as error:
+            raise WikicastError(f"{origin}: {explain(error)}") from None
 
     def pick(self, *names: str) -> dict[str, Any]:
         """The named settings as plain values, for a rule's `params`: only these then rerun it."""

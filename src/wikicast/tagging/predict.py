@@ -32,10 +32,10 @@ def predict_file(
     explain: bool = False,
     reading: Mapping[str, Any] | None = None,
 ) -> None:
-    """Tag a file of any size. `reading` overrides the column names that the model was trained with."""
+    """Tag a file of any size. `reading` overrides how the model's training file was read."""
     from wikicast.corpus.readers.read import read_documents
     from wikicast.corpus.settings import ReadSettings
 
     tagger = Model.load(model, explain)
-    settings = ReadSettings(**{**tagger.about.reading, **(reading or {})})
-    write_predictions(tagger, read_documents(input, settings, tagger.about.feature_names), output, explain)
+    batches = read_documents(input, ReadSettings(**tagger.about.reading), tagger.about.feature_names, reading)
+    write_predictions(tagger, batches, output, explain)

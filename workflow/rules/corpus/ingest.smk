@@ -50,7 +50,7 @@ rule read_train:
         mem_mb=scaled(1000, 15),
         runtime=scaled(10, 0.5),
     params:
-        code=code_of("corpus/read_train"),
+        code=code_of("corpus/read_train", "corpus/readers/*.json"),
         files=stamp_of(named_in("train"), arff_labels),
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
@@ -77,7 +77,7 @@ rule read_predict:
         mem_mb=scaled(1500, 8, of="train"),
         runtime=scaled(10, 0.5),
     params:
-        code=code_of("corpus/read_predict"),
+        code=code_of("corpus/read_predict", "corpus/readers/*.json"),
         files=stamp_of(named_in("predict")),
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
@@ -107,5 +107,6 @@ rule read_label_names:
     params:
         code=code_of("corpus/read_label_names"),
         files=stamp_of(named_in("label_names")),
+        encoding=lambda w: CORPORA[w.corpus].encoding,
     script:
         "../../scripts/corpus/read_label_names.py"

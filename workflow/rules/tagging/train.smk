@@ -129,6 +129,7 @@ rule save_tagger:
     """Fit the decision, save the model, and write what the report needs."""
     input:
         train="<results>/tags/{corpus}/train.parquet",
+        summary=rules.read_train.output.summary,
         label_names=label_names_of,
         words=WORDS,
         segments=rules.segment_documents.output.segments,
@@ -151,7 +152,7 @@ rule save_tagger:
         code=code_of("tagging/save_tagger"),
         plan=lambda w: PLANS[w.corpus],
         settings=lambda w: telling_settings(CORPORA[w.corpus].tagging, CORPORA[w.corpus], SEED),
-        reading=lambda w: CORPORA[w.corpus].pick("id_column", "text_columns"),
+        reading=lambda w: CORPORA[w.corpus].kept_by_model(),
         simulated=lambda w: CORPORA[w.corpus].simulated,
     script:
         "../../scripts/tagging/save_tagger.py"

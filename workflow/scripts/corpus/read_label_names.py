@@ -7,6 +7,6 @@ with logged(snakemake.log[0]):
         from wikicast.corpus.documents import Documents
         from wikicast.corpus.vocabulary.label_names import read_label_names
 
-        assigned = Documents.load(snakemake.input.train, ["labels"]).labels
-        names = read_label_names(snakemake.input.source, {label for labels in assigned for label in labels})
+        labels = Documents.load(snakemake.input.train, ["labels"]).label_uses()
+        names = read_label_names(snakemake.input.source, labels, snakemake.params.encoding)
     write_json(snakemake.output.names, names)

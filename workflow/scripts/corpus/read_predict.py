@@ -1,9 +1,8 @@
 from dataclasses import replace
-from pathlib import Path
 
 from wikicast.corpus.documents import Documents, save_batches
 from wikicast.corpus.ingest import count_predict, read_predict
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.read import source_to_tag
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
 from wikicast.corpus.summary import CorpusSummary
 from wikicast.runtime.jobs import logged
@@ -13,7 +12,8 @@ with logged(snakemake.log[0]):
     train, trained = Documents.load(given.train), CorpusSummary.load(given.summary)
     batches = Documents.batches(given.set_aside)
     if given.source:
-        source = Source(Path(given.source), ReadSettings(**params.reading), "optional", params.first_id)
+        source = source_to_tag(given.source, ReadSettings(**params.reading))
+        source.labels, source.first_id = "optional", params.first_id
         batches = read_predict(source, PrepareSettings(**params.preparing), train, trained)
     save_batches(made.table, batches)
     counts = count_predict(Documents.batches(made.table), train)

@@ -1,6 +1,7 @@
 import pyarrow.parquet as pq
 
 from wikicast.corpus.documents import Documents
+from wikicast.corpus.summary import CorpusSummary
 from wikicast.io.files import atomic, read_json, write_json
 from wikicast.io.storage import load
 from wikicast.runtime.jobs import logged
@@ -10,6 +11,9 @@ from wikicast.tagging.model import About
 with logged(snakemake.log[0]):
     given, made, params = snakemake.input, snakemake.output, snakemake.params
     names = read_json(given.label_names) if given.label_names else {}
+    reading = params.reading | {
+        "format": params.reading["format"] or CorpusSummary.load(given.summary).format
+    }
     model, heldout, pool = assemble(
         Documents.load(given.train),
         load(given.words),
@@ -19,7 +23,7 @@ with logged(snakemake.log[0]):
         list(map(load, given.auditions)),
         load(given.combination),
         params.plan,
-        About(params.settings, params.reading, names, simulated=params.simulated),
+        About(params.settings, reading, names, simulated=params.simulated),
     )
     model.save(made.model)
     write_json(made.members, pool.model_dump())

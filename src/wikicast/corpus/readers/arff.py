@@ -2,22 +2,49 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 import arff
 
 from wikicast.corpus.documents import Document
 from wikicast.corpus.readers.fields import ID_NAMES
-from wikicast.corpus.readers.records import NO, YES, clean_text
+from wikicast.corpus.readers.labels import NO, YES
+from wikicast.corpus.readers.records import clean_text
 from wikicast.corpus.readers.source import Source
 from wikicast.corpus.readers.vectors import checked_vector
 from wikicast.corpus.settings import mulan_labels
 from wikicast.errors import WikicastError
 from wikicast.io.table_rows import plain_name
 
-# An attribute's name, and its type or the list of its values.
-Attribute = tuple[str, str | list[str]]
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_BEFORE_COMMENT = re.compile(rf"""(?:[^%'"]++|{_QUOTED})*+(?=%)""")
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*|\w+)", re.IGNORECASE)
+_WEIGHT = re.compile(r",\s*\{\s*[\d.eE+-]+\s*\}$")
+
+
+class Attribute(NamedTuple):
+    name: str
+    kind: str | list[str]  # its type, or the list of its values
+
+
+class _Lines:
+    """Weka's syntax, cut down to what the parser knows: no weights, no dates, no comments after a line."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.number = 0
+        self.is_date: list[bool] = []
+
+    def __iter__(self) -> Iterator[str]:
+        for self.number, written in self.source.lines():  # noqa: B020 - for the error message
+            before = _BEFORE_COMMENT.match(written) if "%" in written else None
+            line = (before[0] if before else written).strip()
+            if attribute := _ATTRIBUTE.match(line):
+                self.is_date.append(attribute[2].lower() == "date")
+                yield f"@attribute {attribute[1]} {'string' if self.is_date[-1] else attribute[2]}"
+            elif line:
+                yield re.sub(r"^(@\w+)\s+", r"\1 ", _WEIGHT.sub("", line) if line[-1] == "}" else line)
 
 
 def _label_names(source: Source, relation: str, names: list[str]) -> set[str]:
@@ -60,7 +87,7 @@ class _Layout:
         label_names = _label_names(source, relation, [name for name, _ in attributes])
         id_keys = set(map(plain_name, [source.settings.id_column] if source.settings.id_column else ID_NAMES))
         self.labels = {
-            at: attribute for at, attribute in enumerate(attributes) if attribute[0] in label_names
+            at: attribute for at, attribute in enumerate(attributes) if attribute.name in label_names
         }
         self.identifier: int | None = None
         self.texts: list[int] = []
@@ -79,7 +106,7 @@ class _Layout:
                 self.nominal.add(at)
                 for code, value in enumerate(kind[1:], 1):
                     features[at, code] = name if kind == ["0", "1"] else f"{name}={value}"
-            else:
+            elif kind != "DATE":
                 features[at, 0] = name
         self.attributes = attributes
         self.is_text = bool(self.texts) and not features
@@ -93,7 +120,7 @@ class _Layout:
             raise WikicastError(f"{source.path}: none of its attributes is a feature of the training file")
 
     def value(self, at: int, cell: Any) -> Any:
-        kind = self.attributes[at][1]
+        kind = self.attributes[at].kind
         return kind[cell] if isinstance(kind, list) else cell
 
     def is_on(self, at: int, cell: Any) -> bool:
@@ -102,7 +129,9 @@ class _Layout:
     def document(self, row: dict[int, Any], number: int) -> Document:
         cells = dict.fromkeys(self.on_unless_given, 0) | {at: row[at] for at in row.keys() & self.labels}
         known = self.labels and None not in cells.values()
-        labels = [self.labels[at][0] for at in sorted(cells) if self.is_on(at, cells[at])] if known else None
+        labels = (
+            [self.labels[at].name for at in sorted(cells) if self.is_on(at, cells[at])] if known else None
+        )
         name = str(number)
         if self.identifier is not None and row.get(self.identifier) is not None:
             name = clean_text([self.value(self.identifier, row[self.identifier])])
@@ -114,29 +143,22 @@ class _Layout:
 
 
 def read_arff(source: Source) -> Iterator[Document]:
-    line_number = 0
-
-    def lines() -> Iterator[str]:
-        nonlocal line_number
-        for line_number, line in source.lines():  # noqa: B007 - for the error message
-            if not line.lstrip().startswith("%"):
-                # The parser wants exactly one space after a keyword.
-                yield re.sub(r"^(@\w+)\s+", r"\1 ", line.strip())
-
-    ahead = (line.lstrip() for _, line in source.lines())
-    is_sparse = next((line for line in ahead if line[0] not in "@%"), "").startswith("{")
+    lines = _Lines(source)
+    is_sparse = next((line for line in _Lines(source) if line[0] != "@"), "").startswith("{")
     try:
         content = arff.load(
-            lines(), encode_nominal=True, return_type=arff.LOD_GEN if is_sparse else arff.DENSE_GEN
+            iter(lines), encode_nominal=True, return_type=arff.LOD_GEN if is_sparse else arff.DENSE_GEN
         )
-        layout = _Layout(source, content["relation"], content["attributes"])
+        declared = zip(content["attributes"], lines.is_date, strict=True)
+        attributes = [Attribute(name, "DATE" if is_date else kind) for (name, kind), is_date in declared]
+        layout = _Layout(source, content["relation"], attributes)
         for number, row in enumerate(content["data"], source.first_id):
             yield layout.document(row if is_sparse else dict(enumerate(row)), number)
     except arff.ArffException as error:
-        if not line_number:
+        if not lines.number:
             raise WikicastError(f"{source.path}: the file is empty") from None
-        error.line = line_number
+        error.line = lines.number
         problem = re.sub(r",? (at|in) line \d+", "", str(error))[:200].rstrip(".")
-        raise source.fault(f"line {line_number}", f"not valid ARFF ({problem}); correct that line") from None
+        raise source.fault(f"line {lines.number}", f"not valid ARFF ({problem}); correct that line") from None
     except (ValueError, OverflowError) as error:
-        raise source.fault(f"line {line_number}", str(error)[:200]) from None
+        raise source.fault(f"line {lines.number}", str(error)[:200]) from None

@@ -10,6 +10,7 @@ from wikicast.io.table_rows import named
 ID_NAMES = ("id", "document_id", "doc_id", "article_id", "identifier")
 TEXT_NAMES = ("title", "abstract", "text")
 OTHER_TEXT_NAMES = ("headline", "summary", "description", "body", "content")
+METADATA = "metadata"  # where Annif keeps titles and abstracts
 LABEL_NAMES = ("labels", "label", "tags", "subjects", "subject_uris", "categories", "category", "topics")
 
 
@@ -36,7 +37,8 @@ def choose_fields(source: Source, names: Sequence[str]) -> Fields:
     if settings.text_columns:
         text = configured(settings.text_columns, "text")
     else:
-        text = named(names, TEXT_NAMES if named(names, ["text"]) else TEXT_NAMES + OTHER_TEXT_NAMES)
+        usual = TEXT_NAMES if named(names, ["text"]) else TEXT_NAMES + OTHER_TEXT_NAMES
+        text = named(names, (f"{within}{name}" for name in usual for within in ("", f"{METADATA}.")))
     if source.labels == "ignored":
         return Fields(ids, text, [], {})
     if settings.label_columns or settings.flag_columns or source.label_columns:

@@ -1,17 +1,25 @@
-"""Labels as people write them in a cell: a list, or names with some separator between them."""
+"""A label, and the ways in which programs write a list of them into one cell."""
 
 import ast
+import csv
+import html
 import json
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable
 from contextlib import suppress
+from html.entities import name2codepoint
 from typing import Any
 
-NO_SEPARATOR = "none"
-_URI = re.compile(r"<?(https?://[^\s<>]+)>?")
+YES = frozenset({"1", "1.0", "true", "yes", "y", "t", "x"})
+NO = frozenset({"", "0", "0.0", "false", "no", "n", "f"})
+_URI = re.compile(r"<?(https?://[^\s<>]+)>?|<([a-z]+:[^\s<>]+)>")
+_ENTITY = re.compile(rf"&(#\d{{1,7}}|#[xX][\da-fA-F]{{1,6}}|apos|{'|'.join(name2codepoint)});")
 _NAME_KEYS = ("uri", "id", "label", "name")
+_QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+# Python, NumPy, which leaves out the commas, and R.
+_QUOTED_LIST = re.compile(rf"(?:[\[{{]|c?\()(?:{_QUOTED}|[\s,])*+[\]}})]|(?:set\(|character\(0)\)", re.DOTALL)
+_BARE_LIST = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}|c?\([^()]*\)")
+_ANGLED_LIST = re.compile(r"(?:<[^<>]++>[\s,;|]*+)++")
 
 
 def plain(value: Any) -> str:
@@ -26,76 +34,58 @@ def plain(value: Any) -> str:
     return str(value).encode(errors="replace").decode()
 
 
+def unescaped(text: str) -> str:
+    """Only whole entities count: html.unescape alone would find one in `R&notes`."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+
+
 def clean_label(value: Any) -> str:
     if isinstance(value, dict):
         value = next((value[key] for key in _NAME_KEYS if key in value), value)
     if isinstance(value, dict | list | tuple):
         raise ValueError(f"{str(value)[:60]} is not a label; give a list of names or numbers")
-    label = " ".join(unicodedata.normalize("NFC", plain(value)).split())
-    return uri[1] if (uri := _URI.fullmatch(label)) else label
+    label = " ".join(unicodedata.normalize("NFC", unescaped(plain(value))).split())
+    return uri[1] or uri[2] if (uri := _URI.fullmatch(label)) else label
 
 
-def as_list(cell: Any) -> list[Any] | None:
-    """The items of a cell that is a list, or spells one as JSON, Python or NumPy do; None for other text."""
+def _items_of_object(cell: dict[str, Any]) -> list[Any]:
+    """An object wraps one list, as Label Studio's choices do; or flags labels; or is one label."""
+    lists = [value for value in cell.values() if isinstance(value, list)]
+    if len(lists) == len(cell) == 1:
+        return lists[0]
+    flags = {key: plain(value).lower() for key, value in cell.items()}
+    if cell.keys().isdisjoint(_NAME_KEYS) and set(flags.values()) <= YES | NO:
+        return [key for key, flag in flags.items() if flag in YES]
+    return [cell]
+
+
+def certain_items(cell: Any) -> list[Any] | None:
+    """The items of a cell that cannot be one label's name: a list, an object, URIs. None for other text."""
+    if isinstance(cell, dict):
+        return _items_of_object(cell)
     if not isinstance(cell, str):
         return list(cell) if isinstance(cell, list | tuple) else [cell]
     text = cell.strip()
-    if text.startswith("[") and text.endswith("]"):
+    if text.startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
-            return json.loads(text, parse_float=str)
-        # NumPy leaves out the commas, and Python would then join the names into one.
-        quoted = re.findall(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""", text)
-        with suppress(ValueError, SyntaxError):
-            if quoted:
-                return [ast.literal_eval(item) for item in quoted]
-        return re.split(r"[,\s]" if re.fullmatch(r"[\d.,\s]*", text[1:-1]) else ",", text[1:-1])
+            return certain_items(json.loads(text, parse_float=lambda number: number.removesuffix(".0")))
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        if _QUOTED_LIST.fullmatch(text):
+            return [ast.literal_eval(item) for item in re.findall(_QUOTED, text)]
+        if re.match(r"(\[\{|\{|\[)'", text) and isinstance(written := ast.literal_eval(text), list | dict):
+            return certain_items(written)
     words = text.split()
-    uris = all(_URI.fullmatch(word) and not re.search("[;|,]", word) for word in words)
-    return words if uris else None
+    return words if all(_URI.fullmatch(word) and not re.search("[;|,]", word) for word in words) else None
 
 
-def split_labels(cell: str, separator: str) -> list[str]:
-    lines = cell.splitlines()
-    return lines if separator == NO_SEPARATOR else [part for line in lines for part in line.split(separator)]
-
-
-def _share_seen_alone(cells: Counter[str], separator: str, *, or_moved: bool) -> float:
-    """How many of the parts between separators also fill a cell alone, or change places in their lists."""
-    lists = [([part.strip() for part in cell.split(separator)], count) for cell, count in cells.items()]
-    lists = [([part for part in parts if part], count) for parts, count in lists]
-    known = {parts[0] for parts, _ in lists if len(parts) == 1}
-    if or_moved:
-        firsts = {part for parts, _ in lists for part in parts[:1]}
-        known |= firsts & {part for parts, _ in lists for part in parts[1:]}
-    joined = [(part, count) for parts, count in lists if len(parts) > 1 for part in parts]
-    total = sum(count for _, count in joined)
-    return sum(count for part, count in joined if part in known) / total if total else 1
-
-
-def find_separator(label_cells: Iterable[str], trained: str | None = None) -> str:
-    """What stands between labels.
-
-    Commas and spaces occur inside names too, so they need evidence, or to be the `trained` file's separator.
-    """
-    cells = Counter(line.strip() for cell in label_cells for line in cell.splitlines())
-    example = {mark: next((cell for cell in cells if mark in cell), None) for mark in "\t;|, "}
-    marks = [mark for mark in "\t;|" if example[mark]]
-    if trained and (trained in marks or not marks):
-        return trained
-    if len(marks) > 1:
-        raise ValueError(
-            f"labels hold both {marks[0]!r} and {marks[1]!r}, as in {example[marks[1]]!r}; "
-            "set label_separator to the one between labels"
-        )
-    if marks:
-        return marks[0]
-    if example[","]:
-        unlike_prose = not any(re.search(r",\s|\d,\d", cell) for cell in cells)
-        if unlike_prose or _share_seen_alone(cells, ",", or_moved=True) >= 0.5:
-            return ","
-        raise ValueError(
-            f"{example[',']!r} could be one label or several; set label_separator to ',' or to {NO_SEPARATOR}"
-        )
-    if example[" "] and _share_seen_alone(cells, " ", or_moved=False) >= 0.75:
-        return " "
-    return NO_SEPARATOR
+def bracketed_items(cell: str) -> list[str] | None:
+    """The items of `[a, b]`, `{a,"b c"}` or `<a><b>`. Alone among plain cells, `[Draft]` is a name."""
+    if _ANGLED_LIST.fullmatch(cell):
+        return re.findall("<([^<>]+)>", cell)
+    if not _BARE_LIST.fullmatch(cell):
+        return None
+    inside = " ".join(unescaped(cell.removeprefix("c")[1:-1]).split())
+    if re.fullmatch(r"[\d.,\s]*", inside):
+        return [number.removesuffix(".") for number in re.findall(r"[\d.]+", inside)]
+    mark = next((mark for mark in ";|" if mark in inside and "," not in inside and '"' not in inside), ",")
+    return next(csv.reader([inside], delimiter=mark, escapechar="\\", skipinitialspace=True))

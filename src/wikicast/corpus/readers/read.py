@@ -1,18 +1,28 @@
 """One way in for every kind of file of documents."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from wikicast.corpus.documents import Document, Documents, batched
 from wikicast.corpus.readers import libsvm
-from wikicast.corpus.readers.annif import is_annif, read_annif
+from wikicast.corpus.readers.fields import field_faults
+from wikicast.corpus.readers.lines import is_annif, is_fasttext, read_annif, read_fasttext
 from wikicast.corpus.readers.source import Source
 from wikicast.corpus.readers.tables import read_jsonl, read_table_documents
 from wikicast.corpus.settings import Format, ReadSettings
 from wikicast.io.files import StrPath
+from wikicast.io.table_grids import split_header
 
+_READERS = {
+    "jsonl": read_jsonl,
+    "table": read_table_documents,
+    "annif": read_annif,
+    "fasttext": read_fasttext,
+    "libsvm": libsvm.read_libsvm,
+}
 _ENDINGS: dict[Format, str] = {
     "jsonl": "jsonl|ndjson|json",
     "table": "csv|xlsx|xlsm|xls|ods|parquet|pq",
@@ -21,18 +31,14 @@ _ENDINGS: dict[Format, str] = {
     "mediawiki": "xml",
 }
 _TELLING_LINES = 100
+_TITLE_LINES = 10
 
 
-def format_of(source: Source) -> Format:
-    """By the file's name where that is decisive, else as configured, else by its first lines."""
-    for name, endings in _ENDINGS.items():
-        if re.search(rf"\.({endings})(\.(gz|bz2|xz|zst|7z|zip))?$", source.path.name, re.IGNORECASE):
-            return name
-    if source.settings.format:
-        return source.settings.format
+def _format_shown(source: Source) -> Format | None:
+    """By the first lines, if they tell."""
     lines = list(islice((line for _, line in source.lines() if line[0] not in "#%"), _TELLING_LINES))
     first = lines[0].strip() if lines else ""
-    if first.startswith(("{", "[{")):
+    if re.match(r'(\[\s*)?\{\s*["}]', "".join(lines[:3]).strip()):
         return "jsonl"
     if first.lower().startswith("@relation"):
         return "arff"
@@ -40,7 +46,26 @@ def format_of(source: Source) -> Format:
         return "mediawiki"
     if libsvm.ROW.fullmatch(first) or libsvm.SIZES.fullmatch(first):
         return "libsvm"
-    return "annif" if is_annif(lines) else "table"
+    if is_fasttext(lines) and "__label__" in first:
+        return "fasttext"
+    if is_annif(lines) and lines[0].partition("\t")[2].strip():
+        return "annif"
+    headers = (split_header(line)[0] for line in lines[:_TITLE_LINES])
+    # Further down, a lone word is a short document and not a header.
+    if any(not field_faults(source, own) for at, own in enumerate(headers) if not at or own[1:]):
+        return "table"
+    return "annif" if is_annif(lines) else None
+
+
+def format_of(source: Source) -> Format:
+    """By the file's name, else as configured, else by its first lines, else as the training file was."""
+    for name, endings in _ENDINGS.items():
+        if re.search(rf"\.({endings})(\.(gz|bz2|xz|zst|7z|zip))?$", source.path.name, re.IGNORECASE):
+            return name
+    unmarked: Format = (
+        source.usual_format if source.usual_format in ("annif", "fasttext", "libsvm") else "table"
+    )
+    return source.settings.format or _format_shown(source) or unmarked
 
 
 def read_rows(source: Source) -> Iterator[Document]:
@@ -53,16 +78,25 @@ def read_rows(source: Source) -> Iterator[Document]:
         from wikicast.corpus.readers.arff import read_arff
 
         return read_arff(source)
-    readers = {"jsonl": read_jsonl, "annif": read_annif, "libsvm": libsvm.read_libsvm}
-    return readers.get(name, read_table_documents)(source)
+    return _READERS[name](source)
+
+
+def source_to_tag(path: StrPath, trained: ReadSettings, overrides: Mapping[str, Any] | None = None) -> Source:
+    """The training file's format is only the last resort for another file. One in `overrides` is meant."""
+    given = trained.model_dump() | {"format": None} | dict(overrides or {})
+    return Source(Path(path), ReadSettings.checked(given, "--set"), usual_format=trained.format)
 
 
 def read_documents(
-    path: StrPath, settings: ReadSettings | None = None, feature_names: Sequence[str] = ()
+    path: StrPath,
+    trained: ReadSettings | None = None,
+    feature_names: Sequence[str] = (),
+    overrides: Mapping[str, Any] | None = None,
 ) -> Iterator[Documents]:
     """Stream every document of a file to be tagged, in batches and without labels.
 
     An ARFF file's attributes are matched to `feature_names`, which are the training file's.
     """
-    source = Source(Path(path), settings or ReadSettings(), feature_names=list(feature_names))
+    source = source_to_tag(path, trained or ReadSettings(), overrides)
+    source.feature_names = list(feature_names)
     return batched(row._replace(labels=None) for row in read_rows(source))

@@ -1,19 +1,19 @@
 """A file of documents while it is being read."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from wikicast.corpus.settings import ReadSettings
+from wikicast.corpus.settings import Format, ReadSettings
 from wikicast.errors import WikicastError
 from wikicast.io.streams import numbered_lines
 
 
 @dataclass
 class Source:
-    """Its features, label columns and separator are found in a training file, then given for the others."""
+    """What was found in the training file is given for the files to tag, to settle their doubts."""
 
     path: Path
     settings: ReadSettings = field(default_factory=ReadSettings)
@@ -23,6 +23,9 @@ class Source:
     text_columns: list[str] = field(default_factory=list)
     label_columns: list[str] = field(default_factory=list)
     label_separator: str | None = None
+    label_syntax: str | None = None  # in words, where cells of plain text left a choice
+    known_labels: Collection[str] = ()
+    usual_format: Format | None = None
     skipped: Counter[str] = field(default_factory=Counter)
 
     def fault(self, place: str, problem: str) -> WikicastError:

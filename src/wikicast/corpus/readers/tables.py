@@ -1,11 +1,12 @@
 """JSON Lines, CSV, TSV, workbooks and Parquet: an object or a row for each document."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from wikicast.corpus.documents import Document
-from wikicast.corpus.readers.fields import check_fields, choose_fields, field_faults
+from wikicast.corpus.readers.fields import METADATA, check_fields, choose_fields, field_faults
 from wikicast.corpus.readers.records import documents_of
 from wikicast.corpus.readers.source import Source
 from wikicast.io.files import StrPath
@@ -23,7 +24,8 @@ class _DocumentColumns(Columns):
     source: Source = field(kw_only=True)
 
     def find(self, header: Sequence[str]) -> dict[str, int]:
-        return {name: header.index(name) for name in choose_fields(self.source, header).names()}
+        names = choose_fields(self.source, header).names()
+        return {name: header.index(name) for name in [*names, "scores"] if name in header}
 
     def missing(self, header: Sequence[str]) -> list[str]:
         return field_faults(self.source, header)
@@ -34,6 +36,13 @@ class _DocumentColumns(Columns):
         return self.find(header)
 
 
+def _own_tags(labels: object, scores: object) -> list[str] | None:
+    """In our tags.csv a score for each label shows what the cell is, whatever the labels look like."""
+    if not (isinstance(labels, str) and isinstance(scores, str) and re.fullmatch(r"[\d.;]+", scores)):
+        return None
+    return labels.split(";") if labels.count(";") == scores.count(";") and labels[:2] != '["' else None
+
+
 def _rows(source: Source) -> Iterator[JsonRecord]:
     columns = _DocumentColumns({}, source=source)
     for rows in read_table(source.path, columns, batch_rows=_BATCH_ROWS, encoding=source.settings.encoding):
@@ -42,6 +51,8 @@ def _rows(source: Source) -> Iterator[JsonRecord]:
             if rows.unit == "line":
                 # In delimited text, spaces around a cell are only padding.
                 record |= {name: record[name].strip() for name in ids if isinstance(record[name], str)}
+            if tags := _own_tags(record.get("labels"), record.get("scores")):
+                record["labels"] = tags
             yield JsonRecord(number, rows.unit, record)
 
 
@@ -49,8 +60,25 @@ def read_table_documents(source: Source) -> Iterator[Document]:
     return documents_of(source, partial(_rows, source))
 
 
+def _objects(source: Source) -> Iterator[JsonRecord]:
+    """The parts of an inner object are fields too, as `metadata.title` is."""
+    settings = source.settings
+    columns = (
+        settings.id_column or "",
+        *settings.text_columns,
+        *settings.label_columns,
+        *settings.flag_columns,
+    )
+    outer = {METADATA, *(name.partition(".")[0] for name in columns if "." in name)}
+    for record in json_records(source.path, settings.encoding):
+        for name in sorted(outer):
+            if isinstance(inner := record.fields.get(name), dict):
+                record.fields.update({f"{name}.{key}": value for key, value in inner.items()})
+        yield record
+
+
 def read_jsonl(source: Source) -> Iterator[Document]:
-    records = partial(json_records, source.path, source.settings.encoding)
+    records = partial(_objects, source)
     # A record that lacks its labels must not pass off another field, such as "category", for them.
     if source.labels == "required" and any("labels" in map(plain_name, own.fields) for own in records()):
         source.label_columns = ["labels"]

@@ -1,0 +1,80 @@
+"""Files with a document a line and no header: Annif's TSV, and fastText's."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from wikicast.corpus.documents import Document
+from wikicast.corpus.readers.labels import clean_label
+from wikicast.corpus.readers.records import clean_text
+from wikicast.corpus.readers.source import Source
+
+_SUBJECT = re.compile(r'<([^<>\s]++)>|(https?://[^<>\s"]++)')
+_SUBJECTS = re.compile(rf'(?>(?:{_SUBJECT.pattern}|[\s"]++|(?<=>)[,;|])*)')
+_INSIDE_QUOTES = re.compile(r'(?>(?:[^"]++|"")*)')
+_QUOTED = re.compile(rf'"({_INSIDE_QUOTES.pattern})"')
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+
+
+def _has_subjects(line: str) -> bool:
+    _, tab, rest = line.partition("\t")
+    second = rest.partition("\t")[0]
+    return bool(tab and _SUBJECTS.fullmatch(second if second.strip() else rest))
+
+
+def is_annif(first_lines: Sequence[str]) -> bool:
+    """Whether subjects follow the first tab."""
+    fits = [_has_subjects(line) for line in first_lines if "\t" in line]
+    return bool(fits) and fits[0] and 2 * sum(fits) > len(fits)
+
+
+def is_fasttext(first_lines: Sequence[str]) -> bool:
+    return 2 * sum(bool(_FASTTEXT_LABEL.search(line)) for line in first_lines) > len(first_lines)
+
+
+def _rows(source: Source) -> Iterator[tuple[int, str]]:
+    """Lines, but a spreadsheet's quoted text is one row. Elsewhere a quotation mark is just text."""
+    open_text: list[tuple[int, str]] = []
+    for number, line in source.lines():
+        if open_text and re.match(rf'{_INSIDE_QUOTES.pattern}"\t', line):
+            yield open_text[0][0], "\n".join([*(part for _, part in open_text), line])
+            open_text = []
+            continue
+        if open_text and (_has_subjects(line) or not _INSIDE_QUOTES.fullmatch(line)):
+            yield from open_text
+            open_text = []
+        if open_text or (line[0] == '"' and _INSIDE_QUOTES.fullmatch(line, 1) and not _has_subjects(line)):
+            open_text.append((number, line))
+        else:
+            yield number, line
+    yield from open_text
+
+
+def read_annif(source: Source) -> Iterator[Document]:
+    """A file to tag may be bare lines of text. In training, such a line is a title or a stray."""
+    number = source.first_id
+    for line_number, line in _rows(source):
+        cells = line.split("\t")
+        if len(cells) == 1 and source.labels == "required":
+            source.skipped["without_a_tab"] += 1
+            continue
+        listing = [at for at, cell in enumerate(cells) if at and _SUBJECTS.fullmatch(cell)]
+        if len(cells) > 1 and not listing:
+            raise source.fault(
+                f"line {line_number}", f"{cells[1][:40]!r} is not a list of subjects; write each as <URI>"
+            )
+        found = {at: _SUBJECT.findall(cells[at]) for at in listing}
+        # What follows the subjects is somebody's note.
+        text = " ".join(cells[: next((at for at in listing if found[at]), min(listing, default=1))])
+        if quoted := _QUOTED.fullmatch(text.strip()):
+            text = quoted[1].replace('""', '"')
+        labels = dict.fromkeys(bracketed or bare for own in found.values() for bracketed, bare in own)
+        yield Document(str(number), clean_text([text]), labels=list(labels))
+        number += 1
+
+
+def read_fasttext(source: Source) -> Iterator[Document]:
+    """Its labels are words that start with __label__, anywhere in the line."""
+    for number, (_, line) in enumerate(source.lines(), source.first_id):
+        labels = dict.fromkeys(clean_label(name.rstrip(",")) for name in _FASTTEXT_LABEL.findall(line))
+        text = " ".join(_FASTTEXT_LABEL.sub("", line).split())
+        yield Document(str(number), clean_text([text]), labels=list(filter(None, labels)))
