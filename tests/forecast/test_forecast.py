@@ -45,6 +45,20 @@ def test_the_future_and_row_order_change_nothing_but_the_seed_does(way):
     assert not fitted(edits, blocks, seed=1, **WAYS[way]).predict().equals(expected)
 
 
+@pytest.mark.parametrize("way", ["blend", "herring"])
+def test_names_change_nothing_even_where_editors_began_on_the_same_day(way):
+    edits, blocks = simulated()
+    edits = edits[~edits["is_anonymous"] & ~edits["is_bot"]].drop(columns="revision_id")
+    edits = edits.assign(timestamp=edits["timestamp"].dt.floor("7D"))
+    names = np.union1d(edits["user"].dropna(), blocks["user"])
+    other = dict(zip(names, np.random.default_rng(0).permutation(names), strict=True))
+    renamed = (table.assign(user=table["user"].map(other)) for table in (edits, blocks))
+    before, after = (fitted(*tables, backtests=1, **WAYS[way]) for tables in ((edits, blocks), renamed))
+    expected = before.predict().assign(user=lambda table: table["user"].map(other))
+    assert after.predict().set_index("user").sort_index().equals(expected.set_index("user").sort_index())
+    assert after.metrics() == before.metrics()
+
+
 def test_a_tree_depends_only_on_the_seed_and_its_number():
     few, many = (fitted_on_simulated(method="herring", **more).fit_.pool for more in ({}, {"trees": 60}))
     for one, other in zip(few, many[:6], strict=True):
@@ -74,8 +88,10 @@ def test_batches_of_offsets_cover_every_fit_and_never_overlap(per_job):
 
 
 def test_a_backtest_is_the_forecast_that_would_have_been_made():
-    backtest = fitted_on_simulated(backtests=1).metrics()["backtest"]
-    assert fitted(*simulated(), CUTOFF - 180 * DAY, backtests=0).metrics()["forecast"] == backtest
+    edits, blocks = simulated()
+    edits = edits.assign(timestamp=edits["timestamp"].dt.floor("7D"))  # many editors then begin together
+    backtest = fitted(edits, blocks, backtests=1).metrics()["backtest"]
+    assert fitted(edits, blocks, CUTOFF - 180 * DAY, backtests=0).metrics()["forecast"] == backtest
     assert backtest["cutoffs"] == ["2023-12-04"]
 
 

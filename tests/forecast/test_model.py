@@ -12,13 +12,10 @@ from forecast_support import CUTOFF, DAY, edits_at, fitted_on_simulated, simulat
 from support import BIN, ROOT
 
 from wikicast.errors import WikicastError
-from wikicast.forecast.api import build_prior, predict
+from wikicast.forecast.api import predict
 from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.model import Model
-from wikicast.forecast.prior import training
-from wikicast.forecast.prior.network import SHIPPED, Prior
 from wikicast.io.files import read_json, write_json
-from wikicast.stats.links import softplus
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 
@@ -97,34 +94,51 @@ def test_trees_that_point_outside_their_arrays_are_refused(fit, tmp_path, array)
         Model.load(tmp_path / "model")
 
 
-def test_format_1_still_opens():
-    """The sample was trained on simulated data."""
+@pytest.mark.parametrize("sample", [FORMAT_1, FORMAT_1.with_name("format-2")])
+def test_every_format_still_opens(sample):
+    """The samples were trained on simulated data."""
     edits = edits_at(
         **{f"every {step}": [CUTOFF - days * DAY for days in range(step, 500, step)] for step in (2, 30, 300)}
     )
     pd.testing.assert_frame_equal(
-        predict(FORMAT_1 / "model", edits), pd.read_csv(FORMAT_1 / "forecast.csv"), atol=2e-4
+        predict(sample / "model", edits), pd.read_csv(sample / "forecast.csv"), atol=2e-4
     )
 
 
-def test_a_prior_learnt_elsewhere_forecasts_a_new_community(fit, tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "NETWORKS", 1)
-    for seed in (1, 2):
-        simulated(400, seed)[0].to_parquet(tmp_path / f"{seed}.parquet")
-    build_prior([tmp_path / "2.parquet", tmp_path / "1.parquet"]).save(tmp_path / "prior.json")
-    prior = Prior.load(tmp_path / "prior.json")
-    assert prior.sources == ("1.parquet", "2.parquet")
-    error = np.mean((softplus(prior.logit(fit.matrix.smooth)) - fit.matrix.target) ** 2)
-    assert error < 0.5 * fit.matrix.target.var()
+@pytest.mark.parametrize("days", [30, 365, 700])
+def test_the_newest_part_of_its_own_history_is_refused(saved, days):
+    edits, _ = simulated()
+    newest = edits[edits["timestamp"] > CUTOFF - days * DAY]
+    with pytest.raises(WikicastError, match=r"the model was trained with.* give the whole history"):
+        predict(saved, newest, cutoff=CUTOFF)
+    assert len(predict(saved, newest, cutoff=CUTOFF, whole_history=True))
 
 
-@pytest.mark.parametrize(
-    "change", [{"format_version": 2}, {"hidden": [[1]]}, {"inputs": None}, {"calibration": [1]}]
-)
-def test_a_bad_prior_is_refused(tmp_path, change):
-    write_json(tmp_path / "prior.json", read_json(SHIPPED) | change)
-    with pytest.raises(WikicastError, match=r"prior\.json: .*(upgrade wikicast|wikicast prior)"):
-        Prior.load(tmp_path / "prior.json")
+def test_a_history_with_an_old_year_missing_is_refused(saved):
+    edits, _ = simulated()
+    start = edits["timestamp"].min() + 200 * DAY
+    with pytest.raises(WikicastError, match=r"lacks \d+ months .* between 2021-\d\d-\d\d and 2022"):
+        predict(saved, edits[~edits["timestamp"].between(start, start + 365 * DAY)])
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_only_what_came_after_its_training_is_refused(saved, version):
+    edits, _ = simulated()
+    with pytest.raises(WikicastError, match=r"starts on 2024-06-0\d and covers \d+ days"):
+        predict(saved if version == 2 else FORMAT_1 / "model", edits[edits["timestamp"] > CUTOFF])
+
+
+def test_a_model_applies_to_an_earlier_date_and_to_other_communities_even_young_ones(saved):
+    assert len(predict(saved, simulated()[0], cutoff=CUTOFF - 700 * DAY))
+    other, _ = simulated(400, 1)
+    assert len(predict(saved, other))
+    assert len(predict(saved, other[other["timestamp"].between(CUTOFF - 100 * DAY, CUTOFF)]))
+
+
+@pytest.mark.parametrize("editors", [[7], (7.0,), 7, np.array([7]), pd.Series([7]), {"7"}])
+def test_editors_may_be_given_by_number(editors):
+    edits = edits_at(**{str(step): [CUTOFF - days * DAY for days in range(1, 500, step)] for step in (2, 7)})
+    assert predict(FORMAT_1 / "model", edits, editors=editors)["user"].tolist() == ["7"]
 
 
 def test_the_type_of_cpu_changes_nothing(fit, tmp_path):

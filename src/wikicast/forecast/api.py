@@ -20,11 +20,12 @@ from wikicast.forecast.evaluate.metrics import metrics
 from wikicast.forecast.model import Model
 from wikicast.forecast.outputs import forecast_table, pseudonyms
 from wikicast.forecast.prior.network import Prior
-from wikicast.forecast.prior.training import draw_lessons, train_prior
+from wikicast.forecast.prior.training import train_prior
 from wikicast.forecast.timeline.cutoff import checked_timeline, edits_after
 from wikicast.forecast.timeline.editors import Listed
 from wikicast.forecast.timeline.guards import refuse_gaps
-from wikicast.forecast.timeline.record import DAY, Timeline, iso
+from wikicast.forecast.timeline.past import refuse_missing_past
+from wikicast.forecast.timeline.record import Timeline
 from wikicast.forecast.train import Fit, train
 from wikicast.history.ingest import Given, IngestOptions, ingest
 from wikicast.history.settings import parse_moment
@@ -40,6 +41,8 @@ def _name(history: Given) -> str:
 
 def _plain(value: Any) -> Any:
     """A keyword's value as a config would hold it."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set | range):
         return list(map(_plain, value))
     if isinstance(value, os.PathLike):
@@ -74,7 +77,7 @@ class Forecaster:
     fit_: Fit
 
     def __init__(self, *, seed: int = 0, **settings: Any) -> None:
-        community = {key: _plain(value) for key, value in settings.items()} | {"history": "given to fit"}
+        community = _plain(settings) | {"history": "given to fit"}
         try:
             config = load_config({"seed": _plain(seed), "communities": {"it": community}})
         except WikicastError as error:
@@ -142,42 +145,41 @@ def predict(
     blocks: "Given | None" = None,
     cutoff: str | date | None = None,
     editors: Listed = None,
+    whole_history: bool = False,
     **reading: Any,
 ) -> pd.DataFrame:
     """Apply the model saved in a folder to a history, and return the rows of forecast.csv.
 
     `history` and `blocks` are DataFrames, or paths, globs and git repositories. They are read with the
     settings of the model's training (`columns`, `bots`, `namespaces` ...) unless `reading` gives others.
+    `whole_history` vouches for a history that seems to lack its past.
     """
     saved = Model.load(model)
-    timeline = read_timeline(history, cutoff, blocks=blocks, **saved.reading | reading)
+    timeline = read_timeline(history, cutoff, blocks=blocks, **saved.reading | _plain(reading))
     refuse_gaps(_name(history), timeline, saved.horizon_days)
     if missing := [column for column in saved.needs if column not in timeline.columns]:
         raise WikicastError(
             f"{_name(history)}: the model learnt from {', '.join(missing)}, which this history lacks; "
             "export it as the training history was, or train a model on it"
         )
+    first, trained = (int(parse_moment(moment).timestamp()) for moment in (saved.first_edit, saved.cutoff))
+    if whole_history is not True:
+        refuse_missing_past(_name(history), timeline, first, trained, saved.mark)
     if saved.simulated:
         log.log(NOTICE, "%s: this model was trained on simulated data", model)
-    if parse_moment(iso(timeline.cutoff)) < parse_moment(saved.cutoff):
+    if timeline.cutoff < trained:
+        log.log(NOTICE, "%s: trained up to %s, so it may know this forecast's period", model, saved.cutoff)
+    if not (fair := saved.new_to(timeline)):
         log.log(
-            NOTICE,
-            "%s: trained on edits up to %s, so it may know this forecast's period",
-            model,
-            saved.cutoff,
+            NOTICE, "%s: its prior learnt from this history, so it may know this forecast's period", model
         )
     with threadpool_limits(1):
-        return forecast_table(saved, timeline, editors)
+        return forecast_table(fair or saved, timeline, _plain(editors))
 
 
 def build_prior(histories: Sequence[StrPath], *, seed: int = 0, **reading: Any) -> Prior:
     """Learn a prior from histories of different communities, each a path, a glob or a git repository."""
-    lessons = {}
-    for history in progress(sorted(histories, key=lambda path: Path(path).name), "histories"):
-        name = Path(history).resolve().name
-        while name in lessons:
-            name += "'"
-        timeline = read_timeline(history, **reading)
-        refuse_gaps(str(history), timeline, (timeline.cutoff - timeline.first) // DAY)
-        lessons[name] = draw_lessons(timeline, seed)
-    return train_prior(lessons, seed)
+    ordered = progress(sorted(histories, key=lambda path: Path(path).name), "histories")
+    timelines = ((Path(path).resolve().name, read_timeline(path, **reading)) for path in ordered)
+    with threadpool_limits(1):
+        return train_prior(timelines, seed)

@@ -2,7 +2,8 @@
 
 import zipfile
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +16,8 @@ from wikicast.forecast.members.base import Member
 from wikicast.forecast.members.forest import BinnedForest
 from wikicast.forecast.members.smooth import Softplus
 from wikicast.forecast.prior.network import Prior
+from wikicast.forecast.timeline.record import Timeline, iso
+from wikicast.history.settings import parse_moment
 from wikicast.io import storage
 from wikicast.io.files import StrPath, read_json, write_json
 from wikicast.io.model_folder import check_model, saving_model
@@ -29,6 +32,8 @@ class Model:
     method: str
     horizon_days: int
     cutoff: str
+    first_edit: str
+    mark: str | None  # to know its own history by; format 1 has none
     samples: int
     needs: list[str]  # the optional columns of the edit table that it learnt from
     reading: dict[str, Any]  # the history settings that decided which edits count
@@ -41,6 +46,13 @@ class Model:
         """What its scores are filed under."""
         return {"simulated": self.simulated, "method": self.method, "horizon_days": self.horizon_days}
 
+    def new_to(self, timeline: Timeline) -> Self | None:
+        """This model, with a network of its prior that never saw that history. None if they all did."""
+        encoder = self.ensemble.encoder
+        if encoder.prior and not (encoder := replace(encoder, prior=encoder.prior.new_to(timeline))).prior:
+            return None
+        return replace(self, ensemble=replace(self.ensemble, encoder=encoder))
+
     def save(self, folder: StrPath) -> None:
         with saving_model(folder, KIND, FORMAT_VERSION) as draft:
             storage.save(draft / "ensemble.npz", self.ensemble)
@@ -48,17 +60,22 @@ class Model:
                 draft / "about.json", {key: value for key, value in vars(self).items() if key != "ensemble"}
             )
 
-    @classmethod
-    def load(cls, folder: StrPath) -> Self:
+    @staticmethod
+    def load(folder: StrPath) -> "Model":
         version, root = check_model(folder, KIND, FORMAT_VERSION), Path(folder)
         with suppress(ValueError, LookupError, TypeError, AttributeError, zipfile.BadZipFile):
-            ensemble = _read_format_1(root) if version == 1 else storage.load(root / "ensemble.npz")
-            if ensemble.is_sound():
-                return cls(ensemble, **read_json(root / "about.json"))
+            about = read_json(root / "about.json")
+            model = (
+                _format_1(root, about)
+                if version == 1
+                else Model(storage.load(root / "ensemble.npz"), **about)
+            )
+            if model.ensemble.is_sound():
+                return model
         raise WikicastError(f"{folder}: the model is damaged; train it again")
 
 
-def _read_format_1(folder: Path) -> Ensemble:
+def _format_1(folder: Path, about: dict[str, Any]) -> Model:
     members = []
     with np.load(folder / "members.npz") as arrays:
         for number, entry in enumerate(read_json(folder / "members.json")):
@@ -68,4 +85,9 @@ def _read_format_1(folder: Path) -> Ensemble:
     prior = Prior.load(folder / "prior.json") if (folder / "prior.json").exists() else None
     with np.load(folder / "ensemble.npz") as arrays:
         encoder = Encoder(arrays["columns"].tolist(), arrays["edges"], prior)
-        return Ensemble(encoder, members, arrays["weights"], arrays["calibration"])
+        ensemble = Ensemble(encoder, members, arrays["weights"], arrays["calibration"])
+    # The history was at least as old as the oldest editor in the bins, a horizon before the cutoff.
+    ages = encoder.edges[np.isin(encoder.columns, "age_days")]
+    days = ages[np.isfinite(ages)].max(initial=0) + about["horizon_days"] * bool(about["samples"])
+    first = parse_moment(about["cutoff"]) - timedelta(days=days)
+    return Model(ensemble, **about, first_edit=iso(int(first.timestamp())), mark=None)

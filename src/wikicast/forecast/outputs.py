@@ -24,7 +24,7 @@ def forecast_table(model: Model, timeline: Timeline, editors: Listed = None) -> 
     table = pd.DataFrame({"user": users, **model.ensemble.forecast(samples, chosen.rows)}).round(DECIMALS)
     # Nothing is certain, whatever rounding says.
     table["p_active"] = table["p_active"].clip(10**-DECIMALS, 1 - 10**-DECIMALS)
-    table = table.sort_values("edits", ascending=False, kind="stable", ignore_index=True)
+    table = table.sort_values(["edits", "user"], ascending=[False, True], ignore_index=True)
     table.attrs["inactive"] = chosen.inactive
     return table
 

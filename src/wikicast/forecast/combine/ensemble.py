@@ -35,5 +35,6 @@ class Ensemble:
             set(columns) <= set(POSITION)
             and (self.encoder.edges.shape, self.encoder.edges.dtype) == ((len(columns), EDGES), float)
             and self.weights.shape == (len(self.members),)
+            and (self.encoder.prior is None or self.encoder.prior.is_sound())
             and all(member.predictor.is_sound(len(columns)) for member in self.members)
         )

@@ -10,6 +10,7 @@ from wikicast.forecast.features.definition import FAMILIES
 from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.members.base import Candidate
 from wikicast.forecast.model import Model
+from wikicast.forecast.timeline.marks import mark_of
 from wikicast.forecast.timeline.record import Timeline, iso
 from wikicast.history.name_lists import with_lists_read
 
@@ -31,7 +32,7 @@ def solve_model(
         matrix.smooth,
         matrix.future,
         matrix.recency(HALF_LIFE),
-        prior.calibration if prior else None,
+        prior.network.calibration if prior else None,
     )
     ensemble = Ensemble(matrix.encoder, [candidate.member for candidate in kept], solved, calibration)
     used = {family.source for family in FAMILIES if set(family.columns) & set(matrix.encoder.columns)}
@@ -40,6 +41,8 @@ def solve_model(
         method=matrix.method_name,
         horizon_days=matrix.horizon_days,
         cutoff=iso(matrix.cutoff),
+        first_edit=iso(timeline.first),
+        mark=mark_of(timeline),
         samples=len(matrix),
         needs=[column for column in timeline.columns if column in used],
         reading=with_lists_read(reading),

@@ -30,7 +30,7 @@ class Inputs:
 
 
 def with_prior(bins: np.ndarray, smooth: np.ndarray, prior: Prior | None) -> Inputs:
-    logit = prior.logit(smooth) if prior else np.zeros(smooth.shape[1], np.float32)
+    logit = prior.network.logit(smooth) if prior else np.zeros(smooth.shape[1], np.float32)
     return Inputs(bins, smooth, logit, softplus(logit.astype(float)).astype(np.float32) if prior else logit)
 
 

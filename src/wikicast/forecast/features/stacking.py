@@ -1,5 +1,6 @@
 """Stacking the samples of all offsets into one training matrix."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from typing import Literal
@@ -17,7 +18,7 @@ from wikicast.forecast.methods import METHODS
 from wikicast.forecast.prior.network import find_prior
 from wikicast.forecast.timeline.editors import Listed, choose_editors
 from wikicast.forecast.timeline.record import DAY, Timeline
-from wikicast.runtime.jobs import log, progress
+from wikicast.runtime.jobs import NOTICE, log, progress
 
 SURVEY_ROWS = 200_000
 _SORT_KEYS = [NAMES.index("days_since_edit_1"), NAMES.index("log_edits_3650d")]
@@ -96,7 +97,8 @@ def build_matrix(
     survey = _features(offsets, _thinned(rows, SURVEY_ROWS, rng))[:width]
     edges = np.array([find_edges(values) for values in survey])
     varies = np.flatnonzero(np.isfinite(edges[:, 0]))
-    encoder = Encoder([COLUMNS[at] for at in varies], edges[varies].reshape(-1, EDGES), find_prior(prior))
+    fair_prior = find_prior(prior, timeline, logging.INFO if shift_days else NOTICE)
+    encoder = Encoder([COLUMNS[at] for at in varies], edges[varies].reshape(-1, EDGES), fair_prior)
     parts = [encoder.encode(samples, own) for samples, own in _pieces(offsets, rows)]
 
     order = like_with_like([part.smooth for part in parts])

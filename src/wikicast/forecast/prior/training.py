@@ -1,6 +1,6 @@
 """Learning a prior from the histories of several communities."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,15 +10,19 @@ from wikicast.errors import WikicastError
 from wikicast.forecast.combine.calibration import fit_calibration
 from wikicast.forecast.features.samples import draw_samples
 from wikicast.forecast.features.smooth_inputs import NAMES, smooth_inputs
-from wikicast.forecast.prior.network import Prior
-from wikicast.forecast.timeline.record import DAY, Timeline
+from wikicast.forecast.prior.network import Network, Prior
+from wikicast.forecast.timeline.guards import refuse_gaps
+from wikicast.forecast.timeline.marks import mark_of
+from wikicast.forecast.timeline.record import DAY, EDIT_FIELDS, Timeline
+from wikicast.runtime.jobs import progress
 from wikicast.stats.links import sigmoid, softplus
 
 SNAPSHOTS = 120
 SHORT_LOG_SHARE = 0.2
 ROWS_PER_SNAPSHOT = 150
 LONGEST_HORIZON_DAYS = 1100
-NETWORKS, UNITS, STEPS, BATCH_ROWS = 4, 32, 2500, 512
+SOURCE_FOLDS = 4
+RUNS, UNITS, STEPS, BATCH_ROWS = 4, 32, 2500, 512
 LEARNING_RATE, DECAY = 0.01, 3e-4
 _LEAST_ERROR = 0.02  # or a community where nothing happens would take all the weight
 
@@ -35,9 +39,7 @@ def log_since(timeline: Timeline, start: int) -> Timeline:
     """The log as if it began at `start`. Only what the smooth inputs read stays right."""
     kept = timeline.times >= start
     starts = np.unique(np.concatenate([[0], np.cumsum(kept)])[timeline.starts])
-    edits = {
-        name: getattr(timeline, name)[kept] for name in ("times", "previous_visit", "flags", "comment_length")
-    }
+    edits = {name: getattr(timeline, name)[kept] for name in EDIT_FIELDS}
     blocks: dict[str, Any] = {
         name: np.empty(0, np.int64) for name in ("block_editor", "block_start", "block_end")
     }
@@ -78,7 +80,7 @@ def _forward(parameters: list[np.ndarray], inputs: np.ndarray) -> tuple[np.ndarr
     return units, units @ output + inputs @ direct
 
 
-def _train_network(
+def _run_adam(
     inputs: np.ndarray, target: np.ndarray, weight: np.ndarray, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """Adam on the weighted squared error. `inputs` is rows x (standardised inputs and a 1)."""
@@ -105,18 +107,15 @@ def _relative_weight(
     inputs: np.ndarray, target: np.ndarray, weight: np.ndarray, source: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """Divide each community's weight by a trial network's error on it, or the noisiest would decide."""
-    _, logit = _forward(_train_network(inputs, target, weight, rng), inputs)
+    _, logit = _forward(_run_adam(inputs, target, weight, rng), inputs)
     errors = softplus(logit) - target
     by_source = np.bincount(source, weight * errors**2) / np.bincount(source, weight)
     relative = weight / np.maximum(by_source, _LEAST_ERROR)[source]
     return (relative / relative.mean()).astype(np.float32)
 
 
-def train_prior(communities: Mapping[str, Lessons], seed: int) -> Prior:
-    """Average a few networks, in which every community has the same say."""
-    for name, lessons in communities.items():
-        if not len(lessons.future):
-            raise WikicastError(f"{name}: the history is too short to learn from; leave it out")
+def _train_network(communities: Mapping[str, Lessons], seed: int) -> Network:
+    """The mean of a few runs, in which every community has the same say."""
     smooth, future, _ = map(np.hstack, zip(*communities.values(), strict=True))
     weight = np.hstack([lessons.weight / lessons.weight.sum() for lessons in communities.values()])
     weight = (weight / weight.mean()).astype(np.float32)
@@ -126,17 +125,34 @@ def train_prior(communities: Mapping[str, Lessons], seed: int) -> Prior:
     rng = np.random.default_rng(seed)
     source = np.repeat(np.arange(len(communities)), [len(own.future) for own in communities.values()])
     relative = _relative_weight(inputs, target, weight, source, rng)
-    networks = [_train_network(inputs, target, relative, rng) for _ in range(NETWORKS)]
-    hidden, output, direct = (np.array(part, float) for part in zip(*networks, strict=True))
+    runs = [_run_adam(inputs, target, relative, rng) for _ in range(RUNS)]
+    hidden, output, direct = (np.array(part, float) for part in zip(*runs, strict=True))
 
     # Fold the standardisation into the coefficients.
     unscale = np.diag(np.append(1 / scale, 1))
     unscale[:-1, -1] = -centre / scale
-    prior = Prior(
-        sources=tuple(communities),
+    network = Network(
+        sources=list(communities),
         hidden=np.vstack(list(hidden)) @ unscale,
-        output=output.ravel() / NETWORKS,
+        output=output.ravel() / RUNS,
         direct=direct.mean(axis=0) @ unscale,
         calibration=np.empty(0),
     )
-    return replace(prior, calibration=fit_calibration(softplus(prior.logit(smooth)), smooth, future, weight))
+    forecast = softplus(network.logit(smooth))
+    return replace(network, calibration=fit_calibration(forecast, smooth, future, weight))
+
+
+def train_prior(timelines: Iterable[tuple[str, Timeline]], seed: int) -> Prior:
+    """A network from all the named histories, and one without each fold of them."""
+    lessons, marks = {}, {}
+    for name, timeline in timelines:
+        refuse_gaps(name, timeline, (timeline.cutoff - timeline.first) // DAY)
+        while name in lessons:
+            name += "'"
+        lessons[name], marks[name] = draw_lessons(timeline, seed), mark_of(timeline)
+        if not len(lessons[name].future):
+            raise WikicastError(f"{name}: the history is too short to learn from; leave it out")
+    names = list(lessons)
+    folds = [names[fold::SOURCE_FOLDS] for fold in range(min(len(names), SOURCE_FOLDS))]
+    taught = [{name: lessons[name] for name in names if name not in fold} for fold in ([], *folds)]
+    return Prior([_train_network(some, seed) for some in progress(taught, "networks") if some], marks)

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from wikicast.forecast.timeline.guards import choose_cutoff, find_gaps
 from wikicast.forecast.timeline.likely_bots import warn_of_bots
+from wikicast.forecast.timeline.order import without_name_order
 from wikicast.forecast.timeline.record import DAY, FLAGS, FOR_EVER, NEVER, Timeline
 from wikicast.history.summary import SUMMARY, Summary
 from wikicast.io.files import StrPath
@@ -71,7 +72,7 @@ def cut_timeline(folder: StrPath, cutoff: int) -> Timeline:
     blocked = pc.index_in(log["user"].cast(pa.large_string()), names).fill_null(-1).to_numpy()
     block_start, block_end = _seconds(log["start"]), _seconds(log["end"])
     relevant = (blocked >= 0) & (block_start < cutoff)
-    return Timeline(
+    timeline = Timeline(
         cutoff=cutoff,
         is_git=Summary.load(Path(folder, SUMMARY)).git,
         names_json=np.frombuffer(json.dumps(names.to_pylist()).encode(), np.uint8),
@@ -86,6 +87,7 @@ def cut_timeline(folder: StrPath, cutoff: int) -> Timeline:
         block_end=np.where(block_end < cutoff, block_end, FOR_EVER)[relevant],
         gaps=find_gaps(folder, cutoff),
     )
+    return without_name_order(timeline)
 
 
 def checked_timeline(name: str, folder: StrPath, cutoff: datetime | None) -> Timeline:

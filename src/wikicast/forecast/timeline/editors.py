@@ -25,6 +25,13 @@ def _loosely(name: str) -> str:
     )
 
 
+def _as_texts(names: object) -> list[str]:
+    """Accounts may be given by number, also as the floats that pandas makes of them."""
+    from wikicast.io.table_rows import cell_text
+
+    return [cell_text(name) or "" for name in (names if isinstance(names, Sequence) else [names])]
+
+
 def choose_editors(names: np.ndarray, active: np.ndarray, wanted: Listed) -> Chosen:
     """Find `wanted` among `names[active]`.
 
@@ -39,7 +46,7 @@ def choose_editors(names: np.ndarray, active: np.ndarray, wanted: Listed) -> Cho
         spellings[_loosely(name)].append(name)
     row_of = {name: row for row, name in enumerate(names[active])}
     rows, inactive = [], []
-    for listed in read_names(wanted, USER_TITLES):
+    for listed in read_names(wanted if isinstance(wanted, str) else _as_texts(wanted), USER_TITLES):
         matches = spellings.get(_loosely(listed), [listed])
         if len(matches) > 1 and listed not in matches:
             raise WikicastError(

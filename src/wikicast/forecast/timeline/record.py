@@ -12,6 +12,7 @@ NEVER = np.iinfo(np.int64).min // 2
 FOR_EVER = np.iinfo(np.int64).max // 2
 # The bits of `Timeline.flags`, lowest first.
 FLAGS = (*(f"namespace_{number}" for number in range(6)), "new", "minor", "comment", "auto")
+EDIT_FIELDS = ("times", "previous_visit", "flags", "comment_length")  # those with a value for each edit
 
 
 @storable("forecast.Gap")
