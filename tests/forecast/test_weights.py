@@ -80,10 +80,11 @@ def test_shrinkage_runs_from_the_solve_to_the_even_weights():
     assert shrunk_weights(moments, even, 1e5) == pytest.approx(even, abs=1e-4)
 
 
-def test_an_unfinished_solve_is_an_error(monkeypatch):
-    setup = osqp.OSQP.setup
-    monkeypatch.setattr(
-        osqp.OSQP, "setup", lambda *given, **options: setup(*given, **options | {"max_iter": 1})
-    )
+def test_an_unfinished_solve_counts_only_if_its_weights_are_as_good_as_any(monkeypatch):
+    moments, setup = plain_moments(*members(1, 6)), osqp.OSQP.setup
+    limits = {"max_iter": 300, "eps_abs": 1e-30, "eps_rel": 1e-30}
+    monkeypatch.setattr(osqp.OSQP, "setup", lambda *given, **options: setup(*given, **options | limits))
+    assert simplex_weights(moments) == pytest.approx(nnls_weights(moments), abs=1e-4)
+    limits["max_iter"] = 1
     with pytest.raises(WikicastError, match="maximum iterations"):
-        simplex_weights(plain_moments(*members(1, 6)))
+        simplex_weights(moments)

@@ -7,6 +7,7 @@ from scipy import sparse
 from wikicast.errors import WikicastError
 
 NEGLIGIBLE = 1e-10
+_CLOSE_ENOUGH = 1e-3
 
 
 def nearest_semidefinite(moments: np.ndarray) -> np.ndarray:
@@ -39,10 +40,14 @@ def simplex_weights(quadratic: np.ndarray, linear: np.ndarray | None = None) -> 
         verbose=False,
     )
     result = solver.solve(raise_error=False)
-    if result.info.status not in ("solved", "solved inaccurate"):
+    # A weight is zero exactly where its bound pushes back.
+    weights = np.where(result.x > np.maximum(-result.y[:count], NEGLIGIBLE), result.x, 0)
+    weights /= weights.sum() or 1
+    # Among members that are nearly alike the solve never settles, though its weights are as good as any.
+    gradient = curvature @ weights + slope
+    most_to_gain = (gradient @ weights - gradient.min()) / scale
+    if not (result.info.status.startswith("solved") or (weights.any() and most_to_gain < _CLOSE_ENOUGH)):
         raise WikicastError(
             f"the solve for the weights ended as '{result.info.status}'; set forecast.weights to equal"
         )
-    # A weight is zero exactly where its bound pushes back.
-    weights = np.where(result.x > np.maximum(-result.y[:count], NEGLIGIBLE), result.x, 0)
-    return weights / weights.sum()
+    return weights
