@@ -28,7 +28,7 @@ WAYS = {"blend": {}, "no prior": {"prior": "none"}, "herring": {"method": "herri
 
 
 def assert_sensible(table):
-    assert list(table) == ["user", "edits", "p_active", "edits_low", "edits_high", "mean_edits"]
+    assert list(table) == ["user", "edits", "p_active", "edits_low", "edits_high", "mean_edits", "p_drop"]
     assert len(table) and np.isfinite(table.drop(columns="user")).all(axis=None)
     rules = "0 <= edits_low <= edits <= edits_high and 0 < p_active < 1 and mean_edits >= edits"
     assert table.eval(rules).all() and (table["mean_edits"] >= table["p_active"] - 1e-4).all()

@@ -100,9 +100,10 @@ def test_every_format_still_opens(sample):
     edits = edits_at(
         **{f"every {step}": [CUTOFF - days * DAY for days in range(step, 500, step)] for step in (2, 30, 300)}
     )
-    pd.testing.assert_frame_equal(
-        predict(sample / "model", edits), pd.read_csv(sample / "forecast.csv"), atol=2e-4
-    )
+    table, then = predict(sample / "model", edits), pd.read_csv(sample / "forecast.csv")
+    then["edits_high"] = np.ceil(then["edits_high"])
+    pd.testing.assert_frame_equal(table[then.columns], then, atol=2e-4, check_dtype=False)
+    assert table["p_drop"][0] < 0.5 < table["p_drop"][2]
 
 
 @pytest.mark.parametrize("days", [30, 365, 700])

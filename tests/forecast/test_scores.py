@@ -3,9 +3,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import nbinom
 from sklearn.metrics import roc_auc_score, root_mean_squared_log_error
 
-from wikicast.forecast.combine.calibration import answers, fit_calibration
+from wikicast.forecast.combine.calibration import fit_calibration
+from wikicast.forecast.combine.chances import answers, negative_binomial_cdf, negative_binomial_quantile
+from wikicast.forecast.community.lists import LIST_COLUMNS
 from wikicast.forecast.evaluate import metrics
 from wikicast.forecast.features.smooth_inputs import NAMES
 
@@ -21,13 +24,27 @@ def test_resampled_statistics_are_scikit_learns(seed):
     )
 
 
+@given(st.integers(0, 2**32))
+def test_the_negative_binomial_is_scipys(seed):
+    rng = np.random.default_rng(seed)
+    level, mean, shape = rng.random(200), np.exp(rng.uniform(-8, 12, 200)), np.exp(rng.uniform(-4, 6, 200))
+    success = shape / (shape + mean)
+    count = negative_binomial_quantile(level, shape, success)
+    assert count.tolist() == nbinom.ppf(level, shape, success).tolist()
+    assert negative_binomial_cdf(count - 1, shape, success) == pytest.approx(
+        nbinom.cdf(count - 1, shape, success)
+    )
+
+
 def test_calibration_recovers_a_known_distribution():
     rng = np.random.default_rng(0)
     level = rng.exponential(0.8, 30_000).clip(0, 5)
     chance, mean = 1 / (1 + np.exp(0.5 - np.log(level + 0.01) - level)), np.exp(1 + level)
     future = (rng.random(len(level)) < chance) * (1 + rng.negative_binomial(0.7, 0.7 / (0.7 + mean)))
     smooth = np.zeros((len(NAMES), len(level)))
-    found = pd.DataFrame(answers(fit_calibration(level, smooth, future, np.ones(len(level))), level, smooth))
+    coefficients = fit_calibration(level, smooth, future, np.ones(len(level)))
+    found = pd.DataFrame(answers(coefficients, level, smooth, np.zeros(len(level)), 153))
+    assert found["p_regular"].sum() == pytest.approx((future >= 5).sum(), rel=0.02)
     assert found["p_active"].to_numpy() == pytest.approx(chance, abs=0.02)
     assert found["mean_edits"].sum() == pytest.approx(future.sum(), rel=0.02)
     busy = (level > 2.5, (level > 1) & (level < 1.5))
@@ -45,11 +62,28 @@ def scored(cutoff, forecast_noise, lightgbm_noise=0.5):
     )
     columns = {"actual": actual, "edits": edits, "lightgbm": lightgbm, "persistence": rng.poisson(2, 300)}
     fixed = {"cutoff": cutoff, "p_active": 0.8, "edits_low": 1, "edits_high": 3, "mean_edits": 2.0}
+    fixed |= dict.fromkeys(LIST_COLUMNS, False) | {"list": "", "quiet_days": 1.0, "edits_last_horizon": 2}
     return pd.DataFrame(columns | fixed | {"editor": range(300), "group": ["core", "newcomers"] * 150})
 
 
+def measured(forecast, backtests, seed):
+    found = metrics.metrics(forecast, backtests, seed, simulated=True, method="blend", horizon_days=153)
+    return found.model_dump()
+
+
+def test_misses_in_opposite_directions_do_not_cancel():
+    over, under = (scored(cutoff, 1).assign(actual=actual) for cutoff, actual in (("2019", 1), ("2018", 3)))
+    found = measured(pd.DataFrame(), pd.concat([over, under]), 0)["backtest"]
+    assert [found["calibration"][f"{kind}_edits"] for kind in ("expected", "actual", "missed")] == [
+        1200,
+        1200,
+        600,
+    ]
+    assert [part["calibration"]["missed_edits"] for part in found["by_cutoff"].values()] == [300, 300]
+
+
 def test_a_winning_baseline_is_named_first():
-    found = metrics.metrics(scored("2020", 1), scored("2019", 0.1), 0)
+    found = measured(scored("2020", 1), scored("2019", 0.1), 0)
     assert found["forecast"]["baseline_wins"] == ["lightgbm"]
     assert found["forecast"]["verdict"].startswith("A baseline wins: the forecast lost to a tuned LightGBM")
     assert found["backtest"]["baseline_wins"] == [] and "wins" not in found["backtest"]["verdict"]
@@ -60,9 +94,7 @@ def test_a_winning_baseline_is_named_first():
 
 
 def test_repeating_the_same_editors_does_not_narrow_the_interval():
-    once, thrice = (
-        metrics.metrics(pd.DataFrame(), pd.concat([scored("2019", 1)] * times), 0) for times in (1, 3)
-    )
+    once, thrice = (measured(pd.DataFrame(), pd.concat([scored("2019", 1)] * times), 0) for times in (1, 3))
     assert once["forecast"] is None
     assert once["backtest"]["rmsle"] == thrice["backtest"]["rmsle"]
     error = once["backtest"]["rmsle"]["forecast"]
@@ -71,10 +103,10 @@ def test_repeating_the_same_editors_does_not_narrow_the_interval():
 
 def test_methods_are_compared_on_the_same_rows():
     early = scored("2018", 1, np.nan)
-    assert metrics.metrics(pd.DataFrame(), pd.concat([scored("2019", 1), early]), 0)["backtest"][
-        "cutoffs"
-    ] == ["2019"]
-    assert list(metrics.metrics(pd.DataFrame(), early, 0)["backtest"]["rmsle"]) == [
+    assert measured(pd.DataFrame(), pd.concat([scored("2019", 1), early]), 0)["backtest"]["cutoffs"] == [
+        "2019"
+    ]
+    assert list(measured(pd.DataFrame(), early, 0)["backtest"]["rmsle"]) == [
         "forecast",
         "persistence",
     ]

@@ -131,7 +131,7 @@ class Forecaster:
                 score_fit(fit.model, fit.matrix, timeline, plan.trained_for(), seed) for fit in fits
             )
             scored = score_fit(model, matrix, timeline, plan.editors, seed, self._later)
-            return metrics(scored, backtests, seed, **model.labels())
+            return metrics(scored, backtests, seed, **model.labels()).model_dump()
 
     def save(self, folder: StrPath) -> None:
         """Write the model, for `predict` and `wikicast predict`."""

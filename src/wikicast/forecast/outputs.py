@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from wikicast.errors import WikicastError
@@ -15,15 +16,22 @@ from wikicast.io.spreadsheet import write_csv
 DECIMALS = 4
 
 
+def rounded(columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    table = pd.DataFrame(columns).round(DECIMALS)
+    # Nothing is certain, whatever rounding says.
+    chances = ["p_active", "p_drop", "p_regular"]
+    table[chances] = table[chances].clip(10**-DECIMALS, 1 - 10**-DECIMALS)
+    return table
+
+
 def forecast_table(model: Model, timeline: Timeline, editors: Listed = None) -> pd.DataFrame:
     """A row per editor, busiest first. `attrs["inactive"]` names the listed `editors` who get none."""
     samples, names = draw_samples(timeline, 0, model.horizon_days), timeline.names()
     chosen = choose_editors(names, samples.editors, editors)
     check_chosen(chosen, editors)
     users = pd.array(names[samples.editors[chosen.rows]], dtype="str")
-    table = pd.DataFrame({"user": users, **model.ensemble.forecast(samples, chosen.rows)}).round(DECIMALS)
-    # Nothing is certain, whatever rounding says.
-    table["p_active"] = table["p_active"].clip(10**-DECIMALS, 1 - 10**-DECIMALS)
+    table = rounded(model.ensemble.forecast(samples, chosen.rows)).drop(columns="p_regular")
+    table.insert(0, "user", users)
     table = table.sort_values(["edits", "user"], ascending=[False, True], ignore_index=True)
     table.attrs["inactive"] = chosen.inactive
     return table

@@ -8,7 +8,7 @@ from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.model import Model
 from wikicast.forecast.timeline.cutoff import edits_after
 from wikicast.forecast.timeline.record import Timeline
-from wikicast.io.files import atomic, write_json
+from wikicast.io.files import atomic
 from wikicast.runtime.jobs import logged
 
 with logged(snakemake.log[0]), atomic(snakemake.output.scored) as draft:
@@ -18,4 +18,4 @@ with logged(snakemake.log[0]), atomic(snakemake.output.scored) as draft:
     scored = score_fit(model, TrainingMatrix.load(files.matrix), timeline, params.editors, params.seed, later)
     scored.to_parquet(draft, index=False)
     backtests = pd.read_parquet(files.backtests)
-    write_json(snakemake.output.metrics, metrics(scored, backtests, params.seed, **model.labels()))
+    metrics(scored, backtests, params.seed, **model.labels()).save(snakemake.output.metrics)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wikicast.forecast.combine.calibration import answers
+from wikicast.forecast.combine.chances import answers
 from wikicast.forecast.features.definition import POSITION
 from wikicast.forecast.features.encoding import EDGES, Encoder, Inputs
 from wikicast.forecast.features.samples import Samples
@@ -24,9 +24,12 @@ class Ensemble:
         return total
 
     def forecast(self, samples: Samples, rows: np.ndarray | None = None) -> dict[str, np.ndarray]:
-        """The numeric columns of forecast.csv."""
+        """The numeric columns of forecast.csv, and `p_regular`."""
         inputs = self.encoder.encode(samples, rows)
-        return answers(self.calibration, self.log_edits(inputs), inputs.smooth)
+        previous = samples.previous if rows is None else samples.previous[rows]
+        return answers(
+            self.calibration, self.log_edits(inputs), inputs.smooth, previous, samples.horizon_days
+        )
 
     def is_sound(self) -> bool:
         """Whether the parts fit together."""

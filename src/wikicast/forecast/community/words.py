@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from wikicast.forecast.timeline.record import Timeline
+
 
 def plural(amount: float, noun: str) -> str:
     """1 day, 1,200 days"""
@@ -31,3 +33,7 @@ class Words:
 
 WIKI = Words("edit", "editor", "community")
 GIT = Words("commit", "contributor", "project")
+
+
+def words_of(timeline: Timeline) -> Words:
+    return GIT if timeline.is_git else WIKI

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from wikicast.forecast.community.lists import LIST_COLUMNS, with_lists
+from wikicast.forecast.community.records import records
 from wikicast.forecast.evaluate.groups import group_of
 from wikicast.forecast.features.definition import COLUMNS, PUBLISHED_COUNT
 from wikicast.forecast.features.encoding import Inputs
@@ -59,6 +61,8 @@ def score_fit(
     rows = choose_editors(timeline.names(), samples.editors, editors).rows
     if not len(rows):
         return pd.DataFrame()
+    forecast = pd.DataFrame(model.ensemble.forecast(samples, rows))
+    people = with_lists(forecast.join(records(timeline, samples, rows)), model.horizon_days)
     return pd.DataFrame(
         {
             "cutoff": iso(samples.end),
@@ -67,9 +71,8 @@ def score_fit(
             "actual": (samples.future if later is None else later[samples.editors])[rows],
             "persistence": samples.previous[rows],
             "lightgbm": lightgbm_baseline(matrix, model.ensemble.encoder.encode(samples, rows), seed),
-            **model.ensemble.forecast(samples, rows),
         }
-    )
+    ).join(people[[*forecast, *LIST_COLUMNS]])
 
 
 def pooled(scored: Iterable[pd.DataFrame]) -> pd.DataFrame:

@@ -1,12 +1,13 @@
-"""metrics.json: how the forecasts did beside their baselines, with intervals from resampling editors."""
+"""How the forecasts did beside their baselines, with intervals from resampling editors."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from wikicast.forecast.community.lists import score_lists
 from wikicast.forecast.evaluate.groups import GROUPS
+from wikicast.forecast.evaluate.record import Calibration, Decile, Estimate, Metrics, Scores, Trial
 from wikicast.stats.bootstrap import resample
 
 RESAMPLES = 400
@@ -32,41 +33,43 @@ def auc(score: np.ndarray, active: np.ndarray) -> Statistic:
     return statistic
 
 
-def deciles(chance: np.ndarray, active: np.ndarray) -> list[dict[str, float]]:
+def deciles(chance: np.ndarray, happened: np.ndarray) -> list[Decile]:
     parts = np.array_split(np.argsort(chance, kind="stable"), min(10, len(chance)))
     return [
-        {
-            "editors": len(rows),
-            "expected": chance[rows].mean().round(4),
-            "actual": active[rows].mean().round(4),
-        }
+        Decile(editors=len(rows), expected=chance[rows].mean(), actual=happened[rows].mean())
         for rows in parts
     ]
 
 
-def calibration(scored: pd.DataFrame) -> dict[str, Any]:
+def calibration_error(parts: list[Decile]) -> float:
+    return float(np.mean([abs(part.expected - part.actual) for part in parts]))
+
+
+def calibration(scored: pd.DataFrame) -> Calibration:
     parts = deciles(scored["p_active"].to_numpy(), scored["actual"].to_numpy() > 0)
     likely = scored[scored["p_active"] > LIKELY_ACTIVE]
     covered = likely["actual"].between(likely["edits_low"], likely["edits_high"])
-    return {
-        "error": round(float(np.mean([abs(part["expected"] - part["actual"]) for part in parts])), 4),
-        "deciles": parts,
-        "interval_coverage": round(covered.mean(), 4) if len(likely) else None,
-        "interval_editors": len(likely),
-        "expected_edits": round(scored["mean_edits"].sum()),
-        "actual_edits": int(scored["actual"].sum()),
-    }
+    misses = (scored["mean_edits"] - scored["actual"]).groupby(scored["cutoff"]).sum()
+    return Calibration(
+        error=calibration_error(parts),
+        deciles=parts,
+        interval_coverage=covered.mean() if len(likely) else None,
+        interval_editors=len(likely),
+        expected_edits=round(scored["mean_edits"].sum()),
+        actual_edits=scored["actual"].sum(),
+        missed_edits=round(misses.abs().sum()),
+        expected_active=round(scored["p_active"].sum()),
+        actual_active=(scored["actual"] > 0).sum(),
+    )
 
 
-def _estimate(values: np.ndarray) -> dict[str, float] | None:
-    """`values` holds the statistic and then its resamples; None where it is undefined."""
-    if not np.isfinite(values[0]):
-        return None
+def _estimate(values: np.ndarray) -> Estimate:
+    """`values` holds the statistic and then its resamples."""
     low, high = np.quantile(values[np.isfinite(values)], [0.025, 0.975])
-    return {"value": round(float(values[0]), 4), "low": round(float(low), 4), "high": round(float(high), 4)}
+    return Estimate(value=values[0], low=low, high=high)
 
 
-def summarise(scored: pd.DataFrame, seed: int) -> dict[str, Any]:
+def summarise(scored: pd.DataFrame, seed: int) -> Scores:
     """An editor is resampled with all their rows, since their errors at different cutoffs go together."""
     column = {name: scored[name].to_numpy() for name in scored}
     baselines = [name for name in BASELINES if scored[name].notna().all()]
@@ -78,56 +81,72 @@ def summarise(scored: pd.DataFrame, seed: int) -> dict[str, Any]:
         by_row = draws[editor]
         return [statistic(by_row) for statistic in statistics]
 
+    editors, methods = editor.max() + 1, ["forecast", *baselines]
     with np.errstate(invalid="ignore", divide="ignore"):
-        editors = editor.max() + 1
         values = np.column_stack(
             [measure(np.ones(editors, int)), resample(measure, editors, RESAMPLES, seed)]
         )
-        errors, areas = np.split(values, 2)
-        methods = ["forecast", *baselines]
-        return {
-            "forecasts": len(scored),
-            "rmsle": dict(zip(methods, map(_estimate, errors), strict=True)),
-            "rmsle_minus_baseline": dict(zip(baselines, map(_estimate, errors[0] - errors[1:]), strict=True)),
-            "auc": dict(zip(methods, map(_estimate, areas), strict=True)),
-            "calibration": calibration(scored),
-        }
+    errors, areas = np.split(values, 2)
+    return Scores(
+        forecasts=len(scored),
+        rmsle=dict(zip(methods, map(_estimate, errors), strict=True)),
+        rmsle_minus_baseline=dict(zip(baselines, map(_estimate, errors[0] - errors[1:]), strict=True)),
+        auc={
+            method: _estimate(area) if np.isfinite(area[0]) else None
+            for method, area in zip(methods, areas, strict=True)
+        },
+        calibration=calibration(scored),
+    )
 
 
-def verdict(summary: dict[str, Any]) -> str:
+def verdict(scores: Scores) -> str:
     sentences: list[str] = []
-    for name, gap in summary["rmsle_minus_baseline"].items():
-        ours, theirs = (summary["rmsle"][method]["value"] for method in ("forecast", name))
-        doubt = ", though the gap could be chance" if gap["low"] <= 0 <= gap["high"] else ""
+    for name, gap in scores.rmsle_minus_baseline.items():
+        ours, theirs = scores.rmsle["forecast"].value, scores.rmsle[name].value
+        doubt = ", though the gap could be chance" if gap.holds_zero else ""
         figures = f"(RMSLE {ours:.3f} against {theirs:.3f}){doubt}."
-        if gap["value"] > 0:
+        if gap.value > 0:
             sentences.insert(0, f"A baseline wins: the forecast lost to {BASELINES[name]} {figures}")
         else:
             sentences.append(
-                f"The forecast {'beat' if gap['value'] else 'tied with'} {BASELINES[name]} {figures}"
+                f"The forecast {'beat' if gap.value else 'tied with'} {BASELINES[name]} {figures}"
             )
     return " ".join(sentences)
 
 
-def _section(scored: pd.DataFrame, seed: int) -> dict[str, Any] | None:
+def _trial(scored: pd.DataFrame, horizon_days: int, seed: int) -> Trial | None:
     if scored.empty:
         return None
-    fits = [fit for _, fit in scored.groupby("cutoff", sort=False)]
+    fits = {str(cutoff): fit for cutoff, fit in scored.groupby("cutoff", sort=False)}
     # Methods are compared on the same rows, so cutoffs too early for LightGBM count only if all are.
-    fits = [fit for fit in fits if fit["lightgbm"].notna().all()] or fits
-    scored = pd.concat(fits, ignore_index=True)
-    summary = summarise(scored, seed)
+    fits = {cutoff: fit for cutoff, fit in fits.items() if fit["lightgbm"].notna().all()} or fits
+    scored = pd.concat(fits.values(), ignore_index=True)
+    scores = summarise(scored, seed)
     groups = {name: scored[scored["group"] == name] for name in GROUPS}
-    return {
-        "verdict": verdict(summary),
-        "baseline_wins": [name for name, gap in summary["rmsle_minus_baseline"].items() if gap["value"] > 0],
-        "cutoffs": [fit["cutoff"].iloc[0] for fit in fits],
-        **summary,
-        "groups": {name: summarise(rows, seed) for name, rows in groups.items() if len(rows)},
-        "by_cutoff": {fit["cutoff"].iloc[0]: summarise(fit, seed) for fit in fits} if len(fits) > 1 else {},
-    }
+    return Trial(
+        **dict(scores),
+        verdict=verdict(scores),
+        baseline_wins=[name for name, gap in scores.rmsle_minus_baseline.items() if gap.value > 0],
+        cutoffs=list(fits),
+        groups={name: summarise(rows, seed) for name, rows in groups.items() if len(rows)},
+        by_cutoff={cutoff: summarise(fit, seed) if len(fits) > 1 else scores for cutoff, fit in fits.items()},
+        lists={cutoff: score_lists(fit, horizon_days) for cutoff, fit in fits.items()},
+    )
 
 
-def metrics(forecast: pd.DataFrame, backtests: pd.DataFrame, seed: int, **about: Any) -> dict[str, Any]:
-    """`forecast` is None until its horizon has passed, and `backtest` if the history is too short for one."""
-    return about | {"forecast": _section(forecast, seed), "backtest": _section(backtests, seed)}
+def metrics(
+    forecast: pd.DataFrame,
+    backtests: pd.DataFrame,
+    seed: int,
+    *,
+    simulated: bool,
+    method: str,
+    horizon_days: int,
+) -> Metrics:
+    return Metrics(
+        simulated=simulated,
+        method=method,
+        horizon_days=horizon_days,
+        forecast=_trial(forecast, horizon_days, seed),
+        backtest=_trial(backtests, horizon_days, seed),
+    )
