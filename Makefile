@@ -32,7 +32,7 @@ format: install
 # Files written from definitions in the code; a test fails when one is stale.
 generated: install
 	$(BIN)/python -m wikicast.config > config/config.yaml
-	$(BIN)/python -m wikicast.forecast.features.definition > docs/features.md
+	$(BIN)/python docs/features.py > docs/features.md
 
 # Pin what .venv holds now.
 lock:

@@ -1,152 +1,113 @@
-"""What each part of `blend` is worth, on tuning cases whose periods overlap none of cases.csv.
+"""What each kind of member is worth to `blend`, on histories that the prior never saw.
 
-python benchmarks/ablation.py FOLDER
+python benchmarks/ablation.py FOLDER [--minutes 5]
+
+Each history's errors are kept in FOLDER, so a run that is out of time goes on where the last one stopped.
 """
 
-import sys
-from collections import defaultdict
-from dataclasses import replace
+import argparse
+import time
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from histories import HISTORIES, HORIZON_DAYS, geometric_mean, priors_without, rmsle
+from histories import HISTORIES, HORIZON_DAYS, actual_edits, geometric_mean, human_edits, rmsle
 from threadpoolctl import threadpool_limits
 
-from wikicast.forecast.api import read_timeline
-from wikicast.forecast.combine.solve import solve_ensemble
+from wikicast import Forecaster
+from wikicast.forecast.combine.solve import solve_model
 from wikicast.forecast.evaluate.backtest import lightgbm_baseline
-from wikicast.forecast.features.definition import ADDED
-from wikicast.forecast.features.matrix import build_matrix
-from wikicast.forecast.features.samples import ACTIVE_DAYS, Samples, draw_samples, edits_in
-from wikicast.forecast.features.smooth_inputs import NAMES, smooth_inputs
-from wikicast.forecast.members import smooth
-from wikicast.forecast.members.batches import Pool, train_batch
-from wikicast.forecast.prior.network import Prior
-from wikicast.forecast.prior.training import log_since
-from wikicast.forecast.settings import ForecastSettings
-from wikicast.forecast.timeline.record import DAY
-from wikicast.stats.links import softplus
+from wikicast.forecast.features.samples import draw_samples
+from wikicast.stats.bootstrap import resample
 
-MOST_CASES, FEWEST_EDITORS, FEWEST_DAYS = 12, 60, 450
-DEFAULTS = ForecastSettings()
-MEMBERS = {"trees": DEFAULTS.trees, "boosters": DEFAULTS.boosters, "smooth": DEFAULTS.smooth_models}
-
-
-def tuning_cutoffs(name, timeline):
-    """Firsts of months, five or so apart, spread over the history."""
-    cases = pd.read_csv(HISTORIES / "cases.csv")
-    taken = [pd.Timestamp(day, tz="UTC").timestamp() for day in cases.loc[cases["history"] == name, "cutoff"]]
-    horizon, cutoffs = HORIZON_DAYS * DAY, []
-    first, last = pd.to_datetime([timeline.first + FEWEST_DAYS * DAY, timeline.cutoff - horizon], unit="s")
-    for month in pd.date_range(first.ceil("D"), last, freq="MS"):
-        cutoff = int(month.timestamp())
-        is_clear = all(abs(cutoff - other) >= horizon for other in taken)
-        is_apart = not cutoffs or cutoff - cutoffs[-1] >= 150 * DAY
-        editors = np.count_nonzero(edits_in(timeline, cutoff - ACTIVE_DAYS * DAY, cutoff))
-        if is_clear and is_apart and editors >= FEWEST_EDITORS:
-            cutoffs.append(cutoff)
-    spread = np.linspace(0, len(cutoffs) - 1, min(len(cutoffs), MOST_CASES))
-    return [cutoffs[at] for at in spread.round().astype(int)]
+PLACES = (0.2, 0.55, 0.9)  # of a history's cutoffs, among those that it allows
+FEWEST_EDITORS, FEWEST_DAYS = 30, 450
+EVERY_KIND = {"trees": 200, "boosters": 4, "smooth_models": 4}
+DEFAULT = "smooth"
+VARIANTS = {
+    "smooth": (["smooth"], {}),
+    "smooth, trees": (["smooth", "trees"], {}),
+    "smooth, boosters": (["smooth", "boosters"], {}),
+    "smooth, trees, boosters": (["smooth", "trees", "boosters"], {}),
+    "trees, boosters": (["trees", "boosters"], {}),
+    "smooth, equal weights": (["smooth"], {"weights": "equal"}),
+    "smooth, shrinkage 0": (["smooth"], {"shrinkage": 0}),
+}
 
 
-def context(timeline, end):
-    """The community's trend, and the season."""
-    recent, year = (edits_in(timeline, end - days * DAY, end) > 0 for days in (90, 365))
-    angle = 2 * np.pi * end / (365.25 * DAY)
-    return [np.log((1 + recent.sum()) / (1 + year.sum())), np.sin(angle), np.cos(angle)]
+def cutoffs(edits):
+    """Firsts of months, a horizon or more apart."""
+    first = edits["timestamp"].min() + pd.Timedelta(days=FEWEST_DAYS)
+    last = edits["timestamp"].max() - pd.Timedelta(days=HORIZON_DAYS)
+    months = pd.date_range(first.ceil("D"), last, freq="6MS")
+    allowed = [month for month in months if len(actual_edits(edits, month)) >= FEWEST_EDITORS]
+    return sorted({allowed[int(place * len(allowed))] for place in PLACES if allowed})
 
 
-def smooth_variants(matrix, inputs, ends, timeline):
-    """The mean of the smooth members alone, with inputs taken away or added."""
-
-    def forecast(training, given):
-        members = [smooth.train(training, np.random.default_rng(seed)) for seed in range(MEMBERS["smooth"])]
-        return np.expm1(np.mean([member.predictor.predict(given) for member in members], axis=0))
-
-    yield "", forecast(matrix, inputs)
-    yield ", all offsets weighted alike", forecast(replace(matrix, offset=0 * matrix.offset), inputs)
-    kept = ~np.isin(NAMES, [column for family in ADDED for column in family.columns])
+def errors(path, cutoff, actual, prior):
+    """Each variant's RMSLE. They share one pool of members."""
+    forecaster = Forecaster(prior=prior, **EVERY_KIND).fit(path, cutoff)
+    (matrix, pool, model), timeline = forecaster.fit_, forecaster.timeline_
+    samples = draw_samples(timeline, 0, HORIZON_DAYS)
+    inputs = matrix.encoder.encode(samples)
+    truth = actual[timeline.names()[samples.editors]].to_numpy()
+    for name, (kinds, changes) in VARIANTS.items():
+        kept = [candidate for candidate in pool if candidate.member.kind in kinds]
+        settings = forecaster.settings.forecast.pick("weights", "shrinkage") | changes
+        ensemble = solve_model(matrix, kept, timeline, model.reading, **settings).ensemble
+        yield f"prior {prior}: {name}", rmsle(np.expm1(np.maximum(ensemble.log_edits(inputs), 0)), truth)
     if matrix.has_prior:
-        with patch.object(smooth, "INTERCEPT_RIDGE_SHARE", 1):
-            yield ", intercept held like a slope", forecast(matrix, inputs)
-    else:
-        narrow = (replace(part, smooth=part.smooth[kept]) for part in (matrix, inputs))
-        yield ", without active periods and gaps", forecast(*narrow)
-    extra = np.array([context(timeline, end) for end in (timeline.cutoff, *ends)], np.float32).T
-    wide = (
-        replace(part, smooth=np.vstack([part.smooth, extra[:, columns]]))
-        for part, columns in ((matrix, 1 + matrix.offset), (inputs, np.zeros(len(inputs), int)))
-    )
-    yield ", with trend and season", forecast(*wide)
+        yield f"prior {prior}: alone", rmsle(np.expm1(inputs.level), truth)
+        yield "lightgbm", rmsle(lightgbm_baseline(matrix, inputs, 0), truth)
 
 
-def variants(timeline, samples, prior, folder):
-    """Each variant's name and its forecast of edits."""
-    offsets = [folder / str(lag) for lag in DEFAULTS.lags(0)]
-    for path in offsets:
-        draw_samples(timeline, int(path.name), HORIZON_DAYS).save(path)
-    ends = [Samples.load(path).end for path in offsets]
-
-    def ensemble(matrix, prior, kinds=tuple(MEMBERS), weights="solved", shrinkage=DEFAULTS.shrinkage):
-        pool = Pool([folder / kind for kind in kinds], len(matrix))
-        return solve_ensemble(matrix, pool, prior, weights=weights, shrinkage=shrinkage)
-
-    def train(matrix, kinds=tuple(MEMBERS)):
-        for kind in kinds:
-            train_batch(matrix, kind, 0, MEMBERS[kind] - 1, 0, folder / kind)
-
-    def edits(*arguments, **options):
-        return ensemble(*arguments, **options).forecast(samples)["edits"]
-
-    for name, used in (("no prior", None), ("blend", prior)):
-        matrix = build_matrix(offsets, used, method="blend", max_samples=DEFAULTS.max_samples, seed=0)
-        train(matrix)
-        whole = ensemble(matrix, used)
-        inputs = whole.encoder.encode(samples)
-        yield name, whole.forecast(samples)["edits"]
-        for kind in MEMBERS:
-            yield (
-                f"{name}, without {kind}",
-                edits(matrix, used, [other for other in MEMBERS if other != kind]),
-            )
-        yield f"{name}, shrinkage 0", edits(matrix, used, shrinkage=0)
-        yield f"{name}, equal weights", edits(matrix, used, weights="equal")
-        for change, forecast in smooth_variants(matrix, inputs, ends, timeline):
-            yield f"{name}, smooth alone{change}", forecast
-    yield "prior alone", np.expm1(inputs.level)
-    yield "lightgbm", lightgbm_baseline(matrix, inputs, 0)
+def measure(path):
+    edits = human_edits(path)
+    for number, cutoff in enumerate(cutoffs(edits)):
+        actual = actual_edits(edits, cutoff)
+        case = {"history": path.stem, "editors": len(actual), **dict(errors(path, cutoff, actual, "shipped"))}
+        yield case | (dict(errors(path, cutoff, actual, "none")) if number == 1 else {})
 
 
-def young_log(timeline, prior):
-    """The prior's error over persistence's, knowing only the last 60 days."""
-    short = log_since(timeline, timeline.cutoff - 60 * DAY)
-    samples = draw_samples(short, 0, HORIZON_DAYS)
-    again = edits_in(short, short.first, short.cutoff)[samples.editors] * HORIZON_DAYS / 60
-    forecast = np.expm1(softplus(prior.logit(smooth_inputs(samples))))
-    return rmsle(forecast, samples.future) / rmsle(again, samples.future) if len(again) else np.nan
+def worst_tenth(ratios):
+    return geometric_mean(np.sort(ratios)[-len(ratios) // 10 :])
 
 
-def main(folder):
-    names = sorted(path.stem for path in HISTORIES.glob("*.parquet"))
-    priors, errors, young = priors_without(names, folder), defaultdict(list), []
-    for name in names:
-        whole, prior = read_timeline(HISTORIES / f"{name}.parquet"), Prior.load(priors[name])
-        for cutoff in tuning_cutoffs(name, whole):
-            # The later edits stay in, as the truth; samples describe only what precedes their end date.
-            timeline = replace(whole, cutoff=cutoff)
-            samples = draw_samples(timeline, 0, HORIZON_DAYS)
-            for variant, forecast in variants(timeline, samples, prior, folder / "ablation"):
-                errors[variant].append(rmsle(forecast, samples.future))
-            young.append(young_log(timeline, prior))
-        print(name, "done", file=sys.stderr)
-    ratios = pd.DataFrame(errors).div(errors["lightgbm"], axis=0)
-    print(f"RMSLE over the tuned LightGBM's, {len(ratios)} cases")
-    print(pd.DataFrame({"mean": ratios.apply(geometric_mean), "worst": ratios.max()}).round(4).to_string())
-    print(f"60 days of history, prior over persistence: {geometric_mean(pd.Series(young).dropna()):.3f}")
+def report(cases, prior):
+    """Intervals are 95%, from resampling histories, for the difference from the default."""
+    cases = cases.dropna(subset=f"prior {prior}: {DEFAULT}")
+    ratios = cases.filter(like=f"prior {prior}").div(cases["lightgbm"], axis=0)
+    history, names = pd.factorize(cases["history"])
+    table = pd.DataFrame({"worst": ratios.max()})
+    for score in (geometric_mean, worst_tenth):
+
+        def gaps(draws, score=score):
+            scores = ratios.loc[ratios.index.repeat(draws[history])].apply(score)
+            return scores - scores[f"prior {prior}: {DEFAULT}"]
+
+        table[score.__name__] = ratios.apply(score)
+        ends = np.quantile(resample(gaps, len(names), 400, 0), [0.025, 0.975], axis=1)
+        table[f"{score.__name__} gap"] = [f"{low:+.3f} to {high:+.3f}" for low, high in ends.T]
+    table["largest tenth"] = ratios[cases["editors"] >= cases["editors"].quantile(0.9)].apply(geometric_mean)
+    print(f"\nRMSLE over the tuned LightGBM's: {len(cases)} cases from {len(names)} histories")
+    print(f"{cases['editors'].min()} to {cases['editors'].max()} editors\n{table.round(4).to_string()}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--minutes", type=float, default=np.inf, help="start no history after this long")
+    options, start = parser.parse_args(), time.monotonic()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    for path in sorted(HISTORIES.glob("more/*.parquet")):
+        kept = options.folder / f"{path.stem}.json"
+        if not kept.exists() and time.monotonic() - start < 60 * options.minutes:
+            pd.DataFrame(measure(path)).to_json(kept)
+    cases = pd.concat(map(pd.read_json, sorted(options.folder.glob("*.json"))), ignore_index=True)
+    for prior in ("shipped", "none"):
+        report(cases, prior)
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main(Path(sys.argv[1]))
+        main()

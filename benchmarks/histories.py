@@ -1,28 +1,25 @@
-"""What the accuracy benchmarks share: the real histories, and priors that leave one out."""
+"""What the accuracy benchmarks share: the real histories, and what happened in them."""
 
 from pathlib import Path
 
 import numpy as np
-
-from wikicast.forecast.api import read_timeline
-from wikicast.forecast.prior.training import draw_lessons, train_prior
+import pandas as pd
 
 HISTORIES = Path(__file__).parents[2] / "shared" / "histories"
 HORIZON_DAYS = 153
 
 
-def priors_without(names, folder):
-    """For each name, the path of a prior learnt from all the other histories."""
-    paths = {name: folder / "priors" / f"without-{name}.json" for name in names}
-    if missing := [name for name, path in paths.items() if not path.exists()]:
-        lessons = {
-            path.stem: draw_lessons(read_timeline(path), 0) for path in sorted(HISTORIES.glob("*.parquet"))
-        }
-        for name in missing:
-            train_prior({other: rows for other, rows in lessons.items() if other != name}, 0).save(
-                paths[name]
-            )
-    return paths
+def human_edits(path):
+    edits = pd.read_parquet(path, columns=["user", "timestamp", "is_bot", "is_anonymous"])
+    return edits[~(edits["is_bot"].fillna(False) | edits["is_anonymous"].fillna(False))]
+
+
+def actual_edits(edits, cutoff):
+    """In the horizon, by each editor of the year before. Counted from the source, and not by wikicast."""
+    days = (edits["timestamp"] - pd.to_datetime(cutoff, utc=True)) / pd.Timedelta(days=1)
+    known = edits.loc[days.between(-365, 0, inclusive="left"), "user"].unique()
+    counts = edits.loc[days.between(0, HORIZON_DAYS, inclusive="left"), "user"].value_counts()
+    return counts.reindex(known, fill_value=0)
 
 
 def rmsle(edits, actual):

@@ -17,14 +17,13 @@ import pandas as pd
 from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
+from wikicast import Forecaster
 from wikicast.forecast.features.definition import COLUMNS, POSITION, PUBLISHED_COUNT
 from wikicast.forecast.features.kernels import describe
-from wikicast.forecast.features.matrix import build_matrix, like_with_like
-from wikicast.forecast.features.samples import ACTIVE_DAYS, Samples, draw_samples, edits_in
+from wikicast.forecast.features.samples import ACTIVE_DAYS, draw_samples, edits_in
 from wikicast.forecast.features.smooth_inputs import smooth_inputs
+from wikicast.forecast.features.stacking import like_with_like
 from wikicast.forecast.members import trees
-from wikicast.forecast.timeline.cutoff import cut_timeline
-from wikicast.forecast.timeline.guards import choose_cutoff
 from wikicast.forecast.timeline.record import DAY
 from wikicast.history.ingest import ingest
 from wikicast.history.simulate import write_simulated
@@ -61,10 +60,10 @@ def compare_features(folder, timeline):
     print(f"{len(edits):,} edits, 4 offsets: {ours:.2f} s, pandas {theirs:.2f} s, {theirs / ours:.1f}x")
 
 
-def compare_trees(folders, count):
-    matrix = build_matrix(folders, None, method="herring", max_samples=10**7, seed=0)
-    columns = [POSITION[column] for column in matrix.columns]
-    offsets = list(map(Samples.load, folders))
+def compare_trees(forecaster, count):
+    matrix, plan = forecaster.fit_.matrix, forecaster.settings.forecast
+    columns = [POSITION[column] for column in matrix.encoder.columns]
+    offsets = [draw_samples(forecaster.timeline_, lag, plan.horizon_days) for lag in plan.lags(0)]
     order = like_with_like(list(map(smooth_inputs, offsets)))
     assert (np.concatenate([samples.future for samples in offsets])[order] == matrix.future).all()
     raw = np.hstack([samples.features[columns] for samples in offsets]).T[order]
@@ -72,7 +71,6 @@ def compare_trees(folders, count):
     # Binning is shared by all trees, so it is timed for neither LightGBM nor wikicast.
     options = {"num_threads": 1, "verbose": -1, "feature_pre_filter": False, "force_col_wise": True}
     shared = lightgbm.Dataset(by_row, matrix.target, params=options).construct()
-    trees.train(matrix, np.random.default_rng(0))
     errors = defaultdict(list)
     for number in range(count):
         with timed("wikicast"):
@@ -108,16 +106,13 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         folder = Path(scratch)
-        write_simulated(folder / "simulated.parquet", folder / "blocks.csv", options.editors)
-        ingest(folder / "simulated.parquet", folder, blocks=folder / "blocks.csv")
-        cutoff = choose_cutoff("simulated", folder, None)
-        timeline = cut_timeline(folder, cutoff)
+        edits, blocks = folder / "simulated.parquet", folder / "blocks.csv"
+        write_simulated(edits, blocks, options.editors)
+        ingest(edits, folder, blocks=blocks)
+        forecaster = Forecaster(method="herring", trees=1, max_samples=10**7).fit(edits, blocks=blocks)
         print("Simulated data; times are CPU seconds.")
-        compare_features(folder, timeline)
-        folders = [folder / str(offset) for offset in range(32)]
-        for offset, path in enumerate(folders):
-            draw_samples(timeline, 153 + 30 * offset, 153).save(path)
-        compare_trees(folders, options.trees)
+        compare_features(folder, forecaster.timeline_)
+        compare_trees(forecaster, options.trees)
 
 
 if __name__ == "__main__":

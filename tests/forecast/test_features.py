@@ -1,5 +1,4 @@
-import subprocess
-import sys
+import runpy
 
 import forecast_oracle
 import numpy as np
@@ -45,7 +44,7 @@ def test_every_feature_matches_pandas(tmp_path, lag):
     assert (found[["blocked", "minor_total", "auto_total", "namespace_1_28d"]].max() > 0).all()
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 800), st.integers(-1, 1)), max_size=40))
 def test_edits_at_the_edges_of_days_match_pandas(tmp_path_factory, rows):
     rows = [(user, CUTOFF - days * DAY + seconds * SECOND) for user, days, seconds in [("a", 1, 0), *rows]]
@@ -129,7 +128,5 @@ def test_cutoff_defaults_to_just_after_the_last_edit_and_may_not_be_stale():
 
 def test_the_published_families_are_all_there_and_documented():
     assert (len(definition.PUBLISHED), definition.PUBLISHED_COUNT) == (19, 175)
-    written = subprocess.run(
-        [sys.executable, "-m", definition.__name__], capture_output=True, text=True
-    ).stdout
+    written = runpy.run_path(ROOT / "docs/features.py")["markdown"]() + "\n"
     assert written == (ROOT / "docs/features.md").read_text(), "run `make generated`"

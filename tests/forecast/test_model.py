@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,8 +10,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from forecast_support import CUTOFF, DAY, edits_at, fitted_on_simulated, simulated
-from support import BIN, ROOT
+from support import ROOT
 
+from wikicast.cli import main
 from wikicast.errors import WikicastError
 from wikicast.forecast.api import predict
 from wikicast.forecast.features.matrix import TrainingMatrix
@@ -32,8 +34,17 @@ def saved(tmp_path_factory):
     return folder
 
 
-def wikicast(*arguments):
-    return subprocess.run([BIN / "wikicast", *arguments], capture_output=True, text=True)
+@pytest.fixture
+def wikicast(monkeypatch, capsys):
+    """Runs the command, and returns what it complains of."""
+
+    def run(*arguments, fails=False):
+        monkeypatch.setattr(sys, "argv", ["wikicast", *map(str, arguments)])
+        with pytest.raises(SystemExit, match="1") if fails else nullcontext():
+            main()
+        return capsys.readouterr().err
+
+    return run
 
 
 def test_a_saved_model_repeats_the_forecast_and_moves_on_with_the_history(saved):
@@ -43,16 +54,16 @@ def test_a_saved_model_repeats_the_forecast_and_moves_on_with_the_history(saved)
     assert not any(b"Editor" in path.read_bytes() for path in saved.iterdir())
 
 
-def test_the_command_reads_files_and_spares_its_input(saved, tmp_path):
+def test_the_command_reads_files_and_spares_its_input(wikicast, saved, tmp_path):
     edits, blocks = simulated()
     edits.rename(columns={"user": "Who"}).to_csv(tmp_path / "edits.csv", sep=";", index=False)
     blocks.to_csv(tmp_path / "blocks.csv", index=False)
     command = ["predict", saved, tmp_path / "edits.csv", "--blocks", tmp_path / "blocks.csv"]
     command += ["--cutoff", "2024-06-01", "--set", "columns={user: Who}", "-o"]
-    assert wikicast(*command, tmp_path / "out.csv").stderr == ""
+    assert wikicast(*command, tmp_path / "out.csv") == ""
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out.csv"), fitted_on_simulated().predict())
-    refused = wikicast(*command, tmp_path / "edits.csv")
-    assert refused.returncode == 1 and refused.stderr.endswith("this is an input; give -o another name\n")
+    refused = wikicast(*command, tmp_path / "edits.csv", fails=True)
+    assert refused.endswith("this is an input; give -o another name\n")
 
 
 def test_a_model_counts_the_edits_that_its_training_did(fit, saved, tmp_path):
@@ -77,10 +88,10 @@ def test_every_damaged_or_missing_file_is_noticed(saved, tmp_path):
             Model.load(copy)
 
 
-def test_a_newer_format_gets_one_line(saved, tmp_path):
+def test_a_newer_format_gets_one_line(wikicast, saved, tmp_path):
     copy = shutil.copytree(saved, tmp_path / "model")
     write_json(copy / "model.json", read_json(copy / "model.json") | {"format_version": 99})
-    (line,) = wikicast("predict", copy, "edits.csv", "-o", tmp_path / "out.csv").stderr.splitlines()
+    (line,) = wikicast("predict", copy, "edits.csv", "-o", tmp_path / "out.csv", fails=True).splitlines()
     assert "format 99" in line and "upgrade wikicast" in line
 
 

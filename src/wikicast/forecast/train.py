@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 from wikicast.forecast.combine.solve import solve_model
 from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.features.samples import draw_samples
-from wikicast.forecast.features.stacking import build_matrix, refuse_too_short
+from wikicast.forecast.features.stacking import build_matrix
 from wikicast.forecast.members.base import Candidate
 from wikicast.forecast.members.batches import train_batch
 from wikicast.forecast.model import Model
 from wikicast.forecast.settings import ForecastSettings
-from wikicast.forecast.timeline.guards import refuse_gaps
 from wikicast.forecast.timeline.record import Timeline
 
 
@@ -30,15 +29,12 @@ def train(
     shift_days: int = 0,
 ) -> Fit:
     """Train at the timeline's cutoff or, for a backtest, `shift_days` before it."""
-    refuse_gaps(name, timeline, max(plan.lags(0)))
-    offsets = [partial(draw_samples, timeline, lag, plan.horizon_days) for lag in plan.lags(shift_days)]
-    matrix = build_matrix(timeline, offsets, shift_days, seed=seed, **plan.for_matrix())
-    refuse_too_short(name, matrix, timeline)
+    draw = partial(draw_samples, timeline, horizon_days=plan.horizon_days)
+    matrix = build_matrix(name, timeline, plan.lags(shift_days), draw, seed=seed, **plan.for_matrix())
     pool = [
         candidate
         for kind, count in plan.members().items()
         for candidate in train_batch(matrix, kind, range(count), seed)
     ]
-    return Fit(
-        matrix, pool, solve_model(matrix, pool, timeline, reading, **plan.pick("weights", "shrinkage"))
-    )
+    model = solve_model(matrix, pool, timeline, reading, **plan.pick("weights", "shrinkage"))
+    return Fit(matrix, pool, model)

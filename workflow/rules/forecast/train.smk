@@ -87,7 +87,6 @@ rule build_matrix:
         code=code_of("forecast/build_matrix", "forecast/prior/shipped.json"),
         files=stamp_of(prior_file, trained_for_file),
         seed=SEED,
-        shift_days=shift_days,
         lags=lambda w: plan(w).lags(shift_days(w)),
         settings=lambda w: plan(w).for_matrix(),
     script:

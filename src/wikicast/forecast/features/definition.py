@@ -3,7 +3,7 @@
 A sample describes an editor at an end date. "The last X days" is [end - X days, end).
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 WINDOWS = (1, 4, 7, 14, 28, 56, 112, 153, 365, 730, 1460, 3650)
 HALF_LIVES = (1, 2, 4, 8, 16, 32, 40, 50, 64, 80, 90, 110, 120, 128, 256, 512, 1024)
@@ -19,8 +19,7 @@ PERIOD_HALF_LIVES = (8, 32, 128, 512)
 ACTIVE_DAY_RANKS = (2, 3, 5, 10)
 
 
-@dataclass(frozen=True)
-class Family:
+class Family(NamedTuple):
     name: str
     meaning: str
     columns: tuple[str, ...]
@@ -139,26 +138,3 @@ FAMILIES = PUBLISHED + ADDED
 COLUMNS = tuple(column for family in FAMILIES for column in family.columns)
 PUBLISHED_COUNT = sum(len(family.columns) for family in PUBLISHED)
 POSITION = {column: position for position, column in enumerate(COLUMNS)}
-
-
-def _markdown() -> str:
-    lines = ["| Family | Columns | What they hold | Needs |", "|---|---|---|---|"]
-    for family in FAMILIES:
-        name = family.name if family in PUBLISHED else f"{family.name} (blend only)"
-        needs = f"`{family.source}`" if family.source else ""
-        lines.append(f"| {name} | {len(family.columns)} | {family.meaning} | {needs} |")
-    return f"""# Features
-
-<!-- Written by `make generated` from src/wikicast/forecast/features/definition.py. -->
-
-A sample describes one editor at an end date. "The last X days" includes its first moment and excludes the
-end date. Herring's {len(PUBLISHED)} families come to {PUBLISHED_COUNT} columns as he lists them, though he
-reports 206; `blend` adds {len(COLUMNS) - PUBLISHED_COUNT}. An event that never happened counts as
-{NEVER_DAYS:,} days ago, and rates divide by an age of at least one day. A feature whose source column is
-missing is constant, and constant features are left out of training.
-
-""" + "\n".join(lines)
-
-
-if __name__ == "__main__":
-    print(_markdown())

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ from wikicast.forecast.features.smooth_inputs import NAMES
 from wikicast.forecast.methods import METHODS
 from wikicast.forecast.prior.network import find_prior
 from wikicast.forecast.timeline.editors import Listed, choose_editors
+from wikicast.forecast.timeline.guards import refuse_gaps
 from wikicast.forecast.timeline.record import DAY, Timeline
 from wikicast.runtime.jobs import NOTICE, log, progress
 
@@ -68,9 +70,10 @@ def corrected_rows(
 
 
 def build_matrix(
+    name: str,
     timeline: Timeline,
-    offsets: Offsets,
-    shift_days: int,
+    lags: Sequence[int],
+    samples_at: Callable[[int], Samples],
     *,
     method: str,
     horizon_days: int,
@@ -80,10 +83,16 @@ def build_matrix(
     editors: Listed,
     seed: int,
 ) -> TrainingMatrix:
-    """Stack the offsets, latest first, for a fit `shift_days` before the timeline's cutoff."""
-    rng = np.random.default_rng(seed)
+    """Stack the offsets, latest first, for a fit one horizon after the latest."""
+    shift_days, rng = lags[0] - horizon_days, np.random.default_rng(seed)
+    refuse_gaps(name, timeline, lags[-1] - shift_days)
+    offsets = [partial(samples_at, lag) for lag in lags]
     labels = [np.array([samples.editors, samples.future]) for samples in (offset() for offset in offsets)]
     sampled, future = np.hstack(labels)
+    fair_prior = find_prior(prior, timeline, logging.INFO if shift_days else NOTICE)
+    # A backtest with nothing to learn from is only left unscored.
+    if not (len(future) or fair_prior or shift_days):
+        _refuse_too_short(name, (timeline.cutoff - timeline.first) / DAY, horizon_days)
     rows, corrected = np.arange(len(future)), None
     if quitter_share and future.any() and not future.all():
         now = draw_samples(timeline, shift_days, horizon_days)
@@ -97,7 +106,6 @@ def build_matrix(
     survey = _features(offsets, _thinned(rows, SURVEY_ROWS, rng))[:width]
     edges = np.array([find_edges(values) for values in survey])
     varies = np.flatnonzero(np.isfinite(edges[:, 0]))
-    fair_prior = find_prior(prior, timeline, logging.INFO if shift_days else NOTICE)
     encoder = Encoder([COLUMNS[at] for at in varies], edges[varies].reshape(-1, EDGES), fair_prior)
     parts = [encoder.encode(samples, own) for samples, own in _pieces(offsets, rows)]
 
@@ -122,11 +130,7 @@ def build_matrix(
     )
 
 
-def refuse_too_short(name: str, matrix: TrainingMatrix, timeline: Timeline) -> None:
-    """Raise if there is nothing to learn from. A backtest that has nothing is only left unscored."""
-    if len(matrix) or matrix.has_prior or matrix.cutoff < timeline.cutoff:
-        return
-    days, horizon = (timeline.cutoff - timeline.first) / DAY, matrix.horizon_days
+def _refuse_too_short(name: str, days: float, horizon: int) -> None:
     problem = (
         f"the history covers {days:.0f} days before the cutoff, and training needs more than {horizon}"
         if days <= horizon
