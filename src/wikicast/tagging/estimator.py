@@ -4,19 +4,17 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import Field
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from wikicast.config import explain as explain_fault
 from wikicast.corpus.documents import Documents, batched
 from wikicast.corpus.prepare import prepare
 from wikicast.corpus.readers.labels import clean_label
 from wikicast.corpus.settings import PrepareSettings
 from wikicast.corpus.vocabulary.label_names import read_label_names
-from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.tagging.arguments import check_lengths, documents_of, feature_names_of, targets_of
 from wikicast.tagging.evaluate.metrics import label_matrix, mean_f1
@@ -39,11 +37,9 @@ _DEFAULTS = _Keywords().model_dump(exclude={"test_share", "repeated_rows"})
 
 
 def _checked(keywords: Mapping[str, Any]) -> _Keywords:
-    try:
-        # A search over np.arange gives NumPy's scalars.
-        return _Keywords(**{k: v.item() if isinstance(v, np.generic) else v for k, v in keywords.items()})
-    except ValidationError as error:
-        raise WikicastError(f"Tagger: {explain_fault(error)}") from None
+    # A search over np.arange gives NumPy's scalars.
+    plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in keywords.items()}
+    return _Keywords.checked(plain, "Tagger")
 
 
 class Tagger(ClassifierMixin, BaseEstimator):

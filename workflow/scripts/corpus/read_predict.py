@@ -5,8 +5,9 @@ from wikicast.corpus.ingest import count_predict, read_predict
 from wikicast.corpus.readers.read import source_to_tag
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
 from wikicast.corpus.summary import CorpusSummary
-from wikicast.runtime.jobs import logged
+from wikicast.runtime.jobs import logged, never_import
 
+never_import("pandas")
 with logged(snakemake.log[0]):
     given, made, params = snakemake.input, snakemake.output, snakemake.params
     train, trained = Documents.load(given.train), CorpusSummary.load(given.summary)

@@ -3,8 +3,9 @@ from pathlib import Path
 from wikicast.corpus.ingest import read_train, summarise
 from wikicast.corpus.readers.source import Source
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
-from wikicast.runtime.jobs import logged
+from wikicast.runtime.jobs import logged, never_import
 
+never_import("pandas")
 with logged(snakemake.log[0]):
     made, params = snakemake.output, snakemake.params
     source = Source(Path(snakemake.input.source), ReadSettings(**params.reading), labels="required")
