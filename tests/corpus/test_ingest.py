@@ -91,6 +91,22 @@ def test_file_to_tag_follows_training_where_it_is_ambiguous(tmp_path, predict, l
     assert ingest(tmp_path, train, predict)[1].labels == [labels]
 
 
+def test_a_file_to_tag_may_have_its_own_separator(tmp_path):
+    train = "text,tags\n" + "".join(f"w{at},{['1 2', '1', '2'][at % 3]}\n" for at in range(12))
+    assert ingest(tmp_path, train, "text,tags\nw,1; 2\n")[1].labels == [["1", "2"]]
+    assert ingest(tmp_path, train, "text,tags\nw,new newer\n")[1].labels == [["new", "newer"]]
+
+
+def test_bare_lines_can_be_tagged_after_a_file_of_lines(tmp_path):
+    train = "".join(f"__label__{at % 2} w{at}\n" for at in range(12))
+    assert ingest(tmp_path, train, "One, two\nThree\n")[1].texts == ["One, two", "Three"]
+
+
+def test_copies_are_counted(tmp_path):
+    facts = ingest(tmp_path, jsonl(ROWS + [ROWS[0] | {"id": at, "text": "Words 0!"} for at in "xy"]))[2]
+    assert (facts["documents"], facts["duplicates"], facts["duplicate_groups"]) == (22, 2, 1)
+
+
 def test_held_out_share_is_the_newest_or_a_seeded_draw(tmp_path):
     assert ingest(tmp_path, jsonl(ROWS), test_share=0.1, time_ordered=True)[1].ids == ["d18", "d19"]
     draws = [ingest(tmp_path, jsonl(ROWS), test_share=0.3, seed=seed) for seed in (1, 1, 2)]

@@ -20,6 +20,7 @@ _EMPTY = np.uint32(0xFFFFFFFF)
 _VALUE_RANGES = 16
 _LONGEST_CHAIN = 8
 _LARGEST_SHARE = 0.02
+_LONGEST_TEXT = 1_000_000
 _ROWS_AT_ONCE = 1024
 _CHARACTERS_AT_ONCE = 1 << 16
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -43,7 +44,7 @@ def _text_sketches(documents: Documents) -> np.ndarray:
     gap = "\0" * (_RUN - 1)
     texts, size = [], 0
     for end, content in enumerate(documents.contents(), 1):
-        texts.append(gap + content.decode().replace("\0", "").casefold())
+        texts.append(gap + content.decode()[:_LONGEST_TEXT].replace("\0", "").casefold())
         size += len(content)
         if size > _CHARACTERS_AT_ONCE or end == len(documents):
             codes = np.frombuffer(("".join(texts) + gap).encode("utf-32-le"), np.uint32)
@@ -62,12 +63,15 @@ def _vector_sketches(documents: Documents) -> np.ndarray:
     sketches = np.full((len(documents), _BINS), _EMPTY)
     vectors = documents.features().tocoo()
     _, column, uses = np.unique(vectors.col, return_inverse=True, return_counts=True)
-    order = np.lexsort([vectors.data, column])
-    rows, column, values = vectors.row[order], column[order], vectors.data[order]
-    is_new = (np.diff(column, prepend=-1) != 0) | (values != np.roll(values, 1))
-    ranks = np.maximum.accumulate(np.arange(len(rows)) * is_new) - (np.cumsum(uses) - uses)[column]
-    ranges = ranks * (uses * _VALUE_RANGES // len(documents))[column] // uses[column]
-    _sample(sketches, rows.astype(np.int64), (column * _VALUE_RANGES + ranges + 1).astype(np.uint64))
+    counts = uses * _VALUE_RANGES // len(documents)  # of the ranges of each feature
+    common = np.flatnonzero((counts > 1)[column])
+    order = common[np.lexsort([vectors.data[common], column[common]])]
+    own, values = column[order], vectors.data[order]
+    is_new = (np.diff(own, prepend=-1) != 0) | (values != np.roll(values, 1))
+    ranks = np.maximum.accumulate(np.arange(len(order)) * is_new) - np.searchsorted(own, own)
+    pieces = column * _VALUE_RANGES + 1
+    pieces[order] += ranks * counts[own] // uses[own]
+    _sample(sketches, vectors.row.astype(np.int64), pieces.view(np.uint64))
     return sketches
 
 

@@ -47,7 +47,7 @@ rule read_train:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1000, 15),
+        mem_mb=scaled(1000, 40),
         runtime=scaled(10, 0.5),
     params:
         code=code_of("corpus/read_train", "corpus/readers/*.json"),

@@ -153,8 +153,6 @@ def find_separators(cells: Counter[str], known: Collection[str] = (), usual: str
     """
     known = {*known, *(name for cell in cells for name in _QUOTED.findall(cell))}
     fallback = [usual] if usual and usual != NO_SEPARATOR else []
-    if any(mark in cell for cell in cells if cell not in known for mark in fallback):
-        return fallback
     present = set("".join(cells))
     chosen: list[_Split] = []
     for marks in (*_STRONG, *_COMMAS, *_WEAK):
@@ -169,4 +167,4 @@ def find_separators(cells: Counter[str], known: Collection[str] = (), usual: str
         if verdict:
             chosen.append(split)
             cells = split.texts
-    return [mark for own in sorted(chosen, key=lambda own: -own.uses) for mark in own.marks]
+    return [mark for own in sorted(chosen, key=lambda own: -own.uses) for mark in own.marks] or fallback
