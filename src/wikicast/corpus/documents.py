@@ -72,7 +72,12 @@ class Documents:
         return self.table.num_rows
 
     def take(self, rows: Sequence[int] | np.ndarray) -> "Documents":
-        return Documents(self.table.take(np.asarray(rows, dtype=np.int64)))
+        rows = np.asarray(rows, dtype=np.int64)
+        return (
+            self
+            if len(rows) == len(self) and (rows == np.arange(len(rows))).all()
+            else Documents(self.table.take(rows))
+        )
 
     def with_labels(self, labels: Sequence[Sequence[str] | None]) -> "Documents":
         at = self.table.schema.get_field_index("labels")
