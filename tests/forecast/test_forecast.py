@@ -13,6 +13,7 @@ from forecast_support import (
     simulated,
     with_another_future,
 )
+from history.servers import Server
 from support import shared
 
 from wikicast import Forecaster
@@ -106,6 +107,19 @@ def test_a_backtest_is_the_forecast_that_would_have_been_made():
 def test_keywords_are_checked_as_the_config_is(keywords, message):
     with pytest.raises(WikicastError, match=f"^Forecaster: {message}"):
         Forecaster(**keywords)
+
+
+def test_a_forecaster_fetches_a_url_once_and_checks_it_as_the_config_does(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    edits = edits_at(steady=[CUTOFF - days * DAY for days in range(1, 61)])
+    with Server(lambda request: (200, {}, edits.to_csv(index=False).encode())) as server:
+        for _ in range(2):
+            assert fitted(f"{server.url}/edits.csv").predict().equals(fitted(edits).predict())
+        with pytest.raises(WikicastError, match="must know whom to reach"):
+            fitted(f"{server.url}/api.php")
+        with pytest.raises(WikicastError, match="holds a password"):
+            fitted(f"{server.url.replace('//', '//me:secret@')}/edits.csv")
+    assert len(server.requests) == 1
 
 
 def test_a_forecaster_that_was_not_fitted_says_so():

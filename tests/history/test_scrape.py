@@ -18,6 +18,7 @@ from support import BIN, ROOT, jobs_run, snakemake
 
 from wikicast.errors import WikicastError
 from wikicast.history.combine import combine
+from wikicast.history.ingest import ingest
 from wikicast.history.remote import wiki_api
 from wikicast.history.remote.scrape import REVISIONS, Scrape, shards
 from wikicast.history.remote.scraped import plan_scrape, scrape_shard
@@ -69,6 +70,12 @@ def check_simulated(history):
     assert [block for block in history.blocks if block[0].startswith("Editor")] == BLOCKS
     assert history.skipped["anonymous"] == sum(r["anonymous"] for r in SIMULATED)
     assert "duplicate" not in history.skipped
+
+
+def test_ingest_scrapes_as_the_workflow_does(tmp_path, wiki, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ingest(wiki.url, tmp_path / "out", fetching=ACCESS)
+    check_simulated(History(tmp_path / "out"))
 
 
 def test_the_scrape_is_the_simulated_history_and_the_wikis_own_dump(tmp_path, wiki):

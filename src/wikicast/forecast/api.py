@@ -28,7 +28,7 @@ from wikicast.forecast.timeline.past import refuse_missing_past
 from wikicast.forecast.timeline.record import Timeline
 from wikicast.forecast.train import Fit, train
 from wikicast.history.ingest import Given, IngestOptions, ingest
-from wikicast.history.settings import parse_moment
+from wikicast.history.settings import Access, parse_moment
 from wikicast.io.files import StrPath
 from wikicast.runtime.jobs import NOTICE, log, progress
 
@@ -93,11 +93,11 @@ class Forecaster:
     def fit(self, history: Given, cutoff: str | date | None = None, *, blocks: "Given | None" = None) -> Self:
         """Learn from a history up to the cutoff. It and `blocks` are DataFrames, or what the config takes."""
         plan, reading = self.settings.forecast, self.settings.only(IngestOptions)
-        blocks = self.settings.blocks if blocks is None else blocks
-        with _ingested(history, cutoff or self.settings.cutoff, blocks=blocks, **reading) as (
-            timeline,
-            folder,
-        ):
+        options = reading | {
+            "blocks": self.settings.blocks if blocks is None else blocks,
+            "fetching": self.settings.pick(*Access.model_fields, "refresh"),
+        }
+        with _ingested(history, cutoff or self.settings.cutoff, **options) as (timeline, folder):
             later = edits_after(folder, timeline, plan.horizon_days)
         with threadpool_limits(1):
             self.fit_ = train(_name(history), timeline, plan, reading, self.seed)

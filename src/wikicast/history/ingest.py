@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -15,8 +15,8 @@ from wikicast.history.combine import combine
 from wikicast.history.parts import writing_part
 from wikicast.history.readers import table
 from wikicast.history.readers.read import TABLE_BATCH_ROWS, read_source
-from wikicast.history.settings import ReadOptions, Selection
-from wikicast.history.sources import Role, find_sources
+from wikicast.history.settings import HistorySettings, ReadOptions, Selection
+from wikicast.history.sources import Role, Source, find_sources
 from wikicast.history.summary import Summary
 from wikicast.io.files import StrPath
 from wikicast.io.table_rows import Columns, Rows, cell_text
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Given: TypeAlias = "StrPath | Sequence[StrPath] | pd.DataFrame"
+Fetching: TypeAlias = Mapping[str, Any] | None  # `refresh` and the fields of `Access`; None fetches nothing
+STORE = "resources"  # as in the workflow, so that neither fetches what the other has
 
 
 class IngestOptions(Selection, ReadOptions):
@@ -45,7 +47,37 @@ def _frame_rows(frame: "pd.DataFrame", name: str, columns: Columns) -> Iterator[
     return arrow_rows(name, pa.table(arrays).to_batches(TABLE_BATCH_ROWS), columns)
 
 
-def _read(given: Given, role: Role, scratch: Path, options: ReadOptions) -> list[Path]:
+def _scraped(url: str, folder: Path, remote: HistorySettings) -> list[Path]:
+    from wikicast.history.remote.scrape import Scrape
+    from wikicast.history.remote.scraped import plan_scrape, scrape_shard
+
+    scrape = Scrape(url, remote, STORE)
+    shards = plan_scrape(scrape, folder / "wiki", **remote.pick("cutoff", "refresh"))
+    for shard in shards:
+        scrape_shard(scrape, shard, folder / shard)
+    return [folder / name for name in ("wiki", *shards)]
+
+
+def _read_source(
+    source: Source, role: Role, folder: Path, options: ReadOptions, fetching: Fetching
+) -> list[Path]:
+    location = source.location
+    if source.kind in ("url", "api"):
+        if fetching is None:
+            raise WikicastError(
+                f"{location}: only the workflow and Forecaster fetch; download it, or name it in a config"
+            )
+        remote = HistorySettings.checked({**fetching, "history": location}, role)
+        if source.kind == "api":
+            return _scraped(location, folder, remote)
+        from wikicast.history.remote.download import download
+
+        location = str(download(location, STORE, contact=remote.contact, refresh=remote.refresh))
+    read_source(location, folder, role, options)
+    return [folder]
+
+
+def _read(given: Given, role: Role, scratch: Path, options: ReadOptions, fetching: Fetching) -> list[Path]:
     if not isinstance(given, str | os.PathLike | Sequence):
         name = f"the DataFrame of {role}"
         with writing_part(scratch / role, name) as part:
@@ -54,11 +86,11 @@ def _read(given: Given, role: Role, scratch: Path, options: ReadOptions) -> list
         return [scratch / role]
     locations = [given] if isinstance(given, str | os.PathLike) else given
     sources = find_sources([os.fspath(location) for location in locations])
-    for key, source in sources.items():
-        if source.kind in ("url", "api"):
-            raise WikicastError(f"{source.location}: only the workflow fetches; name it in a config")
-        read_source(source.location, scratch / role / key, role, options)
-    return [scratch / role / key for key in sources]
+    return [
+        part
+        for key, source in sources.items()
+        for part in _read_source(source, role, scratch / role / key, options, fetching)
+    ]
 
 
 def ingest(
@@ -67,6 +99,7 @@ def ingest(
     *,
     blocks: "Given | None" = None,
     cutoff: datetime | None = None,
+    fetching: Fetching = None,
     **options: Any,
 ) -> Summary:
     """Write edits.parquet, history.json and the files beside them into `folder`.
@@ -82,10 +115,11 @@ def ingest(
         settings = IngestOptions(**options)
     except ValidationError as error:
         raise WikicastError(explain(error)) from None
+    fetching = fetching and {**fetching, "cutoff": cutoff}
     Path(folder).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
-        parts = _read(history, "edits", Path(scratch), settings)
+        parts = _read(history, "edits", Path(scratch), settings, fetching)
         if not parts:
             raise WikicastError("the history is an empty list; name a file or a git repository")
-        parts += _read([] if blocks is None else blocks, "blocks", Path(scratch), settings)
+        parts += _read([] if blocks is None else blocks, "blocks", Path(scratch), settings, fetching)
         return combine(parts, folder, settings, cutoff)
