@@ -53,6 +53,10 @@ def labels_of(folder, cells, **settings):
         ),
         (["C#", "F#", "HIV/AIDS", "Law & Order"], [["C#"], ["F#"], ["HIV/AIDS"], ["Law & Order"]]),
         (["Art/Old", "Art/New", "Art"], [["Art/Old"], ["Art/New"], ["Art"]]),
+        (["&lt;a&gt;&lt;b&gt;", "[u'a', u'b']", "{a,NULL}"], [["a", "b"], ["a", "b"], ["a"]]),
+        (["[a, b]", "[]", "a", "b", "c"], [["a", "b"], [], ["a"], ["b"], ["c"]]),
+        (["[12a 7b]", "[7b]", "[]"], [["12a", "7b"], ["7b"], []]),
+        (["Science/Tech", "Science", "101", "110"], [["Science/Tech"], ["Science"], ["101"], ["110"]]),
         (["68.31,68.2", "15.7"], [["68.31", "68.2"], ["15.7"]]),
     ],
 )
@@ -94,6 +98,11 @@ def test_a_separator_is_found_even_if_one_cell_has_another(tmp_path, mark, slip)
     assert labels_of(tmp_path, cells) == [*WORDS, ["rail", "maps"]]
 
 
+def test_marks_in_words_do_not_outvote_the_spaces_between_them(tmp_path):
+    lists = label_lists(["c", "c#", "c++", "tcp", "ip", "tcp/ip", "java"])
+    assert labels_of(tmp_path, list(map(" ".join, lists))) == lists
+
+
 @pytest.mark.parametrize(
     ("cells", "place", "example"),
     [
@@ -112,7 +121,15 @@ def test_an_unclear_cell_is_asked_about(tmp_path, cells, place, example):
 
 @pytest.mark.parametrize(
     "cells",
-    [["[1, 0, 0]", "[0, 1, 1]"], ["[1. 0. 0.]"], ["0;1;0"], ["0110", "1000"], ["[true, false, true]"]],
+    [
+        ["[1, 0, 0]", "[0, 1, 1]"],
+        ["[1. 0. 0.]"],
+        ["0;1;0"],
+        ["[1, 1]", "[0, 1]"],
+        ["[0.9, 0.1, 0]"],
+        ["0110", "1000"],
+        ["[true, false, true]"],
+    ],
 )
 def test_rows_of_ones_and_zeros_are_refused(tmp_path, cells):
     with pytest.raises(WikicastError, match=r"1s and 0s.*flag_columns"):

@@ -1,7 +1,6 @@
 """A label, and the ways in which programs write a list of them into one cell."""
 
 import ast
-import csv
 import html
 import json
 import re
@@ -10,12 +9,14 @@ from contextlib import suppress
 from html.entities import name2codepoint
 from typing import Any
 
+from wikicast.corpus.readers.separators import split_labels
+
 YES = frozenset({"1", "1.0", "true", "yes", "y", "t", "x"})
 NO = frozenset({"", "0", "0.0", "false", "no", "n", "f"})
 _URI = re.compile(r"<?(https?://[^\s<>]+)>?|<([a-z]+:[^\s<>]+)>")
 _ENTITY = re.compile(rf"&(#\d{{1,7}}|#[xX][\da-fA-F]{{1,6}}|apos|{'|'.join(name2codepoint)});")
 _NAME_KEYS = ("uri", "id", "label", "name")
-_QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+_QUOTED = r"""u?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 # Python, NumPy, which leaves out the commas, and R.
 _QUOTED_LIST = re.compile(rf"(?:[\[{{]|c?\()(?:{_QUOTED}|[\s,])*+[\]}})]|(?:set\(|character\(0)\)", re.DOTALL)
 _BARE_LIST = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}|c?\([^()]*\)")
@@ -79,13 +80,13 @@ def certain_items(cell: Any) -> list[Any] | None:
 
 
 def bracketed_items(cell: str) -> list[str] | None:
-    """The items of `[a, b]`, `{a,"b c"}` or `<a><b>`. Alone among plain cells, `[Draft]` is a name."""
+    """The items of `[a, b]`, `{a,"b c"}` or `<a><b>`."""
     if _ANGLED_LIST.fullmatch(cell):
         return re.findall("<([^<>]+)>", cell)
     if not _BARE_LIST.fullmatch(cell):
         return None
-    inside = " ".join(unescaped(cell.removeprefix("c")[1:-1]).split())
+    inside = " ".join(cell.removeprefix("c")[1:-1].split())
     if re.fullmatch(r"[\d.,\s]*", inside):
         return [number.removesuffix(".") for number in re.findall(r"[\d.]+", inside)]
     mark = next((mark for mark in ";|" if mark in inside and "," not in inside and '"' not in inside), ",")
-    return next(csv.reader([inside], delimiter=mark, escapechar="\\", skipinitialspace=True))
+    return [item for item in split_labels(inside, mark) if item not in ("NULL", "None", "nan")]

@@ -31,7 +31,7 @@ class UnclearSeparator(ValueError):
 @cache
 def _piece(marks: tuple[str, ...]) -> re.Pattern[str]:
     end = "|".join(map(re.escape, ["\n", *marks]))
-    return re.compile(rf" *{_QUOTED.pattern} *(?:{end}|$)|(.*?)(?:{end}|$)")
+    return re.compile(rf" {{0,9}}{_QUOTED.pattern} *(?:{end}|$)|(.*?)(?:{end}|$)")
 
 
 def split_labels(cell: str, marks: Sequence[str]) -> list[str]:
@@ -99,6 +99,9 @@ class _Split:
             is_prose = any(re.search(r",\s|\d,\d", _QUOTED.sub("", text)) for text in self.joined)
             is_shown = self.are_codes or self.support >= (0.5 if self.is_varied else _NEARLY_ALL)
             return is_shown or (self.marks == "," and not is_prose) or None
+        word_ends = sum(bool(re.search(rf"\S{re.escape(self.marks)} ", text)) for text in self.joined)
+        if self.marks != " " and 2 * word_ends > len(self.joined):  # as in `c# java`
+            return False
         are_acronyms = (
             all(own.isupper() and len(own) < 5 for own in self.pieces)
             and self.support >= 0.5
@@ -119,7 +122,8 @@ class _Split:
             return any(re.search(r"\w#\w", text) for text in self.joined)
         # Paths such as Science/Physics start in a few ways, and their parts keep their places.
         is_path = not self.moved and 2 * len(self.firsts) <= len(self.joined)
-        return not is_path and (never_repeats or self.are_codes or self.support >= 0.5)
+        enough = 0.5 if len(self.joined) > max(2, self.uses / 3) else 0.75
+        return not is_path and (never_repeats or self.are_codes or self.support >= enough)
 
     def separates_beside(self, chosen: "list[_Split]") -> bool | None:
         """Whether it separates as well as those chosen. People who type lists are not consistent."""
@@ -155,16 +159,19 @@ def find_separators(cells: Counter[str], known: Collection[str] = (), usual: str
     fallback = [usual] if usual and usual != NO_SEPARATOR else []
     present = set("".join(cells))
     chosen: list[_Split] = []
+    doubts: list[_Split] = []  # one about a weak mark, as in `tcp/ip`, goes if a commoner mark separates
     for marks in (*_STRONG, *_COMMAS, *_WEAK):
         if present.isdisjoint(marks) or not (split := _Split(marks, cells, known)).joined:
             continue
         verdict = split.separates_beside(chosen) if chosen else split.separates()
-        if verdict is None and usual:
-            return fallback
-        if verdict is None:
-            rarest = min([split, *chosen], key=lambda own: own.uses)
-            raise UnclearSeparator(next(iter(rarest.joined)), [own.marks[0] for own in [*chosen, split]])
         if verdict:
             chosen.append(split)
             cells = split.texts
-    return [mark for own in sorted(chosen, key=lambda own: -own.uses) for mark in own.marks] or fallback
+            doubts = [doubt for doubt in doubts if doubt.marks not in _WEAK or doubt.uses >= split.uses]
+        elif verdict is None:
+            doubts.append(split)
+    if doubts and not usual:
+        example = next(iter(min([doubts[0], *chosen], key=lambda own: own.uses).joined))
+        raise UnclearSeparator(example, [own.marks[0] for own in [*chosen, doubts[0]]])
+    found = [mark for own in sorted(chosen, key=lambda own: -own.uses) for mark in own.marks]
+    return found if found and not doubts else fallback
