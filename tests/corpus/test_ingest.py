@@ -1,6 +1,5 @@
 import json
 import tracemalloc
-from dataclasses import asdict, replace
 
 import pytest
 
@@ -32,8 +31,9 @@ def ingest(folder, train, predict=None, seed=0, **options):
         (folder / "predict.txt").write_text(predict)
         source = Source(folder / "predict.txt", labels="optional")
         save_batches(aside, read_predict(source, settings, Documents.load(table), trained))
-    replace(trained, predict=count_predict(Documents.batches(aside), Documents.load(table))).save(summary)
-    assert asdict(CorpusSummary.load(summary)) == read_json(summary)
+    counts = count_predict(Documents.batches(aside), Documents.load(table))
+    trained.model_copy(update={"predict": counts}).save(summary)
+    assert CorpusSummary.load(summary).model_dump() == read_json(summary)
     return Documents.load(table), Documents.load(aside), read_json(summary)
 
 

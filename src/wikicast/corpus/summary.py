@@ -1,12 +1,9 @@
 """corpus.json: what was read, and what was left out."""
 
-from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Self
+from dataclasses import dataclass
 
-from wikicast.io.files import StrPath, read_json, write_json
-
-if TYPE_CHECKING:
-    from wikicast.corpus.settings import Format
+from wikicast.corpus.settings import Format, RepeatedRows
+from wikicast.io.json_model import JsonModel
 
 
 @dataclass
@@ -21,12 +18,11 @@ class PredictCounts:
     unseen_labels: int = 0
 
 
-@dataclass(frozen=True)
-class CorpusSummary:
+class CorpusSummary(JsonModel):
     documents: int
     labels: int
     skipped: dict[str, int]
-    format: "Format"
+    format: Format
     content: str
     text_columns: list[str]
     label_columns: list[str]
@@ -36,17 +32,9 @@ class CorpusSummary:
     labels_on_every_document: list[str]
     merged_labels: dict[str, str]
     repeated_ids: int
-    repeated_rows: str | None
+    repeated_rows: RepeatedRows | None
     duplicates: int  # documents that copy an earlier one, exactly or nearly
     duplicate_groups: int
     held_out: int
-    predict: PredictCounts = field(default_factory=PredictCounts)
+    predict: PredictCounts = PredictCounts()
     simulated: bool = False
-
-    @classmethod
-    def load(cls, path: StrPath) -> Self:
-        stored = read_json(path)
-        return cls(**stored | {"predict": PredictCounts(**stored["predict"])})
-
-    def save(self, path: StrPath) -> None:
-        write_json(path, asdict(self))

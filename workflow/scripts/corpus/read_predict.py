@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from wikicast.corpus.documents import Documents, save_batches
 from wikicast.corpus.ingest import count_predict, read_predict
 from wikicast.corpus.readers.read import source_to_tag
@@ -18,4 +16,4 @@ with logged(snakemake.log[0]):
         batches = read_predict(source, PrepareSettings(**params.preparing), train, trained)
     save_batches(made.table, batches)
     counts = count_predict(Documents.batches(made.table), train)
-    replace(trained, predict=counts, simulated=params.simulated).save(made.summary)
+    trained.model_copy(update={"predict": counts, "simulated": params.simulated}).save(made.summary)
