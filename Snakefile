@@ -16,6 +16,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/history/ingest.smk"
 include: "workflow/rules/forecast/inputs.smk"
 include: "workflow/rules/forecast/train.smk"
+include: "workflow/rules/forecast/outlook.smk"
 include: "workflow/rules/forecast/report.smk"
 include: "workflow/rules/corpus/ingest.smk"
 include: "workflow/rules/tagging/train.smk"
@@ -37,6 +38,7 @@ rule forecast:
             community=COMMUNITIES,
             file=["history.json", "forecast.csv", "importance.csv", "model"],
         ),
+        collect(rules.look_ahead.output, community=COMMUNITIES),
         collect(
             "<results>/forecast/{community}/submission.csv",
             community=[name for name in COMMUNITIES if COMMUNITIES[name].forecast.submission],

@@ -1,11 +1,14 @@
 """Small histories, and quick forecasts of them."""
 
+from dataclasses import fields
 from functools import cache
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from wikicast import Forecaster
+from wikicast.forecast.timeline.record import Timeline
 from wikicast.history.simulate import simulate
 
 CUTOFF = pd.Timestamp("2024-06-01", tz="UTC")
@@ -26,6 +29,15 @@ def edits_at(**moments):
     return pd.DataFrame(
         [(user, time) for user, times in moments.items() for time in times], columns=["user", "timestamp"]
     )
+
+
+def timeline_of(edits, cutoff):
+    """Only who edited when, without the time that reading takes, or its guards."""
+    edits = edits[edits["timestamp"] < cutoff].sort_values(["user", "timestamp"])
+    unused = dict.fromkeys(field.name for field in fields(Timeline))
+    starts = np.r_[0, edits.groupby("user").size().cumsum()]
+    times = edits["timestamp"].dt.as_unit("s").astype("int64").to_numpy()
+    return Timeline(**unused | {"cutoff": int(cutoff.timestamp()), "starts": starts, "times": times})
 
 
 def with_another_future(edits, blocks):

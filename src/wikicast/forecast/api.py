@@ -14,6 +14,8 @@ from threadpoolctl import threadpool_limits
 
 from wikicast.config import load_config
 from wikicast.errors import WikicastError
+from wikicast.forecast.community.monthly import monthly_table
+from wikicast.forecast.community.outlook import look_ahead
 from wikicast.forecast.evaluate.backtest import pooled, score_fit
 from wikicast.forecast.evaluate.importance import permutation_importance
 from wikicast.forecast.evaluate.metrics import metrics
@@ -110,6 +112,15 @@ class Forecaster:
         with threadpool_limits(1):
             table = forecast_table(self.fit_.model, self.timeline_, plan.editors)
         return table.assign(pseudonym=pseudonyms(table)) if plan.pseudonyms else table
+
+    def outlook(self) -> pd.DataFrame:
+        """The rows of outlook.csv."""
+        with threadpool_limits(1):
+            return look_ahead(self.timeline_).table
+
+    def monthly(self) -> pd.DataFrame:
+        """The rows of monthly.csv."""
+        return monthly_table(self.timeline_)
 
     def importance(self) -> pd.DataFrame:
         """The rows of importance.csv."""

@@ -1,0 +1,154 @@
+"""What the outlook knows at a cutoff, and what it would have known a month, two months ... before it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from wikicast.forecast.community.periods import ACTIVE_EDITS, MEASURES, Tally, month_of, month_start, tally
+from wikicast.forecast.timeline.record import DAY, Timeline
+
+MONTHS = 12
+HABIT_MONTHS = 6
+SEASON_YEARS = 6
+_CALM = 0.25
+_MOST_RATIO = 4
+
+
+@dataclass(frozen=True)
+class Signals:
+    """A row for each origin: the same point of each month, oldest first. No row knows of a later one."""
+
+    origin: np.ndarray  # Unix seconds
+    elapsed: np.ndarray  # the share of the origin's month that lies before it
+    age: np.ndarray  # months since the first edit
+    series: np.ndarray  # log1p of the MEASURES, and of `_other_series`, in the month that ends at the origin
+    known: np.ndarray  # the MEASURES in the origin's calendar month, up to the origin
+    previous: np.ndarray  # the MEASURES in the calendar month before it; NaN before the first
+
+    def outcomes(self) -> np.ndarray:
+        """Origins x MONTHS x MEASURES: what followed, and NaN where the last origin does not know it."""
+        later = np.pad(self.previous[1:], ((0, MONTHS), (0, 0)), constant_values=np.nan)
+        return sliding_window_view(later, MONTHS, axis=0).transpose(0, 2, 1)
+
+    def past(self, months: int) -> np.ndarray:
+        """Origins x MEASURES x `months`: the last whole calendar months, and NaN before the first."""
+        earlier = np.pad(self.previous, ((months - 1, 0), (0, 0)), constant_values=np.nan)
+        return sliding_window_view(earlier, months, axis=0)
+
+
+def _other_series(months: Tally) -> np.ndarray:
+    """What totals hide: who does the work, and whether it is their habit or a burst."""
+    key = months.editor * (months.periods + HABIT_MONTHS) + months.period
+    since, until = np.searchsorted(key, key - HABIT_MONTHS, side="right"), np.arange(1, len(key) + 1)
+    summed = np.r_[0, np.cumsum(np.log1p(months.edits))]
+    window = np.minimum(months.period + 1, HABIT_MONTHS)
+    usual_edits = np.expm1((summed[until] - summed[since]) / window)
+    busiest = np.zeros(months.periods, np.int64)
+    np.maximum.at(busiest, months.period, months.edits)
+    of_each_editor = (
+        ~months.is_first,
+        months.days,
+        (until - since) / window,
+        usual_edits,
+        usual_edits**2 / (usual_edits**2 + ACTIVE_EDITS**2),
+    )
+    sums = [np.bincount(months.period, values, months.periods) for values in of_each_editor]
+    return np.column_stack([*sums, months.total(months.edits) - busiest])
+
+
+def read_signals(timeline: Timeline, cutoff: int) -> Signals:
+    """The last origin is `cutoff`, which may be earlier than the timeline's."""
+    calendar = np.arange(month_of(timeline.first), month_of(cutoff) + 1)
+    starts = month_start(calendar)
+    lengths = month_start(calendar + 1) - starts
+    origins = starts + (cutoff - starts[-1]) * lengths // lengths[-1]
+    begun = origins > timeline.first
+    trailing = tally(timeline, origins[begun])
+    previous = np.where((starts > timeline.first)[:, None], tally(timeline, starts).measures(), np.nan)
+    return Signals(
+        origin=origins[begun],
+        elapsed=((origins - starts) / lengths)[begun],
+        age=(origins[begun] - timeline.first) / (365.25 / 12 * DAY),
+        series=np.log1p(np.column_stack([trailing.measures(), _other_series(trailing)])),
+        known=tally(timeline, np.column_stack([starts, origins]).ravel()).measures()[1::2][begun],
+        previous=previous[begun],
+    )
+
+
+def smoothed(values: np.ndarray, half_life: float) -> np.ndarray:
+    """The mean of each row and those before it, with weights that halve every `half_life` rows."""
+    means, decay = np.empty(values.shape), 0.5 ** (1 / half_life)
+    total = weight = 0.0
+    for row, value in enumerate(values):
+        total, weight = decay * total + value, decay * weight + 1
+        means[row] = total / weight
+    return means
+
+
+def seasons(signals: Signals) -> np.ndarray:
+    """Origins x MEASURES x MONTHS: how far each coming month used to lie above the months around it."""
+    past = np.log1p(signals.past(SEASON_YEARS * MONTHS))
+    present, months = ~np.isnan(past), np.arange(past.shape[2])
+    around = 1.0 * (np.abs(months[:, None] - months) <= MONTHS // 2)
+    above = np.nan_to_num(past - np.nan_to_num(past) @ around / np.maximum(present @ around, 1)).clip(-1, 1)
+    by_year = (*past.shape[:2], SEASON_YEARS, MONTHS)
+    weight = present.reshape(by_year) * 0.8 ** np.arange(SEASON_YEARS)[::-1, None]
+    # Two years' weight on "no season" keeps one odd month from coming back every year.
+    return (weight * above.reshape(by_year)).sum(axis=2) / (weight.sum(axis=2) + 2)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What one measure is forecast from. Each array has a row for each origin, of one history or several."""
+
+    position: np.ndarray  # of the origin within its history
+    elapsed: np.ndarray
+    known: np.ndarray
+    previous: np.ndarray
+    level: np.ndarray  # like all that follow, on the scale of log1p
+    unrest: np.ndarray  # the usual step from one month to the next
+    youth: np.ndarray  # x columns, each fading with age
+    moves: np.ndarray  # x columns: the measure's short and long levels, against `level`
+    state: np.ndarray  # x columns
+    season: np.ndarray  # x MONTHS x columns
+
+
+def measure_inputs(signals: Signals) -> list[Inputs]:
+    """For each of the MEASURES. Size enters only through columns that fade, so any size is safe."""
+    series, position = signals.series, np.arange(len(signals.origin))
+    levels = smoothed(series, 3)
+    moves = np.stack([series, smoothed(series, 1.2), smoothed(series, 9)], axis=2) - levels[:, :, None]
+    # Until a history shows its own steps, it is given a typical one.
+    unrest = smoothed(np.abs(np.diff(series, axis=0, prepend=series[:1] - 0.6)), 8)
+    youth = np.exp(-signals.age[:, None] / [1, 6, 36])
+    smallness = np.exp(-levels[:, : len(MEASURES)])
+    # The pooled drifts were learnt from restless communities. A calm one gets less of them.
+    restless = np.minimum(unrest[:, :1] / _CALM, 1)
+    makeup = (levels[:, 1:] - levels[:, :1]).clip(-_MOST_RATIO, _MOST_RATIO)
+    shared = np.c_[moves.reshape(len(series), -1), restless * np.c_[np.full(len(series), 3), makeup]]
+    month_of_year = np.eye(MONTHS)[(month_of(signals.origin)[:, None] + np.arange(MONTHS)) % MONTHS]
+    own_seasons = 3 * seasons(signals)
+
+    def inputs(at: int) -> Inputs:
+        own = np.c_[moves[:, at], moves[:, 0, 2]]
+        crossed = [
+            own * (2 * youth[:, 2:] - 1),
+            own * (2 * unrest[:, at, None].clip(max=1.5) - 1),
+            np.abs(own),
+        ]
+        seasonal = [own_seasons[:, at], own_seasons[:, 0], own_seasons[:, 0] * (1 - restless)]
+        return Inputs(
+            position=position,
+            elapsed=signals.elapsed,
+            known=signals.known[:, at],
+            previous=signals.previous[:, at],
+            level=levels[:, at],
+            unrest=unrest[:, at],
+            youth=youth,
+            moves=moves[:, at],
+            state=np.column_stack([shared, 3 * youth, 3 * smallness, *crossed]),
+            season=np.dstack([restless[:, :, None] * month_of_year, *seasonal]),
+        )
+
+    return [inputs(at) for at in range(len(MEASURES))]

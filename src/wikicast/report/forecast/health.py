@@ -1,0 +1,141 @@
+"""The community's health, month by month."""
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from wikicast.forecast.community.monthly import BANDS, JOINED, RETURN_DAYS, VERY_ACTIVE_EDITS
+from wikicast.forecast.community.outlook_signals import MONTHS
+from wikicast.forecast.community.periods import ACTIVE_EDITS
+from wikicast.forecast.community.words import Words, plural
+from wikicast.report.components import formats
+from wikicast.report.components.axes import Axis
+from wikicast.report.components.charts import Bars, Line, bar_chart, line_chart
+from wikicast.report.components.page import Section, bullets, side_by_side
+from wikicast.report.forecast.outlook import MONTH_AXIS, SHOWN_MONTHS, whole_months
+from wikicast.stats.shares import share_change, share_interval
+
+_COHORT_YEARS = 4
+_PEOPLE = Axis(format=formats.count)
+_RETURN = "on days {} to {}".format(*RETURN_DAYS)
+
+
+def _month(day: pd.Timestamp) -> str:
+    return f"{day:%b %Y}"
+
+
+def _cohorts(months: pd.DataFrame) -> pd.DataFrame:
+    """Newcomers in spans of twelve months, newest first: one month's are too few to compare."""
+    known = months.dropna(subset="newcomers_retained").reset_index(names="day")
+    spans = known.groupby(np.arange(len(known))[::-1] // MONTHS).agg(
+        first=("day", "min"),
+        last=("day", "max"),
+        joined=("newcomers", "sum"),
+        stayed=("newcomers_retained", "sum"),
+    )
+    return spans.head(_COHORT_YEARS).astype({"joined": float, "stayed": float})
+
+
+def _newcomers_finding(cohorts: pd.DataFrame) -> str:
+    if cohorts.empty:
+        return f"It is too early to know how many newcomers come back {_RETURN}."
+    now = cohorts.iloc[0]
+    span = f"from {_month(now['first'])} to {_month(now['last'])}"
+    if not now["joined"]:
+        return f"Nobody joined {span}."
+    share = share_interval(now["stayed"], now["joined"])
+    text = (
+        f"Of {plural(now['joined'], 'newcomer')} {span}, {formats.count(now['stayed'])} "
+        f"({formats.percent(float(share.value))}) came back {_RETURN}."
+    )
+    if len(cohorts) == 1 or not cohorts["joined"][1]:
+        return text
+    before = share_interval(cohorts["stayed"][1], cohorts["joined"][1])
+    change = share_change(share, before)
+    verdict = "a rise" if change.low > 0 else "a fall" if change.high < 0 else "no clear change"
+    return (
+        f"{text} A year earlier it was {formats.percent(float(before.value))}: {verdict} "
+        f"({100 * change.low:+z.0f} to {100 * change.high:+z.0f} points, with 95% confidence)."
+    )
+
+
+def _findings(months: pd.DataFrame) -> list[str]:
+    last, name, findings = months.iloc[-1], _month(months.index[-1]), []
+    if last["edits"]:
+        people = "one person" if last["absence_factor"] == 1 else f"{last['absence_factor']:,.0f} people"
+        share = f"at least half of the {last['edits']:,} edits" if last["edits"] > 1 else "the only edit"
+        findings.append(f"In {name}, {people} made {share}.")
+    else:
+        findings.append(f"There was no edit in {name}.")
+    if len(months) > 1 and (before := months["editors"].iloc[-2]):
+        findings.append(
+            f"Of {plural(before, 'editor')} in {_month(months.index[-2])}, "
+            f"{last['retained_editors']:,} came back in {name}."
+        )
+    return findings
+
+
+def _joining_years(months: pd.DataFrame, words: Words) -> Markup:
+    means = months.filter(like=JOINED).mean()
+    means = means[means > 0]
+    return bar_chart(
+        words.say("Very active editors, by the year they joined"),
+        means.index.str.removeprefix(JOINED).tolist(),
+        [Bars("People", means.to_numpy())],
+        axis=Axis(format=lambda mean: formats.decimal(mean, 2)),
+        note=words.say(
+            f"People with {VERY_ACTIVE_EDITS} or more edits in a month, "
+            f"on average over the last {plural(len(months), 'month')}."
+        ),
+    )
+
+
+def health(monthly: pd.DataFrame, words: Words) -> Section:
+    months = whole_months(monthly)
+    if months.empty:
+        return Section("Health", ["Health is measured by calendar month, and the first has not ended yet."])
+    shown, cohorts = months.tail(SHOWN_MONTHS), _cohorts(months)
+
+    def chart(title: str, note: str, names: dict[str, str], axis: Axis = _PEOPLE) -> Markup:
+        lines = [
+            Line(words.say(name), shown.index, shown[column].astype(float)) for column, name in names.items()
+        ]
+        return line_chart(words.say(title), lines, x=MONTH_AXIS, y=axis, note=words.say(note))
+
+    bands = {band: band.removeprefix("editors_").replace("_plus", "+").replace("_", " to ") for band in BANDS}
+    charts = [
+        chart(
+            "New and returning active editors",
+            f"People with {ACTIVE_EDITS} or more edits. New ones made their first edit in that month.",
+            {"returning_active_editors": "Returning", "new_active_editors": "New"},
+        ),
+        chart("Editors by their edits in the month", "", bands),
+        chart(
+            "Editors retained from the month before",
+            "",
+            {"editors": "All editors", "retained_editors": "Retained"},
+        ),
+        bar_chart(
+            f"Newcomers who came back {_RETURN}",
+            [f"{_month(span.first)} to {_month(span.last)}" for span in cohorts.itertuples()],
+            [Bars("Came back", *share_interval(cohorts["stayed"].to_numpy(), cohorts["joined"].to_numpy()))],
+            axis=Axis(format=formats.percent),
+            note=words.say("By the month of their first edit, with 95% intervals."),
+        ),
+        chart(
+            "The fewest people who make half the edits",
+            "The lower, the more is lost if they leave.",
+            {"absence_factor": "People"},
+        ),
+        chart(
+            "How unevenly the edits are shared",
+            "The Gini coefficient: 0 if all editors do as much, and near 1 if a few of many do nearly all.",
+            {"gini": "Gini coefficient"},
+            Axis(format=lambda gini: formats.decimal(gini, 2), high=1),
+        ),
+        _joining_years(months.tail(MONTHS), words),
+    ]
+    findings = bullets(map(words.say, [*_findings(months), _newcomers_finding(cohorts)]))
+    return Section(
+        "Health", [findings, *(side_by_side(*charts[at : at + 2]) for at in range(0, len(charts), 2))]
+    )

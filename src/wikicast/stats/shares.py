@@ -1,0 +1,31 @@
+"""95% intervals for a share, and for the change between two."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+_Z = 1.959964
+
+
+class Interval(NamedTuple):
+    value: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+def share_interval(hits: np.ndarray, trials: np.ndarray) -> Interval:
+    """Wilson's score interval. NaN where there are no trials."""
+    trials = np.where(trials > 0, trials, np.nan)
+    middle = (hits + _Z**2 / 2) / (trials + _Z**2)
+    reach = _Z * np.sqrt(hits * (trials - hits) / trials + _Z**2 / 4) / (trials + _Z**2)
+    return Interval(hits / trials, np.maximum(middle - reach, 0), np.minimum(middle + reach, 1))
+
+
+def share_change(now: Interval, before: Interval) -> Interval:
+    """Newcombe's interval for the difference of two independent shares."""
+    change = now.value - before.value
+    return Interval(
+        change,
+        change - np.hypot(now.value - now.low, before.high - before.value),
+        change + np.hypot(now.high - now.value, before.value - before.low),
+    )

@@ -1,0 +1,24 @@
+# Timeline -> the whole community by calendar month, so far and a year ahead.
+
+
+rule look_ahead:
+    """Count each month so far, and forecast the next twelve."""
+    input:
+        timeline=rules.cut_timeline.output.timeline,
+    output:
+        monthly="<results>/forecast/{community}/monthly.csv",
+        table="<results>/forecast/{community}/outlook.csv",
+        summary="<results>/forecast/{community}/outlook.json",
+    log:
+        "<logs>/look_ahead/{community}.log",
+    benchmark:
+        "<logs>/look_ahead/{community}.tsv"
+    conda:
+        CONDA_ENV
+    resources:
+        mem_mb=scaled(500, 4),
+        runtime=scaled(10, 0.005),
+    params:
+        code=code_of("forecast/look_ahead", "forecast/community/outlook_coefficients.json"),
+    script:
+        "../../scripts/forecast/look_ahead.py"
