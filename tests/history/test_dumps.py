@@ -121,7 +121,7 @@ def test_entities_are_refused(tmp_path, entity, encoding):
         ('<?xml version="1.0"?><feed/>', "this XML is <feed>"),
         (dump_xml(TWO).replace("</id>", "</di>", 1), "not valid XML .*line 3"),
         (dump_xml(TWO).replace("<id>2<", "<id>two<"), r"line \d+: this revision's id"),
-        (dump_xml(TWO).replace("2020-01-03T", "soon"), "revision 2: 'soon.*' is not a time"),
+        (dump_xml(TWO).replace("2020-01-03T", "soon"), "revision 2: 'soon.*' .* is not a whole date"),
     ],
 )
 def test_what_is_no_history_is_refused(tmp_path, text, message):

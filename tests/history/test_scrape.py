@@ -142,7 +142,7 @@ def test_a_later_cutoff_moves_the_end(tmp_path, wiki):
     source = scraper(tmp_path, wiki.url)
     record = source.plan()
     (source.folder / "scrape.json").write_text(
-        json.dumps(record | {"end": 1_717_200_000, "format_version": 1})
+        json.dumps(record.model_dump() | {"end": 1_717_200_000, "format_version": 1})
     )
     assert shards(source.plan("2024-06-01T00:00:00Z")) == ["2023-20240101T000000Z", "2024-20240601T000000Z"]
     early = scrape(tmp_path, wiki.url)

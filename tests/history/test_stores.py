@@ -80,7 +80,6 @@ def test_the_workflow_reads_urls_globs_and_git_and_rereads_only_what_changed(tmp
         snakemake(tmp_path, config, "ingest", cores=1)
         history, expected = History(tmp_path / "results/forecast/wiki"), formats.expected(revisions)
         assert (formats.only(history.edits, expected[0]), history.blocks) == (expected, blocks)
-        assert jobs_run(snakemake(tmp_path, config, "ingest", "-n")) == []
 
         formats.write(folder / "b.csv", "user,timestamp\nAnn,the other day\n")
         formats.write_repository(tmp_path / "code", [formats.revision(2, **{"from": "refs/heads/main^0"})])

@@ -17,7 +17,7 @@ from wikicast.history.database import Database, each_row, first_row, open_databa
 from wikicast.history.editors import BOT_EVIDENCE, EDITOR_REASON, WITH_ACCOUNTS, define_names, find_accounts
 from wikicast.history.name_lists import PAGE_TITLES, USER_TITLES
 from wikicast.history.namespaces import PageList
-from wikicast.history.parts import BLOCKS, EDITS, RAW_EDITS, Notes, in_columns, read_notes
+from wikicast.history.parts import BLOCKS, EDITS, NOTES, RAW_EDITS, Notes, in_columns
 from wikicast.history.readers.times import MICROSECONDS_A_DAY, SECOND, microseconds, moment_of
 from wikicast.history.repeats import drop_repeats
 from wikicast.history.settings import Selection
@@ -234,7 +234,7 @@ def combine(
 ) -> Summary:
     """Write the history's files into `folder`. `cutoff` only keeps later commits from joining authors."""
     folder = Path(folder)
-    notes = [read_notes(part) for part in parts]
+    notes = [Notes.model_validate_json(Path(part, NOTES).read_bytes()) for part in parts]
     sources = _listed(notes)
 
     def parts_of(*kinds: str) -> list[StrPath]:

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pyarrow as pa
+from pydantic import ValidationError
 
+from wikicast.config import explain
 from wikicast.errors import WikicastError
 from wikicast.history.combine import combine
 from wikicast.history.parts import writing_part
@@ -107,10 +109,6 @@ def ingest(
     `history` and `blocks` are each a DataFrame, or paths, globs and git repositories.
     `options` are the fields of `IngestOptions`.
     """
-    from pydantic import ValidationError
-
-    from wikicast.config import explain
-
     try:
         settings = IngestOptions(**options)
     except ValidationError as error:

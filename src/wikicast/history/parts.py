@@ -6,15 +6,15 @@ A reader is a function of a source and a `Part`. Times are microseconds since 19
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import BaseModel
 
-from wikicast.io.files import StrPath, atomic, read_json, write_json
+from wikicast.io.files import StrPath, atomic, write_json
 
 EDITS, BLOCKS, NOTES = "edits.parquet", "blocks.parquet", "notes.json"
 BATCH_ROWS = 20_000
@@ -56,14 +56,13 @@ RAW_BLOCKS = pa.schema(
 )
 
 
-@dataclass
-class Notes:
+class Notes(BaseModel):
     """What a source says besides its rows."""
 
     source: str
     kind: Literal["edits", "dump", "git", "comments", "blocks"] = "edits"
-    sites: list[str] = field(default_factory=list)  # wikis' database names
-    bots: list[str] = field(default_factory=list)  # user ids
+    sites: list[str] = []  # wikis' database names
+    bots: list[str] = []  # user ids
     covers_until: int | None = None
     unreadable_blocks: int = 0
 
@@ -94,7 +93,7 @@ def _table(columns: Mapping[str, Any], schema: pa.Schema) -> pa.Table:
 
 @contextmanager
 def writing_part(folder: StrPath, source: str) -> Iterator[Part]:
-    notes = Notes(source)
+    notes = Notes(source=source)
     texts = ["user", "user_id", "address", "title", "left_out"]
     with (
         atomic(Path(folder, EDITS)) as edits_path,
@@ -103,11 +102,7 @@ def writing_part(folder: StrPath, source: str) -> Iterator[Part]:
         pq.ParquetWriter(blocks_path, RAW_BLOCKS) as blocks,
     ):
         yield Part(notes, edits, blocks)
-    write_json(Path(folder, NOTES), asdict(notes))
-
-
-def read_notes(folder: StrPath) -> Notes:
-    return Notes(**read_json(Path(folder, NOTES)))
+    write_json(Path(folder, NOTES), notes.model_dump())
 
 
 def in_columns(rows: Iterable[tuple[Any, ...]], names: Iterable[str]) -> Iterator[dict[str, Any]]:

@@ -16,6 +16,7 @@ import pyarrow.csv as csv
 import pyarrow.parquet as pq
 
 from wikicast.io.files import StrPath, atomic
+from wikicast.stats.links import sigmoid
 
 DEMO_EDITORS = 2000
 END = int(datetime(2025, 1, 1, tzinfo=UTC).timestamp())
@@ -24,10 +25,6 @@ _COHORT = 20_000  # editors drawn at a time, each cohort from its own stream
 _SPELLS = 5
 _NAMESPACES = np.repeat(np.array([0, 1, 2, 3, 4, 5, 6, 10, 14], np.int32), [62, 9, 7, 9, 5, 2, 2, 2, 2])
 _TIME = pa.timestamp("s", "UTC")
-
-
-def _sigmoid(values: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-values))
 
 
 def _sittings(
@@ -42,7 +39,7 @@ def _sittings(
     who = np.arange(count)
     for _ in range(_SPELLS):
         keen, bot = zeal[who], is_bot[who]
-        stays = bot | (rng.random(len(who)) < _sigmoid(1.7 * keen - 1.5))
+        stays = bot | (rng.random(len(who)) < sigmoid(1.7 * keen - 1.5))
         length = np.where(bot, 700, rng.lognormal(3.3 + 1.05 * keen, 1.2)) * stays
         length = np.minimum(length, days - start)
         pace = np.where(bot, 0.3, np.minimum(rng.lognormal(-3.2 + 0.95 * keen, 0.8), 2.5))
@@ -51,7 +48,7 @@ def _sittings(
         # Interest fades as a spell goes on.
         times += [start, start[spell] + length[spell] * rng.random(len(spell)) ** 1.25]
         start = start + length + rng.lognormal(5.2, 1.0, len(who))
-        returns = (rng.random(len(who)) < _sigmoid(0.8 * keen - 1.7)) & (start < days)
+        returns = (rng.random(len(who)) < sigmoid(0.8 * keen - 1.7)) & (start < days)
         who, start = who[returns], start[returns]
     return np.concatenate(editors), np.concatenate(times)
 
@@ -75,10 +72,8 @@ def _cohort(seed: int, first: int, humans: int, pages: int, days: float) -> tupl
     who = np.repeat(sitter, burst)
     origin = END - int(days * _SECONDS_A_DAY)
     gaps = np.cumsum(1 + rng.exponential(240, len(who)).astype(np.int64))
-    times = (
-        np.repeat(origin + (day * _SECONDS_A_DAY).astype(np.int64) - gaps[np.cumsum(burst) - burst], burst)
-        + gaps
-    )
+    sitting_start = origin + (day * _SECONDS_A_DAY).astype(np.int64)
+    times = np.repeat(sitting_start - gaps[np.cumsum(burst) - burst], burst) + gaps
 
     # A block follows a sitting. Newcomers are mostly blocked for ever, regulars for a while.
     some_day = np.zeros(count)
@@ -86,7 +81,7 @@ def _cohort(seed: int, first: int, humans: int, pages: int, days: float) -> tupl
     np.maximum(some_day, day[:count], out=some_day)
     block_start = origin + (some_day * _SECONDS_A_DAY).astype(np.int64) + 1800
     blocked = (kind == 0) & (rng.random(count) < 0.04) & (block_start < END)
-    for_ever = rng.random(count) < _sigmoid(-1.5 * zeal)
+    for_ever = rng.random(count) < sigmoid(-1.5 * zeal)
     block_end = block_start + rng.choice([1, 3, 7, 30, 180], count) * _SECONDS_A_DAY
     barred = blocked[who] & (times >= block_start[who]) & (for_ever[who] | (times < block_end[who]))
     keep = ~barred & (times < END)
@@ -116,7 +111,7 @@ def _cohort(seed: int, first: int, humans: int, pages: int, days: float) -> tupl
         "is_auto": is_auto,
         "is_anonymous": is_anonymous[who],
         "is_bot": is_bot[who],
-        "is_reverted": rng.random(len(who)) < (_sigmoid(-2.2 - 0.7 * zeal) + 0.4 * blocked)[who],
+        "is_reverted": rng.random(len(who)) < (sigmoid(-2.2 - 0.7 * zeal) + 0.4 * blocked)[who],
         "size_change": np.where(is_new, 500 + 3000 * reach, rng.laplace(40, 150, len(who))).astype(np.int32),
     }
     blocks = {

@@ -25,41 +25,8 @@ class Page(NamedTuple):
     is_redirect: bool
 
 
-class _Root(NamedTuple):
-    prefix: str
-    language: str | None
-
-
 class _RootFound(Exception):
     pass
-
-
-def _root(path: StrPath, start: bytes) -> _Root:
-    """Check the prolog before the real parser sees it. Entities can be declared only in a DOCTYPE."""
-
-    def refuse(*_: object) -> None:
-        raise WikicastError(
-            f"{path}: this has a DOCTYPE, as web pages do and dumps never do, "
-            "and entity expansion is refused; give the dump as MediaWiki wrote it"
-        )
-
-    def stop(name: str, attributes: dict[str, str]) -> None:
-        raise _RootFound(name, attributes.get("http://www.w3.org/XML/1998/namespace}lang"))
-
-    prolog = expat.ParserCreate(namespace_separator="}")
-    prolog.StartDoctypeDeclHandler, prolog.StartElementHandler = refuse, stop
-    try:
-        prolog.Parse(start)
-    except _RootFound as found:
-        namespace, _, name = found.args[0].rpartition("}")
-        if name != "mediawiki":
-            raise WikicastError(
-                f"{path}: this XML is <{name}>, not <mediawiki>; name a wiki's dump"
-            ) from None
-        return _Root(f"{{{namespace}}}" if namespace else "", found.args[1])
-    except (expat.ExpatError, ValueError, LookupError) as error:
-        raise WikicastError(f"{path}: not valid XML ({error}); export or download it again") from None
-    raise cut_short(path)
 
 
 class Dump:
@@ -74,8 +41,37 @@ class Dump:
         self.namespaces: dict[str, int] = {}
         self.is_case_sensitive = False  # else a title's first letter is always a capital
         start = stream.read(_BLOCK).lstrip()
-        self.prefix, self.language = _root(path, start)
+        self._read_root(start)
         self._blocks = chain([start], iter(partial(stream.read, _BLOCK), b""))
+
+    def _read_root(self, start: bytes) -> None:
+        """Check the prolog before the real parser sees it. Entities can be declared only in a DOCTYPE."""
+
+        def refuse(*_: object) -> None:
+            raise WikicastError(
+                f"{self.path}: this has a DOCTYPE, as web pages do and dumps never do, "
+                "and entity expansion is refused; give the dump as MediaWiki wrote it"
+            )
+
+        def stop(name: str, attributes: dict[str, str]) -> None:
+            namespace, _, name = name.rpartition("}")
+            if name != "mediawiki":
+                raise WikicastError(f"{self.path}: this XML is <{name}>, not <mediawiki>; name a wiki's dump")
+            self.prefix = f"{{{namespace}}}" if namespace else ""
+            self.language = attributes.get("http://www.w3.org/XML/1998/namespace}lang")
+            raise _RootFound
+
+        prolog = expat.ParserCreate(namespace_separator="}")
+        prolog.StartDoctypeDeclHandler, prolog.StartElementHandler = refuse, stop
+        try:
+            prolog.Parse(start)
+        except _RootFound:
+            return
+        except (expat.ExpatError, ValueError, LookupError) as error:
+            raise WikicastError(
+                f"{self.path}: not valid XML ({error}); export or download it again"
+            ) from None
+        raise cut_short(self.path)
 
     def fault(self, element: Element, problem: str) -> WikicastError:
         return WikicastError(

@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import lru_cache
 from typing import Any
@@ -125,8 +125,12 @@ class Rows:
                 "it needs one plain value a row"
             ) from None
 
-    def filter(self, keep: np.ndarray) -> "Rows":
-        return Rows(self.path, self.table.filter(keep), self.numbers[keep], self.titles, self.unit)
+    def filter(self, keep: pa.Array) -> "Rows":
+        mask = keep.fill_null(False).to_numpy(zero_copy_only=False)
+        return replace(self, table=self.table.filter(mask), numbers=self.numbers[mask])
+
+    def where(self, name: str, text: str) -> "Rows":
+        return self.filter(pc.equal(self.text(name), text))
 
     def place(self, index: int) -> str:
         return f"{self.path}, {self.unit} {self.numbers[index]}"

@@ -1,4 +1,4 @@
-# Sources -> parts, a job each -> edits.parquet, blocks.parquet and history.json.
+# Sources -> parts, a job each -> edits.parquet, history.json and the files beside them.
 
 
 include: "sources.smk"
@@ -50,10 +50,7 @@ rule download:
 checkpoint plan_scrape:
     """Find the years that a wiki's scrape spans, and its bots."""
     output:
-        edits=f"{SURVEY}/edits.parquet",
-        blocks=f"{SURVEY}/blocks.parquet",
-        notes=f"{SURVEY}/notes.json",
-        shards=f"{SURVEY}/shards.txt",
+        part=directory(SURVEY),
     log:
         "<logs>/plan_scrape/{community}.log",
     localrule: True
@@ -72,9 +69,7 @@ checkpoint plan_scrape:
 rule scrape_shard:
     """Fetch what the store lacks of one year, and read that year."""
     output:
-        edits=f"{SHARD}/edits.parquet",
-        blocks=f"{SHARD}/blocks.parquet",
-        notes=f"{SHARD}/notes.json",
+        part=directory(SHARD),
     log:
         "<logs>/scrape_shard/{community}/{shard}.log",
     localrule: True
@@ -94,9 +89,7 @@ rule read_source:
     input:
         file=source_file,
     output:
-        edits=f"{PART}/edits.parquet",
-        blocks=f"{PART}/blocks.parquet",
-        notes=f"{PART}/notes.json",
+        part=directory(PART),
     log:
         "<logs>/read_source/{community}/{part}.log",
     benchmark:
@@ -119,9 +112,7 @@ rule read_source:
 rule combine_history:
     """Join the parts, keep the edits that count, and list the rest by account and reason."""
     input:
-        edits=part_files("edits.parquet"),
-        blocks=part_files("blocks.parquet"),
-        notes=part_files("notes.json"),
+        parts=parts_of,
         names=name_files,
     output:
         edits="<results>/forecast/{community}/edits.parquet",
@@ -137,7 +128,7 @@ rule combine_history:
         CONDA_ENV
     resources:
         # DuckDB spills to disk past its share.
-        mem_mb=lambda w, input, attempt: int(min(1000 + 12 * input.size_mb, 5000) * attempt),
+        mem_mb=lambda w, input, attempt: int(min(1000 + 12 * sum(map(size_mb, input)), 5000) * attempt),
         runtime=scaled(10, 0.05),
     params:
         code=code_of("history/combine_history"),

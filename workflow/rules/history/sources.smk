@@ -38,20 +38,13 @@ def access_of(wildcards, resources):
     return COMMUNITIES[wildcards.community].only(Access)
 
 
-def part_files(name):
-    """The file of that name in each of a community's parts."""
-
-    def files(wildcards):
-        community = wildcards.community
-        parts = [key for key, source in sources_of(community).items() if source.kind != "api"]
-        folders = [PART.format(community=community, part=part) for part in parts]
-        if api_of(wildcards):
-            shards = Path(checkpoints.plan_scrape.get(community=community).output.shards).read_text().split()
-            folders += [SURVEY.format(community=community)]
-            folders += [SHARD.format(community=community, shard=shard) for shard in shards]
-        return [f"{folder}/{name}" for folder in folders]
-
-    return files
+def parts_of(wildcards):
+    keys = [key for key, source in sources_of(wildcards.community).items() if source.kind != "api"]
+    parts = collect(PART, **wildcards, part=keys)
+    if api_of(wildcards):
+        survey = checkpoints.plan_scrape.get(**wildcards).output.part
+        parts += [survey, *collect(SHARD, **wildcards, shard=Path(survey, "shards.txt").read_text().split())]
+    return parts
 
 
 def name_files(wildcards):

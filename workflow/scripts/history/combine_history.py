@@ -6,9 +6,6 @@ from wikicast.runtime.jobs import logged, never_import
 
 never_import("pandas")
 with logged(snakemake.log[0]):
-    combine(
-        [Path(notes).parent for notes in snakemake.input.notes],
-        Path(snakemake.output.summary).parent,
-        Selection(**snakemake.params.selection),
-        snakemake.params.cutoff and parse_moment(snakemake.params.cutoff),
-    )
+    folder, params = Path(snakemake.output.summary).parent, snakemake.params
+    cutoff = params.cutoff and parse_moment(params.cutoff)
+    combine(snakemake.input.parts, folder, Selection(**params.selection), cutoff)

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from wikicast.history.remote.scrape import Scrape
 from wikicast.history.remote.scraped import plan_scrape
 from wikicast.history.settings import Access
@@ -7,4 +5,4 @@ from wikicast.runtime.jobs import logged
 
 with logged(snakemake.log[0]):
     scrape = Scrape(snakemake.params.api, Access(**snakemake.params.access), snakemake.params.store)
-    plan_scrape(scrape, Path(snakemake.output.notes).parent, **snakemake.params.reach)
+    plan_scrape(scrape, snakemake.output.part, **snakemake.params.reach)

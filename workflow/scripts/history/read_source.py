@@ -1,14 +1,9 @@
-from pathlib import Path
-
 from wikicast.history.readers.read import read_source
 from wikicast.history.settings import ReadOptions
 from wikicast.runtime.jobs import logged, never_import
 
 never_import("pandas")
 with logged(snakemake.log[0]):
-    read_source(
-        snakemake.input.file or snakemake.params.location,
-        Path(snakemake.output.notes).parent,
-        snakemake.params.role,
-        ReadOptions(**snakemake.params.options),
-    )
+    params = snakemake.params
+    path = snakemake.input.file or params.location
+    read_source(path, snakemake.output.part, params.role, ReadOptions(**params.options))

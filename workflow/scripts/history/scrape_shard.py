@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from wikicast.history.remote.scrape import Scrape
 from wikicast.history.remote.scraped import scrape_shard
 from wikicast.history.settings import Access
@@ -8,4 +6,4 @@ from wikicast.runtime.jobs import logged, never_import
 never_import("pandas")
 with logged(snakemake.log[0]):
     scrape = Scrape(snakemake.params.api, Access(**snakemake.params.access), snakemake.params.store)
-    scrape_shard(scrape, snakemake.wildcards.shard, Path(snakemake.output.notes).parent)
+    scrape_shard(scrape, snakemake.wildcards.shard, snakemake.output.part)

@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 
 from wikicast.history.namespaces import namespace_number, spaced
 from wikicast.history.parts import code_of_text
-from wikicast.history.readers.times import UnclearTime, iso_times, parse_time
-from wikicast.history.settings import DateOrder
+from wikicast.history.readers.times import FindOrder, UnclearTime, iso_times, parse_time
 from wikicast.io.table_rows import Rows, empty_as_null
 
 _UNKNOWN = ["", "NULL", "null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None", "<NA>", "\\N", "-"]
@@ -106,7 +105,7 @@ def codes(rows: Rows, column: str, texts: pa.Array | None = None) -> pa.Array:
 
 
 def times(
-    rows: Rows, column: str, order: Callable[[], DateOrder | None], texts: pa.Array | None = None
+    rows: Rows, column: str, order: FindOrder = lambda: None, texts: pa.Array | None = None
 ) -> pa.Array:
     """Microseconds since 1970. `texts` stands in for the column's own."""
     if texts is None:

@@ -9,11 +9,13 @@ import pyarrow as pa
 from wikicast.errors import WikicastError
 from wikicast.history.blocks import ACTIONS, Event, expiry, log_event
 from wikicast.history.parts import BATCH_ROWS, Part, code_of_text, in_columns
+from wikicast.history.readers import cells
 from wikicast.history.readers.comments import comment_columns
-from wikicast.history.readers.times import iso_times, parse_time
+from wikicast.history.readers.times import parse_time
 from wikicast.history.sources import Role
 from wikicast.io.files import StrPath
 from wikicast.io.mediawiki_xml import Dump, Element, open_dump
+from wikicast.io.table_rows import Rows
 
 _FIELDS = ["page", "title", "namespace", "revision_id", "parent_id", "time", "user", "user_id"]
 _FIELDS += ["is_anonymous", "is_minor", "comment", "size"]
@@ -85,18 +87,10 @@ def _revisions(dump: Dump, part: Part) -> Iterator[tuple[Any, ...]]:
     part.add_events(events)
 
 
-def _times(path: StrPath, revisions: dict[str, Any]) -> Any:
-    if (times := iso_times(pa.array(revisions["time"], pa.string()))) is not None:
-        return times
-    times = []
-    for revision, text in zip(revisions["revision_id"], revisions["time"], strict=True):
-        try:
-            times.append(parse_time(text.strip()) if text else None)
-        except ValueError:
-            raise WikicastError(
-                f"{path}, revision {revision}: {text[:80]!r} is not a time; export or download it again"
-            ) from None
-    return times
+def _times(path: StrPath, revisions: dict[str, Any]) -> pa.Array:
+    table = pa.table({"time": pa.array(revisions["time"], pa.string())})
+    rows = Rows(str(path), table, revisions["revision_id"], {"time": "timestamp"}, "revision")
+    return cells.times(rows, "time")
 
 
 def read_dump(path: StrPath, part: Part, role: Role) -> None:

@@ -11,7 +11,7 @@ from wikicast.history.blocks import FOR_EVER_WORDS
 from wikicast.history.parts import Part, in_columns
 from wikicast.history.readers import cells
 from wikicast.history.readers.comments import comment_columns
-from wikicast.history.readers.times import order_shown
+from wikicast.history.readers.times import FindOrder, order_shown
 from wikicast.history.settings import DateOrder, ReadOptions
 from wikicast.io.files import StrPath
 from wikicast.io.streams import open_binary
@@ -69,11 +69,7 @@ def _edit_columns(options: ReadOptions) -> Columns:
     return Columns(aliases, required=("user", "timestamp"), mapping=mapping)
 
 
-def _date_order(
-    table: Table, columns: Columns, names: list[str], options: ReadOptions
-) -> Callable[[], DateOrder | None]:
-    """The whole file may be needed to tell day from month, so it is read ahead when the question comes up."""
-
+def _date_order(table: Table, columns: Columns, names: list[str], options: ReadOptions) -> FindOrder:
     @cache
     def order() -> DateOrder | None:
         texts = (text for rows in table(columns) for name in names for text in rows.text(name).to_pylist())
@@ -82,7 +78,7 @@ def _date_order(
     return order
 
 
-def _times(rows: Rows, order: Callable[[], DateOrder | None]) -> pa.Array:
+def _times(rows: Rows, order: FindOrder) -> pa.Array:
     if "time_of_day" in rows and rows.titles["time_of_day"] != rows.titles["timestamp"]:
         dates, clocks = cells.values(rows, "timestamp"), cells.values(rows, "time_of_day")
         days = pc.replace_substring_regex(dates, r"[T ]00:00:00(\.0+)?$", "")
@@ -135,8 +131,7 @@ def read_edits(table: Table, part: Part, options: ReadOptions) -> None:
     order = _date_order(table, columns, ["timestamp"], options)
     for rows in table(columns):
         if "event_entity" in rows:
-            is_edit = pc.equal(rows.text("event_entity"), "revision").fill_null(False)
-            rows = rows.filter(is_edit.to_numpy(zero_copy_only=False))
+            rows = rows.where("event_entity", "revision")
         edits = {"time": _times(rows, order), **_editors(rows), **_pages(rows), **_summaries(rows)}
         for flag in ("is_new", "is_minor", "is_reverted", "is_anonymous", "is_bot"):
             edits[flag] = cells.flags(rows, flag)

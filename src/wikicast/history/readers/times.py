@@ -24,6 +24,9 @@ _ZONE_HOURS = {"UTC": 0, "GMT": 0, "UT": 0, "Z": 0, "WET": 0, "WEST": 1, "BST": 
 _ZONE_HOURS |= {"EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7}
 _ZONE_HOURS |= {"MDT": -6, "PST": -8, "PDT": -7}
 
+# Tells the order of day and month, which may take a pass over a whole file.
+FindOrder = Callable[[], DateOrder | None]
+
 
 class UnclearTime(ValueError):
     """Says what is wrong with a text, and the remedy."""
@@ -81,7 +84,7 @@ def _from_number(whole: str, fraction: str) -> int:
     return int((whole + fraction).ljust(16, "0")[: 15 + (digits % 3)])
 
 
-def _year_first(date: re.Match[str], order: Callable[[], DateOrder | None]) -> str:
+def _year_first(date: re.Match[str], order: FindOrder) -> str:
     first, second, last = int(date[1]), int(date[3]), int(date[4])
     short = len(date[4]) == 2
     chosen = order() or ("dmy" if first == second and not short else None)
@@ -118,7 +121,7 @@ def _from_words(text: str) -> datetime:
     return first
 
 
-def parse_time(text: str, order: Callable[[], DateOrder | None] = lambda: None) -> int:
+def parse_time(text: str, order: FindOrder = lambda: None) -> int:
     """Microseconds since 1970, or a ValueError. `order` is asked only about dates like 01/02/2024."""
     if number := _NUMBER.fullmatch(text):
         return _from_number(number[1], number[2] or "")

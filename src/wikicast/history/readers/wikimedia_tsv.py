@@ -70,7 +70,7 @@ def _batches(path: StrPath) -> Iterator[Rows]:
             f"{', '.join(map(str, _LAYOUTS))}; use an earlier snapshot, or upgrade wikicast"
         )
     fields = {name: f"f{position}" for name, position in _positions(_LAYOUTS[width]).items()}
-    done = 0
+    done, titles = 0, {name: name for name in fields}
     with open_binary(path) as stream:
         try:
             for batch in csv.open_csv(
@@ -85,18 +85,12 @@ def _batches(path: StrPath) -> Iterator[Rows]:
                 ),
             ):
                 table = pa.table(batch.columns, names=list(fields))
-                yield Rows(
-                    str(path), table, np.arange(len(batch)) + done + 1, {name: name for name in fields}
-                )
+                yield Rows(str(path), table, np.arange(len(batch)) + done + 1, titles)
                 done += len(batch)
         except pa.ArrowInvalid as error:
             raise WikicastError(
                 f"{path}: this file is cut short or damaged ({str(error)[:100]}); download it again"
             ) from None
-
-
-def _where(rows: Rows, column: str, value: str) -> Rows:
-    return rows.filter(pc.equal(rows[column], value).fill_null(False).to_numpy(zero_copy_only=False))
 
 
 def _edits(rows: Rows) -> dict[str, Any]:
@@ -115,7 +109,7 @@ def _edits(rows: Rows) -> dict[str, Any]:
     left_out = pc.coalesce(left_out, pc.if_else(cells.flags(rows, "temporary"), "temporary", None))
     user = pc.coalesce(rows["user"], rows["user_then"])
     return {
-        "time": cells.times(rows, "time", lambda: None),
+        "time": cells.times(rows, "time"),
         "user": pc.if_else(hidden, None, user),
         "user_id": pc.if_else(hidden, None, rows["user_id"]),
         "page": cells.codes(rows, "page"),
@@ -136,11 +130,11 @@ def _edits(rows: Rows) -> dict[str, Any]:
 
 def _blocks(rows: Rows) -> dict[str, Any]:
     """An expiry is an event here too, which no administrator made."""
-    rows = rows.filter(pc.and_(rows["target"].is_valid(), rows["time"].is_valid()).to_numpy(False))
+    rows = rows.filter(pc.and_(rows["target"].is_valid(), rows["time"].is_valid()))
     is_made = pc.coalesce(rows["user_id"], rows["user_then"], rows["user"]).is_valid()
     return {
         "user": rows["target"],
-        "time": cells.times(rows, "time", lambda: None),
+        "time": cells.times(rows, "time"),
         "action": pc.if_else(
             rows["target_blocks"].is_valid(), "listed", pc.if_else(is_made, "unlisted", "lapsed")
         ),
@@ -152,5 +146,5 @@ def read_wikimedia_tsv(path: StrPath, part: Part, role: Role) -> None:
     for rows in _batches(path):
         part.notes.sites = sorted({*part.notes.sites, *rows["site"].drop_null().unique().to_pylist()})
         if role == "edits":
-            part.add_edits(_edits(_where(rows, "entity", "revision")))
-        part.add_blocks(_blocks(_where(_where(rows, "entity", "user"), "type", "alterblocks")))
+            part.add_edits(_edits(rows.where("entity", "revision")))
+        part.add_blocks(_blocks(rows.where("entity", "user").where("type", "alterblocks")))

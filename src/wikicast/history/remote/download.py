@@ -12,8 +12,13 @@ from wikicast.history.remote import web
 from wikicast.history.sources import file_name, folder_name
 from wikicast.io.files import StrPath, atomic
 
-FORMAT_VERSION = 1
 RETRY = Retry(total=4, backoff_factor=1, status_forcelist=[429, 500, 502, 503, 504], raise_on_status=False)
+
+
+class DownloadRecord(web.StoreRecord):
+    format_version: int = 1
+    url: str
+    modified: str | None = None
 
 
 def _fetch(url: str, target: Path, contact: str | None, modified: str | None) -> str | None:
@@ -48,26 +53,27 @@ def download(url: str, resources: StrPath, *, contact: str | None = None, refres
     target, record_path = folder / "file" / file_name(url), folder / "download.json"
 
     def is_stored() -> bool:
-        record = web.read_record(record_path, FORMAT_VERSION)
-        return target.is_file() and not web.is_new_refresh(record, refresh)
+        record = DownloadRecord.load(record_path)
+        return target.is_file() and (record.has_had(refresh) if record else refresh is None)
 
     if is_stored():
         return target
     with web.Host(url, resources).turn():
         # Another community's job may have had its turn first.
         if not is_stored():
-            record = web.read_record(record_path, FORMAT_VERSION)
+            record = DownloadRecord.load(record_path)
             for abandoned in target.parent.glob(".partial-*"):
                 shutil.rmtree(abandoned)
             try:
-                modified = _fetch(url, target, contact, record.get("modified") if target.is_file() else None)
+                modified = _fetch(
+                    url, target, contact, record.modified if record and target.is_file() else None
+                )
             except requests.RequestException as error:
                 raise WikicastError(
                     f"{url}: the download failed ({type(error).__name__}), and no part of it was kept; "
                     "check the URL and the connection, and run again"
                 ) from None
-            record = {"url": url, "modified": modified, "refreshes": web.with_refresh(record, refresh)}
-            web.write_record(record_path, FORMAT_VERSION, record)
+            DownloadRecord(url=url, modified=modified).save(record_path, record, refresh)
     return target
 
 

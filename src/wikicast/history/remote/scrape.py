@@ -27,12 +27,21 @@ from wikicast.io.files import StrPath, atomic
 from wikicast.io.streams import open_binary
 from wikicast.runtime.jobs import NOTICE, log
 
-FORMAT_VERSION = 1
 # An edit can become visible a little after its timestamp, so each fetch overlaps the last by this much.
 OVERLAP_SECONDS = 300
 _CHUNK_ROWS = 100_000
 
 Row = dict[str, Any]
+
+
+class ScrapeRecord(web.StoreRecord):
+    format_version: int = 1
+    api: str
+    site: str | None = None
+    language: str | None = None  # an earlier release's scrape lacks it until it moves on
+    start: int
+    end: int
+    bots: list[str]  # user ids
 
 
 class Listing(NamedTuple):
@@ -105,43 +114,39 @@ class Scrape:
         self.folder = Path(resources, "scrapes", folder_name(address.netloc, address.netloc + address.path))
         self._api = WikiApi(url, access, resources)
 
-    def record(self) -> dict[str, Any]:
-        return web.read_record(self.folder / "scrape.json", FORMAT_VERSION)
+    def record(self) -> ScrapeRecord | None:
+        return ScrapeRecord.load(self.folder / "scrape.json")
 
     def _list(self, listing: Listing, **fields: Any) -> Iterator[list[Row]]:
         fields = {f"{listing.prefix}{key}": value for key, value in (fields | {"dir": "newer"}).items()}
         for reply in self._api.query(list=listing.name, **listing.fields, **fields):
             yield _rows_of(listing, reply)
 
-    def _survey(self, record: dict[str, Any]) -> dict[str, Any]:
+    def _survey(self, earlier: ScrapeRecord | None) -> ScrapeRecord:
         site = next(self._api.query(meta="siteinfo", curtimestamp=1))
         end = _seconds(site["curtimestamp"]) + 1
         firsts = [next(filter(None, self._list(listing, limit=1)), []) for listing in (REVISIONS, BLOCK_LOG)]
         replies = self._api.query(list="allusers", augroup="bot", aulimit="max")
         bots = {str(user["userid"]) for reply in replies for user in reply["query"]["allusers"]}
-        return {
-            "api": self.url,
-            "site": site["query"]["general"].get("wikiid"),
-            "language": site["query"]["general"].get("lang"),
-            "start": min(
-                [record.get("start", end - 1), *(_seconds(rows[0]["timestamp"]) for rows in firsts if rows)]
-            ),
-            "end": end,
+        starts = (_seconds(rows[0]["timestamp"]) for rows in firsts if rows)
+        return ScrapeRecord(
+            api=self.url,
+            site=site["query"]["general"].get("wikiid"),
+            language=site["query"]["general"].get("lang"),
+            start=min([earlier.start if earlier else end - 1, *starts]),
+            end=end,
             # A bot that has retired and lost its flag was still a bot.
-            "bots": sorted(bots.union(record.get("bots", []))),
-        }
+            bots=sorted(bots.union(earlier.bots if earlier else [])),
+        )
 
-    def plan(self, cutoff: str | None = None, refresh: str | None = None) -> dict[str, Any]:
+    def plan(self, cutoff: str | None = None, refresh: str | None = None) -> ScrapeRecord:
         """The scrape's record. Its end moves on to the present only for a later cutoff or a new `refresh`."""
         with FileLock(self.folder / "scrape.lock"):
-            record = self.record()
-            if (
-                not record
-                or web.is_new_refresh(record, refresh)
-                or (cutoff and _seconds(cutoff) > record["end"])
-            ):
-                record = self._survey(record) | {"refreshes": web.with_refresh(record, refresh)}
-                web.write_record(self.folder / "scrape.json", FORMAT_VERSION, record)
+            earlier = self.record()
+            if earlier and earlier.has_had(refresh) and not (cutoff and _seconds(cutoff) > earlier.end):
+                return earlier
+            record = self._survey(earlier)
+            record.save(self.folder / "scrape.json", earlier, refresh)
         return record
 
     @contextmanager
@@ -193,7 +198,7 @@ class Scrape:
                 yield from (row for row in _read_chunk(chunk) if _seconds(row["timestamp"]) < end)
 
 
-def shards(record: dict[str, Any]) -> list[str]:
+def shards(record: ScrapeRecord) -> list[str]:
     """`YEAR-UNTIL` for each year of a scrape. A refresh changes only the last names."""
-    first, last = (datetime.fromtimestamp(time, UTC).year for time in (record["start"], record["end"] - 1))
-    return [f"{year}-{_stamp(min(_new_year(year + 1), record['end']))}" for year in range(first, last + 1)]
+    first, last = (datetime.fromtimestamp(time, UTC).year for time in (record.start, record.end - 1))
+    return [f"{year}-{_stamp(min(_new_year(year + 1), record.end))}" for year in range(first, last + 1)]

@@ -13,16 +13,10 @@ from wikicast.history.readers.times import SECOND, iso_times, parse_time
 from wikicast.history.remote.scrape import BLOCK_LOG, REVISIONS, Row, Scrape, shards
 from wikicast.io.files import StrPath, write_text
 
-SHARD_LIST = "shards.txt"
 # Our name for each of the API's keys that is taken as it is.
 _KEYS = {"user": "user", "page": "pageid", "title": "title", "namespace": "ns", "revision_id": "revid"}
-_KEYS |= {
-    "parent_id": "parentid",
-    "size": "size",
-    "is_minor": "minor",
-    "comment": "comment",
-    "time": "timestamp",
-}
+_KEYS |= {"parent_id": "parentid", "size": "size", "is_minor": "minor"}
+_KEYS |= {"comment": "comment", "time": "timestamp"}
 
 
 def _edit(row: Row) -> tuple[Any, ...]:
@@ -60,9 +54,9 @@ def plan_scrape(scrape: Scrape, folder: StrPath, cutoff: str | None, refresh: st
     """List the shards, and write a part with no rows that says what holds for the whole wiki."""
     record = scrape.plan(cutoff, refresh)
     with writing_part(folder, scrape.url) as part:
-        part.notes.sites = [record["site"]] if record["site"] else []
-        part.notes.bots, part.notes.covers_until = record["bots"], (record["end"] - 1) * SECOND
-    write_text(Path(folder, SHARD_LIST), "".join(f"{shard}\n" for shard in shards(record)))
+        part.notes.sites = [record.site] if record.site else []
+        part.notes.bots, part.notes.covers_until = record.bots, (record.end - 1) * SECOND
+    write_text(Path(folder, "shards.txt"), "".join(f"{shard}\n" for shard in shards(record)))
     return shards(record)
 
 
@@ -70,7 +64,7 @@ def scrape_shard(scrape: Scrape, shard: str, folder: StrPath) -> None:
     """Fetch what the store lacks of a shard, and write its part."""
     for listing in (REVISIONS, BLOCK_LOG):
         scrape.fetch(listing, shard)
-    language = scrape.record().get("language")  # earlier scrapes lack it until they move on
+    language = record.language if (record := scrape.record()) else None
     names = [*_KEYS, "user_id", "is_anonymous", "left_out", "is_reverted", "tags"]
     with writing_part(folder, scrape.url) as part:
         for batch in in_columns(map(_edit, scrape.rows(REVISIONS, shard)), names):

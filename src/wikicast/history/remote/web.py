@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Self
 from urllib.parse import quote, urlsplit
 
 import requests
 from filelock import FileLock
+from pydantic import BaseModel
 
 from wikicast.errors import WikicastError
 from wikicast.history.sources import folder_name
-from wikicast.io.files import StrPath, read_json, write_json
+from wikicast.io.files import StrPath, write_json
 from wikicast.runtime.jobs import NOTICE, log
 
 TIMEOUT_SECONDS = (20, 120)  # to connect, and between bytes
@@ -68,31 +69,32 @@ class Host:
         self._not_before.write_text(str(time.time() + seconds))
 
 
-def read_record(path: Path, newest_version: int) -> dict[str, Any]:
-    """The record of a stored copy; empty if there is none yet."""
-    if not path.is_file():
-        return {}
-    try:
-        record = read_json(path)
-        stored_version = int(record["format_version"])
-    except (ValueError, KeyError, TypeError):
-        raise WikicastError(f"{path}: this record is damaged; restore it from a copy, or delete it") from None
-    if stored_version > newest_version:
+class StoreRecord(BaseModel):
+    """What is known of a stored copy. A kind of store gives its newest version as the default."""
+
+    format_version: int
+    refreshes: list[str] = []  # each value of `refresh` acts once, so an old one fetches nothing
+
+    @classmethod
+    def load(cls, path: Path) -> Self | None:
+        if not path.is_file():
+            return None
+        newest = cls.model_fields["format_version"].default
+        try:
+            if (stored := StoreRecord.model_validate_json(path.read_bytes()).format_version) <= newest:
+                return cls.model_validate_json(path.read_bytes())
+        except ValueError:
+            raise WikicastError(
+                f"{path}: this record is damaged; restore it from a copy, or delete it"
+            ) from None
         raise WikicastError(
-            f"{path}: stored in format {stored_version}, and this release reads up to "
-            f"format {newest_version}; upgrade wikicast"
+            f"{path}: stored in format {stored}, and this release reads up to "
+            f"format {newest}; upgrade wikicast"
         )
-    return record
 
+    def has_had(self, refresh: str | None) -> bool:
+        return refresh is None or refresh in self.refreshes
 
-def write_record(path: Path, format_version: int, record: dict[str, Any]) -> None:
-    write_json(path, record | {"format_version": format_version})
-
-
-def is_new_refresh(record: dict[str, Any], refresh: str | None) -> bool:
-    """Each value of `refresh` acts once, so that putting back an old one fetches nothing."""
-    return refresh is not None and refresh not in record.get("refreshes", [])
-
-
-def with_refresh(record: dict[str, Any], refresh: str | None) -> list[str]:
-    return sorted({*record.get("refreshes", []), *filter(None, [refresh])})
+    def save(self, path: Path, earlier: Self | None, refresh: str | None) -> None:
+        self.refreshes = sorted({*(earlier.refreshes if earlier else []), *filter(None, [refresh])})
+        write_json(path, self.model_dump())
