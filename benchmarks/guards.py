@@ -47,7 +47,7 @@ def suspected(path):
 
 
 def main():
-    cases = pd.concat(pd.read_csv(HISTORIES / name) for name in ("cases.csv", "outlook-cases.csv"))
+    cases = pd.concat(map(pd.read_csv, HISTORIES.rglob("*cases.csv")))
     paths, refused, moved = sorted(HISTORIES.rglob("*.parquet")), [], []
     outcomes, signs, pauses, longest = defaultdict(list), Counter(), [], 0
     for path in paths:

@@ -15,7 +15,7 @@ from wikicast.history.readers.times import EPOCH, MICROSECONDS_A_DAY
 from wikicast.io.files import StrPath
 
 DAYS = "days.parquet"
-# The longest real silences of 104 communities come to about 50: see benchmarks/guards.py.
+# The longest real silences of 104 communities come to 43: see benchmarks/guards.py.
 IMPLAUSIBLE_EDITOR_DAYS = 60
 LONGEST_PAUSE_DAYS = 30  # a gap up to this long is never refused
 _RATE_DAYS, _FEWEST_RATE_DAYS = 90, 14
@@ -66,18 +66,20 @@ class Activity:
         for at in np.flatnonzero(np.diff(self.day) - 1 > longer_than):
             yield Silence(int(self.day[at]) + 1, int(self.day[at + 1]))
 
-    def _rate(self, distance: np.ndarray) -> float:
+    def _rate(self, silence: Silence, distance: np.ndarray) -> float:
         """Editors a day, on one side of a silence. One crowded event does not set it."""
-        near = (distance >= 0) & (distance < _RATE_DAYS)
-        span = int(np.clip(distance.max(initial=0) + 1, _FEWEST_RATE_DAYS, _RATE_DAYS))
+        # A short silence is compared with the weeks next to it, not with a busier season before them.
+        window = min(3 * silence.days, _RATE_DAYS)
+        near = (distance >= 0) & (distance < window)
+        span = int(np.clip(distance.max(initial=0) + 1, _FEWEST_RATE_DAYS, window))
         daily = np.bincount(distance[near], self.editors[near], span)
         return float(np.minimum(daily, max(2, np.quantile(daily, 0.9))).mean())
 
     def rate_before(self, silence: Silence) -> float:
-        return self._rate(silence.start - 1 - self.day)
+        return self._rate(silence, silence.start - 1 - self.day)
 
     def rate_after(self, silence: Silence) -> float:
-        return self._rate(self.day - silence.stop)
+        return self._rate(silence, self.day - silence.stop)
 
     def gaps(self, before_day: int, outages: Sequence[date]) -> dict[Silence, float]:
         """The silences that the rate on both sides makes implausible, each with the lower rate.
@@ -95,9 +97,10 @@ class Activity:
 
     def _missed_in(self, silence: Silence, outages: Sequence[date]) -> float:
         """The editor-days that a silence lacks, if they are too many for a pause; else 0."""
+        if silence.days <= _STRAYS_AFTER_DAYS or silence.is_among(outages):
+            return 0
         expected = silence.expected(self.rate_before(silence))
-        is_pause = silence.days <= _STRAYS_AFTER_DAYS or expected < IMPLAUSIBLE_EDITOR_DAYS
-        return 0 if is_pause or silence.is_among(outages) else expected
+        return expected if expected >= IMPLAUSIBLE_EDITOR_DAYS else 0
 
     def without_strays(self, outages: Sequence[date]) -> "Activity":
         """Up to the first implausible silence that next to nothing follows."""

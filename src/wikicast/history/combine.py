@@ -106,7 +106,7 @@ def _narrowing(db: Database, selection: Selection, sources: str) -> str:
 
 
 def _judge(db: Database, narrowing: str) -> None:
-    """Make the view `judged`, in which an edit that counts has no `reason`, and its `tallies`."""
+    """Make the view `judged`, in which an edit that counts has no `reason`, and daily `tallies`."""
     # Unset clocks and mistyped years would otherwise become the history's ends.
     latest = int(time.time()) * SECOND + 365 * MICROSECONDS_A_DAY
     db.execute(
@@ -117,8 +117,9 @@ def _judge(db: Database, narrowing: str) -> None:
             {BOT_EVIDENCE} AS if_bot
         FROM complete edits {WITH_ACCOUNTS};
         CREATE TABLE tallies AS SELECT editor, reason, if(reason = 'bot', if_bot, NULL) AS evidence,
-            count(*) AS edits, min(time) AS earliest, max(time) FILTER (dated) AS latest
-        FROM judged GROUP BY editor, reason, evidence"""
+            time // {MICROSECONDS_A_DAY} AS day, count(*) AS edits, min(time) AS earliest,
+            max(time) FILTER (dated) AS latest
+        FROM judged GROUP BY editor, reason, evidence, day"""
     )
 
 
@@ -151,7 +152,8 @@ def _write_blocks(db: Database, path: Path) -> int:
     events = each_row(
         db,
         """SELECT DISTINCT target, time, "end", action, log_id, block_id FROM targeted
-        WHERE target IN (SELECT label FROM accounts JOIN tallies USING (editor) WHERE reason IS NULL)
+        WHERE target IN (
+            SELECT label FROM accounts SEMI JOIN (FROM tallies WHERE reason IS NULL) USING (editor))
         ORDER BY target, time, log_id, action, "end", block_id""",
     )
     count = 0
@@ -180,9 +182,9 @@ def _write_left_out(db: Database, path: Path) -> None:
 def _write_days(db: Database, path: Path) -> None:
     """People's edits outside the chosen pages count here: they too show that no data is missing."""
     days = db.sql(
-        f"""SELECT time // {MICROSECONDS_A_DAY} AS day, count(DISTINCT editor) AS editors, count(*) AS edits,
-            max(time) AS latest, coalesce(max(time) FILTER (reason IS NULL), 0) AS latest_counted
-        FROM judged WHERE reason IS NULL OR reason IN ('other_namespace', 'other_page')
+        """SELECT day, count(DISTINCT editor) AS editors, sum(edits)::BIGINT AS edits, max(latest) AS latest,
+            coalesce(max(tallies.latest) FILTER (reason IS NULL), 0) AS latest_counted
+        FROM tallies WHERE reason IS NULL OR reason IN ('other_namespace', 'other_page')
         GROUP BY 1 ORDER BY 1"""
     )
     pq.write_table(days.to_arrow_table(), path)
@@ -193,7 +195,7 @@ def _summary(
 ) -> Summary:
     edits, editors, first, last = first_row(
         db,
-        "SELECT coalesce(sum(edits), 0), count(*), min(earliest), max(latest) "
+        "SELECT coalesce(sum(edits), 0), count(DISTINCT editor), min(earliest), max(latest) "
         "FROM tallies WHERE reason IS NULL",
     )
     skipped = dict(

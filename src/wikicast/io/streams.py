@@ -144,7 +144,7 @@ def _is_damage(error: Exception) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _guess(path: StrPath, version: int) -> str:
+def _guess(path: str, version: int) -> str:
     """chardet's verdict on the first block that is more than ASCII. `version` only keys the cache."""
     with open_binary(path) as stream:
         blocks = iter(partial(stream.read, _BLOCK), b"")
@@ -175,7 +175,7 @@ def _guess(path: StrPath, version: int) -> str:
 def open_text(path: StrPath, encoding: str | None = None) -> Iterator[IO[str]]:
     """Stream a file's text, in the given encoding or a guessed one. Line ends are left as they are."""
     with open_binary(path) as stream:
-        encoding = codecs.lookup(encoding or _guess(path, Path(path).stat().st_ctime_ns)).name
+        encoding = codecs.lookup(encoding or _guess(str(path), Path(path).stat().st_ctime_ns)).name
         try:
             yield io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding, newline="")
         except UnicodeError:

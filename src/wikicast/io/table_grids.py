@@ -76,7 +76,7 @@ def _swallowed(cells: list[str], delimiter: str, width: int) -> list[list[str]]:
 
 
 @lru_cache(maxsize=64)  # a file may be read several times
-def _tell_of_stray_quotes(path: StrPath, line: int) -> None:
+def _tell_of_stray_quotes(path: str, line: int) -> None:
     log.log(NOTICE, "%s, line %d: a stray quotation mark would swallow whole rows; read as text", path, line)
 
 
@@ -90,7 +90,7 @@ def _delimited_records(
             for cells in reader:
                 last = skip + reader.line_num
                 if last > number and (rows := _swallowed(cells, options["delimiter"], width)):
-                    _tell_of_stray_quotes(path, first_stray := first_stray or number)
+                    _tell_of_stray_quotes(str(path), first_stray := first_stray or number)
                     yield from enumerate(rows, number)
                 else:
                     yield number, cells
