@@ -1,6 +1,8 @@
 """How a job reports: details to its log, progress and errors to the terminal too."""
 
+import atexit
 import errno
+import gc
 import logging
 import os
 import re
@@ -25,6 +27,9 @@ Item = TypeVar("Item")
 @contextmanager
 def logged(path: StrPath | None = None) -> Iterator[None]:
     """Run a job. A failure ends the process with one line; a traceback goes to the log alone."""
+    # Collecting the libraries' own objects, as they load and at exit, would be a third of a short job.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     logging.addLevelName(NOTICE, "NOTICE")
     logging.raiseExceptions = False  # a full disk must not bury the job's own error
     terminal = logging.StreamHandler()
