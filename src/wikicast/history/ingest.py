@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pyarrow as pa
-from pydantic import ValidationError
 
-from wikicast.config import explain
 from wikicast.errors import WikicastError
 from wikicast.history.combine import combine
 from wikicast.history.parts import writing_part
@@ -109,10 +107,7 @@ def ingest(
     `history` and `blocks` are each a DataFrame, or paths, globs and git repositories.
     `options` are the fields of `IngestOptions`.
     """
-    try:
-        settings = IngestOptions(**options)
-    except ValidationError as error:
-        raise WikicastError(explain(error)) from None
+    settings = IngestOptions.checked(options, "the history's settings")
     fetching = fetching and {**fetching, "cutoff": cutoff}
     Path(folder).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:

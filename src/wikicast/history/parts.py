@@ -4,7 +4,7 @@ A reader is a function of a source and a `Part`. Times are microseconds since 19
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -71,6 +71,7 @@ class Part:
     def __init__(self, notes: Notes, edits: pq.ParquetWriter, blocks: pq.ParquetWriter) -> None:
         self.notes = notes
         self._edits, self._blocks = edits, blocks
+        self._logged: list[tuple[Any, ...]] = []
 
     def add_edits(self, columns: Mapping[str, Any]) -> None:
         """Add a batch, as arrays or lists under the names of `RAW_EDITS`."""
@@ -79,10 +80,19 @@ class Part:
     def add_blocks(self, columns: Mapping[str, Any]) -> None:
         self._blocks.write_table(_table(columns, RAW_BLOCKS))
 
-    def add_events(self, events: Iterable[tuple[Any, ...]]) -> None:
-        """Add rows of `RAW_BLOCKS`."""
-        for batch in in_columns(events, RAW_BLOCKS.names):
+    def add_logged(self, parse: Callable[..., tuple[Any, ...]], *entry: Any) -> None:
+        """Add the row of `RAW_BLOCKS` that `parse` makes of a log's entry, or count it as unreadable."""
+        try:
+            self._logged.append(parse(*entry))
+        except ValueError:
+            self.notes.unreadable_blocks += 1
+        if len(self._logged) == BATCH_ROWS:
+            self.flush()
+
+    def flush(self) -> None:
+        for batch in in_columns(self._logged, RAW_BLOCKS.names):
             self.add_blocks(batch)
+        self._logged.clear()
 
 
 def _table(columns: Mapping[str, Any], schema: pa.Schema) -> pa.Table:
@@ -101,7 +111,8 @@ def writing_part(folder: StrPath, source: str) -> Iterator[Part]:
         pq.ParquetWriter(edits_path, RAW_EDITS, use_dictionary=texts, write_statistics=False) as edits,
         pq.ParquetWriter(blocks_path, RAW_BLOCKS) as blocks,
     ):
-        yield Part(notes, edits, blocks)
+        yield (part := Part(notes, edits, blocks))
+        part.flush()
     write_json(Path(folder, NOTES), notes.model_dump())
 
 

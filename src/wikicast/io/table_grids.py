@@ -121,14 +121,8 @@ def read_delimited(
         options["quotechar"] = "|"  # WikiChron's exports, which no sniffer knows
     elif options["delimiter"] == "\t" and not _is_quoted(path, encoding, skip, len(header)):
         options["quoting"] = csv.QUOTE_NONE
-    yield from _batches(
-        str(path),
-        header,
-        _delimited_records(path, encoding, skip, len(header), options),
-        columns,
-        batch_rows,
-        "line",
-    )
+    records = _delimited_records(path, encoding, skip, len(header), options)
+    yield from _batches(str(path), header, records, columns, batch_rows, "line")
 
 
 def is_workbook(path: StrPath) -> bool:
@@ -168,24 +162,20 @@ def read_workbook(path: StrPath, columns: Columns, batch_rows: int) -> Iterator[
                 if cells and sheet.visible == SheetVisibleEnum.Visible:
                     rows = [[cell_text(cell) or "" for cell in row] for row in cells]
                     at = _header_row(rows[:HEADER_WITHIN_ROWS], columns)
-                    sheets[sheet.name] = (
-                        [cell.strip() for cell in rows[at]],
-                        enumerate(rows[at + 1 :], at + 2),
-                    )
+                    header = [cell.strip() for cell in rows[at]]
+                    sheets[sheet.name] = header, enumerate(rows[at + 1 :], at + 2)
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise WikicastError(
             f"{path}: this workbook cannot be read ({error}); save it again as xlsx or CSV"
         ) from None
     if not sheets:
         raise WikicastError(f"{path}: the file is empty")
-    fitting = [name for name, (header, _) in sheets.items() if not columns.missing(header)] or list(sheets)[
-        :1
-    ]
+    fitting = [name for name, (header, _) in sheets.items() if not columns.missing(header)]
     if len(fitting) > 1:
         raise WikicastError(
             f"{path}: sheets {', '.join(fitting)} all have the columns; save each as its own file"
         )
-    header, records = sheets[fitting[0]]
+    header, records = sheets[next(iter(fitting or sheets))]
     yield from _batches(str(path), header, records, columns, batch_rows, "row")
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from wikicast.errors import WikicastError
 from wikicast.history.blocks import ACTIONS, Event, expiry, log_event
-from wikicast.history.parts import BATCH_ROWS, Part, code_of_text, in_columns
+from wikicast.history.parts import Part, code_of_text, in_columns
 from wikicast.history.readers import cells
 from wikicast.history.readers.comments import comment_columns
 from wikicast.history.readers.times import parse_time
@@ -39,17 +39,10 @@ def _revisions(dump: Dump, part: Part) -> Iterator[tuple[Any, ...]]:
     id_tag, parent_tag, time_tag, who_tag, minor_tag, comment_tag, text_tag, name_tag, ip_tag = (
         dump.prefix + name for name in names
     )
-    events: list[Event] = []
     for page, element in dump.entries():
         if page is None:
             if dump.text(element, "type") == "block":
-                try:
-                    events.append(_block_event(dump, element))
-                except ValueError:
-                    part.notes.unreadable_blocks += 1
-                if len(events) == BATCH_ROWS:
-                    part.add_events(events)
-                    events = []
+                part.add_logged(_block_event, dump, element)
             continue
         revision = time = user = user_id = anonymous = size = None
         parent, minor = 0, False
@@ -84,7 +77,6 @@ def _revisions(dump: Dump, part: Part) -> Iterator[tuple[Any, ...]]:
             raise dump.fault(element, "this revision's id or size is not a number") from None
         where = (page.id or code_of_text(page.title), page.title, page.namespace)
         yield *where, revision, parent, time, user, user and user_id, anonymous, minor, comment, size
-    part.add_events(events)
 
 
 def _times(path: StrPath, revisions: dict[str, Any]) -> pa.Array:

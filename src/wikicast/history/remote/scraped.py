@@ -1,13 +1,12 @@
 """A scrape's stored rows as parts."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from wikicast.history.blocks import ACTIONS, FOR_EVER_WORDS, Event, expiry, log_event
-from wikicast.history.parts import Part, in_columns, writing_part
+from wikicast.history.parts import in_columns, writing_part
 from wikicast.history.readers.comments import comment_columns
 from wikicast.history.readers.times import SECOND, iso_times, parse_time
 from wikicast.history.remote.scrape import BLOCK_LOG, REVISIONS, Row, Scrape, shards
@@ -42,14 +41,6 @@ def _event(row: Row) -> Event:
     return log_event(row["title"], time, row["action"], end, row["logid"], terms)
 
 
-def _events(rows: Iterator[Row], part: Part) -> Iterator[Event]:
-    for row in rows:
-        try:
-            yield _event(row)
-        except ValueError:
-            part.notes.unreadable_blocks += 1
-
-
 def plan_scrape(scrape: Scrape, folder: StrPath, cutoff: str | None, refresh: str | None) -> list[str]:
     """List the shards, and write a part with no rows that says what holds for the whole wiki."""
     record = scrape.plan(cutoff, refresh)
@@ -70,4 +61,5 @@ def scrape_shard(scrape: Scrape, shard: str, folder: StrPath) -> None:
         for batch in in_columns(map(_edit, scrape.rows(REVISIONS, shard)), names):
             batch["time"] = iso_times(pa.array(batch["time"]))
             part.add_edits(batch | comment_columns(batch["comment"], batch["tags"], language))
-        part.add_events(_events(scrape.rows(BLOCK_LOG, shard), part))
+        for row in scrape.rows(BLOCK_LOG, shard):
+            part.add_logged(_event, row)
