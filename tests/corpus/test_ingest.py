@@ -63,6 +63,14 @@ def test_spellings_of_a_label_are_merged_unless_they_meet(tmp_path):
     assert facts["merged_labels"] == {"ALL": "all", "ａ": "a"}
 
 
+def test_a_curly_apostrophe_is_a_spelling(tmp_path):
+    extra = [
+        {"text": text, "labels": [label]}
+        for text, label in zip("xyz", ["Men's", "Men\u2019s", "Men's"], strict=True)
+    ]
+    assert ingest(tmp_path, jsonl(ROWS + extra))[0].labels[-3:] == [["Men's"]] * 3
+
+
 def test_an_empty_list_can_mean_that_no_label_applies(tmp_path):
     rows = [*ROWS, {"text": "words", "labels": []}, {"id": "unknown", "text": "words"}]
     train, predict, _ = ingest(tmp_path, jsonl(rows), keep_unlabelled=True)

@@ -178,6 +178,12 @@ def test_annif_as_a_spreadsheet_saves_it(file):
 
 
 def test_fasttext(file):
+    assert [row.labels for row in read(file("a.txt", "A title\n__label__a x\n__label__b y"))] == [
+        [],
+        ["a"],
+        ["b"],
+    ]
+    assert texts(file("a.txt", '"__label__a A ""b"", c\0"')) == [("1", 'A "b", c', ["a"])]
     content = "__label__a __label__b Some words\nOthers, __label__a here\nNo label\n__label__c\tAfter a tab\n"
     assert texts(file("a.train", content)) == [
         ("1", "Some words", ["a", "b"]),

@@ -31,8 +31,8 @@ def plain(value: Any) -> str:
         return value.decode(errors="replace")
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    # A JSON escape can hold half an emoji, which is no valid character.
-    return str(value).encode(errors="replace").decode()
+    # A JSON escape can hold half an emoji, which is no valid character. Exports pad with NULs.
+    return str(value).encode(errors="replace").decode().replace("\0", "")
 
 
 def unescaped(text: str) -> str:

@@ -12,7 +12,13 @@ _SUBJECT = re.compile(r'<([^<>\s]++)>|(https?://[^<>\s"]++)')
 _SUBJECTS = re.compile(rf'(?>(?:{_SUBJECT.pattern}|[\s"]++|(?<=>)[,;|])*)')
 _INSIDE_QUOTES = re.compile(r'(?>(?:[^"]++|"")*)')
 _QUOTED = re.compile(rf'"({_INSIDE_QUOTES.pattern})"')
-_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+_FASTTEXT_LABEL = re.compile(r'(?<![^\s"])__label__([^\s"]+)')
+
+
+def _unquoted(text: str) -> str:
+    """As it was before a spreadsheet saved it."""
+    quoted = _QUOTED.fullmatch(text.strip())
+    return quoted[1].replace('""', '"') if quoted else text
 
 
 def _has_subjects(line: str) -> bool:
@@ -65,10 +71,8 @@ def read_annif(source: Source) -> Iterator[Document]:
         found = {at: _SUBJECT.findall(cells[at]) for at in listing}
         # What follows the subjects is somebody's note.
         text = " ".join(cells[: next((at for at in listing if found[at]), min(listing, default=1))])
-        if quoted := _QUOTED.fullmatch(text.strip()):
-            text = quoted[1].replace('""', '"')
         labels = dict.fromkeys(bracketed or bare for own in found.values() for bracketed, bare in own)
-        yield Document(str(number), clean_text([text]), labels=list(labels))
+        yield Document(str(number), clean_text([_unquoted(text)]), labels=list(labels))
         number += 1
 
 
@@ -76,5 +80,5 @@ def read_fasttext(source: Source) -> Iterator[Document]:
     """Its labels are words that start with __label__, anywhere in the line."""
     for number, (_, line) in enumerate(source.lines(), source.first_id):
         labels = dict.fromkeys(clean_label(name.rstrip(",")) for name in _FASTTEXT_LABEL.findall(line))
-        text = " ".join(_FASTTEXT_LABEL.sub("", line).split())
+        text = " ".join(_FASTTEXT_LABEL.sub("", _unquoted(line)).split())
         yield Document(str(number), clean_text([text]), labels=list(filter(None, labels)))

@@ -46,15 +46,13 @@ def _format_shown(source: Source) -> Format | None:
         return "mediawiki"
     if libsvm.ROW.fullmatch(first) or libsvm.SIZES.fullmatch(first):
         return "libsvm"
-    if is_fasttext(lines) and "__label__" in first:
-        return "fasttext"
     if is_annif(lines) and lines[0].partition("\t")[2].strip():
         return "annif"
     headers = (split_header(line)[0] for line in lines[:_TITLE_LINES])
     # Further down, a lone word is a short document and not a header.
     if any(not field_faults(source, own) for at, own in enumerate(headers) if not at or own[1:]):
         return "table"
-    return "annif" if is_annif(lines) else None
+    return "fasttext" if is_fasttext(lines) else "annif" if is_annif(lines) else None
 
 
 def format_of(source: Source) -> Format:
