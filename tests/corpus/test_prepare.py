@@ -136,6 +136,10 @@ def test_a_row_for_each_label_is_merged(rows, caplog):
     assert f"{len(LONG) - 40} rows with the id and text of another add their labels" in caplog.text
 
 
+def test_one_row_with_two_labels_does_not_turn_the_others_into_corrections():
+    assert prepared([*LONG, Document("x", "words", labels=["a", "b"])]).train.labels == [*TRUTH, ["a", "b"]]
+
+
 def test_a_later_row_corrects_a_list_of_labels(caplog):
     caplog.set_level("INFO", "wikicast")
     found = prepared([*LISTED, *FIXES, LISTED[9]._replace(labels=None)])
@@ -145,7 +149,13 @@ def test_a_later_row_corrects_a_list_of_labels(caplog):
 
 
 @pytest.mark.parametrize(
-    "rows", [SINGLE + FIXES, LONG + FIXES, LISTED + [row._replace(labels=["e"]) for row in LISTED[:30]]]
+    "rows",
+    [
+        SINGLE + FIXES,
+        LONG + FIXES,
+        sorted(LISTED + FIXES, key=lambda row: row.id),
+        LISTED + [row._replace(labels=["e"]) for row in LISTED[:30]],
+    ],
 )
 def test_repeats_that_could_be_either_are_asked_about(rows):
     with pytest.raises(WikicastError, match=r"as id 'd0' does: \['a'\] then \['e'\]; set `repeated_rows"):

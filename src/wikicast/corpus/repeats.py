@@ -20,11 +20,12 @@ class Unrepeated(NamedTuple):
 
 def _evident_rule(labels: _LabelLists, disputed: list[list[int]], documents: int) -> RepeatedRows | None:
     """`disputed` has the rows of each document whose rows disagree."""
-    if any(len(own or ()) > 1 for own in labels):
-        # A row can hold all its labels here. But nobody corrects most of a file: that is a second opinion.
-        return "last" if 2 * len(disputed) <= documents else None
-    runs = [label for label, _ in groupby(own[0] for own in labels if own)]
     together = sum(rows[-1] - rows[0] < len(rows) for rows in disputed)
+    if 4 * sum(len(own or ()) > 1 for own in labels) >= len(disputed):
+        # A row can hold all its labels here. But rows in pairs, or for most documents, are second opinions.
+        is_habit = 2 * len(disputed) > documents or together > max(3, documents * _RARE)
+        return None if is_habit else "last"
+    runs = [label for label, _ in groupby(own[0] for own in labels if own)]
     # Few documents are corrected twice, so those with three labels speak for a row for each label.
     threes = sum(len({label for at in rows for label in labels[at] or ()}) > 2 for rows in disputed)
     if together == len(disputed) or len(runs) == len(set(runs)):  # sorted by document, or by label

@@ -38,6 +38,7 @@ class Dump:
     def __init__(self, path: StrPath, stream: IO[bytes]) -> None:
         self.path = path
         self.site: str | None = None
+        self.language: str | None = None
         self.namespaces: dict[str, int] = {}
         self.is_case_sensitive = False  # else a title's first letter is always a capital
         start = stream.read(_BLOCK).lstrip()
