@@ -17,6 +17,7 @@ include: "workflow/rules/history/ingest.smk"
 include: "workflow/rules/forecast/inputs.smk"
 include: "workflow/rules/forecast/train.smk"
 include: "workflow/rules/forecast/outlook.smk"
+include: "workflow/rules/forecast/contacts.smk"
 include: "workflow/rules/forecast/report.smk"
 include: "workflow/rules/corpus/ingest.smk"
 include: "workflow/rules/tagging/train.smk"
@@ -36,7 +37,7 @@ rule forecast:
         collect(
             "<results>/forecast/{community}/{file}",
             community=COMMUNITIES,
-            file=["history.json", "forecast.csv", "importance.csv", "model"],
+            file=["history.json", "forecast.csv", "contacts.csv", "importance.csv", "model"],
         ),
         collect(rules.look_ahead.output, community=COMMUNITIES),
         collect(

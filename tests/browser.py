@@ -22,7 +22,7 @@ _OFFLINE = [
     "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
 # What is cut off or drawn over something else, and words that are broken though a line could hold them.
-_LAYOUT_FAULTS = """
+_LAYOUT_FAULTS = r"""
 const faults = [], width = document.documentElement.clientWidth;
 if (document.documentElement.scrollWidth > width) faults.push("the page scrolls sideways");
 for (const figure of document.querySelectorAll("figure.chart")) {
@@ -40,11 +40,11 @@ for (const frame of document.querySelectorAll(".sortable .scroll"))
   if (frame.scrollWidth > frame.clientWidth) faults.push(`${frame.ariaLabel} is cut off`);
 for (const name of document.querySelectorAll("tbody tr:not([hidden]) th")) {
   if (name.firstChild?.nodeType !== Node.TEXT_NODE) continue;
-  for (const word of name.firstChild.data.matchAll(/[A-Za-z0-9]+/g)) {
+  for (const word of name.firstChild.data.matchAll(/[^\s-]+/g)) {
     const range = new Range();
     range.setStart(name.firstChild, word.index);
     range.setEnd(name.firstChild, word.index + word[0].length);
-    if (word[0].length < 20 && range.getClientRects().length > 1) faults.push(`${word[0]} is broken`);
+    if (word[0].length < 24 && range.getClientRects().length > 1) faults.push(`${word[0]} is broken`);
   }
 }
 return faults;
@@ -63,15 +63,25 @@ class Browser:
         self.driver.get(path.resolve().as_uri())
         return self
 
+    def unfold(self):
+        self.driver.execute_script(
+            "for (const details of document.querySelectorAll('details')) details.open = true"
+        )
+        # A table is fitted when its toggle event arrives.
+        self.driver.execute_async_script("requestAnimationFrame(() => setTimeout(arguments[0]))")
+        return self
+
     def all(self, selector, within=None):
         return (within or self.driver).find_elements(By.CSS_SELECTOR, selector)
 
     def text(self):
-        return self.all("body")[0].text
+        return self.driver.execute_script("return document.body.innerText")
 
     def figure(self, title):
         """The first figure or table whose caption starts with `title`."""
-        return next(figure for figure in self.all("figure") if figure.text.startswith(title))
+        script = """return [...document.querySelectorAll("figure")]
+            .find((figure) => figure.firstElementChild.textContent.startsWith(arguments[0]))"""
+        return self.driver.execute_script(script, title)
 
     def rows(self, title):
         """The visible rows of a table, as lists of text."""

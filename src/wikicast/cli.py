@@ -60,9 +60,7 @@ def predict(options: argparse.Namespace) -> None:
     if read_manifest(options.model)["kind"] == "forecast":
         from wikicast.forecast import api, outputs
 
-        if options.explain:
-            raise WikicastError(f"{options.model}: this is a forecast model; --explain is for tagging")
-        given = {"blocks": options.blocks, "cutoff": options.cutoff, "editors": options.editors}
+        given = {name: getattr(options, name) for name in ("blocks", "cutoff", "editors", "explain")}
         outputs.write_forecast(options.output, api.predict(options.model, options.input, **given | reading))
     else:
         from wikicast.tagging.predict import predict_file
@@ -109,7 +107,7 @@ def _parser() -> argparse.ArgumentParser:
     applying.add_argument("--blocks", nargs="+", help="forecast: a table of blocks, or a logging dump")
     applying.add_argument("--cutoff", help="forecast: from this date; default: just after the last edit")
     applying.add_argument("--editors", help="forecast: a file of the names to forecast")
-    applying.add_argument("--explain", action="store_true", help="tagging: add words and similar documents")
+    applying.add_argument("--explain", action="store_true", help="add the reasons for each forecast or tag")
     applying.set_defaults(command=predict)
 
     learning = commands.add_parser("prior", help="learn a forecast prior from several communities")

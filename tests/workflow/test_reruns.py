@@ -9,12 +9,12 @@ from support import ROOT, jobs_run, snakemake
 from workflow_support import EVERYTHING, changed
 
 # The jobs of each stage and all after it, for `wiki` (a forecast and one backtest) and for `news`.
-APPLY = Counter(apply_model=1, report_forecast=1)
+APPLY = Counter(apply_model=1, issue_forecast=1, report_forecast=1)
 SCORE = Counter(summarise_scores=1, report_forecast=1)
 SOLVE = APPLY | SCORE | Counter(solve_weights=2, measure_importance=1, score_backtests=1)
 MATRIX = SOLVE + Counter(build_matrix=2, train_batch=6)
 SAMPLES = MATRIX + Counter(draw_samples=2)
-TIMELINE = SAMPLES + Counter(cut_timeline=1)
+TIMELINE = SAMPLES + Counter(cut_timeline=1, look_ahead=1)
 COMBINE = TIMELINE + Counter(combine_history=1)
 TAG = Counter(tag_documents=1, report_tags=1)
 SAVE = TAG + Counter(save_tagger=1)

@@ -14,8 +14,11 @@ from threadpoolctl import threadpool_limits
 
 from wikicast.config import load_config
 from wikicast.errors import WikicastError
+from wikicast.forecast.community.contacts import assess, contact_table, explained
 from wikicast.forecast.community.monthly import monthly_table
 from wikicast.forecast.community.outlook import look_ahead
+from wikicast.forecast.community.track_record import Issued, issue_forecast
+from wikicast.forecast.community.words import words_of
 from wikicast.forecast.evaluate.backtest import pooled, score_fit
 from wikicast.forecast.evaluate.importance import permutation_importance
 from wikicast.forecast.evaluate.metrics import metrics
@@ -106,11 +109,12 @@ class Forecaster:
         self.timeline_, self._later = timeline, later
         return self
 
-    def predict(self) -> pd.DataFrame:
-        """The rows of forecast.parquet."""
+    def predict(self, *, explain: bool = False) -> pd.DataFrame:
+        """The rows of forecast.parquet, and with `explain` each person's list and reasons."""
         plan = self.settings.forecast
         with threadpool_limits(1):
             table = forecast_table(self.fit_.model, self.timeline_, plan.editors)
+            table = explained(table, self.fit_.model, self.timeline_) if explain else table
         return table.assign(pseudonym=pseudonyms(table)) if plan.pseudonyms else table
 
     def outlook(self) -> pd.DataFrame:
@@ -121,6 +125,19 @@ class Forecaster:
     def monthly(self) -> pd.DataFrame:
         """The rows of monthly.csv."""
         return monthly_table(self.timeline_)
+
+    def contacts(self) -> pd.DataFrame:
+        """The rows of contacts.parquet, as they are with no earlier forecast."""
+        with threadpool_limits(1):
+            people = assess(self.predict(), self.fit_.model, self.timeline_)
+        return contact_table(people, words_of(self.timeline_))
+
+    def issue(self, store: StrPath) -> Issued:
+        """Keep this forecast in a folder, and set it beside the earlier ones there."""
+        timeline = self.timeline_
+        with threadpool_limits(1):
+            outlook, monthly = look_ahead(timeline), monthly_table(timeline)
+            return issue_forecast(store, self.predict(), self.fit_.model, timeline, outlook, monthly)
 
     def importance(self) -> pd.DataFrame:
         """The rows of importance.csv."""
@@ -157,6 +174,7 @@ def predict(
     cutoff: str | date | None = None,
     editors: Listed = None,
     whole_history: bool = False,
+    explain: bool = False,
     **reading: Any,
 ) -> pd.DataFrame:
     """Apply the model saved in a folder to a history, and return the rows of forecast.csv.
@@ -164,6 +182,7 @@ def predict(
     `history` and `blocks` are DataFrames, or paths, globs and git repositories. They are read with the
     settings of the model's training (`columns`, `bots`, `namespaces` ...) unless `reading` gives others.
     `whole_history` vouches for a history that seems to lack its past.
+    `explain` adds each person's list and reasons.
     """
     saved = Model.load(model)
     timeline = read_timeline(history, cutoff, blocks=blocks, **saved.reading | _plain(reading))
@@ -185,7 +204,8 @@ def predict(
             NOTICE, "%s: its prior learnt from this history, so it may know this forecast's period", model
         )
     with threadpool_limits(1):
-        return forecast_table(fair or saved, timeline, _plain(editors))
+        table = forecast_table(fair or saved, timeline, _plain(editors))
+        return explained(table, fair or saved, timeline) if explain else table
 
 
 def build_prior(histories: Sequence[StrPath], *, seed: int = 0, **reading: Any) -> Prior:

@@ -42,7 +42,7 @@ class Model:
     def simulated(self) -> bool:
         return self.reading["simulated"]
 
-    def labels(self) -> dict[str, str | int]:
+    def labels(self) -> dict[str, Any]:
         """What its scores are filed under."""
         return {"simulated": self.simulated, "method": self.method, "horizon_days": self.horizon_days}
 

@@ -65,6 +65,11 @@ rule report_forecast:
         matrix="<results>/forecast/{community}/matrix.npz",
         timeline=rules.cut_timeline.output.timeline,
         history="<results>/forecast/{community}/history.json",
+        contacts=rules.issue_forecast.output.table,
+        track_record=rules.issue_forecast.output.track_record,
+        monthly=rules.look_ahead.output.monthly,
+        outlook=rules.look_ahead.output.table,
+        year=rules.look_ahead.output.summary,
         metrics=rules.summarise_scores.output.metrics,
         importance=rules.measure_importance.output.importance,
     output:
@@ -83,5 +88,6 @@ rule report_forecast:
         runtime=scaled(10, 0.005),
     params:
         code=code_of("forecast/report_forecast", "report/components/templates/*"),
+        backtests=lambda w: plan(w).backtests,
     script:
         "../../scripts/forecast/report_forecast.py"

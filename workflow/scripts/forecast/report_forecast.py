@@ -1,25 +1,30 @@
 import pandas as pd
 
+from wikicast.forecast.community.outlook import Outlook
+from wikicast.forecast.community.track_record import TrackRecord
+from wikicast.forecast.evaluate.record import Metrics
 from wikicast.forecast.features.matrix import TrainingMatrix
-from wikicast.forecast.features.samples import draw_samples
 from wikicast.forecast.model import Model
 from wikicast.forecast.timeline.record import Timeline
-from wikicast.io.files import read_json
+from wikicast.history.summary import Summary
+from wikicast.report.forecast.findings import Findings
 from wikicast.report.forecast.page import write_report
 from wikicast.runtime.jobs import logged
 
 with logged(snakemake.log[0]):
     files = snakemake.input
-    model, timeline = Model.load(files.model), Timeline.load(files.timeline)
-    write_report(
-        snakemake.output.page,
-        snakemake.wildcards.community,
+    findings = Findings(
+        history=Summary.load(files.history),
+        timeline=Timeline.load(files.timeline),
+        model=Model.load(files.model),
         forecast=pd.read_parquet(files.forecast),
-        model=model,
-        samples=draw_samples(timeline, 0, model.horizon_days),
-        timeline=timeline,
-        history=read_json(files.history),
-        metrics=read_json(files.metrics),
+        contacts=pd.read_parquet(files.contacts),
+        monthly=pd.read_csv(files.monthly),
+        outlook=Outlook.load(files.outlook, files.year),
+        metrics=Metrics.load(files.metrics),
+        backtests=snakemake.params.backtests,
+        track_record=TrackRecord.load(files.track_record),
         importance=pd.read_csv(files.importance, keep_default_na=False),
         correction=TrainingMatrix.load(files.matrix).correction,
     )
+    write_report(snakemake.output.page, snakemake.wildcards.community, findings)

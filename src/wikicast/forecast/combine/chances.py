@@ -72,12 +72,16 @@ def answers(
     low = quantile((1 - COVERAGE) / 2)
     high = quantile(fewer_than(low) + COVERAGE)
     fades = sigmoid(DROP_CURVE @ drop_terms(edits, previous, smooth[NAMES.index("active_days_365d")]))
+    line, regular = np.floor(DROP_SHARE * previous), regular_edits(horizon_days)
+    drop = 1 - active + active * fades * (line >= 1)
+    # These two chances come from different curves, and must not contradict each other.
+    least, most = np.where(line >= regular - 1, 1 - drop, 0), np.where(line < regular, 1 - drop, 1)
     return {
         "edits": edits,
         "p_active": active,
         "edits_low": np.minimum(low, np.floor(edits)).astype(np.int64),
         "edits_high": np.maximum(high, np.ceil(edits)).astype(np.int64),
         "mean_edits": np.maximum(active * (1 + np.exp(logs[3])), edits),
-        "p_drop": 1 - active + active * fades * (DROP_SHARE * previous >= 1),
-        "p_regular": 1 - fewer_than(regular_edits(horizon_days)),
+        "p_drop": drop,
+        "p_regular": np.clip(1 - fewer_than(regular), least, most),
     }

@@ -12,7 +12,7 @@ FADING, QUIET, NEWCOMER = GROUPS = ("fading", "quiet", "newcomer")
 QUIET_DAYS, GONE_DAYS = 30, 180
 FEWEST_EDITS, LARGE_SHARE, CARRYING_SHARE = 10, 0.1, 0.5
 LEAST_RISK, LEAST_PROMISE = 0.25, 0.5
-TESTED_NAMES = 20
+TESTED_NAMES = 10
 # What `with_lists` gives, and `score_lists` reads.
 LIST_COLUMNS = ["list", "could_drop", "could_settle", "quiet_days", "edits_last_horizon", "edits_at_risk"]
 

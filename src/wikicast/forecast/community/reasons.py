@@ -1,85 +1,83 @@
-"""Why an editor's forecast is what it is: which aspects of their record move it most."""
+"""Why someone may drop or stay: the signs in their record, most telling first."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
 
-import numpy as np
+import pandas as pd
 
-from wikicast.forecast.combine.ensemble import Ensemble
-from wikicast.forecast.features.definition import COLUMNS, FAMILIES, POSITION
-from wikicast.forecast.features.samples import Samples
+from wikicast.forecast.community.records import MONTH_DAYS
+from wikicast.forecast.community.words import Words, plural
+from wikicast.forecast.evaluate.groups import NEWCOMER_DAYS
 
-ASPECTS = ("recency", "volume", "regularity", "tenure", "block", "kind")
-MOST_REASONS = 2
-_SMALLEST_EFFECT = 0.05  # in log1p(edits)
-_RECENT_DAYS = 60
+MOST_SIGNS = 2
+NOTABLE_SHARE = 0.25
+_SILENT_DAYS = 14
+_FEWEST_FOR_TREND = 10
 
-
-def _aspect(family: str, column: str) -> str:
-    days = column.rsplit("_", 1)[-1].removesuffix("d")
-    if "block" in family:
-        return "block"
-    if family == "age" or column == "span_days":
-        return "tenure"
-    if (
-        family == "recency"
-        or column.startswith("days_since")
-        or (days.isdigit() and int(days) <= _RECENT_DAYS)
-    ):
-        return "recency"
-    if family.startswith("active") or family == "gaps" or "time" in family.split()[1:]:
-        return "regularity"
-    return "volume"
+Record = Any  # a row of `records`
 
 
-_ASPECT_OF = np.array(
-    [
-        "kind" if family.source else _aspect(family.name, column)
-        for family in FAMILIES
-        for column in family.columns
-    ]
-)
+def _days_ago(days: float) -> str:
+    return f"{plural(days // 1, 'day')} ago" if days >= 1 else "less than a day ago"
 
 
-def _count(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
+def _former_pace(record: Record) -> float | None:
+    """Edits a month before the last one, where there were enough to speak of a pace."""
+    months = min(record.age_days / MONTH_DAYS - 1, 5)
+    edits = record.edits_five_months_before
+    return edits / months if months >= 1 and edits >= _FEWEST_FOR_TREND else None
 
 
-def _in_words(aspect: str, features: np.ndarray) -> str:
-    value = dict(zip(COLUMNS, features.tolist(), strict=True))
-    quiet_days = value["days_since_edit_1"]
-    return {
-        "recency": f"no edit for {_count(quiet_days, 'day')}"
-        if quiet_days >= 14
-        else f"active on {value['active_days_30d']:.0f} of the last 30 days",
-        "volume": f"{_count(value['edits_per_day_365d'] * 365, 'edit')} in the last year",
-        "regularity": f"active in {_count(min(value['active_weeks_365d'], 52), 'week')} of the last year",
-        "tenure": f"joined {_count(value['age_days'], 'day')} ago",
-        "block": f"blocked {_count(value['blocked_days'], 'day')} ago" if value["blocked"] else "not blocked",
-        "kind": f"worked on {_count(value['pages_total'], 'page')}"
-        if value["pages_total"]
-        else "the kind of edits",
-    }[aspect]
-
-
-def main_reasons(
-    ensemble: Ensemble, samples: Samples, rows: np.ndarray, peers: np.ndarray, *, raising: bool
-) -> list[list[str]]:
-    """The aspects that most raise, or lower, the forecast of each of `rows` against the median `peers`."""
-    if not len(rows):
-        return []
-    own = samples.features[:, rows]
-    typical = np.median(samples.features[:, peers], axis=1, keepdims=True)
-    variants = np.hstack(
-        [own, *(np.where(_ASPECT_OF[:, None] == aspect, typical, own) for aspect in ASPECTS)]
+def _last_year(record: Record, words: Words) -> str:
+    return (
+        f"{words.edits(record.edits_last_year)} on {plural(record.active_days_365d, 'day')} in the last year"
     )
-    inputs = ensemble.encoder.encode(replace(samples, features=variants), np.arange(variants.shape[1]))
-    forecasts = ensemble.log_edits(inputs).reshape(-1, len(rows))
-    effects = (forecasts[0] - forecasts[1:]) * (1 if raising else -1)
-    # Too few editors are blocked for a model to learn it well, and a reader needs to know.
-    effects[ASPECTS.index("block"), (own[POSITION["blocked"]] > 0) & (not raising)] = np.inf
-    reasons = []
-    for features, effect in zip(own.T, effects.T, strict=True):
-        first, *others = np.argsort(-effect, kind="stable")[:MOST_REASONS]
-        strongest = [first, *(aspect for aspect in others if effect[aspect] > _SMALLEST_EFFECT)]
-        reasons.append([_in_words(ASPECTS[aspect], features) for aspect in strongest])
-    return reasons
+
+
+def _bad_signs(record: Record, words: Words) -> Iterator[str]:
+    if record.quiet_days >= _SILENT_DAYS:
+        is_longest = record.active_days_365d >= 5 and record.quiet_days > record.longest_gap_days + 1
+        yield (
+            f"no {words.edit} for {record.quiet_days // 1:.0f} days" + is_longest * ", the longest break yet"
+        )
+    pace = _former_pace(record)
+    if pace and 0 < record.edits_last_month <= pace / 2:
+        yield f"{words.edits(record.edits_last_month)} in the last 30 days, down from {pace:,.0f} a month"
+    best, year = record.edits_best_month, record.edits_last_year
+    if record.active_days_365d <= 3:
+        yield f"active on only {plural(record.active_days_365d, 'day')} in the last year"
+    elif record.age_days > 2 * MONTH_DAYS and best >= max(0.6 * year, _FEWEST_FOR_TREND):
+        yield f"a burst: {best:,} of last year's {words.edits(year)} came within 30 days"
+    if record.is_newcomer:
+        yield f"still new: first {words.edit} {_days_ago(record.age_days)}"
+    elif record.age_days >= 12 * MONTH_DAYS and 0 < record.active_months <= 8:
+        yield f"active in only {record.active_months} of the last 12 months"
+    if 0 < record.active_days_30d <= 5 and record.age_days >= MONTH_DAYS:
+        yield f"active on only {record.active_days_30d:.0f} of the last 30 days"
+
+
+def _good_signs(record: Record, words: Words) -> Iterator[str]:
+    weeks = max(record.age_days // 7 + 1, record.active_weeks_total)
+    if record.age_days <= NEWCOMER_DAYS and record.active_weeks_total >= max(3, weeks / 3):
+        yield f"active in {record.active_weeks_total:.0f} of {weeks:.0f} weeks since the first {words.edit}"
+    elif record.active_months >= 6:
+        yield f"active in {record.active_months} of the last 12 months"
+    if record.active_days_30d >= 3:
+        yield f"active on {record.active_days_30d:.0f} of the last 30 days"
+    yield _last_year(record, words)
+
+
+def _reasons(record: Record, worrying: bool, words: Words) -> Iterator[str]:
+    if record.share_last_year >= NOTABLE_SHARE:
+        yield f"made {record.share_last_year:.0%} of all {words.edit}s in the last year"
+    if record.blocked:
+        yield f"blocked {_days_ago(record.blocked_days)}"
+    signs = list(islice((_bad_signs if worrying else _good_signs)(record, words), MOST_SIGNS))
+    yield from signs or [_last_year(record, words)]
+
+
+def reasons(records: pd.DataFrame, worrying: pd.Series, words: Words) -> list[str]:
+    """For each of the `records`, the bad signs where the forecast is `worrying`, and else the good ones."""
+    rows = zip(records.itertuples(index=False), worrying, strict=True)
+    return ["; ".join(_reasons(record, worries, words)) for record, worries in rows]

@@ -51,6 +51,15 @@ def code(text: str) -> Markup:
     return Markup("<code>{}</code>").format(text)
 
 
+def isolated(name: str) -> Markup:
+    """A name in a sentence. One in a right-to-left script would reorder the words around it."""
+    return Markup("<bdi>{}</bdi>").format(name)
+
+
+def unbroken(text: str) -> Markup:
+    return Markup('<span class="unbroken">{}</span>').format(text)
+
+
 def notice(*parts: str, tone: Tone = "warning") -> Markup:
     """A paragraph that must not be missed."""
     return Markup('<p class="notice {}" role="note">{}</p>').format(tone, Markup().join(parts))

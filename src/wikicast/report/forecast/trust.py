@@ -1,146 +1,182 @@
-"""The forecast report's account of the method: how well it did, and what it rests on."""
+"""How far to trust the forecast, in plain words: each test on its own."""
 
-from typing import Any
+from collections.abc import Iterator, Mapping
+from itertools import groupby
 
-import pandas as pd
 from markupsafe import Markup
 
-from wikicast.forecast.evaluate.groups import GROUPS
-from wikicast.forecast.features.correction import Correction
-from wikicast.forecast.model import Model
+from wikicast.forecast.community.lists import NEWCOMER, TESTED_NAMES, ListScore, Outcome
+from wikicast.forecast.community.track_record import IssueScore, MonthScore
+from wikicast.forecast.community.words import Words, plural
+from wikicast.forecast.evaluate.record import Estimate, Scores, Trial
+from wikicast.forecast.timeline.record import DAY
 from wikicast.report.components import formats
-from wikicast.report.components.axes import Axis
-from wikicast.report.components.charts import GREY, Bars, Line, bar_chart, line_chart
-from wikicast.report.components.page import Section, folded, notice, side_by_side
-from wikicast.report.components.table import Column, meter, table
+from wikicast.report.components.page import Section, folded, notice, strong, unbroken
+from wikicast.report.components.table import Cell, Column, table
+from wikicast.report.forecast.findings import Findings
+from wikicast.report.forecast.outlook import outlook_tests
+from wikicast.report.forecast.people import TITLES
 
-_METHODS = {"forecast": "This forecast", "lightgbm": "Tuned LightGBM", "persistence": "Last period again"}
-_KINDS = {
-    "prior": "Other communities",
-    "trees": "Random trees",
-    "boosters": "Boosters",
-    "smooth": "Smooth models",
-}
+_RIVALS = {"persistence": "repeating the last period", "lightgbm": "a standard model"}
 
 
-def _errors(scores: dict[str, Any]) -> Markup:
-    parts = {"everyone": scores, **scores["groups"]}
-    bars = []
-    for method in (method for method in _METHODS if method in scores["rmsle"]):
-        errors = pd.DataFrame(part["rmsle"][method] for part in parts.values())
-        bars.append(Bars(_METHODS[method], errors["value"], errors["low"], errors["high"]))
-    note = f"With 95% intervals. Newcomers: {GROUPS['newcomers']}. Core: {GROUPS['core']}."
-    categories = [name.capitalize() for name in parts]
-    return bar_chart(
-        "Error: lower is better",
-        categories,
-        bars,
-        axis=Axis("RMSLE", formats.decimal),
-        note=note,
+def _trials(findings: Findings) -> list[Trial]:
+    return [trial for trial in (findings.metrics.forecast, findings.metrics.backtest) if trial]
+
+
+def _lost(trials: list[Trial], words: Words) -> Markup | None:
+    gaps = [(rival, trial.rmsle_minus_baseline[rival]) for trial in trials for rival in trial.baseline_wins]
+    if not gaps:
+        return None
+    winners = " and ".join(dict.fromkeys(_RIVALS[rival] for rival, _ in gaps))
+    by_chance = all(gap.holds_zero for _, gap in gaps)
+    return notice(
+        strong("A baseline did better. "),
+        words.say(f"When tested on this community, each editor's forecast lost to {winners}"),
+        ", though the gap could be chance." if by_chance else ". Treat the lists with care.",
+        tone="plain" if by_chance else "warning",
     )
 
 
-def _reliability(scores: dict[str, Any]) -> Markup:
-    expected, actual = (
-        [part[key] for part in scores["calibration"]["deciles"]] for key in ("expected", "actual")
+def caution(findings: Findings) -> Markup | None:
+    """For the top of the page: that a baseline won, or that nothing was tested and why."""
+    words, timeline = findings.words, findings.timeline
+    if trials := _trials(findings):
+        return _lost(trials, words)
+    days = plural((timeline.cutoff - timeline.first) // DAY, "day")
+    why = (
+        f"The history covers {days}, which leaves no earlier period of "
+        f"{plural(findings.model.horizon_days, 'day')} to forecast and check."
+        if findings.backtests
+        else "Backtests are turned off (backtests: 0)."
     )
-    return line_chart(
-        "Were the chances right?",
-        [
-            Line("Editors, in ten groups", expected, actual, markers=True),
-            Line("Perfect", [0, 1], [0, 1], dashed=True, colour=GREY),
-        ],
-        x=Axis("Chance of staying that was given", formats.percent, high=1),
-        y=Axis("Share who stayed", formats.percent, high=1),
-    )
+    what = "Each editor's forecast and the lists have" if findings.outlook.backtests else "This forecast has"
+    return notice(strong(words.say(f"{what} not been tested on this community. ")), why)
 
 
-def _scored(introduction: str, scores: dict[str, Any]) -> list[str]:
-    calibration, auc = scores["calibration"], scores["auc"]["forecast"]
-    facts = [
-        f"It expected {calibration['expected_edits']:,} edits; there were {calibration['actual_edits']:,}."
+def _miss(expected: int, actual: int) -> Cell:
+    gap = expected - actual
+    share = f" ({formats.percent(abs(gap) / actual)})" if actual else ""
+    return Cell(f"{abs(gap):,} too {'many' if gap > 0 else 'few'}{share}" if gap else "none", gap)
+
+
+def _against(gap: Estimate | None) -> str | None:
+    if gap is None:
+        return None
+    return gap.holds_zero * "perhaps " + ("worse" if gap.value > 0 else "better") if gap.value else "the same"
+
+
+def _totals(findings: Findings, tests: Mapping[str, Scores]) -> Markup:
+    words = findings.words
+    columns = [
+        Column("Forecast from"),
+        Column(words.say("Edits expected"), formats.count),
+        Column(words.say("Edits made"), formats.count),
+        Column("Miss", str),
+        Column("People expected to stay", formats.count),
+        Column("Stayed", formats.count),
+        *(Column(f"Against {rival}") for rival in _RIVALS.values()),
     ]
-    if auc:
-        facts.append(f"It ranked a stayer above a leaver {formats.percent(auc['value'])} of the time.")
-    if calibration["interval_editors"]:
-        coverage = formats.percent(calibration["interval_coverage"])
-        facts.append(f"Its 80% range held for {coverage} of the editors who were likely to stay.")
-    return [
-        " ".join([introduction, *facts]),
-        notice(scores["verdict"], tone="warning" if scores["baseline_wins"] else "good"),
-        side_by_side(_errors(scores), _reliability(scores)),
-    ]
-
-
-def trust(metrics: dict[str, Any]) -> Section:
-    blocks = []
-    if metrics["forecast"]:
-        blocks += _scored("The forecast's period is over, so it can be checked.", metrics["forecast"])
-    if backtest := metrics["backtest"]:
-        dates = ", ".join(cutoff[:10] for cutoff in reversed(backtest["cutoffs"]))
-        scored = _scored(f"The whole method was rerun as of {dates}, knowing nothing later.", backtest)
-        blocks += (
-            [folded("Backtest at earlier dates", *scored)]
-            if blocks and not backtest["baseline_wins"]
-            else scored
-        )
-    untested = "This forecast is untested: the history is too short for a backtest, or backtests are off."
-    return Section("How far to trust it", blocks or [notice(untested)])
-
-
-def _correction(correction: Correction) -> list[str]:
-    charts = [
-        line_chart(
-            f"Distribution ratio: {feature}",
-            [
-                Line(name, range(1, len(ratios) + 1), ratios, dashed=name == "uncorrected")
-                for name, ratios in lines.items()
-            ],
-            x=Axis("Bin, from fewest edits to most", low=None),
-            y=Axis("Forecast editors / training samples"),
-        )
-        for feature, lines in correction.ratios.items()
-    ]
-    return [
-        f"Bias correction is on: quitters were {correction.natural:.0%} of the samples, and are "
-        f"{correction.chosen:.0%} of those trained on. A line that stays near 1 is a good match.",
-        side_by_side(*charts),
-    ]
-
-
-def workings(model: Model, importance: pd.DataFrame, correction: Correction | None) -> Section:
-    families = importance[(importance["feature"] == "") & (importance["importance"] > 0)].head(8)
-    members = sorted(
-        zip(model.ensemble.members, model.ensemble.weights, strict=True), key=lambda pair: -pair[1]
+    rows = []
+    for cutoff, scores in tests.items():
+        totals = scores.calibration
+        edits = (totals.expected_edits, totals.actual_edits)
+        people = (totals.expected_active, totals.actual_active)
+        verdicts = (_against(scores.rmsle_minus_baseline.get(rival)) for rival in _RIVALS)
+        rows.append([unbroken(cutoff[:10]), *edits, _miss(*edits), *people, *verdicts])
+    note = (
+        f"The method was run as of each date, and checked over the next "
+        f"{plural(findings.model.horizon_days, 'day')}. These count only the editors of the year before that "
+        "date, so they are below the whole community's totals. The last two columns compare person by person."
     )
-    by_kind = (
-        pd.Series([weight for _, weight in members]).groupby([member.kind for member, _ in members]).sum()
-    )
-    drivers = bar_chart(
-        "What matters most",
-        families["family"].str.capitalize().tolist(),
-        [Bars("Importance", families["importance"])],
-        axis=Axis("Rise in squared error when shuffled", formats.number),
-    )
-    weights = bar_chart(
-        "The ensemble's weights",
-        [_KINDS.get(kind, kind) for kind in by_kind.index],
-        [Bars("Weight", by_kind)],
-        axis=Axis("Weight", formats.percent),
-    )
+    return table(words.say("Each editor's forecast, tested"), columns, rows, note=words.say(note))
+
+
+def _outcome(score: ListScore, outcome: Outcome, words: Words, is_over: bool) -> Cell:
+    if score.group == NEWCOMER:
+        did, work = "became regular" if is_over else "on course", f", making {words.edits(outcome.edits)}"
+    else:
+        did, work = "dropped" if is_over else "far down", f", a loss of {words.edits(outcome.edits)}"
+    return Cell(f"{outcome.right} of {score.tested} {did}{work if outcome.right else ''}", outcome.edits)
+
+
+def _lists(title: str, tests: Mapping[str, list[ListScore]], words: Words, is_over: bool = True) -> Markup:
+    columns = [Column("List"), Column("Its first names", wide=True), Column("The sort by silence", wide=True)]
     rows = [
         [
-            member.name,
-            meter(weight),
-            ", ".join(f"{key} {value}" for key, value in member.drawn.items() if key != "seed"),
+            Markup("{}, {}").format(TITLES[group], unbroken(cutoff[:10])),
+            *(_outcome(score, outcome, words, is_over) for outcome in (score.listed, score.by_silence)),
         ]
-        for member, weight in members
+        for group in TITLES
+        for cutoff, scores in tests.items()
+        for score in scores
+        if score.group == group and score.tested
     ]
-    columns = [Column("Member"), Column("Weight", formats.percent), Column("Drawn settings", wide=True)]
-    learnt = (
-        f"The {model.method} method learnt from {formats.plural(model.samples, 'snapshot')} of editors here."
-        if model.samples
-        else "This history is too short to learn from, so the forecast rests on other communities alone."
+    note = (
+        f"The first {TESTED_NAMES} names of each list, beside as many people of the same kind sorted by "
+        "their last edit: the longest silent, or for newcomers the most recently seen. "
+        "The better list finds more of the work."
     )
-    blocks = [learnt, side_by_side(drivers, weights), folded("Every member", table("Members", columns, rows))]
-    return Section("What drives the forecast", blocks + (_correction(correction) if correction else []))
+    so_far = "So far, against an even pace: someone who is only taking a break counts as far down."
+    return table(title, columns, rows, note=words.say(note) if is_over else so_far, first=12, search="")
+
+
+def _month(score: MonthScore) -> Cell:
+    where = "outside" if score.is_missed else "in"
+    return Cell(f"{score.actual:,} ({where} {score.low:,.0f} to {score.high:,.0f})", score.actual)
+
+
+def _months(months: list[MonthScore], words: Words) -> Markup:
+    by_month = groupby(months, lambda score: score.month)
+    rows = [[unbroken(month), *map(_month, scores)] for month, scores in by_month]
+    titles = dict.fromkeys(words.say(score.measure.replace("_", " ").capitalize()) for score in months)
+    held = sum(not score.is_missed for score in months)
+    note = f"{held} of {len(months)} figures fell in their 80% ranges. About four in five should."
+    columns = [Column("Month"), *(Column(title, str) for title in titles)]
+    return table("Its outlook, and what happened", columns, rows, note=note, first=12)
+
+
+def _issue(score: IssueScore, words: Words) -> Iterator[str]:
+    is_over = score.days_passed == score.horizon_days
+    days = plural(score.horizon_days, "day")
+    when = f"Over its {days}" if is_over else f"In the first {score.days_passed:,.0f} of its {days}"
+    yield (
+        f"{when}, the {words.editors(score.editors)} that it covered made {words.edits(score.actual_edits)}. "
+        f"It expected {score.expected_edits:,}{'' if is_over else ' by now, at an even pace'}. "
+        f"It expected {score.expected_active:,} of them to stay, and {score.actual_active:,} "
+        + ("did." if is_over else f"{'has' if score.actual_active == 1 else 'have'} been seen so far.")
+    )
+    if score.editors_missing:
+        yield f"Not scored, since the history no longer has them: {words.editors(score.editors_missing)}."
+    yield _months(score.months, words)
+    yield _lists("Its lists", {score.cutoff: score.lists}, words, is_over)
+
+
+def earlier_forecasts(findings: Findings) -> Section:
+    record, words = findings.track_record, findings.words
+    blocks: list[str] = []
+    if record.forecasts:
+        latest, *older = record.forecasts
+        first, *others = _issue(latest, words)
+        blocks += [f"The last forecast was from {latest.cutoff[:10]}. {first}", *others]
+        before = (folded(f"From {score.cutoff[:10]}", *_issue(score, words)) for score in older)
+        blocks.append(folded(plural(len(older), "earlier forecast"), *before))
+    if dates := ", ".join(cutoff[:10] for cutoff in record.not_comparable):
+        blocks.append(words.say(f"Not scored, since the history then counted other edits than now: {dates}."))
+    return Section("Was the last forecast right?", blocks)
+
+
+def trust(findings: Findings) -> Section:
+    words, trials = findings.words, _trials(findings)
+    tests = {cutoff: scores for trial in trials for cutoff, scores in trial.by_cutoff.items()}
+    lists = {cutoff: scores for trial in trials for cutoff, scores in trial.lists.items()}
+    blocks = [
+        "The history goes on past this forecast's period, so the first row checks this very forecast."
+        if findings.metrics.forecast
+        else None,
+        caution(findings),
+        _totals(findings, tests),
+        _lists("The lists, tested", lists, words),
+        *outlook_tests(findings.outlook, words),
+    ]
+    return Section("How far to trust it", blocks)

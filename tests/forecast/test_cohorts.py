@@ -3,7 +3,7 @@ import pytest
 from forecast_support import CUTOFF, DAY, SECOND, edits_at
 
 from wikicast.forecast.api import read_timeline
-from wikicast.forecast.community import activity
+from wikicast.forecast.community.cohorts import retention
 
 
 @pytest.fixture(scope="module")
@@ -14,15 +14,7 @@ def timeline():
     return read_timeline(edits, CUTOFF)
 
 
-def test_activity_counts_whole_periods(timeline):
-    _, edits, editors = activity.activity(timeline, 30)
-    assert (edits.tolist(), editors.tolist()) == ([2, 2, 0, 5], [2, 2, 0, 3])
-    returner = timeline.names().tolist().index("returner")
-    assert activity.edits_by_period(timeline, np.array([returner]), 30, 3).tolist() == [[1, 0, 2]]
-    assert activity.share_from_outside(timeline, 30) == 2 / 5
-
-
 def test_retention_by_cohort(timeline):
-    period, _, sizes, active = activity.retention(timeline)
+    period, _, sizes, active = retention(timeline)
     assert (period, sizes.tolist()) == ("month", [1, 1, 1])
     np.testing.assert_array_equal(active, [[1, 1, 0, 1], [0, 0, 0, np.nan], [0, 1, np.nan, np.nan]])

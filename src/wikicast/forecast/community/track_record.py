@@ -1,0 +1,109 @@
+"""Earlier forecasts against what has happened since: track_record.json."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from wikicast.forecast.community.contacts import assess, contact_table
+from wikicast.forecast.community.lists import ListScore, score_lists
+from wikicast.forecast.community.outlook import Outlook
+from wikicast.forecast.community.store import Issue, issued_before, keep
+from wikicast.forecast.community.words import words_of
+from wikicast.forecast.features.samples import ACTIVE_DAYS, edits_in
+from wikicast.forecast.model import Model
+from wikicast.forecast.timeline.record import DAY, Timeline, iso
+from wikicast.io.files import StrPath
+from wikicast.io.json_model import JsonModel
+
+# If more of the edits that a forecast saw have changed, the history now counts something else.
+_MOST_CHANGED = 0.2
+
+
+class MonthScore(JsonModel):
+    month: str
+    measure: str
+    value: float
+    low: float
+    high: float
+    actual: int
+
+    @property
+    def is_missed(self) -> bool:
+        return not self.low <= self.actual <= self.high
+
+
+class IssueScore(JsonModel):
+    cutoff: str
+    horizon_days: int
+    days_passed: float  # at most the horizon
+    editors: int
+    editors_missing: int  # renamed or left out since, and not scored
+    expected_edits: int  # so far, at an even pace
+    actual_edits: int
+    expected_active: int  # by the end of the horizon
+    actual_active: int
+    lists: list[ListScore]
+    months: list[MonthScore]  # of the outlook, those that are over
+
+
+class TrackRecord(JsonModel):
+    simulated: bool
+    forecasts: list[IssueScore]  # latest first
+    not_comparable: list[str]  # the cutoffs of forecasts that were made from another history
+
+
+def score_issue(
+    issue: Issue, timeline: Timeline, names: pd.Index, monthly: pd.DataFrame
+) -> IssueScore | None:
+    """None if the timeline, whose editors are `names`, is not the history that the forecast was made from."""
+    editors = names.get_indexer(issue.people["user"])
+    people, editors = issue.people[editors >= 0], editors[editors >= 0]
+    seen = edits_in(timeline, issue.cutoff - ACTIVE_DAYS * DAY, issue.cutoff)[editors]
+    changed = (people["edits_last_year"] - seen).abs().sum()
+    if 2 * len(people) < len(issue.people) or changed > _MOST_CHANGED * people["edits_last_year"].sum():
+        return None
+    stop = min(timeline.cutoff, issue.cutoff + issue.horizon_days * DAY)
+    passed = (stop - issue.cutoff) / DAY / issue.horizon_days
+    people = people.assign(actual=edits_in(timeline, issue.cutoff, stop)[editors])
+    whole = monthly[~monthly["partial"]]
+    actual = whole.melt("month", issue.outlook["measure"].unique(), "measure", "actual")
+    return IssueScore(
+        cutoff=iso(issue.cutoff),
+        horizon_days=issue.horizon_days,
+        days_passed=round(passed * issue.horizon_days, 2),
+        editors=len(people),
+        editors_missing=len(issue.people) - len(people),
+        expected_edits=round(people["mean_edits"].sum() * passed),
+        actual_edits=people["actual"].sum(),
+        expected_active=round(people["p_active"].sum()),
+        actual_active=(people["actual"] > 0).sum(),
+        lists=score_lists(people, issue.horizon_days, passed),
+        months=[MonthScore.model_validate(row) for row in issue.outlook.merge(actual).to_dict("records")],
+    )
+
+
+class Issued(NamedTuple):
+    contacts: pd.DataFrame
+    track_record: TrackRecord
+
+
+def issue_forecast(
+    store: StrPath,
+    forecast: pd.DataFrame,
+    model: Model,
+    timeline: Timeline,
+    outlook: Outlook,
+    monthly: pd.DataFrame,
+) -> Issued:
+    """Keep this forecast in the store, score the earlier ones, and mark who is new on the lists."""
+    people, names = assess(forecast, model, timeline), pd.Index(timeline.names())
+    keep(store, Issue.of(people, model, outlook))
+    scores, not_comparable, before = [], [], None
+    for issue in issued_before(store, timeline.cutoff):
+        if score := score_issue(issue, timeline, names, monthly):
+            scores.append(score)
+            before = issue.people if before is None else before
+        else:
+            not_comparable.append(iso(issue.cutoff))
+    record = TrackRecord(simulated=model.simulated, forecasts=scores, not_comparable=not_comparable)
+    return Issued(contact_table(people, words_of(timeline), before), record)

@@ -1,0 +1,132 @@
+"""The report's last section, for an analyst: the scores, the model, and what was left out."""
+
+import pandas as pd
+from markupsafe import Markup
+
+from wikicast.forecast.community.words import Words
+from wikicast.forecast.evaluate.groups import GROUPS
+from wikicast.forecast.evaluate.record import Scores, Trial
+from wikicast.forecast.features.correction import Correction
+from wikicast.report.components import formats
+from wikicast.report.components.axes import Axis
+from wikicast.report.components.charts import GREY, Bars, Line, bar_chart, line_chart
+from wikicast.report.components.page import Section, folded, side_by_side
+from wikicast.report.components.table import Column, meter, table
+from wikicast.report.forecast.findings import Findings
+from wikicast.report.forecast.left_out import accounts_left_out, left_out
+
+_METHODS = {"forecast": "This forecast", "lightgbm": "Tuned LightGBM", "persistence": "Last period again"}
+_KINDS = {
+    "prior": "Other communities",
+    "trees": "Random trees",
+    "boosters": "Boosters",
+    "smooth": "Smooth models",
+}
+
+
+def _errors(trial: Trial, words: Words) -> Markup:
+    parts = {"everyone": trial, **trial.groups}
+    bars = []
+    for method in (method for method in _METHODS if method in trial.rmsle):
+        errors = pd.DataFrame(dict(part.rmsle[method]) for part in parts.values())
+        bars.append(Bars(_METHODS[method], errors["value"], errors["low"], errors["high"]))
+    note = words.say(f"With 95% intervals. Newcomers: {GROUPS['newcomers']}. Core: {GROUPS['core']}.")
+    categories = [name.capitalize() for name in parts]
+    return bar_chart(
+        "Error: lower is better", categories, bars, axis=Axis("RMSLE", formats.decimal), note=note
+    )
+
+
+def _reliability(scores: Scores) -> Markup:
+    deciles = pd.DataFrame(map(dict, scores.calibration.deciles))
+    return line_chart(
+        "Were the chances right?",
+        [
+            Line("People, in ten groups", deciles["expected"], deciles["actual"], markers=True),
+            Line("Perfect", [0, 1], [0, 1], dashed=True, colour=GREY),
+        ],
+        x=Axis("Chance of staying that was given", formats.percent, high=1),
+        y=Axis("Share who stayed", formats.percent, high=1),
+    )
+
+
+def _scores(title: str, trial: Trial | None, words: Words) -> Markup | None:
+    if not trial:
+        return None
+    facts = [trial.verdict]
+    if auc := trial.auc["forecast"]:
+        facts.append(f"It ranked a stayer above a leaver {formats.percent(auc.value)} of the time.")
+    if (coverage := trial.calibration.interval_coverage) is not None:
+        facts.append(f"Its 80% range held for {formats.percent(coverage)} of those who were likely to stay.")
+    return folded(title, " ".join(facts), side_by_side(_errors(trial, words), _reliability(trial)))
+
+
+def _correction(correction: Correction) -> list[str]:
+    charts = [
+        line_chart(
+            f"Distribution ratio: {feature}",
+            [
+                Line(name, range(1, len(ratios) + 1), ratios, dashed=name == "uncorrected")
+                for name, ratios in lines.items()
+            ],
+            x=Axis("Bin, from fewest edits to most", low=None),
+            y=Axis("Forecast editors / training samples"),
+        )
+        for feature, lines in correction.ratios.items()
+    ]
+    return [
+        f"Bias correction is on: quitters were {correction.natural:.0%} of the samples, and are "
+        f"{correction.chosen:.0%} of those trained on. A line that stays near 1 is a good match.",
+        side_by_side(*charts),
+    ]
+
+
+def _workings(findings: Findings) -> list[str]:
+    model, importance, correction = findings.model, findings.importance, findings.correction
+    families = importance[(importance["feature"] == "") & (importance["importance"] > 0)].head(8)
+    members = sorted(
+        zip(model.ensemble.members, model.ensemble.weights, strict=True), key=lambda pair: -pair[1]
+    )
+    by_kind = (
+        pd.Series([weight for _, weight in members]).groupby([member.kind for member, _ in members]).sum()
+    )
+    drivers = bar_chart(
+        "What matters most",
+        [findings.words.say(family.capitalize()) for family in families["family"]],
+        [Bars("Importance", families["importance"])],
+        axis=Axis("Rise in squared error when shuffled", formats.number),
+    )
+    weights = bar_chart(
+        "The ensemble's weights",
+        [_KINDS.get(kind, kind) for kind in by_kind.index],
+        [Bars("Weight", by_kind)],
+        axis=Axis("Weight", formats.percent),
+    )
+    rows = [
+        [
+            member.name,
+            meter(weight),
+            ", ".join(f"{key} {value}" for key, value in member.drawn.items() if key != "seed"),
+        ]
+        for member, weight in members
+    ]
+    columns = [Column("Member"), Column("Weight", formats.percent), Column("Drawn settings", wide=True)]
+    learnt = (
+        f"The {model.method} method learnt from {formats.plural(model.samples, 'snapshot')} of people here."
+        if model.samples
+        else "This history is too short to learn from, so the forecast rests on other communities alone."
+    )
+    blocks = [learnt, side_by_side(drivers, weights), folded("Every member", table("Members", columns, rows))]
+    return blocks + (_correction(correction) if correction else [])
+
+
+def details(findings: Findings) -> Section:
+    metrics, words = findings.metrics, findings.words
+    blocks = [
+        accounts_left_out(findings),
+        folded("What was left out", left_out(findings)),
+        _scores("Scores of this forecast", metrics.forecast, words),
+        _scores("Scores of the backtests", metrics.backtest, words),
+        folded("What drives the forecast", *_workings(findings)),
+    ]
+    return Section("Details", blocks)

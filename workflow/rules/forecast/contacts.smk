@@ -1,0 +1,33 @@
+# Forecast and outlook -> whom to contact, the store of issued forecasts, and how the earlier ones did.
+
+
+rule issue_forecast:
+    """Keep the forecast where no rerun loses it, score the earlier ones, and list whom to contact."""
+    input:
+        forecast=rules.apply_model.output.table,
+        model="<results>/forecast/{community}/model",
+        timeline=rules.cut_timeline.output.timeline,
+        outlook=rules.look_ahead.output.table,
+        year=rules.look_ahead.output.summary,
+        monthly=rules.look_ahead.output.monthly,
+    output:
+        spreadsheet=report(
+            "<results>/forecast/{community}/contacts.csv",
+            caption="../../report/forecast_contacts.rst",
+            category="Forecast",
+            subcategory="{community}",
+        ),
+        table="<results>/forecast/{community}/contacts.parquet",
+        track_record="<results>/forecast/{community}/track_record.json",
+    log:
+        "<logs>/issue_forecast/{community}.log",
+    conda:
+        CONDA_ENV
+    resources:
+        mem_mb=scaled(1000, 8, of="timeline"),
+        runtime=scaled(10, 0.005),
+    params:
+        code=code_of("forecast/issue_forecast"),
+        store=f"{STORE}/forecasts/{{community}}",
+    script:
+        "../../scripts/forecast/issue_forecast.py"
