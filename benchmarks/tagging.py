@@ -29,7 +29,6 @@ from wikicast.corpus.documents import Documents
 from wikicast.io import storage
 from wikicast.io.files import read_json, write_json
 from wikicast.tagging.combine.voting import tally
-from wikicast.tagging.evaluate.baseline import tag_with_svm
 from wikicast.tagging.evaluate.metrics import document_f1, label_matrix, macro_f1, micro_f1
 from wikicast.tagging.members.transformations import label_sets
 from wikicast.tagging.outputs import read_tags
@@ -185,7 +184,8 @@ def measure(system, work, corpus):
     tables = Tables(work / "tables")
     if system in PEERS:
         return peer(PEERS[system], tables)
-    return tables.scores(tag_with_svm(tables.train, tables.test).tags)
+    run_workflow(work / "tables", corpus, "baseline/svm.json")
+    return tables.scores(read_json(tables.results / "baseline/svm.json")["tags"])
 
 
 def main():

@@ -74,7 +74,7 @@ def member_rows(results):
     """The first member alone, on one fold, with the best share of the top score."""
     training, recipe = results / "training", next(iter(POOL.values()))
     segments = storage.load(training / "segments.npz")
-    segments = replace(segments, rounds=segments.rounds[:1], refit=False)
+    segments = replace(segments, rounds=segments.rounds[-1:], refit=False)
     truth = segments.truth[segments.heldout]
 
     def score(counts, **changes):

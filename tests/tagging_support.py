@@ -10,6 +10,8 @@ from support import snakemake
 from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.simulate import simulate_documents
 from wikicast.tagging.evaluate.metrics import label_matrix, mean_f1
+from wikicast.tagging.members import holdout
+from wikicast.tagging.plan import SegmentPlan
 
 MARKUP = '=<img src=x onerror="alert(1)">'
 PAPER = {"method": "puurula-read", "classifiers": 2, "search_iterations": 1, "selection_restarts": 2}
@@ -45,6 +47,13 @@ def vectors(matrix, labels=None, names=()):
 
 def matrix(dense):
     return sparse.csr_array(np.asarray(dense, np.float32))
+
+
+def segment(labels, **plan):
+    """For documents that have nothing but their labels."""
+    return holdout.segment(
+        texts(*[""] * len(labels), labels=labels), matrix(np.ones((len(labels), 1))), SegmentPlan(**plan)
+    )
 
 
 def finished_run(tmp_path_factory, worker_id):

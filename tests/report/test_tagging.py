@@ -13,7 +13,8 @@ from wikicast.errors import WikicastError
 from wikicast.io.files import read_json, write_json
 from wikicast.io.model_folder import saving_model
 from wikicast.report.components.page import Section
-from wikicast.report.tagging.page import Results, write_report
+from wikicast.report.tagging.page import write_report
+from wikicast.report.tagging.results import Results
 from wikicast.tagging.evaluate.members import PoolSummary
 from wikicast.tagging.evaluate.record import Metrics
 from wikicast.tagging.model import FORMAT_VERSION, KIND
@@ -42,6 +43,11 @@ def test_page_shows_the_results_and_names_stay_text(browser, folder, width):
         assert f"{scores['mean_f1']:.3f}" in browser.all(".tiles")[0].text
     assert browser.rows("Tagged documents")[0][0] == MARKUP
     assert "<b>Past</b>" in [row[0] for row in browser.rows("Each label")]
+    shown = [
+        [f"{line['score']:.4g}", "{:.0%} to {:.0%}".format(*line["interval"])]
+        for line in metrics["acceptance"]
+    ]
+    assert [[row[1], row[-1]] for row in browser.rows("Where to draw the line")] == shown != []
     for title in ("Precision against coverage", "Confusions", "Each member's contribution"):
         assert browser.rows(title)
 
@@ -62,11 +68,12 @@ def test_the_planted_wrong_label_is_found(folder):
     assert any(line.startswith("\"'=<img") and ",Music," in line and "Transport" in line for line in lines)
 
 
-def page_with(folder, tmp_path, change):
+def page_with(folder, tmp_path, change, order="shuffled"):
     """The page's text, after `change` has edited the content of metrics.json."""
     results = folder / "results/tags/town"
     metrics, pool = read_json(results / "metrics.json"), PoolSummary(**read_json(results / "members.json"))
     change(metrics)
+    pool.validation.order = order
     corpus, nothing = CorpusSummary.load(results / "corpus.json"), Section("", [])
     changed = Results(corpus, TypeAdapter(Metrics).validate_python(metrics), pool, {})
     write_report(tmp_path / "report.html", "town", changed, tags=nothing, review=nothing)
@@ -82,6 +89,16 @@ def test_the_page_says_when_a_baseline_wins(folder, tmp_path):
     page = page_with(folder, tmp_path, lose)
     assert "wikicast trails a tuned linear SVM by 0.050 in mean F1." in page
     assert "The baseline is ahead in macro F1," in page
+
+
+def test_the_page_says_where_its_scores_come_from_and_how_far_the_estimate_missed(folder, tmp_path):
+    page = page_with(folder, tmp_path, lambda metrics: metrics.update(scored_on="held_out"), "drift")
+    assert "changes along its length, so the scores come from its last 100 documents" in page
+    page = page_with(
+        folder, tmp_path, lambda metrics: metrics.update(estimate=0.9, mean_f1=0.8, acceptance=[])
+    )
+    assert "pointed to 0.900, which is 0.100 too high" in page
+    assert "No tag has been shown sure enough" in page and "Can go in unread" not in page
 
 
 def test_snakemake_report_holds_the_page(folder, tmp_path):

@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+from tagging_support import segment
 
 from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.simulate import simulate_documents
-from wikicast.tagging.evaluate.baseline import tag_with_svm
-from wikicast.tagging.evaluate.confidence import Suggestions, acceptance, calibration, precision_curve
+from wikicast.tagging.evaluate import baseline
+from wikicast.tagging.evaluate.confidence import Judged, Suggestions, acceptance, calibration, precision_curve
 from wikicast.tagging.evaluate.heldout import HeldOut
 from wikicast.tagging.evaluate.record import Confusion, LabelScores, SvmTags
 from wikicast.tagging.evaluate.review import Finding, review_labels
@@ -12,12 +16,32 @@ from wikicast.tagging.evaluate.summary import evaluate
 from wikicast.tagging.outputs import Tagged
 
 TRAIN = [["a"], ["a", "b"], ["a"], ["c"]]
-HELD_OUT = [HeldOut(1, ["a"], {"a": 0.9, "b": 0.2}), HeldOut(3, ["a"], {"a": 0.6})]
+HELD_OUT = [HeldOut(1, ["a"], {"a": 0.9, "b": 0.2}, 1, True), HeldOut(3, ["a"], {"a": 0.6}, 3, True)]
 NOTHING = Documents.from_rows([])
 
 
 def tagged(*label_lists):
     return [Tagged("", list(labels), [0.5] * len(labels)) for labels in label_lists]
+
+
+def tag_with_svm(train, predict, **plan):
+    return baseline.tag_with_svm(train, predict, segment(train.labels, folds=5, **plan))
+
+
+def suggestions(*runs, per_group=1):
+    """Each run is a score, and how many of its tags are right and wrong, evenly mixed."""
+    rows = [
+        (score, at * right % (right + wrong) < right)
+        for score, right, wrong in runs
+        for at in range(right + wrong)
+    ]
+    return Suggestions.of(
+        Judged("a", [score], "a" * right, at // per_group) for at, (score, right) in enumerate(rows)
+    )
+
+
+def lines(unseen, earlier=None, tested=None):
+    return {line.aim: line.score for line in acceptance(unseen, earlier or suggestions(), tested)}
 
 
 def mean_f1(truths, tags):
@@ -43,8 +67,8 @@ def test_scores_worked_by_hand():
 
 
 def test_without_labels_both_methods_are_scored_on_the_held_out_rows():
-    svm = SvmTags(1, 0, [["c"], ["a", "b"], ["c"], ["c"]])
-    metrics = evaluate(TRAIN, [None], tagged("a"), HELD_OUT, svm)
+    svm = SvmTags(1, 0, [["a", "b"], ["c"]])
+    metrics = evaluate(TRAIN, [None], tagged("a"), [HeldOut(0, ["a"], {"a": 1}, 0, False), *HELD_OUT], svm)
     assert (metrics.scored_on, metrics.documents) == ("held_out", 2)
     assert (metrics.mean_f1, metrics.baselines["tuned_svm"].mean_f1) == pytest.approx((1 / 3, 1))
 
@@ -58,32 +82,74 @@ def test_intervals_match_the_standard_error_and_gains_are_paired():
     assert metrics.baselines["tuned_svm"].gain.intervals["macro_f1"] == [0, 0]
 
 
-def test_acceptance_is_drawn_on_one_set_and_tried_on_another():
-    held_out = Suggestions(np.repeat([0.9, 0.7, 0.4], 20), np.repeat([1, 1, 0, 0, 0], [20, 14, 6, 10, 10]))
-    scored = Suggestions.of([("ab", [0.95, 0.3], "a"), ("ab", [0.9, 0.7], "b")])
-    assert [
-        (row.aim, row.score, row.tags, row.coverage, row.precision) for row in acceptance(held_out, scored)
-    ] == [
-        (0.95, 0.9, 2, 0.5, 0.5),
-        (0.9, 0.9, 2, 0.5, 0.5),
-        (0.8, 0.7, 3, 0.75, 2 / 3),
-    ]
-    assert [row.precision for row in precision_curve(held_out)] == [1, 34 / 40, 34 / 60]
-    assert [row.precision for row in calibration(held_out)] == [0, 0.7, 1]
+def test_copies_do_not_narrow_an_interval():
+    def margin(copies):
+        held_out = [HeldOut(0, [tag], {tag: 1}, at, True) for at, tag in enumerate("aaab" * 25)] * copies
+        return np.ptp(evaluate(TRAIN, [], [], held_out, None).intervals["mean_f1"])
+
+    assert margin(4) == pytest.approx(margin(1))
+
+
+@given(st.integers(20, 200), st.integers(0, 50), st.integers(1, 4))
+def test_bounds_are_wilsons_on_the_number_of_groups(right, wrong, size):
+    low, high = suggestions((0.9, right * size, wrong * size), per_group=size).bounds()
+    assert (low[-1], high[-1]) == pytest.approx(
+        binomtest(right, right + wrong).proportion_ci(method="wilson"), abs=1e-4
+    )
+
+
+def test_a_line_needs_its_lower_bound_to_reach_the_aim():
+    runs = (0.95, 100, 0), (0.85, 85, 15), (0.7, 75, 25), (0.4, 50, 0)
+    assert lines(suggestions(*runs)) == {0.95: 0.95, 0.9: 0.95, 0.8: 0.7}  # though 92.5% are right from 0.85
+    assert lines(suggestions(*runs, per_group=10)) == {}
+    assert lines(suggestions((0.99, 19, 0))) == {}
+
+
+def test_a_line_is_tried_on_other_documents_which_may_refute_it():
+    unseen = suggestions((0.9, 100, 0), (0.7, 75, 25))
+    (line,) = acceptance(unseen, suggestions(), suggestions((0.92, 160, 40), (0.3, 0, 200)))
+    assert (line.aim, line.score, line.tags, line.coverage, line.precision) == (0.8, 0.7, 200, 0.5, 0.8)
+    assert line.interval == pytest.approx([0.739, 0.850], abs=1e-3)
+
+
+def test_a_line_must_hold_at_the_end_of_a_file_that_drifts():
+    earlier = suggestions((0.9, 2000, 0))
+    assert lines(suggestions((0.9, 88, 12)), earlier) == {0.8: 0.9}
+    assert lines(suggestions((0.9, 30, 0)), earlier) == {0.95: 0.9, 0.9: 0.9, 0.8: 0.9}
+
+
+def test_lines_keep_their_promise_and_their_quoted_precision_does_not_flatter():
+    """Each score is its tag's true chance, so the truth above a line is known."""
+    truths, quoted = [], []
+    for seed in range(100):
+        random = np.random.default_rng(seed)
+        scores = np.sort(random.uniform(0.5, 1, 1000))[::-1].round(4)
+        drawn = Suggestions(scores, random.random(1000) < scores, random.permutation(1000))
+        for line in acceptance(drawn, suggestions(), None):
+            truths += [(1 + line.score) / 2] * (line.aim == 0.9)
+            quoted += [line.precision] * (line.aim == 0.9)
+    assert len(truths) > 90 and np.mean(np.array(truths) >= 0.9) > 0.9
+    assert np.mean(quoted) < np.mean(truths) + 0.005
+
+
+def test_the_curve_and_the_calibration():
+    given = suggestions((0.9, 20, 0), (0.7, 14, 6), (0.4, 0, 20))
+    assert [row.precision for row in precision_curve(given)] == [1, 34 / 40, 34 / 60]
+    assert [row.precision for row in calibration(given)] == [0, 0.7, 1]
 
 
 def test_no_tags_at_all_can_be_scored():
-    metrics = evaluate(TRAIN, [["a"]], tagged(""), [], None)
+    metrics = evaluate(TRAIN, [["a"]], tagged(""), [HeldOut(0, [], {}, 0, True)], None)
     assert (metrics.mean_f1, metrics.acceptance, metrics.precision_curve) == (0, [], [])
 
 
 def test_review_finds_missing_and_wrong_labels():
     labels = [["a"]] * 10 + [["rare"]]
     held_out = [
-        HeldOut(0, ["a", "b"], {"a": 0.9, "b": 0.6}),
-        HeldOut(1, ["b"], {"b": 0.95}),
-        HeldOut(2, ["b"], {"b": 0.3, "a": 0.01}),
-        HeldOut(10, ["a"], {"a": 0.8}),
+        HeldOut(0, ["a", "b"], {"a": 0.9, "b": 0.6}, 0, True),
+        HeldOut(1, ["b"], {"b": 0.95}, 1, True),
+        HeldOut(2, ["b"], {"b": 0.3, "a": 0.01}, 2, True),
+        HeldOut(10, ["a"], {"a": 0.8}, 10, True),
     ]
     review = review_labels(labels, held_out)
     assert [(finding.row, finding.label) for finding in review.missing] == [(1, "b"), (10, "a"), (0, "b")]
@@ -106,6 +172,7 @@ def test_svm_learns_and_never_reads_the_labels_it_is_scored_on(corpus):
 def test_svm_tags_each_training_document_without_having_seen_it(corpus):
     train = Documents.from_rows(corpus[0])
     assert mean_f1(train.labels, tag_with_svm(train, NOTHING).tags) > 0.6
+    assert mean_f1(train.labels[192:], tag_with_svm(train, NOTHING, time_ordered=True).tags) > 0.6
     # Only an SVM that had seen a document could find its label by its own word.
     unique = Documents.from_rows(Document("", f"w{at}", labels=[str(at % 4)]) for at in range(100))
     assert mean_f1(unique.labels, tag_with_svm(unique, NOTHING).tags) < 0.45

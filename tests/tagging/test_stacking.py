@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
-from tagging_support import PAPER, matrix
+from tagging_support import PAPER, matrix, segment
 
 from wikicast.errors import WikicastError
 from wikicast.stats.forest import Forest
@@ -22,19 +22,15 @@ from wikicast.tagging.evaluate import metrics
 from wikicast.tagging.learners import LEARNER_FILES
 from wikicast.tagging.learners.base import Learner, Range
 from wikicast.tagging.matrices import looked_up
+from wikicast.tagging.members import holdout
 from wikicast.tagging.members import member as members
-from wikicast.tagging.members import segments as segmentation
 from wikicast.tagging.members.member import train_member
 from wikicast.tagging.members.pool import TOPIC_VIEWS
 from wikicast.tagging.members.search import gaussian_search
 from wikicast.tagging.methods import make_plan
-from wikicast.tagging.plan import DecisionPlan, Recipe, SegmentPlan, Transformation
+from wikicast.tagging.plan import DecisionPlan, Recipe, Transformation
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.settings import TaggingSettings
-
-
-def segment(labels, **plan):
-    return segmentation.segment(labels, SegmentPlan(**plan))
 
 
 def pool(settings, seed):
@@ -54,7 +50,7 @@ def test_the_published_segments_are_in_order_only_for_time():
 
 
 def test_too_many_labels_are_refused(monkeypatch):
-    monkeypatch.setattr(segmentation, "MAX_LABELS", 2)
+    monkeypatch.setattr(holdout, "MAX_LABELS", 2)
     with pytest.raises(WikicastError, match="3 different labels, past the limit of 2"):
         segment([["a", "b"], ["c"]], folds=2)
 

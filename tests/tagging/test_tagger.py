@@ -4,6 +4,8 @@ import json
 import shutil
 import tarfile
 from pathlib import Path
+from unittest.mock import patch
+from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ import pytest
 from tagging_support import f1_of, simulated, texts
 
 from wikicast.errors import WikicastError
+from wikicast.tagging.combine import voting
 from wikicast.tagging.estimator import Tagger
 from wikicast.tagging.methods import make_plan
 from wikicast.tagging.model import About, Model
@@ -24,8 +27,11 @@ NEW = simulated(120, seed=1)
 
 
 def fitted(given, labels, **settings):
-    """It keeps every member."""
-    return Tagger(search_iterations=0, topic_sweeps=10, selection_restarts=0, **settings).fit(given, labels)
+    """It keeps every member, each with a small forest."""
+    with patch.dict(voting._FOREST, n_estimators=5), catch_warnings(action="ignore", category=UserWarning):
+        return Tagger(search_iterations=0, topic_sweeps=10, selection_restarts=0, **settings).fit(
+            given, labels
+        )
 
 
 def train(documents, **settings):

@@ -8,8 +8,8 @@ from wikicast.corpus.documents import Documents
 from wikicast.tagging.combine.assemble import Training, assemble
 from wikicast.tagging.combine.ensemble import combine_members
 from wikicast.tagging.matrices import Matrix
+from wikicast.tagging.members.holdout import segment
 from wikicast.tagging.members.member import train_member
-from wikicast.tagging.members.segments import segment
 from wikicast.tagging.model import About
 from wikicast.tagging.plan import Plan
 from wikicast.tagging.views.build import build_view
@@ -21,7 +21,7 @@ def train(documents: Documents, plan: Plan, about: About, vocabulary: Sequence[s
     counts: dict[str, Matrix] = {}
     for name, view_plan in plan.views.items():
         views[name], counts[name] = build_view(view_plan, documents, counts.get("words"))
-    segments = segment(documents.labels, plan.segments, vocabulary)
+    segments = segment(documents, counts["words"], plan.segments, vocabulary)
     trained = (train_member(recipe, counts[recipe.view], segments) for recipe in plan.recipes.values())
     members, auditions = zip(*trained, strict=True)
     combination = combine_members(auditions, counts["words"], segments, plan.combining)

@@ -6,6 +6,7 @@ rule tag_with_svm:
     input:
         train="<results>/tags/{corpus}/train.parquet",
         predict="<results>/tags/{corpus}/predict.parquet",
+        segments=rules.segment_documents.output.segments,
     output:
         svm="<results>/tags/{corpus}/baseline/svm.json",
     log:
@@ -20,7 +21,6 @@ rule tag_with_svm:
     params:
         code=code_of("tagging/tag_with_svm"),
         aim=lambda w: CORPORA[w.corpus].tagging.aim,
-        time_ordered=lambda w: CORPORA[w.corpus].time_ordered,
         seed=SEED,
     script:
         "../../scripts/tagging/tag_with_svm.py"

@@ -33,9 +33,10 @@ def member_minutes_per_mb(wildcards):
 
 
 rule segment_documents:
-    """Number the labels, and decide which documents are held out from which models."""
+    """Number the labels, look for drift, and decide which documents are held out from which models."""
     input:
         train="<results>/tags/{corpus}/train.parquet",
+        words=WORDS,
     output:
         segments=f"{TRAINING}/segments.npz",
     log:
@@ -43,7 +44,7 @@ rule segment_documents:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1000, 5),
+        mem_mb=scaled(1000, 10),
         runtime=scaled(10, 0.02),
     params:
         code=code_of("tagging/segment_documents"),

@@ -4,7 +4,8 @@ from wikicast.corpus.documents import Documents
 from wikicast.corpus.summary import CorpusSummary
 from wikicast.io.files import read_json
 from wikicast.report.tagging.documents import review_section, tags_section
-from wikicast.report.tagging.page import Results, write_report
+from wikicast.report.tagging.page import write_report
+from wikicast.report.tagging.results import Results
 from wikicast.runtime.jobs import NOTICE, log, logged
 from wikicast.tagging.evaluate.heldout import heldout_rows
 from wikicast.tagging.evaluate.members import PoolSummary

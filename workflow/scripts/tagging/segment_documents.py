@@ -1,8 +1,8 @@
 from wikicast.corpus.documents import Documents
-from wikicast.io.storage import save
+from wikicast.io.storage import load, save
 from wikicast.runtime.jobs import logged
-from wikicast.tagging.members.segments import segment
+from wikicast.tagging.members.holdout import segment
 
 with logged(snakemake.log[0]):
-    labels = Documents.load(snakemake.input.train, ["labels"]).labels
-    save(snakemake.output.segments, segment(labels, snakemake.params.plan))
+    documents, words = Documents.load(snakemake.input.train), load(snakemake.input.words)
+    save(snakemake.output.segments, segment(documents, words, snakemake.params.plan))

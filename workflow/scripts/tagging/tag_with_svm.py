@@ -1,5 +1,6 @@
 from wikicast.corpus.documents import Documents
 from wikicast.io.files import write_json
+from wikicast.io.storage import load
 from wikicast.runtime.jobs import logged
 from wikicast.tagging.evaluate.baseline import tag_with_svm
 
@@ -7,8 +8,8 @@ with logged(snakemake.log[0]):
     svm = tag_with_svm(
         Documents.load(snakemake.input.train),
         Documents.load(snakemake.input.predict),
+        load(snakemake.input.segments),
         aim=f"{snakemake.params.aim}_f1",
-        time_ordered=snakemake.params.time_ordered,
         seed=snakemake.params.seed,
     )
     write_json(snakemake.output.svm, svm._asdict())

@@ -9,7 +9,7 @@ from wikicast.io.files import StrPath
 from wikicast.report.components.formats import count, percent, plural
 from wikicast.report.components.page import Section, chips, code, paragraph
 from wikicast.report.components.table import Column, meter, table
-from wikicast.report.tagging.page import Results
+from wikicast.report.tagging.results import Results
 from wikicast.tagging.evaluate.review import Finding, Review
 from wikicast.tagging.outputs import Tagged
 

@@ -1,41 +1,30 @@
 """The tagging report."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 
-from wikicast.corpus.summary import CorpusSummary
 from wikicast.io.files import StrPath
 from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
-from wikicast.report.components.charts import GREY, Bars, Line, bar_chart, line_chart
+from wikicast.report.components.charts import Bars, bar_chart
 from wikicast.report.components.formats import count, decimal, percent, plural
 from wikicast.report.components.page import (
     Section,
-    Tile,
     bullets,
     code,
     folded,
-    notice,
     paragraph,
-    side_by_side,
-    strong,
     write_page,
 )
 from wikicast.report.components.table import Column, meter, table
-from wikicast.tagging.evaluate.members import PoolSummary
-from wikicast.tagging.evaluate.record import LabelScores, Metrics, Scores
+from wikicast.report.tagging import claims
+from wikicast.report.tagging.results import Results
+from wikicast.tagging.evaluate.record import LabelScores
 
-_MEASURES = {"mean_f1": "Mean F1", "micro_f1": "Micro F1", "macro_f1": "Macro F1"}
-_BASELINES = {"tuned_svm": "Tuned SVM", "commonest_labels": "Commonest labels"}
-_IN_PROSE = {
-    "tuned_svm": "a tuned linear SVM",
-    "commonest_labels": "a guess of the commonest labels",
-}
 _SKIPPED = {
     "unlabelled": "without labels",
     "empty": "empty",
-    "repeated": "repeats, merged with the first",
+    "corrected": "replaced by a later row",
     "without_a_tab": "without a tab",
     "redirect": "redirects",
     "other_namespace": "in other namespaces",
@@ -43,170 +32,9 @@ _SKIPPED = {
     "unreadable": "markup nested too deeply to read",
     "no_text": "without text in the dump",
 }
-_FEW_DOCUMENTS = 100
 _MOST_LABELS = 2000
 _EXAMPLE_GROUPS = {"0": 0, "1-4": 4, "5-19": 19, "20-99": 99, "100-499": 499, "500+": float("inf")}
 _two_places = partial(decimal, places=2)
-
-
-@dataclass(frozen=True)
-class Results:
-    """The content of corpus.json, metrics.json, members.json and label_names.json."""
-
-    corpus: CorpusSummary
-    metrics: Metrics
-    members: PoolSummary
-    names: Mapping[str, str]
-
-    @property
-    def is_wiki(self) -> bool:
-        return self.corpus.format == "mediawiki"
-
-    @property
-    def noun(self) -> str:
-        return "page" if self.is_wiki else "document"
-
-    def name(self, label: str) -> str:
-        return self.names.get(label, label)
-
-
-def _tiles(results: Results) -> list[Tile]:
-    metrics, corpus, aim = results.metrics, results.corpus, results.metrics.aim
-    rival, scores = next(iter(metrics.baselines.items()))
-    tiles = [
-        Tile(
-            f"{results.noun.title()}s tagged",
-            count(corpus.predict.documents),
-            f"from {plural(corpus.labels, 'label')}",
-        ),
-        Tile(
-            _MEASURES[aim],
-            decimal(metrics[aim]),
-            f"{_BASELINES[rival]}: {decimal(scores[aim])}",
-            "warning" if metrics.beaten_by else "plain",
-        ),
-        Tile(
-            "Tags that are right",
-            percent(metrics.precision),
-            f"{metrics.tags_per_document:.1f} tags a {results.noun}",
-        ),
-        Tile("Labels found", percent(metrics.recall), "of those that people gave"),
-    ]
-    if row := next((row for row in metrics.acceptance if row.aim >= 0.9 and row.tags), None):
-        note = f"of tags, and {percent(row.precision or 0)} of those are right"
-        tiles.append(Tile("Can go in unread", percent(row.coverage), note))
-    return tiles
-
-
-def _headline(results: Results) -> str:
-    metrics = results.metrics
-    scored = plural(metrics.documents, f"unseen {results.noun}")
-    return f"{_MEASURES[metrics.aim]} is {decimal(metrics[metrics.aim])} on {scored}."
-
-
-def _verdict(results: Results) -> list[str]:
-    metrics, aim = results.metrics, results.metrics.aim
-    rival = [*metrics.beaten_by, *metrics.baselines][0]
-    gain = metrics.baselines[rival].gain
-    low, high = gain.intervals[aim]
-    margin = f" by {abs(gain[aim]):.3f} in {_MEASURES[aim].replace('M', 'm')}"
-    chance = ", which is within chance" if low <= 0 <= high else ""
-    if rival in metrics.beaten_by:
-        verdict = notice(
-            strong("A baseline wins here. "), f"wikicast trails {_IN_PROSE[rival]}{margin}{chance}."
-        )
-    elif gain[aim] == 0:
-        verdict = notice(f"wikicast is level with {_IN_PROSE[rival]}.", tone="plain")
-    else:
-        verdict = notice(
-            f"wikicast leads {_IN_PROSE[rival]}{margin}{chance}.", tone="plain" if chance else "good"
-        )
-    scored = plural(metrics.documents, results.noun)
-    if metrics.scored_on == "predict":
-        origin = f"The scores come from {scored} with known labels, which played no part in training."
-    else:
-        origin = (
-            f"The {results.noun}s to tag have no labels to check against. The scores come from {scored} of "
-            "the training set, each tagged by models that had not seen it. New material may score lower."
-        )
-    lost = [name for key, name in _MEASURES.items() if key != aim and gain.intervals[key][1] < 0]
-    blocks = [verdict, origin]
-    if lost:
-        blocks.insert(
-            1, f"The baseline is ahead in {' and '.join(lost).replace('M', 'm')}, which was not the aim."
-        )
-    if metrics.documents < _FEW_DOCUMENTS:
-        blocks.append(notice(f"With only {scored} scored, every figure here is rough."))
-    copies = results.corpus.predict.also_in_train
-    if metrics.scored_on == "predict" and copies >= 0.01 * metrics.documents:
-        blocks.append(
-            f"{results.noun.title()}s to tag that are also in the training set, and so flatter every "
-            f"method: {count(copies)}."
-        )
-    return blocks
-
-
-def _scores(results: Results) -> Section:
-    metrics = results.metrics
-    methods: dict[str, Scores] = {"wikicast": metrics}
-    methods |= {_BASELINES[name]: scores for name, scores in metrics.baselines.items()}
-    series = [
-        Bars(
-            name,
-            [scores[measure] for measure in _MEASURES],
-            [scores.intervals[measure][0] for measure in _MEASURES],
-            [scores.intervals[measure][1] for measure in _MEASURES],
-            colour=GREY if name == _BASELINES["commonest_labels"] else None,
-        )
-        for name, scores in methods.items()
-    ]
-    note = (
-        f"F1 runs from 0 to 1, and falls with each wrong or missed label. Mean F1 counts each {results.noun} "
-        "alike, micro F1 each tag, and macro F1 each label, however rare. Lines are 95% intervals."
-    )
-    chart = bar_chart(
-        "Beside the baselines",
-        list(_MEASURES.values()),
-        series,
-        axis=Axis(format=decimal, high=1),
-        note=note,
-    )
-    return Section("Scores", [chart])
-
-
-def _confidence(results: Results) -> Section:
-    metrics = results.metrics
-    curve = metrics.precision_curve
-    bins = [row for row in metrics.calibration if row.tags >= 10]
-    right = Axis("Tags that are right", percent, high=1)
-    coverage = line_chart(
-        "Precision against coverage",
-        [Line("Right", [row.coverage for row in curve], [row.precision for row in curve])],
-        x=Axis("Share of tags accepted, best scores first", percent, high=1),
-        y=right,
-    )
-    lines = [
-        Line("Tags", [row.score for row in bins], [row.precision for row in bins], markers=True),
-        Line("A score that is exactly a probability", [0, 1], [0, 1], dashed=True, colour=GREY),
-    ]
-    honesty = (
-        line_chart("What a score means", lines, x=Axis("Score", high=1), y=right) if len(bins) > 1 else None
-    )
-    rules = table(
-        "Where to draw the line",
-        [
-            Column("To be right on"),
-            Column("Accept scores from", "{:.4g}".format),
-            Column("Share of tags", percent),
-            Column("Were right", percent),
-        ],
-        [(percent(row.aim), row.score, meter(row.coverage), row.precision) for row in metrics.acceptance],
-        note="Each line is drawn on held-out training documents, and then tried on the scored ones."
-        if metrics.scored_on == "predict"
-        else "Each line is drawn and tried on the same held-out documents, so it is a little hopeful.",
-    )
-    too_few = "No score has been shown to make tags right 80% of the time. Have someone read them all."
-    return Section("What can be accepted unread", [rules or too_few, side_by_side(coverage, honesty)])
 
 
 def _by_examples(results: Results, measures: Mapping[str, str]) -> str:
@@ -274,7 +102,7 @@ def _labels(results: Results) -> Section:
         ],
         note="A pair that is often confused both ways may be one subject under two names.",
     )
-    measures = {"f1": "wikicast"} | ({"svm_f1": _BASELINES["tuned_svm"]} if has_svm else {})
+    measures = {"f1": "wikicast"} | ({"svm_f1": claims.BASELINES["tuned_svm"]} if has_svm else {})
     return Section("Labels", [each, confusions, _by_examples(results, measures)])
 
 
@@ -315,7 +143,10 @@ def _reading(results: Results) -> Section:
         *(
             (amount, f"Not used in training ({_SKIPPED.get(why, why)})")
             for why, amount in corpus.skipped.items()
+            if why != "repeated"
         ),
+        (corpus.skipped.get("repeated", 0), "Rows merged into another with the same id and text"),
+        (corpus.duplicates, f"Copies or near-copies of an earlier {noun}"),
         (corpus.labels_seen_once, "Labels with one example, too few to learn well"),
         (predict.unseen_labels, "Labels that training never saw, which count as missed"),
         (predict.also_in_train, f"{noun.title()}s to tag that are also in the training set"),
@@ -353,12 +184,12 @@ def write_report(path: StrPath, name: str, results: Results, *, tags: Section, r
         title=f"{'Categories' if results.is_wiki else 'Tags'} for {name}",
         subtitle=f"Learnt from {plural(results.corpus.documents, f'labelled {results.noun}')}",
         simulated=results.corpus.simulated,
-        headline=_headline(results),
-        tiles=_tiles(results),
-        lead=_verdict(results),
+        headline=claims.headline(results),
+        tiles=claims.tiles_of(results),
+        lead=claims.verdict_on(results),
         sections=[
-            _scores(results),
-            _confidence(results),
+            claims.scores_section(results),
+            claims.lines_section(results),
             tags,
             review,
             _labels(results),

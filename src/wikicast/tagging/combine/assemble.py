@@ -46,8 +46,6 @@ def assemble(
         feature_names=documents.feature_names,
         labels=segments.labels,
     )
-    return Training(
-        Model(about, used, kept, combination.combiner, decision, Examples.of(documents.ids, words)),
-        heldout_table(documents.ids, combination.heldout, decision, segments),
-        summarise_pool(plan, auditions, combination, decision, segments),
-    )
+    model = Model(about, used, kept, combination.combiner, decision, Examples.of(documents.ids, words))
+    heldout = heldout_table(documents.ids, combination.trials, segments, plan.deciding)
+    return Training(model, heldout, summarise_pool(plan, auditions, combination, heldout, segments))

@@ -3,6 +3,7 @@ corrected by gradient-boosted trees that also see the other candidates and which
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -121,6 +122,9 @@ class BoostedStack:
     trees: Forest
     margin: ClassVar[int] = 0
 
+    def counting(self, truth: Matrix) -> "BoostedStack":
+        return replace(self, sizes=column_counts(truth), together=_co_occurrence(truth))
+
     def combine(self, rankings: Sequence[Ranked], lengths: np.ndarray) -> Ranked:
         labels = _candidates(rankings, self.sizes, self.places)
         features = _blend_features(rankings, labels, self.sizes)
@@ -195,7 +199,8 @@ def fit_boosted_stack(
     data = lightgbm.Dataset(
         rows, held.right.ravel(), weight=weights, init_score=blend.ravel(), params=options
     )
-    lots = np.random.default_rng(seed).permutation(len(blend))
+    groups = np.unique(segments.groups[segments.heldout], return_inverse=True)[1]
+    lots = np.random.default_rng(seed).permutation(groups.max() + 1)[groups]
     halves = [np.flatnonzero(np.repeat(lots % 2 == half, places)) for half in (0, 1)]
     boosters, logits = [], blend.ravel().astype(np.float64)
     for own, other in (halves, halves[::-1]):

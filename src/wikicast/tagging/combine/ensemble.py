@@ -1,6 +1,7 @@
 """From the members' held-out scores to the few that are kept and their combiner, for either stacking."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -27,8 +28,19 @@ class Combiner(Protocol):
     def margin(self) -> int:
         """How many documents on either side of one can affect its scores."""
 
+    def counting(self, truth: Matrix) -> "Combiner":
+        """The same, for members that learnt from just the documents with these labels."""
+
     def combine(self, rankings: Sequence[Ranked], lengths: np.ndarray) -> Ranked:
         """`lengths` counts each document's distinct words."""
+
+
+@storable("Trial")
+class Trial:
+    """Selection and stacking done again without some held-out rows, to see how they do on new documents."""
+
+    learnt: Ranked  # for the other held-out rows
+    tested: Ranked
 
 
 @storable("Combination")
@@ -37,15 +49,35 @@ class Combination:
     contributions: Sequence[float]  # of every member
     combiner: Combiner
     heldout: Ranked
+    trials: Sequence[Trial] = ()
 
 
 def combine_members(
     auditions: Sequence[Audition], words: Matrix, segments: Segments, plan: CombinePlan, threads: int = 1
 ) -> Combination:
-    rankings, lengths = [audition.heldout for audition in auditions], lengths_of(words)[segments.heldout]
-    worth = _WEIGH[plan.stacking](rankings, lengths, segments, plan.seed)
     sizes = np.array([audition.member_bytes for audition in auditions])
     penalties = plan.size_penalty * (1 - plan.by_size + plan.by_size * sizes / sizes.mean())
-    kept = select(worth, penalties, restarts=plan.restarts, steps=plan.steps, seed=plan.seed, threads=threads)
-    combiner, heldout = _FIT[plan.stacking]([rankings[at] for at in kept], lengths, segments, plan.seed)
-    return Combination(kept, contributions(worth, kept, len(rankings)), combiner, heldout)
+
+    def inputs(rows: np.ndarray, members: Iterable[int]) -> tuple[list[Ranked], np.ndarray]:
+        places = np.searchsorted(segments.heldout, rows)
+        return [auditions[at].heldout[places] for at in members], lengths_of(words)[rows]
+
+    def fit(own: Segments) -> Combination:
+        worth = _WEIGH[plan.stacking](*inputs(own.heldout, range(len(sizes))), own, plan.seed)
+        kept = select(
+            worth, penalties, restarts=plan.restarts, steps=plan.steps, seed=plan.seed, threads=threads
+        )
+        combiner, heldout = _FIT[plan.stacking](*inputs(own.heldout, kept), own, plan.seed)
+        return Combination(kept, contributions(worth, kept, len(sizes)), combiner, heldout)
+
+    def trial(rows: np.ndarray) -> Trial:
+        blind, parts, done = fit(segments.without(rows)), [], []
+        for learnt, held in segments.rounds:
+            if len(own := np.intersect1d(held, rows)):
+                parts.append(
+                    blind.combiner.counting(segments.truth[learnt]).combine(*inputs(own, blind.kept))
+                )
+                done.append(own)
+        return Trial(blind.heldout, Ranked.joined(parts)[np.argsort(np.concatenate(done))])
+
+    return replace(fit(segments), trials=list(map(trial, segments.trials)))

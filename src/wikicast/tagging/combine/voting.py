@@ -115,6 +115,9 @@ class WeightedVote:
     def margin(self) -> int:
         return max(_NEIGHBOURS) if self.meta_features.neighbours else 0
 
+    def counting(self, truth: Matrix) -> "WeightedVote":
+        return self
+
     def combine(self, rankings: Sequence[Ranked], lengths: np.ndarray) -> Ranked:
         features = self.meta_features.of(rankings, lengths)
         weights = [forest.predict(rows) for forest, rows in zip(self.forests, features, strict=True)]
@@ -130,7 +133,7 @@ def _fit(
     truth, base = segments.truth[segments.heldout], segments.truth[segments.rounds[0][0]]
     keys = np.zeros(base.shape[0], np.uint64)
     np.add.at(keys, row_numbers(base), _label_keys(base.indices))
-    meta_features = MetaFeatures(*np.unique(keys, return_counts=True), segments.time_ordered)
+    meta_features = MetaFeatures(*np.unique(keys, return_counts=True), segments.order == "time_ordered")
     scores = [document_f1(truth, ranked.matrix(truth.shape[1], ranked.near_top())) for ranked in rankings]
     oracle = oracle_weights(np.array(scores))
     options = _FOREST | {"max_samples": max(1, len(lengths) // 2), "oob_score": len(lengths) > 1}

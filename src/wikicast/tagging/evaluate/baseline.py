@@ -15,8 +15,8 @@ from wikicast.corpus.documents import Documents
 from wikicast.runtime.jobs import progress
 from wikicast.tagging.evaluate.metrics import MEASURES, label_matrix, micro_f1
 from wikicast.tagging.evaluate.record import SvmTags
+from wikicast.tagging.members.segments import Segments
 
-FOLDS = 5
 _COSTS = (0.1, 0.3, 1.0)
 _THRESHOLDS = np.arange(-20, 5) / 20
 _TUNING_DOCUMENTS = 20_000
@@ -106,21 +106,20 @@ def _some_labels(truth: sparse.csr_array, seed: int) -> np.ndarray:
 
 
 def tag_with_svm(
-    train: Documents, predict: Documents, *, aim: str = "mean_f1", time_ordered: bool = False, seed: int = 0
+    train: Documents, predict: Documents, segments: Segments, *, aim: str = "mean_f1", seed: int = 0
 ) -> SvmTags:
     """The SVM's settings, and its `tags` for the labelled documents of `predict`.
 
-    If there are none, the tags are for the training documents, each by an SVM that did not see it.
+    If there are none, the tags are for `segments.scored`, by SVMs that learnt from what the members did.
     """
     test = predict.take([at for at, labels in enumerate(predict.labels) if labels is not None])
     labels = sorted({label for assigned in train.labels for label in assigned or ()})
     truth = label_matrix(train.labels, labels)
     known, new = _features(train, test)
     keep = max(10, 2 * int(np.percentile(np.diff(truth.indptr), 99)))
-    rows = np.arange(len(train))
-    order = rows if time_ordered else np.random.default_rng(seed).permutation(rows)
-    folds = np.array_split(order, FOLDS)
-    fitted, checked = order[: -len(folds[-1])][-_TUNING_DOCUMENTS:], folds[-1]
+    fitted, checked = segments.rounds[-1]
+    fitted = fitted[np.linspace(0, len(fitted) - 1, min(len(fitted), _TUNING_DOCUMENTS)).astype(int)]
+    checked = np.concatenate(segments.development or [checked])
 
     def trial(cost: float, columns: Any) -> _Best:
         return _best(known[fitted], truth[fitted][:, columns], known[checked], cost, keep, seed)
@@ -137,12 +136,12 @@ def tag_with_svm(
     if len(test):
         best = _best(known, truth, new, cost, keep, seed)
     else:
-        rests = (np.setdiff1d(rows, fold) for fold in folds)
+        rounds = [(learnt, np.intersect1d(held, segments.scored)) for learnt, held in segments.rounds]
         parts = [
-            _best(known[rest], truth[rest], known[fold], cost, keep, seed)
-            for rest, fold in zip(rests, folds, strict=True)
+            _best(known[rows], truth[rows], known[own], cost, keep, seed) for rows, own in rounds if len(own)
         ]
-        best = _Best(*(np.vstack(columns)[np.argsort(order)] for columns in zip(*parts, strict=True)))
+        order = np.argsort(np.concatenate([own for _, own in rounds]))
+        best = _Best(*(np.vstack(columns)[order] for columns in zip(*parts, strict=True)))
     decided = best.decided(threshold, len(labels))
     tags = [[labels[at] for at in row] for row in np.split(decided.indices, decided.indptr[1:-1])]
     return SvmTags(cost, threshold, tags)

@@ -9,6 +9,10 @@ import numpy as np
 _AIMS = (0.95, 0.9, 0.8)
 _FEWEST_TAGS = 20
 _CURVE_POINTS = 50
+_FOLDS = 10
+_STANDARD_ERRORS = 1.96
+# The end of a file that drifts is only a fifth of it, and has to confirm a line rather than prove it.
+_STANDARD_ERRORS_AT_END = 1.0
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,16 @@ class Share:
 @dataclass(frozen=True)
 class Line(Share):
     aim: float
+    interval: list[float]  # of the precision; 95%
+
+
+class Judged(NamedTuple):
+    """A tagged document whose labels are known. Copies share a group."""
+
+    tags: Sequence[str]
+    scores: Sequence[float]
+    true: Sequence[str]
+    group: int
 
 
 class Suggestions(NamedTuple):
@@ -31,19 +45,39 @@ class Suggestions(NamedTuple):
 
     scores: np.ndarray
     right: np.ndarray
+    groups: np.ndarray
 
     @classmethod
-    def of(cls, documents: Iterable[tuple[Sequence[str], Sequence[float], Sequence[str]]]) -> "Suggestions":
-        """From each document's tags, their scores and its true labels."""
-        pairs = [
-            (score, tag in truth)
-            for tags, scores, truth in documents
+    def of(cls, documents: Iterable[Judged]) -> "Suggestions":
+        rows = [
+            (score, tag in true, group)
+            for tags, scores, true, group in documents
             for tag, score in zip(tags, scores, strict=True)
         ]
-        scores, right = np.array(pairs, np.float64).reshape(-1, 2).T
-        order = np.argsort(-scores, kind="stable")
+        scores, right, groups = np.array(rows, np.float64).reshape(-1, 3).T
         # As tags.jsonl rounds them, so that a threshold picks the same tags there.
-        return cls(scores[order].round(4), right[order])
+        return cls(scores.round(4), right, groups).take(np.argsort(-scores, kind="stable"))
+
+    def take(self, places: np.ndarray) -> "Suggestions":
+        return Suggestions(*(column[places] for column in self))
+
+    def bounds(self, standard_errors: float = _STANDARD_ERRORS) -> tuple[np.ndarray, np.ndarray]:
+        """Wilson's interval for the precision of the first 0, 1, 2... tags; 0 to 1 while they are too few.
+
+        Tags of one document, or of its copies, are taken to stand or fall together (Kish's effective size).
+        """
+        taken, by_group = np.arange(1, len(self.right) + 1), np.argsort(self.groups, kind="stable")
+        nth_of_group = np.empty(len(taken))
+        nth_of_group[by_group] = taken - np.searchsorted(self.groups[by_group], self.groups[by_group])
+        size, precision = taken**2 / np.cumsum(2 * nth_of_group - 1), np.cumsum(self.right) / taken
+        pull = standard_errors**2 / size
+        centre = (precision + pull / 2) / (1 + pull)
+        margin = np.sqrt(pull * precision * (1 - precision) + pull**2 / 4) / (1 + pull)
+        enough = size >= _FEWEST_TAGS
+        return np.r_[0, np.where(enough, centre - margin, 0)], np.r_[1, np.where(enough, centre + margin, 1)]
+
+    def least_precision(self, lines: np.ndarray, standard_errors: float = _STANDARD_ERRORS) -> np.ndarray:
+        return self.bounds(standard_errors)[0][np.searchsorted(-self.scores, -lines, side="right")]
 
     def share(self, score: float, taken: np.ndarray) -> Share:
         right = self.right[taken]
@@ -61,16 +95,35 @@ def precision_curve(suggestions: Suggestions) -> list[Share]:
     return [suggestions.above(score) for score in np.unique(suggestions.scores[taken - 1])[::-1]]
 
 
-def acceptance(held_out: Suggestions, scored: Suggestions) -> list[Line]:
-    """For each precision that `held_out` reaches: the least score that gives it, tried on `scored`."""
-    taken = np.arange(1, len(held_out.scores) + 1)
-    # Tags with equal scores are accepted together.
-    usable = (taken >= _FEWEST_TAGS) & (np.diff(held_out.scores, append=-np.inf) < 0)
+def _draw(unseen: Suggestions, earlier: Suggestions) -> np.ndarray:
+    """For each aim, the least score from which the precision is shown to reach it; else infinity."""
+    both = Suggestions(*map(np.concatenate, zip(unseen, earlier, strict=True)))
+    both = both.take(np.argsort(-both.scores, kind="stable"))
     # A tag that is more likely wrong than right is not excused by the sure ones above it.
-    usable &= held_out.scores >= 0.5
-    precision = np.cumsum(held_out.right) / taken
-    reaching = {aim: held_out.scores[usable & (precision >= aim)] for aim in _AIMS}
-    return [Line(**vars(scored.above(own[-1])), aim=aim) for aim, own in reaching.items() if len(own)]
+    lines = np.unique(unseen.scores[unseen.scores >= 0.5])
+    shown = np.minimum(both.least_precision(lines), unseen.least_precision(lines, _STANDARD_ERRORS_AT_END))
+    return np.array([lines[shown >= aim].min(initial=np.inf) for aim in _AIMS])
+
+
+def acceptance(unseen: Suggestions, earlier: Suggestions, tested: Suggestions | None) -> list[Line]:
+    """Lines drawn on held-out documents: the `unseen`, and any `earlier` ones of a file that drifts.
+
+    They are tried on `tested`. Without it, each tenth of the unseen tries lines drawn without that tenth.
+    A line is not offered if too few tags reached it there, or if those that did refute it.
+    """
+    lines = _draw(unseen, earlier)
+    tried = tested or unseen
+    faced = np.tile(lines, (len(tried.scores), 1))
+    if not tested:
+        folds = np.unique(unseen.groups, return_inverse=True)[1] % _FOLDS
+        for fold in range(_FOLDS):
+            faced[folds == fold] = _draw(unseen.take(folds != fold), earlier)
+    offered = []
+    for aim, line, accepted in zip(_AIMS, lines, tried.scores >= faced.T, strict=True):
+        low, high = (float(bound[-1]) for bound in tried.take(accepted).bounds())
+        if np.isfinite(line) and low > 0 and high >= aim:
+            offered.append(Line(**vars(tried.share(line, accepted)), aim=aim, interval=[low, high]))
+    return offered
 
 
 def calibration(suggestions: Suggestions) -> list[Share]:

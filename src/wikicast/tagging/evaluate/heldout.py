@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from wikicast.tagging.combine.decision import Decision, without_no_label
+from wikicast.tagging.combine.decision import fit_decision, without_no_label
+from wikicast.tagging.combine.ensemble import Trial
 from wikicast.tagging.matrices import starts_of
 from wikicast.tagging.members.segments import Segments
-from wikicast.tagging.ranked import Ranked
+from wikicast.tagging.plan import DecisionPlan
 
 
 class HeldOut(NamedTuple):
@@ -18,14 +19,27 @@ class HeldOut(NamedTuple):
     row: int
     tags: list[str]
     scores: dict[str, float]
+    group: int
+    scored: bool  # whether no part of the model that tagged it was fitted or chosen on it
 
     def tag_scores(self) -> list[float]:
         return [self.scores[tag] for tag in self.tags]
 
 
-def heldout_table(ids: Sequence[str], ranked: Ranked, decision: Decision, segments: Segments) -> pa.Table:
+def heldout_table(
+    ids: Sequence[str], trials: Sequence[Trial], segments: Segments, plan: DecisionPlan
+) -> pa.Table:
     """Each held-out document's candidates, their probabilities, and its tags."""
-    scores, chosen = without_no_label(decision, ranked, segments.labels)
+    shape = len(segments.heldout), trials[0].tested.labels.shape[1]
+    labels, scores, chosen = np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.zeros(shape, bool)
+    scored = np.isin(segments.heldout, segments.scored)
+    for rows, trial in zip(segments.trials, trials, strict=True):
+        tested = np.isin(segments.heldout, rows)
+        decision = fit_decision(trial.learnt, segments.truth[segments.heldout[~tested]], plan)
+        # The rows before a file's end are in no trial, and keep what they got while it was fitted.
+        for own, ranked in ((tested, trial.tested), (~scored, trial.learnt[~scored[~tested]])):
+            labels[own] = ranked.labels
+            scores[own], chosen[own] = without_no_label(decision, ranked, segments.labels)
     names = pa.array(segments.labels, pa.string())
 
     def lists(values: pa.Array, held: np.ndarray) -> pa.Array:
@@ -34,9 +48,11 @@ def heldout_table(ids: Sequence[str], ranked: Ranked, decision: Decision, segmen
     columns = {
         "row": segments.heldout.astype(np.int32),
         "id": [ids[row] for row in segments.heldout],
-        "labels": lists(names.take(ranked.labels[scores > 0]), scores > 0),
+        "labels": lists(names.take(labels[scores > 0]), scores > 0),
         "scores": lists(pa.array(scores[scores > 0], pa.float32()), scores > 0),
-        "tags": lists(names.take(ranked.labels[chosen]), chosen),
+        "tags": lists(names.take(labels[chosen]), chosen),
+        "group": segments.groups[segments.heldout].astype(np.int32),
+        "scored": scored,
     }
     return pa.table(columns)
 
@@ -44,4 +60,5 @@ def heldout_table(ids: Sequence[str], ranked: Ranked, decision: Decision, segmen
 def heldout_rows(table: pa.Table) -> Iterator[HeldOut]:
     for batch in table.to_batches(4096):
         for row in batch.to_pylist():
-            yield HeldOut(row["row"], row["tags"], dict(zip(row["labels"], row["scores"], strict=True)))
+            scores = dict(zip(row["labels"], row["scores"], strict=True))
+            yield HeldOut(row["row"], row["tags"], scores, row["group"], row["scored"])

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 from pydantic import BaseModel
 
-from wikicast.tagging.combine.decision import Decision
 from wikicast.tagging.combine.ensemble import Combination
 from wikicast.tagging.combine.voting import tally
-from wikicast.tagging.evaluate.metrics import mean_f1
+from wikicast.tagging.evaluate.metrics import label_matrix, mean_f1
 from wikicast.tagging.members.member import Audition
-from wikicast.tagging.members.segments import Segments
+from wikicast.tagging.members.segments import NO_LABEL, Order, Segments
 from wikicast.tagging.plan import Plan
 from wikicast.tagging.ranked import Ranked
 
@@ -24,6 +24,7 @@ class MemberSummary(BaseModel):
 
 
 class Validation(BaseModel):
+    order: Order
     documents: int
     ensemble: float
     plain_vote: float
@@ -43,15 +44,15 @@ def summarise_pool(
     plan: Plan,
     auditions: Sequence[Audition],
     combination: Combination,
-    decision: Decision,
+    heldout: pa.Table,
     segments: Segments,
 ) -> PoolSummary:
-    truth, ensemble = segments.truth[segments.heldout], combination.heldout
-    rankings = [audition.heldout for audition in auditions]
+    truth, scored = segments.truth[segments.scored], heldout["scored"].to_numpy()
+    rankings = [audition.heldout[scored] for audition in auditions]
+    tags = (own or [NO_LABEL] for own in heldout["tags"].filter(scored).to_pylist())
 
-    def score(ranked: Ranked, chosen: np.ndarray | None = None) -> float:
-        tags = ranked.matrix(truth.shape[1], ranked.near_top() if chosen is None else chosen)
-        return round(mean_f1(truth, tags), 4)
+    def score(ranked: Ranked) -> float:
+        return round(mean_f1(truth, ranked.matrix(truth.shape[1], ranked.near_top())), 4)
 
     members = [
         MemberSummary(
@@ -64,9 +65,10 @@ def summarise_pool(
         for at, recipe in enumerate(plan.recipes.values())
     ]
     validation = Validation(
-        documents=len(ensemble),
-        ensemble=score(ensemble, decision.choose(ensemble)),
-        plain_vote=score(tally(rankings, np.ones((len(rankings), len(ensemble))), truth.shape[1])),
+        order=segments.order,
+        documents=truth.shape[0],
+        ensemble=round(mean_f1(truth, label_matrix(tags, segments.labels)), 4),
+        plain_vote=score(tally(rankings, np.ones((len(rankings), truth.shape[0])), truth.shape[1])),
         best_member=max(member.score for member in members),
     )
     return PoolSummary(method=plan.method, aim=plan.deciding.aim, validation=validation, members=members)

@@ -58,6 +58,7 @@ class Metrics(Scores):
     scored_on: str
     documents: int
     aim: str
+    estimate: float  # of the aim, from held-out training documents alone
     precision: float
     recall: float
     tags_per_document: float

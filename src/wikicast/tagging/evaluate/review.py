@@ -37,7 +37,7 @@ class Review(NamedTuple):
 def review_labels(train_labels: Sequence[Sequence[str] | None], held_out: Iterable[HeldOut]) -> Review:
     uses = Counter(label for assigned in train_labels for label in assigned or ())
     missing, doubtful, documents = [], [], 0
-    for row, tags, scores in held_out:
+    for row, tags, scores, *_ in held_out:
         documents += 1
         has = list(train_labels[row] or ())
         lacks = [label for label, score in scores.items() if score >= LIKELY and label not in has]

@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from wikicast.stats.bootstrap import resample
-from wikicast.tagging.evaluate.confidence import Suggestions, acceptance, calibration, precision_curve
+from wikicast.tagging.evaluate.confidence import Judged, Suggestions, acceptance, calibration, precision_curve
 from wikicast.tagging.evaluate.heldout import HeldOut
 from wikicast.tagging.evaluate.metrics import MEASURES, Counts, counts, document_f1, label_matrix
 from wikicast.tagging.evaluate.record import Baseline, Confusion, LabelScores, Metrics, Scores, SvmTags
@@ -22,22 +21,17 @@ _MOST_CONSTANT_TAGS = 20
 LabelLists = Sequence[Sequence[str] | None]
 
 
-class _Judged(NamedTuple):
-    tags: Sequence[str]
-    scores: Sequence[float]
-    true: Sequence[str]
-
-
-def _measured(truth: sparse.csr_array, tags: sparse.csr_array, seed: int) -> np.ndarray:
-    """MEASURES, by the documents and then resamples of them. One seed gives every method the same ones."""
+def _measured(truth: sparse.csr_array, tags: sparse.csr_array, groups: np.ndarray, seed: int) -> np.ndarray:
+    """MEASURES, by the documents and then resamples of their groups. One seed gives the same resamples."""
     by_document = document_f1(truth, tags)
     by_label = [matrix.T.tocsr() for matrix in (truth.multiply(tags), truth, tags)]
 
-    def measures(drawn: np.ndarray) -> list[float]:
+    def measures(draws: np.ndarray) -> list[float]:
+        drawn = draws[groups]
         each = Counts(*(matrix @ drawn for matrix in by_label))
         return [drawn @ by_document / drawn.sum(), each.micro_f1(), each.macro_f1()]
 
-    size = truth.shape[0]
+    size = groups.max() + 1
     return np.column_stack([measures(np.ones(size)), resample(measures, size, _RESAMPLES, seed)])
 
 
@@ -95,41 +89,50 @@ def evaluate(
     simulated: bool = False,
 ) -> Metrics:
     """Score the documents to tag that have labels; if none has, the training documents in `held_out`."""
-    unseen = {one.row: _Judged(one.tags, one.tag_scores(), train_labels[one.row] or []) for one in held_out}
-    pairs = zip(tagged, predict_labels, strict=True)
-    tested = [_Judged(one.labels, one.scores, true) for one, true in pairs if true is not None]
-    scored = tested or list(unseen.values())
+    earlier: list[Judged] = []
+    unseen: list[Judged] = []
+    for held in held_out:
+        judged = Judged(held.tags, held.tag_scores(), train_labels[held.row] or [], held.group)
+        (unseen if held.scored else earlier).append(judged)
+    pairs = enumerate(zip(tagged, predict_labels, strict=True))
+    tested = [Judged(one.labels, one.scores, true, at) for at, (one, true) in pairs if true is not None]
+    scored = tested or unseen
+    groups = np.unique([one.group for one in scored], return_inverse=True)[1]
 
     uses = Counter(label for assigned in train_labels for label in assigned or ())
     labels = sorted({*uses, *(label for one in scored for label in one.true)})
     truth = label_matrix((one.true for one in scored), labels)
     tags = label_matrix((one.tags for one in scored), labels)
-    measured = _measured(truth, tags, seed)
+    measured = _measured(truth, tags, groups, seed)
 
     def baseline(rival_tags: sparse.csr_array) -> Baseline:
-        rival = _measured(truth, rival_tags, seed)
+        rival = _measured(truth, rival_tags, groups, seed)
         return Baseline(**vars(_scores(rival)), gain=_scores(measured - rival, least=-1))
 
     baselines, svm_tags = {}, None
     if svm:
-        svm_tags = label_matrix(svm.tags if tested else [svm.tags[row] for row in unseen], labels)
+        svm_tags = label_matrix(svm.tags, labels)
         baselines["tuned_svm"] = replace(baseline(svm_tags), cost=svm.cost, threshold=svm.threshold)
     commonest = [_commonest(train_labels, uses, aim)] * len(scored)
     baselines["commonest_labels"] = baseline(label_matrix(commonest, labels))
 
     suggestions = Suggestions.of(scored)
+    unseen_truth = label_matrix((one.true for one in unseen), labels)
     return Metrics(
         **vars(_scores(measured)),
         simulated=simulated,
         scored_on="predict" if tested else "held_out",
         documents=len(scored),
         aim=aim,
+        estimate=MEASURES[aim](unseen_truth, label_matrix((one.tags for one in unseen), labels)),
         precision=suggestions.right.sum() / max(tags.nnz, 1),
         recall=suggestions.right.sum() / max(truth.nnz, 1),
         tags_per_document=tags.nnz / len(scored),
         beaten_by=[name for name, rival in baselines.items() if rival.gain[aim] < 0],
         baselines=baselines,
-        acceptance=acceptance(Suggestions.of(unseen.values()), suggestions),
+        acceptance=acceptance(
+            Suggestions.of(unseen), Suggestions.of(earlier), suggestions if tested else None
+        ),
         precision_curve=precision_curve(suggestions),
         calibration=calibration(suggestions),
         confusions=_confusions(labels, truth, tags),

@@ -1,0 +1,211 @@
+"""What the tagging report claims: the scores, where they come from, and the lines."""
+
+from wikicast.report.components.axes import Axis
+from wikicast.report.components.charts import GREY, Bars, Line, bar_chart, line_chart
+from wikicast.report.components.formats import count, decimal, percent, plural
+from wikicast.report.components.page import (
+    Section,
+    Tile,
+    notice,
+    side_by_side,
+    strong,
+)
+from wikicast.report.components.table import Column, meter, table
+from wikicast.report.tagging.results import Results
+from wikicast.tagging.evaluate import confidence
+from wikicast.tagging.evaluate.record import Metrics, Scores
+from wikicast.tagging.members.holdout import FEWEST_GROUPS
+
+_MEASURES = {"mean_f1": "Mean F1", "micro_f1": "Micro F1", "macro_f1": "Macro F1"}
+BASELINES = {"tuned_svm": "Tuned SVM", "commonest_labels": "Commonest labels"}
+_IN_PROSE = {
+    "tuned_svm": "a tuned linear SVM",
+    "commonest_labels": "a guess of the commonest labels",
+}
+_FEW_DOCUMENTS = 100
+_NOTABLE_MISS = 0.03
+_LATER_MATERIAL = "New material may score lower."
+
+
+def tiles_of(results: Results) -> list[Tile]:
+    metrics, corpus, aim = results.metrics, results.corpus, results.metrics.aim
+    rival, scores = next(iter(metrics.baselines.items()))
+    tiles = [
+        Tile(
+            f"{results.noun.title()}s tagged",
+            count(corpus.predict.documents),
+            f"from {plural(corpus.labels, 'label')}",
+        ),
+        Tile(
+            _MEASURES[aim],
+            decimal(metrics[aim]),
+            f"{BASELINES[rival]}: {decimal(scores[aim])}",
+            "warning" if metrics.beaten_by else "plain",
+        ),
+        Tile(
+            "Tags that are right",
+            percent(metrics.precision),
+            f"{metrics.tags_per_document:.1f} tags a {results.noun}",
+        ),
+        Tile("Labels found", percent(metrics.recall), "of those that people gave"),
+    ]
+    if line := _unread(metrics):
+        note = f"of tags: those from {line.score:.4g}, of which {percent(line.precision or 0)} were right"
+        tiles.append(Tile("Can go in unread", percent(line.coverage), note))
+    return tiles
+
+
+def _unread(metrics: Metrics) -> confidence.Line | None:
+    """The line for 90%, or else that for 95%."""
+    return min(
+        (line for line in metrics.acceptance if line.aim >= 0.9), key=lambda line: line.aim, default=None
+    )
+
+
+def headline(results: Results) -> str:
+    metrics, line = results.metrics, _unread(results.metrics)
+    scored = plural(metrics.documents, f"unseen {results.noun}")
+    advice = "No tag has been shown sure enough to go in unread."
+    if line:
+        advice = f"Tags that score {line.score:.4g} or more were {percent(line.precision or 0)} right."
+    return f"{_MEASURES[metrics.aim]} is {decimal(metrics[metrics.aim])} on {scored}. {advice}"
+
+
+def _origin(results: Results) -> str:
+    """Which documents the scores come from, and how far new ones may differ."""
+    metrics, noun, order = results.metrics, results.noun, results.members.validation.order
+    scored = plural(metrics.documents, noun)
+    if metrics.scored_on == "predict":
+        miss = metrics.estimate - metrics[metrics.aim]
+        estimate = f"The training file alone pointed to {decimal(metrics.estimate)}"
+        if miss > _NOTABLE_MISS:
+            estimate += f", which is {decimal(miss)} too high for these {noun}s"
+        return (
+            f"The scores come from {scored} with known labels, which played no part in training. {estimate}."
+        )
+    if order == "shuffled":
+        source = (
+            f"The scores come from {scored} of the training set, each tagged by models that had not seen it."
+        )
+    else:
+        why = "changes along its length" if order == "drift" else "is in time order"
+        source = (
+            f"The training file {why}, so the scores come from its last {scored}, "
+            "tagged by models that learnt only from earlier ones."
+        )
+    return f"The {noun}s to tag have no labels to check against. {source} {_LATER_MATERIAL}"
+
+
+def verdict_on(results: Results) -> list[str]:
+    metrics, aim = results.metrics, results.metrics.aim
+    rival = [*metrics.beaten_by, *metrics.baselines][0]
+    gain = metrics.baselines[rival].gain
+    low, high = gain.intervals[aim]
+    margin = f" by {abs(gain[aim]):.3f} in {_MEASURES[aim].replace('M', 'm')}"
+    chance = ", which is within chance" if low <= 0 <= high else ""
+    if rival in metrics.beaten_by:
+        verdict = notice(
+            strong("A baseline wins here. "), f"wikicast trails {_IN_PROSE[rival]}{margin}{chance}."
+        )
+    elif gain[aim] == 0:
+        verdict = notice(f"wikicast is level with {_IN_PROSE[rival]}.", tone="plain")
+    else:
+        verdict = notice(
+            f"wikicast leads {_IN_PROSE[rival]}{margin}{chance}.", tone="plain" if chance else "good"
+        )
+    scored = plural(metrics.documents, results.noun)
+    lost = [name for key, name in _MEASURES.items() if key != aim and gain.intervals[key][1] < 0]
+    blocks = [verdict, _origin(results)]
+    if lost:
+        blocks.insert(
+            1, f"The baseline is ahead in {' and '.join(lost).replace('M', 'm')}, which was not the aim."
+        )
+    if metrics.documents < _FEW_DOCUMENTS:
+        blocks.append(notice(f"With only {scored} scored, every figure here is rough."))
+    if (
+        results.corpus.duplicates
+        and (different := results.corpus.documents - results.corpus.duplicates) < FEWEST_GROUPS
+    ):
+        too_few = (
+            f"The training file has only {plural(different, f'different {results.noun}')}, too few to keep"
+        )
+        blocks.append(notice(f"{too_few} copies together. Its scores hold only for further copies."))
+    copies = results.corpus.predict.also_in_train
+    if metrics.scored_on == "predict" and copies >= 0.01 * metrics.documents:
+        blocks.append(
+            f"{results.noun.title()}s to tag that are also in the training set, and so flatter every "
+            f"method: {count(copies)}."
+        )
+    return blocks
+
+
+def scores_section(results: Results) -> Section:
+    metrics = results.metrics
+    methods: dict[str, Scores] = {"wikicast": metrics}
+    methods |= {BASELINES[name]: scores for name, scores in metrics.baselines.items()}
+    series = [
+        Bars(
+            name,
+            [scores[measure] for measure in _MEASURES],
+            [scores.intervals[measure][0] for measure in _MEASURES],
+            [scores.intervals[measure][1] for measure in _MEASURES],
+            colour=GREY if name == BASELINES["commonest_labels"] else None,
+        )
+        for name, scores in methods.items()
+    ]
+    note = (
+        f"F1 runs from 0 to 1, and falls with each wrong or missed label. Mean F1 counts each {results.noun} "
+        "alike, micro F1 each tag, and macro F1 each label, however rare. Lines are 95% intervals."
+    )
+    chart = bar_chart(
+        "Beside the baselines",
+        list(_MEASURES.values()),
+        series,
+        axis=Axis(format=decimal, high=1),
+        note=note,
+    )
+    return Section("Scores", [chart])
+
+
+def lines_section(results: Results) -> Section:
+    metrics = results.metrics
+    curve = metrics.precision_curve
+    bins = [row for row in metrics.calibration if row.tags >= 10]
+    right = Axis("Tags that are right", percent, high=1)
+    coverage = line_chart(
+        "Precision against coverage",
+        [Line("Right", [row.coverage for row in curve], [row.precision for row in curve])],
+        x=Axis("Share of tags accepted, best scores first", percent, high=1),
+        y=right,
+    )
+    lines = [
+        Line("Tags", [row.score for row in bins], [row.precision for row in bins], markers=True),
+        Line("A score that is exactly a probability", [0, 1], [0, 1], dashed=True, colour=GREY),
+    ]
+    honesty = (
+        line_chart("What a score means", lines, x=Axis("Score", high=1), y=right) if len(bins) > 1 else None
+    )
+    rules = table(
+        "Where to draw the line",
+        [
+            Column("To be right on"),
+            Column("Accept scores from", "{:.4g}".format),
+            Column("Share of tags", percent),
+            Column("Were right", percent),
+            Column("95% interval"),
+        ],
+        [
+            (
+                percent(row.aim),
+                row.score,
+                meter(row.coverage),
+                row.precision,
+                " to ".join(map(percent, row.interval)),
+            )
+            for row in metrics.acceptance
+        ],
+        note="A line is drawn on held-out training documents, where a cautious estimate reaches the aim. "
+        f"The figures here come from trying it on other {results.noun}s. Too few tags give no line.",
+    )
+    too_few = "No score has been shown to make tags right 80% of the time. Have someone read them all."
+    return Section("What can be accepted unread", [rules or too_few, side_by_side(coverage, honesty)])
