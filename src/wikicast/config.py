@@ -27,9 +27,13 @@ class Community(HistorySettings):
     forecast: ForecastSettings
 
     @model_validator(mode="after")
-    def _auto_needs_editors(self) -> Self:
+    def _settings_fit_together(self) -> Self:
         if self.forecast.quitter_share == "auto" and self.forecast.editors is None:
             raise ValueError("'quitter_share: auto' matches a list of editors; give one in 'editors'")
+        if not any(self.forecast.members().values()) and self.forecast.for_matrix()["prior"] == "none":
+            raise ValueError(
+                "with no prior and no member, nothing would forecast; raise 'trees' or 'smooth_models'"
+            )
         return self
 
 

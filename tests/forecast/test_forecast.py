@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 
@@ -101,6 +102,8 @@ def test_a_backtest_is_the_forecast_that_would_have_been_made():
     [
         ({"horizon": 30}, "unknown key 'horizon'; the nearest valid key is 'horizon_days'"),
         ({"offsets": 0}, "offsets: input should be greater than or equal to 1, not 0"),
+        ({"method": "herring", "trees": 0}, "with no prior and no member"),
+        ({"prior": "none", "smooth_models": 0}, "with no prior and no member"),
         ({"cutoff": "soon"}, "cutoff: 'soon' is not a date"),
     ],
 )
@@ -120,6 +123,22 @@ def test_a_forecaster_fetches_a_url_once_and_checks_it_as_the_config_does(tmp_pa
         with pytest.raises(WikicastError, match="holds a password"):
             fitted(f"{server.url.replace('//', '//me:secret@')}/edits.csv")
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "kinds"),
+    [
+        ({}, {"smooth": 4}),
+        ({"trees": 3, "boosters": 1}, {"trees": 3, "boosters": 1, "smooth": 4}),
+        ({"smooth_models": 0}, {}),
+        ({"method": "herring", "boosters": 1}, {"trees": 200}),
+    ],
+)
+def test_a_method_has_its_own_members_and_those_asked_for(settings, kinds):
+    edits = edits_at(**{str(step): [CUTOFF - days * DAY for days in range(1, 500, step)] for step in (2, 90)})
+    forecaster = Forecaster(offsets=2, **settings).fit(edits)
+    assert Counter(member.kind for member, _ in forecaster.fit_.pool) == kinds
+    assert_sensible(forecaster.predict())
 
 
 def test_a_forecaster_that_was_not_fitted_says_so():

@@ -163,7 +163,7 @@ def test_editing_one_kind_of_member_retrains_no_other(kind, monkeypatch):
     def digests():
         fingerprint.cache_clear()
         train = ROOT / "workflow/scripts/forecast/train_batch.py"
-        found = {name: fingerprint(train, f"forecast/members/{name}.py") for name in METHODS["blend"].members}
+        found = {name: fingerprint(train, f"forecast/members/{name}.py") for name in METHODS["blend"].kinds}
         return found | {"matrix": fingerprint(train.with_name("build_matrix.py"))}
 
     before, read = digests(), Path.read_bytes

@@ -77,6 +77,14 @@ def test_a_history_without_the_columns_that_were_learnt_from_is_refused(saved):
         predict(saved, simulated()[0][["user", "timestamp"]])
 
 
+def test_a_model_without_trees_needs_only_names_and_times(tmp_path):
+    edits = simulated()[0].query("~is_anonymous and ~is_bot")
+    fitted_on_simulated(trees=0, boosters=0).save(tmp_path / "model")
+    assert predict(tmp_path / "model", edits[["user", "timestamp"]]).equals(
+        predict(tmp_path / "model", edits)
+    )
+
+
 def test_every_damaged_or_missing_file_is_noticed(saved, tmp_path):
     for number, original in enumerate(saved.iterdir()):
         copy = shutil.copytree(saved, tmp_path / str(number))

@@ -11,7 +11,7 @@ from workflow_support import EVERYTHING, changed
 # The jobs of each stage and all after it, for `wiki` (a forecast and one backtest) and for `news`.
 APPLY = Counter(apply_model=1, issue_forecast=1, report_forecast=1)
 SCORE = Counter(summarise_scores=1, report_forecast=1)
-SOLVE = APPLY | SCORE | Counter(solve_weights=2, measure_importance=1, score_backtests=1)
+SOLVE = APPLY | SCORE | Counter(solve_weights=2, measure_importance=1)
 MATRIX = SOLVE + Counter(build_matrix=2, train_batch=6)
 SAMPLES = MATRIX + Counter(draw_samples=2)
 TIMELINE = SAMPLES + Counter(cut_timeline=1, look_ahead=1)
@@ -47,8 +47,7 @@ def test_a_second_run_does_nothing(finished):
         (
             "backtests",
             2,
-            SCORE
-            + Counter(draw_samples=1, build_matrix=1, train_batch=3, solve_weights=1, score_backtests=1),
+            SCORE + Counter(draw_samples=1, build_matrix=1, train_batch=3, solve_weights=1),
         ),
         ("horizon_days", 160, SAMPLES),
         ("cutoff", "2024-05-01", TIMELINE),
@@ -97,7 +96,7 @@ def test_a_changed_input_file(finished):
     [
         (
             "forecast/members/boosters.py",
-            (SOLVE + Counter(train_batch=2)) + SCORE + Counter(score_backtests=1),
+            (SOLVE + Counter(train_batch=2)) + SCORE,
             {"wiki", "other"},
         ),
         ("forecast/evaluate/metrics.py", SCORE + SCORE, {"wiki", "other"}),

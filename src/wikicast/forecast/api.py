@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,9 +20,8 @@ from wikicast.forecast.community.monthly import monthly_table
 from wikicast.forecast.community.outlook import look_ahead
 from wikicast.forecast.community.track_record import Issued, issue_forecast
 from wikicast.forecast.community.words import words_of
-from wikicast.forecast.evaluate.backtest import pooled, score_fit
+from wikicast.forecast.evaluate.backtest import score_fits
 from wikicast.forecast.evaluate.importance import permutation_importance
-from wikicast.forecast.evaluate.metrics import metrics
 from wikicast.forecast.model import Model
 from wikicast.forecast.outputs import forecast_table, pseudonyms
 from wikicast.forecast.prior.network import Prior
@@ -147,19 +147,15 @@ class Forecaster:
 
     def metrics(self) -> dict[str, Any]:
         """The content of metrics.json. This trains the backtests."""
-        plan, timeline, seed, (matrix, _, model) = (
-            self.settings.forecast,
-            self.timeline_,
-            self.seed,
-            self.fit_,
+        plan, timeline, seed, own = self.settings.forecast, self.timeline_, self.seed, self.fit_
+        backtests = (
+            train("", timeline, plan, own.model.reading, seed, days) for days in plan.backtest_shifts()
         )
+        fits = ((fit.model, fit.matrix) for fit in chain([own], backtests))
         with threadpool_limits(1):
-            fits = (train("", timeline, plan, model.reading, seed, shift) for shift in plan.backtest_shifts())
-            backtests = pooled(
-                score_fit(fit.model, fit.matrix, timeline, plan.trained_for(), seed) for fit in fits
-            )
-            scored = score_fit(model, matrix, timeline, plan.editors, seed, self._later)
-            return metrics(scored, backtests, seed, **model.labels()).model_dump()
+            return score_fits(
+                fits, timeline, self._later, plan.editors, plan.trained_for(), seed
+            ).model_dump()
 
     def save(self, folder: StrPath) -> None:
         """Write the model, for `predict` and `wikicast predict`."""

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 
 class Method(NamedTuple):
-    members: dict[str, int]  # the kinds that it can have, and how many of each unless the config says
+    kinds: tuple[str, ...]  # of the members that it can have
+    trees: int  # unless the config says
     uses_prior: bool
     published_features_only: bool
     trees_hold_out_editors: bool  # or rows, and then one editor can be on both sides
@@ -13,14 +14,16 @@ class Method(NamedTuple):
 
 METHODS = {
     "blend": Method(
-        members={"trees": 200, "boosters": 4, "smooth": 4},
+        kinds=("trees", "boosters", "smooth"),
+        trees=0,
         uses_prior=True,
         published_features_only=False,
         trees_hold_out_editors=True,
         weighs_each_tree=False,
     ),
     "herring": Method(
-        members={"trees": 200},
+        kinds=("trees",),
+        trees=200,
         uses_prior=False,
         published_features_only=True,
         trees_hold_out_editors=False,

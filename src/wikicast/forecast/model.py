@@ -42,10 +42,6 @@ class Model:
     def simulated(self) -> bool:
         return self.reading["simulated"]
 
-    def labels(self) -> dict[str, Any]:
-        """What its scores are filed under."""
-        return {"simulated": self.simulated, "method": self.method, "horizon_days": self.horizon_days}
-
     def new_to(self, timeline: Timeline) -> Self | None:
         """This model, with a network of its prior that never saw that history. None if they all did."""
         encoder = self.ensemble.encoder

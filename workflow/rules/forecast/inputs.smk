@@ -9,10 +9,10 @@ def shift_days(wildcards):
     return int(wildcards.get("fit", "").removeprefix("backtest/").rstrip("/") or 0)
 
 
-def in_backtests(file):
+def of_each_fit(file):
     return lambda wildcards: [
-        f"<results>/forecast/{wildcards.community}/backtest/{shift}/{file}"
-        for shift in plan(wildcards).backtest_shifts()
+        f"<results>/forecast/{wildcards.community}/{fit}{file}"
+        for fit in ["", *(f"backtest/{shift}/" for shift in plan(wildcards).backtest_shifts())]
     ]
 
 

@@ -9,6 +9,7 @@ from wikicast.forecast.combine.weights import HALF_LIFE, mean_held_out, weigh
 from wikicast.forecast.features.definition import FAMILIES
 from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.members.base import Candidate
+from wikicast.forecast.members.forest import BinnedForest
 from wikicast.forecast.model import Model
 from wikicast.forecast.timeline.marks import mark_of
 from wikicast.forecast.timeline.record import Timeline, iso
@@ -35,7 +36,9 @@ def solve_model(
         prior.network.calibration if prior else None,
     )
     ensemble = Ensemble(matrix.encoder, [candidate.member for candidate in kept], solved, calibration)
-    used = {family.source for family in FAMILIES if set(family.columns) & set(matrix.encoder.columns)}
+    # Only trees read the bins, and with them the optional columns.
+    binned = matrix.encoder.columns if any(isinstance(own.predictor, BinnedForest) for own, _ in kept) else []
+    used = {family.source for family in FAMILIES if set(family.columns) & set(binned)}
     return Model(
         ensemble,
         method=matrix.method_name,

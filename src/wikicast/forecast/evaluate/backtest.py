@@ -1,6 +1,6 @@
-"""One forecast beside its baselines and what really happened."""
+"""The forecast and its backtests, beside their baselines and what really happened."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,8 @@ import pandas as pd
 from wikicast.forecast.community.lists import LIST_COLUMNS, with_lists
 from wikicast.forecast.community.records import records
 from wikicast.forecast.evaluate.groups import group_of
+from wikicast.forecast.evaluate.metrics import metrics
+from wikicast.forecast.evaluate.record import Metrics
 from wikicast.forecast.features.definition import COLUMNS, PUBLISHED_COUNT
 from wikicast.forecast.features.encoding import Inputs
 from wikicast.forecast.features.matrix import TrainingMatrix
@@ -43,18 +45,15 @@ def lightgbm_baseline(matrix: TrainingMatrix, inputs: Inputs, seed: int) -> np.n
     return np.expm1(np.maximum(forest.predict(without_prior), 0))
 
 
-def score_fit(
+def _scored(
     model: Model,
     matrix: TrainingMatrix,
     timeline: Timeline,
+    later: np.ndarray | None,
     editors: Listed,
     seed: int,
-    later: np.ndarray | None = None,
 ) -> pd.DataFrame:
-    """A row per editor, or none without a model or the truth.
-
-    A backtest's truth is in the timeline. The forecast's own is `later`, from `edits_after`.
-    """
+    """A row per editor, or none without a model or the truth. A backtest's truth is in the timeline."""
     if not model.ensemble.members or (later is None and matrix.cutoff == timeline.cutoff):
         return pd.DataFrame()
     samples = draw_samples(timeline, (timeline.cutoff - matrix.cutoff) // DAY, model.horizon_days)
@@ -75,5 +74,19 @@ def score_fit(
     ).join(people[[*forecast, *LIST_COLUMNS]])
 
 
-def pooled(scored: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat([rows for rows in scored if len(rows)] or [pd.DataFrame()], ignore_index=True)
+def score_fits(
+    fits: Iterator[tuple[Model, TrainingMatrix]],
+    timeline: Timeline,
+    later: np.ndarray | None,
+    editors: Listed,
+    backtest_editors: Listed,
+    seed: int,
+) -> Metrics:
+    """`fits` yields the forecast's own, then the backtests'. `later` is from `edits_after`."""
+    model, matrix = next(fits)
+    own = _scored(model, matrix, timeline, later, editors, seed)
+    earlier = [rows for fit in fits if len(rows := _scored(*fit, timeline, None, backtest_editors, seed))]
+    backtests = pd.concat(earlier or [pd.DataFrame()], ignore_index=True)
+    return metrics(
+        own, backtests, seed, simulated=model.simulated, method=model.method, horizon_days=model.horizon_days
+    )
