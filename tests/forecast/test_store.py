@@ -1,11 +1,15 @@
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
-from forecast_support import CUTOFF, DAY, fitted, fitted_on_simulated, simulated
+from forecast_support import CUTOFF, DAY, edits_at, fitted, fitted_on_simulated, simulated
 
+from wikicast.forecast.api import read_timeline
 from wikicast.forecast.community.store import Issue
+from wikicast.forecast.community.track_record import usual_share
 from wikicast.io.files import read_json, write_json
 
 # One forecast of `simulated()`, as each format stored it.
@@ -48,11 +52,18 @@ def test_the_next_run_scores_the_month_that_has_passed(last_month, store):
     [score] = fitted_on_simulated().issue(store).track_record.forecasts
     assert (score.cutoff, score.days_passed, score.editors) == ("2024-05-01", 31, len(forecast))
     assert (score.actual_edits, score.actual_active) == (len(made), made.nunique())
-    assert score.expected_edits == round(forecast["mean_edits"].sum() * 31 / 153)
+    assert 1 < score.expected_edits / (forecast["mean_edits"].sum() * 31 / 153) < 1.4
     said = last_month.outlook().query("month == '2024-05'").set_index("measure")["value"]
     assert {month.measure: month.value for month in score.months} == said.to_dict()
     happened = fitted_on_simulated().monthly().set_index("month").loc["2024-05"]
     assert all(month.actual == happened[month.measure] for month in score.months)
+
+
+def test_part_of_a_forecast_follows_the_communitys_own_pace():
+    # Everyone works for 60 days. Of what is left of that, on average, the next 30 days hold three quarters.
+    stints = {f"{start}": CUTOFF - (start + np.arange(60)) * DAY for start in range(1, 1400)}
+    issue = SimpleNamespace(cutoff=int(EARLIER.timestamp()), horizon_days=153)
+    assert usual_share(read_timeline(edits_at(**stints)), issue, 30 * 86_400) == pytest.approx(0.75, abs=0.02)
 
 
 def test_a_finished_forecast_scores_as_its_own_check_does(tmp_path):

@@ -95,6 +95,7 @@ def test_the_page_agrees_with_the_files(show, wiki, width):
     headings = [heading.text for heading in browser.all("h2")]
     assert headings == [
         "Whom to contact",
+        "Find anyone",
         "Health",
         "Was the last forecast right?",
         "How far to trust it",
@@ -114,11 +115,12 @@ def test_the_page_agrees_with_the_files(show, wiki, width):
 
 def test_one_search_finds_anyone_up_to_a_stated_size(show, wiki, monkeypatch):
     browser = show(wiki)
+    assert len(browser.all("input")) == 1
     for user in wiki.forecast["user"].iloc[[0, 1, -1]]:
-        assert browser.search("Find any", user.removeprefix(LONG_NAME))[0][0] == user
+        assert browser.search("Each editor, by", user.removeprefix(LONG_NAME))[0][0] == user
     monkeypatch.setattr(people, "MOST_FINDABLE", 100)
     assert f"holds 100 of {len(wiki.forecast)}; forecast.csv has everyone" in show(wiki).text()
-    assert browser.search("Find any", wiki.contacts["user"].iloc[-1].removeprefix(LONG_NAME))
+    assert browser.search("Each editor, by", wiki.contacts["user"].iloc[-1].removeprefix(LONG_NAME))
 
 
 @pytest.mark.parametrize("width", [DESKTOP, PHONE])

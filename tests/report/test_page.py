@@ -143,7 +143,7 @@ def test_bars_are_as_long_as_their_values(browser, page):
 
 
 def test_real_data_has_no_banner(tmp_path):
-    write_page(tmp_path / "report.html", title="Wiki", simulated=False)
+    write_page(tmp_path / "report.html", title="Wiki", headline="Up", simulated=False)
     assert "imulated data" not in (tmp_path / "report.html").read_text()
 
 

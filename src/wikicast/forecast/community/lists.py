@@ -20,14 +20,15 @@ LIST_COLUMNS = ["list", "could_drop", "could_settle", "quiet_days", "edits_last_
 def with_lists(people: pd.DataFrame, horizon_days: int) -> pd.DataFrame:
     """Add each person's `list`, or "", to their record and their chances."""
     year, share = people["edits_last_year"], people["share_last_year"]
-    is_regular = (year >= FEWEST_EDITS) & (people["active_days_365d"] > 1)
+    # Someone who has slowed down already would count for little by the last horizon alone.
+    usual = np.maximum(people["edits_last_horizon"], year * min(horizon_days / ACTIVE_DAYS, 1))
+    # Within a short horizon, someone who usually makes one edit often makes none by chance.
+    is_regular = (year >= FEWEST_EDITS) & (people["active_days_365d"] > 1) & (usual >= 2)
     is_valuable = is_regular | ((share >= LARGE_SHARE) & (year > 2))
-    could_drop = is_valuable & ((people["quiet_days"] <= GONE_DAYS) | (share >= CARRYING_SHARE))
+    could_drop = is_valuable & ((people["quiet_days"] <= GONE_DAYS) | (share > CARRYING_SHARE))
     could_settle = people["is_newcomer"] & (people["blocked"] == 0)
     is_here, is_at_risk = people["quiet_days"] <= QUIET_DAYS, could_drop & (people["p_drop"] >= LEAST_RISK)
     is_promising = could_settle & is_here & (people["p_regular"] >= LEAST_PROMISE)
-    # Someone who has slowed down already would count for little by the last horizon alone.
-    usual = np.maximum(people["edits_last_horizon"], year * min(horizon_days / ACTIVE_DAYS, 1))
     return people.assign(
         list=np.select([is_promising, is_at_risk & is_here, is_at_risk], [NEWCOMER, FADING, QUIET], ""),
         could_drop=could_drop & ~is_promising,

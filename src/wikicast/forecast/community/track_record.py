@@ -7,6 +7,7 @@ import pandas as pd
 from wikicast.forecast.community.contacts import assess, contact_table
 from wikicast.forecast.community.lists import ListScore, score_lists
 from wikicast.forecast.community.outlook import Outlook
+from wikicast.forecast.community.records import MONTH_DAYS
 from wikicast.forecast.community.store import Issue, issued_before, keep
 from wikicast.forecast.community.words import words_of
 from wikicast.forecast.features.samples import ACTIVE_DAYS, edits_in
@@ -17,6 +18,8 @@ from wikicast.io.json_model import JsonModel
 
 # If more of the edits that a forecast saw have changed, the history now counts something else.
 _MOST_CHANGED = 0.2
+# The usual pace comes from this many earlier horizons, pulled to an even one by this many edits.
+_PACE_MONTHS, _EVEN_EDITS = 36, 1000
 
 
 class MonthScore(JsonModel):
@@ -38,7 +41,7 @@ class IssueScore(JsonModel):
     days_passed: float  # at most the horizon
     editors: int
     editors_missing: int  # renamed or left out since, and not scored
-    expected_edits: int  # so far, at an even pace
+    expected_edits: int  # so far
     actual_edits: int
     expected_active: int  # by the end of the horizon
     actual_active: int
@@ -50,6 +53,22 @@ class TrackRecord(JsonModel):
     simulated: bool
     forecasts: list[IssueScore]  # latest first
     not_comparable: list[str]  # the cutoffs of forecasts that were made from another history
+
+
+def usual_share(timeline: Timeline, issue: Issue, seconds: int) -> float:
+    """The share of a horizon's edits that known editors used to make in its first `seconds`.
+
+    People leave all the time, so it is more than an even share.
+    """
+    horizon = issue.horizon_days * DAY
+    if seconds == horizon:
+        return 1
+    early, whole = _EVEN_EDITS * seconds / horizon, _EVEN_EDITS
+    for start in range(issue.cutoff - horizon, timeline.first, -MONTH_DAYS * DAY)[:_PACE_MONTHS]:
+        known = edits_in(timeline, start - ACTIVE_DAYS * DAY, start) > 0
+        early += edits_in(timeline, start, start + seconds)[known].sum()
+        whole += edits_in(timeline, start, start + horizon)[known].sum()
+    return early / whole
 
 
 def score_issue(
@@ -73,7 +92,7 @@ def score_issue(
         days_passed=round(passed * issue.horizon_days, 2),
         editors=len(people),
         editors_missing=len(issue.people) - len(people),
-        expected_edits=round(people["mean_edits"].sum() * passed),
+        expected_edits=round(people["mean_edits"].sum() * usual_share(timeline, issue, stop - issue.cutoff)),
         actual_edits=people["actual"].sum(),
         expected_active=round(people["p_active"].sum()),
         actual_active=(people["actual"] > 0).sum(),

@@ -137,7 +137,7 @@ def line_chart(
         y_label=y.label,
         x_ticks=across.ticks,
         y_ticks=up.ticks,
-        numbers=folded("Show the numbers", table(title, columns, rows, first=12)),
+        numbers=folded("Show the numbers", table(title, columns, rows, first=12, search="")),
     )
 
 

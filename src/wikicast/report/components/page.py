@@ -98,7 +98,7 @@ def write_page(
     *,
     title: str,
     subtitle: str = "",
-    headline: str = "",
+    headline: str,
     simulated: bool,
     tiles: Sequence[Tile] = (),
     lead: Sequence[str | None] = (),

@@ -116,7 +116,11 @@ def _workings(findings: Findings) -> list[str]:
         if model.samples
         else "This history is too short to learn from, so the forecast rests on other communities alone."
     )
-    blocks = [learnt, side_by_side(drivers, weights), folded("Every member", table("Members", columns, rows))]
+    blocks = [
+        learnt,
+        side_by_side(drivers, weights),
+        folded("Every member", table("Members", columns, rows, search="")),
+    ]
     return blocks + (_correction(correction) if correction else [])
 
 

@@ -15,7 +15,7 @@ from wikicast.report.forecast.findings import Findings
 from wikicast.report.forecast.health import health
 from wikicast.report.forecast.left_out import suspected_bots
 from wikicast.report.forecast.outlook import fan_charts, headline
-from wikicast.report.forecast.people import whom_to_contact
+from wikicast.report.forecast.people import find_anyone, whom_to_contact
 from wikicast.report.forecast.trust import caution, earlier_forecasts, trust
 
 
@@ -57,6 +57,7 @@ def write_report(path: StrPath, name: str, findings: Findings) -> None:
         ],
         sections=[
             whom_to_contact(findings),
+            find_anyone(findings),
             _health(findings),
             earlier_forecasts(findings),
             trust(findings),

@@ -35,7 +35,7 @@ def carried(findings: Findings) -> Markup | None:
     """A notice, if one person did most of last year's work."""
     words, people = findings.words, findings.people
     top = described(people.nlargest(1, "edits_last_year"), words).iloc[0]
-    if top["share_last_year"] < CARRYING_SHARE:
+    if top["share_last_year"] <= CARRYING_SHARE or top["edits_last_year"] < 3:
         return None
     made = top["edits_last_year"]
     return notice(
@@ -86,7 +86,30 @@ def _listing(findings: Findings, group: str) -> Markup:
     return listing or paragraph(strong(f"{TITLES[group]}: nobody. "), f"There are no {rule}.")
 
 
-def _everyone(findings: Findings) -> Markup:
+def _newly_listed(findings: Findings) -> Markup | None:
+    if not (earlier := findings.track_record.forecasts):
+        return None
+    names = findings.people.set_index("user")["shown"][_new(findings)]
+    shown = Markup(", ").join(map(isolated, names.head(MOST_NAMED))) or "nobody"
+    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return paragraph(strong(f"New on the lists since {earlier[0].cutoff[:10]}: "), shown, more, ".")
+
+
+def whom_to_contact(findings: Findings) -> Section:
+    days = plural(findings.model.horizon_days, "day")
+    introduction = findings.words.say(
+        f"A drop means making, in the next {days}, at most a quarter of the edits made in the last {days}. "
+        "Each list is in order of the edits at risk: that chance times the person's usual work. "
+        f"A regular made {FEWEST_EDITS} or more edits in the last year, or a large share of them."
+    )
+    lists = [_listing(findings, group) for group in TITLES]
+    return Section(
+        "Whom to contact",
+        [introduction, carried(findings), _newly_listed(findings), *lists],
+    )
+
+
+def find_anyone(findings: Findings) -> Section:
     words, people = findings.words, findings.people
     # Whoever is on a list, then the busiest.
     order = people.assign(is_listed=people["list"] != "").sort_values(
@@ -117,30 +140,5 @@ def _everyone(findings: Findings) -> Markup:
     note = f"The forecast is of {words.edit}s in the next {plural(findings.model.horizon_days, 'day')}."
     if len(people) > MOST_FINDABLE:
         note += f" This page holds {MOST_FINDABLE:,} of {len(people):,}; forecast.csv has everyone."
-    title = (
-        f"Find any of the {words.editors(len(people))}" if len(people) > 1 else words.say("The one editor")
-    )
-    return table(title, columns, rows, note=note, first=3, search="Search by name")
-
-
-def _newly_listed(findings: Findings) -> Markup | None:
-    if not (earlier := findings.track_record.forecasts):
-        return None
-    names = findings.people.set_index("user")["shown"][_new(findings)]
-    shown = Markup(", ").join(map(isolated, names.head(MOST_NAMED))) or "nobody"
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return paragraph(strong(f"New on the lists since {earlier[0].cutoff[:10]}: "), shown, more, ".")
-
-
-def whom_to_contact(findings: Findings) -> Section:
-    days = plural(findings.model.horizon_days, "day")
-    introduction = findings.words.say(
-        f"A drop means making, in the next {days}, at most a quarter of the edits made in the last {days}. "
-        "Each list is in order of the edits at risk: that chance times the person's usual work. "
-        f"A regular made {FEWEST_EDITS} or more edits in the last year, or a large share of them."
-    )
-    lists = [_listing(findings, group) for group in TITLES]
-    return Section(
-        "Whom to contact",
-        [introduction, carried(findings), _newly_listed(findings), *lists, _everyone(findings)],
-    )
+    title = f"Each {words.editor}, by forecast"
+    return Section("Find anyone", [table(title, columns, rows, note=note, first=3, search="Search by name")])

@@ -89,7 +89,7 @@ def _totals(findings: Findings, tests: Mapping[str, Scores]) -> Markup:
         f"{plural(findings.model.horizon_days, 'day')}. These count only the editors of the year before that "
         "date, so they are below the whole community's totals. The last two columns compare person by person."
     )
-    return table(words.say("Each editor's forecast, tested"), columns, rows, note=words.say(note))
+    return table(words.say("Each editor's forecast, tested"), columns, rows, note=words.say(note), search="")
 
 
 def _outcome(score: ListScore, outcome: Outcome, words: Words, is_over: bool) -> Cell:
@@ -142,7 +142,7 @@ def _issue(score: IssueScore, words: Words) -> Iterator[str]:
     when = f"Over its {days}" if is_over else f"In the first {score.days_passed:,.0f} of its {days}"
     yield (
         f"{when}, the {words.editors(score.editors)} that it covered made {words.edits(score.actual_edits)}. "
-        f"It expected {score.expected_edits:,}{'' if is_over else ' by now, at an even pace'}. "
+        f"It expected {score.expected_edits:,}{'' if is_over else ' by now'}. "
         f"It expected {score.expected_active:,} of them to stay, and {score.actual_active:,} "
         + ("did." if is_over else f"{'has' if score.actual_active == 1 else 'have'} been seen so far.")
     )
