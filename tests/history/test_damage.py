@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from wikicast.errors import WikicastError
 from wikicast.forecast.api import build_prior, predict, read_timeline
-from wikicast.forecast.timeline.guards import refuse_gaps
 from wikicast.forecast.timeline.likely_bots import likely_bots, sign_of_software
+from wikicast.forecast.timeline.past import refuse_gaps
 
 
 def community(days=900, a_day=4.0, seed=0):

@@ -28,8 +28,7 @@ from wikicast.forecast.prior.network import Prior
 from wikicast.forecast.prior.training import train_prior
 from wikicast.forecast.timeline.cutoff import checked_timeline, edits_after
 from wikicast.forecast.timeline.editors import Listed
-from wikicast.forecast.timeline.guards import refuse_gaps
-from wikicast.forecast.timeline.past import refuse_missing_past
+from wikicast.forecast.timeline.past import refuse_gaps, refuse_missing_past
 from wikicast.forecast.timeline.record import Timeline
 from wikicast.forecast.train import Fit, train
 from wikicast.history.ingest import Given, IngestOptions, ingest

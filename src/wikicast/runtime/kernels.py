@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from filelock import FileLock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _unregistered: list[Callable[..., Any]] = []
@@ -27,6 +26,7 @@ def kernel(function: Function) -> Function:
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
+        from filelock import FileLock
         from numba import typeof
 
         dispatcher, signature = _dispatcher(function), tuple(map(typeof, arguments))

@@ -18,7 +18,7 @@ from wikicast.forecast.features.smooth_inputs import NAMES
 from wikicast.forecast.methods import METHODS
 from wikicast.forecast.prior.network import find_prior
 from wikicast.forecast.timeline.editors import Listed, choose_editors
-from wikicast.forecast.timeline.guards import refuse_gaps
+from wikicast.forecast.timeline.past import refuse_gaps
 from wikicast.forecast.timeline.record import DAY, Timeline
 from wikicast.runtime.jobs import NOTICE, log, progress
 

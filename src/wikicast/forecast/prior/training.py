@@ -11,8 +11,8 @@ from wikicast.forecast.combine.calibration import fit_calibration
 from wikicast.forecast.features.samples import draw_samples
 from wikicast.forecast.features.smooth_inputs import NAMES, smooth_inputs
 from wikicast.forecast.prior.network import Network, Prior
-from wikicast.forecast.timeline.guards import refuse_gaps
 from wikicast.forecast.timeline.marks import mark_of
+from wikicast.forecast.timeline.past import refuse_gaps
 from wikicast.forecast.timeline.record import DAY, EDIT_FIELDS, Timeline
 from wikicast.runtime.jobs import progress
 from wikicast.stats.links import sigmoid, softplus

@@ -38,7 +38,7 @@ def _previous_visits(starts: np.ndarray, times: np.ndarray, pages: np.ndarray) -
     return previous
 
 
-def cut_timeline(folder: StrPath, cutoff: int) -> Timeline:
+def _read_timeline(folder: StrPath, cutoff: int) -> Timeline:
     """Read an ingested history up to `cutoff`, one column at a time to spare memory."""
     table = pq.ParquetFile(Path(folder, "edits.parquet"))
     times = _seconds(table.read(["timestamp"])[0])
@@ -72,7 +72,7 @@ def cut_timeline(folder: StrPath, cutoff: int) -> Timeline:
     blocked = pc.index_in(log["user"].cast(pa.large_string()), names).fill_null(-1).to_numpy()
     block_start, block_end = _seconds(log["start"]), _seconds(log["end"])
     relevant = (blocked >= 0) & (block_start < cutoff)
-    timeline = Timeline(
+    return Timeline(
         cutoff=cutoff,
         is_git=Summary.load(Path(folder, SUMMARY)).git,
         names_json=np.frombuffer(json.dumps(names.to_pylist()).encode(), np.uint8),
@@ -87,7 +87,10 @@ def cut_timeline(folder: StrPath, cutoff: int) -> Timeline:
         block_end=np.where(block_end < cutoff, block_end, FOR_EVER)[relevant],
         gaps=find_gaps(folder, cutoff),
     )
-    return without_name_order(timeline)
+
+
+def cut_timeline(folder: StrPath, cutoff: int) -> Timeline:
+    return without_name_order(_read_timeline(folder, cutoff))
 
 
 def checked_timeline(name: str, folder: StrPath, cutoff: datetime | None) -> Timeline:

@@ -1,4 +1,4 @@
-"""Choosing the cutoff, and refusing a history that would mislead the forecast."""
+"""Choosing the cutoff, and finding the gaps before it."""
 
 from datetime import datetime
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from wikicast.errors import WikicastError
-from wikicast.forecast.timeline.record import DAY, Gap, Timeline, iso
+from wikicast.forecast.timeline.record import DAY, Gap, iso
 from wikicast.history.activity import DAYS, LONGEST_PAUSE_DAYS, Activity, Silence
 from wikicast.history.summary import SUMMARY, Summary
 from wikicast.io.files import StrPath
@@ -66,18 +66,3 @@ def find_gaps(folder: StrPath, cutoff: int) -> list[Gap]:
     outages, activity = Summary.load(Path(folder, SUMMARY)).outages, Activity.load(Path(folder, DAYS))
     gaps = activity.gaps(-(-cutoff // DAY), outages)
     return [Gap(silence.start * DAY, silence.stop * DAY, rate) for silence, rate in gaps.items()]
-
-
-def refuse_gaps(name: str, timeline: Timeline, lag_days: int) -> None:
-    """Raise for a gap in the last `lag_days`, or in the year before, which decides who was active then."""
-    gaps = [gap for gap in timeline.gaps if gap.stop > timeline.cutoff - (lag_days + _YEAR_DAYS) * DAY]
-    if gaps:
-        gap, dates = gaps[-1], ", ".join(iso(gap.start) for gap in gaps)
-        raise WikicastError(
-            f"{name}: nobody edited in the {(gap.stop - gap.start) // DAY} days from {iso(gap.start)} to "
-            f"{iso(gap.stop - DAY)}, though {gap.editors_a_day:.1f} or more people a day did on both sides"
-            + f" ({len(gaps)} such gaps)"
-            * (len(gaps) > 1)
-            + ", and that would be learnt as everyone leaving; add the missing part of the history, "
-            f"or if the community was really closed, add to its settings `outages: [{dates}]`"
-        )

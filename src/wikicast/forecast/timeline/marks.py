@@ -22,7 +22,7 @@ _LEAST_LOG_ODDS = 17
 
 
 def _distinct(ascending: np.ndarray) -> np.ndarray:
-    return ascending[np.diff(ascending, prepend=ascending[:1] - 1) > 0]
+    return ascending[np.append(True, ascending[1:] != ascending[:-1])[: len(ascending)]]
 
 
 def tick_of(times: np.ndarray) -> int:
@@ -35,8 +35,9 @@ def tick_of(times: np.ndarray) -> int:
 
 def mark_of(timeline: Timeline, per_period: int = PER_PERIOD) -> str:
     """Text of about five characters for each time kept."""
-    times = _distinct(np.sort(timeline.times.clip(0, 2**32 - 1)))
-    _, firsts, counts = np.unique(times // PERIOD, return_index=True, return_counts=True)
+    times = _distinct(np.sort(timeline.times.astype("<u4")))
+    firsts = _distinct(np.searchsorted(times, np.arange(0, times[-1] + 1, PERIOD, "<u4")))
+    counts = np.diff(firsts, append=len(times))
     spread = firsts + ((np.arange(per_period)[:, None] + 0.5) / per_period * counts).astype(int)
     return b64encode(np.union1d(times[:_FIRST_EDITS], times[spread]).astype("<u4").tobytes()).decode()
 
@@ -65,7 +66,7 @@ def recognise(timeline: Timeline, marks: Mapping[str, str]) -> set[str]:
     if not marks:
         return set()
     times = np.sort(timeline.times)
-    ticks, own_tick, known = cache(lambda tick: times // tick), tick_of(times), set()
+    ticks, own_tick, known = cache(lambda tick: times // tick if tick > 1 else times), tick_of(times), set()
     for name, mark in marks.items():
         marked = marked_times(mark)
         tick = max(own_tick, tick_of(marked))

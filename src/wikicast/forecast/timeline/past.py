@@ -1,4 +1,4 @@
-"""Whether a history has the past that a model was trained with. Without it, veterans look like newcomers."""
+"""Refusing a timeline that lacks part of its past: editors would seem to have left, or to be newcomers."""
 
 import numpy as np
 
@@ -10,6 +10,21 @@ from wikicast.runtime.jobs import NOTICE, log
 MOST_MISSING = 0.05  # of the periods: pages get deleted, and accounts are declared bots
 FEWEST_DAYS = 400
 _REMEDY = "give the whole history or, if this is all of it, set whole_history to true"
+
+
+def refuse_gaps(name: str, timeline: Timeline, lag_days: int) -> None:
+    """Raise for a gap in the last `lag_days`, or in the year before, which decides who was active then."""
+    gaps = [gap for gap in timeline.gaps if gap.stop > timeline.cutoff - (lag_days + 365) * DAY]
+    if gaps:
+        gap, dates = gaps[-1], ", ".join(iso(gap.start) for gap in gaps)
+        raise WikicastError(
+            f"{name}: nobody edited in the {(gap.stop - gap.start) // DAY} days from {iso(gap.start)} to "
+            f"{iso(gap.stop - DAY)}, though {gap.editors_a_day:.1f} or more people a day did on both sides"
+            + f" ({len(gaps)} such gaps)"
+            * (len(gaps) > 1)
+            + ", and that would be learnt as everyone leaving; add the missing part of the history, "
+            f"or if the community was really closed, add to its settings `outages: [{dates}]`"
+        )
 
 
 def refuse_missing_past(name: str, timeline: Timeline, first: int, cutoff: int, mark: str | None) -> None:
