@@ -83,7 +83,7 @@ def test_a_missing_part_is_refused_wherever_it_would_mislead(tmp_path):
     for use in (fitted, lambda path: predict(tmp_path / "model", path), lambda path: build_prior([path])):
         with pytest.raises(WikicastError, match=message):
             use(tmp_path / "edits.csv")
-    assert len(predict(tmp_path / "model", damaged, outages=["2024-02-01"])) == 40
+    assert len(predict(tmp_path / "model", damaged, outages=["2024-02-01"], whole_history=True)) == 40
 
 
 def test_a_gap_matters_only_within_the_period_learnt_from():
