@@ -14,6 +14,7 @@ MOST_SIGNS = 2
 NOTABLE_SHARE = 0.25
 _SILENT_DAYS = 14
 _FEWEST_FOR_TREND = 10
+_STEADY_MONTHS, _STEADY_DAYS = 9, 5  # of the last 12 and 30: fewer are a bad sign, and more a good one
 
 Record = Any  # a row of `records`
 
@@ -51,9 +52,9 @@ def _bad_signs(record: Record, words: Words) -> Iterator[str]:
         yield f"a burst: {best:,} of last year's {words.edits(year)} came within 30 days"
     if record.is_newcomer:
         yield f"still new: first {words.edit} {_days_ago(record.age_days)}"
-    elif record.age_days >= 12 * MONTH_DAYS and 0 < record.active_months <= 8:
+    elif record.age_days >= 12 * MONTH_DAYS and 0 < record.active_months < _STEADY_MONTHS:
         yield f"active in only {record.active_months} of the last 12 months"
-    if 0 < record.active_days_30d <= 5 and record.age_days >= MONTH_DAYS:
+    if 0 < record.active_days_30d < _STEADY_DAYS and record.age_days >= MONTH_DAYS:
         yield f"active on only {record.active_days_30d:.0f} of the last 30 days"
 
 
@@ -61,9 +62,9 @@ def _good_signs(record: Record, words: Words) -> Iterator[str]:
     weeks = max(record.age_days // 7 + 1, record.active_weeks_total)
     if record.age_days <= NEWCOMER_DAYS and record.active_weeks_total >= max(3, weeks / 3):
         yield f"active in {record.active_weeks_total:.0f} of {weeks:.0f} weeks since the first {words.edit}"
-    elif record.active_months >= 6:
+    elif record.active_months >= _STEADY_MONTHS:
         yield f"active in {record.active_months} of the last 12 months"
-    if record.active_days_30d >= 3:
+    if record.active_days_30d >= _STEADY_DAYS:
         yield f"active on {record.active_days_30d:.0f} of the last 30 days"
     yield _last_year(record, words)
 

@@ -45,8 +45,8 @@ def caution(findings: Findings) -> Markup | None:
         return _lost(trials, words)
     days = plural((timeline.cutoff - timeline.first) // DAY, "day")
     why = (
-        f"The history covers {days}, which leaves no earlier period of "
-        f"{plural(findings.model.horizon_days, 'day')} to forecast and check."
+        f"The history covers {days}, too few to make an earlier forecast of "
+        f"{plural(findings.model.horizon_days, 'day')} and check it."
         if findings.backtests
         else "Backtests are turned off (backtests: 0)."
     )
@@ -63,7 +63,10 @@ def _miss(expected: int, actual: int) -> Cell:
 def _against(gap: Estimate | None) -> str | None:
     if gap is None:
         return None
-    return gap.holds_zero * "perhaps " + ("worse" if gap.value > 0 else "better") if gap.value else "the same"
+    if not gap.value:
+        return "the same"
+    verdict = "worse" if gap.value > 0 else "better"
+    return f"perhaps {verdict}" if gap.holds_zero else verdict
 
 
 def _totals(findings: Findings, tests: Mapping[str, Scores]) -> Markup:
@@ -87,7 +90,8 @@ def _totals(findings: Findings, tests: Mapping[str, Scores]) -> Markup:
     note = (
         f"The method was run as of each date, and checked over the next "
         f"{plural(findings.model.horizon_days, 'day')}. These count only the editors of the year before that "
-        "date, so they are below the whole community's totals. The last two columns compare person by person."
+        "date, so they are below the whole community's totals. To stay is to make any edit. "
+        'The comparisons go person by person; "perhaps" marks a gap that could be chance.'
     )
     return table(words.say("Each editor's forecast, tested"), columns, rows, note=words.say(note), search="")
 
@@ -171,12 +175,12 @@ def trust(findings: Findings) -> Section:
     tests = {cutoff: scores for trial in trials for cutoff, scores in trial.by_cutoff.items()}
     lists = {cutoff: scores for trial in trials for cutoff, scores in trial.lists.items()}
     blocks = [
+        caution(findings),
         "The history goes on past this forecast's period, so the first row checks this very forecast."
         if findings.metrics.forecast
         else None,
-        caution(findings),
         _totals(findings, tests),
-        _lists("The lists, tested", lists, words),
+        _lists("The lists, tested", lists, words) or bool(trials) * "The lists were empty in every test.",
         *outlook_tests(findings.outlook, words),
     ]
     return Section("How far to trust it", blocks)

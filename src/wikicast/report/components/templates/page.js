@@ -64,6 +64,7 @@ function enhance(figure) {
       for (const cell of row.cells) cell.dataset.label = titles[cell.cellIndex];
     }
     table.tBodies[0].prepend(...visible);
+    figure.classList.add("ready");
     status.textContent = `${visible.length.toLocaleString("en")} of ${rows.length.toLocaleString("en")}`;
     more.textContent = expanded ? "Show fewer" : "Show all";
     more.hidden = matches.length <= first;
