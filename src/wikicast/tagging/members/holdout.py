@@ -24,9 +24,13 @@ _OLDEST_WEIGHT = 0.25
 Parts = list[np.ndarray]
 
 
+def _rest_and_end(groups: np.ndarray, forward: bool) -> Parts:
+    return np.split(groups, [round((1 - END_SHARE * forward) * len(groups))])
+
+
 def _folds(groups: np.ndarray, folds: int, forward: bool) -> tuple[list[Parts], Parts, Parts]:
     """Rounds, no development folds, and trials. No round learns from the end of a file that runs forward."""
-    rest, end = np.split(groups, [round((1 - END_SHARE * forward) * len(groups))])
+    rest, end = _rest_and_end(groups, forward)
     rounds = [[np.setdiff1d(rest, part), part] for part in np.array_split(rest, min(folds, len(rest)))]
     return ([[rest, end], *rounds], [], [end]) if forward else (rounds, [], [rest[::2], rest[1::2]])
 
@@ -68,7 +72,10 @@ def segment(
     if order == "shuffled" and finds_drift(texts, words[groups], truth[groups], plan.seed):
         order = "drift"
     forward = order != "shuffled"
-    groups = groups if forward else np.random.default_rng(plan.seed).permutation(groups)
+    # Before its end, a file that drifts is shuffled too: consecutive folds trained a slightly worse combiner.
+    if not plan.time_ordered:
+        rest, end = _rest_and_end(groups, forward)
+        groups = np.concatenate([np.random.default_rng(plan.seed).permutation(rest), end])
     rounds, development, trials = (
         _folds(groups, plan.folds, forward) if plan.folds else _published(groups, forward)
     )
