@@ -98,7 +98,7 @@ def test_the_page_says_where_its_scores_come_from_and_how_far_the_estimate_misse
         folder, tmp_path, lambda metrics: metrics.update(estimate=0.9, mean_f1=0.8, acceptance=[])
     )
     assert "pointed to 0.900, which is 0.100 too high" in page
-    assert "No tag has been shown sure enough" in page and "Can go in unread" not in page
+    assert "make tags right 90% of the time" in page and "Can go in unread" not in page
 
 
 def test_snakemake_report_holds_the_page(folder, tmp_path):

@@ -65,7 +65,7 @@ def _unread(metrics: Metrics) -> confidence.Line | None:
 def headline(results: Results) -> str:
     metrics, line = results.metrics, _unread(results.metrics)
     scored = plural(metrics.documents, f"unseen {results.noun}")
-    advice = "No tag has been shown sure enough to go in unread."
+    advice = "No score has been shown to make tags right 90% of the time."
     if line:
         advice = f"Tags that score {line.score:.4g} or more were {percent(line.precision or 0)} right."
     return f"{_MEASURES[metrics.aim]} is {decimal(metrics[metrics.aim])} on {scored}. {advice}"
