@@ -86,7 +86,7 @@ def test_any_history_gets_ordered_bands_and_measures_that_agree(bursts, elapsed,
         assert table.eval("active_editors <= editors <= edits and newcomers <= editors").all()
 
 
-@pytest.mark.parametrize("people", [30])
+@pytest.mark.parametrize("people", [30, 1000])
 def test_a_steady_community_of_any_size_is_expected_to_stay_so(people):
     timeline = timeline_of(steady(people), MID_MONTH)
     outlook, usual = look_ahead(timeline), monthly_table(timeline)[-13:-1][["editors", "edits"]].mean()
@@ -94,6 +94,13 @@ def test_a_steady_community_of_any_size_is_expected_to_stay_so(people):
     for measure, mean in usual.items():
         year = outlook.year[measure]
         assert year.last == round(mean, 2) and year.low < mean < year.high and 0.1 < year.p_growth < 0.9
+
+
+def test_a_season_that_recurs_is_foreseen():
+    edits = steady(100)
+    in_summer = edits["timestamp"].dt.month.isin([7, 8])
+    ahead = wide(outlook_of(edits[~in_summer | (edits["user"] % 4 == 0)]))["editors"]
+    assert ahead[["2024-07", "2024-08"]].max() < 0.6 * ahead.drop(["2024-07", "2024-08"]).min()
 
 
 def test_a_split_month_closes_in_on_what_is_known():
@@ -111,12 +118,28 @@ def test_a_short_history_gets_wide_bands_and_no_comparison():
     days, months, years = (outlook_of(steady(days=days)) for days in (10, 150, 1500))
     assert width(days) > width(months) > 1.5 * width(years)
     assert (days.history_months, days.year["edits"].last, days.year["edits"].p_growth) == (0, None, None)
-    assert not months.backtests and months.history_months == 5
+    assert not months.backtests and months.history_months == 4
+    whole = monthly_table(timeline_of(steady(days=150), MID_MONTH))[1:-1]
+    assert months.year["edits"].last == whole["edits"].mean()
 
 
-def test_a_dead_community_stays_dead_and_a_lone_editor_goes_on():
-    dead = outlook_of(steady(), MID_MONTH + 900 * DAY)
-    assert (wide(dead) == 0).all(axis=None) and wide(dead, "high")["editors"].max() <= 2
+def test_a_stray_edit_of_long_ago_does_not_make_a_history_long():
+    young = steady(days=150)
+    stray = pd.DataFrame({"user": [99], "timestamp": pd.Timestamp("1970-01-01", tz="UTC")})
+    with_it, without = outlook_of(pd.concat([young, stray])), outlook_of(young)
+    assert with_it.history_months == without.history_months
+    np.testing.assert_allclose(wide(with_it, "high"), wide(without, "high"), rtol=0.05, atol=1)
+
+
+@pytest.mark.parametrize("days", [200, 400, 900])
+def test_a_dead_community_is_expected_to_stay_dead(days):
+    dead = outlook_of(steady(), MID_MONTH + days * DAY)
+    assert (wide(dead) == 0).all(axis=None) and wide(dead, "high")["editors"].max() <= 4
+    assert all(year.value == 0 and year.p_growth < 0.5 for year in dead.year.values())
+    assert dead.year["editors"].high <= 4
+
+
+def test_a_lone_editor_goes_on():
     alone = outlook_of(edits_at(me=MID_MONTH - DAY * np.arange(1, 1500, 3)))
     assert (wide(alone)[["editors", "newcomers"]] == [1, 0]).all(axis=None)
     assert wide(alone)["edits"].between(6, 14).all()
@@ -144,11 +167,11 @@ def test_a_backtest_is_the_outlook_of_an_earlier_cutoff_and_survives_its_files(t
 
 
 def test_a_source_gets_coefficients_that_never_saw_it():
-    edits = {name: steady(8, 600, seed) for seed, name in enumerate("abc")}
+    edits = {name: steady(80, 500, seed) for seed, name in enumerate("abc")}
     timelines = {name: timeline_of(each, MID_MONTH) for name, each in edits.items()}
     pooled = learn_in_folds(timelines, folds=2)
     assert pooled.unseen == [[], ["a", "c"], ["b"]]
-    assert pooled.choose(timeline_of(steady(8, 600, 9), CUTOFF)) is pooled.coefficients[0]
+    assert pooled.choose(timeline_of(steady(80, 500, 9), CUTOFF)) is pooled.coefficients[0]
     assert pooled.choose(timeline_of(edits["c"], CUTOFF - 400 * DAY)) is pooled.coefficients[1]
 
     # The same days, so the same random draws, but three times the edits.

@@ -10,8 +10,8 @@ from wikicast.forecast.community.periods import (
     MEASURES,
     Tally,
     month_names,
-    month_of,
     month_start,
+    months_between,
     tally,
 )
 from wikicast.forecast.timeline.record import DAY, Timeline
@@ -71,7 +71,7 @@ def _very_active_by_year(months: Tally, calendar: np.ndarray) -> dict[str, np.nd
 
 def monthly_table(timeline: Timeline) -> pd.DataFrame:
     """The rows of monthly.csv: from the month of the first edit to the last that began before the cutoff."""
-    calendar = np.arange(month_of(timeline.first), month_of(timeline.cutoff - 1) + 1)
+    calendar = months_between(timeline.first, timeline.cutoff - 1)
     ends = month_start(calendar + 1)
     months = tally(timeline, ends)
     is_active = months.edits >= ACTIVE_EDITS

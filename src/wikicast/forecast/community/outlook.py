@@ -23,7 +23,7 @@ _LEAST_CHANCE = 0.01
 class YearAhead:
     """The next twelve months against the last twelve whole ones, or as many as there are: monthly means."""
 
-    last: float | None  # None, like the chance, before a first month has ended
+    last: float | None  # None, like the chance, before a whole month has passed
     value: float
     low: float
     high: float
@@ -43,7 +43,7 @@ class OutlookTest(YearAhead):
 @dataclass(frozen=True)
 class Outlook:
     cutoff: str
-    history_months: int  # the calendar months that had ended, from that of the first edit
+    history_months: int  # the whole ones: after that of the first edit, and before that of the cutoff
     table: pd.DataFrame  # the rows of outlook.csv
     year: dict[str, YearAhead]
     backtests: list[OutlookTest]
@@ -85,11 +85,13 @@ class Outlooks:
 def outlooks(signals: Signals, coefficients: Coefficients | None) -> Outlooks:
     projections = []
     for measure, inputs in zip(MEASURES, measure_inputs(signals), strict=True):
-        projections.append(project(inputs, partial(_apply, coefficients and coefficients[measure])))
+        projections.append(project(inputs, partial(_apply, coefficients[measure] if coefficients else None)))
     months, year = (Band(*np.stack(bands, axis=-1)) for bands in zip(*projections, strict=True))
-    past = signals.past(MONTHS)
-    ended = np.isfinite(past).sum(axis=2)
-    last_total = np.nansum(past, axis=2) * MONTHS / np.where(ended, ended, np.nan)
+    # The month of the first edit is not a whole one, and would pass for growth.
+    past = signals.past(MONTHS + 1)
+    is_whole = np.isfinite(past[:, :, :-1])
+    whole = is_whole.sum(axis=2)
+    last_total = past[:, :, 1:].sum(axis=2, where=is_whole) * MONTHS / np.where(whole, whole, np.nan)
     return Outlooks(
         months=whole_numbers(months, signals.known[:, None] * (np.arange(MONTHS) == 0)[:, None]),
         year=whole_numbers(year, signals.known),
@@ -132,7 +134,7 @@ def look_ahead(timeline: Timeline) -> Outlook:
     )
     return Outlook(
         cutoff=iso(timeline.cutoff),
-        history_months=int(month - month_of(timeline.first)),
+        history_months=int(np.isfinite(signals.previous[:, 0]).sum().clip(min=1)) - 1,
         table=table,
         year={measure: made.year_ahead(-1, at) for at, measure in enumerate(MEASURES)},
         backtests=_backtests(signals, made),

@@ -1,7 +1,6 @@
 """The outlook's quantile regressions. Each works on log1p of one measure, and builds on those before it:
 
-    whole months -> the rest of a split month -> the months' bands
-                                              -> the year's total -> its band
+    whole months -> the rest of a split month -> the months' bands -> the year's total -> its band
 
 Learning and forecasting both run `project`, and differ only in where the coefficients come from.
 """
@@ -88,33 +87,38 @@ def _band(median: Regression, solve: Solve) -> Band:
     return Band(low, np.asarray(median.median), high)
 
 
+def _months_band(inputs: Inputs, lead: np.ndarray, whole: np.ndarray, median: np.ndarray) -> Regression:
+    # Few histories lie beyond these limits, and a width grows exponentially with its columns.
+    miss = np.log(_track_record(inputs, whole).clip(max=1.2) + 0.03)
+    turn, trend = inputs.moves[:, 1:].clip(-0.5, 0.5).T
+    doubts = _stacked(1, miss + 1, np.log(inputs.unrest + 0.03) + 1, turn, trend, np.abs(trend))
+    doubts = np.c_[doubts, inputs.youth][:, None].repeat(MONTHS, axis=1)
+    smallness = [np.exp(-median / scale) for scale in (0.3, 1, 3)]
+    time_left = np.log(1.02 - inputs.elapsed[:, None]) * (np.arange(MONTHS) == 0)
+    by_month = _stacked(*smallness, lead**2, lead * np.exp(-median), time_left)
+    columns = np.dstack([by_month, doubts, doubts * lead[:, :, None]])
+    return Regression("months", miss[:, None] + 0.5, columns, median=median)
+
+
+def _year(inputs: Inputs, months: Band, solve: Solve) -> Band:
+    """A total holds its bursts, so its median is not the months' sum; and their errors partly cancel."""
+    summed = np.log1p(_count(months.value).sum(axis=1))
+    width = (months.high - months.low).mean(axis=1)
+    smallness = [np.exp(-summed / scale) for scale in (1, 3)]
+    trend = inputs.moves[:, 2].clip(-0.5, 0.5)
+    columns = np.c_[_stacked(1, np.log(width), *smallness, np.abs(trend)), inputs.youth]
+    median = solve(Regression("year", summed, columns * width[:, None])).clip(min=0) * inputs.is_alive
+    return _band(Regression("year", np.log(width / 2.5), columns, median=median), solve)
+
+
 def project(inputs: Inputs, solve: Solve) -> Projection:
-    is_first = np.arange(MONTHS) == 0
+    # The log of the months ahead, with a mean near 0.
     lead = np.log1p((np.arange(MONTHS) - inputs.elapsed[:, None]).clip(min=0)) / np.log(MONTHS) - 2 / 3
-    whole = solve(_whole_months(inputs, lead)).clip(min=0)
-    months = np.c_[solve(_rest_of_month(inputs, whole[:, 0])).clip(min=0), whole[:, 1:]]
-
-    miss = np.log(_track_record(inputs, whole) + 0.03)
-    trend = inputs.moves[:, 2]
-    doubt = np.c_[
-        _stacked(1, miss + 1, np.log(inputs.unrest + 0.03) + 1, inputs.moves[:, 1], trend, np.abs(trend)),
-        inputs.youth,
-    ]
-    left = np.log(1.02 - inputs.elapsed[:, None]) * is_first
-    by_month = _stacked(
-        *(np.exp(-months / scale) for scale in (0.3, 1, 3)), lead**2, lead * np.exp(-months), left
-    )
-    each_month = doubt[:, None].repeat(MONTHS, axis=1)
-    by_month = np.concatenate([by_month, each_month, each_month * lead[:, :, None]], axis=2)
-
-    # A total holds its bursts, so its median lies above the sum of the months' medians.
-    summed = np.log1p(_count(months).sum(axis=1))
-    by_year = np.c_[doubt, _stacked(*(np.exp(-summed / scale) for scale in (1, 3)))]
-    year = solve(Regression("year", summed, by_year * np.exp(miss)[:, None] * 3)).clip(min=0)
-    return Projection(
-        _band(Regression("months", miss[:, None] + 0.5, by_month, median=months), solve),
-        _band(Regression("year", miss + 0.3, by_year, median=year), solve),
-    )
+    # Every history that was learnt from ends with an edit, so its silences all end. Not so in life.
+    whole = solve(_whole_months(inputs, lead)).clip(min=0) * inputs.is_alive[:, None]
+    median = np.c_[solve(_rest_of_month(inputs, whole[:, 0])).clip(min=0), whole[:, 1:]]
+    months = _band(_months_band(inputs, lead, whole, median), solve)
+    return Projection(months, _year(inputs, months, solve))
 
 
 def whole_numbers(band: Band, known: np.ndarray) -> Band:

@@ -1,16 +1,27 @@
 """What the outlook knows at a cutoff, and what it would have known a month, two months ... before it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from wikicast.forecast.community.periods import ACTIVE_EDITS, MEASURES, Tally, month_of, month_start, tally
+from wikicast.forecast.community.periods import (
+    ACTIVE_EDITS,
+    MEASURES,
+    Tally,
+    month_of,
+    month_start,
+    months_between,
+    tally,
+)
 from wikicast.forecast.timeline.record import DAY, Timeline
 
 MONTHS = 12
 HABIT_MONTHS = 6
 SEASON_YEARS = 6
+_LEVEL_MONTHS = 3  # a half-life
+_MOST_STRAYS = 0.05  # of all edits
 _CALM = 0.25
 _MOST_RATIO = 4
 
@@ -57,19 +68,29 @@ def _other_series(months: Tally) -> np.ndarray:
     return np.column_stack([*sums, months.total(months.edits) - busiest])
 
 
+def _beginning(times: np.ndarray) -> int:
+    """The first edit, but for a few strays over a year before the rest: wrong clocks, or imported pages."""
+    day = (times - times.min()) // DAY
+    counts = np.bincount(day)
+    days = np.flatnonzero(counts)
+    follows_strays = (np.diff(days) > 365) & (np.cumsum(counts[days])[:-1] <= _MOST_STRAYS * len(times))
+    return int(times[day >= days[1:][follows_strays].max(initial=0)].min())
+
+
 def read_signals(timeline: Timeline, cutoff: int) -> Signals:
     """The last origin is `cutoff`, which may be earlier than the timeline's."""
-    calendar = np.arange(month_of(timeline.first), month_of(cutoff) + 1)
+    first = _beginning(timeline.times[timeline.times < cutoff])
+    calendar = months_between(first, cutoff)
     starts = month_start(calendar)
     lengths = month_start(calendar + 1) - starts
     origins = starts + (cutoff - starts[-1]) * lengths // lengths[-1]
-    begun = origins > timeline.first
+    begun = origins > first
     trailing = tally(timeline, origins[begun])
-    previous = np.where((starts > timeline.first)[:, None], tally(timeline, starts).measures(), np.nan)
+    previous = np.where((starts > first)[:, None], tally(timeline, starts).measures(), np.nan)
     return Signals(
         origin=origins[begun],
         elapsed=((origins - starts) / lengths)[begun],
-        age=(origins[begun] - timeline.first) / (365.25 / 12 * DAY),
+        age=(origins[begun] - first) / (365.25 / 12 * DAY),
         series=np.log1p(np.column_stack([trailing.measures(), _other_series(trailing)])),
         known=tally(timeline, np.column_stack([starts, origins]).ravel()).measures()[1::2][begun],
         previous=previous[begun],
@@ -86,16 +107,33 @@ def smoothed(values: np.ndarray, half_life: float) -> np.ndarray:
     return means
 
 
-def seasons(signals: Signals) -> np.ndarray:
-    """Origins x MEASURES x MONTHS: how far each coming month used to lie above the months around it."""
+class Seasons(NamedTuple):
+    lift: (
+        np.ndarray
+    )  # origins x MEASURES x MONTHS: how far each coming month used to lie above those around it
+    agreement: np.ndarray  # origins x MEASURES: the correlation of that pattern between years, from 0 to 1
+
+
+def seasons(signals: Signals) -> Seasons:
     past = np.log1p(signals.past(SEASON_YEARS * MONTHS))
     present, months = ~np.isnan(past), np.arange(past.shape[2])
     around = 1.0 * (np.abs(months[:, None] - months) <= MONTHS // 2)
     above = np.nan_to_num(past - np.nan_to_num(past) @ around / np.maximum(present @ around, 1)).clip(-1, 1)
     by_year = (*past.shape[:2], SEASON_YEARS, MONTHS)
-    weight = present.reshape(by_year) * 0.8 ** np.arange(SEASON_YEARS)[::-1, None]
-    # Two years' weight on "no season" keeps one odd month from coming back every year.
-    return (weight * above.reshape(by_year)).sum(axis=2) / (weight.sum(axis=2) + 2)
+    above, weight = (
+        above.reshape(by_year),
+        present.reshape(by_year) * 0.8 ** np.arange(SEASON_YEARS)[::-1, None],
+    )
+
+    def products_of_pairs(values: np.ndarray) -> np.ndarray:
+        return (values.sum(axis=2) ** 2 - (values**2).sum(axis=2)).sum(axis=2)
+
+    # The constants give some weight to "no season", so that one odd month does not come back every year.
+    covariance = products_of_pairs(weight * above) / (products_of_pairs(weight) + MONTHS)
+    variance = (weight * above**2).sum(axis=(2, 3)) / np.maximum(weight.sum(axis=(2, 3)), 1)
+    return Seasons(
+        (weight * above).sum(axis=2) / (weight.sum(axis=2) + 2), (covariance / (variance + 1e-4)).clip(0, 1)
+    )
 
 
 @dataclass(frozen=True)
@@ -106,6 +144,7 @@ class Inputs:
     elapsed: np.ndarray
     known: np.ndarray
     previous: np.ndarray
+    is_alive: np.ndarray  # there was an edit in the last HABIT_MONTHS
     level: np.ndarray  # like all that follow, on the scale of log1p
     unrest: np.ndarray  # the usual step from one month to the next
     youth: np.ndarray  # x columns, each fading with age
@@ -115,40 +154,44 @@ class Inputs:
 
 
 def measure_inputs(signals: Signals) -> list[Inputs]:
-    """For each of the MEASURES. Size enters only through columns that fade, so any size is safe."""
+    """For each of the MEASURES. Size enters only through columns that fade, so any size is safe.
+
+    A column that is multiplied by 3 is held back less by the ridge penalty.
+    """
     series, position = signals.series, np.arange(len(signals.origin))
-    levels = smoothed(series, 3)
+    is_alive = position - np.maximum.accumulate(position * (series[:, 0] > 0)) < HABIT_MONTHS
+    levels = smoothed(series, _LEVEL_MONTHS)
     moves = np.stack([series, smoothed(series, 1.2), smoothed(series, 9)], axis=2) - levels[:, :, None]
-    # Until a history shows its own steps, it is given a typical one.
+    # Until a history shows its own steps, it is given a large one.
     unrest = smoothed(np.abs(np.diff(series, axis=0, prepend=series[:1] - 0.6)), 8)
     youth = np.exp(-signals.age[:, None] / [1, 6, 36])
     smallness = np.exp(-levels[:, : len(MEASURES)])
-    # The pooled drifts were learnt from restless communities. A calm one gets less of them.
-    restless = np.minimum(unrest[:, :1] / _CALM, 1)
     makeup = (levels[:, 1:] - levels[:, :1]).clip(-_MOST_RATIO, _MOST_RATIO)
-    shared = np.c_[moves.reshape(len(series), -1), restless * np.c_[np.full(len(series), 3), makeup]]
+    # What the pool says of communities like this one was learnt from restless ones; a calm one gets less.
+    restless = np.minimum(unrest[:, :1] / _CALM, 1)
+    kind = restless * np.c_[3 * np.c_[np.ones(len(series)), youth, smallness], makeup]
     month_of_year = np.eye(MONTHS)[(month_of(signals.origin)[:, None] + np.arange(MONTHS)) % MONTHS]
-    own_seasons = 3 * seasons(signals)
+    lift, agreement = seasons(signals)
+    # The level holds the season of the last months, which are the same months of the year as the furthest.
+    lift -= smoothed(lift.T, _LEVEL_MONTHS)[-1].T[:, :, None]
+    proven = 3 * lift * agreement[:, :, None]
 
     def inputs(at: int) -> Inputs:
         own = np.c_[moves[:, at], moves[:, 0, 2]]
-        crossed = [
-            own * (2 * youth[:, 2:] - 1),
-            own * (2 * unrest[:, at, None].clip(max=1.5) - 1),
-            np.abs(own),
-        ]
-        seasonal = [own_seasons[:, at], own_seasons[:, 0], own_seasons[:, 0] * (1 - restless)]
+        crossed = [own * (2 * factor - 1) for factor in (youth[:, 2:], unrest[:, at, None].clip(max=1.5))]
+        seasonal = 3 * np.dstack([lift[:, at], lift[:, 0], proven[:, at], proven[:, 0]])
         return Inputs(
             position=position,
             elapsed=signals.elapsed,
             known=signals.known[:, at],
             previous=signals.previous[:, at],
+            is_alive=is_alive,
             level=levels[:, at],
             unrest=unrest[:, at],
             youth=youth,
             moves=moves[:, at],
-            state=np.column_stack([shared, 3 * youth, 3 * smallness, *crossed]),
-            season=np.dstack([restless[:, :, None] * month_of_year, *seasonal]),
+            state=np.column_stack([kind, moves.reshape(len(series), -1), np.abs(own), *crossed]),
+            season=np.dstack([restless[:, :, None] * month_of_year, seasonal]),
         )
 
     return [inputs(at) for at in range(len(MEASURES))]

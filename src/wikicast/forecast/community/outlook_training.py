@@ -19,6 +19,7 @@ from wikicast.forecast.timeline.record import DAY, Timeline
 from wikicast.stats.quantiles import fit_quantile
 
 FOLDS = 8
+_LEAST_EDITORS = 69  # of the smallest history
 _STRENGTH = {"whole": 500, "rest": 10, "months": 30, "year": 10}
 _NEAREST = 0.01  # stands in for the distance of an outcome on the other side of the median
 
@@ -32,6 +33,7 @@ class Lessons:
     blur: np.ndarray  # added to counts, so that a band's ends move smoothly even where most are 0 or 1
     source: np.ndarray
     weight: np.ndarray
+    is_established: np.ndarray  # it had _LEAST_EDITORS by then
 
 
 def draw_lessons(timelines: Sequence[Timeline], seed: int = 0) -> list[Lessons]:
@@ -51,13 +53,18 @@ def draw_lessons(timelines: Sequence[Timeline], seed: int = 0) -> list[Lessons]:
     unrest = np.concatenate([each[0].unrest for each in inputs])
     weight = np.bincount(source)[source] ** -0.5 / (0.1 + unrest)
 
+    so_far = np.concatenate(
+        [np.expm1(signals.series[:, MEASURES.index("newcomers")]).cumsum() for _, signals in read]
+    )
+    is_established = so_far.round() >= _LEAST_EDITORS
+
     def joined(at: int) -> Inputs:
         names = (field.name for field in fields(Inputs))
         return Inputs(*(np.concatenate([getattr(each[at], name) for each in inputs]) for name in names))
 
     blur = random.uniform(-0.5, 0.5, outcomes.shape)
     return [
-        Lessons(joined(at), outcomes[:, :, at], blur[:, :, at], source, weight / weight.mean())
+        Lessons(joined(at), outcomes[:, :, at], blur[:, :, at], source, weight, is_established)
         for at in range(len(MEASURES))
     ]
 
@@ -66,6 +73,7 @@ def _learn_measure(lessons: Lessons, sources: np.ndarray) -> dict[str, np.ndarra
     inputs, found = lessons.inputs, {}
     # Neighbouring origins say nearly the same.
     used = np.isin(lessons.source, sources) & (np.arange(len(lessons.source)) % 2 == 0)
+    weight = lessons.weight / lessons.weight[used].mean()
     months = np.c_[lessons.outcomes[:, 0] - inputs.known, lessons.outcomes[:, 1:]]
     whole = np.c_[np.where(inputs.elapsed > 0, np.nan, months[:, 0]), months[:, 1:]]
     counts = {
@@ -80,11 +88,14 @@ def _learn_measure(lessons: Lessons, sources: np.ndarray) -> dict[str, np.ndarra
         if regression.side:
             target = np.log(np.maximum(regression.side * (target - regression.median), _NEAREST))
         target -= regression.offset
-        rows = np.nonzero((np.isfinite(target).T & used).T)
+        # The histories are of communities that caught on. Their first days show how well things can go,
+        # but not how they usually go, nor how badly.
+        origins = used if regression.side > 0 or regression.of == "rest" else used & lessons.is_established
+        rows = np.nonzero((np.isfinite(target).T & origins).T)
         found[regression.name] = fit_quantile(
             regression.columns[rows],
             target[rows],
-            lessons.weight[rows[0]],
+            weight[rows[0]],
             quantile=(1 + BAND) / 2 if regression.side else 0.5,
             strength=_STRENGTH[regression.of],
         ).round(4)

@@ -15,6 +15,11 @@ def month_of(seconds: int | np.ndarray) -> np.ndarray:
     return np.asarray(seconds, "datetime64[s]").astype("datetime64[M]").astype(np.int64)
 
 
+def months_between(first: int, last: int) -> np.ndarray:
+    """From the month that holds one time to the month that holds the other."""
+    return np.arange(int(month_of(first)), int(month_of(last)) + 1)
+
+
 def month_start(months: int | np.ndarray) -> np.ndarray:
     return np.asarray(months, "datetime64[M]").astype("datetime64[s]").astype(np.int64)
 

@@ -97,5 +97,5 @@ class Scale:
     def text(self, number: float) -> str:
         """One of `as_numbers`, in full."""
         if self.is_dates:
-            return str(np.datetime64(math.floor(number), "D"))
+            return (self.axis.format or str)(np.datetime64(math.floor(number), "D"))
         return formats.shown(number, self.axis.format or formats.number)

@@ -17,7 +17,7 @@ from wikicast.report.components.table import Column, table
 # The chance, either way, from which a direction is called.
 CALLED = 0.8
 SHOWN_MONTHS = 36
-MONTH_AXIS = Axis("Month")
+MONTH_AXIS = Axis("Month", format=lambda day: str(day)[:7])
 _NAMES = dict(zip(MEASURES, ("Editors", "Active editors", "Newcomers", "Edits"), strict=True))
 _MEANINGS = {
     "editors": "People with at least one edit in the month.",
@@ -38,10 +38,10 @@ def mean_text(mean: float) -> str:
 
 
 def _direction(year: YearAhead) -> str:
+    """Less than one more person is no rise to speak of, and staying at nobody is no fall."""
     if year.last is not None and year.p_growth is not None:
-        if year.p_growth >= CALLED:
+        if year.p_growth >= CALLED and year.value >= year.last + 1:
             return "Up"
-        # Staying at nothing is no growth, and no fall either.
         if round(1 - year.p_growth, 2) >= CALLED and year.value < year.last:
             return "Down"
     return "Too close to call"
@@ -116,8 +116,8 @@ def outlook_tests(outlook: Outlook, words: Words) -> list[str]:
     if not outlook.backtests:
         return [
             words.say(
-                f"The outlook could not be tested on this community, which takes {MONTHS + 1} whole months "
-                "of history. Its ranges rest mostly on how other young communities fared."
+                "The outlook could not be tested on this community: that takes more than a year of history. "
+                "Its ranges rest mostly on how other young communities fared."
             )
         ]
     first, *others = (
