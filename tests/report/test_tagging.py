@@ -71,11 +71,11 @@ def test_the_planted_wrong_label_is_found(folder):
 def page_with(folder, tmp_path, change, order="shuffled"):
     """The page's text, after `change` has edited the content of metrics.json."""
     results = folder / "results/tags/town"
-    metrics, pool = read_json(results / "metrics.json"), PoolSummary(**read_json(results / "members.json"))
+    metrics, pool = read_json(results / "metrics.json"), read_json(results / "members.json")
     change(metrics)
-    pool.validation.order = order
+    pool["validation"]["order"] = order
     corpus, nothing = CorpusSummary.load(results / "corpus.json"), Section("", [])
-    changed = Results(corpus, TypeAdapter(Metrics).validate_python(metrics), pool, {})
+    changed = Results(corpus, TypeAdapter(Metrics).validate_python(metrics), PoolSummary(**pool), {})
     write_report(tmp_path / "report.html", "town", changed, tags=nothing, review=nothing)
     return (tmp_path / "report.html").read_text()
 

@@ -54,7 +54,7 @@ def mean_f1(truths, tags):
 
 
 def test_scores_worked_by_hand():
-    svm = SvmTags(1, 0, [["a"], ["b"], ["c"]])
+    svm = SvmTags(cost=1, threshold=0, tags=[["a"], ["b"], ["c"]])
     truth = [["a", "new"], None, ["b"], ["c"]]
     metrics = evaluate(TRAIN, truth, tagged("a", "b", "c", "c"), HELD_OUT, svm)
     assert (metrics.scored_on, metrics.documents, metrics.beaten_by) == ("predict", 3, ["tuned_svm"])
@@ -67,7 +67,7 @@ def test_scores_worked_by_hand():
 
 
 def test_without_labels_both_methods_are_scored_on_the_held_out_rows():
-    svm = SvmTags(1, 0, [["a", "b"], ["c"]])
+    svm = SvmTags(cost=1, threshold=0, tags=[["a", "b"], ["c"]])
     metrics = evaluate(TRAIN, [None], tagged("a"), [HeldOut(0, ["a"], {"a": 1}, 0, False), *HELD_OUT], svm)
     assert (metrics.scored_on, metrics.documents) == ("held_out", 2)
     assert (metrics.mean_f1, metrics.baselines["tuned_svm"].mean_f1) == pytest.approx((1 / 3, 1))
@@ -75,7 +75,7 @@ def test_without_labels_both_methods_are_scored_on_the_held_out_rows():
 
 def test_intervals_match_the_standard_error_and_gains_are_paired():
     tags = tagged(*"aaab" * 100)
-    svm = SvmTags(1, 0, [one.labels for one in tags])
+    svm = SvmTags(cost=1, threshold=0, tags=[one.labels for one in tags])
     metrics = evaluate(TRAIN, [["a"]] * 400, tags, HELD_OUT, svm)
     margin = 1.96 * np.sqrt(0.75 * 0.25 / 400)
     assert metrics.intervals["mean_f1"] == pytest.approx([0.75 - margin, 0.75 + margin], abs=0.005)

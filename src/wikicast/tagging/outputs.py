@@ -1,7 +1,7 @@
 """Tags as files: JSON Lines, CSV and the submission format of WISE 2014. Each is written as a stream."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,10 +30,16 @@ class Tagged(NamedTuple):
 def write_tags(path: StrPath, tags: Iterable[Tagged]) -> None:
     """Write JSON Lines or CSV, as the file's name says. One ending in submission.csv is a submission."""
     name = Path(path).name.lower()
-    for ending, write in _WRITERS.items():
-        if name.endswith(ending):
-            return write(path, map(_rounded, tags))
-    raise WikicastError(f"{path}: tags are written as .jsonl or .csv; give the file one of these endings")
+    rounded = (one._replace(scores=[round(float(score), 4) for score in one.scores]) for one in tags)
+    rows = ({field: value for field, value in one._asdict().items() if value is not None} for one in rounded)
+    if name.endswith("submission.csv"):
+        write_csv(path, _frames(map(_submitted, tags), ["ArticleId", "Labels"]))
+    elif name.endswith(".csv"):
+        write_csv(path, _frames(rows, ["id", "labels", "scores"]))
+    elif name.endswith(".jsonl"):
+        _write_jsonl(path, rows)
+    else:
+        raise WikicastError(f"{path}: tags are written as .jsonl or .csv; give the file one of these endings")
 
 
 def read_tags(path: StrPath) -> Iterator[Tagged]:
@@ -42,18 +48,10 @@ def read_tags(path: StrPath) -> Iterator[Tagged]:
         yield from (Tagged(**json.loads(line)) for line in lines)
 
 
-def _rounded(tagged: Tagged) -> Tagged:
-    return tagged._replace(scores=[round(float(score), 4) for score in tagged.scores])
-
-
-def _fields(tagged: Tagged) -> dict[str, Any]:
-    return {field: value for field, value in tagged._asdict().items() if value is not None}
-
-
-def _write_jsonl(path: StrPath, tags: Iterator[Tagged]) -> None:
+def _write_jsonl(path: StrPath, rows: Iterator[dict[str, Any]]) -> None:
     with atomic(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as stream:
-        for tagged in tags:
-            line = json.dumps(_fields(tagged), ensure_ascii=False, allow_nan=False)
+        for row in rows:
+            line = json.dumps(row, ensure_ascii=False, allow_nan=False)
             # Readers that split on every Unicode line break would cut a record at these.
             stream.write(line.translate({0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}) + "\n")
 
@@ -67,30 +65,13 @@ def list_cell(value: str | list[Any]) -> str:
     return LIST_SEPARATOR.join(map(str, items))
 
 
-def _frames(rows: Iterator[dict[str, str]], header: list[str]) -> Iterator[pd.DataFrame]:
-    first = list(islice(rows, _ROWS_AT_ONCE))
-    columns = list(first[0]) if first else header
-    yield pd.DataFrame(first, columns=columns)
+def _frames(rows: Iterator[dict[str, Any]], header: list[str]) -> Iterator[pd.DataFrame]:
+    """`header` is for a file with no rows."""
+    yield pd.DataFrame(list(islice(rows, _ROWS_AT_ONCE)) or dict.fromkeys(header, ())).map(list_cell)
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        yield pd.DataFrame(batch, columns=columns)
+        yield pd.DataFrame(batch).map(list_cell)
 
 
-def _write_csv(path: StrPath, tags: Iterator[Tagged]) -> None:
-    rows = ({field: list_cell(value) for field, value in _fields(tagged).items()} for tagged in tags)
-    write_csv(path, _frames(rows, ["id", "labels", "scores"]))
-
-
-def _write_submission(path: StrPath, tags: Iterator[Tagged]) -> None:
+def _submitted(tagged: Tagged) -> dict[str, str]:
     # The format parts labels with spaces, so it cannot hold one inside a label.
-    rows = (
-        {"ArticleId": tagged.id, "Labels": " ".join("_".join(label.split()) for label in tagged.labels)}
-        for tagged in tags
-    )
-    write_csv(path, _frames(rows, ["ArticleId", "Labels"]))
-
-
-_WRITERS: dict[str, Callable[[StrPath, Iterator[Tagged]], None]] = {
-    "submission.csv": _write_submission,
-    ".csv": _write_csv,
-    ".jsonl": _write_jsonl,
-}
+    return {"ArticleId": tagged.id, "Labels": " ".join("_".join(label.split()) for label in tagged.labels)}

@@ -1,6 +1,11 @@
 # Tags -> metrics.json and report.html.
 
 
+def reported(file, caption, label):
+    path, labels = f"<results>/tags/{{corpus}}/{file}", {"corpus": "{corpus}", "file": label}
+    return report(path, caption=f"../../report/{caption}.rst", category="Tags", labels=labels)
+
+
 rule tag_with_svm:
     """The baseline: a tuned linear SVM's tags, for the documents that will be scored."""
     input:
@@ -38,24 +43,9 @@ rule report_tags:
         heldout="<results>/tags/{corpus}/heldout.parquet",
         svm=lambda w: rules.tag_with_svm.output.svm if CORPORA[w.corpus].baseline else [],
     output:
-        metrics=report(
-            "<results>/tags/{corpus}/metrics.json",
-            caption="../../report/tagging_metrics.rst",
-            category="Tags",
-            labels={"corpus": "{corpus}", "file": "scores"},
-        ),
-        page=report(
-            "<results>/tags/{corpus}/report.html",
-            caption="../../report/tagging_report.rst",
-            category="Tags",
-            labels={"corpus": "{corpus}", "file": "report"},
-        ),
-        missing=report(
-            "<results>/tags/{corpus}/missing_labels.csv",
-            caption="../../report/tagging_missing.rst",
-            category="Tags",
-            labels={"corpus": "{corpus}", "file": "likely missing labels"},
-        ),
+        metrics=reported("metrics.json", "tagging_metrics", "scores"),
+        page=reported("report.html", "tagging_report", "report"),
+        missing=reported("missing_labels.csv", "tagging_missing", "likely missing labels"),
         doubtful="<results>/tags/{corpus}/doubtful_labels.csv",
     log:
         "<logs>/report_tags/{corpus}.log",

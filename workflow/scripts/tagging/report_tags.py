@@ -16,14 +16,14 @@ from wikicast.tagging.outputs import read_tags
 
 with logged(snakemake.log[0]):
     given, made = snakemake.input, snakemake.output
-    corpus, pool = CorpusSummary.load(given.corpus), PoolSummary(**read_json(given.members))
+    corpus, pool = CorpusSummary.load(given.corpus), PoolSummary.load(given.members)
     train, heldout = Documents.load(given.train, ["id", "labels"]), pq.ParquetFile(given.heldout).read()
     metrics = evaluate(
         train.labels,
         Documents.load(given.predict, ["labels"]).labels,
         read_tags(given.tags),
         heldout_rows(heldout),
-        SvmTags(**read_json(given.svm)) if given.svm else None,
+        SvmTags.load(given.svm) if given.svm else None,
         aim=f"{pool.aim}_f1",
         seed=snakemake.params.seed,
         simulated=corpus.simulated,

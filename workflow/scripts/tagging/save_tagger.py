@@ -2,7 +2,7 @@ import pyarrow.parquet as pq
 
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.summary import CorpusSummary
-from wikicast.io.files import atomic, read_json, write_json
+from wikicast.io.files import atomic, read_json
 from wikicast.io.storage import load
 from wikicast.runtime.jobs import logged
 from wikicast.tagging.combine.assemble import assemble
@@ -26,6 +26,6 @@ with logged(snakemake.log[0]):
         About(params.settings, reading, names, simulated=params.simulated),
     )
     model.save(made.model)
-    write_json(made.members, pool.model_dump())
+    pool.save(made.members)
     with atomic(made.heldout) as draft:
         pq.write_table(heldout, draft, compression="zstd")

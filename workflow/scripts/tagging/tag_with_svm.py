@@ -1,15 +1,10 @@
 from wikicast.corpus.documents import Documents
-from wikicast.io.files import write_json
 from wikicast.io.storage import load
 from wikicast.runtime.jobs import logged
 from wikicast.tagging.evaluate.baseline import tag_with_svm
 
 with logged(snakemake.log[0]):
-    svm = tag_with_svm(
-        Documents.load(snakemake.input.train),
-        Documents.load(snakemake.input.predict),
-        load(snakemake.input.segments),
-        aim=f"{snakemake.params.aim}_f1",
-        seed=snakemake.params.seed,
-    )
-    write_json(snakemake.output.svm, svm._asdict())
+    given, params = snakemake.input, snakemake.params
+    documents = Documents.load(given.train), Documents.load(given.predict)
+    svm = tag_with_svm(*documents, load(given.segments), aim=f"{params.aim}_f1", seed=params.seed)
+    svm.save(snakemake.output.svm)

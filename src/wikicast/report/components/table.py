@@ -1,9 +1,9 @@
 """Tables: sortable ones, with sparklines and meters, and heatmaps."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from markupsafe import Markup
@@ -21,6 +21,11 @@ class Column:
     title: str
     format: Format | None = None
     wide: bool = False
+
+
+Record = TypeVar("Record")
+# Each column, and how a record fills it.
+Cells = dict[Column, Callable[[Record], Any]]
 
 
 class Cell(NamedTuple):
@@ -68,6 +73,11 @@ def sparkline(values: ArrayLike, description: str = "Recent activity") -> Cell:
         '<title>{1}: {2}</title><path class="base" d="M0 20h{0}v1H0z"/><path d="{3}"/></svg>'
     ).format(max(4 * len(amounts) - 1, 1), description, ", ".join(map(formats.number, amounts)), bars)
     return Cell(drawing, float(amounts.sum()))
+
+
+def table_of(title: str, records: Iterable[Record], cells: Cells[Record], **options: Any) -> Markup:
+    """A table with a row for each record."""
+    return table(title, list(cells), ([cell(row) for cell in cells.values()] for row in records), **options)
 
 
 def meter(share: float | None, format: Format = formats.percent) -> Cell:

@@ -3,14 +3,8 @@
 from wikicast.report.components.axes import Axis
 from wikicast.report.components.charts import GREY, Bars, Line, bar_chart, line_chart
 from wikicast.report.components.formats import count, decimal, percent, plural
-from wikicast.report.components.page import (
-    Section,
-    Tile,
-    notice,
-    side_by_side,
-    strong,
-)
-from wikicast.report.components.table import Column, meter, table
+from wikicast.report.components.page import Section, Tile, Tone, notice, side_by_side, strong
+from wikicast.report.components.table import Cells, Column, meter, table_of
 from wikicast.report.tagging.results import Results
 from wikicast.tagging.evaluate import confidence
 from wikicast.tagging.evaluate.record import Metrics, Scores
@@ -18,10 +12,7 @@ from wikicast.tagging.members.holdout import FEWEST_GROUPS
 
 _MEASURES = {"mean_f1": "Mean F1", "micro_f1": "Micro F1", "macro_f1": "Macro F1"}
 BASELINES = {"tuned_svm": "Tuned SVM", "commonest_labels": "Commonest labels"}
-_IN_PROSE = {
-    "tuned_svm": "a tuned linear SVM",
-    "commonest_labels": "a guess of the commonest labels",
-}
+_IN_PROSE = {"tuned_svm": "a tuned linear SVM", "commonest_labels": "a guess of the commonest labels"}
 _FEW_DOCUMENTS = 100
 _NOTABLE_MISS = 0.03
 _LATER_MATERIAL = "New material may score lower."
@@ -30,23 +21,12 @@ _LATER_MATERIAL = "New material may score lower."
 def tiles_of(results: Results) -> list[Tile]:
     metrics, corpus, aim = results.metrics, results.corpus, results.metrics.aim
     rival, scores = next(iter(metrics.baselines.items()))
+    tagged, rate = count(corpus.predict.documents), f"{metrics.tags_per_document:.1f} tags a {results.noun}"
+    tone: Tone = "warning" if metrics.beaten_by else "plain"
     tiles = [
-        Tile(
-            f"{results.noun.title()}s tagged",
-            count(corpus.predict.documents),
-            f"from {plural(corpus.labels, 'label')}",
-        ),
-        Tile(
-            _MEASURES[aim],
-            decimal(metrics[aim]),
-            f"{BASELINES[rival]}: {decimal(scores[aim])}",
-            "warning" if metrics.beaten_by else "plain",
-        ),
-        Tile(
-            "Tags that are right",
-            percent(metrics.precision),
-            f"{metrics.tags_per_document:.1f} tags a {results.noun}",
-        ),
+        Tile(f"{results.noun.title()}s tagged", tagged, f"from {plural(corpus.labels, 'label')}"),
+        Tile(_MEASURES[aim], decimal(metrics[aim]), f"{BASELINES[rival]}: {decimal(scores[aim])}", tone),
+        Tile("Tags that are right", percent(metrics.precision), rate),
         Tile("Labels found", percent(metrics.recall), "of those that people gave"),
     ]
     if line := _unread(metrics):
@@ -57,9 +37,7 @@ def tiles_of(results: Results) -> list[Tile]:
 
 def _unread(metrics: Metrics) -> confidence.Line | None:
     """The line for 90%, or else that for 95%."""
-    return min(
-        (line for line in metrics.acceptance if line.aim >= 0.9), key=lambda line: line.aim, default=None
-    )
+    return next((line for line in reversed(metrics.acceptance) if line.aim >= 0.9), None)
 
 
 def headline(results: Results) -> str:
@@ -80,62 +58,43 @@ def _origin(results: Results) -> str:
         estimate = f"The training file alone pointed to {decimal(metrics.estimate)}"
         if miss > _NOTABLE_MISS:
             estimate += f", which is {decimal(miss)} too high for these {noun}s"
-        return (
-            f"The scores come from {scored} with known labels, which played no part in training. {estimate}."
-        )
-    if order == "shuffled":
-        source = (
-            f"The scores come from {scored} of the training set, each tagged by models that had not seen it."
-        )
-    else:
-        why = "changes along its length" if order == "drift" else "is in time order"
-        source = (
-            f"The training file {why}, so the scores come from its last {scored}, "
-            "tagged by models that learnt only from earlier ones."
-        )
+        return f"The scores come from {scored} with known labels, which took no part in training. {estimate}."
+    from_end = f"so the scores come from its last {scored}, tagged by models that learnt from earlier ones."
+    source = {
+        "shuffled": f"The scores come from {scored} of the training file, each held out from its tagger.",
+        "drift": f"The training file changes along its length, {from_end}",
+        "time_ordered": f"The training file is in time order, {from_end}",
+    }[order]
     return f"The {noun}s to tag have no labels to check against. {source} {_LATER_MATERIAL}"
 
 
-def verdict_on(results: Results) -> list[str]:
-    metrics, aim = results.metrics, results.metrics.aim
-    rival = [*metrics.beaten_by, *metrics.baselines][0]
+def _against_baseline(metrics: Metrics) -> list[str]:
+    aim, rival = metrics.aim, [*metrics.beaten_by, *metrics.baselines][0]
     gain = metrics.baselines[rival].gain
     low, high = gain.intervals[aim]
-    margin = f" by {abs(gain[aim]):.3f} in {_MEASURES[aim].replace('M', 'm')}"
     chance = ", which is within chance" if low <= 0 <= high else ""
+    margin = f"{_IN_PROSE[rival]} by {abs(gain[aim]):.3f} in {_MEASURES[aim].replace('M', 'm')}{chance}."
     if rival in metrics.beaten_by:
-        verdict = notice(
-            strong("A baseline wins here. "), f"wikicast trails {_IN_PROSE[rival]}{margin}{chance}."
-        )
+        verdict = notice(strong("A baseline wins here. "), f"wikicast trails {margin}")
     elif gain[aim] == 0:
         verdict = notice(f"wikicast is level with {_IN_PROSE[rival]}.", tone="plain")
     else:
-        verdict = notice(
-            f"wikicast leads {_IN_PROSE[rival]}{margin}{chance}.", tone="plain" if chance else "good"
-        )
-    scored = plural(metrics.documents, results.noun)
-    lost = [name for key, name in _MEASURES.items() if key != aim and gain.intervals[key][1] < 0]
-    blocks = [verdict, _origin(results)]
-    if lost:
-        blocks.insert(
-            1, f"The baseline is ahead in {' and '.join(lost).replace('M', 'm')}, which was not the aim."
-        )
+        verdict = notice(f"wikicast leads {margin}", tone="plain" if chance else "good")
+    lost = " and ".join(name for key, name in _MEASURES.items() if key != aim and gain.intervals[key][1] < 0)
+    return [verdict, lost and f"The baseline is ahead in {lost.replace('M', 'm')}, which was not the aim."]
+
+
+def verdict_on(results: Results) -> list[str]:
+    metrics, corpus, noun = results.metrics, results.corpus, results.noun
+    blocks = [*_against_baseline(metrics), _origin(results)]
     if metrics.documents < _FEW_DOCUMENTS:
-        blocks.append(notice(f"With only {scored} scored, every figure here is rough."))
-    if (
-        results.corpus.duplicates
-        and (different := results.corpus.documents - results.corpus.duplicates) < FEWEST_GROUPS
-    ):
-        too_few = (
-            f"The training file has only {plural(different, f'different {results.noun}')}, too few to keep"
-        )
-        blocks.append(notice(f"{too_few} copies together. Its scores hold only for further copies."))
-    copies = results.corpus.predict.also_in_train
-    if metrics.scored_on == "predict" and copies >= 0.01 * metrics.documents:
-        blocks.append(
-            f"{results.noun.title()}s to tag that are also in the training set, and so flatter every "
-            f"method: {count(copies)}."
-        )
+        blocks.append(notice(f"With only {plural(metrics.documents, noun)} scored, every figure is rough."))
+    if corpus.duplicates and corpus.documents - corpus.duplicates < FEWEST_GROUPS:
+        few = f"The training file has too few different {noun}s to keep copies together."
+        blocks.append(notice(f"{few} Its held-out scores hold only for further copies."))
+    if metrics.scored_on == "predict" and corpus.predict.also_in_train >= 0.01 * metrics.documents:
+        known = f"{noun.title()}s to tag that are also in the training set, and so flatter every method"
+        blocks.append(f"{known}: {count(corpus.predict.also_in_train)}.")
     return blocks
 
 
@@ -157,13 +116,8 @@ def scores_section(results: Results) -> Section:
         f"F1 runs from 0 to 1, and falls with each wrong or missed label. Mean F1 counts each {results.noun} "
         "alike, micro F1 each tag, and macro F1 each label, however rare. Lines are 95% intervals."
     )
-    chart = bar_chart(
-        "Beside the baselines",
-        list(_MEASURES.values()),
-        series,
-        axis=Axis(format=decimal, high=1),
-        note=note,
-    )
+    axis = Axis(format=decimal, high=1)
+    chart = bar_chart("Beside the baselines", list(_MEASURES.values()), series, axis=axis, note=note)
     return Section("Scores", [chart])
 
 
@@ -185,27 +139,17 @@ def lines_section(results: Results) -> Section:
     honesty = (
         line_chart("What a score means", lines, x=Axis("Score", high=1), y=right) if len(bins) > 1 else None
     )
-    rules = table(
-        "Where to draw the line",
-        [
-            Column("To be right on"),
-            Column("Accept scores from", "{:.4g}".format),
-            Column("Share of tags", percent),
-            Column("Were right", percent),
-            Column("95% interval"),
-        ],
-        [
-            (
-                percent(row.aim),
-                row.score,
-                meter(row.coverage),
-                row.precision,
-                " to ".join(map(percent, row.interval)),
-            )
-            for row in metrics.acceptance
-        ],
-        note="A line is drawn on held-out training documents, where a cautious estimate reaches the aim. "
-        f"The figures here come from trying it on other {results.noun}s. Too few tags give no line.",
+    cells: Cells[confidence.Line] = {
+        Column("To be right on"): lambda row: percent(row.aim),
+        Column("Accept scores from", "{:.4g}".format): lambda row: row.score,
+        Column("Share of tags", percent): lambda row: meter(row.coverage),
+        Column("Were right", percent): lambda row: row.precision,
+        Column("95% interval"): lambda row: " to ".join(map(percent, row.interval)),
+    }
+    note = (
+        "A line is drawn on held-out training documents, where a cautious estimate reaches the aim. "
+        f"The figures here come from trying it on other {results.noun}s. Too few tags give no line."
     )
+    rules = table_of("Where to draw the line", metrics.acceptance, cells, note=note)
     too_few = "No score has been shown to make tags right 80% of the time. Have someone read them all."
     return Section("What can be accepted unread", [rules or too_few, side_by_side(coverage, honesty)])

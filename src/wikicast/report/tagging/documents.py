@@ -52,26 +52,18 @@ def tags_section(results: Results, tagged: Iterable[Tagged], predict_table: StrP
     rows = [
         [
             quoted[row][0],
-            chips(
-                f"{results.name(label)} ({percent(score)})"
-                for label, score in zip(one.labels, one.scores, strict=True)
-            ),
+            chips(map("{} ({})".format, map(results.name, one.labels), map(percent, one.scores))),
             *[", ".join(dict.fromkeys(word for words in one.words or () for word in words[:3]))] * has_words,
             meter(max(one.scores, default=None)),
             *quoted[row][1:],
         ]
         for row, one in sample.items()
     ]
-    columns = _columns(
-        results,
-        Column("Tags"),
-        *[Column("Because of")] * has_words,
-        Column("Best score", percent),
-    )
-    note = f"{count(len(rows))} of {count(total)}, evenly spread. " if len(rows) < total else ""
-    return Section(
-        title, [table(f"Tagged {results.noun}s", columns, rows, note=f"{note}All are in tags.csv.")]
-    )
+    reasons = [Column("Because of")] * has_words
+    columns = _columns(results, Column("Tags"), *reasons, Column("Best score", percent))
+    spread = f"{count(len(rows))} of {count(total)}, evenly spread. " if len(rows) < total else ""
+    note = f"{spread}All are in tags.csv."
+    return Section(title, [table(f"Tagged {results.noun}s", columns, rows, note=note)])
 
 
 def review_section(results: Results, review: Review, train_table: StrPath) -> Section:

@@ -1,25 +1,19 @@
 """The tagging report."""
 
-from collections.abc import Mapping
 from functools import partial
+from statistics import fmean
 
 from wikicast.io.files import StrPath
 from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
 from wikicast.report.components.charts import Bars, bar_chart
 from wikicast.report.components.formats import count, decimal, percent, plural
-from wikicast.report.components.page import (
-    Section,
-    bullets,
-    code,
-    folded,
-    paragraph,
-    write_page,
-)
-from wikicast.report.components.table import Column, meter, table
+from wikicast.report.components.page import Section, bullets, folded, write_page
+from wikicast.report.components.table import Cells, Column, meter, table_of
 from wikicast.report.tagging import claims
 from wikicast.report.tagging.results import Results
-from wikicast.tagging.evaluate.record import LabelScores
+from wikicast.tagging.evaluate.members import MemberSummary
+from wikicast.tagging.evaluate.record import Confusion, LabelScores
 
 _SKIPPED = {
     "unlabelled": "without labels",
@@ -37,73 +31,51 @@ _EXAMPLE_GROUPS = {"0": 0, "1-4": 4, "5-19": 19, "20-99": 99, "100-499": 499, "5
 _two_places = partial(decimal, places=2)
 
 
-def _by_examples(results: Results, measures: Mapping[str, str]) -> str:
+def _by_examples(results: Results, has_svm: bool) -> str:
     groups: dict[str, list[LabelScores]] = {name: [] for name in _EXAMPLE_GROUPS}
     for row in results.metrics.per_label:
         if row.documents:
             group = next(name for name, most in _EXAMPLE_GROUPS.items() if row.training_documents <= most)
             groups[group].append(row)
     groups = {f"{name} ({plural(len(rows), 'label')})": rows for name, rows in groups.items() if rows}
+    if len(groups) < 2:
+        return ""
     series = [
-        Bars(title, [sum(getattr(row, key) for row in rows) / len(rows) for rows in groups.values()])
-        for key, title in measures.items()
+        Bars("wikicast", [fmean(row.f1 or 0 for row in rows) for rows in groups.values()]),
+        Bars("Tuned SVM", [fmean(row.svm_f1 or 0 for row in rows) for rows in groups.values()]),
     ]
-    title = "F1 by the number of training examples"
-    return (
-        bar_chart(title, list(groups), series, axis=Axis(format=_two_places, high=1))
-        if len(groups) > 1
-        else ""
-    )
+    axis = Axis(format=_two_places, high=1)
+    return bar_chart("F1 by the number of training examples", list(groups), series[: 1 + has_svm], axis=axis)
 
 
 def _labels(results: Results) -> Section:
-    metrics = results.metrics
+    metrics, name = results.metrics, results.name
     has_svm = "tuned_svm" in metrics.baselines
-    columns = [
-        Column("Label"),
-        Column("In training", count),
-        Column("In scoring", count),
-        Column("Tags right", percent),
-        Column("Found", percent),
-        Column("F1", decimal),
-    ]
-    rows = [
-        [
-            results.name(row.label),
-            *(row.training_documents, row.documents, row.precision, row.recall),
-            meter(row.f1, _two_places),
-            *([row.svm_f1] if has_svm else []),
-        ]
-        for row in metrics.per_label[:_MOST_LABELS]
-    ]
-    note = (
-        f"The {count(len(rows))} commonest; metrics.json has all."
-        if len(metrics.per_label) > len(rows)
-        else ""
+    cells: Cells[LabelScores] = {
+        Column("Label"): lambda row: name(row.label),
+        Column("In training", count): lambda row: row.training_documents,
+        Column("In scoring", count): lambda row: row.documents,
+        Column("Tags right", percent): lambda row: row.precision,
+        Column("Found", percent): lambda row: row.recall,
+        Column("F1", decimal): lambda row: meter(row.f1, _two_places),
+    }
+    if has_svm:
+        cells[Column("SVM's F1", _two_places)] = lambda row: row.svm_f1
+    note = f"The {count(_MOST_LABELS)} commonest; metrics.json has all." * (
+        len(metrics.per_label) > _MOST_LABELS
     )
-    each = table("Each label", columns + [Column("SVM's F1", _two_places)] * has_svm, rows, note=note)
+    each = table_of("Each label", metrics.per_label[:_MOST_LABELS], cells, note=note)
+
     sizes = {row.label: row.documents for row in metrics.per_label}
-    confusions = table(
-        "Confusions",
-        [
-            Column("Missed"),
-            Column("Given instead"),
-            Column(f"{results.noun.title()}s", count),
-            Column("Share of the missed label's", percent),
-        ],
-        [
-            (
-                results.name(row.missed),
-                results.name(row.given),
-                row.documents,
-                meter(row.documents / sizes[row.missed]),
-            )
-            for row in metrics.confusions
-        ],
-        note="A pair that is often confused both ways may be one subject under two names.",
-    )
-    measures = {"f1": "wikicast"} | ({"svm_f1": claims.BASELINES["tuned_svm"]} if has_svm else {})
-    return Section("Labels", [each, confusions, _by_examples(results, measures)])
+    pairs: Cells[Confusion] = {
+        Column("Missed"): lambda row: name(row.missed),
+        Column("Given instead"): lambda row: name(row.given),
+        Column(f"{results.noun.title()}s", count): lambda row: row.documents,
+        Column("Share of the missed label's", percent): lambda row: meter(row.documents / sizes[row.missed]),
+    }
+    note = "A pair that is often confused both ways may be one subject under two names."
+    confusions = table_of("Confusions", metrics.confusions, pairs, note=note)
+    return Section("Labels", [each, confusions, _by_examples(results, has_svm)])
 
 
 def _members(results: Results) -> Section:
@@ -117,23 +89,16 @@ def _members(results: Results) -> Section:
         f"{decimal(validation.ensemble)}, a plain vote {decimal(validation.plain_vote)}, and the best "
         f"one alone {decimal(validation.best_member)}."
     )
-    columns = [
-        Column("Member"),
-        Column("What it is", wide=True),
-        Column("Mean F1 alone", decimal),
-        Column("Contribution", percent),
-    ]
-    rows = [
-        (
-            member.name,
-            member.description,
-            member.score,
-            meter(member.contribution if member.kept else None),
-        )
-        for member in ranked
-    ]
+    cells: Cells[MemberSummary] = {
+        Column("Member"): lambda row: row.name,
+        Column("What it is", wide=True): lambda row: row.description,
+        Column("Mean F1 alone", decimal): lambda row: row.score,
+        Column("Contribution", percent): lambda row: meter(row.contribution if row.kept else None),
+    }
     note = f"{formats.MISSING} marks a member that was left out of the model." if kept < len(members) else ""
-    return Section("The ensemble", [summary, table("Each member's contribution", columns, rows, note=note)])
+    return Section(
+        "The ensemble", [summary, table_of("Each member's contribution", ranked, cells, note=note)]
+    )
 
 
 def _reading(results: Results) -> Section:
@@ -151,30 +116,18 @@ def _reading(results: Results) -> Section:
         (predict.unseen_labels, "Labels that training never saw, which count as missed"),
         (predict.also_in_train, f"{noun.title()}s to tag that are also in the training set"),
         (predict.empty, f"Empty {noun}s to tag, which get no tags"),
-        (
-            corpus.repeated_ids + predict.repeated_ids,
-            f"Ids shared by different {noun}s, all of them kept",
-        ),
+        (corpus.repeated_ids + predict.repeated_ids, f"Ids shared by different {noun}s, all of them kept"),
     ]
     facts = [f"{what}: {count(amount)}" for amount, what in counted if amount]
     facts += [f"On every {noun}: {results.name(label)}" for label in corpus.labels_on_every_document]
-    merged = bullets(f"{rare} as {usual}" for rare, usual in corpus.merged_labels.items())
+    spellings = bullets(f"{rare} as {usual}" for rare, usual in corpus.merged_labels.items())
+    merged = folded("Spellings read as one label", spellings)
     summary = (
         f"The model learnt from {plural(corpus.documents, noun)}, with "
         f"{formats.number(corpus.labels_per_document)} labels each on average."
     )
-    where = paragraph(
-        "Every figure on this page is in ",
-        code("metrics.json"),
-        ", ",
-        code("members.json"),
-        " or ",
-        code("corpus.json"),
-        ".",
-    )
-    return Section(
-        "What was read", [summary, bullets(facts), folded("Spellings read as one label", merged), where]
-    )
+    where = "Every figure on this page is in metrics.json, members.json or corpus.json."
+    return Section("What was read", [summary, bullets(facts), merged, where])
 
 
 def write_report(path: StrPath, name: str, results: Results, *, tags: Section, review: Section) -> None:

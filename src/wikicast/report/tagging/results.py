@@ -1,15 +1,14 @@
 """What the tagging report is written from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from wikicast.corpus.summary import CorpusSummary
 from wikicast.tagging.evaluate.members import PoolSummary
 from wikicast.tagging.evaluate.record import Metrics
 
 
-@dataclass(frozen=True)
-class Results:
+class Results(NamedTuple):
     """The content of corpus.json, metrics.json, members.json and label_names.json."""
 
     corpus: CorpusSummary

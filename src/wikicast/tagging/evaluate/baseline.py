@@ -1,7 +1,6 @@
 """The baseline: scikit-learn's one-vs-rest linear SVM on TF-IDF, tuned on the training documents alone."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,26 +74,13 @@ def _margins(known: Any, has_label: np.ndarray, new: Any, cost: float, seed: int
 def _best(known: Any, truth: sparse.csr_array, new: Any, cost: float, keep: int, seed: int) -> _Best:
     columns = truth.tocsc()
     best = _Best(np.empty((new.shape[0], 0), np.int32), np.empty((new.shape[0], 0)))
-    pending = []
-    for label in progress(range(truth.shape[1]), "baseline SVM, labels"):
-        pending.append(_margins(known, columns[:, [label]].toarray().ravel() > 0, new, cost, seed))
-        if len(pending) == _LABELS_AT_ONCE or label == truth.shape[1] - 1:
-            numbers = np.arange(label + 1 - len(pending), label + 1)
-            labels = np.hstack([best.labels, np.tile(numbers, (new.shape[0], 1))])
-            margins = np.column_stack([best.margins, *pending])
-            order = np.argsort(-margins, axis=1, kind="stable")[:, :keep]
-            best = _Best(np.take_along_axis(labels, order, 1), np.take_along_axis(margins, order, 1))
-            pending = []
+    for first in progress(range(0, truth.shape[1], _LABELS_AT_ONCE), "baseline SVM, blocks of labels"):
+        block = columns[:, first : first + _LABELS_AT_ONCE].toarray().T > 0
+        labels = np.hstack([best.labels, np.tile(first + np.arange(len(block)), (new.shape[0], 1))])
+        margins = np.column_stack([best.margins, *(_margins(known, own, new, cost, seed) for own in block)])
+        order = np.argsort(-margins, axis=1, kind="stable")[:, :keep]
+        best = _Best(np.take_along_axis(labels, order, 1), np.take_along_axis(margins, order, 1))
     return best
-
-
-def _tuned(
-    best: _Best, truth: sparse.csr_array, measure: Callable[..., float], at_least_one: bool
-) -> tuple[float, float]:
-    """The best score, and the threshold that gives it."""
-    return max(
-        (measure(truth, best.decided(at, truth.shape[1], at_least_one)), float(at)) for at in _THRESHOLDS
-    )
 
 
 def _some_labels(truth: sparse.csr_array, seed: int) -> np.ndarray:
@@ -121,18 +107,16 @@ def tag_with_svm(
     fitted = fitted[np.linspace(0, len(fitted) - 1, min(len(fitted), _TUNING_DOCUMENTS)).astype(int)]
     checked = np.concatenate(segments.development or [checked])
 
-    def trial(cost: float, columns: Any) -> _Best:
-        return _best(known[fitted], truth[fitted][:, columns], known[checked], cost, keep, seed)
-
-    def score(cost: float) -> float:
+    def tuned(cost: float, columns: np.ndarray) -> tuple[float, float]:
+        """The best score on these labels, and the threshold that gives it."""
+        best = _best(known[fitted], truth[fitted][:, columns], known[checked], cost, keep, seed)
+        true, has_all = truth[checked][:, columns], len(columns) == len(labels)
         # A document need have none of a sample of the labels, and its own F1 then says little.
-        has_all = len(some) == len(labels)
         measure = MEASURES[aim] if has_all else micro_f1
-        return _tuned(trial(cost, some), truth[checked][:, some], measure, has_all)[0]
+        return max((measure(true, best.decided(at, len(columns), has_all)), float(at)) for at in _THRESHOLDS)
 
-    some = _some_labels(truth, seed)
-    cost = max(_COSTS, key=score)
-    _, threshold = _tuned(trial(cost, slice(None)), truth[checked], MEASURES[aim], True)
+    cost = max(_COSTS, key=lambda cost: tuned(cost, _some_labels(truth, seed))[0])
+    _, threshold = tuned(cost, np.arange(len(labels)))
     if len(test):
         best = _best(known, truth, new, cost, keep, seed)
     else:
@@ -144,4 +128,4 @@ def tag_with_svm(
         best = _Best(*(np.vstack(columns)[order] for columns in zip(*parts, strict=True)))
     decided = best.decided(threshold, len(labels))
     tags = [[labels[at] for at in row] for row in np.split(decided.indices, decided.indptr[1:-1])]
-    return SvmTags(cost, threshold, tags)
+    return SvmTags(cost=cost, threshold=threshold, tags=tags)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
-from pydantic import BaseModel
 
+from wikicast.io.json_model import JsonModel
 from wikicast.tagging.combine.ensemble import Combination
 from wikicast.tagging.combine.voting import tally
 from wikicast.tagging.evaluate.metrics import label_matrix, mean_f1
@@ -15,7 +15,7 @@ from wikicast.tagging.plan import Plan
 from wikicast.tagging.ranked import Ranked
 
 
-class MemberSummary(BaseModel):
+class MemberSummary(JsonModel):
     name: str
     description: str
     score: float
@@ -23,7 +23,7 @@ class MemberSummary(BaseModel):
     kept: bool
 
 
-class Validation(BaseModel):
+class Validation(JsonModel):
     order: Order
     documents: int
     ensemble: float
@@ -31,7 +31,7 @@ class Validation(BaseModel):
     best_member: float
 
 
-class PoolSummary(BaseModel):
+class PoolSummary(JsonModel):
     """Scores are mean F1. A member, and the plain vote, give the labels above half their top score."""
 
     method: str

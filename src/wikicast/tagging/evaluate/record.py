@@ -1,15 +1,16 @@
 """What metrics.json holds."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from wikicast.io.files import StrPath, write_json
+from wikicast.io.json_model import JsonModel
 from wikicast.tagging.evaluate.confidence import Line, Share
 
 
-class SvmTags(NamedTuple):
+class SvmTags(JsonModel):
     cost: float
     threshold: float
     tags: list[list[str]]
