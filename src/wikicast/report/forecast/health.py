@@ -1,5 +1,7 @@
 """The community's health, month by month."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
@@ -11,12 +13,13 @@ from wikicast.forecast.community.words import Words, plural
 from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
 from wikicast.report.components.charts import Bars, Line, bar_chart, line_chart
-from wikicast.report.components.page import Section, bullets, side_by_side
+from wikicast.report.components.page import Section, bullets, folded, side_by_side
 from wikicast.report.forecast.outlook import MONTH_AXIS, SHOWN_MONTHS, whole_months
 from wikicast.stats.shares import share_change, share_interval
 
 _COHORT_YEARS = 4
 _PEOPLE = Axis(format=formats.count)
+_TWO_PLACES = partial(formats.decimal, places=2)
 _RETURN = "on days {} to {}".format(*RETURN_DAYS)
 
 
@@ -82,7 +85,7 @@ def _joining_years(months: pd.DataFrame, words: Words) -> Markup:
         words.say("Very active editors, by the year they joined"),
         means.index.str.removeprefix(JOINED).tolist(),
         [Bars("People", means.to_numpy())],
-        axis=Axis(format=lambda mean: formats.decimal(mean, 2)),
+        axis=Axis(format=_TWO_PLACES),
         note=words.say(
             f"People with {VERY_ACTIVE_EDITS} or more edits in a month, "
             f"on average over the last {plural(len(months), 'month')}."
@@ -90,52 +93,56 @@ def _joining_years(months: pd.DataFrame, words: Words) -> Markup:
     )
 
 
+def _returns(cohorts: pd.DataFrame, words: Words) -> Markup:
+    return bar_chart(
+        f"Newcomers who came back {_RETURN}",
+        [f"{_month(span.first)} to {_month(span.last)}" for span in cohorts.itertuples()],
+        [Bars("Came back", *share_interval(cohorts["stayed"].to_numpy(), cohorts["joined"].to_numpy()))],
+        axis=Axis(format=formats.percent),
+        note=words.say("By the month of their first edit, with 95% intervals."),
+    )
+
+
 def health(monthly: pd.DataFrame, words: Words) -> Section:
     months = whole_months(monthly)
     if months.empty:
         return Section("Health", ["Health is measured by calendar month, and the first has not ended yet."])
-    shown, cohorts = months.tail(SHOWN_MONTHS), _cohorts(months)
+    # The first month's people are founders or, in an export that starts late, veterans.
+    shown, cohorts = months.tail(SHOWN_MONTHS), _cohorts(months[1:])
 
-    def chart(title: str, note: str, names: dict[str, str], axis: Axis = _PEOPLE) -> Markup:
+    def chart(title: str, names: dict[str, str], note: str = "", axis: Axis = _PEOPLE) -> Markup:
         lines = [
             Line(words.say(name), shown.index, shown[column].astype(float)) for column, name in names.items()
         ]
         return line_chart(words.say(title), lines, x=MONTH_AXIS, y=axis, note=words.say(note))
 
-    bands = {band: band.removeprefix("editors_").replace("_plus", "+").replace("_", " to ") for band in BANDS}
-    charts = [
-        chart(
-            "New and returning active editors",
-            f"People with {ACTIVE_EDITS} or more edits. New ones made their first edit in that month.",
-            {"returning_active_editors": "Returning", "new_active_editors": "New"},
-        ),
-        chart("Editors by their edits in the month", "", bands),
-        chart(
-            "Editors retained from the month before",
-            "",
-            {"editors": "All editors", "retained_editors": "Retained"},
-        ),
-        bar_chart(
-            f"Newcomers who came back {_RETURN}",
-            [f"{_month(span.first)} to {_month(span.last)}" for span in cohorts.itertuples()],
-            [Bars("Came back", *share_interval(cohorts["stayed"].to_numpy(), cohorts["joined"].to_numpy()))],
-            axis=Axis(format=formats.percent),
-            note=words.say("By the month of their first edit, with 95% intervals."),
-        ),
-        chart(
-            "The fewest people who make half the edits",
-            "The lower, the more is lost if they leave.",
-            {"absence_factor": "People"},
-        ),
-        chart(
-            "How unevenly the edits are shared",
-            "The Gini coefficient: 0 if all editors do as much, and near 1 if a few of many do nearly all.",
-            {"gini": "Gini coefficient"},
-            Axis(format=lambda gini: formats.decimal(gini, 2), high=1),
-        ),
-        _joining_years(months.tail(MONTHS), words),
-    ]
-    findings = bullets(map(words.say, [*_findings(months), _newcomers_finding(cohorts)]))
-    return Section(
-        "Health", [findings, *(side_by_side(*charts[at : at + 2]) for at in range(0, len(charts), 2))]
+    active = chart(
+        "New and returning active editors",
+        {"returning_active_editors": "Returning", "new_active_editors": "New"},
+        f"People with {ACTIVE_EDITS} or more edits. New ones made their first edit in that month.",
     )
+    absence = chart(
+        "The fewest people who make half the edits",
+        {"absence_factor": "People"},
+        "The lower, the more is lost if they leave.",
+    )
+    bands = chart(
+        "Editors by their edits in the month",
+        {band: band.removeprefix("editors_").replace("_plus", "+").replace("_", " to ") for band in BANDS},
+    )
+    retained = chart(
+        "Editors retained from the month before", {"editors": "All editors", "retained_editors": "Retained"}
+    )
+    gini = chart(
+        "How unevenly the edits are shared",
+        {"gini": "Gini coefficient"},
+        "The Gini coefficient: 0 if all editors do as much, and near 1 if a few of many do nearly all.",
+        Axis(format=_TWO_PLACES, high=1),
+    )
+    blocks = [
+        bullets(map(words.say, [*_findings(months), _newcomers_finding(cohorts)])),
+        side_by_side(active, absence),
+        side_by_side(_returns(cohorts, words), _joining_years(months.tail(MONTHS), words)),
+        folded("Who does how much, and who stays", side_by_side(bands, retained), gini),
+    ]
+    return Section("Health", blocks)

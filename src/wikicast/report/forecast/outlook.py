@@ -97,7 +97,7 @@ def fan_charts(outlook: Outlook, monthly: pd.DataFrame, words: Words) -> list[Ma
 
 
 def _tests_table(title: str, tests: list[OutlookTest], words: Words) -> Markup:
-    titles = ("It said", "80% range", "There were", "Within the range", "Single months within theirs")
+    titles = ("It said", "80% range", "There were", "Within the range", "Months within their own range")
     rows = [
         [
             test.cutoff[:10],
@@ -129,7 +129,7 @@ def outlook_tests(outlook: Outlook, words: Words) -> list[str]:
         for measure in MEASURES
     )
     return [
-        "The outlook was also made as of earlier dates, from only what was known then. "
+        "The outlook was also made as of earlier dates, from the history up to each. "
         "About one result in five should fall outside an 80% range.",
         first,
         folded(words.say("The same for active editors, newcomers and edits"), *others),
