@@ -118,6 +118,7 @@ def test_a_copy_predicts_and_a_clone_is_not_fitted(tagger):
         (lambda: Tagger(folds=1).fit(X, Y), "folds: input should be greater"),
         (lambda: Tagger().fit(X), "y is missing"),
         (lambda: Tagger().fit("one text", Y), "give a list of texts"),
+        (lambda: Tagger().fit([{"text": text} for text in X], Y), "is a record"),
         (lambda: Tagger().fit(X, Y[1:]), "200 documents, and y has labels for 199"),
         (lambda: Tagger().fit(X, Y / 2), "not of ones and zeros"),
         (lambda: Tagger().fit(X[:5], Y[:5]), "too few labelled documents"),

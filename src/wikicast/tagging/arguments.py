@@ -1,6 +1,6 @@
 """What Python callers give as X and y, as documents and labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -70,6 +70,8 @@ def targets_of(y: Any, columns: Sequence[str] | None = None) -> Targets:
 
 
 def _items(cell: Any) -> Sequence[Any]:
+    if isinstance(cell, Mapping):
+        raise WikicastError(f"{str(cell)[:60]} is a record; give just its text in X, and its labels in y")
     return list(cell) if pd.api.types.is_list_like(cell) else [cell]
 
 
