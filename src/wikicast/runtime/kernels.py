@@ -15,10 +15,15 @@ _unregistered: list[Callable[..., Any]] = []
 def _dispatcher(function: Callable[..., Any]) -> Any:
     """Numba is imported here, so that only the jobs that call a kernel wait for it."""
     import numba.extending
+    from filelock import FileLock
 
     while _unregistered:
         numba.extending.register_jitable(error_model="numpy")(_unregistered.pop())
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    dispatcher = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    # Locked where Numba meets new types, since working the types out here costs more than a small call.
+    lock = FileLock(Path(str(dispatcher.stats.cache_path)) / f"{function.__name__}.lock")
+    dispatcher.compile = lock(dispatcher.compile)
+    return dispatcher
 
 
 def kernel(function: Function) -> Function:
@@ -26,14 +31,7 @@ def kernel(function: Function) -> Function:
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        from filelock import FileLock
-        from numba import typeof
-
-        dispatcher, signature = _dispatcher(function), tuple(map(typeof, arguments))
-        if signature not in dispatcher.overloads:
-            with FileLock(Path(str(dispatcher.stats.cache_path)) / f"{function.__name__}.lock"):
-                dispatcher.compile(signature)
-        return dispatcher(*arguments)
+        return _dispatcher(function)(*arguments)
 
     return cast(Function, call)
 
