@@ -35,18 +35,25 @@ class Prediction(NamedTuple):
 
 
 class About(NamedTuple):
-    """tagger.json. The caller gives the first five, and training the rest."""
+    """tagger.json. The caller gives the first six, and training the rest."""
 
     settings: Mapping[str, Any] = {}  # those that it takes to train the same way again
     reading: Mapping[str, Any] = {}  # how to read files like the training file
     label_names: Mapping[str, str] = {}
     classes: Sequence[str | int] = ()  # the columns of the matrix of labels, if it learnt from one
     simulated: bool = False
+    name: str = ""  # of its corpus
     method: str = ""
     aim: str = ""
     content: str = ""
     feature_names: Sequence[str] = ()
     labels: Sequence[str] = ()
+    acceptance: Sequence[tuple[float, float]] = ()  # a precision, and the least score that gave it held out
+
+    @property
+    def line(self) -> tuple[float, float] | None:
+        """From which tags may go in unread: the one for 90%, or else that for 95%."""
+        return min(((aim, score) for aim, score in self.acceptance if aim >= 0.9), default=None)
 
 
 @dataclass(frozen=True)
@@ -59,13 +66,13 @@ class Model:
     examples: Examples | None
 
     @classmethod
-    def load(cls, folder: StrPath, explain: bool = True) -> Self:
-        """Without `explain`, the index of the training documents is not read."""
+    def load(cls, folder: StrPath, explain: bool = True, mapped: bool = False) -> Self:
+        """Without `explain`, the index of the training documents is not read. See storage for `mapped`."""
         check_model(folder, KIND, FORMAT_VERSION)
         about = read_json(Path(folder, "tagger.json"))
 
         def part(name: str) -> Any:
-            return storage.load(Path(folder, f"{name}.npz"))
+            return storage.load(Path(folder, f"{name}.npz"), mapped=mapped)
 
         views = {name: part(f"views/{name}") for name in about.pop("views")}
         members = {name: part(f"members/{name}") for name in about.pop("members")}

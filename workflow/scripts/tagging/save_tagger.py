@@ -23,7 +23,7 @@ with logged(snakemake.log[0]):
         list(map(load, given.auditions)),
         load(given.combination),
         params.plan,
-        About(params.settings, reading, names, simulated=params.simulated),
+        About(params.settings, reading, names, simulated=params.simulated, name=snakemake.wildcards.corpus),
     )
     model.save(made.model)
     pool.save(made.members)

@@ -8,7 +8,8 @@ import pyarrow as pa
 from wikicast.corpus.documents import Documents
 from wikicast.tagging.combine.decision import fit_decision
 from wikicast.tagging.combine.ensemble import Combination
-from wikicast.tagging.evaluate.heldout import heldout_table
+from wikicast.tagging.evaluate.confidence import Suggestions, acceptance
+from wikicast.tagging.evaluate.heldout import heldout_rows, heldout_table, judge
 from wikicast.tagging.evaluate.members import PoolSummary, summarise_pool
 from wikicast.tagging.explain import Examples
 from wikicast.tagging.matrices import Matrix
@@ -39,13 +40,15 @@ def assemble(
     decision = fit_decision(combination.heldout, segments.truth[segments.heldout], plan.deciding)
     kept = {name: members[at] for at, name in enumerate(plan.recipes) if at in combination.kept}
     used = {name: views[name] for name in sorted({"words", *(member.view for member in kept.values())})}
+    heldout = heldout_table(documents.ids, combination.trials, segments, plan.deciding)
+    unseen, earlier = map(Suggestions.of, judge(heldout_rows(heldout), documents.labels))
     about = about._replace(
         method=plan.method,
         aim=plan.deciding.aim,
         content=documents.content,
         feature_names=documents.feature_names,
         labels=segments.labels,
+        acceptance=[(line.aim, line.score) for line in acceptance(unseen, earlier, None)],
     )
     model = Model(about, used, kept, combination.combiner, decision, Examples.of(documents.ids, words))
-    heldout = heldout_table(documents.ids, combination.trials, segments, plan.deciding)
     return Training(model, heldout, summarise_pool(plan, auditions, combination, heldout, segments))

@@ -1,6 +1,6 @@
 """heldout.parquet: the tags of training documents, each from models that did not see it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from wikicast.tagging.combine.decision import fit_decision, without_no_label
 from wikicast.tagging.combine.ensemble import Trial
+from wikicast.tagging.evaluate.confidence import Judged
 from wikicast.tagging.matrices import starts_of
 from wikicast.tagging.members.segments import Segments
 from wikicast.tagging.plan import DecisionPlan
@@ -62,3 +63,15 @@ def heldout_rows(table: pa.Table) -> Iterator[HeldOut]:
         for row in batch.to_pylist():
             scores = dict(zip(row["labels"], row["scores"], strict=True))
             yield HeldOut(row["row"], row["tags"], scores, row["group"], row["scored"])
+
+
+def judge(
+    held_out: Iterable[HeldOut], train_labels: Sequence[Sequence[str] | None]
+) -> tuple[list[Judged], list[Judged]]:
+    """The documents that may be scored, and the earlier ones of a file that drifts."""
+    unseen: list[Judged] = []
+    earlier: list[Judged] = []
+    for held in held_out:
+        judged = Judged(held.tags, held.tag_scores(), train_labels[held.row] or [], held.group)
+        (unseen if held.scored else earlier).append(judged)
+    return unseen, earlier

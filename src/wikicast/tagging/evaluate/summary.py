@@ -9,7 +9,7 @@ from scipy import sparse
 
 from wikicast.stats.bootstrap import resample
 from wikicast.tagging.evaluate.confidence import Judged, Suggestions, acceptance, calibration, precision_curve
-from wikicast.tagging.evaluate.heldout import HeldOut
+from wikicast.tagging.evaluate.heldout import HeldOut, judge
 from wikicast.tagging.evaluate.metrics import MEASURES, Counts, counts, document_f1, label_matrix
 from wikicast.tagging.evaluate.record import Baseline, Confusion, LabelScores, Metrics, Scores, SvmTags
 from wikicast.tagging.outputs import Tagged
@@ -89,11 +89,7 @@ def evaluate(
     simulated: bool = False,
 ) -> Metrics:
     """Score the documents to tag that have labels; if none has, the training documents in `held_out`."""
-    earlier: list[Judged] = []
-    unseen: list[Judged] = []
-    for held in held_out:
-        judged = Judged(held.tags, held.tag_scores(), train_labels[held.row] or [], held.group)
-        (unseen if held.scored else earlier).append(judged)
+    unseen, earlier = judge(held_out, train_labels)
     pairs = enumerate(zip(tagged, predict_labels, strict=True))
     tested = [Judged(one.labels, one.scores, true, at) for at, (one, true) in pairs if true is not None]
     scored = tested or unseen
