@@ -66,6 +66,7 @@ corpora:
 #    train: ...  # labelled documents (id, text, labels), or a MediaWiki XML dump
 #    predict: null  # documents to tag, scored too if they have labels; default: train's unlabelled ones
 #    label_names: null  # a table of label, name
+#    feedback: null  # the decisions that `wikicast serve --feedback` collected
 #    first_id: 1  # the number of the first document in predict, if it has no ids
 #    baseline: true  # score a tuned SVM too; it is slow with many thousands of labels
 #    simulated: false  # mark every result as coming from simulated data

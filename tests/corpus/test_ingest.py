@@ -83,7 +83,7 @@ def test_every_row_to_tag_is_kept_in_order(tmp_path):
     assert predict.ids == ["x", "x", "3"]
     assert facts["labels_on_every_document"] == ["all"]
     counts = {"labelled": 1, "empty": 1, "repeated_ids": 1, "also_in_train": 1, "unseen_labels": 1}
-    assert facts["predict"] == {"documents": 3, **counts}
+    assert facts["predict"] == {"documents": 3, "scored_in_train": 1, **counts}
 
 
 @pytest.mark.parametrize(

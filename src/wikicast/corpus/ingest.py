@@ -1,10 +1,13 @@
 """A corpus's files become the documents to learn from, those to tag, and corpus.json."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
 from wikicast.corpus.documents import Documents, batched
+from wikicast.corpus.feedback.latest import Identity, are_row_numbers, corrected
+from wikicast.corpus.feedback.store import Feedback
 from wikicast.corpus.prepare import Prepared, known_labels, prepare
 from wikicast.corpus.readers.read import format_of, read_rows
 from wikicast.corpus.readers.source import Source
@@ -21,9 +24,13 @@ def _suited(settings: PrepareSettings, source: Source) -> PrepareSettings:
     return settings if is_typed else settings.model_copy(update={"exact_labels": True})
 
 
-def read_train(source: Source, settings: PrepareSettings, seed: int = 0) -> Prepared:
+def read_train(
+    source: Source, settings: PrepareSettings, seed: int = 0, feedback: Feedback | None = None
+) -> Prepared:
     given = Documents.from_rows(list(read_rows(source)), source.feature_names)
-    prepared = prepare(given, _suited(settings, source), seed, str(source.path), source.skipped)
+    source.numbered = not source.has_id_column and are_row_numbers(given.ids)
+    correct = partial(corrected, feedback=feedback, numbered=source.numbered) if feedback else None
+    prepared = prepare(given, _suited(settings, source), seed, str(source.path), source.skipped, correct)
     if source.label_syntax:
         uses = prepared.train.label_uses()
         examples = ", ".join(
@@ -61,24 +68,36 @@ def summarise(prepared: Prepared, source: Source) -> CorpusSummary:
         duplicates=len(train) - len(sizes),
         duplicate_groups=int(np.sum(sizes > 1)),
         held_out=prepared.held_out,
+        numbered=source.numbered,
+        feedback=prepared.decided,
     )
 
 
 def read_predict(
-    source: Source, settings: PrepareSettings, train: Documents, trained: CorpusSummary
+    source: Source,
+    settings: PrepareSettings,
+    train: Documents,
+    trained: CorpusSummary,
+    feedback: Feedback | None = None,
 ) -> Iterator[Documents]:
     """Every document of the file to tag, empty and repeated ones too, so that tags match its rows."""
     source.feature_names, source.known_labels = train.feature_names, train.label_uses()
     source.usual_format = source.usual_format or trained.format
     source.label_columns, source.label_separator = trained.label_columns, trained.label_separator
     spellings = Spellings(() if _suited(settings, source).exact_labels else train.labels)
+    decided = {decision.digest for decision in feedback.decisions()} if feedback else set()
     for batch in batched(read_rows(source)):
         if batch.content != trained.content:
             raise WikicastError(
                 f"{source.path}: this holds {batch.content}, but the training file holds {trained.content}; "
                 "give both in the same form"
             )
-        yield batch.with_labels(list(map(spellings.respelt, known_labels(batch, settings))))
+        labels = list(map(spellings.respelt, known_labels(batch, settings)))
+        # The model has learnt a decided text, so it must not be scored on it.
+        for row, text in enumerate(batch.texts if decided else ()):
+            if Identity.of(None, text).digest in decided:
+                labels[row] = None
+        yield batch.with_labels(labels)
 
 
 def count_predict(batches: Iterable[Documents], train: Documents) -> PredictCounts:
@@ -89,7 +108,9 @@ def count_predict(batches: Iterable[Documents], train: Documents) -> PredictCoun
         counts.documents += len(batch)
         counts.labelled += sum(own is not None for own in batch.labels)
         counts.empty += batch.digests.count(b"")
-        counts.also_in_train += sum(digest in contents for digest in batch.digests)
+        copies = [own for own, digest in zip(batch.labels, batch.digests, strict=True) if digest in contents]
+        counts.also_in_train += len(copies)
+        counts.scored_in_train += len(copies) - copies.count(None)
         ids.update(batch.ids)
         labels.update(*filter(None, batch.labels))
     counts.repeated_ids = counts.documents - len(ids)

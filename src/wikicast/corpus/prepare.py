@@ -1,13 +1,14 @@
 """Documents as they were given become the documents to learn from."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.duplicates import find_groups
+from wikicast.corpus.feedback.latest import Corrected
 from wikicast.corpus.repeats import without_repeats
 from wikicast.corpus.settings import PrepareSettings, RepeatedRows
 from wikicast.corpus.vocabulary.spellings import Spellings
@@ -25,6 +26,7 @@ class Prepared:
     skipped: Counter[str]  # rows, by the reason
     merged_labels: dict[str, str]  # each rare spelling, and the usual one
     repeated_rows: RepeatedRows | None  # what was done where a document's rows disagree
+    decided: int = 0  # documents whose labels are from feedback
 
 
 def known_labels(documents: Documents, settings: PrepareSettings) -> list[list[str] | None]:
@@ -71,6 +73,7 @@ def _what_was_done(prepared: Prepared) -> list[str]:
     rare, usual = next(iter(prepared.merged_labels.items()), ("", ""))
     merging = "add their labels to a document" if prepared.repeated_rows == "merge" else "count once"
     said = {
+        f"{prepared.decided:,} have their labels from feedback": prepared.decided,
         f"left out: {left_out}": left_out,
         f"{repeated:,} rows with the id and text of another {merging}": repeated,
         f"{corrected:,} rows are replaced by a later one with their id and text (repeated_rows)": corrected,
@@ -85,21 +88,31 @@ def prepare(
     seed: int = 0,
     origin: str = "y",
     unread: Mapping[str, int] | None = None,
+    correct: Callable[[Documents], Corrected] | None = None,
 ) -> Prepared:
     """`origin` names the documents in messages, and `unread` counts what their reader left out."""
     settings = settings or PrepareSettings()
     given = given.with_labels(known_labels(given, settings))
     documents, rule, corrected = without_repeats(given, settings.repeated_rows, origin)
+    repeated = len(given) - len(documents) - corrected
+    decided: list[int] = []
+    labelled_in_file = [row for row, own in enumerate(documents.labels) if own is not None]
+    if correct:
+        documents, decided = correct(documents)
+        documents = documents.with_labels(known_labels(documents, settings))
     is_labelled = np.array([own is not None for own in documents.labels], bool)
     is_filled = np.array(list(map(bool, documents.digests)), bool)
     usable = np.flatnonzero(is_labelled & is_filled)
     groups = find_groups(documents.take(usable))
-    is_held = _held_out(groups, settings, seed)
+    # Feedback is always learnt from, and what it adds leaves the draw as it was.
+    drawn = groups[np.isin(usable, labelled_in_file)]
+    held = np.setdiff1d(drawn[_held_out(drawn, settings, seed)], groups[np.isin(usable, decided)])
+    is_held = np.isin(groups, held)
     learnt = usable[~is_held]
     spellings = Spellings(() if settings.exact_labels else (documents.labels[at] for at in learnt))
     documents = documents.with_labels(list(map(spellings.respelt, documents.labels)))
     skipped = Counter(unread) + Counter(
-        repeated=len(given) - len(documents) - corrected,
+        repeated=repeated,
         corrected=corrected,
         empty=int(np.sum(~is_filled)),
         unlabelled=int(np.sum(is_filled & ~is_labelled)),
@@ -111,6 +124,7 @@ def prepare(
         skipped=skipped,
         merged_labels=spellings.merged,
         repeated_rows=rule,
+        decided=len(decided),
     )
     done = "; ".join(_what_was_done(prepared))
     _check_enough(prepared.train, done, origin)

@@ -52,6 +52,7 @@ class CorpusSettings(PrepareSettings, ReadSettings):
         None, description="documents to tag, scored too if they have labels; default: train's unlabelled ones"
     )
     label_names: str | None = Field(None, description="a table of label, name")
+    feedback: str | None = Field(None, description="the decisions that `wikicast serve --feedback` collected")
     first_id: int = Field(
         1, ge=0, description="the number of the first document in predict, if it has no ids"
     )

@@ -15,6 +15,7 @@ class PredictCounts:
     empty: int = 0
     repeated_ids: int = 0
     also_in_train: int = 0
+    scored_in_train: int = 0  # those of them that have labels
     unseen_labels: int = 0
 
 
@@ -36,5 +37,7 @@ class CorpusSummary(JsonModel):
     duplicates: int  # documents that copy an earlier one, exactly or nearly
     duplicate_groups: int
     held_out: int
+    numbered: bool = False  # the training file has no ids
+    feedback: int = 0  # documents whose labels a reviewer decided
     predict: PredictCounts = PredictCounts()
     simulated: bool = False

@@ -1,5 +1,6 @@
 # Sources -> document tables and corpus.json.
 
+from wikicast.corpus.feedback.store import watched_feedback
 from wikicast.corpus.settings import mulan_labels
 
 
@@ -10,6 +11,14 @@ def named_in(setting):
 
 def arff_labels(wildcards):
     return mulan_labels(CORPORA[wildcards.corpus].train, CORPORA[wildcards.corpus])
+
+
+# A param and not an input: the file may not exist yet, and it changes with other corpora's decisions too.
+FEEDBACK = {
+    name: or_stop(lambda path: watched_feedback(path, name, warn=logger.warning), corpus.feedback)
+    for name, corpus in CORPORA.items()
+    if corpus.feedback
+}
 
 
 if IS_DEMO:
@@ -55,6 +64,7 @@ rule read_train:
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
         seed=lambda w: SEED if CORPORA[w.corpus].test_share else 0,
+        feedback=lambda w: FEEDBACK.get(w.corpus),
     script:
         "../../scripts/corpus/read_train.py"
 
@@ -81,6 +91,7 @@ rule read_predict:
         files=stamp_of(named_in("predict")),
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
+        feedback=lambda w: FEEDBACK.get(w.corpus),
         first_id=lambda w: CORPORA[w.corpus].first_id,
         simulated=lambda w: CORPORA[w.corpus].simulated,
     script:

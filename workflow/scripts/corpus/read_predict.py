@@ -1,4 +1,5 @@
 from wikicast.corpus.documents import Documents, save_batches
+from wikicast.corpus.feedback.store import Feedback
 from wikicast.corpus.ingest import count_predict, read_predict
 from wikicast.corpus.readers.read import source_to_tag
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
@@ -13,7 +14,8 @@ with logged(snakemake.log[0]):
     if given.source:
         source = source_to_tag(given.source, ReadSettings(**params.reading))
         source.labels, source.first_id = "optional", params.first_id
-        batches = read_predict(source, PrepareSettings(**params.preparing), train, trained)
+        feedback = params.feedback and Feedback(params.feedback["path"], snakemake.wildcards.corpus)
+        batches = read_predict(source, PrepareSettings(**params.preparing), train, trained, feedback)
     save_batches(made.table, batches)
     counts = count_predict(Documents.batches(made.table), train)
     trained.model_copy(update={"predict": counts, "simulated": params.simulated}).save(made.summary)

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from wikicast.corpus.feedback.store import Feedback
 from wikicast.corpus.ingest import read_train, summarise
 from wikicast.corpus.readers.source import Source
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
@@ -9,7 +10,8 @@ never_import("pandas")
 with logged(snakemake.log[0]):
     made, params = snakemake.output, snakemake.params
     source = Source(Path(snakemake.input.source), ReadSettings(**params.reading), labels="required")
-    prepared = read_train(source, PrepareSettings(**params.preparing), params.seed)
+    feedback = params.feedback and Feedback(params.feedback["path"], snakemake.wildcards.corpus)
+    prepared = read_train(source, PrepareSettings(**params.preparing), params.seed, feedback)
     prepared.train.save(made.table)
     prepared.set_aside.save(made.set_aside)
     summarise(prepared, source).save(made.summary)

@@ -109,3 +109,4 @@ def documents_of(source: Source, records: Records) -> Iterator[Document]:
         picker.refuse_vectors()
         fields = picker.fields(tuple(names))
         source.text_columns, source.label_columns = fields.text, fields.labels
+        source.has_id_column = bool(fields.id)

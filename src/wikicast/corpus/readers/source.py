@@ -26,6 +26,8 @@ class Source:
     label_syntax: str | None = None  # in words, where cells of plain text left a choice
     known_labels: Collection[str] = ()
     usual_format: Format | None = None
+    has_id_column: bool = False
+    numbered: bool = False  # its ids are only its rows' numbers
     skipped: Counter[str] = field(default_factory=Counter)
 
     def fault(self, place: str, problem: str) -> WikicastError:

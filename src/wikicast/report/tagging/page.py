@@ -104,6 +104,7 @@ def _members(results: Results) -> Section:
 def _reading(results: Results) -> Section:
     corpus, predict, noun = results.corpus, results.corpus.predict, results.noun
     counted = [
+        (corpus.feedback, "Labelled by a reviewer's decision, from the feedback file"),
         (corpus.held_out, "Held out to be tagged and scored"),
         *(
             (amount, f"Not used in training ({_SKIPPED.get(why, why)})")

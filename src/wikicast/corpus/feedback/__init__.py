@@ -1,0 +1,1 @@
+"""What reviewers decided: its store, and how it changes a corpus."""

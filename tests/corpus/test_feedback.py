@@ -1,0 +1,181 @@
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wikicast.corpus.feedback.latest import Identity, Latest
+from wikicast.corpus.feedback.store import Decision, Feedback, Verdict, digest_of, watched_feedback
+from wikicast.corpus.ingest import read_predict, read_train, summarise
+from wikicast.corpus.readers.source import Source
+from wikicast.corpus.settings import PrepareSettings
+from wikicast.errors import WikicastError
+
+ROWS = [{"id": f"d{at}", "text": f"words {at}", "labels": ["all", "abc"[at % 3]]} for at in range(40)]
+
+
+@pytest.fixture
+def feedback(tmp_path):
+    return Feedback(tmp_path / "feed back?.sqlite", "news")
+
+
+def prepared(feedback, rows=ROWS, **settings):
+    path = feedback.path.with_name("train.jsonl")
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return read_train(Source(path, labels="required"), PrepareSettings(**settings), 0, feedback)
+
+
+def changes(feedback, rows=ROWS, **settings):
+    """The training documents that are not as the file has them."""
+    train = prepared(feedback, rows, **settings).train
+    given = [(row["text"], row.get("labels")) for row in rows]
+    return [own for own in zip(train.ids, train.texts, train.labels, strict=True) if own[1:] not in given]
+
+
+def test_the_latest_decision_replaces_the_labels_and_undo_brings_the_last_back(feedback):
+    first, second = feedback.add([Verdict("words 1", ["x"], "d1"), Verdict("words 1", ["y", "z"])])
+    assert changes(feedback) == [("d1", "words 1", ["y", "z"])]
+    assert feedback.undo(second) and changes(feedback) == [("d1", "words 1", ["x"])]
+    assert feedback.undo(first) and changes(feedback) == []
+    assert not Feedback(feedback.path, "other").undo(first)
+
+
+def test_an_id_finds_a_document_whose_text_has_changed(feedback):
+    feedback.add([Verdict("revised", ["x"], "d1"), Verdict("revised", ["y"])])
+    assert changes(feedback) == [("d1", "revised", ["y"])]
+    assert len(prepared(feedback).train) == len(ROWS)
+
+
+def test_new_documents_come_last_and_once(feedback):
+    feedback.add([Verdict("fresh", ["x"]), Verdict("words 1", ["y"], "n1"), Verdict("fresh", ["z"])])
+    made_up = f"feedback-{digest_of('fresh').hex()[:12]}"
+    assert changes(feedback) == [("n1", "words 1", ["y"]), (made_up, "fresh", ["z"])]
+    assert prepared(feedback).train.labels[1] == ["all", "b"]
+
+
+def test_a_rows_number_is_no_id(feedback):
+    feedback.add([Verdict("another", ["x"], "5"), Verdict("words 7", ["y"], "record-7")])
+    numbered = [{"text": row["text"], "labels": row["labels"]} for row in ROWS]
+    assert changes(feedback, numbered) == [("8", "words 7", ["y"]), ("feedback-5", "another", ["x"])]
+    assert len(prepared(feedback, numbered).train) == len(ROWS) + 1
+    with_ids = [row | {"id": at} for at, row in enumerate(ROWS, 1)]
+    assert changes(feedback, with_ids)[0] == ("5", "another", ["x"])
+
+
+def test_an_id_that_two_texts_share_changes_only_the_decided_one(feedback):
+    feedback.add([Verdict("its twin", ["x"], "d1")])
+    assert changes(feedback, [*ROWS, {"id": "d1", "text": "its twin", "labels": ["a"]}]) == [
+        ("d1", "its twin", ["x"])
+    ]
+
+
+def test_a_row_for_each_label_is_replaced_as_one_document(feedback):
+    feedback.add([Verdict("words 1", ["x"], "d1")])
+    train = prepared(feedback, [row | {"labels": [label]} for row in ROWS for label in row["labels"]]).train
+    assert train.labels[:3] == [["all", "a"], ["x"], ["all", "c"]]
+
+
+def test_rejecting_every_label_unlabels_the_document(feedback):
+    feedback.add([Verdict("words 1", [], "d1")])
+    assert "d1" not in prepared(feedback).train.ids
+    assert changes(feedback, keep_unlabelled=True) == [("d1", "words 1", [])]
+
+
+def test_decided_documents_are_never_held_out_and_the_others_stay_so(feedback):
+    rows = [{"id": "waiting", "text": "no labels yet"}, *ROWS]
+    _, reviewed, *held = prepared(feedback, rows, test_share=0.3).set_aside.ids
+    feedback.add([Verdict("a", ["x"], reviewed), Verdict("b", ["x"], "waiting"), Verdict("c", ["x"], "new")])
+    after = prepared(feedback, rows, test_share=0.3)
+    assert after.set_aside.ids == held and {reviewed, "waiting", "new"} <= set(after.train.ids)
+    assert (after.decided, after.held_out) == (3, len(held))
+
+
+def test_a_decided_document_to_tag_is_no_longer_scored(feedback):
+    feedback.add([Verdict("words 1", ["x"], "d1")])
+    learnt, source = prepared(feedback), Source(feedback.path.with_name("train.jsonl"), labels="optional")
+    (batch,) = read_predict(source, PrepareSettings(), learnt.train, summarise(learnt, source), feedback)
+    assert batch.labels[:3] == [["all", "a"], None, ["all", "c"]]
+
+
+@given(st.lists(st.tuples(st.sampled_from([None, 0, 1, 2, 3]), st.integers(0, 3))))
+def test_each_document_has_the_last_decision_that_names_it(steps):
+    texts = ["same", "same", "other", "third"]
+    expected, decisions = {}, []
+    for number, (document, text) in enumerate(steps):
+        id, digest = (
+            (None, digest_of(texts[text]))
+            if document is None
+            else (f"d{document}", digest_of(texts[document]))
+        )
+        decisions.append(Decision(number, "", id, "id" if id else "text", digest, []))
+        named = [document] if id else [at for at, own in enumerate(texts) if own == texts[text]]
+        expected |= dict.fromkeys(named, number)
+    latest, known = Latest(decisions), [Identity.of(f"d{at}", text) for at, text in enumerate(texts)]
+    assert {at: found.number for at, one in enumerate(known) if (found := latest.on(one))} == expected
+    assert not list(latest.beyond(known))
+
+
+def test_training_depends_on_its_own_decisions_and_nothing_else(feedback):
+    warnings = []
+
+    def watched():
+        return watched_feedback(str(feedback.path), "news", warnings.append)
+
+    assert watched() is None and "no such file" in warnings.pop() and not feedback.path.exists()
+    feedback.add([])
+    assert watched() is None and not warnings
+    Feedback(feedback.path, "other").add([Verdict("text", ["x"])])
+    assert watched() is None and "some for other" in warnings.pop()
+    feedback.add([Verdict("text", ["x"])])
+    before = watched()
+    Feedback(feedback.path, "other").add([Verdict("text", ["y"])])
+    (number,) = feedback.add([Verdict("text", ["z"])])
+    assert before and watched() != before
+    feedback.undo(number)
+    assert watched() == before
+    assert [path.name for path in feedback.path.parent.iterdir()] == [feedback.path.name]
+
+
+def test_a_write_that_was_cut_off_is_rolled_back(feedback, tmp_path):
+    feedback.add([Verdict("kept", ["x"])])
+    with closing(sqlite3.connect(feedback.path, isolation_level=None)) as link:
+        link.executescript("PRAGMA cache_size = 1; BEGIN; UPDATE decisions SET labels = hex(zeroblob(99999))")
+        for ending in ("", "-journal"):
+            shutil.copy(f"{feedback.path}{ending}", tmp_path / f"crashed{ending}")
+    assert [one.labels for one in Feedback(tmp_path / "crashed", "news").decisions()] == [["x"]]
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("CREATE TABLE mine (a)", "another program's"),
+        ("PRAGMA user_version = 99", "upgrade"),
+        (None, "not a database"),
+    ],
+)
+def test_other_files_are_refused_and_left_alone(feedback, script, message):
+    if script:
+        with closing(sqlite3.connect(feedback.path)) as link:
+            link.executescript(script)
+    else:
+        feedback.path.write_text("id,text,labels\n" * 20)
+    before = feedback.path.read_bytes()
+    for use in (feedback.decisions, lambda: feedback.add([Verdict("text", ["x"])])):
+        with pytest.raises(WikicastError, match=message):
+            use()
+    assert feedback.path.read_bytes() == before
+
+
+def test_format_1_opens(feedback):
+    shutil.copy(Path(__file__).with_name("samples") / "feedback-1.sqlite", feedback.path)
+    assert feedback.projects() == ["news", "other"]
+    assert changes(feedback) == [
+        ("d1", "words 1", ["Äiti", "b"]),
+        ("d2", "words 2", ["c"]),
+        ("7", "fresh", ["a"]),
+    ]
+    assert feedback.add([Verdict("more", [])]) == [6]
