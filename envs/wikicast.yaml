@@ -10,7 +10,10 @@ dependencies:
       - backports.zstd==1.9.0
       - chardet==7.8.0
       - duckdb==2.0.1
+      - fastapi==0.170.7
+      - fastapi_offline==1.7.7
       - filelock==4.7.0
+      - httptools==0.9.0
       - inflate64==1.0.4
       - Jinja2==3.1.6
       - liac-arff==2.5.0
@@ -31,6 +34,8 @@ dependencies:
       - requests==2.34.2
       - scikit-learn==1.9.1
       - scipy==1.17.1
+      - simplemma==2.0.0
       - threadpoolctl==3.8.0
       - urllib3==2.8.1
+      - uvicorn==0.58.0
       - xopen==2.1.0

@@ -81,6 +81,12 @@ def prior(options: argparse.Namespace) -> None:
     build_prior(options.history, seed=options.seed, **dict(options.set)).save(options.output)
 
 
+def serve(options: argparse.Namespace) -> None:
+    from wikicast.serve import server
+
+    server.serve(options.model, options.host, options.port, options.feedback, options.workers)
+
+
 def _setting(text: str) -> tuple[str, Any]:
     key, equals, value = text.partition("=")
     try:
@@ -109,6 +115,20 @@ def _parser() -> argparse.ArgumentParser:
     applying.add_argument("--editors", help="forecast: a file of the names to forecast")
     applying.add_argument("--explain", action="store_true", help="add the reasons for each forecast or tag")
     applying.set_defaults(command=predict)
+
+    serving = commands.add_parser("serve", help="serve tagging models: Annif's API, and a review page")
+    serving.add_argument("model", nargs="+", type=Path, help="a folder such as results/tags/NAME/model")
+    serving.add_argument("--feedback", type=Path, metavar="FILE", help="the SQLite file to keep decisions in")
+    serving.add_argument(
+        "--host", default="127.0.0.1", help="default: %(default)s; elsewhere, set a token in WIKICAST_TOKEN"
+    )
+    serving.add_argument(
+        "--port", type=int, default=5000, metavar="N", help="default: %(default)s; 0 for any"
+    )
+    serving.add_argument(
+        "--workers", type=int, default=1, metavar="N", help="processes; default: %(default)s"
+    )
+    serving.set_defaults(command=serve)
 
     learning = commands.add_parser("prior", help="learn a forecast prior from several communities")
     learning.add_argument(

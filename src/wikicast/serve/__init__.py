@@ -1,0 +1,1 @@
+"""`wikicast serve`: Annif's API and the review page, over saved tagging models."""

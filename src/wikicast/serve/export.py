@@ -1,0 +1,28 @@
+"""The decisions as a file: a row for each document, in the columns of a training file."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from wikicast.corpus.feedback.latest import Latest
+from wikicast.corpus.feedback.store import Feedback
+from wikicast.io.files import write_text
+from wikicast.io.spreadsheet import write_csv
+from wikicast.tagging.outputs import list_cell
+
+_COLUMNS = ["id", "text", "labels", "names", "time"]
+
+
+def write_decisions(path: Path, feedback: Feedback, name_of: Callable[[str], str]) -> None:
+    """As CSV or JSON Lines, by the file's ending; oldest first."""
+    decisions = sorted(Latest(feedback.decisions()).beyond())
+    texts = feedback.texts(decisions)
+    rows: list[tuple] = [
+        (one.id, texts[one.number], one.labels, list(map(name_of, one.labels)), one.time) for one in decisions
+    ]
+    if path.suffix == ".csv":
+        write_csv(path, [pd.DataFrame([list(map(list_cell, row)) for row in rows], columns=_COLUMNS)])
+    else:
+        write_text(path, "".join(json.dumps(dict(zip(_COLUMNS, row, strict=True))) + "\n" for row in rows))

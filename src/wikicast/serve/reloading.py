@@ -1,0 +1,93 @@
+"""A model's folder, watched: a new model takes over once it has loaded whole and has answered once."""
+
+import hashlib
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from wikicast.errors import WikicastError
+from wikicast.io.files import atomic
+from wikicast.io.model_folder import MANIFEST
+from wikicast.runtime.jobs import NOTICE, log
+from wikicast.serve.project import Project
+
+
+def version_of(*paths: Path) -> str:
+    """Changes whenever one of these files is written, replaced or removed."""
+    marks = []
+    for path in paths:
+        with suppress(OSError):
+            status = path.stat()
+            marks.append((path.name, status.st_ino, status.st_size, status.st_ctime_ns))
+    return hashlib.sha256(repr(marks).encode()).hexdigest()[:16]
+
+
+class Watched:
+    """With `copies`, the arrays are mapped from a copy there, which all workers share.
+
+    The folder's own files cannot be mapped: whatever overwrote them would change the model in use.
+    """
+
+    def __init__(self, folder: Path, copies: Path | None = None) -> None:
+        self.folder, self._copies = folder, copies
+        self._served, self.project = self._last_copy() or self._load(self._version())
+        self._seen = self._tried = self._served
+        # A model that does not know its corpus is called after its folder: results/tags/NAME/model.
+        place = Path(os.path.abspath(folder))  # noqa: PTH100 (a link keeps its name when its target changes)
+        self.id = self.project.corpus or (place.parent if place.name == "model" else place).name
+
+    @property
+    def is_current(self) -> bool:
+        return self._seen == self._served
+
+    def _version(self) -> str:
+        # Snakemake touches a hidden file in the folder.
+        return version_of(*sorted(path for path in self.folder.rglob("[!.]*") if not path.is_dir()))
+
+    def _last_copy(self) -> tuple[str, Project] | None:
+        """What the other workers serve: one that starts late may find the folder damaged."""
+        if self._copies:
+            with FileLock(f"{self._copies}.lock"):
+                for copy in self._copies.glob("[!.]*"):
+                    return copy.name, Project(copy, mapped=True)
+        return None
+
+    def _load(self, version: str) -> tuple[str, Project]:
+        if self._copies and (self.folder / MANIFEST).is_file():
+            return version, self._shared(self._copies / version)
+        project = Project(self.folder)
+        if self._version() != version:
+            raise WikicastError(f"{self.folder}: it changed while it was read; wait until it is written")
+        return version, project
+
+    def _shared(self, copy: Path) -> Project:
+        with FileLock(f"{copy.parent}.lock"):
+            if not copy.exists():
+                with atomic(copy) as draft:
+                    shutil.copytree(self.folder, draft)
+            try:
+                project = Project(copy, mapped=True)
+            except Exception as error:
+                shutil.rmtree(copy)
+                raise WikicastError(str(error).replace(str(copy), str(self.folder))) from error
+            # A file that is still mapped outlives its name.
+            for older in set(copy.parent.iterdir()) - {copy}:
+                shutil.rmtree(older)
+            return project
+
+    def refresh(self) -> None:
+        """Call now and then. A change is tried once, when the folder has stood still for two calls."""
+        try:
+            before, self._seen = self._seen, self._version()
+            if self._seen != before or self._seen in (self._tried, self._served):
+                return
+            self._tried = self._seen
+            # Snakemake removes the folder when it starts on the next model.
+            if self.folder.exists():
+                self._served, self.project = self._load(self._seen)
+                log.log(NOTICE, "%s: now serving the model of %s", self.id, self.project.modified)
+        except Exception as error:
+            log.error("%s: still serving the previous model: %s", self.id, error)

@@ -1,8 +1,0 @@
-import pytest
-from browser import chromium
-
-
-@pytest.fixture(scope="session")
-def browser():
-    with chromium() as browser:
-        yield browser

@@ -1,0 +1,166 @@
+"""The server as a process: reloads, crashes, and the run that learns from it."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import pytest
+import requests
+from serve_support import command, eventually, family
+from support import JOB_LOG, ROOT, jobs_run, snakemake
+from tagging_support import simulated
+
+from wikicast.corpus.documents import Documents
+from wikicast.corpus.feedback.store import Feedback
+from wikicast.errors import WikicastError
+from wikicast.serve.project import Asking
+from wikicast.serve.reloading import Watched
+from wikicast.serve.server import serve
+from wikicast.tagging.model import Model
+
+TEXT = "bus tram station timetable railway"
+
+
+def retrain(folder, method):
+    model = Model.load(folder)
+    replace(model, about=model.about._replace(method=method)).save(folder)
+
+
+def damage(folder):
+    """In place, as a failed copy does."""
+    for path in folder.rglob("*.npz"):
+        path.write_bytes(b"")
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_only_a_whole_model_takes_over(town, tmp_path, caplog, shared):
+    folder, copies = town / "model", tmp_path / "copies" if shared else None
+    model = Watched(folder, copies)
+    answers = model.project.suggest([TEXT], Asking(5))
+
+    def served():
+        for _ in range(4):
+            model.refresh()
+        assert model.project.suggest([TEXT], Asking(5)) == answers
+        return model.project.method, model.is_current
+
+    retrain(folder, "second")
+    assert served() == ("second", True)
+    good = shutil.copytree(folder, tmp_path / "good")
+    damage(folder)
+    assert served() == ("second", False)
+    assert caplog.text.count(f"previous model: {folder}") == 1
+    assert not shared or Watched(folder, copies).project.method == "second"
+    shutil.rmtree(folder)
+    assert served() == ("second", False)
+    retrain(good, "third")
+    good.rename(folder)
+    assert served() == ("third", True)
+    assert not shared or len(list(copies.iterdir())) == 1
+
+
+def test_a_model_that_knows_no_corpus_is_called_after_its_folder(town):
+    model = Model.load(town / "model")
+    assert Watched((town / "model").rename(town / "copy")).id == "town"
+    for folder in (town / "a/model", town / "b"):
+        replace(model, about=model.about._replace(name="")).save(folder)
+    assert (Watched(town / "a/model").id, Watched(town / "b").id) == ("a", "b")
+
+
+def test_a_start_that_cannot_work_says_why(town):
+    model = town / "model"
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for message, folders, port, feedback in [
+            ("choose another --host or --port", [model], taken.getsockname()[1], None),
+            ("not a saved model", [town], 0, None),
+            ("both the project 'town'", [model, model], 0, None),
+            ("keep the feedback elsewhere", [model], 0, model / "feedback.sqlite"),
+            ("not a database", [model], 0, town / "tags.csv"),
+        ]:
+            with pytest.raises(WikicastError, match=message):
+                serve(folders, "127.0.0.1", port, feedback, 1)
+
+
+def test_two_workers_lose_nothing_to_a_reload_or_to_kill_9(town, tmp_path):
+    folder, log, feedback = town / "model", tmp_path / "log", Feedback(tmp_path / "feedback.sqlite", "town")
+    arguments = folder, "--feedback", feedback.path, "--workers", "2"
+    acknowledged, numbers, killed = [], count(), threading.Event()
+    with command(log, *arguments, env=os.environ | {"TMPDIR": str(tmp_path)}) as (process, address):
+        project = f"{address}/v1/projects/town"
+
+        def client():
+            try:
+                for number in numbers:
+                    requests.post(f"{project}/suggest", {"text": TEXT}, timeout=120).raise_for_status()
+                    lesson = {"text": TEXT, "document_id": f"n{number}", "subjects": [{"uri": "Transport"}]}
+                    requests.post(f"{project}/learn", json=[lesson], timeout=120).raise_for_status()
+                    acknowledged.append(lesson["document_id"])
+            except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+                assert killed.is_set()
+
+        def mapping_the_model():
+            children = family(process)[1:]
+            return sum(
+                f"{tmp_path}/wikicast-serve-" in Path(f"/proc/{id}/maps").read_text() for id in children
+            )
+
+        with ThreadPoolExecutor() as pool:
+            try:
+                eventually(lambda: mapping_the_model() == 2)
+                clients = [pool.submit(client) for _ in range(3)]
+                retrain(folder, "second")
+                eventually(lambda: log.read_text().count("now serving") == 2)
+                damage(folder)
+                eventually(lambda: log.read_text().count("still serving") >= 2)
+                assert requests.get(project).json()["backend"] == {"backend_id": "wikicast-second"}
+                assert not requests.get(f"{address}/health").json()["projects"][0]["current"]
+                before = len(acknowledged)
+                eventually(lambda: len(acknowledged) > before + 20)
+            finally:
+                killed.set()
+                os.killpg(process.pid, signal.SIGKILL)
+        assert [one.result() for one in clients] == [None] * 3
+    assert set(acknowledged) <= {one.document_id for one in feedback.decisions()}
+
+
+def test_wrong_labels_corrected_through_learn_are_gone_after_a_rerun(call, service, tmp_path):
+    right = simulated(300).table.select(["id", "text", "labels"]).to_pylist()
+    wrong = [row | {"labels": ["Wrong"]} for row in right[:100]] + right[100:]
+    (tmp_path / "train.jsonl").write_text("".join(json.dumps(row) + "\n" for row in wrong))
+    corpus = {"train": "train.jsonl", "feedback": service.feedback.name}
+    config = {"corpora": {"town": corpus, "paper": corpus}}
+    tables = [f"results/tags/{name}/train.parquet" for name in ("town", "paper")]
+    assert "no such file yet" in snakemake(tmp_path, config, *tables).stdout
+
+    for at, row in enumerate(right[:100]):
+        lesson = {"text": row["text"], "subjects": [{"uri": label} for label in row["labels"]]}
+        assert call("POST", "learn", json=[lesson | ({"document_id": row["id"]} if at % 2 else {})]).ok
+    stored = service.feedback.read_bytes()
+    assert jobs_run(snakemake(tmp_path, config, *tables, JOB_LOG)) == ["read_train"]
+    town, paper = (Documents.load(tmp_path / table).labels for table in tables)
+    assert town == [row["labels"] for row in right] and paper == [row["labels"] for row in wrong]
+    assert service.feedback.read_bytes() == stored
+
+    assert call("POST", "/v1/projects/paper/learn", json=[lesson]).ok
+    assert jobs_run(snakemake(tmp_path, config, tables[0], "--dry-run")) == []
+
+
+def test_no_job_imports_the_server():
+    files = [
+        path
+        for folder in ("workflow", "src")
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in (".py", ".smk")
+    ]
+    importing = re.compile(r"^\s*(from|import) (wikicast\.serve|fastapi|starlette|uvicorn)", re.MULTILINE)
+    assert [
+        path.name for path in files if path.parent.name != "serve" and importing.search(path.read_text())
+    ] == ["cli.py"]

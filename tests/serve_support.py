@@ -1,0 +1,61 @@
+"""Servers on loopback, for tests and benchmarks."""
+
+import re
+import signal
+import socket
+import subprocess
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import uvicorn
+from support import BIN
+
+from wikicast.serve.app import create_app
+
+
+@contextmanager
+def serving(service):
+    """The address of a server in this process."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        server = uvicorn.Server(uvicorn.Config(create_app(service), log_config=None, ws="none"))
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def eventually(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+    return result
+
+
+def family(process):
+    """The ids of a server's process and of its workers."""
+    return [process.pid, *Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()]
+
+
+@contextmanager
+def command(log, *arguments, env=None):
+    """`wikicast serve` on a free port, writing to the file `log`: its process and its address."""
+    with log.open("w") as output:
+        line = [BIN / "wikicast", "serve", *arguments, "--port", "0"]
+        process = subprocess.Popen(line, stderr=output, env=env, start_new_session=True)
+
+    def address():
+        assert process.poll() is None, log.read_text()
+        return re.search(r"http://127\.0\.0\.1:\d+", log.read_text())
+
+    try:
+        yield process, eventually(address)[0]
+    finally:
+        process.send_signal(signal.SIGTERM)
+        process.wait(60)
