@@ -19,7 +19,7 @@ def _dispatcher(function: Callable[..., Any]) -> Any:
 
     while _unregistered:
         numba.extending.register_jitable(error_model="numpy")(_unregistered.pop())
-    dispatcher = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    dispatcher: Any = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
     # Locked where Numba meets new types, since working the types out here costs more than a small call.
     lock = FileLock(Path(str(dispatcher.stats.cache_path)) / f"{function.__name__}.lock")
     dispatcher.compile = lock(dispatcher.compile)
