@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -43,3 +45,10 @@ def test_objects_are_refused_and_nothing_is_written(tmp_path):
     with pytest.raises(ValueError, match="Object arrays"):
         save(tmp_path / "objects.npz", np.array([print]))
     assert not list(tmp_path.iterdir())
+
+
+def test_objects_are_never_mapped(tmp_path):
+    outline = json.dumps({"offset": 0, "layout": [[1], "|O", "C"]}).encode()
+    np.savez(tmp_path / "objects.npz", outline=np.frombuffer(outline, np.uint8))
+    with pytest.raises(ValueError, match="Object arrays"):
+        load(tmp_path / "objects.npz", mapped=True)

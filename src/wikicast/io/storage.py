@@ -76,7 +76,7 @@ def save(path: StrPath, content: Any) -> None:
 def load(path: StrPath, *, mapped: bool = False) -> Any:
     """Read what `save` wrote; tuples come back as lists. Its classes' modules must have been imported.
 
-    `mapped` arrays are read-only and shared between jobs. They are unchecked: map only a run's own files.
+    `mapped` arrays are read-only and shared between jobs. Map no file that may be overwritten.
     """
     with np.load(path, allow_pickle=False) as arrays:
         memory = np.memmap(path, mode="r") if mapped else None
@@ -86,6 +86,8 @@ def load(path: StrPath, *, mapped: bool = False) -> Any:
                 case list():
                     return [built(item) for item in node]
                 case {"offset": offset, "layout": [shape, dtype, order]} if mapped:
+                    if np.dtype(dtype).hasobject:  # the file's bytes would be followed as pointers
+                        raise ValueError(f"{path}: Object arrays are never loaded")
                     return np.ndarray(shape, dtype, memory, offset, order=order)
                 case {"array": name}:
                     return arrays[name]
