@@ -119,6 +119,31 @@ def test_each_document_has_the_last_decision_that_names_it(steps):
     assert not list(latest.beyond(known))
 
 
+def test_catching_up_equals_reading_afresh(feedback):
+    latest, texts = Latest(), iter("abacabad")
+
+    def add():
+        feedback.add([Verdict(next(texts), ["x"])])
+
+    def replace_the_file():
+        feedback.path.unlink()
+        add()
+
+    for step in (
+        add,
+        replace_the_file,
+        add,
+        add,
+        lambda: feedback.undo(2),
+        add,
+        lambda: feedback.undo(4),
+        add,
+    ):
+        step()
+        latest = latest.caught_up(feedback)
+        assert vars(latest) == vars(Latest(feedback.decisions()))
+
+
 def test_training_depends_on_its_own_decisions_and_nothing_else(feedback):
     warnings = []
 

@@ -1,7 +1,7 @@
 """What the review page asks for beyond Annif's API: names, queues, decisions and their export."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
@@ -17,7 +17,7 @@ from wikicast.serve.annif import cleaned_labels
 from wikicast.serve.export import write_decisions
 from wikicast.serve.problems import declared
 from wikicast.serve.project import Asking, Project
-from wikicast.serve.queues import Checked
+from wikicast.serve.queues import Checked, Waiting
 from wikicast.serve.service import GuardedRoute, OpenRoute, Served, TheProject
 
 _SHOWN = 10
@@ -40,10 +40,6 @@ def search_subjects(
     """Search names in every language, alternative names and notations. Case and accents do not count."""
     served.check_language(language)
     return served.project.subjects.search(query, limit, language)
-
-
-def _latest(served: Served) -> Latest:
-    return Latest(served.feedback.decisions() if served.feedback else ())
 
 
 def _for_new(project: Project, text: str, language: str) -> Iterator[schemas.Choice]:
@@ -105,22 +101,22 @@ def review_text(served: TheProject, pasted: schemas.Pasted, language: str = "") 
     """Suggestions for a text, with the decision on it if there is one. Nothing is stored."""
     served.check_language(language)
     text = clean_text([pasted.text])
-    return _sheet(served, language, _latest(served), text, Identity.of(None, text))
+    return _sheet(served, language, served.latest(), text, Identity.of(None, text))
 
 
-def _decided(served: Served, latest: Latest) -> dict[schemas.QueueName, list[bool]]:
-    queues = served.queues.current()
-    return {name: [bool(latest.on(one.identity)) for one in queue] for name, queue in queues.items()}
-
-
-def _progress(decided: dict[schemas.QueueName, list[bool]]) -> list[schemas.Progress]:
-    return [schemas.Progress(name=name, size=len(own), decided=sum(own)) for name, own in decided.items()]
+def _progress(queues: Mapping[schemas.QueueName, list[Waiting]], latest: Latest) -> list[schemas.Progress]:
+    return [
+        schemas.Progress(
+            name=name, size=len(queue), decided=sum(bool(latest.on(one.identity)) for one in queue)
+        )
+        for name, queue in queues.items()
+    ]
 
 
 @reviewing.get("/queues")
 def list_queues(served: TheProject) -> list[schemas.Progress]:
     """Empty unless the model is in the folder where the workflow wrote it."""
-    return _progress(_decided(served, _latest(served)))
+    return _progress(served.queues.current(), served.latest())
 
 
 @reviewing.get("/queues/{name}")
@@ -133,8 +129,8 @@ def show_queue(
 ) -> schemas.QueuePlace:
     """One document of a queue, and the progress of all."""
     served.check_language(language)
-    latest, queue = _latest(served), served.queues.current().get(name, [])
-    progress = _progress(_decided(served, latest))
+    latest, queues = served.latest(), served.queues.current()
+    queue, progress = queues.get(name, []), _progress(queues, latest)
     onwards = range(position, len(queue))
     places = chain(onwards, range(min(position, len(queue)))) if undecided else onwards
     at = next((at for at in places if not (undecided and latest.on(queue[at].identity))), None)

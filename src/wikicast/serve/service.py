@@ -1,6 +1,7 @@
 """What the routes share: the projects, the feedback file, and the checks made before a body is read."""
 
 import asyncio
+import threading
 from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 
+from wikicast.corpus.feedback.latest import Latest
 from wikicast.corpus.feedback.store import Feedback, Verdict
 from wikicast.errors import WikicastError
 from wikicast.runtime.jobs import NOTICE, log
@@ -24,6 +26,18 @@ Result = TypeVar("Result")
 _MODEL_THREADS = ThreadPoolExecutor(2)
 
 
+class _Decided:
+    """A project's decisions, kept between requests. Other workers write to the same file."""
+
+    def __init__(self) -> None:
+        self._latest, self._lock = Latest(), threading.Lock()
+
+    def latest(self, feedback: Feedback | None) -> Latest:
+        with self._lock:
+            self._latest = self._latest.caught_up(feedback) if feedback else Latest()
+            return self._latest
+
+
 class Served(NamedTuple):
     """A project as one request sees it, whatever is reloaded meanwhile."""
 
@@ -31,6 +45,10 @@ class Served(NamedTuple):
     project: Project
     queues: Queues
     feedback: Feedback | None
+    decided: _Decided
+
+    def latest(self) -> Latest:
+        return self.decided.latest(self.feedback)
 
     def check_language(self, language: str) -> None:
         if language and language not in self.project.subjects.languages:
@@ -68,12 +86,13 @@ class Service:
                     f"{other.folder} and {model.folder} are both the project '{model.id}'; serve one of them"
                 )
         self._queues = {model.id: Queues(model.folder) for model in models}
+        self._decided = {model.id: _Decided() for model in models}
 
     def __getitem__(self, id: str) -> Served:
         if id not in self.models:
             raise Refusal(404, "Project not found", f"Project '{id}' not found")
         feedback = Feedback(self.feedback, id) if self.feedback else None
-        return Served(id, self.models[id].project, self._queues[id], feedback)
+        return Served(id, self.models[id].project, self._queues[id], feedback, self._decided[id])
 
 
 async def _service(request: Request) -> Service:

@@ -1,5 +1,7 @@
 # Sources -> document tables and corpus.json.
 
+from functools import cache
+
 from wikicast.corpus.feedback.store import watched_feedback
 from wikicast.corpus.settings import mulan_labels
 
@@ -13,12 +15,11 @@ def arff_labels(wildcards):
     return mulan_labels(CORPORA[wildcards.corpus].train, CORPORA[wildcards.corpus])
 
 
-# A param and not an input: the file may not exist yet, and it changes with other corpora's decisions too.
-FEEDBACK = {
-    name: or_stop(lambda path: watched_feedback(path, name, warn=logger.warning), corpus.feedback)
-    for name, corpus in CORPORA.items()
-    if corpus.feedback
-}
+@cache
+def feedback_of(corpus):
+    """A param and not an input: the file may not exist yet, and it holds other corpora's decisions too."""
+    path = CORPORA[corpus].feedback
+    return path and or_stop(lambda path: watched_feedback(path, corpus, warn=logger.warning), path)
 
 
 if IS_DEMO:
@@ -64,7 +65,7 @@ rule read_train:
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
         seed=lambda w: SEED if CORPORA[w.corpus].test_share else 0,
-        feedback=lambda w: FEEDBACK.get(w.corpus),
+        feedback=lambda w: feedback_of(w.corpus),
     script:
         "../../scripts/corpus/read_train.py"
 
@@ -91,7 +92,7 @@ rule read_predict:
         files=stamp_of(named_in("predict")),
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
-        feedback=lambda w: FEEDBACK.get(w.corpus),
+        feedback=lambda w: feedback_of(w.corpus),
         first_id=lambda w: CORPORA[w.corpus].first_id,
         simulated=lambda w: CORPORA[w.corpus].simulated,
     script:

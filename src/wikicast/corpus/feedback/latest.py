@@ -35,16 +35,31 @@ def shared_ids(documents: Iterable[Identity]) -> set[str]:
 
 
 class Latest:
-    def __init__(self, decisions: Iterable[Decision]) -> None:
+    def __init__(self, decisions: Iterable[Decision] = ()) -> None:
         self.by_id: dict[str | None, Decision] = {}
         self.by_text: dict[bytes, Decision] = {}  # of those that are known by nothing else
         self.on_text: dict[bytes, Decision] = {}
+        self._last: Decision | None = None
+        self._count = 0
+        self._add(decisions)
+
+    def _add(self, decisions: Iterable[Decision]) -> None:
         for decision in decisions:
+            self._last, self._count = decision, self._count + 1
             self.on_text[decision.digest] = decision
             if decision.known_by == "id":
                 self.by_id[decision.document_id] = decision
             else:
                 self.by_text[decision.digest] = decision
+
+    def caught_up(self, feedback: Feedback) -> "Latest":
+        """With the file's newer decisions. All are read again only if an older one has gone."""
+        if self._last and feedback.count(self._last.number) == self._count:
+            since = feedback.decisions(self._last.number)
+            if since[:1] == [self._last]:
+                self._add(since[1:])
+                return self
+        return Latest(feedback.decisions())
 
     def on(self, document: Identity) -> Decision | None:
         """Two ids are two documents, even with one text: many records are titled "Annual report"."""

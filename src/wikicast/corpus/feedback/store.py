@@ -28,7 +28,7 @@ _SCHEMA = (
         labels TEXT NOT NULL,
         text TEXT NOT NULL
     )""",
-    "CREATE INDEX decisions_of_project ON decisions (project)",
+    "CREATE INDEX decisions_of_project ON decisions (project) WHERE undone IS NULL",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
@@ -142,14 +142,20 @@ class Feedback:
         with self._writing() as link:
             return link.execute(update, (_now(), self.project, number)).rowcount > 0
 
-    def decisions(self) -> list[Decision]:
-        """Those that were not undone, oldest first."""
+    def decisions(self, first: int = 0) -> list[Decision]:
+        """Those that were not undone, oldest first, from the number `first` on."""
         rows = self._rows(
             "SELECT number, time, document_id, known_by, digest, labels FROM decisions "
-            "WHERE project = ? AND undone IS NULL ORDER BY number",
+            "WHERE project = ? AND undone IS NULL AND number >= ? ORDER BY number",
             self.project,
+            first,
         )
         return [Decision._make([*row, json.loads(labels)]) for *row, labels in rows]
+
+    def count(self, last: int) -> int:
+        """Of those that were not undone, up to the number `last`."""
+        query = "SELECT count(*) FROM decisions WHERE project = ? AND undone IS NULL AND number <= ?"
+        return sum(count for (count,) in self._rows(query, self.project, last))
 
     def texts(self, decisions: Iterable[Decision]) -> dict[int, str]:
         """By the decisions' numbers."""
