@@ -111,7 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     applying.add_argument("model", help="a folder such as results/forecast/NAME/model")
     applying.add_argument("input", nargs="+", help="a history, or documents to tag")
     applying.add_argument("--blocks", nargs="+", help="forecast: a table of blocks, or a logging dump")
-    applying.add_argument("--cutoff", help="forecast: from this date; default: just after the last edit")
+    applying.add_argument("--cutoff", help="forecast: from this date; default: where activity ends")
     applying.add_argument("--editors", help="forecast: a file of the names to forecast")
     applying.add_argument("--explain", action="store_true", help="add the reasons for each forecast or tag")
     applying.set_defaults(command=predict)
