@@ -8,6 +8,7 @@ of more/. FOLDER keeps each history's forecasts, so a run that its minutes cut s
 
 import argparse
 import time
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -60,17 +61,13 @@ def show_chances(title, people):
 
 
 def show_lists(people):
-    scores = [
-        {"list": score.group, "named": score.tested}
-        | {
-            f"{side}_{key}": value
-            for side in ("listed", "by_silence")
-            for key, value in vars(vars(score)[side]).items()
-        }
-        for _, case in people.groupby(["history", "shift"])
-        for score in score_lists(case, HORIZON_DAYS)
-    ]
-    print(pd.DataFrame(scores).groupby("list").sum().to_string())
+    cases = people.groupby(["history", "shift"])
+    scores = pd.json_normalize(
+        [asdict(score) for _, case in cases for score in score_lists(case, HORIZON_DAYS)]
+    )
+    print(scores.groupby("group").sum().to_string())
+    print("lists too long to be tested whole:")
+    print(scores[scores["named"] > scores["tested"]].groupby("group").sum().to_string())
     promising = people[people["list"] == NEWCOMER]
     settled = (promising["actual"] >= regular_edits(HORIZON_DAYS)).mean()
     print(f"promising newcomers: {promising['p_regular'].mean():.3f} expected to settle, {settled:.3f} did")
@@ -78,7 +75,7 @@ def show_lists(people):
 
 def show_curve(people):
     """The shipped curve is rounded so coarsely that it should be the same without any one history."""
-    people = people[(people["edits_last_horizon"] >= 4) & (people["actual"] > 0)]
+    people = people[people["actual"] > 0]
     terms = drop_terms(people["edits"], people["edits_last_horizon"], np.log1p(people["active_days_365d"])).T
     dropped, names = people["dropped"].to_numpy(), people["history"].to_numpy()
     curves = np.array(
@@ -115,14 +112,13 @@ def main():
     print(
         f"{people.groupby(['history', 'shift']).ngroups} cutoffs of {people['history'].nunique()} histories"
     )
-    show_chances(
-        "busy and still here", people[(people["edits_last_horizon"] >= 20) & (people["quiet_days"] <= 30)]
-    )
+    busy = people[(people["edits_last_horizon"] >= 20) & (people["quiet_days"] <= 30)]
+    show_chances("busy and still here", busy)
     show_chances("four edits or more", people[people["edits_last_horizon"] >= 4])
     show_chances("everyone", people)
     show_lists(people)
     if options.part == "validation":
-        show_curve(people)
+        show_curve(busy)
 
 
 if __name__ == "__main__":
