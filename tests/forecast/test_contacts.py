@@ -53,7 +53,7 @@ def test_each_kind_of_person_is_on_their_list(village):
     assert contacts["group"].to_dict() == {"fading": "fading", "quiet": "quiet", "keen": "newcomer"}
     assert contacts["edits_at_risk"].is_monotonic_decreasing and contacts["new"].isna().all()
     assert contacts.loc["quiet", ["last_edit", "edits_last_year"]].tolist() == ["2024-03-23", 148]
-    assert contacts.at["quiet", "reasons"] == "no edit for 70 days, the longest break yet"
+    assert contacts.at["quiet", "reasons"].startswith("no edit for 70 days, the longest break yet")
     assert contacts.at["fading", "reasons"].endswith("1 edit in the last 30 days, down from 34 a month")
     assert contacts.at["keen", "reasons"] == (
         "active in 12 of 12 weeks since the first edit; active on 15 of the last 30 days"
@@ -87,6 +87,7 @@ def test_every_reason_is_true_of_the_record():
             r"(\d+) of the last 30 days": days[days <= 30].nunique(),
             r"(\d+) days? in the last year": days[days <= 365].nunique(),
             r"(\d+) of the last 12 months": len(months),
+            r"fall from (\d+)": (ago <= 153).sum(),
             r"burst: (\d+)": months.max(),
             r"last year's (\d+)": len(year),
         }

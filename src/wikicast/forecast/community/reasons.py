@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from wikicast.forecast.community.records import MONTH_DAYS
-from wikicast.forecast.community.words import Words, plural
+from wikicast.forecast.community.words import Words
 from wikicast.forecast.evaluate.groups import NEWCOMER_DAYS
+from wikicast.io.wording import plural
 
 MOST_SIGNS = 2
 NOTABLE_SHARE = 0.25
@@ -16,7 +17,7 @@ _SILENT_DAYS = 14
 _FEWEST_FOR_TREND = 10
 _STEADY_MONTHS, _STEADY_DAYS = 9, 5  # of the last 12 and 30: fewer are a bad sign, and more a good one
 
-Record = Any  # a row of `records`
+Record = Any  # a row of `records`, with the person's forecast
 
 
 def _days_ago(days: float) -> str:
@@ -56,6 +57,8 @@ def _bad_signs(record: Record, words: Words) -> Iterator[str]:
         yield f"active in only {record.active_months} of the last 12 months"
     if 0 < record.active_days_30d < _STEADY_DAYS and record.age_days >= MONTH_DAYS:
         yield f"active on only {record.active_days_30d:.0f} of the last 30 days"
+    if record.edits_last_horizon >= _FEWEST_FOR_TREND and record.edits <= 0.75 * record.edits_last_horizon:
+        yield f"forecast to fall from {words.edits(record.edits_last_horizon)} to about {record.edits:,.0f}"
 
 
 def _good_signs(record: Record, words: Words) -> Iterator[str]:

@@ -4,11 +4,7 @@ import re
 from dataclasses import dataclass
 
 from wikicast.forecast.timeline.record import Timeline
-
-
-def plural(amount: float, noun: str) -> str:
-    """1 day, 1,200 days"""
-    return f"{amount:z,.0f} {noun}{'' if round(amount) == 1 else 's'}"
+from wikicast.io.wording import plural
 
 
 @dataclass(frozen=True)

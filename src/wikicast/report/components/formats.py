@@ -49,8 +49,3 @@ def percent(share: float, places: int = 0) -> str:
     if 1 - step / 2 <= share < 1:
         return f">{1 - step:.{places}%}"
     return f"{share:z.{places}%}"
-
-
-def plural(amount: float, noun: str) -> str:
-    """1 document, 1,200 documents"""
-    return f"{count(amount)} {noun}{'' if round(amount) == 1 else 's'}"

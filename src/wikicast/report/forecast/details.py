@@ -7,6 +7,7 @@ from wikicast.forecast.community.words import Words
 from wikicast.forecast.evaluate.groups import GROUPS
 from wikicast.forecast.evaluate.record import Scores, Trial
 from wikicast.forecast.features.correction import Correction
+from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
 from wikicast.report.components.charts import GREY, Bars, Line, bar_chart, line_chart
@@ -112,7 +113,7 @@ def _workings(findings: Findings) -> list[str]:
     ]
     columns = [Column("Member"), Column("Weight", formats.percent), Column("Drawn settings", wide=True)]
     learnt = (
-        f"The {model.method} method learnt from {formats.plural(model.samples, 'snapshot')} of people here."
+        f"The {model.method} method learnt from {plural(model.samples, 'snapshot')} of people here."
         if model.samples
         else "This history is too short to learn from, so the forecast rests on other communities alone."
     )

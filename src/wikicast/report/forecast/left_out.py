@@ -2,11 +2,11 @@
 
 from markupsafe import Markup
 
-from wikicast.forecast.community.words import plural
 from wikicast.forecast.features.samples import ACTIVE_DAYS, edits_in
 from wikicast.forecast.timeline.likely_bots import likely_bots
 from wikicast.forecast.timeline.record import DAY
 from wikicast.history.summary import LEFT_OUT
+from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.page import bullets, code, isolated, notice, paragraph, strong
 from wikicast.report.forecast.findings import Findings

@@ -7,7 +7,8 @@ from markupsafe import Markup
 from wikicast.forecast.community.outlook import Outlook, OutlookTest, YearAhead
 from wikicast.forecast.community.outlook_signals import MONTHS
 from wikicast.forecast.community.periods import ACTIVE_EDITS, MEASURES
-from wikicast.forecast.community.words import Words, plural
+from wikicast.forecast.community.words import Words
+from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
 from wikicast.report.components.charts import Line, line_chart

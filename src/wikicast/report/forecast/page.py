@@ -5,9 +5,9 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from wikicast.forecast.community.cohorts import retention
-from wikicast.forecast.community.words import plural
 from wikicast.forecast.timeline.record import iso
 from wikicast.io.files import StrPath
+from wikicast.io.wording import plural
 from wikicast.report.components.page import Section, folded, side_by_side, write_page
 from wikicast.report.components.table import heatmap
 from wikicast.report.forecast.details import details

@@ -15,7 +15,7 @@ from wikicast.forecast.community.lists import (
     most_urgent_first,
 )
 from wikicast.forecast.community.records import edits_by_month
-from wikicast.forecast.community.words import plural
+from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.page import Section, chips, isolated, notice, paragraph, strong, unbroken
 from wikicast.report.components.table import Cell, Column, sparkline, table

@@ -7,9 +7,10 @@ from markupsafe import Markup
 
 from wikicast.forecast.community.lists import NEWCOMER, TESTED_NAMES, ListScore, Outcome
 from wikicast.forecast.community.track_record import IssueScore, MonthScore
-from wikicast.forecast.community.words import Words, plural
+from wikicast.forecast.community.words import Words
 from wikicast.forecast.evaluate.record import Estimate, Scores, Trial
 from wikicast.forecast.timeline.record import DAY
+from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.page import Section, folded, notice, strong, unbroken
 from wikicast.report.components.table import Cell, Column, table

@@ -1,8 +1,9 @@
 """What the tagging report claims: the scores, where they come from, and the lines."""
 
+from wikicast.io.wording import plural
 from wikicast.report.components.axes import Axis
 from wikicast.report.components.charts import GREY, Bars, Line, bar_chart, line_chart
-from wikicast.report.components.formats import count, decimal, percent, plural
+from wikicast.report.components.formats import count, decimal, percent
 from wikicast.report.components.page import Section, Tile, Tone, notice, side_by_side, strong
 from wikicast.report.components.table import Cells, Column, meter, table_of
 from wikicast.report.tagging.results import Results

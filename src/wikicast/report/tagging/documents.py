@@ -6,7 +6,8 @@ from markupsafe import Markup
 
 from wikicast.corpus.documents import Documents
 from wikicast.io.files import StrPath
-from wikicast.report.components.formats import count, percent, plural
+from wikicast.io.wording import plural
+from wikicast.report.components.formats import count, percent
 from wikicast.report.components.page import Section, chips, code, paragraph
 from wikicast.report.components.table import Column, meter, table
 from wikicast.report.tagging.results import Results

@@ -4,10 +4,11 @@ from functools import partial
 from statistics import fmean
 
 from wikicast.io.files import StrPath
+from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
 from wikicast.report.components.charts import Bars, bar_chart
-from wikicast.report.components.formats import count, decimal, percent, plural
+from wikicast.report.components.formats import count, decimal, percent
 from wikicast.report.components.page import Section, bullets, folded, write_page
 from wikicast.report.components.table import Cells, Column, meter, table_of
 from wikicast.report.tagging import claims
