@@ -21,6 +21,7 @@ include: "workflow/rules/forecast/contacts.smk"
 include: "workflow/rules/forecast/report.smk"
 include: "workflow/rules/corpus/ingest.smk"
 include: "workflow/rules/tagging/train.smk"
+include: "workflow/rules/tagging/embeddings.smk"
 include: "workflow/rules/tagging/report.smk"
 
 

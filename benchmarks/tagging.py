@@ -85,8 +85,9 @@ def named(ranked, chosen, labels):
 def pool_scores(tables, model):
     """The test F1 of the whole pool's plain vote, and of the member that did best on held-out documents."""
     members, training = read_json(tables.results / "members.json")["members"], tables.results / "training"
+    members = [member for member in members if member["name"] != "names"]
     counts, rankings = {"words": model.views["words"].transform(tables.test, None)}, []
-    for member in (storage.load(training / f"members/{member['name']}.npz") for member in members):
+    for member in (storage.load(training / f"members/{member['name'][:3]}.npz") for member in members):
         if member.view not in counts:
             view = storage.load(training / f"views/{member.view}.npz")
             counts[member.view] = view.transform(tables.test, counts["words"])

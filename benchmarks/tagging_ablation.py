@@ -37,9 +37,9 @@ WITHOUT = {
 
 def ensemble_rows(training):
     rankings = [storage.load(training / f"members/{name}.audition.npz").heldout for name in POOL]
-    lengths = lengths_of(storage.load(training / "views/words.counts.npz"))
     segments = storage.load(training / "segments.npz")
-    truth = segments.truth
+    lengths = lengths_of(storage.load(training / "views/words.counts.npz"))[segments.heldout]
+    truth = segments.truth[segments.heldout]
 
     def score(ranked, aim="mean", measure="mean", chosen=None):
         chosen = fit_decision(ranked, truth, DecisionPlan(aim)).choose(ranked) if chosen is None else chosen
@@ -55,7 +55,7 @@ def ensemble_rows(training):
     for name, dropped in WITHOUT.items():
         yield f"without {name}", score(stacked(dropped)) - full
     yield "the blend and one tree", score(stacked(rounds=1)) - full
-    with patch.object(boosting, "_company", lambda _, labels, __: np.zeros((*labels.shape, 4))):
+    with patch.object(boosting, "company_of", lambda labels, *_: np.zeros((*labels.shape, 4))):
         yield "without co-occurrence", score(stacked()) - full
     yield "half the top score, not expected F1", score(whole, chosen=whole.near_top()) - full
     for aim in ("micro", "macro"):

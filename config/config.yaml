@@ -68,7 +68,7 @@ corpora:
 #    label_names: null  # a table of label, name
 #    feedback: null  # the decisions that `wikicast serve --feedback` collected
 #    first_id: 1  # the number of the first document in predict, if it has no ids
-#    baseline: true  # score a tuned SVM too; it is slow with many thousands of labels
+#    baseline: true  # score a tuned SVM too, or with many labels a label tree
 #    simulated: false  # mark every result as coming from simulated data
 #    tagging: {}  # any tagging setting below, for this one alone
 
@@ -77,6 +77,8 @@ tagging:
   aim: mean  # stack: the F1 to maximise; mean, micro or macro
   fast: false  # stack: two members and three folds, unless set below
   explain: false  # add each tag's driving words, and similar training documents
+  embeddings: null  # stack: a sentence model's folder, or its name on Hugging Face to download
+  embedding_tokens: 48  # how much of each text that model reads
   classifiers: null  # the size of the pool; default: 9 for stack, 24 for puurula-read
   folds: null  # stack: for out-of-fold scores; default: 5
   refit: true  # puurula-read: train searched members again on every document

@@ -20,6 +20,10 @@ def require(available, reason):
         (pytest.fail if os.environ.get("CI") and os.geteuid() == 0 else pytest.skip)(reason)
 
 
+def only_in_ci(what):
+    require(os.environ.get("CI"), f"downloads {what}; set CI=true to run it")
+
+
 def shared(name):
     path = ROOT.parent / "shared" / name
     require(os.access(path, os.R_OK), f"needs ../shared/{name}")

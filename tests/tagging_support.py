@@ -9,6 +9,7 @@ from support import snakemake
 
 from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.simulate import simulate_documents
+from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
 from wikicast.tagging.evaluate.metrics import label_matrix, mean_f1
 from wikicast.tagging.members import holdout
 from wikicast.tagging.plan import SegmentPlan
@@ -81,3 +82,16 @@ def finished_run(tmp_path_factory, worker_id):
 def f1_of(given, true):
     labels = sorted({label for own in (*given, *true) for label in own})
     return mean_f1(label_matrix(true, labels), label_matrix(given, labels))
+
+
+def simulated_subjects(count, subjects, unused=0):
+    """Concepts with invented names, and documents that mostly name theirs and have a cue for each."""
+    random = np.random.default_rng(0)
+    names, cues = (
+        ["".join(random.choice(list("abdefghilmnoprstu"), 8)) for _ in range(subjects + unused)] for _ in "ab"
+    )
+    concepts = [Concept(f"c{at}", [Name(name)], broader=[f"c{at // 4}"]) for at, name in enumerate(names)]
+    often = 1 / np.arange(1, subjects + 1) / np.sum(1 / np.arange(1, subjects + 1))
+    chosen = [random.choice(subjects, random.integers(1, 3), replace=False, p=often) for _ in range(count)]
+    said = (" ".join(f"{names[at] * (random.random() < 0.8)} {cues[at]}" for at in own) for own in chosen)
+    return Concepts.from_rows(concepts), texts(*said, labels=[[f"c{at}" for at in own] for own in chosen])

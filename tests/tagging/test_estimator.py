@@ -58,7 +58,7 @@ def test_cross_validating_a_saved_model_trains_it_again(folder):
     assert Tagger(folder).fast and not Tagger(folder, fast=False).fast
     shuffled = Y[np.random.default_rng(0).permutation(len(Y))]
     assert cross_val_score(Tagger(folder), X, shuffled, cv=2).max() < 0.35
-    fresh = cross_val_score(Tagger(fast=True), X, TRAIN.labels, cv=KFold(2))
+    fresh = cross_val_score(Tagger(fast=True, label_names={"Music": "Tunes"}), X, TRAIN.labels, cv=KFold(2))
     assert cross_val_score(Tagger(folder), X, TRAIN.labels, cv=KFold(2)).tolist() == fresh.tolist()
 
 

@@ -117,7 +117,7 @@ def test_members_that_guess_score_as_chance_does_once_combined():
     random = np.random.default_rng(0)
     documents, words = grouped(np.arange(150), [[str(at % 2)] for at in random.permutation(150)])
     segments = segment(documents, words, SegmentPlan(3))
-    guesses = [Audition(Ranked.of(random.random((150, 2)) ** 3, 2), 1) for _ in range(20)]
+    guesses = [Audition("", "", Ranked.of(random.random((150, 2)) ** 3, 2), 1) for _ in range(20)]
     combination = combine_members(guesses, words, segments, CombinePlan("boosting", 2, 10, 0, 0, 0))
 
     def right(ranked, rows):

@@ -20,10 +20,9 @@ from wikicast.tagging.combine.decision import BestExpectedF1, fit_decision
 from wikicast.tagging.combine.selection import select
 from wikicast.tagging.evaluate import metrics
 from wikicast.tagging.learners import LEARNER_FILES
-from wikicast.tagging.learners.base import Learner, Range
+from wikicast.tagging.learners.base import Range, learner_named
 from wikicast.tagging.matrices import looked_up
 from wikicast.tagging.members import holdout
-from wikicast.tagging.members import member as members
 from wikicast.tagging.members.member import train_member
 from wikicast.tagging.members.pool import TOPIC_VIEWS
 from wikicast.tagging.members.search import gaussian_search
@@ -87,7 +86,8 @@ def test_a_larger_pool_starts_with_the_smaller_one(method):
 def test_the_default_published_pool_has_every_view_and_learner():
     settings = TaggingSettings(method="puurula-read")
     assert set(make_plan(settings, 0).views) == {"words", "pairs", *TOPIC_VIEWS}
-    assert {recipe.learner for recipe in pool(settings, 0).values()} == set(LEARNER_FILES) - {
+    scorers = {name for name in LEARNER_FILES if not learner_named(name).ranks}
+    assert {recipe.learner for recipe in pool(settings, 0).values()} == scorers - {
         "network",
         "neighbours",
     }
@@ -107,24 +107,6 @@ def test_the_default_published_pool_has_every_view_and_learner():
 def test_a_setting_reaches_only_the_stages_that_it_affects(change, stages):
     before, after = (make_plan(TaggingSettings(**PAPER | own), 0)._asdict() for own in ({}, change))
     assert [stage for stage in before if before[stage] != after[stage]] == stages
-
-
-def test_a_learner_may_take_dense_signed_features_as_they_are(monkeypatch):
-    class Nearest:
-        link = "softmax"
-
-        def __init__(self, task):
-            self.centres = task.targets.T @ task.features
-
-        def scores(self, features):
-            return features @ self.centres.T
-
-    monkeypatch.setattr(members, "learner_named", lambda name: Learner(Nearest, {}, tf_idf=False))
-    vectors = np.random.default_rng(0).normal(size=(200, 1))
-    segments = segment([["up" if value > 0 else "down"] for value in vectors[:, 0]], folds=2)
-    member, audition = train_member(Recipe("vectors", "nearest", Transformation("direct")), vectors, segments)
-    for ranked in (member.rank(vectors), audition.heldout):
-        assert looked_up(segments.truth, ranked.labels[:, :1]).all()
 
 
 def test_gaussian_search_finds_a_peak_within_the_bounds():

@@ -136,7 +136,7 @@ def test_a_limit_on_groups_still_covers_every_label(kind, count, most):
     assert len(groups) <= most + 1
 
 
-@pytest.mark.parametrize("name", LEARNER_FILES)
+@pytest.mark.parametrize("name", [name for name in LEARNER_FILES if not learner_named(name).ranks])
 def test_every_learner_composes_with_every_transformation(name):
     """Each label has its own word, but for one that is on every document and one that is on none."""
     truth = np.column_stack([np.eye(4)[np.arange(200) % 4], np.ones(200), np.zeros(200)])

@@ -13,7 +13,7 @@ from tagging_support import matrix, simulated, texts, vectors
 
 from wikicast.tagging.matrices import dense_product, largest_per_row, looked_up
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.views import text, topics, vocabulary
+from wikicast.tagging.views import tokens, topics, vocabulary
 from wikicast.tagging.views.pairs import fit_pair_view
 from wikicast.tagging.views.text import Cutter, fit_text_view
 from wikicast.tagging.views.tokens import tokenise
@@ -70,7 +70,7 @@ def test_counts_of_words_bigrams_and_character_grams(given):
 def test_batches_do_not_change_a_view(monkeypatch):
     documents, cutter = simulated(60), Cutter(bigrams=True, lead=3)
     expected = fit_text_view(documents, cutter, 200).transform(documents)
-    monkeypatch.setattr(text, "_BATCH_CHARACTERS", 500)
+    monkeypatch.setattr(tokens, "_BATCH_CHARACTERS", 500)
     monkeypatch.setattr(vocabulary, "_MERGE_AT", 100)
     assert 50 < expected.shape[1] <= 200
     assert (fit_text_view(documents, cutter, 200).transform(documents) != expected).nnz == 0

@@ -1,6 +1,5 @@
 """The workflow away from its checkout."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -10,7 +9,7 @@ import tomllib
 import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from support import BIN, JOB_LOG, ROOT, require, shared, snakemake
+from support import BIN, JOB_LOG, ROOT, only_in_ci, require, shared, snakemake
 from workflow_support import BOTH_HALVES, PREDICTIONS, assert_same_predictions
 
 from wikicast.io.files import read_json
@@ -24,10 +23,6 @@ def run(*command, cwd=None, env=None):
     )
     assert result.returncode == 0, result.stdout[-6000:]
     return result.stdout
-
-
-def only_in_ci(what):
-    require(os.environ.get("CI"), f"downloads {what}; set CI=true to run it")
 
 
 def test_an_installed_wheel_runs_the_demo_and_a_real_history(tmp_path):
@@ -101,6 +96,8 @@ def test_the_conda_environment_has_every_dependency_at_its_pinned_version():
     needed = map(name, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
     listed = yaml.safe_load((ROOT / "envs/wikicast.yaml").read_text())["dependencies"][-1]["pip"]
     assert listed == [pins[package] for package in needed if not package.startswith("snakemake")]
+    with_extra = yaml.safe_load((ROOT / "envs/embeddings.yaml").read_text())["dependencies"][-1]["pip"]
+    assert [name(line) for line in with_extra if line not in listed] == ["torch", "transformers"]
 
 
 def test_the_conda_environment_runs_both_halves(fresh, reference):

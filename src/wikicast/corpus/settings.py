@@ -56,9 +56,7 @@ class CorpusSettings(PrepareSettings, ReadSettings):
     first_id: int = Field(
         1, ge=0, description="the number of the first document in predict, if it has no ids"
     )
-    baseline: bool = Field(
-        True, description="score a tuned SVM too; it is slow with many thousands of labels"
-    )
+    baseline: bool = Field(True, description="score a tuned SVM too, or with many labels a label tree")
     simulated: bool = Field(False, description="mark every result as coming from simulated data")
 
     @model_validator(mode="after")

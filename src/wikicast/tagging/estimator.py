@@ -14,6 +14,7 @@ from wikicast.corpus.documents import Documents, batched
 from wikicast.corpus.prepare import prepare
 from wikicast.corpus.readers.labels import clean_label
 from wikicast.corpus.settings import PrepareSettings
+from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.label_names import read_label_names
 from wikicast.io.files import StrPath
 from wikicast.tagging.arguments import check_lengths, documents_of, feature_names_of, targets_of
@@ -102,7 +103,9 @@ class Tagger(ClassifierMixin, BaseEstimator):
             simulated=given.simulated,
         )
         plan = make_plan(given, given.seed, given.time_ordered)
-        self.model_, self.heldout_, self.members_ = train(documents, plan, about)
+        self.model_, self.heldout_, self.members_ = train(
+            documents, plan, about, Concepts.named(about.label_names)
+        )
         # Most of scikit-learn's scorers refuse sparse scores.
         self._dense_scores, self._dense_tags = targets.is_matrix, targets.is_matrix and not sparse.issparse(y)
         return self

@@ -1,7 +1,8 @@
 """Why a document got its tags: the words that drove each, and the most similar training documents."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from heapq import nlargest
 
 import numpy as np
@@ -9,9 +10,12 @@ import numpy as np
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import storable
 from wikicast.tagging.learners.base import Linear
+from wikicast.tagging.learners.label_tree import LabelTree
 from wikicast.tagging.learners.neighbours import Index
 from wikicast.tagging.matrices import Matrix, looked_up, row_numbers
-from wikicast.tagging.members.member import Member
+from wikicast.tagging.members.member import Member, Ranking
+from wikicast.tagging.names.matching import NameView, texts_in
+from wikicast.tagging.plan import NAMES
 from wikicast.tagging.views.build import SameView, View
 from wikicast.tagging.views.text import TextView
 from wikicast.tagging.views.tokens import tokenise
@@ -20,6 +24,8 @@ from wikicast.tagging.views.weighting import Weighting, fit_weighting
 
 _WORDS = 5
 _SIMILAR = 3
+# From labels and features, in arrays of one shape, to their weights.
+Weights = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @storable("Examples")
@@ -43,16 +49,20 @@ class Examples:
         ]
 
 
-def _label_weights(member: Member) -> Matrix | None:
-    """Features by labels, for a member whose log odds are linear in its features."""
+def _label_weights(member: Member) -> Weights | None:
+    """For a member whose log odds are linear in its features."""
+    if isinstance(member.classifier, Ranking):
+        return (
+            member.classifier.ranker.weights_of if isinstance(member.classifier.ranker, LabelTree) else None
+        )
     part, *others = member.classifier.parts
     if not others and part.sets is None and isinstance(part.scorer, Linear) and part.scorer.link == "sigmoid":
-        return part.scorer.weights
+        return partial(looked_up, part.scorer.weights)
     return None
 
 
 def _text_pulls(
-    view: TextView, weighting: Weighting, weights: Matrix, documents: Documents, labels: np.ndarray
+    view: TextView, weighting: Weighting, weights: Weights, documents: Documents, labels: np.ndarray
 ) -> np.ndarray:
     """Tokens by places. A term's pull is shared among its occurrences, and a bigram's between its words."""
     tokens = tokenise(documents.texts)
@@ -63,7 +73,7 @@ def _text_pulls(
     shares = looked_up(weighting.apply(counts), columns, rows) * terms.amounts[known]
     shares /= 2 * looked_up(counts, columns, rows)
     owners = np.concatenate([view.cutter.first_tokens(tokens, last)[known], last[known]])
-    pulls = (shares * looked_up(weights, own[rows], columns) for own in labels.T)
+    pulls = (shares * weights(own[rows], columns) for own in labels.T)
     return np.column_stack([np.bincount(owners, np.tile(pull, 2), len(tokens.begins)) for pull in pulls])
 
 
@@ -85,7 +95,9 @@ def driving_words(
     tags: Sequence[np.ndarray],
     feature_names: Sequence[str],
 ) -> list[list[list[str]]]:
-    """For each document and each of its tags, the words that add most to the linear members' scores."""
+    """For each document and each of its tags, the words that match its name, and then those that add most
+    to the linear members' scores.
+    """
     labels = np.zeros((len(tags), max(1, *map(len, tags))), np.int32)
     for row, own in enumerate(tags):
         labels[row, : len(own)] = own
@@ -99,7 +111,7 @@ def driving_words(
         elif isinstance(view, VectorView | SameView):
             rows = row_numbers(words)
             values = looked_up(member.weighting.apply(words), words.indices, rows)
-            pulls.append(values[:, None] * looked_up(weights, labels[rows], words.indices[:, None]))
+            pulls.append(np.column_stack([values * weights(own[rows], words.indices) for own in labels.T]))
     if isinstance(base, VectorView):
         starts = words.indptr
         names = [feature_names[at] if feature_names else str(at) for at in base.feature_of(words.indices)]
@@ -107,7 +119,13 @@ def driving_words(
         tokens = tokenise(documents.texts)
         starts, names = tokens.starts, [tokens.spelling(token) for token in range(len(tokens.begins))]
     total = np.sum(pulls, axis=0)
-    return [
+    driving = [
         list(_strongest(names[first:end], total[first:end, : len(own)]))
         for first, end, own in zip(starts[:-1], starts[1:], tags, strict=True)
     ]
+    if isinstance(finder := views.get(NAMES), NameView):
+        for strongest, matched in zip(driving, finder.words(texts_in(documents), tags), strict=True):
+            strongest[:] = [
+                list(dict.fromkeys(a + b))[:_WORDS] for a, b in zip(matched, strongest, strict=True)
+            ]
+    return driving

@@ -1,17 +1,34 @@
 """Small operations on sparse matrices, whose values are float32 and whose rows need not be sorted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from wikicast.runtime.kernels import kernel
+from wikicast.io.storage import storable
+from wikicast.runtime.kernels import frozen, kernel
 
 Matrix: TypeAlias = sparse.csr_array
 # Row starts, columns and values, in the types that every kernel is compiled for.
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 _DENSE_CELLS = 1 << 21
+_WORTH_PACKING = 1 << 20
+
+
+@storable("Packed")
+class Packed:
+    """A large matrix in a quarter to a half of the space: a value is a signed byte times its row's scale."""
+
+    starts: np.ndarray
+    columns: np.ndarray
+    steps: np.ndarray
+    scales: np.ndarray
+    shape: Sequence[int]
+
+    @property
+    def rows(self) -> Rows:
+        return frozen(self.starts), frozen(self.columns), frozen(self.steps)
 
 
 def rows_of(matrix: Matrix) -> Rows:
@@ -20,6 +37,12 @@ def rows_of(matrix: Matrix) -> Rows:
         matrix.indices.astype(np.int32, copy=False),
         matrix.data.astype(np.float32, copy=False),
     )
+
+
+def frozen_rows(matrix: Matrix) -> Rows:
+    """For a matrix of a model, which may be mapped: both kinds then share one compiled kernel."""
+    starts, columns, values = rows_of(matrix)
+    return frozen(starts), frozen(columns), frozen(values)
 
 
 def from_rows(starts: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int) -> Matrix:
@@ -65,9 +88,24 @@ def rows_scaled(matrix: Matrix, factors: np.ndarray) -> Matrix:
     return with_values(matrix, matrix.data * per_entry(matrix, factors))
 
 
+def unit_rows(matrix: Matrix) -> Matrix:
+    return rows_scaled(matrix, 1 / np.sqrt(np.maximum(row_sums(matrix, matrix.data**2), 1e-30)))
+
+
 def transposed(matrix: Matrix) -> Matrix:
     """The transpose, with sorted rows."""
     return matrix.T.tocsr()
+
+
+def packed(matrix: Matrix) -> Matrix | Packed:
+    """For weights, which can bear the rounding. Their rows must be sorted."""
+    if matrix.nnz < _WORTH_PACKING:
+        return matrix
+    scales, filled = np.ones(matrix.shape[0], np.float32), lengths_of(matrix) > 0
+    scales[filled] = np.maximum.reduceat(np.abs(matrix.data), matrix.indptr[:-1][filled]).clip(1e-30) / 127
+    steps = np.rint(matrix.data / per_entry(matrix, scales)).astype(np.int8)
+    columns = matrix.indices.astype(np.min_scalar_type(matrix.shape[1] - 1))
+    return Packed(matrix.indptr.astype(np.int64), columns, steps, scales, matrix.shape)
 
 
 def chunks(count: int, width: int) -> Iterator[slice]:
@@ -81,9 +119,12 @@ def _mark_largest(starts: np.ndarray, values: np.ndarray, count: int, marks: np.
     for row in range(len(starts) - 1):
         first, end = starts[row], starts[row + 1]
         if end - first > count:
-            order = np.argsort(-values[first:end], kind="mergesort")
-            for place in order[count:]:
-                marks[first + place] = False
+            own = values[first:end]
+            least = np.partition(own, len(own) - count)[len(own) - count]
+            ties = count - np.sum(own > least)
+            for place in range(len(own)):
+                ties -= own[place] == least
+                marks[first + place] = own[place] > least or (own[place] == least and ties >= 0)
 
 
 def largest_per_row(matrix: Matrix, count: int) -> Matrix:
@@ -107,16 +148,20 @@ def _multiply(left: Rows, right: Rows, product: np.ndarray) -> None:
             end = np.uint64(right_starts[columns[entry] + 1])
             if end - first == width:
                 for column in range(np.uint64(width)):
-                    total[column] += value * right_values[first + column]
+                    total[column] += value * np.float32(right_values[first + column])
             else:
                 for at in range(first, end):
-                    total[np.uint32(right_columns[at])] += value * right_values[at]
+                    total[np.uint32(right_columns[at])] += value * np.float32(right_values[at])
 
 
-def dense_product(left: Matrix, right: Matrix) -> np.ndarray:
+def dense_product(left: Matrix, right: Matrix | Packed) -> np.ndarray:
     """`left @ right` as a dense array. Full rows of `right` must be sorted: they take a faster path."""
     product = np.zeros((left.shape[0], right.shape[1]), np.float32)
-    _multiply(rows_of(left), rows_of(right), product)
+    starts, columns, values = rows_of(left)
+    if isinstance(right, Packed):
+        _multiply((starts, columns, values * right.scales[columns]), right.rows, product)
+    else:
+        _multiply((starts, columns, values), frozen_rows(right), product)
     return product
 
 
@@ -132,13 +177,16 @@ def _find(matrix: Rows, rows: np.ndarray, wanted: np.ndarray, found: np.ndarray)
         found[at] = values[low] if low < end and columns[low] == wanted[at] else 0
 
 
-def looked_up(matrix: Matrix, columns: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+def looked_up(matrix: Matrix | Packed, columns: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
     """`matrix[rows, columns]`, broadcast together. By default, row r of `columns` is for row r."""
     rows = np.arange(len(columns))[:, None] if rows is None else rows
     found = np.empty(np.broadcast_shapes(rows.shape, columns.shape), np.float32)
     rows, columns = (
         np.broadcast_to(part, found.shape).astype(np.int32, order="C") for part in (rows, columns)
     )
+    if isinstance(matrix, Packed):
+        _find(matrix.rows, rows.ravel(), columns.ravel(), found.ravel())
+        return found * matrix.scales[rows]
     ordered = matrix if matrix.has_sorted_indices else matrix.sorted_indices()
-    _find(rows_of(ordered), rows.ravel(), columns.ravel(), found.ravel())
+    _find(frozen_rows(ordered), rows.ravel(), columns.ravel(), found.ravel())
     return found

@@ -4,8 +4,17 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from wikicast.tagging.members.pool import TOPIC_VIEWS, published_pool, stack_pool
-from wikicast.tagging.plan import CombinePlan, DecisionPlan, Plan, Recipe, SegmentPlan, Stacking, ViewPlan
+from wikicast.tagging.members.pool import SENTENCE_POOL, TOPIC_VIEWS, published_pool, stack_pool
+from wikicast.tagging.plan import (
+    CombinePlan,
+    DecisionPlan,
+    EncoderPlan,
+    Plan,
+    Recipe,
+    SegmentPlan,
+    Stacking,
+    ViewPlan,
+)
 
 if TYPE_CHECKING:
     from wikicast.corpus.settings import PrepareSettings
@@ -21,10 +30,11 @@ class Method(NamedTuple):
     penalty_by_size: float = 0
     plain_words: bool = False
     near_top: bool = False  # decide by a share of the top score, whatever the aim
+    names: bool = False  # whether it can use the labels' names, and a sentence model
     fast: "Method | None" = None
 
 
-_STACK = Method(stack_pool, classifiers=9, folds=5, stacking="boosting", penalty_by_size=0.5)
+_STACK = Method(stack_pool, classifiers=9, folds=5, stacking="boosting", penalty_by_size=0.5, names=True)
 METHODS = {
     "stack": _STACK._replace(fast=_STACK._replace(classifiers=2, folds=3)),
     "puurula-read": Method(published_pool, 24, None, "voting", plain_words=True, near_top=True),
@@ -41,15 +51,18 @@ def make_plan(settings: "TaggingSettings", seed: int, time_ordered: bool = False
     for name in sorted({recipe.view for recipe in recipes} - {"words"}):
         topics = ViewPlan(name, tokens=settings.topic_tokens, sweeps=settings.topic_sweeps, seed=seed)
         views[name] = topics if name in TOPIC_VIEWS else ViewPlan(name)
+    encoder = EncoderPlan(settings.embeddings, settings.embedding_tokens) if settings.embeddings else None
+    recipes += [recipe._replace(seed=seed) for recipe in SENTENCE_POOL if encoder]
     folds = method.folds and (settings.folds or method.folds)
     selection = settings.selection_restarts, settings.selection_steps, settings.size_penalty
     return Plan(
         settings.method,
         views,
         SegmentPlan(folds, settings.refit or bool(folds), time_ordered, seed),
-        {recipe.name: recipe for recipe in recipes},
-        CombinePlan(method.stacking, *selection, method.penalty_by_size, seed),
+        {f"{recipe.number:03}": recipe for recipe in recipes},
+        CombinePlan(method.stacking, *selection, method.penalty_by_size, seed, method.names),
         DecisionPlan(settings.aim, settings.top_share if method.near_top else None),
+        encoder,
     )
 
 

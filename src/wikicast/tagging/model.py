@@ -15,8 +15,9 @@ from wikicast.io.files import StrPath, read_json, write_json
 from wikicast.io.model_folder import check_model, saving_model
 from wikicast.tagging.combine.decision import Decision, without_no_label
 from wikicast.tagging.combine.ensemble import Combiner
+from wikicast.tagging.embeddings import encoder  # noqa: F401 (stored classes)
 from wikicast.tagging.explain import Examples, driving_words
-from wikicast.tagging.learners import bayes, mixture, neighbours, network, tree  # noqa: F401 (stored classes)
+from wikicast.tagging.learners import bayes, mixture, network, sentences, towers, tree  # noqa: F401
 from wikicast.tagging.matrices import Matrix, lengths_of
 from wikicast.tagging.members.member import Member
 from wikicast.tagging.outputs import Tagged
@@ -24,7 +25,7 @@ from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.views.build import View
 
 KIND = "tagging"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _EXPLAINED_AT_ONCE = 256
 
 

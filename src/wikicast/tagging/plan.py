@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 Aim = Literal["mean", "micro", "macro"]
 Stacking = Literal["boosting", "voting"]
+# The views that are not counts, and that stages of their own make.
+NAMES, SENTENCES = "names", "sentences"
 
 
 class ViewPlan(NamedTuple):
@@ -13,6 +15,11 @@ class ViewPlan(NamedTuple):
     tokens: int | None = None  # topics: the most words to sample on
     sweeps: int = 0
     seed: int = 0
+
+
+class EncoderPlan(NamedTuple):
+    model: str
+    tokens: int
 
 
 class SegmentPlan(NamedTuple):
@@ -53,6 +60,12 @@ class Recipe(NamedTuple):
     max_documents: int | None = None
     number: int = 0
     seed: int = 0
+    at_scale: "Recipe | None" = None  # takes its place, on the same view, if there are many labels
+
+    def suited(self, many_labels: bool) -> "Recipe":
+        if many_labels and self.at_scale:
+            return self.at_scale._replace(number=self.number, seed=self.seed)
+        return self
 
     @property
     def name(self) -> str:
@@ -75,6 +88,7 @@ class CombinePlan(NamedTuple):
     size_penalty: float
     by_size: float  # the share of the penalty that follows a member's size
     seed: int
+    names: bool = False  # whether the labels' names and relations take part
 
 
 class DecisionPlan(NamedTuple):
@@ -86,6 +100,7 @@ class Plan(NamedTuple):
     method: str
     views: dict[str, ViewPlan]  # words first
     segments: SegmentPlan
-    recipes: dict[str, Recipe]
+    recipes: dict[str, Recipe]  # by number, since the data decides which form each takes
     combining: CombinePlan
     deciding: DecisionPlan
+    encoder: EncoderPlan | None = None

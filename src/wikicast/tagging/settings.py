@@ -16,6 +16,12 @@ class TaggingSettings(Settings):
     aim: Aim = Field("mean", description="stack: the F1 to maximise; mean, micro or macro")
     fast: bool = Field(False, description="stack: two members and three folds, unless set below")
     explain: bool = Field(False, description="add each tag's driving words, and similar training documents")
+    embeddings: str | None = Field(
+        None,
+        min_length=1,
+        description="stack: a sentence model's folder, or its name on Hugging Face to download",
+    )
+    embedding_tokens: int = Field(48, ge=8, le=8192, description="how much of each text that model reads")
     classifiers: int | None = Field(
         None, ge=1, le=999, description="the size of the pool; default: 9 for stack, 24 for puurula-read"
     )
@@ -48,4 +54,6 @@ class TaggingSettings(Settings):
         method = METHODS[self.method]
         if (method.near_top and self.aim != "mean") or (self.fast and not method.fast):
             raise ValueError(f"'aim' and 'fast' need 'method: stack'; {self.method} aims at mean F1")
+        if self.embeddings and not method.names:
+            raise ValueError("'embeddings' needs 'method: stack'")
         return self

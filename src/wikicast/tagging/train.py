@@ -1,28 +1,43 @@
 """The stages of training in a row, as the rules run them."""
 
-from collections.abc import Sequence
-
 from threadpoolctl import threadpool_limits
 
 from wikicast.corpus.documents import Documents
+from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.tagging.combine.assemble import Training, assemble
 from wikicast.tagging.combine.ensemble import combine_members
+from wikicast.tagging.embeddings.encoder import fetch_encoder
+from wikicast.tagging.learners.base import learner_named
 from wikicast.tagging.matrices import Matrix
 from wikicast.tagging.members.holdout import segment
-from wikicast.tagging.members.member import train_member
+from wikicast.tagging.members.member import Audition, Member, train_member
 from wikicast.tagging.model import About
-from wikicast.tagging.plan import Plan
-from wikicast.tagging.views.build import build_view
+from wikicast.tagging.names.catalogue import catalogue_of
+from wikicast.tagging.names.naming import learn_names
+from wikicast.tagging.plan import SENTENCES, Plan, Recipe
+from wikicast.tagging.views.build import View, build_view
 
 
 @threadpool_limits.wrap(1)  # as in a job: threads would change the order of sums
-def train(documents: Documents, plan: Plan, about: About, vocabulary: Sequence[str] = ()) -> Training:
-    views = {}
+def train(documents: Documents, plan: Plan, about: About, concepts: Concepts | None = None) -> Training:
+    views: dict[str, View] = {}
     counts: dict[str, Matrix] = {}
     for name, view_plan in plan.views.items():
         views[name], counts[name] = build_view(view_plan, documents, counts.get("words"))
-    segments = segment(documents, counts["words"], plan.segments, vocabulary)
-    trained = (train_member(recipe, counts[recipe.view], segments) for recipe in plan.recipes.values())
-    members, auditions = zip(*trained, strict=True)
-    combination = combine_members(auditions, counts["words"], segments, plan.combining)
+    segments = segment(documents, counts["words"], plan.segments)
+    if plan.encoder:
+        views[SENTENCES] = encoder = fetch_encoder(plan.encoder)
+        counts[SENTENCES] = encoder.transform(documents)
+
+    def trained(recipe: Recipe) -> tuple[Member, Audition]:
+        names = None
+        if learner_named(recipe.learner).named:
+            catalogue = catalogue_of(segments.labels, concepts)
+            names = encoder.encode(catalogue.captions) if recipe.view == SENTENCES else catalogue.grams
+        return train_member(recipe, counts[recipe.view], segments, names)
+
+    recipes = (recipe.suited(segments.many_labels) for recipe in plan.recipes.values())
+    members, auditions = zip(*map(trained, recipes), strict=True)
+    naming = learn_names(documents, segments, concepts) if plan.combining.names else None
+    combination = combine_members(auditions, counts["words"], segments, plan.combining, naming=naming)
     return assemble(documents, counts["words"], segments, views, members, auditions, combination, plan, about)

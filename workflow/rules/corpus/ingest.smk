@@ -104,6 +104,11 @@ def label_names_of(wildcards):
     return rules.read_label_names.output.names if CORPORA[wildcards.corpus].label_names else []
 
 
+def concepts_of(wildcards):
+    """As an input: the concept table, or nothing for a corpus whose labels are their own names."""
+    return rules.read_label_names.output.concepts if CORPORA[wildcards.corpus].label_names else []
+
+
 rule read_label_names:
     """Read the optional table of the labels' names."""
     input:
@@ -111,6 +116,7 @@ rule read_label_names:
         train=rules.read_train.output.table,
     output:
         names="<results>/tags/{corpus}/label_names.json",
+        concepts="<results>/tags/{corpus}/concepts.parquet",
     log:
         "<logs>/read_label_names/{corpus}.log",
     localrule: True

@@ -2,15 +2,18 @@
 
 from wikicast.tagging.learners import LEARNER_FILES
 from wikicast.tagging.methods import make_plan, telling_settings
+from wikicast.tagging.plan import SENTENCES
 
 PLANS = {name: make_plan(corpus.tagging, SEED, corpus.time_ordered) for name, corpus in CORPORA.items()}
 TRAINING = "<results>/tags/{corpus}/training"
 WORDS = f"{TRAINING}/views/words.counts.npz"
+EMBEDDINGS_ENV = str(ROOT / "envs/embeddings.yaml")
+CAPTIONS = f"{TRAINING}/views/{SENTENCES}.captions.npz"
 
 
 wildcard_constraints:
-    view=r"[a-z]+\d*",
-    member=r"\d{3}-[\w-]+",
+    view=rf"(?!{SENTENCES})[a-z]+\d*",
+    member=r"\d+",
 
 
 def recipe_of(wildcards):
@@ -21,9 +24,19 @@ def of_members(pattern):
     return lambda w: collect(pattern, corpus=w.corpus, member=PLANS[w.corpus].recipes)
 
 
+def learners_of(wildcards):
+    recipe = recipe_of(wildcards)
+    return {recipe.suited(many_labels).learner for many_labels in (False, True)}
+
+
 def member_code(wildcards):
-    learner = f"tagging/learners/{LEARNER_FILES[recipe_of(wildcards).learner]}.py"
-    return code_of("tagging/train_member", learner)(wildcards)
+    learners = sorted(f"tagging/learners/{LEARNER_FILES[name]}.py" for name in learners_of(wildcards))
+    return code_of("tagging/train_member", *learners)(wildcards)
+
+
+def views_of(wildcards):
+    plan = PLANS[wildcards.corpus]
+    return [*plan.views, *([SENTENCES] if plan.encoder else [])]
 
 
 def member_minutes_per_mb(wildcards):
@@ -82,6 +95,8 @@ rule train_member:
     input:
         counts=lambda w: f"{TRAINING}/views/{recipe_of(w).view}.counts.npz",
         segments=rules.segment_documents.output.segments,
+        concepts=lambda w: concepts_of(w) if "towers" in learners_of(w) else [],
+        captions=lambda w: CAPTIONS if "sentence-names" in learners_of(w) else [],
     output:
         member=f"{TRAINING}/members/{{member}}.npz",
         audition=f"{TRAINING}/members/{{member}}.audition.npz",
@@ -102,8 +117,10 @@ rule train_member:
 
 
 rule combine_members:
-    """Find the members that earn their place, and learn to combine them."""
+    """Learn from the labels' names, find the members that earn their place, and learn to combine them."""
     input:
+        train="<results>/tags/{corpus}/train.parquet",
+        concepts=concepts_of,
         auditions=of_members(rules.train_member.output.audition),
         words=WORDS,
         segments=rules.segment_documents.output.segments,
@@ -134,7 +151,7 @@ rule save_tagger:
         label_names=label_names_of,
         words=WORDS,
         segments=rules.segment_documents.output.segments,
-        views=lambda w: collect(rules.build_view.output.view, corpus=w.corpus, view=PLANS[w.corpus].views),
+        views=lambda w: collect(rules.build_view.output.view, corpus=w.corpus, view=views_of(w)),
         members=of_members(rules.train_member.output.member),
         auditions=of_members(rules.train_member.output.audition),
         combination=rules.combine_members.output.combination,
@@ -173,7 +190,7 @@ rule tag_documents:
     benchmark:
         "<logs>/tag_documents/{corpus}.tsv"
     conda:
-        CONDA_ENV
+        lambda w: EMBEDDINGS_ENV if PLANS[w.corpus].encoder else CONDA_ENV
     resources:
         mem_mb=scaled(2000, 3, of="model"),
         runtime=scaled(15, 0.3),

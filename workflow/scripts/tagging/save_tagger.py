@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pyarrow.parquet as pq
 
 from wikicast.corpus.documents import Documents
@@ -18,7 +20,7 @@ with logged(snakemake.log[0]):
         Documents.load(given.train),
         load(given.words),
         load(given.segments),
-        dict(zip(params.plan.views, map(load, given.views), strict=True)),
+        {Path(path).stem: load(path, mapped=True) for path in given.views},
         [load(path, mapped=True) for path in given.members],
         list(map(load, given.auditions)),
         load(given.combination),

@@ -1,6 +1,6 @@
 """The concept table: what every vocabulary becomes. It is columnar, since one may hold millions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -46,6 +46,10 @@ class Concepts:
     @classmethod
     def from_rows(cls, rows: Iterable[Concept]) -> "Concepts":
         return cls(pa.Table.from_struct_array(pa.array(list(rows), pa.struct(SCHEMA))))
+
+    @classmethod
+    def named(cls, names: Mapping[str, str]) -> "Concepts":
+        return cls.from_rows(Concept(id, [Name(name)]) for id, name in sorted(names.items()))
 
     @classmethod
     def load(cls, path: StrPath) -> "Concepts":

@@ -12,8 +12,12 @@ from wikicast.tagging.evaluate.record import Metrics, Scores
 from wikicast.tagging.members.holdout import FEWEST_GROUPS
 
 _MEASURES = {"mean_f1": "Mean F1", "micro_f1": "Micro F1", "macro_f1": "Macro F1"}
-BASELINES = {"tuned_svm": "Tuned SVM", "commonest_labels": "Commonest labels"}
-_IN_PROSE = {"tuned_svm": "a tuned linear SVM", "commonest_labels": "a guess of the commonest labels"}
+BASELINES = {"tuned_svm": "Tuned SVM", "label_tree": "Label tree", "commonest_labels": "Commonest labels"}
+_IN_PROSE = {
+    "tuned_svm": "a tuned linear SVM",
+    "label_tree": "a tuned label tree",
+    "commonest_labels": "a guess of the commonest labels",
+}
 _FEW_DOCUMENTS = 100
 _NOTABLE_MISS = 0.03
 _LATER_MATERIAL = "New material may score lower."

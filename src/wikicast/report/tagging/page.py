@@ -32,7 +32,7 @@ _EXAMPLE_GROUPS = {"0": 0, "1-4": 4, "5-19": 19, "20-99": 99, "100-499": 499, "5
 _two_places = partial(decimal, places=2)
 
 
-def _by_examples(results: Results, has_svm: bool) -> str:
+def _by_examples(results: Results, rival: str | None) -> str:
     groups: dict[str, list[LabelScores]] = {name: [] for name in _EXAMPLE_GROUPS}
     for row in results.metrics.per_label:
         if row.documents:
@@ -43,15 +43,17 @@ def _by_examples(results: Results, has_svm: bool) -> str:
         return ""
     series = [
         Bars("wikicast", [fmean(row.f1 or 0 for row in rows) for rows in groups.values()]),
-        Bars("Tuned SVM", [fmean(row.svm_f1 or 0 for row in rows) for rows in groups.values()]),
+        Bars(rival or "", [fmean(row.svm_f1 or 0 for row in rows) for rows in groups.values()]),
     ]
     axis = Axis(format=_two_places, high=1)
-    return bar_chart("F1 by the number of training examples", list(groups), series[: 1 + has_svm], axis=axis)
+    return bar_chart(
+        "F1 by the number of training examples", list(groups), series[: 1 + bool(rival)], axis=axis
+    )
 
 
 def _labels(results: Results) -> Section:
     metrics, name = results.metrics, results.name
-    has_svm = "tuned_svm" in metrics.baselines
+    rival = next((claims.BASELINES[key] for key in metrics.baselines if key != "commonest_labels"), None)
     cells: Cells[LabelScores] = {
         Column("Label"): lambda row: name(row.label),
         Column("In training", count): lambda row: row.training_documents,
@@ -60,8 +62,8 @@ def _labels(results: Results) -> Section:
         Column("Found", percent): lambda row: row.recall,
         Column("F1", decimal): lambda row: meter(row.f1, _two_places),
     }
-    if has_svm:
-        cells[Column("SVM's F1", _two_places)] = lambda row: row.svm_f1
+    if rival:
+        cells[Column(f"{rival}'s F1", _two_places)] = lambda row: row.svm_f1
     note = f"The {count(_MOST_LABELS)} commonest; metrics.json has all." * (
         len(metrics.per_label) > _MOST_LABELS
     )
@@ -76,7 +78,7 @@ def _labels(results: Results) -> Section:
     }
     note = "A pair that is often confused both ways may be one subject under two names."
     confusions = table_of("Confusions", metrics.confusions, pairs, note=note)
-    return Section("Labels", [each, confusions, _by_examples(results, has_svm)])
+    return Section("Labels", [each, confusions, _by_examples(results, rival)])
 
 
 def _members(results: Results) -> Section:

@@ -16,7 +16,7 @@ from wikicast.tagging.matrices import Matrix
 from wikicast.tagging.members.member import Audition, Member
 from wikicast.tagging.members.segments import Segments
 from wikicast.tagging.model import About, Model
-from wikicast.tagging.plan import Plan
+from wikicast.tagging.plan import NAMES, Plan
 from wikicast.tagging.views.build import View
 
 
@@ -37,8 +37,11 @@ def assemble(
     plan: Plan,
     about: About,
 ) -> Training:
+    if naming := combination.naming:
+        segments, views = segments.widened(naming.labels), {**views, NAMES: naming.view}
+        members, auditions = [*members, naming.member], [*auditions, naming.audition]
     decision = fit_decision(combination.heldout, segments.truth[segments.heldout], plan.deciding)
-    kept = {name: members[at] for at, name in enumerate(plan.recipes) if at in combination.kept}
+    kept = {auditions[at].name: members[at] for at in combination.kept}
     used = {name: views[name] for name in sorted({"words", *(member.view for member in kept.values())})}
     heldout = heldout_table(documents.ids, combination.trials, segments, plan.deciding)
     unseen, earlier = map(Suggestions.of, judge(heldout_rows(heldout), documents.labels))

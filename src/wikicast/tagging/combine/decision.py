@@ -16,6 +16,7 @@ from wikicast.tagging.plan import DecisionPlan
 from wikicast.tagging.ranked import Ranked
 
 _TUNING_DOCUMENTS = 30_000
+_DECIDING_PLACES = 14
 
 
 class Decision(Protocol):
@@ -44,10 +45,13 @@ class BestExpectedF1:
     """The labels with the best expected F1, were they independent. `tilt` is added to their log odds."""
 
     tilt: float
+    places: int | None = None  # only this many candidates count, since the time grows with their cube
 
     def choose(self, ranked: Ranked) -> np.ndarray:
         sizes = np.zeros(len(ranked), np.int64)
-        _fill_best_sizes(sigmoid(log_odds(ranked.scores.astype(np.float64), 1e-9) + self.tilt), sizes)
+        _fill_best_sizes(
+            sigmoid(log_odds(ranked.scores[:, : self.places].astype(np.float64), 1e-9) + self.tilt), sizes
+        )
         return np.arange(ranked.scores.shape[1]) < sizes[:, None]
 
     def probabilities(self, ranked: Ranked) -> np.ndarray:
@@ -120,7 +124,8 @@ def fit_decision(ranked: Ranked, truth: Matrix, plan: DecisionPlan) -> Decision:
     options: list[Decision]
     score = MEASURES[f"{plan.aim}_f1"]
     if plan.aim == "mean":
-        options = [BestExpectedF1(tilt) for tilt in (0, -0.25, 0.25, -0.5, 0.5, -1)]
+        places = max(_DECIDING_PLACES, round(4 * truth.nnz / truth.shape[0]))
+        options = [BestExpectedF1(tilt, places) for tilt in (0, -0.25, 0.25, -0.5, 0.5, -1)]
     elif plan.aim == "micro":
         options = [Thresholds(np.full(truth.shape[1], cut)) for cut in np.arange(0.5, 0.1, -0.025)]
     else:

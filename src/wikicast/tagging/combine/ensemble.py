@@ -2,21 +2,27 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.tagging.combine import boosting, voting
-from wikicast.tagging.combine.selection import contributions, select
+from wikicast.tagging.combine.selection import Worth, contributions, select
 from wikicast.tagging.matrices import Matrix, lengths_of
 from wikicast.tagging.members.member import Audition
 from wikicast.tagging.members.segments import Segments
+from wikicast.tagging.names.naming import Naming
 from wikicast.tagging.plan import CombinePlan
 from wikicast.tagging.ranked import Ranked
 
+_PENALTY_OF_MANY = 4
 # How to learn what any part of the pool is worth, and how to fit the combiner.
-_WEIGH = {"boosting": boosting.weigh_by_blend, "voting": voting.weigh_by_vote}
+_WEIGH: dict[str, Callable[..., Worth]] = {
+    "boosting": boosting.weigh_by_blend,
+    "voting": voting.weigh_by_vote,
+}
 _FIT: dict[str, Callable[..., tuple["Combiner", Ranked]]] = {
     "boosting": boosting.fit_boosted_stack,
     "voting": voting.fit_weighted_vote,
@@ -50,25 +56,39 @@ class Combination:
     combiner: Combiner
     heldout: Ranked
     trials: Sequence[Trial] = ()
+    naming: Naming | None = None  # its member is the last of the pool
 
 
 def combine_members(
-    auditions: Sequence[Audition], words: Matrix, segments: Segments, plan: CombinePlan, threads: int = 1
+    auditions: Sequence[Audition],
+    words: Matrix,
+    segments: Segments,
+    plan: CombinePlan,
+    threads: int = 1,
+    naming: Naming | None = None,
 ) -> Combination:
+    # Where there are many labels every member is slow to apply, and has more to earn.
+    penalty = plan.size_penalty * (_PENALTY_OF_MANY if segments.many_labels else 1)
     sizes = np.array([audition.member_bytes for audition in auditions])
-    penalties = plan.size_penalty * (1 - plan.by_size + plan.by_size * sizes / sizes.mean())
+    penalties = penalty * (1 - plan.by_size + plan.by_size * sizes / sizes.mean())
+    weigh, stack = _WEIGH[plan.stacking], _FIT[plan.stacking]
+    if naming:
+        # It is always kept, since it alone may find a concept that has no documents.
+        auditions, penalties = [*auditions, naming.audition], np.append(penalties, -1)
+        segments = segments.widened(naming.labels)
+        weigh, stack = partial(weigh, kinship=naming.kinship), partial(stack, kinship=naming.kinship)
 
     def inputs(rows: np.ndarray, members: Iterable[int]) -> tuple[list[Ranked], np.ndarray]:
         places = np.searchsorted(segments.heldout, rows)
         return [auditions[at].heldout[places] for at in members], lengths_of(words)[rows]
 
     def fit(own: Segments) -> Combination:
-        worth = _WEIGH[plan.stacking](*inputs(own.heldout, range(len(sizes))), own, plan.seed)
+        worth = weigh(*inputs(own.heldout, range(len(auditions))), own, plan.seed)
         kept = select(
             worth, penalties, restarts=plan.restarts, steps=plan.steps, seed=plan.seed, threads=threads
         )
-        combiner, heldout = _FIT[plan.stacking](*inputs(own.heldout, kept), own, plan.seed)
-        return Combination(kept, contributions(worth, kept, len(sizes)), combiner, heldout)
+        combiner, heldout = stack(*inputs(own.heldout, kept), own, plan.seed)
+        return Combination(kept, contributions(worth, kept, len(auditions)), combiner, heldout)
 
     def trial(rows: np.ndarray) -> Trial:
         blind, parts, done = fit(segments.without(rows)), [], []
@@ -80,4 +100,4 @@ def combine_members(
                 done.append(own)
         return Trial(blind.heldout, Ranked.joined(parts)[np.argsort(np.concatenate(done))])
 
-    return replace(fit(segments), trials=list(map(trial, segments.trials)))
+    return replace(fit(segments), trials=list(map(trial, segments.trials)), naming=naming)

@@ -1,4 +1,7 @@
-"""The baseline: scikit-learn's one-vs-rest linear SVM on TF-IDF, tuned on the training documents alone."""
+"""The baseline: scikit-learn's one-vs-rest linear SVM on TF-IDF, tuned on the training documents alone.
+
+Where there are too many labels for that, it is a label tree of SVMs on the same features.
+"""
 
 import warnings
 from typing import Any, NamedTuple
@@ -12,13 +15,17 @@ from sklearn.svm import LinearSVC
 
 from wikicast.corpus.documents import Documents
 from wikicast.runtime.jobs import progress
+from wikicast.stats.links import log_odds
 from wikicast.tagging.evaluate.metrics import MEASURES, label_matrix, micro_f1
 from wikicast.tagging.evaluate.record import SvmTags
+from wikicast.tagging.learners.base import Task
+from wikicast.tagging.learners.label_tree import fit_label_tree
 from wikicast.tagging.members.segments import Segments
 
 _COSTS = (0.1, 0.3, 1.0)
 _THRESHOLDS = np.arange(-20, 5) / 20
 _TUNING_DOCUMENTS = 20_000
+_TREE_COST, _TREE_SHARPNESS = 0.35, 6
 _TUNING_LABELS = 50
 _LABELS_AT_ONCE = 64
 # A script without spaces goes by the character. Python's \w would cut Indic words at their vowel signs.
@@ -83,6 +90,13 @@ def _best(known: Any, truth: sparse.csr_array, new: Any, cost: float, keep: int,
     return best
 
 
+def _best_by_tree(known: Any, truth: sparse.csr_array, new: Any, cost: float, keep: int, seed: int) -> _Best:
+    task = Task(known.astype(np.float32), truth, np.ones(known.shape[0]), seed)
+    ranked = fit_label_tree(task, cost=cost, sharpness=_TREE_SHARPNESS).rank(new, keep)
+    # On the scale of the thresholds. An empty place is below them all.
+    return _Best(ranked.labels, log_odds(ranked.scores, 1e-6) / _TREE_SHARPNESS)
+
+
 def _some_labels(truth: sparse.csr_array, seed: int) -> np.ndarray:
     """The labels to choose the cost by, drawn as often as they occur."""
     uses = truth.sum(axis=0, dtype=np.float64)
@@ -104,28 +118,37 @@ def tag_with_svm(
     known, new = _features(train, test)
     keep = max(10, 2 * int(np.percentile(np.diff(truth.indptr), 99)))
     fitted, checked = segments.rounds[-1]
-    fitted = fitted[np.linspace(0, len(fitted) - 1, min(len(fitted), _TUNING_DOCUMENTS)).astype(int)]
+    best_of, most = (_best_by_tree, len(fitted)) if segments.many_labels else (_best, _TUNING_DOCUMENTS)
+    fitted = fitted[np.linspace(0, len(fitted) - 1, min(len(fitted), most)).astype(int)]
     checked = np.concatenate(segments.development or [checked])
 
     def tuned(cost: float, columns: np.ndarray) -> tuple[float, float]:
         """The best score on these labels, and the threshold that gives it."""
-        best = _best(known[fitted], truth[fitted][:, columns], known[checked], cost, keep, seed)
+        best = best_of(known[fitted], truth[fitted][:, columns], known[checked], cost, keep, seed)
         true, has_all = truth[checked][:, columns], len(columns) == len(labels)
         # A document need have none of a sample of the labels, and its own F1 then says little.
         measure = MEASURES[aim] if has_all else micro_f1
         return max((measure(true, best.decided(at, len(columns), has_all)), float(at)) for at in _THRESHOLDS)
 
-    cost = max(_COSTS, key=lambda cost: tuned(cost, _some_labels(truth, seed))[0])
+    cost = (
+        _TREE_COST
+        if segments.many_labels
+        else max(_COSTS, key=lambda cost: tuned(cost, _some_labels(truth, seed))[0])
+    )
     _, threshold = tuned(cost, np.arange(len(labels)))
     if len(test):
-        best = _best(known, truth, new, cost, keep, seed)
+        best = best_of(known, truth, new, cost, keep, seed)
     else:
         rounds = [(learnt, np.intersect1d(held, segments.scored)) for learnt, held in segments.rounds]
         parts = [
-            _best(known[rows], truth[rows], known[own], cost, keep, seed) for rows, own in rounds if len(own)
+            best_of(known[rows], truth[rows], known[own], cost, keep, seed)
+            for rows, own in rounds
+            if len(own)
         ]
         order = np.argsort(np.concatenate([own for _, own in rounds]))
         best = _Best(*(np.vstack(columns)[order] for columns in zip(*parts, strict=True)))
     decided = best.decided(threshold, len(labels))
     tags = [[labels[at] for at in row] for row in np.split(decided.indices, decided.indptr[1:-1])]
-    return SvmTags(cost=cost, threshold=threshold, tags=tags)
+    return SvmTags(
+        cost=cost, threshold=threshold, tags=tags, name="label_tree" if segments.many_labels else "tuned_svm"
+    )

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pyarrow as pa
 
 from wikicast.io.json_model import JsonModel
 from wikicast.tagging.combine.ensemble import Combination
-from wikicast.tagging.combine.voting import tally
 from wikicast.tagging.evaluate.metrics import label_matrix, mean_f1
 from wikicast.tagging.members.member import Audition
 from wikicast.tagging.members.segments import NO_LABEL, Order, Segments
@@ -56,19 +54,20 @@ def summarise_pool(
 
     members = [
         MemberSummary(
-            name=recipe.name,
-            description=recipe.description,
+            name=audition.name,
+            description=audition.description,
             score=score(rankings[at]),
             contribution=round(combination.contributions[at], 6),
             kept=at in combination.kept,
         )
-        for at, recipe in enumerate(plan.recipes.values())
+        for at, audition in enumerate(auditions)
     ]
+    votes = [ranked.matrix(truth.shape[1], ranked.near_top()) for ranked in rankings]
     validation = Validation(
         order=segments.order,
         documents=truth.shape[0],
         ensemble=round(mean_f1(truth, label_matrix(tags, segments.labels)), 4),
-        plain_vote=score(tally(rankings, np.ones((len(rankings), truth.shape[0])), truth.shape[1])),
+        plain_vote=score(Ranked.of_sparse(sum(votes[1:], votes[0]), segments.places)),
         best_member=max(member.score for member in members),
     )
     return PoolSummary(method=plan.method, aim=plan.deciding.aim, validation=validation, members=members)

@@ -14,6 +14,7 @@ class SvmTags(JsonModel):
     cost: float
     threshold: float
     tags: list[list[str]]
+    name: str = "tuned_svm"
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,7 @@ def evaluate(
     baselines, svm_tags = {}, None
     if svm:
         svm_tags = label_matrix(svm.tags, labels)
-        baselines["tuned_svm"] = replace(baseline(svm_tags), cost=svm.cost, threshold=svm.threshold)
+        baselines[svm.name] = replace(baseline(svm_tags), cost=svm.cost, threshold=svm.threshold)
     commonest = [_commonest(train_labels, uses, aim)] * len(scored)
     baselines["commonest_labels"] = baseline(label_matrix(commonest, labels))
 

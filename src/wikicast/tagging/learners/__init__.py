@@ -7,8 +7,11 @@ Files are named and not imported, so that editing one retrains only the members 
 LEARNER_FILES = {
     **dict.fromkeys(["bayes", "pitman-yor-bayes", "feedback-bayes"], "bayes"),
     **dict.fromkeys(["kernel-density", "tied-mixture"], "mixture"),
-    **dict.fromkeys(["centroids", "neighbours"], "neighbours"),
+    **dict.fromkeys(["centroids", "neighbours", "profiles"], "neighbours"),
     **dict.fromkeys(["l1-logistic", "l2-logistic", "l1-svm", "l2-svm", "sgd"], "linear"),
+    **dict.fromkeys(["sentence-names", "sentence-neighbours"], "sentences"),
+    "label-tree": "label_tree",
+    "towers": "towers",
     "network": "network",
     "tree": "tree",
 }

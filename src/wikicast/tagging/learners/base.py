@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from importlib import import_module
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.stats.links import sigmoid
+from wikicast.tagging.directions import Directions
 from wikicast.tagging.learners import LEARNER_FILES
-from wikicast.tagging.matrices import Matrix, dense_product, row_sums
+from wikicast.tagging.matrices import Matrix, Packed, dense_product, row_sums
+from wikicast.tagging.ranked import Ranked
 
 Link = Literal["sigmoid", "softmax", "identity"]
 
@@ -17,10 +19,12 @@ Link = Literal["sigmoid", "softmax", "identity"]
 class Task(NamedTuple):
     """What a learner learns from. A class may have every row, or none."""
 
-    features: Matrix  # rows by features: TF-IDF, or for a learner without it, whatever its view gives
+    features: Matrix  # rows by features: TF-IDF, or sentence vectors
     targets: Matrix  # rows by classes, ones
     weights: np.ndarray  # of the rows; about 1
     seed: int
+    # For a learner that asks: each class's name, in grams or as a sentence vector. Further labels may follow.
+    names: Matrix | Directions | None = None
 
 
 class Scorer(Protocol):
@@ -30,6 +34,11 @@ class Scorer(Protocol):
 
     def scores(self, features: Matrix) -> np.ndarray:
         """Rows by classes, for a few rows at a time. No row may affect another."""
+
+
+class Ranker(Protocol):
+    def rank(self, features: Matrix, places: int) -> Ranked:
+        """Each row's best classes, with scores up to 1. No row may affect another."""
 
 
 class Range(NamedTuple):
@@ -42,12 +51,13 @@ class Range(NamedTuple):
 
 
 class Learner(NamedTuple):
-    fit: Callable[..., Scorer]  # takes a Task, and parameters by name
+    fit: Callable[..., Any]  # makes a Scorer from a Task, and parameters by name
     ranges: Mapping[str, Range]
     # A generative learner weighs its classes against each other; the others learn a yes or no for each.
     generative: bool = False
     unit: bool = True  # whether its rows are scaled to length 1
-    tf_idf: bool = True
+    ranks: bool = False  # whether it makes a Ranker instead, which suits any number of classes
+    named: bool = False  # whether it asks for `Task.names`
 
 
 def learner_named(name: str) -> Learner:
@@ -68,7 +78,7 @@ def probabilities(scores: np.ndarray, link: Link) -> np.ndarray:
 class Linear:
     """features @ weights + bias + the sum of the features * per_length."""
 
-    weights: Matrix  # features by classes, with sorted rows
+    weights: Matrix | Packed  # features by classes, with sorted rows
     bias: np.ndarray
     link: Link
     per_length: np.ndarray | None = None

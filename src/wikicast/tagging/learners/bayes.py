@@ -13,6 +13,7 @@ from wikicast.tagging.learners.base import Learner, Linear, Link, Range, Task, p
 from wikicast.tagging.matrices import (
     Matrix,
     looked_up,
+    packed,
     per_entry,
     row_numbers,
     row_sums,
@@ -105,7 +106,7 @@ def fit_bayes(
     background = background_of(task.features, uniform)
     classes = smoothed(class_rows(task) @ task.features, jelinek_mercer, discount, dirichlet)
     model = Linear(
-        classes.log_ratios(background[classes.own.indices]),
+        packed(classes.log_ratios(background[classes.own.indices])),
         prior * log_prior(task),
         "softmax",
         np.log(classes.back_off).astype(np.float32),

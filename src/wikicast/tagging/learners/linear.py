@@ -8,7 +8,7 @@ from scipy import sparse
 
 from wikicast.tagging.learners.base import Learner, Linear, Range, Task
 from wikicast.tagging.learners.kernels import INTERCEPT, dual_epoch, sgd_epoch, sparse_rows
-from wikicast.tagging.matrices import column_counts, from_rows, lengths_of, rows_of
+from wikicast.tagging.matrices import column_counts, from_rows, lengths_of, packed, rows_of
 
 # Classes are learnt in blocks, so that memory does not grow with their number.
 _BLOCK = 256
@@ -44,7 +44,7 @@ def _fit_blocks(
         starts, columns, values = sparse_rows(table[:-1], float(shrink), float(negligible))
         weights.append(from_rows(starts, columns, values * sharpness, len(block)))
         biases.append(table[-1] * np.float32(INTERCEPT * sharpness))
-    return Linear(sparse.hstack(weights, format="csr"), np.concatenate(biases), "sigmoid")
+    return Linear(packed(sparse.hstack(weights, format="csr")), np.concatenate(biases), "sigmoid")
 
 
 def fit_dual(

@@ -6,26 +6,30 @@ from wikicast.io.storage import storable
 from wikicast.tagging.learners.base import Learner, Linear, Link, Range, Task
 from wikicast.tagging.matrices import (
     Matrix,
+    Packed,
     chunks,
     dense_product,
     largest_per_row,
+    packed,
     row_sums,
     rows_scaled,
     transposed,
+    unit_rows,
 )
 from wikicast.tagging.ranked import Ranked
 
 # A feature leads only to the documents in which it weighs most, so common words cost little.
 _POSTINGS = 600
+_PROFILED = 120  # of a document's features
 
 
 @storable("Index")
 class Index:
-    postings: Matrix  # features by documents
+    postings: Matrix | Packed  # features by documents
 
     @classmethod
     def of(cls, features: Matrix) -> "Index":
-        return cls(largest_per_row(transposed(features), _POSTINGS))
+        return cls(packed(largest_per_row(transposed(features), _POSTINGS)))
 
     def nearest(self, features: Matrix, count: int) -> Ranked:
         """For each row, the numbers of the most similar documents and their similarities."""
@@ -53,6 +57,26 @@ class Neighbours:
         return dense_product(Ranked(nearest.labels, votes).matrix(self.targets.shape[0]), self.targets)
 
 
+@storable("Profiles")
+class Profiles:
+    index: Index
+
+    def rank(self, features: Matrix, places: int) -> Ranked:
+        nearest = self.index.nearest(features, places)
+        return Ranked(nearest.labels, nearest.scores.clip(0, 1) ** 2)
+
+
+def profiles_of(task: Task, size: int) -> Matrix:
+    """Classes by features: centroids that keep only their `size` heaviest features."""
+    return unit_rows(
+        largest_per_row(transposed(task.targets) @ largest_per_row(task.features, _PROFILED), size)
+    )
+
+
+def fit_profiles(task: Task, *, size: float) -> Profiles:
+    return Profiles(Index.of(profiles_of(task, round(size))))
+
+
 def fit_neighbours(task: Task, *, count: float, power: float) -> Neighbours:
     targets = rows_scaled(task.targets.sorted_indices(), task.weights / task.weights.max())
     return Neighbours(Index.of(task.features), targets, round(count), power)
@@ -61,13 +85,13 @@ def fit_neighbours(task: Task, *, count: float, power: float) -> Neighbours:
 def fit_centroids(task: Task, *, sharpness: float, prior: float) -> Linear:
     """Score sharpness * the cosine with the mean of a class's rows + prior * the log of their number."""
     members = transposed(rows_scaled(task.targets, task.weights))
-    sums = members @ task.features
-    centroids = rows_scaled(sums, sharpness / np.sqrt(np.maximum(row_sums(sums, sums.data**2), 1e-30)))
+    centroids = sharpness * unit_rows(members @ task.features)
     bias = prior * np.log(row_sums(members) + 1e-9)
-    return Linear(transposed(centroids), bias.astype(np.float32), "softmax")
+    return Linear(packed(transposed(centroids)), bias.astype(np.float32), "softmax")
 
 
 NEIGHBOURS = Learner(fit_neighbours, {"count": Range(5, 40, 100, log=True), "power": Range(1, 2, 4)})
+PROFILES = Learner(fit_profiles, {"size": Range(100, 300, 1000, log=True)}, ranks=True)
 CENTROIDS = Learner(
     fit_centroids, {"sharpness": Range(8, 25, 100, log=True), "prior": Range(0, 0.4, 1)}, generative=True
 )

@@ -1,7 +1,6 @@
 """Which documents are held out from which models. Copies of a document always go together."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,10 +9,12 @@ from wikicast.errors import WikicastError
 from wikicast.tagging.evaluate.metrics import label_matrix
 from wikicast.tagging.matrices import Matrix
 from wikicast.tagging.members.drift import END_SHARE, finds_drift
-from wikicast.tagging.members.segments import NO_LABEL, Order, Segments
+from wikicast.tagging.members.segments import MANY_LABELS, NO_LABEL, Order, Segments
 from wikicast.tagging.plan import SegmentPlan
 
-MAX_LABELS = 50_000
+MAX_LABELS, MAX_PUBLISHED_LABELS = 250_000, 50_000
+# Where there are many labels a round is costly, and this many documents are enough for the stack.
+_HELD_OUT_OF_MANY = 16_000
 # With fewer different documents, folds of whole groups would teach the combiner that members are never right.
 FEWEST_GROUPS = 30
 # The contest's entry set 5,000 documents aside for development, and 5,000 for the ensemble.
@@ -28,11 +29,24 @@ def _rest_and_end(groups: np.ndarray, forward: bool) -> Parts:
     return np.split(groups, [round((1 - END_SHARE * forward) * len(groups))])
 
 
-def _folds(groups: np.ndarray, folds: int, forward: bool) -> tuple[list[Parts], Parts, Parts]:
-    """Rounds, no development folds, and trials. No round learns from the end of a file that runs forward."""
+def _folds(groups: np.ndarray, folds: int, forward: bool, most: int) -> tuple[list[Parts], Parts, Parts]:
+    """Rounds, no development folds, and trials. No round learns from the end of a file that runs forward.
+
+    About `most` groups are held out, in as few of the folds as that takes.
+    """
     rest, end = _rest_and_end(groups, forward)
-    rounds = [[np.setdiff1d(rest, part), part] for part in np.array_split(rest, min(folds, len(rest)))]
-    return ([[rest, end], *rounds], [], [end]) if forward else (rounds, [], [rest[::2], rest[1::2]])
+    if len(groups) > most:
+        rest, end = np.split(groups, [len(groups) - min(len(end), most // 2)])
+    held = rest[np.linspace(0, len(rest) - 1, min(len(rest), most - len(end))).round().astype(int)]
+    parts = np.array_split(held, min(-(-folds * len(held) // len(rest)), len(held)))
+    rounds = [[np.setdiff1d(rest, part), part] for part in parts]
+    if not forward:
+        return rounds, [], [held[::2], held[1::2]]
+    if len(groups) > most:
+        # A round of its own for the end would cost half as much again.
+        rounds[0][1] = np.concatenate([parts[0], end])
+        return rounds, [], [end]
+    return [[rest, end], *rounds], [], [end]
 
 
 def _published(groups: np.ndarray, forward: bool) -> tuple[list[Parts], Parts, Parts]:
@@ -45,23 +59,20 @@ def _published(groups: np.ndarray, forward: bool) -> tuple[list[Parts], Parts, P
     return [[base, last]], np.array_split(tuning, min(_DEVELOPMENT_FOLDS, tuning_size)), halves[forward:]
 
 
-def _numbered_labels(documents: Documents, vocabulary: Sequence[str]) -> tuple[list[str], Matrix]:
+def _numbered_labels(documents: Documents, limit: int) -> tuple[list[str], Matrix]:
     assigned = [labels or [NO_LABEL] for labels in documents.labels]
     seen = Counter(label for labels in assigned for label in labels)
-    if len(seen) > MAX_LABELS:
+    if len(seen) > limit:
         raise WikicastError(
-            f"the training documents have {len(seen):,} different labels, past the limit of {MAX_LABELS:,}; "
+            f"the training documents have {len(seen):,} different labels, past the limit of {limit:,}; "
             "remove the rarest ones, or check label_columns"
         )
-    labels = sorted({*seen, *vocabulary}, key=lambda label: (-seen[label], label))
+    labels = sorted(seen, key=lambda label: (-seen[label], label))
     return labels, label_matrix(assigned, labels)
 
 
-def segment(
-    documents: Documents, words: Matrix, plan: SegmentPlan, vocabulary: Sequence[str] = ()
-) -> Segments:
-    """A label of the `vocabulary` gets a column even if no document has it."""
-    labels, truth = _numbered_labels(documents, vocabulary)
+def segment(documents: Documents, words: Matrix, plan: SegmentPlan) -> Segments:
+    labels, truth = _numbered_labels(documents, MAX_LABELS if plan.folds else MAX_PUBLISHED_LABELS)
     _, firsts, numbers = np.unique(documents.groups, return_index=True, return_inverse=True)
     # A group goes by its first row, so that copies added later do not pass for new documents.
     group_of = firsts[numbers] if len(firsts) >= FEWEST_GROUPS else np.arange(len(documents))
@@ -76,8 +87,9 @@ def segment(
     if not plan.time_ordered:
         rest, end = _rest_and_end(groups, forward)
         groups = np.concatenate([np.random.default_rng(plan.seed).permutation(rest), end])
+    most = _HELD_OUT_OF_MANY if len(labels) > MANY_LABELS else len(groups)
     rounds, development, trials = (
-        _folds(groups, plan.folds, forward) if plan.folds else _published(groups, forward)
+        _folds(groups, plan.folds, forward, most) if plan.folds else _published(groups, forward)
     )
 
     def rows(parts: Parts) -> Parts:

@@ -2,31 +2,44 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from wikicast.io.storage import array_bytes, storable
 from wikicast.runtime.jobs import log
+from wikicast.tagging.directions import Directions
 from wikicast.tagging.evaluate.metrics import document_f1
-from wikicast.tagging.learners.base import Range, Task, learner_named
+from wikicast.tagging.learners.base import Range, Ranker, Task, learner_named
 from wikicast.tagging.matrices import Matrix, column_counts
 from wikicast.tagging.members.search import gaussian_search, parameters_at
 from wikicast.tagging.members.segments import Segments
-from wikicast.tagging.members.transformations import PLACES, Classifier, fit_classifier
-from wikicast.tagging.plan import Recipe
+from wikicast.tagging.members.transformations import Classifier, fit_classifier
+from wikicast.tagging.plan import SENTENCES, Recipe
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.views.weighting import Weighting, fit_weighting
 
 _WEIGHTING = {"length_scale": Range(0, 0.8, 1), "lift": Range(-1, 1, 3)}
 
 
+@storable("Ranking")
+class Ranking:
+    """What stands for a `Classifier` where the learner ranks the labels itself."""
+
+    ranker: Ranker
+    places: int
+
+    def rank(self, features: Any) -> Ranked:
+        return self.ranker.rank(features, self.places)
+
+
 @storable("Member")
 class Member:
     view: str
     weighting: Weighting | None
-    classifier: Classifier
+    classifier: Classifier | Ranking
 
-    def rank(self, counts: Matrix) -> Ranked:
+    def rank(self, counts: Any) -> Ranked:
         return self.classifier.rank(_weighted(counts, self.weighting))
 
 
@@ -34,6 +47,8 @@ class Member:
 class Audition:
     """What a member is kept or dropped on."""
 
+    name: str
+    description: str
     heldout: Ranked  # for `segments.heldout`, by models that never saw those documents
     member_bytes: int
 
@@ -43,7 +58,8 @@ def _weighted(counts: Matrix, weighting: Weighting | None) -> Matrix:
 
 
 class _Trainer:
-    def __init__(self, recipe: Recipe, segments: Segments) -> None:
+    def __init__(self, recipe: Recipe, segments: Segments, names: Matrix | Directions | None) -> None:
+        self.names = names
         self.recipe, self.segments, self.learner = recipe, segments, learner_named(recipe.learner)
         self.random = np.random.default_rng([recipe.seed, recipe.number])
         self.seed = int(self.random.integers(2**31))
@@ -59,17 +75,21 @@ class _Trainer:
         return np.sort(drawn[: int(np.ceil(self.recipe.instances * len(drawn)))][:most])
 
     def weighting(self, counts: Matrix, parameters: Mapping[str, float]) -> Weighting | None:
-        if not self.learner.tf_idf:
+        if self.recipe.view == SENTENCES:
             return None
         kept = np.random.default_rng(self.seed).random(counts.shape[1]) < self.recipe.features
         own = {name: parameters[name] for name in _WEIGHTING if name in parameters}
         return fit_weighting(counts, unit=self.learner.unit, kept=kept, **own)
 
-    def classifier(self, features: Matrix, rows: np.ndarray, parameters: Mapping[str, float]) -> Classifier:
+    def classifier(
+        self, features: Matrix, rows: np.ndarray, parameters: Mapping[str, float]
+    ) -> Classifier | Ranking:
         """`features` has just the `rows`."""
-        task = Task(features, self.segments.truth[rows], self.segments.weights[rows], self.seed)
+        task = Task(features, self.segments.truth[rows], self.segments.weights[rows], self.seed, self.names)
         fit = partial(self.learner.fit, **{name: parameters[name] for name in parameters.keys() - _WEIGHTING})
-        places = max(PLACES, round(4 * self.segments.usual_count))
+        places = self.segments.places
+        if self.learner.ranks:
+            return Ranking(fit(task), places)
         return fit_classifier(task, self.recipe.transformation, fit, self.learner.generative, places)
 
     def parameters(self, counts: Matrix) -> dict[str, float]:
@@ -101,14 +121,17 @@ class _Trainer:
         return gaussian_search(score, {**self.learner.ranges, **_WEIGHTING}, iterations, batch, self.random)
 
 
-def train_member(recipe: Recipe, counts: Matrix, segments: Segments) -> tuple[Member, Audition]:
-    trainer = _Trainer(recipe, segments)
+def train_member(
+    recipe: Recipe, counts: Matrix, segments: Segments, names: Matrix | Directions | None = None
+) -> tuple[Member, Audition]:
+    """`names` are for a learner that asks for them."""
+    trainer = _Trainer(recipe, segments, names)
     parameters = trainer.parameters(counts)
     log.info("%s: %s", recipe.description, parameters)
     weighting = trainer.weighting(counts, parameters)
     features = _weighted(counts, weighting)
 
-    def trained(rows: np.ndarray) -> Classifier:
+    def trained(rows: np.ndarray) -> Classifier | Ranking:
         own = trainer.own_rows(rows, recipe.max_documents)
         return trainer.classifier(features[own], own, parameters)
 
@@ -121,4 +144,5 @@ def train_member(recipe: Recipe, counts: Matrix, segments: Segments) -> tuple[Me
     if segments.refit and not partial_view:
         classifier = trained(np.arange(counts.shape[0]))
     member = Member(recipe.view, weighting, classifier)
-    return member, Audition(Ranked.joined(parts)[segments.file_order], array_bytes(member))
+    heldout = Ranked.joined(parts)[segments.file_order]
+    return member, Audition(recipe.name, recipe.description, heldout, array_bytes(member))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, count, islice
 from typing import TYPE_CHECKING
 
-from wikicast.tagging.plan import Recipe, Search, Transformation
+from wikicast.tagging.plan import SENTENCES, Recipe, Search, Transformation
 
 if TYPE_CHECKING:
     from wikicast.tagging.settings import TaggingSettings
@@ -16,17 +16,36 @@ _RELEVANCE, _DIRECT, _POWERSET = map(Transformation, ["relevance", "direct", "po
 _PRUNED = Transformation("pruned-sets", prune=1, max_sets=4000)
 _BALANCED = {"cost": 0.2, "balance": 0.3, "epochs": 3, "negligible": 0.04, "sharpness": 3.5}
 
+
+def _or_at_scale(recipe: Recipe, learner: str, **parameters: float) -> Recipe:
+    return recipe._replace(at_scale=Recipe(recipe.view, learner, _DIRECT, parameters))
+
+
 # The first member of a pool is linear and always kept, so that every model can explain itself.
 _STACK = (
-    Recipe("characters", "l2-svm", _RELEVANCE, _BALANCED),
+    _or_at_scale(Recipe("characters", "l2-svm", _RELEVANCE, _BALANCED), "label-tree", negligible=0.045),
     Recipe("words", "neighbours", _DIRECT),
-    Recipe("characters", "network", _DIRECT, {"softmax": True, "input_dropout": 0.6}),
-    Recipe("phrases", "l1-svm", _RELEVANCE, {"l1": 0.5, "epochs": 5}),
-    Recipe("characters", "centroids", _DIRECT, {"prior": 0.1}),
+    _or_at_scale(Recipe("characters", "network", _DIRECT, {"softmax": True, "input_dropout": 0.6}), "towers"),
+    _or_at_scale(
+        Recipe("phrases", "l1-svm", _RELEVANCE, {"l1": 0.5, "epochs": 5}), "label-tree", length_scale=0.2
+    ),
+    _or_at_scale(Recipe("characters", "centroids", _DIRECT, {"prior": 0.1}), "profiles"),
     Recipe("characters", "neighbours", _DIRECT, {"count": 20, "power": 3}),
-    Recipe("phrases", "network", _DIRECT, {"epochs": 4}),
-    Recipe("characters", "bayes", _DIRECT),
-    Recipe("words", "bayes", _PRUNED),
+    _or_at_scale(
+        Recipe("phrases", "network", _DIRECT, {"epochs": 4}),
+        "towers",
+        dimensions=128,
+        epochs=4,
+        negatives=1024,
+    ),
+    _or_at_scale(Recipe("characters", "bayes", _DIRECT), "profiles", size=100, length_scale=0),
+    _or_at_scale(Recipe("words", "bayes", _PRUNED), "profiles"),
+)
+# Numbered past any pool, so that they stay as they are when its size changes.
+SENTENCE_POOL = (
+    Recipe(SENTENCES, "sentence-names", _DIRECT, number=1000),
+    Recipe(SENTENCES, "sentence-neighbours", _DIRECT, number=1001),
+    _or_at_scale(Recipe(SENTENCES, "network", _DIRECT, {"input_dropout": 0.1}, number=1002), "label-tree"),
 )
 
 # View, learner, transformation, and whether the member is costly.
@@ -91,7 +110,8 @@ def _variants(settings: "TaggingSettings") -> Iterator[Recipe]:
 
 
 def stack_pool(settings: "TaggingSettings", seed: int) -> Iterator[Recipe]:
-    return chain(_STACK, _drawn(settings, seed))
+    further = (_or_at_scale(recipe, "label-tree") for recipe in _drawn(settings, seed))
+    return chain(_STACK, further)
 
 
 def published_pool(settings: "TaggingSettings", seed: int) -> Iterator[Recipe]:

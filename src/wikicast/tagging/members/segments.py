@@ -8,10 +8,13 @@ from typing import Literal
 import numpy as np
 
 from wikicast.io.storage import storable
-from wikicast.tagging.matrices import Matrix
+from wikicast.tagging.matrices import Matrix, from_rows
 
 # No label is empty, so the empty string can be the label of documents to which none applies.
 NO_LABEL = ""
+# With more labels than this, a model for each would take too long.
+MANY_LABELS = 2000
+PLACES = 24
 Order = Literal["shuffled", "drift", "time_ordered"]
 
 
@@ -48,6 +51,20 @@ class Segments:
     def usual_count(self) -> float:
         """Labels for each document."""
         return self.truth.nnz / self.truth.shape[0]
+
+    @property
+    def many_labels(self) -> bool:
+        return len(self.labels) > MANY_LABELS
+
+    @property
+    def places(self) -> int:
+        """How many labels a member ranks for each document."""
+        return max(100 if self.many_labels else PLACES, round(4 * self.usual_count))
+
+    def widened(self, labels: Sequence[str]) -> "Segments":
+        """With columns for further labels, which no document has."""
+        truth = from_rows(self.truth.indptr, self.truth.indices, self.truth.data, len(labels))
+        return replace(self, labels=labels, truth=truth)
 
     @property
     def scored(self) -> np.ndarray:

@@ -10,10 +10,10 @@ from scipy import sparse
 from wikicast.io.storage import storable
 from wikicast.tagging.learners.base import Scorer, Task, probabilities
 from wikicast.tagging.matrices import Matrix, chunks, dense_product, from_rows, starts_of
+from wikicast.tagging.members.segments import PLACES
 from wikicast.tagging.plan import Transformation
 from wikicast.tagging.ranked import Ranked
 
-PLACES = 24
 # The value of an earlier label among a chain's features, whose rows have length 1.
 CHAIN_VALUE = 0.3
 LabelSet = tuple[int, ...]

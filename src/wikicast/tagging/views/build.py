@@ -21,8 +21,8 @@ _LONG_TEXT = 400
 
 
 class View(Protocol):
-    def transform(self, documents: Documents, words: Any) -> Matrix:
-        """Documents by features: counts, never negative, for any learner that weighs them by TF-IDF."""
+    def transform(self, documents: Documents, words: Any) -> Any:
+        """What its members take. For a learner that weighs them by TF-IDF: counts, documents by features."""
 
 
 @storable("SameView")

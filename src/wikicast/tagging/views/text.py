@@ -9,10 +9,9 @@ from wikicast.corpus.documents import Documents
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel, subroutine
 from wikicast.tagging.matrices import Matrix, starts_of
-from wikicast.tagging.views.tokens import Tokens, tokenise
+from wikicast.tagging.views.tokens import Tokens, batches_of, tokenise
 from wikicast.tagging.views.vocabulary import Terms, Vocabulary, fit_vocabulary
 
-_BATCH_CHARACTERS = 1 << 20
 _LEAD_HALF_LIFE = 12
 # FNV-1a. The keys are saved in models, so these never change.
 _WORD_SEED, _GRAM_SEED, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x84222325CBF29CE4), 0x100000001B3
@@ -50,10 +49,7 @@ class Cutter:
         return owners - (self.bigrams & second & ~np.isin(owners, tokens.starts))
 
     def batches(self, texts: Sequence[str]) -> Iterator[Terms]:
-        ends = np.cumsum([len(text) for text in texts]) // _BATCH_CHARACTERS
-        bounds = [0, *(np.flatnonzero(np.diff(ends)) + 1), len(texts)]
-        for at in range(len(bounds) - 1):
-            yield self.cut(tokenise(texts[bounds[at] : bounds[at + 1]]))[0]
+        return (self.cut(tokenise(batch))[0] for batch in batches_of(texts))
 
 
 @storable("TextView")

@@ -1,8 +1,9 @@
 """Texts in any script as tokens: words, symbols, and single characters where a script has no spaces."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from wikicast.runtime.kernels import kernel
 from wikicast.tagging.matrices import starts_of
 
 MAX_CHARACTERS = 200_000
+_BATCH_CHARACTERS = 1 << 20
 _GAP, _LETTER, _ALONE, _MARK = range(4)
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 # Soft hyphens and direction marks are invisible, and must not make two spellings of a word.
@@ -45,6 +47,13 @@ def _folded(text: str) -> str:
     for character in _INVISIBLE:
         text = text.replace(character, "")
     return text
+
+
+def batches_of(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    """At least one, and each of about a million characters."""
+    ends = np.cumsum([len(text) for text in texts]) // _BATCH_CHARACTERS
+    bounds = [0, *(np.flatnonzero(np.diff(ends)) + 1), len(texts)]
+    return (texts[first:end] for first, end in pairwise(bounds))
 
 
 def tokenise(texts: Sequence[str]) -> Tokens:

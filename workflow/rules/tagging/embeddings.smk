@@ -1,0 +1,75 @@
+# A sentence model, the training documents and the labels' names -> their vectors. Only if `embeddings` is set.
+
+ENCODING_BATCHES = 4
+
+
+def encoder_files(wildcards):
+    """None, unless the model is a folder."""
+    return sorted(str(path) for path in Path(PLANS[wildcards.corpus].encoder.model).rglob("*.*"))
+
+
+rule fetch_encoder:
+    """Download or read the sentence model. A cluster's nodes may have no network."""
+    output:
+        view=f"{TRAINING}/views/{SENTENCES}.npz",
+    log:
+        "<logs>/fetch_encoder/{corpus}.log",
+    localrule: True
+    conda:
+        EMBEDDINGS_ENV
+    params:
+        code=code_of("tagging/fetch_encoder"),
+        files=stamp_of(encoder_files),
+        plan=lambda w: PLANS[w.corpus].encoder,
+    script:
+        "../../scripts/tagging/fetch_encoder.py"
+
+
+rule encode_batch:
+    """Encode a share of the texts and the names, but for those that an earlier run did."""
+    input:
+        encoder=rules.fetch_encoder.output.view,
+        train="<results>/tags/{corpus}/train.parquet",
+        segments=rules.segment_documents.output.segments,
+        concepts=concepts_of,
+    output:
+        encoded=temp(f"{TRAINING}/{SENTENCES}/{{batch}}.npz"),
+    log:
+        "<logs>/encode_batch/{corpus}/{batch}.log",
+    benchmark:
+        "<logs>/encode_batch/{corpus}/{batch}.tsv"
+    wildcard_constraints:
+        batch=r"\d+",
+    conda:
+        EMBEDDINGS_ENV
+    resources:
+        mem_mb=scaled(1500, 8),
+        runtime=scaled(30, 3, of="train"),
+    params:
+        code=code_of("tagging/encode_batch"),
+        batches=ENCODING_BATCHES,
+    script:
+        "../../scripts/tagging/encode_batch.py"
+
+
+rule gather_sentences:
+    """Put the vectors in the order of the documents, and of the labels."""
+    input:
+        encoded=collect(rules.encode_batch.output.encoded, batch=range(ENCODING_BATCHES), allow_missing=True),
+        train="<results>/tags/{corpus}/train.parquet",
+        segments=rules.segment_documents.output.segments,
+        concepts=concepts_of,
+    output:
+        counts=f"{TRAINING}/views/{SENTENCES}.counts.npz",
+        captions=CAPTIONS,
+    log:
+        "<logs>/gather_sentences/{corpus}.log",
+    conda:
+        CONDA_ENV
+    resources:
+        mem_mb=scaled(1000, 12),
+        runtime=scaled(10, 0.02),
+    params:
+        code=code_of("tagging/gather_sentences"),
+    script:
+        "../../scripts/tagging/gather_sentences.py"

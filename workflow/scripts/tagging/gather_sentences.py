@@ -1,0 +1,14 @@
+from wikicast.corpus.documents import Documents
+from wikicast.corpus.vocabulary.concepts import Concepts
+from wikicast.io.storage import load, save
+from wikicast.runtime.jobs import logged
+from wikicast.tagging.embeddings.batches import Encoded
+from wikicast.tagging.members.segments import Segments
+from wikicast.tagging.names.catalogue import catalogue_of
+
+with logged(snakemake.log[0]):
+    given, encoded = snakemake.input, Encoded.joined(list(map(load, snakemake.input.encoded)))
+    segments: Segments = load(given.segments)
+    catalogue = catalogue_of(segments.labels, Concepts.load(given.concepts) if given.concepts else None)
+    save(snakemake.output.counts, encoded.of(Documents.load(given.train).texts).matrix())
+    save(snakemake.output.captions, encoded.of(catalogue.captions))
