@@ -63,9 +63,14 @@ corpora:
 #    repeated_rows: null  # same id and text, other labels: merge, or keep the last; default: by the layout
 #    time_ordered: false  # the documents are listed oldest first
 #    test_share: 0  # without predict: hold out this share of train, to tag and score
-#    train: ...  # labelled documents (id, text, labels), or a MediaWiki XML dump
+#    language: null  # of the names shown, such as de; default: English
+#    exclude: []  # labels that are never given: a list, or a file with one a line
+#    exclude_type: []  # nor concepts of these types, such as ex:Place
+#    exclude_collection: []  # nor those in these collections or concept schemes
+#    train: ...  # labelled documents or a wiki's dump: a file, a glob, a folder or a list
 #    predict: null  # documents to tag, scored too if they have labels; default: train's unlabelled ones
-#    label_names: null  # a table of label, name
+#    vocabulary: null  # SKOS, or a table; only its live concepts are given
+#    label_names: null  # or just a table of label, name
 #    feedback: null  # the decisions that `wikicast serve --feedback` collected
 #    first_id: 1  # the number of the first document in predict, if it has no ids
 #    baseline: true  # score a tuned SVM too, or with many labels a label tree

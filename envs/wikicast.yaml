@@ -28,6 +28,7 @@ dependencies:
       - py7zr==1.1.4
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - pyoxigraph==0.5.13
       - python-calamine==0.11.0
       - python-dateutil==4.0.0
       - PyYAML==6.0.5

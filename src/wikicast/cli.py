@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -46,10 +47,14 @@ def init(options: argparse.Namespace) -> None:
     print(f"Name your data in {options.folder / CONFIG}, then run `wikicast run --cores 2` in that folder.")
 
 
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def _refuse_overwriting(options: argparse.Namespace, locations: Sequence[str], *others: str | None) -> None:
     """`locations` may be folders and globs. A value of --set may be a file too."""
     files = [source.location for source in find_sources(locations).values() if source.kind == "file"]
-    for path in (*files, *others, *(value for _, value in options.set)):
+    for path in (*files, *others, *(own for _, value in options.set for own in _listed(value))):
         if isinstance(path, str) and is_within(options.output, path):
             raise WikicastError(f"{options.output}: this is an input; give -o another name")
 
@@ -60,18 +65,35 @@ def predict(options: argparse.Namespace) -> None:
     if read_manifest(options.model)["kind"] == "forecast":
         from wikicast.forecast import api, outputs
 
+        if options.limit is not None or options.threshold is not None:
+            raise WikicastError(f"{options.model}: a forecast model takes no --limit or --threshold")
         given = {name: getattr(options, name) for name in ("blocks", "cutoff", "editors", "explain")}
         outputs.write_forecast(options.output, api.predict(options.model, options.input, **given | reading))
     else:
+        from wikicast.tagging.offer import Cut
         from wikicast.tagging.predict import predict_file
 
         if options.blocks or options.cutoff or options.editors or len(options.input) > 1:
             raise WikicastError(
                 f"{options.model}: a tagging model takes one input, and no --blocks, --cutoff or --editors"
             )
+        cut = Cut.asked(options.limit, options.threshold, "predict")
         predict_file(
-            options.model, options.input[0], options.output, explain=options.explain, reading=reading
+            options.model, options.input[0], options.output, explain=options.explain, reading=reading, cut=cut
         )
+
+
+def evaluate(options: argparse.Namespace) -> None:
+    from wikicast.tagging.evaluate.saved import score_file
+    from wikicast.tagging.offer import Cut
+
+    if options.output:
+        _refuse_overwriting(options, [options.input], options.model)
+    cut = Cut.asked(options.limit, options.threshold, "eval")
+    scores = score_file(options.model, options.input, dict(options.set), cut)
+    print(*scores.lines(), sep="\n")
+    if options.output:
+        scores.save(options.output)
 
 
 def prior(options: argparse.Namespace) -> None:
@@ -97,6 +119,10 @@ def _setting(text: str) -> tuple[str, Any]:
     raise argparse.ArgumentTypeError(f"write KEY=VALUE, not '{text}'")
 
 
+def _named_setting(key: str, value: str) -> tuple[str, str]:
+    return key, value
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="wikicast", description=metadata.metadata("wikicast")["Summary"])
     parser.add_argument("--version", action="version", version=metadata.version("wikicast"))
@@ -115,6 +141,29 @@ def _parser() -> argparse.ArgumentParser:
     applying.add_argument("--editors", help="forecast: a file of the names to forecast")
     applying.add_argument("--explain", action="store_true", help="add the reasons for each forecast or tag")
     applying.set_defaults(command=predict)
+
+    scoring = commands.add_parser("eval", help="score a saved tagging model on labelled documents")
+    scoring.add_argument("model", help="a folder such as results/tags/NAME/model")
+    scoring.add_argument("input", help="documents with their labels")
+    scoring.set_defaults(command=evaluate)
+
+    for command in (applying, scoring):
+        command.add_argument("--limit", type=int, metavar="K", help="tags: the K best, not the decided set")
+        command.add_argument("--threshold", type=float, metavar="T", help="tags: those that score T or more")
+        for name, metavar, purpose in (
+            ("vocabulary", "FILE", "tags: a newer edition than the model's"),
+            ("language", "CODE", "tags: of the names shown"),
+        ):
+            setting = partial(_named_setting, name)
+            command.add_argument(
+                f"--{name}",
+                dest="set",
+                action="append",
+                default=[],
+                type=setting,
+                metavar=metavar,
+                help=purpose,
+            )
 
     serving = commands.add_parser("serve", help="serve tagging models: Annif's API, and a review page")
     serving.add_argument("model", nargs="+", type=Path, help="a folder such as results/tags/NAME/model")
@@ -139,9 +188,12 @@ def _parser() -> argparse.ArgumentParser:
 
     for command, endings in (
         (applying, ".csv; or .parquet for a forecast, .jsonl for tags"),
+        (scoring, ".json, for every score"),
         (learning, ".json"),
     ):
-        command.add_argument("-o", "--output", required=True, type=Path, metavar="FILE", help=endings)
+        command.add_argument(
+            "-o", "--output", required=command is not scoring, type=Path, metavar="FILE", help=endings
+        )
         command.add_argument(
             "--set",
             action="append",

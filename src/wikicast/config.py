@@ -9,6 +9,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationError, model_validator
 from pydantic_core import to_jsonable_python
 
+from wikicast.corpus.files import train_paths
 from wikicast.corpus.settings import CorpusSettings
 from wikicast.errors import WikicastError
 from wikicast.forecast.settings import ForecastSettings
@@ -142,6 +143,8 @@ def refuse_inputs_among_results(config: Config) -> None:
         paths = [value for _, value in (*entry, *own) if isinstance(value, str)]
         if isinstance(entry, Community):
             paths += [source.location for source in find_sources(entry.history, entry.blocks).values()]
+        else:
+            paths += [*map(str, train_paths(entry)), *entry.exclude]
         for path in paths:
             if is_within(path, folder):
                 raise WikicastError(f"{path}: this input is in {folder}, which a run overwrites; move it out")

@@ -18,7 +18,8 @@ from wikicast.corpus.documents import Documents
 from wikicast.corpus.readers.read import read_documents, read_rows
 from wikicast.corpus.readers.source import Source
 from wikicast.corpus.settings import ReadSettings
-from wikicast.corpus.vocabulary.label_names import read_label_names
+from wikicast.corpus.vocabulary.read import read_label_names
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
 
 ROWS = [
@@ -351,7 +352,8 @@ def test_a_mistyped_override_is_explained(file, overrides, message):
     ],
 )
 def test_label_names(file, name, content):
-    names = read_label_names(file(name, content), {"http://x.example/1", "2", "nameless"})
+    named = read_label_names(file(name, content), {"http://x.example/1", "2", "nameless"})
+    names = dict(zip(named.ids, Vocabulary(named).names(named.ids), strict=True))
     assert names == {"http://x.example/1": "Art, modern", "2": "Äly"}
 
 

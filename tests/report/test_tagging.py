@@ -9,6 +9,7 @@ from support import snakemake
 from tagging_support import CONFIG, MARKUP, finished_run
 
 from wikicast.corpus.summary import CorpusSummary
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
 from wikicast.io.files import read_json, write_json
 from wikicast.io.model_folder import saving_model
@@ -75,7 +76,9 @@ def page_with(folder, tmp_path, change, order="shuffled"):
     change(metrics)
     pool["validation"]["order"] = order
     corpus, nothing = CorpusSummary.load(results / "corpus.json"), Section("", [])
-    changed = Results(corpus, TypeAdapter(Metrics).validate_python(metrics), PoolSummary(**pool), {})
+    changed = Results(
+        corpus, TypeAdapter(Metrics).validate_python(metrics), PoolSummary(**pool), Vocabulary()
+    )
     write_report(tmp_path / "report.html", "town", changed, tags=nothing, review=nothing)
     return (tmp_path / "report.html").read_text()
 

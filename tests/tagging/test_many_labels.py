@@ -8,6 +8,7 @@ from scipy.special import expit
 from sklearn.preprocessing import normalize
 from tagging_support import f1_of, matrix, segment, simulated_subjects, texts
 
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.tagging import matrices
 from wikicast.tagging.directions import Directions
 from wikicast.tagging.evaluate.baseline import tag_with_svm
@@ -122,7 +123,7 @@ def few_are_many(monkeypatch):
 def test_a_saved_model_gives_concepts_that_training_never_had(few_are_many, tmp_path):
     concepts, documents = simulated_subjects(300, subjects=60, unused=20)
     plan = make_plan(TaggingSettings(folds=2, classifiers=5, selection_restarts=0), 0)
-    training = train(documents, plan, About(), concepts)
+    training = train(documents, plan, About(), Vocabulary(concepts))
     kinds = [member.name[4:].rpartition("-")[0] for member in training.pool.members]
     assert kinds == ["label-tree", "neighbours", "towers", "label-tree", "profiles", ""]
     training.model.save(tmp_path / "model")

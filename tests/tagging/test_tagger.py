@@ -13,6 +13,7 @@ import pytest
 from tagging_support import f1_of, simulated, texts
 
 from wikicast.corpus.vocabulary.concepts import Concepts
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
 from wikicast.tagging.combine import voting
 from wikicast.tagging.estimator import Tagger
@@ -129,7 +130,7 @@ def test_saving_replaces_a_model_and_nothing_else(model, folder, tmp_path):
 def test_a_vocabulary_may_have_labels_that_no_document_has():
     plan = make_plan(TaggingSettings(fast=True), 0)
     model = train_model(
-        simulated(200), plan, About(), Concepts.named({"Astronomy": "Stars", "Music": "Music"})
+        simulated(200), plan, About(), Vocabulary(Concepts.named({"Astronomy": "Stars", "Music": "Music"}))
     ).model
     assert (len(model.about.labels), model.about.labels[-1]) == (13, "Astronomy")
     assert f1_of(labels_of(model, NEW), NEW.labels) > 0.7

@@ -38,7 +38,7 @@ def test_the_profile_gives_the_local_results(cluster, fresh, reference):
     assert_same_predictions(fresh, reference)
     jobs = subprocess.run(["scontrol", "show", "jobs", "--oneliner"], capture_output=True, text=True).stdout
     assert "rule_train_batch" in jobs and "rule_train_member_" in jobs
-    assert "rule_read_label_names" not in jobs
+    assert "rule_list_concepts" not in jobs
     assert len(set(re.findall(r"MinMemoryNode=(\w+)", jobs))) > 3 and "UNLIMITED" not in re.findall(
         r"TimeLimit=(\w+)", jobs
     )

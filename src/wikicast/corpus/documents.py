@@ -134,6 +134,10 @@ class Documents:
         """Equal for equal contents, and empty for empty ones."""
         return [content and hashlib.sha256(content).digest() for content in self.contents()]
 
+    def marks(self) -> np.ndarray:
+        """A number for each content, by which a model knows what it has learnt."""
+        return np.array([int.from_bytes(digest[:8]) for digest in self.digests], np.uint64)
+
     def features(self, width: int | None = None) -> "sparse.csr_array":
         """The vectors, documents by features. Features from `width` on, which training never saw, go."""
         from scipy import sparse

@@ -1,7 +1,8 @@
 """A corpus's files become the documents to learn from, those to tag, and corpus.json."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -9,28 +10,62 @@ from wikicast.corpus.documents import Documents, batched
 from wikicast.corpus.feedback.latest import Identity, are_row_numbers, corrected
 from wikicast.corpus.feedback.store import Feedback
 from wikicast.corpus.prepare import Prepared, known_labels, prepare
-from wikicast.corpus.readers.read import format_of, read_rows
+from wikicast.corpus.readers.read import format_of, has_typed_labels, read_rows
 from wikicast.corpus.readers.source import Source
 from wikicast.corpus.settings import PrepareSettings
 from wikicast.corpus.summary import CorpusSummary, PredictCounts
+from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.spellings import Spellings
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
 from wikicast.runtime.jobs import NOTICE, log
 
 
-def _suited(settings: PrepareSettings, source: Source) -> PrepareSettings:
-    """Only in tables and JSON are labels typed by hand, and so spelt in several ways."""
-    is_typed = format_of(source) in ("jsonl", "table")
+def _suited(settings: PrepareSettings, *sources: Source) -> PrepareSettings:
+    is_typed = any(map(has_typed_labels, sources))
     return settings if is_typed else settings.model_copy(update={"exact_labels": True})
 
 
+def _mixed(source: Source, content: str, trained: str) -> WikicastError:
+    return WikicastError(
+        f"{source.path}: this holds {content}, but the training file holds {trained}; "
+        "give both in the same form"
+    )
+
+
+def _read_all(first: Source, others: Sequence[Path]) -> Documents:
+    """Documents without ids are numbered on through the files. Earlier files settle a later one's doubts."""
+    rows = list(read_rows(first))
+    labels = {label for row in rows for label in row.labels or ()} if others else set()
+    for path in others:
+        source = Source(path, first.settings, first.labels, len(rows) + 1, first.feature_names)
+        source.known_labels, source.label_separator = labels, first.label_separator
+        own = list(read_rows(source))
+        contents = [Documents.from_rows(part[:1]).content for part in (own, rows) if part]
+        if len(set(contents)) > 1:
+            raise _mixed(source, *contents)
+        rows += own
+        labels.update(label for row in own for label in row.labels or ())
+        first.skipped += source.skipped
+        first.has_id_column |= source.has_id_column
+    return Documents.from_rows(rows, first.feature_names)
+
+
 def read_train(
-    source: Source, settings: PrepareSettings, seed: int = 0, feedback: Feedback | None = None
+    source: Source,
+    settings: PrepareSettings,
+    seed: int = 0,
+    feedback: Feedback | None = None,
+    others: Sequence[Path] = (),
+    concepts: Concepts | None = None,
 ) -> Prepared:
-    given = Documents.from_rows(list(read_rows(source)), source.feature_names)
+    """`others` are further files. `source` keeps what was found in its own, and counts for them all."""
+    given = _read_all(source, others)
     source.numbered = not source.has_id_column and are_row_numbers(given.ids)
     correct = partial(corrected, feedback=feedback, numbered=source.numbered) if feedback else None
-    prepared = prepare(given, _suited(settings, source), seed, str(source.path), source.skipped, correct)
+    origin = f"{source.path} and {len(others):,} more" if others else str(source.path)
+    settings = _suited(settings, source, *(Source(path, source.settings) for path in others))
+    prepared = prepare(given, settings, seed, origin, source.skipped, correct, concepts)
     if source.label_syntax:
         uses = prepared.train.label_uses()
         examples = ", ".join(
@@ -70,6 +105,7 @@ def summarise(prepared: Prepared, source: Source) -> CorpusSummary:
         held_out=prepared.held_out,
         numbered=source.numbered,
         feedback=prepared.decided,
+        vocabulary=prepared.coverage.counts() if prepared.coverage.uses else None,
     )
 
 
@@ -79,6 +115,7 @@ def read_predict(
     train: Documents,
     trained: CorpusSummary,
     feedback: Feedback | None = None,
+    vocabulary: Vocabulary | None = None,
 ) -> Iterator[Documents]:
     """Every document of the file to tag, empty and repeated ones too, so that tags match its rows."""
     source.feature_names, source.known_labels = train.feature_names, train.label_uses()
@@ -88,11 +125,9 @@ def read_predict(
     decided = {decision.digest for decision in feedback.decisions()} if feedback else set()
     for batch in batched(read_rows(source)):
         if batch.content != trained.content:
-            raise WikicastError(
-                f"{source.path}: this holds {batch.content}, but the training file holds {trained.content}; "
-                "give both in the same form"
-            )
-        labels = list(map(spellings.respelt, known_labels(batch, settings)))
+            raise _mixed(source, batch.content, trained.content)
+        labels = known_labels(batch, settings)
+        labels = vocabulary.respelt(labels) if vocabulary else list(map(spellings.respelt, labels))
         # The model has learnt a decided text, so it must not be scored on it.
         for row, text in enumerate(batch.texts if decided else ()):
             if Identity.of(None, text).digest in decided:

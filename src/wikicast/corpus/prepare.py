@@ -11,6 +11,8 @@ from wikicast.corpus.duplicates import find_groups
 from wikicast.corpus.feedback.latest import Corrected
 from wikicast.corpus.repeats import without_repeats
 from wikicast.corpus.settings import PrepareSettings, RepeatedRows
+from wikicast.corpus.vocabulary.concepts import Concepts
+from wikicast.corpus.vocabulary.coverage import Coverage
 from wikicast.corpus.vocabulary.spellings import Spellings
 from wikicast.errors import WikicastError
 from wikicast.runtime.jobs import NOTICE, log
@@ -26,6 +28,7 @@ class Prepared:
     skipped: Counter[str]  # rows, by the reason
     merged_labels: dict[str, str]  # each rare spelling, and the usual one
     repeated_rows: RepeatedRows | None  # what was done where a document's rows disagree
+    coverage: Coverage
     decided: int = 0  # documents whose labels are from feedback
 
 
@@ -78,6 +81,7 @@ def _what_was_done(prepared: Prepared) -> list[str]:
         f"{repeated:,} rows with the id and text of another {merging}": repeated,
         f"{corrected:,} rows are replaced by a later one with their id and text (repeated_rows)": corrected,
         f"spellings such as {rare!r} are read as {usual!r} (exact_labels)": rare,
+        prepared.coverage.in_words(): prepared.coverage.unmatched(),
     }
     return [sentence for sentence, happened in said.items() if happened]
 
@@ -89,6 +93,7 @@ def prepare(
     origin: str = "y",
     unread: Mapping[str, int] | None = None,
     correct: Callable[[Documents], Corrected] | None = None,
+    concepts: Concepts | None = None,
 ) -> Prepared:
     """`origin` names the documents in messages, and `unread` counts what their reader left out."""
     settings = settings or PrepareSettings()
@@ -100,6 +105,10 @@ def prepare(
     if correct:
         documents, decided = correct(documents)
         documents = documents.with_labels(known_labels(documents, settings))
+    unlabelled = [row for row, own in enumerate(documents.labels) if own is None]
+    coverage = Coverage.of(documents.labels, concepts, origin) if concepts else Coverage()
+    if concepts:
+        documents = documents.with_labels(list(map(coverage.respelt, documents.labels)))
     is_labelled = np.array([own is not None for own in documents.labels], bool)
     is_filled = np.array(list(map(bool, documents.digests)), bool)
     usable = np.flatnonzero(is_labelled & is_filled)
@@ -109,21 +118,26 @@ def prepare(
     held = np.setdiff1d(drawn[_held_out(drawn, settings, seed)], groups[np.isin(usable, decided)])
     is_held = np.isin(groups, held)
     learnt = usable[~is_held]
-    spellings = Spellings(() if settings.exact_labels else (documents.labels[at] for at in learnt))
+    spellings = Spellings(
+        () if settings.exact_labels or concepts else (documents.labels[at] for at in learnt)
+    )
     documents = documents.with_labels(list(map(spellings.respelt, documents.labels)))
     skipped = Counter(unread) + Counter(
         repeated=repeated,
         corrected=corrected,
         empty=int(np.sum(~is_filled)),
-        unlabelled=int(np.sum(is_filled & ~is_labelled)),
+        unlabelled=int(is_filled[unlabelled].sum()),
+        outside_the_vocabulary=int(np.sum(is_filled & ~is_labelled) - is_filled[unlabelled].sum()),
     )
+    train = documents.take(learnt).with_groups(groups[~is_held])
     prepared = Prepared(
-        train=documents.take(learnt).with_groups(groups[~is_held]),
+        train=train.with_labels(coverage.learnable(train.labels)) if concepts else train,
         set_aside=documents.take(np.union1d(np.flatnonzero(~is_labelled), usable[is_held])),
         held_out=int(is_held.sum()),
         skipped=skipped,
         merged_labels=spellings.merged,
         repeated_rows=rule,
+        coverage=coverage,
         decided=len(decided),
     )
     done = "; ".join(_what_was_done(prepared))

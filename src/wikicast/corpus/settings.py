@@ -4,13 +4,20 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from wikicast.runtime.settings import Encoding, Settings
 
-Format = Literal["jsonl", "table", "annif", "fasttext", "libsvm", "arff", "mediawiki"]
+Format = Literal["jsonl", "table", "annif", "fasttext", "libsvm", "arff", "mediawiki", "full_texts"]
 RepeatedRows = Literal["merge", "last"]
-_ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given or [])
+
+
+def _as_list(given: Any) -> Any:
+    items = [given] if isinstance(given, str | int | Path) else [] if given is None else given
+    return [str(own) if isinstance(own, Path) else own for own in items] if isinstance(items, list) else items
+
+
+_ONE_OR_MORE = BeforeValidator(_as_list)
 Columns = Annotated[tuple[str, ...], _ONE_OR_MORE]
 
 
@@ -46,12 +53,47 @@ class PrepareSettings(Settings):
     )
 
 
-class CorpusSettings(PrepareSettings, ReadSettings):
-    train: str = Field(description="labelled documents (id, text, labels), or a MediaWiki XML dump")
+class OfferSettings(Settings):
+    """What a model gives and shows. Changing these retrains nothing."""
+
+    language: str | None = Field(
+        None,
+        pattern=r"^[a-z]{2,3}(-[a-z\d]+)*$",
+        description="of the names shown, such as de; default: English",
+    )
+    exclude: Columns = Field((), description="labels that are never given: a list, or a file with one a line")
+    exclude_type: Columns = Field((), description="nor concepts of these types, such as ex:Place")
+    exclude_collection: Columns = Field((), description="nor those in these collections or concept schemes")
+
+    @field_validator("language", mode="before")
+    @classmethod
+    def _as_a_tag(cls, given: Any) -> Any:
+        return given.lower().replace("_", "-") if isinstance(given, str) else given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _norwegian(cls, given: Any) -> Any:
+        """YAML reads a bare `no` as false."""
+        return (
+            given | {"language": "no"}
+            if isinstance(given, dict) and given.get("language") is False
+            else given
+        )
+
+    def offering(self) -> dict[str, Any]:
+        """The OfferSettings, as plain values."""
+        return self.pick(*OfferSettings.model_fields)
+
+
+class CorpusSettings(OfferSettings, PrepareSettings, ReadSettings):
+    train: Columns = Field(
+        min_length=1, description="labelled documents or a wiki's dump: a file, a glob, a folder or a list"
+    )
     predict: str | None = Field(
         None, description="documents to tag, scored too if they have labels; default: train's unlabelled ones"
     )
-    label_names: str | None = Field(None, description="a table of label, name")
+    vocabulary: str | None = Field(None, description="SKOS, or a table; only its live concepts are given")
+    label_names: str | None = Field(None, description="or just a table of label, name")
     feedback: str | None = Field(None, description="the decisions that `wikicast serve --feedback` collected")
     first_id: int = Field(
         1, ge=0, description="the number of the first document in predict, if it has no ids"
@@ -63,6 +105,8 @@ class CorpusSettings(PrepareSettings, ReadSettings):
     def _one_thing_to_tag(self) -> Self:
         if self.predict and self.test_share:
             raise ValueError("give 'predict' or 'test_share', not both")
+        if self.vocabulary and self.label_names:
+            raise ValueError("give 'vocabulary' or 'label_names', not both")
         return self
 
     def reading(self) -> dict[str, Any]:
@@ -71,11 +115,22 @@ class CorpusSettings(PrepareSettings, ReadSettings):
 
     def kept_by_model(self) -> dict[str, Any]:
         """What holds for the next export too. An encoding does not: it would garble a UTF-8 file unseen."""
-        return self.pick("format", "id_column", "text_columns", "namespaces")
+        return self.pick(
+            *(name for name in ReadSettings.model_fields if name not in ("encoding", "arff_labels"))
+        )
 
     def preparing(self) -> dict[str, Any]:
         """The PrepareSettings, as plain values. The order of time matters only to what is held out."""
         return self.pick(*PrepareSettings.model_fields) | ({} if self.test_share else {"time_ordered": False})
+
+
+def exclusion_file(settings: OfferSettings) -> str | None:
+    """The file that `exclude` names, if it is not itself the list."""
+    only = settings.exclude[0] if len(settings.exclude) == 1 else ""
+    is_file = "://" not in only and re.search(
+        r"\.(txt|csv|tsv|xlsx|ods|jsonl?|list|key)$", only, re.IGNORECASE
+    )
+    return only if is_file else None
 
 
 def mulan_labels(path: str | Path, settings: ReadSettings) -> list[Path]:

@@ -19,6 +19,18 @@ class PredictCounts:
     unseen_labels: int = 0
 
 
+@dataclass
+class VocabularyCounts:
+    """Of the training labels, each as it is written."""
+
+    matched: int
+    replaced: int  # of those: deprecated, and learnt as their replacement
+    unknown: int
+    ambiguous: int
+    deprecated: int  # with no replacement
+    uses_left_out: int
+
+
 class CorpusSummary(JsonModel):
     documents: int
     labels: int
@@ -39,5 +51,6 @@ class CorpusSummary(JsonModel):
     held_out: int
     numbered: bool = False  # the training file has no ids
     feedback: int = 0  # documents whose labels a reviewer decided
+    vocabulary: VocabularyCounts | None = None
     predict: PredictCounts = PredictCounts()
     simulated: bool = False

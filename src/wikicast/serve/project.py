@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.readers.records import clean_text
-from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
+from wikicast.corpus.vocabulary.concepts import Concept, Concepts
 from wikicast.errors import WikicastError
 from wikicast.io.model_folder import MANIFEST
 from wikicast.serve.schemas import AcceptanceLine, Hit
 from wikicast.serve.subjects import Subjects
 from wikicast.tagging.explain import driving_words
-from wikicast.tagging.members.segments import NO_LABEL
 from wikicast.tagging.model import Model
 
 _DECIMALS = 4  # as in tags.jsonl
@@ -44,13 +44,12 @@ class Project:
         self.modified = datetime.fromtimestamp((folder / MANIFEST).stat().st_mtime, UTC).isoformat()
         self.lines = [AcceptanceLine(aim=aim, score=score) for aim, score in about.acceptance]
         self.line = next((line for line in self.lines if (line.aim, line.score) == about.line), None)
-        self._columns = {label: at for at, label in enumerate(about.labels)}
+        self._columns = {label: at for at, label in enumerate(self._model.labels)}
         self._fields = list(about.reading.get("text_columns") or ())
-        names = about.label_names
-        concepts = (
-            Concept(id, [Name(names[id])] if id in names else []) for id in about.labels if id != NO_LABEL
-        )
-        self.subjects = Subjects(Concepts.from_rows(concepts), None)
+        vocabulary = self._model.vocabulary
+        unnamed = sorted(set(self._model.offer.given).difference(vocabulary.offered.ids))
+        tables = vocabulary.offered.table, Concepts.from_rows(map(Concept, unnamed)).table
+        self.subjects = Subjects(Concepts(pa.concat_tables(tables)), vocabulary.language)
         # The first call compiles and imports. It also proves that the model works.
         self.suggest([f"{self.subjects.some_name()} text"], Asking(1, similar=True))
 
@@ -69,7 +68,7 @@ class Project:
         return [answer for batch in batches for answer in self._answers(_documents(batch), asking)]
 
     def _answers(self, documents: Documents, asking: Asking) -> Iterator[Answer]:
-        model, labels = self._model, self._model.about.labels
+        model, labels = self._model, self._model.labels
         ranked, chosen, words = model.predict(documents)
         scores = ranked.scores.astype(float).round(_DECIMALS)
         places = [np.flatnonzero((own > 0) & (own >= asking.threshold))[: asking.limit] for own in scores]

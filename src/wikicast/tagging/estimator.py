@@ -13,34 +13,52 @@ from sklearn.utils.validation import check_is_fitted
 from wikicast.corpus.documents import Documents, batched
 from wikicast.corpus.prepare import prepare
 from wikicast.corpus.readers.labels import clean_label
-from wikicast.corpus.settings import PrepareSettings
+from wikicast.corpus.settings import OfferSettings, PrepareSettings
 from wikicast.corpus.vocabulary.concepts import Concepts
-from wikicast.corpus.vocabulary.label_names import read_label_names
+from wikicast.corpus.vocabulary.matching import keyed_by
+from wikicast.corpus.vocabulary.read import read_label_names, read_vocabulary
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
+from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.tagging.arguments import check_lengths, documents_of, feature_names_of, targets_of
 from wikicast.tagging.evaluate.metrics import label_matrix, mean_f1
 from wikicast.tagging.matrices import Matrix
-from wikicast.tagging.members.segments import NO_LABEL
 from wikicast.tagging.methods import make_plan, telling_settings
 from wikicast.tagging.model import About, Model
+from wikicast.tagging.offer import Cut
 from wikicast.tagging.outputs import Tagged
 from wikicast.tagging.settings import TaggingSettings
 from wikicast.tagging.train import train
 
 
-class _Keywords(TaggingSettings, PrepareSettings):
+class _Keywords(TaggingSettings, PrepareSettings, OfferSettings):
     seed: int = Field(0, ge=0, lt=2**31)
+    vocabulary: Any = None  # a file's path
     label_names: Any = None  # a table's path, or a mapping
     simulated: bool = False
 
 
 _DEFAULTS = _Keywords().model_dump(exclude={"test_share", "repeated_rows"})
+# These apply to a trained model at once.
+_OFFERING = ("vocabulary", *OfferSettings.model_fields)
 
 
 def _checked(keywords: Mapping[str, Any]) -> _Keywords:
     # A search over np.arange gives NumPy's scalars.
     plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in keywords.items()}
     return _Keywords.checked(plain, "Tagger")
+
+
+def _concepts(vocabulary: Any) -> Concepts | None:
+    return vocabulary if isinstance(vocabulary, Concepts | None) else read_vocabulary(vocabulary)
+
+
+def _named(names: Any, documents: Documents) -> Concepts | None:
+    if isinstance(names, Mapping):
+        names = Concepts.named({clean_label(label): str(name) for label, name in names.items()})
+    if isinstance(names, Concepts):
+        return keyed_by(names, documents.label_uses())
+    return read_label_names(names, documents.label_uses()) if names else None
 
 
 class Tagger(ClassifierMixin, BaseEstimator):
@@ -63,8 +81,12 @@ class Tagger(ClassifierMixin, BaseEstimator):
             return {}
         self.model_ = Model.load(model)
         about = self.model_.about
-        saved = {"method": about.method, "aim": about.aim, "simulated": about.simulated}
-        return {**saved, "label_names": about.label_names or None, **about.settings}
+        saved: dict[str, Any] = {"method": about.method, "aim": about.aim, "simulated": about.simulated}
+        vocabulary = self.model_.vocabulary
+        saved |= {"vocabulary": None, **dict(vocabulary.settings)}
+        saved["vocabulary" if vocabulary.closed else "label_names"] = vocabulary.concepts or None
+        self._offering = [saved[name] for name in _OFFERING]
+        return {**saved, **about.settings}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("model", *_DEFAULTS)}
@@ -92,20 +114,21 @@ class Tagger(ClassifierMixin, BaseEstimator):
         check_lengths(len(documents), len(targets.labels))
         # A matrix's columns are different labels, however alike their names.
         preparing = given.model_copy(update={"exact_labels": given.exact_labels or targets.is_matrix})
-        documents = prepare(documents.with_labels(targets.labels), preparing).train
-        names = given.label_names or {}
-        if not isinstance(names, Mapping):
-            names = read_label_names(names, {label for own in documents.labels for label in own or ()})
+        if given.vocabulary and given.label_names:
+            raise WikicastError("Tagger: give 'vocabulary' or 'label_names', not both")
+        listed = _concepts(given.vocabulary)
+        documents = prepare(documents.with_labels(targets.labels), preparing, concepts=listed).train
+        vocabulary = Vocabulary.checked(
+            listed or _named(given.label_names, documents), bool(listed), given, "Tagger"
+        )
         about = About(
             settings=telling_settings(given, given, given.seed),
-            label_names={clean_label(label): str(name) for label, name in names.items()},
             classes=targets.classes,
             simulated=given.simulated,
         )
         plan = make_plan(given, given.seed, given.time_ordered)
-        self.model_, self.heldout_, self.members_ = train(
-            documents, plan, about, Concepts.named(about.label_names)
-        )
+        self.model_, self.heldout_, self.members_ = train(documents, plan, about, vocabulary)
+        self._offering = [getattr(self, name) for name in _OFFERING]
         # Most of scikit-learn's scorers refuse sparse scores.
         self._dense_scores, self._dense_tags = targets.is_matrix, targets.is_matrix and not sparse.issparse(y)
         return self
@@ -113,25 +136,39 @@ class Tagger(ClassifierMixin, BaseEstimator):
     @property
     def _fitted(self) -> Model:
         check_is_fitted(self, "model_")
+        if (offering := [getattr(self, name) for name in _OFFERING]) != self._offering:
+            given, before = _checked(dict(zip(_OFFERING, offering, strict=True))), self.model_.vocabulary
+            listed = _concepts(given.vocabulary)
+            now = Vocabulary.checked(
+                listed or before.concepts, bool(listed) or before.closed, given, "Tagger"
+            )
+            self.model_, self._offering = self.model_.offering(now, "Tagger"), offering
         return self.model_
 
     @property
     def classes_(self) -> np.ndarray:
         """The labels, in the order of the columns of `predict` and `predict_proba`."""
-        about = self._fitted.about
-        classes = about.classes or sorted(set(about.labels) - {NO_LABEL})
+        classes = self._fitted.about.classes or sorted(self._fitted.offer.given)
         return np.array(classes, int if all(isinstance(label, int) for label in classes) else object)
 
     @property
     def _columns(self) -> list[str]:
-        return list(map(clean_label, self.classes_))
+        lists = self._fitted.vocabulary.respelt([clean_label(label)] for label in self.classes_)
+        return [label for own in lists for label in own or ()]
 
     def save(self, folder: StrPath) -> None:
         self._fitted.save(folder)
 
-    def tag(self, X: Any, explain: bool | None = None) -> list[Tagged]:
-        """Each document's labels and their probabilities. Ids are positions, from 0."""
-        return list(self._fitted.tag(batched(documents_of(X)), self.explain if explain is None else explain))
+    def tag(
+        self, X: Any, explain: bool | None = None, *, limit: int | None = None, threshold: float | None = None
+    ) -> list[Tagged]:
+        """Each document's labels and their probabilities, best first. Ids are positions, from 0.
+
+        With a `limit` or a `threshold`, these are its best labels and not the decided set.
+        """
+        cut = Cut.asked(None if limit is None else np.asarray(limit).item(), threshold, "Tagger.tag")
+        explain = self.explain if explain is None else explain
+        return list(self._fitted.tag(batched(documents_of(X)), explain, cut))
 
     def predict(self, X: Any) -> Matrix | np.ndarray:
         """Documents by `classes_`: ones for the tags. Sparse, unless `fit` was given a dense matrix."""
@@ -140,7 +177,7 @@ class Tagger(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Matrix | np.ndarray:
         """Documents by `classes_`, and 0 but for each one's candidates. Dense if `fit` was given a matrix."""
-        labels, predictions = self._fitted.about.labels, self._fitted.stream(batched(documents_of(X)))
+        labels, predictions = self._fitted.labels, self._fitted.stream(batched(documents_of(X)))
         parts = [found.probabilities[rows].matrix(len(labels)) for _, found, rows in predictions]
         to_columns = label_matrix(([label] for label in labels), self._columns)
         scores = sparse.vstack(parts or [Matrix((0, len(labels)))], format="csr") @ to_columns
@@ -148,7 +185,8 @@ class Tagger(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any) -> float:
         """The mean F1."""
-        true, tags = targets_of(y, self._columns).labels, [one.labels for one in self.tag(X, False)]
+        true = self._fitted.vocabulary.respelt(targets_of(y, self._columns).labels)
+        tags = [one.labels for one in self.tag(X, False)]
         check_lengths(len(tags), len(true))
-        labels = sorted({*self._columns, *(label for own in true for label in own)})
+        labels = sorted({*self._columns, *(label for own in true for label in own or ())})
         return mean_f1(label_matrix(true, labels), label_matrix(tags, labels))

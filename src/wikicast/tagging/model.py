@@ -1,7 +1,8 @@
 """A trained tagger: its folder, and how it tags documents."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -9,17 +10,20 @@ import numpy as np
 import pyarrow as pa
 
 from wikicast.corpus.documents import Documents
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
 from wikicast.io import storage
 from wikicast.io.files import StrPath, read_json, write_json
 from wikicast.io.model_folder import check_model, saving_model
-from wikicast.tagging.combine.decision import Decision, without_no_label
+from wikicast.tagging.combine.decision import Decision
 from wikicast.tagging.combine.ensemble import Combiner
 from wikicast.tagging.embeddings import encoder  # noqa: F401 (stored classes)
+from wikicast.tagging.evaluate.ranking import DEPTH
 from wikicast.tagging.explain import Examples, driving_words
 from wikicast.tagging.learners import bayes, mixture, network, sentences, towers, tree  # noqa: F401
 from wikicast.tagging.matrices import Matrix, lengths_of
 from wikicast.tagging.members.member import Member
+from wikicast.tagging.offer import Cut, Offer
 from wikicast.tagging.outputs import Tagged
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.views.build import View
@@ -36,11 +40,10 @@ class Prediction(NamedTuple):
 
 
 class About(NamedTuple):
-    """tagger.json. The caller gives the first six, and training the rest."""
+    """tagger.json. The caller gives the first five, and training the rest."""
 
     settings: Mapping[str, Any] = {}  # those that it takes to train the same way again
     reading: Mapping[str, Any] = {}  # how to read files like the training file
-    label_names: Mapping[str, str] = {}
     classes: Sequence[str | int] = ()  # the columns of the matrix of labels, if it learnt from one
     simulated: bool = False
     name: str = ""  # of its corpus
@@ -48,7 +51,8 @@ class About(NamedTuple):
     aim: str = ""
     content: str = ""
     feature_names: Sequence[str] = ()
-    labels: Sequence[str] = ()
+    labels: Sequence[str] = ()  # as they were learnt; see Model.labels
+    uses: Sequence[int] = ()  # the training documents of each
     acceptance: Sequence[tuple[float, float]] = ()  # a precision, and the least score that gave it held out
 
     @property
@@ -65,12 +69,15 @@ class Model:
     combiner: Combiner
     decision: Decision
     examples: Examples | None
+    vocabulary: Vocabulary
+    learnt: np.ndarray  # the marks of the training documents
 
     @classmethod
     def load(cls, folder: StrPath, explain: bool = True, mapped: bool = False) -> Self:
         """Without `explain`, the index of the training documents is not read. See storage for `mapped`."""
         check_model(folder, KIND, FORMAT_VERSION)
         about = read_json(Path(folder, "tagger.json"))
+        about.pop("label_names", None)
 
         def part(name: str) -> Any:
             return storage.load(Path(folder, f"{name}.npz"), mapped=mapped)
@@ -78,13 +85,18 @@ class Model:
         views = {name: part(f"views/{name}") for name in about.pop("views")}
         members = {name: part(f"members/{name}") for name in about.pop("members")}
         examples = part("examples") if explain else None
-        return cls(About(**about), views, members, part("combiner"), part("decision"), examples)
+        vocabulary = Vocabulary.load(folder)
+        learnt = part("learnt") if about.get("uses") else np.zeros(0, np.uint64)  # not in format 1
+        return cls(
+            About(**about), views, members, part("combiner"), part("decision"), examples, vocabulary, learnt
+        )
 
     def save(self, folder: StrPath) -> None:
         parts: dict[str, object] = {
             "combiner": self.combiner,
             "decision": self.decision,
             "examples": self.examples,
+            "learnt": self.learnt,
         }
         parts |= {f"views/{name}": view for name, view in self.views.items()}
         parts |= {f"members/{name}": member for name, member in self.members.items()}
@@ -93,6 +105,26 @@ class Model:
                 storage.save(draft / f"{name}.npz", part)
             listing = {"members": list(self.members), "views": list(self.views)}
             write_json(draft / "tagger.json", listing | self.about._asdict())
+            self.vocabulary.save(draft)
+
+    @cached_property
+    def offer(self) -> Offer:
+        return Offer.of(self.about.labels, self.vocabulary)
+
+    @property
+    def labels(self) -> list[str]:
+        """What each column of a prediction is given as."""
+        return self.offer.labels
+
+    def offering(self, vocabulary: Vocabulary, origin: str) -> Self:
+        """The same model under another edition of its vocabulary, or other settings."""
+        model = replace(self, vocabulary=vocabulary)
+        if not model.offer.given:
+            raise WikicastError(
+                f"{origin}: this leaves none of the model's labels, such as {self.about.labels[0]!r}; "
+                "give an edition of the vocabulary that it learnt"
+            )
+        return model
 
     def predict(self, documents: Documents) -> Prediction:
         """An empty document gets no tags."""
@@ -108,20 +140,34 @@ class Model:
         }
         rankings = [member.rank(counts[member.view]) for member in self.members.values()]
         ranked = self.combiner.combine(rankings, lengths_of(words))
-        scores, chosen = without_no_label(self.decision, ranked, self.about.labels)
+        ranked, chosen = self.offer.decide(self.decision, ranked)
         if documents.is_text:
             held = np.array([[bool(text.strip())] for text in documents.texts])
         else:
             held = lengths_of(documents.features())[:, None] > 0
-        return Prediction(Ranked(ranked.labels, scores * held), chosen & held, words)
+        return Prediction(Ranked(ranked.labels, ranked.scores * held), chosen & held, words)
 
     def stream(self, batches: Iterable[Documents]) -> Iterator[tuple[Documents, Prediction, np.ndarray]]:
         """Predictions, and which of their rows are due. The sizes of the batches change nothing."""
         for documents, first, end in _with_margins(batches, self.combiner.margin):
             yield documents, self.predict(documents), np.arange(first, end)
 
-    def tag(self, batches: Iterable[Documents], explain: bool = False) -> Iterator[Tagged]:
+    def tag(
+        self,
+        batches: Iterable[Documents],
+        explain: bool = False,
+        cut: Cut | None = None,
+        rankings: list[list[str]] | None = None,
+    ) -> Iterator[Tagged]:
+        """`rankings` gains the best labels of each document whose own are known, for scoring."""
         for documents, (ranked, chosen, words), due in self.stream(batches):
+            chosen = cut.choose(ranked) if cut else chosen
+            if rankings is not None:
+                best, known = (
+                    Cut(limit=DEPTH).choose(ranked),
+                    (row for row in due if documents.labels[row] is not None),
+                )
+                rankings += ([self.labels[at] for at in ranked.labels[row, best[row]]] for row in known)
             for rows in np.array_split(due, -(-len(due) // _EXPLAINED_AT_ONCE)):
                 tags = [ranked.labels[row, chosen[row]] for row in rows]
                 plain = [
@@ -133,8 +179,10 @@ class Model:
                 )
 
     def _tagged(self, id: str, tags: np.ndarray, scores: np.ndarray) -> Tagged:
-        labels, names = [self.about.labels[at] for at in tags], self.about.label_names
-        return Tagged(id, labels, scores.tolist(), [names.get(own, own) for own in labels] if names else None)
+        labels, vocabulary = [self.labels[at] for at in tags], self.vocabulary
+        names = vocabulary.names(labels) if vocabulary.concepts else None
+        notations = vocabulary.notations(labels) if vocabulary.has_notations else None
+        return Tagged(id, labels, scores.tolist(), names, notations=notations)
 
     def _explained(
         self, plain: list[Tagged], documents: Documents, words: Matrix, tags: list[np.ndarray]

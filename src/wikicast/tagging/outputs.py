@@ -25,6 +25,7 @@ class Tagged(NamedTuple):
     names: list[str] | None = None
     words: list[list[str]] | None = None  # the words that drove each label
     similar: list[str] | None = None  # the ids of the most similar training documents
+    notations: list[str] | None = None  # where the vocabulary has any
 
 
 def write_tags(path: StrPath, tags: Iterable[Tagged]) -> None:

@@ -3,7 +3,7 @@
 from threadpoolctl import threadpool_limits
 
 from wikicast.corpus.documents import Documents
-from wikicast.corpus.vocabulary.concepts import Concepts
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.tagging.combine.assemble import Training, assemble
 from wikicast.tagging.combine.ensemble import combine_members
 from wikicast.tagging.embeddings.encoder import fetch_encoder
@@ -19,7 +19,9 @@ from wikicast.tagging.views.build import View, build_view
 
 
 @threadpool_limits.wrap(1)  # as in a job: threads would change the order of sums
-def train(documents: Documents, plan: Plan, about: About, concepts: Concepts | None = None) -> Training:
+def train(documents: Documents, plan: Plan, about: About, vocabulary: Vocabulary | None = None) -> Training:
+    vocabulary = vocabulary or Vocabulary()
+    concepts = vocabulary.concepts.live() or None
     views: dict[str, View] = {}
     counts: dict[str, Matrix] = {}
     for name, view_plan in plan.views.items():
@@ -40,4 +42,6 @@ def train(documents: Documents, plan: Plan, about: About, concepts: Concepts | N
     members, auditions = zip(*map(trained, recipes), strict=True)
     naming = learn_names(documents, segments, concepts) if plan.combining.names else None
     combination = combine_members(auditions, counts["words"], segments, plan.combining, naming=naming)
-    return assemble(documents, counts["words"], segments, views, members, auditions, combination, plan, about)
+    return assemble(
+        documents, counts["words"], segments, views, members, auditions, combination, plan, about, vocabulary
+    )

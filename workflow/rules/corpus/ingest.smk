@@ -3,16 +3,24 @@
 from functools import cache
 
 from wikicast.corpus.feedback.store import watched_feedback
+from wikicast.corpus.files import files_in, train_paths
 from wikicast.corpus.settings import mulan_labels
 
+TRAIN_PATHS = {name: or_stop(train_paths, corpus) for name, corpus in CORPORA.items()}
 
-def named_in(setting):
-    """As an input: the file that a corpus's setting names, if any."""
-    return lambda w: getattr(CORPORA[w.corpus], setting) or []
+
+def train_sources(wildcards):
+    return list(map(str, TRAIN_PATHS[wildcards.corpus]))
 
 
 def arff_labels(wildcards):
-    return mulan_labels(CORPORA[wildcards.corpus].train, CORPORA[wildcards.corpus])
+    corpus = CORPORA[wildcards.corpus]
+    return [file for path in TRAIN_PATHS[wildcards.corpus] for file in mulan_labels(path, corpus)]
+
+
+def within(named):
+    """The same input, with the files of a folder in its place."""
+    return lambda w: [file for path in flatten([named(w)]) for file in files_in(path)]
 
 
 @cache
@@ -44,12 +52,15 @@ if IS_DEMO:
 rule read_train:
     """Read the documents to learn from; set aside those held out or without labels."""
     input:
-        source=named_in("train"),
+        sources=train_sources,
+        vocabulary=ancient(parsed_vocabulary),
         arff_labels=arff_labels,
     output:
         table="<results>/tags/{corpus}/train.parquet",
         set_aside="<results>/tags/{corpus}/reading/set_aside.parquet",
         summary="<results>/tags/{corpus}/reading/train.json",
+        labels="<results>/tags/{corpus}/reading/labels.json",
+        unmatched="<results>/tags/{corpus}/unmatched_labels.csv",
     log:
         "<logs>/read_train/{corpus}.log",
     benchmark:
@@ -61,7 +72,8 @@ rule read_train:
         runtime=scaled(10, 0.5),
     params:
         code=code_of("corpus/read_train", "corpus/readers/*.json"),
-        files=stamp_of(named_in("train"), arff_labels),
+        files=stamp_of(within(train_sources), arff_labels),
+        edition=edition(edition_for_labels, "reading/labels.json"),
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
         seed=lambda w: SEED if CORPORA[w.corpus].test_share else 0,
@@ -74,6 +86,7 @@ rule read_predict:
     """Read the documents to tag, or else take those set aside from training, and count all that was read."""
     input:
         source=named_in("predict"),
+        vocabulary=ancient(parsed_vocabulary),
         set_aside=rules.read_train.output.set_aside,
         train=rules.read_train.output.table,
         summary=rules.read_train.output.summary,
@@ -89,7 +102,7 @@ rule read_predict:
         runtime=scaled(10, 0.5),
     params:
         code=code_of("corpus/read_predict", "corpus/readers/*.json"),
-        files=stamp_of(named_in("predict")),
+        files=stamp_of(within(named_in("predict"))),
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
         feedback=lambda w: feedback_of(w.corpus),
@@ -97,34 +110,3 @@ rule read_predict:
         simulated=lambda w: CORPORA[w.corpus].simulated,
     script:
         "../../scripts/corpus/read_predict.py"
-
-
-def label_names_of(wildcards):
-    """As an input: label_names.json, or nothing for a corpus that has no such table."""
-    return rules.read_label_names.output.names if CORPORA[wildcards.corpus].label_names else []
-
-
-def concepts_of(wildcards):
-    """As an input: the concept table, or nothing for a corpus whose labels are their own names."""
-    return rules.read_label_names.output.concepts if CORPORA[wildcards.corpus].label_names else []
-
-
-rule read_label_names:
-    """Read the optional table of the labels' names."""
-    input:
-        source=named_in("label_names"),
-        train=rules.read_train.output.table,
-    output:
-        names="<results>/tags/{corpus}/label_names.json",
-        concepts="<results>/tags/{corpus}/concepts.parquet",
-    log:
-        "<logs>/read_label_names/{corpus}.log",
-    localrule: True
-    conda:
-        CONDA_ENV
-    params:
-        code=code_of("corpus/read_label_names"),
-        files=stamp_of(named_in("label_names")),
-        encoding=lambda w: CORPORA[w.corpus].encoding,
-    script:
-        "../../scripts/corpus/read_label_names.py"

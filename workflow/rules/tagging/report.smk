@@ -36,10 +36,12 @@ rule report_tags:
     input:
         corpus="<results>/tags/{corpus}/corpus.json",
         members="<results>/tags/{corpus}/members.json",
-        names=label_names_of,
+        model=rules.save_tagger.output.model,
+        rankings=rules.tag_documents.output.rankings,
         train="<results>/tags/{corpus}/train.parquet",
         predict="<results>/tags/{corpus}/predict.parquet",
         tags="<results>/tags/{corpus}/tags.jsonl",
+        segments=rules.segment_documents.output.segments,
         heldout="<results>/tags/{corpus}/heldout.parquet",
         svm=lambda w: rules.tag_with_svm.output.svm if CORPORA[w.corpus].baseline else [],
     output:

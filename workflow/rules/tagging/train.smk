@@ -148,7 +148,8 @@ rule save_tagger:
     input:
         train="<results>/tags/{corpus}/train.parquet",
         summary=rules.read_train.output.summary,
-        label_names=label_names_of,
+        vocabulary=lambda w: parsed_vocabulary(w) or concepts_of(w),
+        exclusions=exclusions,
         words=WORDS,
         segments=rules.segment_documents.output.segments,
         views=lambda w: collect(rules.build_view.output.view, corpus=w.corpus, view=views_of(w)),
@@ -171,6 +172,9 @@ rule save_tagger:
         plan=lambda w: PLANS[w.corpus],
         settings=lambda w: telling_settings(CORPORA[w.corpus].tagging, CORPORA[w.corpus], SEED),
         reading=lambda w: CORPORA[w.corpus].kept_by_model(),
+        files=stamp_of(exclusions),
+        closed=lambda w: bool(CORPORA[w.corpus].vocabulary),
+        offering=lambda w: CORPORA[w.corpus].offering(),
         simulated=lambda w: CORPORA[w.corpus].simulated,
     script:
         "../../scripts/tagging/save_tagger.py"
@@ -185,6 +189,7 @@ rule tag_documents:
         tags="<results>/tags/{corpus}/tags.jsonl",
         table="<results>/tags/{corpus}/tags.csv",
         submission="<results>/tags/{corpus}/submission.csv",
+        rankings="<results>/tags/{corpus}/scoring/rankings.json",
     log:
         "<logs>/tag_documents/{corpus}.log",
     benchmark:

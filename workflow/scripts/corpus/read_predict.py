@@ -4,6 +4,8 @@ from wikicast.corpus.ingest import count_predict, read_predict
 from wikicast.corpus.readers.read import source_to_tag
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
 from wikicast.corpus.summary import CorpusSummary
+from wikicast.corpus.vocabulary.concepts import Concepts
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.runtime.jobs import logged, never_import
 
 never_import("pandas")
@@ -15,7 +17,10 @@ with logged(snakemake.log[0]):
         source = source_to_tag(given.source, ReadSettings(**params.reading))
         source.labels, source.first_id = "optional", params.first_id
         feedback = params.feedback and Feedback(params.feedback["path"], snakemake.wildcards.corpus)
-        batches = read_predict(source, PrepareSettings(**params.preparing), train, trained, feedback)
+        vocabulary = Vocabulary(Concepts.load(given.vocabulary), closed=True) if given.vocabulary else None
+        batches = read_predict(
+            source, PrepareSettings(**params.preparing), train, trained, feedback, vocabulary
+        )
     save_batches(made.table, batches)
     counts = count_predict(Documents.batches(made.table), train)
     trained.model_copy(update={"predict": counts, "simulated": params.simulated}).save(made.summary)

@@ -4,14 +4,20 @@ from wikicast.corpus.feedback.store import Feedback
 from wikicast.corpus.ingest import read_train, summarise
 from wikicast.corpus.readers.source import Source
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
+from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.runtime.jobs import logged, never_import
 
 never_import("pandas")
 with logged(snakemake.log[0]):
-    made, params = snakemake.output, snakemake.params
-    source = Source(Path(snakemake.input.source), ReadSettings(**params.reading), labels="required")
+    given, made, params = snakemake.input, snakemake.output, snakemake.params
+    first, *others = map(Path, given.sources)
+    source = Source(first, ReadSettings(**params.reading), labels="required")
     feedback = params.feedback and Feedback(params.feedback["path"], snakemake.wildcards.corpus)
-    prepared = read_train(source, PrepareSettings(**params.preparing), params.seed, feedback)
+    concepts = Concepts.load(given.vocabulary) if given.vocabulary else None
+    prepared = read_train(
+        source, PrepareSettings(**params.preparing), params.seed, feedback, others, concepts
+    )
     prepared.train.save(made.table)
     prepared.set_aside.save(made.set_aside)
+    prepared.coverage.save(made.labels, made.unmatched)
     summarise(prepared, source).save(made.summary)

@@ -2,7 +2,9 @@ import pyarrow.parquet as pq
 
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.summary import CorpusSummary
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.io.files import read_json
+from wikicast.io.storage import load
 from wikicast.report.tagging.documents import review_section, tags_section
 from wikicast.report.tagging.page import write_report
 from wikicast.report.tagging.results import Results
@@ -12,18 +14,24 @@ from wikicast.tagging.evaluate.members import PoolSummary
 from wikicast.tagging.evaluate.record import SvmTags
 from wikicast.tagging.evaluate.review import review_labels, write_findings
 from wikicast.tagging.evaluate.summary import evaluate
+from wikicast.tagging.members.segments import Segments
 from wikicast.tagging.outputs import read_tags
 
 with logged(snakemake.log[0]):
     given, made = snakemake.input, snakemake.output
     corpus, pool = CorpusSummary.load(given.corpus), PoolSummary.load(given.members)
     train, heldout = Documents.load(given.train, ["id", "labels"]), pq.ParquetFile(given.heldout).read()
+    segments: Segments = load(given.segments)
+    vocabulary, svm = Vocabulary.load(given.model), SvmTags.load(given.svm) if given.svm else None
+    labels = vocabulary.respelt(train.labels)
     metrics = evaluate(
-        train.labels,
-        Documents.load(given.predict, ["labels"]).labels,
+        labels,
+        vocabulary.respelt(Documents.load(given.predict, ["labels"]).labels),
         read_tags(given.tags),
         heldout_rows(heldout),
-        SvmTags.load(given.svm) if given.svm else None,
+        svm and svm.model_copy(update={"tags": vocabulary.narrowed(svm.tags)}),
+        rankings=read_json(given.rankings),
+        rounds=segments.rounds,
         aim=f"{pool.aim}_f1",
         seed=snakemake.params.seed,
         simulated=corpus.simulated,
@@ -32,10 +40,10 @@ with logged(snakemake.log[0]):
     for baseline in metrics.beaten_by:
         log.log(NOTICE, "%s: the baseline %s scores higher", made.metrics, baseline)
 
-    results = Results(corpus, metrics, pool, read_json(given.names) if given.names else {})
-    review = review_labels(train.labels, heldout_rows(heldout))
-    write_findings(made.missing, review.missing, "has", train.ids, results.names)
-    write_findings(made.doubtful, review.doubtful, "expected", train.ids, results.names)
+    results = Results(corpus, metrics, pool, vocabulary)
+    review = review_labels(vocabulary.narrowed(labels), heldout_rows(heldout))
+    write_findings(made.missing, review.missing, "has", train.ids, vocabulary)
+    write_findings(made.doubtful, review.doubtful, "expected", train.ids, vocabulary)
     tags = tags_section(results, read_tags(given.tags), given.predict)
     checks = review_section(results, review, given.train)
     write_report(made.page, snakemake.wildcards.corpus, results, tags=tags, review=checks)

@@ -3,8 +3,11 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from wikicast.corpus.documents import Documents
+from wikicast.corpus.settings import OfferSettings
 from wikicast.corpus.summary import CorpusSummary
-from wikicast.io.files import atomic, read_json
+from wikicast.corpus.vocabulary.concepts import Concepts
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
+from wikicast.io.files import atomic
 from wikicast.io.storage import load
 from wikicast.runtime.jobs import logged
 from wikicast.tagging.combine.assemble import assemble
@@ -12,7 +15,9 @@ from wikicast.tagging.model import About
 
 with logged(snakemake.log[0]):
     given, made, params = snakemake.input, snakemake.output, snakemake.params
-    names = read_json(given.label_names) if given.label_names else {}
+    concepts = Concepts.load(given.vocabulary) if given.vocabulary else None
+    offering = OfferSettings(**params.offering)
+    vocabulary = Vocabulary.checked(concepts, params.closed, offering, snakemake.wildcards.corpus)
     reading = params.reading | {
         "format": params.reading["format"] or CorpusSummary.load(given.summary).format
     }
@@ -25,7 +30,8 @@ with logged(snakemake.log[0]):
         list(map(load, given.auditions)),
         load(given.combination),
         params.plan,
-        About(params.settings, reading, names, simulated=params.simulated, name=snakemake.wildcards.corpus),
+        About(params.settings, reading, simulated=params.simulated, name=snakemake.wildcards.corpus),
+        vocabulary,
     )
     model.save(made.model)
     pool.save(made.members)

@@ -9,6 +9,7 @@ from typing import Any
 from wikicast.corpus.documents import Document, Documents, batched
 from wikicast.corpus.readers import libsvm
 from wikicast.corpus.readers.fields import field_faults
+from wikicast.corpus.readers.full_texts import read_full_texts
 from wikicast.corpus.readers.lines import is_annif, is_fasttext, read_annif, read_fasttext
 from wikicast.corpus.readers.source import Source
 from wikicast.corpus.readers.tables import read_jsonl, read_table_documents
@@ -22,6 +23,7 @@ _READERS = {
     "annif": read_annif,
     "fasttext": read_fasttext,
     "libsvm": libsvm.read_libsvm,
+    "full_texts": read_full_texts,
 }
 _ENDINGS: dict[Format, str] = {
     "jsonl": "jsonl|ndjson|json",
@@ -57,6 +59,8 @@ def _format_shown(source: Source) -> Format | None:
 
 def format_of(source: Source) -> Format:
     """By the file's name, else as configured, else by its first lines, else as the training file was."""
+    if source.path.is_dir():
+        return "full_texts"
     for name, endings in _ENDINGS.items():
         if re.search(rf"\.({endings})(\.(gz|bz2|xz|zst|7z|zip))?$", source.path.name, re.IGNORECASE):
             return name
@@ -64,6 +68,11 @@ def format_of(source: Source) -> Format:
         source.usual_format if source.usual_format in ("annif", "fasttext", "libsvm") else "table"
     )
     return source.settings.format or _format_shown(source) or unmarked
+
+
+def has_typed_labels(source: Source) -> bool:
+    """Only in tables and JSON are labels typed by hand, and so spelt in several ways."""
+    return format_of(source) in ("jsonl", "table")
 
 
 def read_rows(source: Source) -> Iterator[Document]:

@@ -1,1 +1,1 @@
-"""What the labels are called."""
+"""The concepts that labels stand for: their files, their names, and which of them may be given."""

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from wikicast.io.files import StrPath, atomic
@@ -19,6 +21,10 @@ SCHEMA = pa.schema(
         ("notations", _TEXTS),
         ("broader", _TEXTS),
         ("related", _TEXTS),
+        ("replaced_by", _TEXTS),
+        ("types", _TEXTS),
+        ("collections", _TEXTS),
+        ("deprecated", pa.bool_()),
     ]
 )
 
@@ -30,13 +36,17 @@ class Name(NamedTuple):
 
 
 class Concept(NamedTuple):
-    """`id` is the label as the training documents have it. `broader` and `related` hold ids."""
+    """`id` is the label as train.parquet has it. Preferred names come first, the default one in front."""
 
     id: str
     names: Sequence[Name] = ()
     notations: Sequence[str] = ()
     broader: Sequence[str] = ()
     related: Sequence[str] = ()
+    replaced_by: Sequence[str] = ()
+    types: Sequence[str] = ()
+    collections: Sequence[str] = ()  # and schemes
+    deprecated: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,9 +66,20 @@ class Concepts:
         with pq.ParquetFile(path) as file:
             return cls(file.read(use_threads=False))
 
+    def stamped(self, stamp: str | None) -> "Concepts":
+        return Concepts(self.table.replace_schema_metadata({"stamp": stamp or ""}))
+
+    @property
+    def stamp(self) -> str:
+        """Of the file that these were read from."""
+        return (self.table.schema.metadata or {}).get(b"stamp", b"").decode()
+
     def save(self, path: StrPath) -> None:
         with atomic(path) as draft:
-            pq.write_table(self.table, draft, compression="zstd")
+            # The bytes must not depend on how the table came about.
+            schema = SCHEMA.with_metadata({"stamp": self.stamp})
+            table = pa.table(self.table.combine_chunks().columns, schema=schema)
+            pq.write_table(table, draft, compression="zstd")
 
     def __len__(self) -> int:
         return self.table.num_rows
@@ -66,3 +87,25 @@ class Concepts:
     @cached_property
     def ids(self) -> list[str]:
         return self.table["id"].to_pylist()
+
+    def live(self) -> "Concepts":
+        return Concepts(self.table.filter(pc.invert(self.table["deprecated"])))
+
+    def rows_of(self, ids: Iterable[str]) -> pa.Array:
+        """Null for an id that is no concept's."""
+        return pc.index_in(pa.array(ids, pa.string()), self.table["id"].combine_chunks())
+
+    def flat(self, column: str) -> tuple[np.ndarray, pa.Array]:
+        """The items of a column of lists, after the row of each."""
+        lists = self.table[column].combine_chunks()
+        return pc.list_parent_indices(lists).to_numpy(), lists.flatten()
+
+    def adds_to(self, older: "Concepts") -> bool:
+        """Whether there is a concept, or a name of one, that `older` lacks."""
+
+        def entries(concepts: Concepts) -> pa.Array:
+            ids, (rows, names) = concepts.table["id"].combine_chunks(), concepts.flat("names")
+            named = pc.binary_join_element_wise(ids.take(rows), names.field("text"), "\n")
+            return pa.concat_arrays([ids, named])
+
+        return not pc.all(pc.is_in(entries(self), entries(older))).as_py()

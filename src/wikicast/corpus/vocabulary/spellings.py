@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 
 # What a word processor makes of typed apostrophes, quotation marks and hyphens.
-_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013", "''\"\"--")
+TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013", "''\"\"--")
 
 
 def _folded(label: str) -> str:
     # A URI is never typed, and its letter case counts.
-    return label if "://" in label else unicodedata.normalize("NFKC", label).casefold().translate(_TYPOGRAPHY)
+    return label if "://" in label else unicodedata.normalize("NFKC", label).casefold().translate(TYPOGRAPHY)
 
 
 class Spellings:

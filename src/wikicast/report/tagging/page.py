@@ -12,6 +12,7 @@ from wikicast.report.components.formats import count, decimal, percent
 from wikicast.report.components.page import Section, bullets, folded, write_page
 from wikicast.report.components.table import Cells, Column, meter, table_of
 from wikicast.report.tagging import claims
+from wikicast.report.tagging.ranking import ranking_section
 from wikicast.report.tagging.results import Results
 from wikicast.tagging.evaluate.members import MemberSummary
 from wikicast.tagging.evaluate.record import Confusion, LabelScores
@@ -19,6 +20,7 @@ from wikicast.tagging.evaluate.record import Confusion, LabelScores
 _SKIPPED = {
     "unlabelled": "without labels",
     "empty": "empty",
+    "outside_the_vocabulary": "no label is in the vocabulary",
     "corrected": "replaced by a later row",
     "without_a_tab": "without a tab",
     "redirect": "redirects",
@@ -117,11 +119,18 @@ def _reading(results: Results) -> Section:
         (corpus.skipped.get("repeated", 0), "Rows merged into another with the same id and text"),
         (corpus.duplicates, f"Copies or near-copies of an earlier {noun}"),
         (corpus.labels_seen_once, "Labels with one example, too few to learn well"),
-        (predict.unseen_labels, "Labels that training never saw, which count as missed"),
+        (predict.unseen_labels, f"Labels of the {noun}s to tag that training never saw"),
         (predict.also_in_train, f"{noun.title()}s to tag that are also in the training set"),
         (predict.empty, f"Empty {noun}s to tag, which get no tags"),
         (corpus.repeated_ids + predict.repeated_ids, f"Ids shared by different {noun}s, all of them kept"),
     ]
+    if listed := corpus.vocabulary:
+        counted += [
+            (listed.replaced, "Deprecated labels, learnt as their replacements"),
+            (listed.unknown, "Labels left out, as the vocabulary lacks them (unmatched_labels.csv)"),
+            (listed.ambiguous, "Labels left out, as they fit several concepts (unmatched_labels.csv)"),
+            (listed.deprecated, "Labels left out, as deprecated with no replacement (unmatched_labels.csv)"),
+        ]
     facts = [f"{what}: {count(amount)}" for amount, what in counted if amount]
     facts += [f"On every {noun}: {results.name(label)}" for label in corpus.labels_on_every_document]
     spellings = bullets(f"{rare} as {usual}" for rare, usual in corpus.merged_labels.items())
@@ -147,6 +156,7 @@ def write_report(path: StrPath, name: str, results: Results, *, tags: Section, r
         sections=[
             claims.scores_section(results),
             claims.lines_section(results),
+            ranking_section(results),
             tags,
             review,
             _labels(results),

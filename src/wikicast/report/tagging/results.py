@@ -1,20 +1,20 @@
 """What the tagging report is written from."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from wikicast.corpus.summary import CorpusSummary
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.tagging.evaluate.members import PoolSummary
 from wikicast.tagging.evaluate.record import Metrics
 
 
 class Results(NamedTuple):
-    """The content of corpus.json, metrics.json, members.json and label_names.json."""
+    """The content of corpus.json, metrics.json and members.json, and the model's vocabulary."""
 
     corpus: CorpusSummary
     metrics: Metrics
     members: PoolSummary
-    names: Mapping[str, str]
+    vocabulary: Vocabulary
 
     @property
     def is_wiki(self) -> bool:
@@ -25,4 +25,6 @@ class Results(NamedTuple):
         return "page" if self.is_wiki else "document"
 
     def name(self, label: str) -> str:
-        return self.names.get(label, label)
+        """With its notation, since a classification has many classes called "History"."""
+        (name,), (notation,) = self.vocabulary.names([label]), self.vocabulary.notations([label])
+        return name if notation in name or not self.vocabulary.closed else f"{notation} {name}"

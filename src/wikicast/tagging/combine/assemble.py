@@ -6,16 +6,18 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from wikicast.corpus.documents import Documents
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.tagging.combine.decision import fit_decision
 from wikicast.tagging.combine.ensemble import Combination
 from wikicast.tagging.evaluate.confidence import Suggestions, acceptance
 from wikicast.tagging.evaluate.heldout import heldout_rows, heldout_table, judge
 from wikicast.tagging.evaluate.members import PoolSummary, summarise_pool
 from wikicast.tagging.explain import Examples
-from wikicast.tagging.matrices import Matrix
+from wikicast.tagging.matrices import Matrix, column_counts
 from wikicast.tagging.members.member import Audition, Member
 from wikicast.tagging.members.segments import Segments
 from wikicast.tagging.model import About, Model
+from wikicast.tagging.offer import Offer
 from wikicast.tagging.plan import NAMES, Plan
 from wikicast.tagging.views.build import View
 
@@ -36,6 +38,7 @@ def assemble(
     combination: Combination,
     plan: Plan,
     about: About,
+    vocabulary: Vocabulary,
 ) -> Training:
     if naming := combination.naming:
         segments, views = segments.widened(naming.labels), {**views, NAMES: naming.view}
@@ -43,15 +46,19 @@ def assemble(
     decision = fit_decision(combination.heldout, segments.truth[segments.heldout], plan.deciding)
     kept = {auditions[at].name: members[at] for at in combination.kept}
     used = {name: views[name] for name in sorted({"words", *(member.view for member in kept.values())})}
-    heldout = heldout_table(documents.ids, combination.trials, segments, plan.deciding)
-    unseen, earlier = map(Suggestions.of, judge(heldout_rows(heldout), documents.labels))
+    offer = Offer.of(segments.labels, vocabulary)
+    heldout = heldout_table(documents.ids, combination.trials, segments, plan.deciding, offer)
+    truths = vocabulary.respelt(documents.labels)
+    unseen, earlier = map(Suggestions.of, judge(heldout_rows(heldout), truths))
     about = about._replace(
         method=plan.method,
         aim=plan.deciding.aim,
         content=documents.content,
         feature_names=documents.feature_names,
         labels=segments.labels,
+        uses=column_counts(segments.truth).astype(int).tolist(),
         acceptance=[(line.aim, line.score) for line in acceptance(unseen, earlier, None)],
     )
-    model = Model(about, used, kept, combination.combiner, decision, Examples.of(documents.ids, words))
+    examples = Examples.of(documents.ids, words)
+    model = Model(about, used, kept, combination.combiner, decision, examples, vocabulary, documents.marks())
     return Training(model, heldout, summarise_pool(plan, auditions, combination, heldout, segments))

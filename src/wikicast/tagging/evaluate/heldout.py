@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from wikicast.tagging.combine.decision import fit_decision, without_no_label
+from wikicast.tagging.combine.decision import fit_decision
 from wikicast.tagging.combine.ensemble import Trial
 from wikicast.tagging.evaluate.confidence import Judged
 from wikicast.tagging.matrices import starts_of
 from wikicast.tagging.members.segments import Segments
+from wikicast.tagging.offer import Offer
 from wikicast.tagging.plan import DecisionPlan
 
 
@@ -28,7 +29,7 @@ class HeldOut(NamedTuple):
 
 
 def heldout_table(
-    ids: Sequence[str], trials: Sequence[Trial], segments: Segments, plan: DecisionPlan
+    ids: Sequence[str], trials: Sequence[Trial], segments: Segments, plan: DecisionPlan, offer: Offer
 ) -> pa.Table:
     """Each held-out document's candidates, their probabilities, and its tags."""
     shape = len(segments.heldout), trials[0].tested.labels.shape[1]
@@ -39,9 +40,9 @@ def heldout_table(
         decision = fit_decision(trial.learnt, segments.truth[segments.heldout[~tested]], plan)
         # The rows before a file's end are in no trial, and keep what they got while it was fitted.
         for own, ranked in ((tested, trial.tested), (~scored, trial.learnt[~scored[~tested]])):
-            labels[own] = ranked.labels
-            scores[own], chosen[own] = without_no_label(decision, ranked, segments.labels)
-    names = pa.array(segments.labels, pa.string())
+            offered, chosen[own] = offer.decide(decision, ranked)
+            labels[own], scores[own] = offered.labels, offered.scores
+    names = pa.array(offer.labels, pa.string())
 
     def lists(values: pa.Array, held: np.ndarray) -> pa.Array:
         return pa.ListArray.from_arrays(starts_of(held.sum(axis=1)).astype(np.int32), values)

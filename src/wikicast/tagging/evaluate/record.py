@@ -8,6 +8,7 @@ import numpy as np
 from wikicast.io.files import StrPath, write_json
 from wikicast.io.json_model import JsonModel
 from wikicast.tagging.evaluate.confidence import Line, Share
+from wikicast.tagging.evaluate.ranking import Ranking
 
 
 class SvmTags(JsonModel):
@@ -64,6 +65,7 @@ class Metrics(Scores):
     precision: float
     recall: float
     tags_per_document: float
+    ranking: Ranking
     beaten_by: list[str]
     baselines: dict[str, Baseline]
     acceptance: list[Line]
@@ -73,12 +75,12 @@ class Metrics(Scores):
     per_label: list[LabelScores]
 
     def save(self, path: StrPath) -> None:
-        write_json(path, _rounded(asdict(self)))
+        write_json(path, rounded(asdict(self)))
 
 
-def _rounded(value: Any) -> Any:
+def rounded(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _rounded(item) for key, item in value.items()}
+        return {key: rounded(item) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(_rounded, value))
+        return list(map(rounded, value))
     return round(float(value), 6) if isinstance(value, float | np.floating) else value

@@ -1,11 +1,12 @@
 """Training documents worth a second look: labels that they seem to lack, and labels that seem wrong."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.io.files import StrPath
 from wikicast.io.spreadsheet import write_csv
 from wikicast.tagging.evaluate.heldout import HeldOut
@@ -54,12 +55,13 @@ def review_labels(train_labels: Sequence[Sequence[str] | None], held_out: Iterab
 
 
 def write_findings(
-    path: StrPath, findings: Sequence[Finding], others: str, ids: Sequence[str], names: Mapping[str, str]
+    path: StrPath, findings: Sequence[Finding], others: str, ids: Sequence[str], vocabulary: Vocabulary
 ) -> None:
     """`others` is the title of the last column."""
+    names = vocabulary.names([finding.label for finding in findings])
     rows = [
-        (ids[row], label, names.get(label, label), round(score, 4), list_cell(related))
-        for row, label, score, related in findings
+        (ids[row], label, name, round(score, 4), list_cell(related))
+        for (row, label, score, related), name in zip(findings, names, strict=True)
     ]
     frame = pd.DataFrame(rows, columns=["id", "label", "name", "score", others])
-    write_csv(path, [frame if names else frame.drop(columns="name")])
+    write_csv(path, [frame if vocabulary.concepts else frame.drop(columns="name")])

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +12,7 @@ from wikicast.stats.bootstrap import resample
 from wikicast.tagging.evaluate.confidence import Judged, Suggestions, acceptance, calibration, precision_curve
 from wikicast.tagging.evaluate.heldout import HeldOut, judge
 from wikicast.tagging.evaluate.metrics import MEASURES, Counts, counts, document_f1, label_matrix
+from wikicast.tagging.evaluate.ranking import score_ranking
 from wikicast.tagging.evaluate.record import Baseline, Confusion, LabelScores, Metrics, Scores, SvmTags
 from wikicast.tagging.outputs import Tagged
 
@@ -77,6 +79,14 @@ def _confusions(labels: Sequence[str], truth: sparse.csr_array, tags: sparse.csr
     return [Confusion(labels[pairs.row[at]], labels[pairs.col[at]], int(pairs.data[at])) for at in order]
 
 
+def _uses_by_row(train_labels: LabelLists, rounds: Sequence[Sequence[np.ndarray]]) -> dict[int, Counter[str]]:
+    by_row = {}
+    for learnt, held in rounds:
+        uses = Counter(label for row in learnt for label in train_labels[row] or ())
+        by_row |= dict(zip(held.tolist(), repeat(uses)))
+    return by_row
+
+
 def evaluate(
     train_labels: LabelLists,
     predict_labels: LabelLists,
@@ -84,11 +94,17 @@ def evaluate(
     held_out: Iterable[HeldOut],
     svm: SvmTags | None,
     *,
+    rankings: Sequence[Sequence[str]] | None = None,
+    rounds: Sequence[Sequence[np.ndarray]] = (),
     aim: str = "mean_f1",
     seed: int = 0,
     simulated: bool = False,
 ) -> Metrics:
-    """Score the documents to tag that have labels; if none has, the training documents in `held_out`."""
+    """Score the documents to tag that have labels; if none has, the training documents in `held_out`.
+
+    `rankings` has the best labels of the former, and `rounds` says which rows taught the latter's models.
+    """
+    held_out = list(held_out)
     unseen, earlier = judge(held_out, train_labels)
     pairs = enumerate(zip(tagged, predict_labels, strict=True))
     tested = [Judged(one.labels, one.scores, true, at) for at, (one, true) in pairs if true is not None]
@@ -96,7 +112,7 @@ def evaluate(
     groups = np.unique([one.group for one in scored], return_inverse=True)[1]
 
     uses = Counter(label for assigned in train_labels for label in assigned or ())
-    labels = sorted({*uses, *(label for one in scored for label in one.true)})
+    labels = sorted({*uses, *(label for one in scored for label in (*one.true, *one.tags))})
     truth = label_matrix((one.true for one in scored), labels)
     tags = label_matrix((one.tags for one in scored), labels)
     measured = _measured(truth, tags, groups, seed)
@@ -112,18 +128,27 @@ def evaluate(
     commonest = [_commonest(train_labels, uses, aim)] * len(scored)
     baselines["commonest_labels"] = baseline(label_matrix(commonest, labels))
 
+    if tested:
+        rankings, seen = rankings or [one.tags for one in tested], [uses] * len(tested)
+    else:
+        by_row = _uses_by_row(train_labels, rounds)
+        rankings = [list(held.scores) for held in held_out if held.scored]
+        seen = [by_row.get(held.row, uses) for held in held_out if held.scored]
+
     suggestions = Suggestions.of(scored)
-    unseen_truth = label_matrix((one.true for one in unseen), labels)
+    unseen_labels = sorted({label for one in unseen for label in (*one.true, *one.tags)})
+    unseen_truth = label_matrix((one.true for one in unseen), unseen_labels)
     return Metrics(
         **vars(_scores(measured)),
         simulated=simulated,
         scored_on="predict" if tested else "held_out",
         documents=len(scored),
         aim=aim,
-        estimate=MEASURES[aim](unseen_truth, label_matrix((one.tags for one in unseen), labels)),
+        estimate=MEASURES[aim](unseen_truth, label_matrix((one.tags for one in unseen), unseen_labels)),
         precision=suggestions.right.sum() / max(tags.nnz, 1),
         recall=suggestions.right.sum() / max(truth.nnz, 1),
         tags_per_document=tags.nnz / len(scored),
+        ranking=score_ranking(rankings, [one.true for one in scored], seen),
         beaten_by=[name for name, rival in baselines.items() if rival.gain[aim] < 0],
         baselines=baselines,
         acceptance=acceptance(

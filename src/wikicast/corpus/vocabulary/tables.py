@@ -1,0 +1,212 @@
+"""A vocabulary as a table: Annif's TSV and CSV, and what people keep in a spreadsheet."""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from wikicast.corpus.readers.labels import NO, certain_items, clean_label
+from wikicast.corpus.vocabulary.concepts import Concepts
+from wikicast.corpus.vocabulary.statements import ALTERNATIVE, NOTATION, Statements
+from wikicast.errors import WikicastError
+from wikicast.io.files import StrPath
+from wikicast.io.streams import numbered_lines
+from wikicast.io.table_grids import HEADER_WITHIN_ROWS, is_workbook, split_header
+from wikicast.io.table_rows import Columns, plain_name
+from wikicast.io.tables import read_table
+
+# Patterns of plain titles, best first. Annif and SKOS exports add the language: label_fi, prefLabel@de.
+_LANGUAGE = "(?P<language>[a-z]{2}([a-z]{2})?)"
+_NAME_TITLES = (
+    "name",
+    "labelname",
+    "(skos)?preflabel(?P<language>en)?",
+    "label(?P<language>en)",
+    "label",
+    f"(name|(skos)?(pref)?label){_LANGUAGE}",
+    "(preferred)(label|name|term)|term",
+    "title",
+    "description",
+)
+_ID_TITLES = (
+    "(concept|subject)?(uri|iri|url)",
+    "(concept|subject|label)?(id|identifier)",
+    "code",
+    "notation",
+)
+_OTHER_TITLES = {
+    "alternative": f"((skos)?(alt|alternative|hidden)(label|name)s?|synonyms?){_LANGUAGE}?",
+    "notations": "(skos)?notations?|code",
+    "broader": "(skos)?broader|parent",
+    "related": "(skos)?related",
+    "replaced_by": "(dct|dcterms)?(is)?replacedby",
+    "types": "types?",
+    "collections": "collections?|scheme",
+    "deprecated": "(owl)?deprecated",
+}
+_TITLE = re.compile("|".join([*_NAME_TITLES, *_ID_TITLES]).replace("?P<language>", ""))
+_URI = re.compile(r"<?[A-Za-z][\w+.-]*:[^\s,;]+")
+
+
+class _Column(NamedTuple):
+    title: str  # the first cell, if the table turns out to have no header
+    cells: list[str | list[str]]
+
+    def matched(self, pattern: str) -> re.Match[str] | None:
+        return re.fullmatch(pattern, plain_name(self.title))
+
+    def language(self, pattern: str) -> str:
+        found = self.matched(pattern)
+        letters = (found and found.groupdict().get("language")) or ""
+        return f"{letters[:2]}-{letters[2:]}".strip("-")
+
+    def texts(self) -> list[str]:
+        return [cell if isinstance(cell, str) else ", ".join(cell) for cell in self.cells]
+
+
+class _EveryColumn(Columns):
+    """The first row with two cells starts the table. Whether it is a header is settled afterwards."""
+
+    def find(self, header: Sequence[str]) -> dict[str, int]:
+        return {str(at): at for at in range(len(header))}
+
+    def missing(self, header: Sequence[str]) -> list[str]:
+        return ["name"] if sum(bool(cell.strip()) for cell in header) < 2 else []
+
+    def checked(self, path: StrPath, header: Sequence[str]) -> dict[str, int]:
+        if self.missing(header):
+            raise WikicastError(f"{path}: this table needs two columns: the label or URI, and its name")
+        return self.find(header)
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    return not any(map(_URI.fullmatch, cells[:1])) and any(_TITLE.fullmatch(plain_name(own)) for own in cells)
+
+
+def _tabbed_rows(path: StrPath, encoding: str | None) -> bool:
+    """Annif's TSV has no header, rows of two cells or three, and names that may hold any other separator."""
+    if is_workbook(path) or ".parquet" in str(path).lower():
+        return False
+    lines = (line for _, line in islice(numbered_lines(path, encoding), HEADER_WITHIN_ROWS))
+    first = next((line for line in lines if "\t" in line.strip() or _is_header(split_header(line)[0])), "")
+    return bool(_URI.fullmatch(first.split("\t")[0].strip('" '))) and "\t" in first
+
+
+def _columns(path: StrPath, encoding: str | None) -> tuple[list[_Column], bool]:
+    """The columns, and whether their titles may be a row like the others."""
+    header = ("uri", "name", "notation", *"abcdefg") if _tabbed_rows(path, encoding) else None
+    columns: dict[str, _Column] = {}
+    done = 0
+    for rows in read_table(path, _EveryColumn({}), header=header, encoding=encoding):
+        for key, title in rows.titles.items():
+            columns.setdefault(key, _Column(clean_label(title), [""] * done)).cells.extend(
+                list(map(clean_label, cell)) if isinstance(cell, list) else clean_label(str(cell or ""))
+                for cell in (rows[key] if rows[key].type.num_fields else rows.text(key)).to_pylist()
+            )
+        done += len(rows)
+    return list(columns.values()), not header
+
+
+def _wordiness(column: _Column) -> int:
+    """2 for words, 1 for codes such as QA1, and 0 for numbers."""
+    cells = [cell for cell in column.texts() if any(map(str.isalpha, cell))]
+    codes = sum(cell.isupper() or "://" in cell or bool(re.fullmatch(r"\S*\d\S*", cell)) for cell in cells)
+    return bool(cells) + (2 * codes < len(cells))
+
+
+def _titled(columns: Sequence[_Column], patterns: Sequence[str]) -> list[tuple[_Column, str]]:
+    """Each column once, under the best pattern that its title fits, with its language."""
+    found: dict[int, tuple[_Column, str]] = {}
+    for pattern in patterns:
+        for at, column in enumerate(columns):
+            if column.matched(pattern):
+                found.setdefault(at, (column, column.language(pattern)))
+    return list(found.values())
+
+
+def _keys(columns: list[_Column], labels: Collection[str]) -> _Column:
+    """The column that holds most of `labels`, whatever it is called; else by its title, or else the first."""
+    if labels:
+        return max(columns, key=lambda column: len({column.title, *column.texts()}.intersection(labels)))
+    filled = [column for column, _ in _titled(columns, _ID_TITLES) if any(column.cells)]
+    return (filled or [column for column in columns if any(column.cells)] or columns)[0]
+
+
+def _starts_with_a_concept(columns: list[_Column], keys: _Column, labels: Collection[str]) -> bool:
+    """Under a title that we do not know, ids have digits or colons and the title has none."""
+    if keys.title in labels:
+        return True
+    coded = [bool(re.search(r"[\d:]", key)) for key in (keys.title, *keys.texts()[:100]) if key]
+    return coded[0] or not (_is_header([column.title for column in columns]) or all(coded[1:]))
+
+
+def _items(cell: str | list[str]) -> list[str]:
+    items = certain_items(cell)
+    return list(filter(None, map(clean_label, re.split("[|;]", str(cell)) if items is None else items)))
+
+
+def read_vocabulary_table(path: StrPath, encoding: str | None, labels: Collection[str] = ()) -> Concepts:
+    """A row with no name is deprecated, as in Annif's files. Several rows with one id are one concept."""
+    columns, is_doubtful = _columns(path, encoding)
+    if not columns:
+        raise WikicastError(f"{path}: this table has no rows below its first; give a row for each concept")
+    keys = _keys(columns, labels)
+    if is_doubtful and _starts_with_a_concept(columns, keys, labels):
+        at = columns.index(keys)
+        columns = [_Column("", [column.title, *column.cells]) for column in columns]
+        keys = columns[at]
+    others = [column for column in columns if column is not keys]
+    worded = sorted(filter(_wordiness, others), key=_wordiness, reverse=True)[:1]
+    names = _titled(others, _NAME_TITLES) or [(column, "") for column in worded]
+    if not names:
+        raise WikicastError(f"{path}: no column holds names; call one 'name', or 'label_en' for a language")
+    # A title or a description names a concept only for want of a name.
+    names = [own for own in names if not own[0].matched("title|description")] + [
+        (_where_nameless(column, names[:at]), language)
+        for at, (column, language) in enumerate(names)
+        if column.matched("title|description")
+    ]
+    if not keys.title and len(others) > 1 and others[0] is names[0][0]:
+        others[1] = others[1]._replace(title="notation")
+
+    said, ids = Statements(path), keys.texts()
+    chosen = np.array([said.number(id) for id in dict.fromkeys(ids) if id], int)
+    for rank, (column, language) in enumerate(names):
+        for id, name in zip(ids, column.texts(), strict=True):
+            said.text(id, rank, name, language)
+    named = said.texts()["owner"].to_numpy()
+    for relation, pattern in _OTHER_TITLES.items():
+        for column, language in _titled(others, [pattern]):
+            for id, cell in zip(ids, column.cells, strict=True):
+                if cell:
+                    _note(said, relation, id, cell, language)
+    deprecated = [
+        np.setdiff1d(chosen, named),
+        said.links("deprecated")[:, 0],
+        said.links("replaced_by")[:, 0],
+    ]
+    said.add_links("related", said.links("related")[:, ::-1])
+    return said.concepts(chosen, np.concatenate(deprecated), said.texts())
+
+
+def _where_nameless(column: _Column, better: list[tuple[_Column, str]]) -> _Column:
+    rows = zip(column.cells, *(own.cells for own, _ in better), strict=True)
+    return column._replace(cells=["" if any(names) else cell for cell, *names in rows])
+
+
+def _note(said: Statements, relation: str, id: str, cell: str | list[str], language: str) -> None:
+    if relation == "deprecated":
+        if str(cell).lower() not in NO:
+            said.link(relation, id, id)
+    elif relation == "notations":
+        # A notation may hold any mark.
+        for notation in cell if isinstance(cell, list) else [cell]:
+            said.text(id, NOTATION, notation)
+    else:
+        for item in _items(cell):
+            if relation == "alternative":
+                said.text(id, ALTERNATIVE, item, language)
+            else:
+                said.link(relation, id, item)

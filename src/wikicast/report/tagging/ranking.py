@@ -1,0 +1,43 @@
+"""The section of the tagging report on the order of the suggestions."""
+
+from wikicast.report.components.formats import count, decimal, percent
+from wikicast.report.components.page import Section
+from wikicast.report.components.table import Cells, Column, meter, table_of
+from wikicast.report.tagging.results import Results
+from wikicast.tagging.evaluate.ranking import DEPTH, FREQUENCIES
+
+_FEW = 5
+_RARE = FREQUENCIES["rarely"]
+_GROUPS = {"never": "Never", "rarely": f"Rarely (1 to {_RARE})", "often": f"Often ({_RARE + 1} or more)"}
+
+
+def ranking_section(results: Results) -> Section:
+    ranking, noun = results.metrics.ranking, results.noun
+    if not ranking.documents:
+        return Section("Suggestions in order", [f"No scored {noun} has a label to find."])
+    summary = (
+        f"The first suggestion is right for {percent(ranking.precision[1])} of the {noun}s. "
+        f"On average the best {_FEW} hold {percent(ranking.recall[_FEW])} of a {noun}'s labels, "
+        f"and the best {DEPTH} hold {percent(ranking.recall[DEPTH])}."
+    )
+    by_cut: Cells[int] = {
+        Column("Best k", count): lambda k: k,
+        Column("nDCG", decimal): lambda k: meter(ranking.ndcg[k], decimal),
+        Column("Precision", percent): lambda k: ranking.precision[k],
+        Column("Recall", percent): lambda k: ranking.recall[k],
+        Column("F1", decimal): lambda k: ranking.f1[k],
+    }
+    cuts_note = "nDCG is 1 when all the right labels come first, and falls the further down they are."
+    groups = {_GROUPS[name]: group for name, group in ranking.by_frequency.items() if group.documents}
+    by_group: Cells[str] = {
+        Column("Seen in training"): lambda name: name,
+        Column("Labels to find", count): lambda name: groups[name].assignments,
+        Column(f"Recall at {_FEW}", percent): lambda name: meter(groups[name].recall[_FEW]),
+        Column(f"Recall at {DEPTH}", percent): lambda name: groups[name].recall[DEPTH],
+        Column(f"nDCG at {DEPTH}", decimal): lambda name: groups[name].ndcg[DEPTH],
+    }
+    groups_note = f"Each row scores the same suggestions, against just those true labels of a {noun}."
+    blocks = [summary, table_of("Among the best k", ranking.ndcg, by_cut, note=cuts_note)]
+    if len(groups) > 1:
+        blocks.append(table_of("By how often a label was seen", groups, by_group, note=groups_note))
+    return Section("Suggestions in order", blocks)
