@@ -1,6 +1,6 @@
 """What each kind of member is worth to `blend`, on histories that the prior never saw.
 
-python benchmarks/ablation.py FOLDER [--minutes 5]
+python benchmarks/ablation.py FOLDER [--prior none] [--minutes 5]
 
 Each history's errors are kept in FOLDER, so a run that is out of time goes on where the last one stopped.
 """
@@ -23,7 +23,7 @@ from wikicast.stats.bootstrap import resample
 PLACES = (0.2, 0.55, 0.9)  # of a history's cutoffs, among those that it allows
 FEWEST_EDITORS, FEWEST_DAYS = 30, 450
 EVERY_KIND = {"trees": 200, "boosters": 4, "smooth_models": 4}
-DEFAULT = "smooth"
+DEFAULT = "smooth, trees"
 VARIANTS = {
     "smooth": (["smooth"], {}),
     "smooth, trees": (["smooth", "trees"], {}),
@@ -55,41 +55,39 @@ def errors(path, cutoff, actual, prior):
         kept = [candidate for candidate in pool if candidate.member.kind in kinds]
         settings = forecaster.settings.forecast.pick("weights", "shrinkage") | changes
         ensemble = solve_model(matrix, kept, timeline, model.reading, **settings).ensemble
-        yield f"prior {prior}: {name}", rmsle(np.expm1(np.maximum(ensemble.log_edits(inputs), 0)), truth)
+        yield name, rmsle(np.expm1(np.maximum(ensemble.log_edits(inputs), 0)), truth)
     if matrix.has_prior:
-        yield f"prior {prior}: alone", rmsle(np.expm1(inputs.level), truth)
-        yield "lightgbm", rmsle(lightgbm_baseline(matrix, inputs, 0), truth)
+        yield "the prior alone", rmsle(np.expm1(inputs.level), truth)
+    yield "lightgbm", rmsle(lightgbm_baseline(matrix, inputs, 0), truth)
 
 
-def measure(path):
+def measure(path, prior):
     edits = human_edits(path)
-    for number, cutoff in enumerate(cutoffs(edits)):
+    for cutoff in cutoffs(edits):
         actual = actual_edits(edits, cutoff)
-        case = {"history": path.stem, "editors": len(actual), **dict(errors(path, cutoff, actual, "shipped"))}
-        yield case | (dict(errors(path, cutoff, actual, "none")) if number == 1 else {})
+        yield {"history": path.stem, "editors": len(actual), **dict(errors(path, cutoff, actual, prior))}
 
 
 def worst_tenth(ratios):
     return geometric_mean(np.sort(ratios)[-len(ratios) // 10 :])
 
 
-def report(cases, prior):
+def report(cases):
     """Intervals are 95%, from resampling histories, for the difference from the default."""
-    cases = cases.dropna(subset=f"prior {prior}: {DEFAULT}")
-    ratios = cases.filter(like=f"prior {prior}").div(cases["lightgbm"], axis=0)
+    ratios = cases.drop(columns=["history", "editors", "lightgbm"]).div(cases["lightgbm"], axis=0)
     history, names = pd.factorize(cases["history"])
     table = pd.DataFrame({"worst": ratios.max()})
     for score in (geometric_mean, worst_tenth):
 
         def gaps(draws, score=score):
             scores = ratios.loc[ratios.index.repeat(draws[history])].apply(score)
-            return scores - scores[f"prior {prior}: {DEFAULT}"]
+            return scores - scores[DEFAULT]
 
         table[score.__name__] = ratios.apply(score)
         ends = np.quantile(resample(gaps, len(names), 400, 0), [0.025, 0.975], axis=1)
         table[f"{score.__name__} gap"] = [f"{low:+.3f} to {high:+.3f}" for low, high in ends.T]
     table["largest tenth"] = ratios[cases["editors"] >= cases["editors"].quantile(0.9)].apply(geometric_mean)
-    print(f"\nRMSLE over the tuned LightGBM's: {len(cases)} cases from {len(names)} histories")
+    print(f"RMSLE over the tuned LightGBM's: {len(cases)} cases from {len(names)} histories")
     print(f"{cases['editors'].min()} to {cases['editors'].max()} editors\n{table.round(4).to_string()}")
 
 
@@ -97,15 +95,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--minutes", type=float, default=np.inf, help="start no history after this long")
+    parser.add_argument("--prior", choices=["shipped", "none"], default="shipped")
     options, start = parser.parse_args(), time.monotonic()
-    options.folder.mkdir(parents=True, exist_ok=True)
+    folder = options.folder / options.prior
+    folder.mkdir(parents=True, exist_ok=True)
     for path in sorted(HISTORIES.glob("more/*.parquet")):
-        kept = options.folder / f"{path.stem}.json"
+        kept = folder / f"{path.stem}.json"
         if not kept.exists() and time.monotonic() - start < 60 * options.minutes:
-            pd.DataFrame(measure(path)).to_json(kept)
-    cases = pd.concat(map(pd.read_json, sorted(options.folder.glob("*.json"))), ignore_index=True)
-    for prior in ("shipped", "none"):
-        report(cases, prior)
+            pd.DataFrame(measure(path, options.prior)).to_json(kept)
+    cases = pd.concat(map(pd.read_json, sorted(folder.glob("*.json"))), ignore_index=True)
+    report(cases)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ def forecast(case, settings):
     assert prior is None or path.name not in prior.network.sources, case
     table, actual = forecaster.predict().set_index("user"), actual_edits(human_edits(path), case.cutoff)
     assert len(table) == case.editors and set(table.index) == set(actual.index), case
-    return table.assign(actual=actual)
+    return table.assign(actual=actual, cutoff=case.Index)
 
 
 def main():
@@ -40,7 +40,7 @@ def main():
         for peer in ("lightgbm_tuned", "herring_peer"):
             ratios = cases[method] / cases[peer]
             print(f"{method} / {peer}: {geometric_mean(ratios):.3f}, worst {ratios.max():.3f}")
-        print(calibration(pd.concat(tables[method])), flush=True)
+        print(calibration(pd.concat(tables[method])).model_dump(exclude={"deciles"}), flush=True)
     print(cases[["editors", *options.methods, "lightgbm_tuned", "herring_peer"]].round(4).to_string())
 
 

@@ -36,8 +36,8 @@ forecast:
   offsets_per_job: 8  # 1 gives every offset its own job; never changes a result
   max_samples: 3000000  # more training samples than this are thinned at random
   quitter_share: null  # bias correction: the share of quitters to train on, or auto to match `editors`
-  trees: null  # random trees; null is none for blend, and 200 for herring (3000 at full size)
-  trees_per_job: 100  # 1 gives every tree its own job; never changes a result
+  trees: 200  # random trees; herring at full size has 3000
+  trees_per_job: 200  # 1 gives every tree its own job; never changes a result
   boosters: 0  # blend: LightGBM models
   smooth_models: 4  # blend: softplus regressions
   prior: shipped  # blend: what other communities teach; a file from `wikicast prior`, or none

@@ -103,7 +103,7 @@ def test_a_backtest_is_the_forecast_that_would_have_been_made():
         ({"horizon": 30}, "unknown key 'horizon'; the nearest valid key is 'horizon_days'"),
         ({"offsets": 0}, "offsets: input should be greater than or equal to 1, not 0"),
         ({"method": "herring", "trees": 0}, "with no prior and no member"),
-        ({"prior": "none", "smooth_models": 0}, "with no prior and no member"),
+        ({"prior": "none", "trees": 0, "smooth_models": 0}, "with no prior and no member"),
         ({"cutoff": "soon"}, "cutoff: 'soon' is not a date"),
     ],
 )
@@ -128,9 +128,9 @@ def test_a_forecaster_fetches_a_url_once_and_checks_it_as_the_config_does(tmp_pa
 @pytest.mark.parametrize(
     ("settings", "kinds"),
     [
-        ({}, {"smooth": 4}),
+        ({}, {"trees": 200, "smooth": 4}),
         ({"trees": 3, "boosters": 1}, {"trees": 3, "boosters": 1, "smooth": 4}),
-        ({"smooth_models": 0}, {}),
+        ({"trees": 0, "smooth_models": 0}, {}),
         ({"method": "herring", "boosters": 1}, {"trees": 200}),
     ],
 )

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 class Method(NamedTuple):
     kinds: tuple[str, ...]  # of the members that it can have
-    trees: int  # unless the config says
     uses_prior: bool
     published_features_only: bool
     trees_hold_out_editors: bool  # or rows, and then one editor can be on both sides
@@ -15,7 +14,6 @@ class Method(NamedTuple):
 METHODS = {
     "blend": Method(
         kinds=("trees", "boosters", "smooth"),
-        trees=0,
         uses_prior=True,
         published_features_only=False,
         trees_hold_out_editors=True,
@@ -23,7 +21,6 @@ METHODS = {
     ),
     "herring": Method(
         kinds=("trees",),
-        trees=200,
         uses_prior=False,
         published_features_only=True,
         trees_hold_out_editors=False,

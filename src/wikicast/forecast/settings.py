@@ -33,14 +33,9 @@ class ForecastSettings(Settings):
     quitter_share: Annotated[float | Literal["auto"] | None, BeforeValidator(_share)] = Field(
         None, description="bias correction: the share of quitters to train on, or auto to match `editors`"
     )
-    trees: int | None = Field(
-        None,
-        ge=0,
-        le=100_000,
-        description="random trees; null is none for blend, and 200 for herring (3000 at full size)",
-    )
+    trees: int = Field(200, ge=0, le=100_000, description="random trees; herring at full size has 3000")
     trees_per_job: int = Field(
-        100, ge=1, description="1 gives every tree its own job; never changes a result"
+        200, ge=1, description="1 gives every tree its own job; never changes a result"
     )
     boosters: int = Field(0, ge=0, le=500, description="blend: LightGBM models")
     smooth_models: int = Field(4, ge=0, le=500, description="blend: softplus regressions")
@@ -85,8 +80,7 @@ class ForecastSettings(Settings):
         return [step * (number + 1) for number in range(self.backtests)]
 
     def members(self) -> dict[str, int]:
-        trees = METHODS[self.method].trees if self.trees is None else self.trees
-        counts = {"trees": trees, "boosters": self.boosters, "smooth": self.smooth_models}
+        counts = {"trees": self.trees, "boosters": self.boosters, "smooth": self.smooth_models}
         return {kind: counts[kind] for kind in METHODS[self.method].kinds}
 
     def member_batches(self) -> list[str]:

@@ -1,13 +1,14 @@
 """Permutation importance: the rise in mean squared log error when features are shuffled among the samples."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from wikicast.forecast.combine.ensemble import Ensemble
 from wikicast.forecast.features.definition import FAMILIES, PUBLISHED
-from wikicast.forecast.features.encoding import Inputs, with_prior
+from wikicast.forecast.features.encoding import Encoder, Inputs, with_prior
 from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.features.smooth_inputs import NAMES
 from wikicast.forecast.members.base import Candidate
@@ -17,17 +18,13 @@ from wikicast.runtime.jobs import progress
 FEWEST_ROWS, ROW_SHARE = 2500, 0.01
 
 
-def _shifts(ensemble: Ensemble, inputs: Inputs, columns: Sequence[str], order: np.ndarray) -> np.ndarray:
-    """How each member's forecasts (members x rows) move when `columns` are put in another `order`."""
-    bin_rows = np.flatnonzero(np.isin(ensemble.encoder.columns, columns)).tolist()
+def _shuffled(encoder: Encoder, inputs: Inputs, columns: Sequence[str], order: np.ndarray) -> Inputs:
+    """The inputs with `columns` in another `order`."""
+    bin_rows = np.flatnonzero(np.isin(encoder.columns, columns))
     smooth_rows = np.flatnonzero(np.isin(NAMES, columns))
     bins, smooth = inputs.bins.copy(), inputs.smooth.copy()
     bins[bin_rows], smooth[smooth_rows] = bins[bin_rows][:, order], smooth[smooth_rows][:, order]
-    shuffled = Inputs(bins, smooth, inputs.logit, inputs.level)
-    if len(smooth_rows):
-        shuffled = with_prior(bins, smooth, ensemble.encoder.prior)
-    parts = (member.predictor.reading(bin_rows) for member in ensemble.members)
-    return np.array([part.predict(shuffled) - part.predict(inputs) for part in parts])
+    return with_prior(bins, smooth, encoder.prior) if len(smooth_rows) else replace(inputs, bins=bins)
 
 
 def permutation_importance(
@@ -49,14 +46,17 @@ def permutation_importance(
         mixing = np.eye(len(scored))
     else:
         scored, mixing = np.ones((1, len(rows)), bool), ensemble.weights[None]
-    errors = mixing @ [member.predictor.predict(inputs) for member in ensemble.members] - matrix.target[rows]
+
+    def error(given: Inputs) -> float:
+        forecasts = mixing @ [member.predictor.predict(given) for member in ensemble.members]
+        squares = (forecasts - matrix.target[rows]) ** 2 * scored
+        return float(np.mean(squares.sum(axis=1) / np.maximum(scored.sum(axis=1), 1)))
 
     def rise(columns: Sequence[str]) -> float:
-        if not set(columns) & set(ensemble.encoder.columns):
-            return 0.0
-        change = (errors + mixing @ _shifts(ensemble, inputs, columns, order)) ** 2 - errors**2
-        return float(np.mean((change * scored).sum(axis=1) / np.maximum(scored.sum(axis=1), 1)))
+        varies = set(columns) & set(ensemble.encoder.columns)
+        return error(_shuffled(ensemble.encoder, inputs, columns, order)) - least if varies else 0.0
 
+    least = error(inputs)
     groups = [(family.name, "", family.columns) for family in families]
     groups += [(family.name, column, (column,)) for family in families for column in family.columns]
     records = [

@@ -22,9 +22,6 @@ class Predictor(Protocol):
     def predict(self, inputs: Inputs) -> np.ndarray:
         """log1p(edits)."""
 
-    def reading(self, bin_rows: Sequence[int]) -> Self:
-        """The part of it that a change to those rows of the bins, or to the smooth inputs, can move."""
-
     def is_sound(self, bin_rows: int) -> bool:
         """Whether it can be applied to that many rows of bins."""
 

@@ -3,6 +3,7 @@
 import importlib
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 
@@ -41,5 +42,6 @@ def load_pool(folders: Sequence[StrPath], rows: int) -> list[Candidate]:
     return [
         Candidate(member, partial(np.fromfile, Path(folder, _HELD_OUT), "<f2", rows, offset=2 * rows * at))
         for folder in folders
-        for at, member in enumerate(storage.load(Path(folder, _MEMBERS)))
+        # Mapping is quicker than unzipping, and the copy lets go of the file.
+        for at, member in enumerate(deepcopy(storage.load(Path(folder, _MEMBERS), mapped=True)))
     ]

@@ -1,8 +1,6 @@
 """Trees on binned features, as plain arrays: what `trees` and `boosters` become."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -43,29 +41,23 @@ class BinnedForest:
         _add_trees(out, *map(frozen, arrays))
         return out
 
-    @cached_property
-    def _root_of_node(self) -> np.ndarray:
-        return np.repeat(self.roots, np.diff(self.roots, append=len(self.value)))
-
-    def reading(self, bin_rows: Sequence[int]) -> Self:
-        return replace(self, roots=np.unique(self._root_of_node[np.isin(self.feature, bin_rows)]))
-
     def is_sound(self, bin_rows: int) -> bool:
         """Whether the kernel, which checks no index, would stay inside the arrays and end."""
         nodes = len(self.value)
+        sizes = np.diff(self.roots, append=nodes)
         kinds = [
             (array.dtype.name, array.shape) for array in (self.feature, self.cut, self.child, self.value)
         ]
         if kinds != [(kind, (nodes,)) for kind in ("int16", "uint8", "uint32", "float32")]:
             return False
-        if self.roots.dtype != np.int64 or self.roots[0] or (np.diff(self.roots, append=nodes) <= 0).any():
+        if self.roots.dtype != np.int64 or self.roots[0] or (sizes <= 0).any():
             return False
-        inner = np.flatnonzero(self.feature != LEAF)
-        left, root = (self._root_of_node + self.child)[inner], self._root_of_node[inner]
+        inner, root_of = np.flatnonzero(self.feature != LEAF), np.repeat(self.roots, sizes)
+        left, root = (root_of + self.child)[inner], root_of[inner]
         return bool(
             ((self.feature >= LEAF) & (self.feature < bin_rows)).all()
             and ((left > inner) & (left + 1 < nodes)).all()
-            and (self._root_of_node[left + 1] == root).all()
+            and (root_of[left + 1] == root).all()
         )
 
 

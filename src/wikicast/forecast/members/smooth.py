@@ -34,9 +34,6 @@ class Softplus:
         slopes, intercept = np.split(self.coefficients.astype(np.float32), [-1])
         return softplus(inputs.logit + np.einsum("i,ij->j", slopes, inputs.smooth) + intercept)
 
-    def reading(self, bin_rows: Sequence[int]) -> Self:
-        return self
-
     def is_sound(self, bin_rows: int) -> bool:
         return self.coefficients.shape == (len(NAMES) + 1,)
 
