@@ -1,6 +1,6 @@
 """The outlook's accuracy on the real histories, and its time and memory on a simulated community.
 
-python benchmarks/outlook.py cases | others | scale [--editors 1000000]
+python benchmarks/outlook.py cases | others | scale
 
 `cases` scores those of outlook-cases.csv beside their peers. `others` scores every other month, at its start
 and at one point within it. Each history is forecast by shipped coefficients that never saw it.
@@ -11,12 +11,14 @@ import tempfile
 import time
 import tracemalloc
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from histories import HISTORIES, geometric_mean, human_edits
 
+from wikicast.forecast.api import read_timeline
 from wikicast.forecast.community.monthly import monthly_table
 from wikicast.forecast.community.outlook import look_ahead, outlooks
 from wikicast.forecast.community.outlook_coefficients import shipped
@@ -139,7 +141,11 @@ def score_others():
             made = outlooks(signals, coefficients)
             places = counted.index.get_indexer(pd.to_datetime(signals.origin, unit="s").to_period("M"))
             for origin, at in enumerate(places):
-                if 1 < at < len(table) - 12 and counted.index[at] not in taken:
+                if (
+                    np.isfinite(made.last[origin, 0])
+                    and at < len(table) - 12
+                    and counted.index[at] not in taken
+                ):
                     months, year = ([end[origin] for end in band] for band in (made.months, made.year))
                     year = np.round(np.divide(year, 12), 2)
                     row = scores(table[:at], table[at : at + 12], months, year, made.p_growth[origin])
@@ -153,41 +159,36 @@ def score_others():
 
 def cost(work):
     """CPU seconds, and the peak of memory allocated in MB."""
+    tracemalloc.start()
     start = time.process_time()
     work()
-    seconds = time.process_time() - start
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1] / 2**20
+    seconds, peak = time.process_time() - start, tracemalloc.get_traced_memory()[1] / 2**20
     tracemalloc.stop()
     return seconds, peak
 
 
-def measure_scale(editors):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "edits.parquet")
-        write_simulated(path, Path(folder, "blocks.csv"), editors)
-        edits = human_edits(path)
-        with ingested(path) as timeline_at:
-            timeline = timeline_at(edits["timestamp"].max())
-    ours, peer = cost(lambda: (monthly_table(timeline), look_ahead(timeline))), cost(lambda: truth(edits))
+def measure_copies(community, copies):
+    sizes, times = np.tile(np.diff(community.starts), copies), np.tile(community.times, copies)
+    timeline = replace(community, starts=np.r_[0, sizes.cumsum()], times=times)
+    ours = cost(lambda: (monthly_table(timeline), look_ahead(timeline)))
+    edits = pd.DataFrame({"user": np.arange(len(sizes)).repeat(sizes), "timestamp": times.view("M8[s]")})
+    peer = cost(lambda: truth(edits))
     print(
-        f"simulated, {editors:,} editors and {len(edits):,} edits: {ours[0]:.1f} s and {ours[1]:,.0f} MB; "
+        f"simulated, {len(sizes):,} editors and {len(times):,} edits: {ours[0]:.1f} s and {ours[1]:,.0f} MB; "
         f"{ours[0] / peer[0]:.2f} and {ours[1] / peer[1]:.2f} of what pandas takes to count the four measures"
     )
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["cases", "others", "scale"])
-    parser.add_argument("--editors", type=int, nargs="+", default=[100_000, 1_000_000])
-    options = parser.parse_args()
-    if options.part == "scale":
-        for editors in options.editors:
-            measure_scale(editors)
-    else:
-        (score_cases if options.part == "cases" else score_others)()
+def measure_scale():
+    with tempfile.TemporaryDirectory() as folder:
+        write_simulated(Path(folder, "edits.parquet"), Path(folder, "blocks.csv"), 10_000)
+        community = read_timeline(Path(folder, "edits.parquet"))
+    for copies in (10, 100):
+        measure_copies(community, copies)
 
 
 if __name__ == "__main__":
-    main()
+    parts = {"cases": score_cases, "others": score_others, "scale": measure_scale}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parts[parser.parse_args().part]()
