@@ -53,7 +53,7 @@ rule read_train:
     """Read the documents to learn from; set aside those held out or without labels."""
     input:
         sources=train_sources,
-        vocabulary=ancient(parsed_vocabulary),
+        vocabulary=vocabulary_if(reads_labels_anew, "reading/labels.json"),
         arff_labels=arff_labels,
     output:
         table="<results>/tags/{corpus}/train.parquet",
@@ -73,7 +73,6 @@ rule read_train:
     params:
         code=code_of("corpus/read_train", "corpus/readers/*.json"),
         files=stamp_of(within(train_sources), arff_labels),
-        edition=edition(edition_for_labels, "reading/labels.json"),
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
         seed=lambda w: SEED if CORPORA[w.corpus].test_share else 0,

@@ -1,8 +1,7 @@
 # A vocabulary, or a table of names -> concept tables.
-# Training takes the vocabulary as an ancient input, and reruns only for an edition with something to learn.
 
 from wikicast.corpus.settings import exclusion_file
-from wikicast.corpus.vocabulary.editions import edition_for_labels, edition_for_names
+from wikicast.corpus.vocabulary.editions import adds_names, reads_labels_anew
 
 
 def named_in(setting):
@@ -24,15 +23,20 @@ def concepts_of(wildcards):
     return rules.list_concepts.output.concepts if corpus.vocabulary or corpus.label_names else []
 
 
-def edition(due, record):
-    """A param that changes when `due` finds news in the vocabulary, against a job's own output."""
+def vocabulary_if(has_news, record):
+    """As an input: the vocabulary, which reruns a job only if it has news against that job's `record`."""
 
-    def param(wildcards):
+    def named(wildcards):
         corpus, folder = CORPORA[wildcards.corpus], SETTINGS.results / "tags" / wildcards.corpus
-        parsed = folder / "reading/vocabulary.parquet"
-        return corpus.vocabulary and due(corpus.vocabulary, corpus.encoding, parsed, folder / record)
+        if not corpus.vocabulary:
+            return []
+        parsed = parsed_vocabulary(wildcards)
+        is_due = has_news(
+            corpus.vocabulary, corpus.encoding, folder / "reading/vocabulary.parquet", folder / record
+        )
+        return parsed if is_due else ancient(parsed)
 
-    return param
+    return named
 
 
 rule read_vocabulary:
@@ -61,7 +65,7 @@ rule read_vocabulary:
 rule list_concepts:
     """List the concepts whose names are learnt from: the vocabulary's live ones, or the named labels."""
     input:
-        vocabulary=ancient(parsed_vocabulary),
+        vocabulary=vocabulary_if(adds_names, "concepts.parquet"),
         label_names=named_in("label_names"),
         train="<results>/tags/{corpus}/train.parquet",
     output:
@@ -74,7 +78,6 @@ rule list_concepts:
     params:
         code=code_of("corpus/list_concepts"),
         files=stamp_of(named_in("label_names")),
-        edition=edition(edition_for_names, "concepts.parquet"),
         encoding=lambda w: CORPORA[w.corpus].encoding,
     script:
         "../../scripts/corpus/list_concepts.py"

@@ -74,6 +74,10 @@ class Concepts:
         """Of the file that these were read from."""
         return (self.table.schema.metadata or {}).get(b"stamp", b"").decode()
 
+    @classmethod
+    def stamp_at(cls, path: StrPath) -> str:
+        return cls(pq.read_schema(path).empty_table()).stamp
+
     def save(self, path: StrPath) -> None:
         with atomic(path) as draft:
             # The bytes must not depend on how the table came about.

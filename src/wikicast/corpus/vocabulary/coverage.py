@@ -55,7 +55,7 @@ class Coverage:
         problems = Counter(match.problem for match in self.matches.values())
         return VocabularyCounts(
             matched=problems[None],
-            replaced=sum(match.replaced for match in self.matches.values()),
+            replaced=sum(match.replaced for match in self.matches.values() if match.id),
             unknown=problems["unknown"],
             ambiguous=problems["ambiguous"],
             deprecated=problems["deprecated"],

@@ -152,7 +152,7 @@ def _match(ids: list[str], successors: dict[str, list[str]]) -> Match:
         frontier = {new for id in frontier for new in successors.get(id, ())} - seen
     if len(live) == 1:
         return Match(live.pop(), replaced=replaced)
-    return Match(None, "ambiguous" if live else "deprecated", tuple(sorted(live)))
+    return Match(None, "ambiguous" if live else "deprecated", tuple(sorted(live)), replaced)
 
 
 def match_labels(concepts: Concepts, labels: Iterable[str]) -> dict[str, Match]:

@@ -30,12 +30,8 @@ _NAME_TITLES = (
     "title",
     "description",
 )
-_ID_TITLES = (
-    "(concept|subject)?(uri|iri|url)",
-    "(concept|subject|label)?(id|identifier)",
-    "code",
-    "notation",
-)
+_ID_TITLES = ("(concept|subject)?(uri|iri|url)", "(concept|subject|label)?(id|identifier)")
+_CODE_TITLES = ("code", "notation")
 _OTHER_TITLES = {
     "alternative": f"((skos)?(alt|alternative|hidden)(label|name)s?|synonyms?){_LANGUAGE}?",
     "notations": "(skos)?notations?|code",
@@ -46,7 +42,7 @@ _OTHER_TITLES = {
     "collections": "collections?|scheme",
     "deprecated": "(owl)?deprecated",
 }
-_TITLE = re.compile("|".join([*_NAME_TITLES, *_ID_TITLES]).replace("?P<language>", ""))
+_TITLE = re.compile("|".join([*_NAME_TITLES, *_ID_TITLES, *_CODE_TITLES]).replace("?P<language>", ""))
 _URI = re.compile(r"<?[A-Za-z][\w+.-]*:[^\s,;]+")
 
 
@@ -130,8 +126,9 @@ def _keys(columns: list[_Column], labels: Collection[str]) -> _Column:
     """The column that holds most of `labels`, whatever it is called; else by its title, or else the first."""
     if labels:
         return max(columns, key=lambda column: len({column.title, *column.texts()}.intersection(labels)))
-    filled = [column for column, _ in _titled(columns, _ID_TITLES) if any(column.cells)]
-    return (filled or [column for column in columns if any(column.cells)] or columns)[0]
+    uris = [column for column in columns[:1] if any(map(_URI.fullmatch, column.texts()[:3]))]
+    by_id, by_code = ([column for column, _ in _titled(columns, own)] for own in (_ID_TITLES, _CODE_TITLES))
+    return next((column for column in (*by_id, *uris, *by_code, *columns) if any(column.cells)), columns[0])
 
 
 def _starts_with_a_concept(columns: list[_Column], keys: _Column, labels: Collection[str]) -> bool:
@@ -172,7 +169,9 @@ def read_vocabulary_table(path: StrPath, encoding: str | None, labels: Collectio
         others[1] = others[1]._replace(title="notation")
 
     said, ids = Statements(path), keys.texts()
-    chosen = np.array([said.number(id) for id in dict.fromkeys(ids) if id], int)
+    # Words alone in a row are a title or a note, and not a concept that has lost its name.
+    rows = zip(ids, *(column.cells for column in others), strict=True)
+    chosen = np.unique([said.number(id) for id, *cells in rows if id and (any(cells) or " " not in id)])
     for rank, (column, language) in enumerate(names):
         for id, name in zip(ids, column.texts(), strict=True):
             said.text(id, rank, name, language)

@@ -116,7 +116,8 @@ class Vocabulary:
         """A name that several concepts share excludes them all. A deprecated one's replacement stays."""
         excluded = set(self.settings.exclude)
         for match in match_labels(self.concepts, self.settings.exclude).values():
-            excluded.update([match.id] if match.id and not match.replaced else match.candidates)
+            if not match.replaced:
+                excluded.update([match.id] if match.id else match.candidates)
         for setting, column in _GROUPS.items():
             for group in getattr(self.settings, setting):
                 excluded.update(self.concepts.table["id"].take(self._members(column, group)).to_pylist())
