@@ -26,14 +26,16 @@ PREFIXES = f"""@prefix : <{X}> . @prefix skos: <http://www.w3.org/2004/02/skos/c
 TURTLE = f"""{PREFIXES}
 :scheme a skos:ConceptScheme ; skos:prefLabel "The scheme" .
 :Place rdfs:subClassOf skos:Concept .
-:rail a skos:Concept ; skos:prefLabel "Bahn"@de, "Rail"@en ; skos:altLabel "Trains"@en ; skos:notation "01.10" ;
-    rdfs:label "01.10 Rail"@en ; skos:narrower :tram ; skos:related :bern ; skos:inScheme :scheme .
+:rail a skos:Concept ; skos:prefLabel "Bahn"@de, "Rail"@en ; skos:altLabel "Trains"@en ;
+    skos:notation "01.10" ; rdfs:label "01.10 Rail"@en ; skos:narrower :tram ;
+    skos:related :bern ; skos:inScheme :scheme .
 :tram a skos:Concept ; skos:prefLabel "Tram"@de-CH ; skos:hiddenLabel "Trams" .
 :bern a :Place ; xl:prefLabel [ xl:literalForm "Bern"@de ] ; xl:altLabel [ xl:literalForm "Berne"@fr ] .
 :bank1 a skos:Concept ; skos:prefLabel "Bank"@en .
 :bank2 a skos:Concept ; skos:prefLabel "Bank"@en ; owl:deprecated false .
 :steam owl:deprecated true ; rdfs:label "Steam"@en ; dct:isReplacedBy :engines .
-:engines a skos:Concept ; owl:deprecated true ; skos:prefLabel "Engines"@en, "Bahn"@de ; dct:isReplacedBy :rail .
+:engines a skos:Concept ; owl:deprecated true ; skos:prefLabel "Engines"@en, "Bahn"@de ;
+    dct:isReplacedBy :rail .
 :split a skos:Concept ; owl:deprecated true ; dct:isReplacedBy :bank1, :bank2 .
 :gone a skos:Concept ; owl:deprecated true ; skos:prefLabel "Gone"@en ; dct:isReplacedBy :gone, :elsewhere .
 :money a skos:Collection ; skos:prefLabel "Money"@en ; skos:member :bank1, :inner .
@@ -131,6 +133,8 @@ def test_too_many_concepts_are_refused(file, monkeypatch):
     [
         ("v.tsv", f'<{X}1>\tTitle\n<{X}2>\tArt, "modern"; new\t07\n<{X}3>\t\n'),
         ("v.txt", f'My subjects\n\n{X}1\tTitle\n{X}2\tArt, "modern"; new\t07\n{X}3\t\t\n'),
+        ("v.tsv", f'\tTitle\t<{X}1>\n07\tArt, "modern"; new\t<{X}2>\n\t\t<{X}3>\n2\t\tTotal\n'),
+        ("v.csv", f'{X}2;"Art, ""modern""; new";07\n{X}1;Title\n{X}3\n'),
         ("v.csv", f'{X}1,Title,\n{X}2,"Art, ""modern""; new",07\n{X}3,,\n'),
         ("v.csv.gz", f'uri,notation,label_en\n{X}1,,Title\n{X}2,07,"Art, ""modern""; new"\n{X}3,,\n'),
         ("v.csv", f'Subjects\n\nName;Notation;URI\nTitle;;{X}1\n"Art, ""modern""; new";07;{X}2\n;;{X}3\n'),

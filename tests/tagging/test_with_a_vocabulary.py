@@ -149,14 +149,14 @@ def test_the_workflow_equals_the_class_and_follows_a_new_edition_without_trainin
     write_documents(tmp_path / "new.jsonl", NEW)
     write_vocabulary(tmp_path / "v.csv")
     corpus = {"train": "train?.jsonl", "predict": "new.jsonl", "vocabulary": "v.csv", "fast": True}
+    corpus |= {"language": "de", "exclude": [NAMES[0]]}
     config, results = {"corpora": {"c": corpus}}, tmp_path / "results/tags/c"
     snakemake(tmp_path, config, "tag")
     assert [one.labels for one in read_tags(results / "tags.jsonl")] == [
-        one.labels for one in Tagger(saved).tag(NEW.texts)
+        one.labels for one in Tagger(saved, exclude=NAMES[0]).tag(NEW.texts)
     ]
 
     newer = write_vocabulary(tmp_path / "v.csv", ["Music"], ["History"])
-    corpus |= {"language": "de", "exclude": [NAMES[0]]}
     rerun = jobs_run(snakemake(tmp_path, config, "tag", JOB_LOG))
     assert sorted(rerun) == ["read_vocabulary", "save_tagger", "tag", "tag_documents"]
     expected = Tagger(saved, vocabulary=newer, exclude=[NAMES[0]]).tag(NEW.texts)

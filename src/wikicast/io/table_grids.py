@@ -103,7 +103,12 @@ def _delimited_records(
 
 
 def read_delimited(
-    path: StrPath, columns: Columns, batch_rows: int, header: Sequence[str] | None, encoding: str | None
+    path: StrPath,
+    columns: Columns,
+    batch_rows: int,
+    header: Sequence[str] | None,
+    encoding: str | None,
+    delimiter: str | None = None,
 ) -> Iterator[Rows]:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     with open_text(path, encoding) as stream:
@@ -111,7 +116,9 @@ def read_delimited(
     if not any(map(str.strip, lines)):
         raise WikicastError(f"{path}: the file is empty")
     options: dict[str, Any]
-    if header:
+    if header and delimiter:
+        skip, options = 0, {"delimiter": delimiter}
+    elif header:
         skip, options = 0, {"delimiter": "\t"} if "\t" in "".join(lines) else split_header(lines[0])[1]
     else:
         skip = _header_row([split_header(line)[0] for line in lines], columns) + 1

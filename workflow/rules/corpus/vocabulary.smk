@@ -14,7 +14,9 @@ def exclusions(wildcards):
 
 
 def parsed_vocabulary(wildcards):
-    return rules.read_vocabulary.output.concepts if CORPORA[wildcards.corpus].vocabulary else []
+    """A path of its own each time: `ancient` would mark the rule's own for every job."""
+    path = f"<results>/tags/{wildcards.corpus}/reading/vocabulary.parquet"
+    return path if CORPORA[wildcards.corpus].vocabulary else []
 
 
 def concepts_of(wildcards):

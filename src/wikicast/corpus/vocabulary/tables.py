@@ -13,9 +13,9 @@ from wikicast.corpus.vocabulary.statements import ALTERNATIVE, NOTATION, Stateme
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.io.streams import numbered_lines
-from wikicast.io.table_grids import HEADER_WITHIN_ROWS, is_workbook, split_header
+from wikicast.io.table_grids import HEADER_WITHIN_ROWS, is_workbook, read_delimited, split_header
 from wikicast.io.table_rows import Columns, plain_name
-from wikicast.io.tables import read_table
+from wikicast.io.tables import BATCH_ROWS, read_table
 
 # Patterns of plain titles, best first. Annif and SKOS exports add the language: label_fi, prefLabel@de.
 _LANGUAGE = "(?P<language>[a-z]{2}([a-z]{2})?)"
@@ -44,6 +44,7 @@ _OTHER_TITLES = {
 }
 _TITLE = re.compile("|".join([*_NAME_TITLES, *_ID_TITLES, *_CODE_TITLES]).replace("?P<language>", ""))
 _URI = re.compile(r"<?[A-Za-z][\w+.-]*:[^\s,;]+")
+_CODE = re.compile(r"(?=\S*[\d:])\S+")
 
 
 class _Column(NamedTuple):
@@ -81,28 +82,38 @@ def _is_header(cells: Sequence[str]) -> bool:
     return not any(map(_URI.fullmatch, cells[:1])) and any(_TITLE.fullmatch(plain_name(own)) for own in cells)
 
 
-def _tabbed_rows(path: StrPath, encoding: str | None) -> bool:
-    """Annif's TSV has no header, rows of two cells or three, and names that may hold any other separator."""
+def _bare_separator(path: StrPath, encoding: str | None) -> str | None:
+    """That of rows with URIs and no header, as in Annif's TSV. They differ in length, and hold any mark."""
     if is_workbook(path) or ".parquet" in str(path).lower():
-        return False
-    lines = (line for _, line in islice(numbered_lines(path, encoding), HEADER_WITHIN_ROWS))
-    first = next((line for line in lines if "\t" in line.strip() or _is_header(split_header(line)[0])), "")
-    return bool(_URI.fullmatch(first.split("\t")[0].strip('" '))) and "\t" in first
+        return None
+    for _, line in islice(numbered_lines(path, encoding), HEADER_WITHIN_ROWS):
+        if "\t" in line.strip() and any(_URI.fullmatch(cell.strip('" ')) for cell in line.split("\t")):
+            return "\t"
+        if start := re.match(rf'"?{_URI.pattern}\s*([\t,;])', line):
+            return start[1]
+        if _is_header(cells := split_header(line)[0]) or len(list(filter(None, cells))) > 1:
+            break
+    return None
 
 
 def _columns(path: StrPath, encoding: str | None) -> tuple[list[_Column], bool]:
     """The columns, and whether their titles may be a row like the others."""
-    header = ("uri", "name", "notation", *"abcdefg") if _tabbed_rows(path, encoding) else None
+    if separator := _bare_separator(path, encoding):
+        batches = read_delimited(path, _EveryColumn({}), BATCH_ROWS, "0123456789", encoding, separator)
+    else:
+        batches = read_table(path, _EveryColumn({}), encoding=encoding)
     columns: dict[str, _Column] = {}
     done = 0
-    for rows in read_table(path, _EveryColumn({}), header=header, encoding=encoding):
+    for rows in batches:
         for key, title in rows.titles.items():
             columns.setdefault(key, _Column(clean_label(title), [""] * done)).cells.extend(
                 list(map(clean_label, cell)) if isinstance(cell, list) else clean_label(str(cell or ""))
                 for cell in (rows[key] if rows[key].type.num_fields else rows.text(key)).to_pylist()
             )
         done += len(rows)
-    return list(columns.values()), not header
+    if separator:
+        return [_Column("", column.cells) for column in columns.values() if any(column.cells)], False
+    return list(columns.values()), True
 
 
 def _wordiness(column: _Column) -> int:
@@ -126,7 +137,8 @@ def _keys(columns: list[_Column], labels: Collection[str]) -> _Column:
     """The column that holds most of `labels`, whatever it is called; else by its title, or else the first."""
     if labels:
         return max(columns, key=lambda column: len({column.title, *column.texts()}.intersection(labels)))
-    uris = [column for column in columns[:1] if any(map(_URI.fullmatch, column.texts()[:3]))]
+    uris = [column for column in columns if any(map(_URI.fullmatch, column.texts()[:10]))]
+    uris = [column for column in uris if not _titled([column], [*_NAME_TITLES, *_OTHER_TITLES.values()])]
     by_id, by_code = ([column for column, _ in _titled(columns, own)] for own in (_ID_TITLES, _CODE_TITLES))
     return next((column for column in (*by_id, *uris, *by_code, *columns) if any(column.cells)), columns[0])
 
@@ -144,6 +156,18 @@ def _items(cell: str | list[str]) -> list[str]:
     return list(filter(None, map(clean_label, re.split("[|;]", str(cell)) if items is None else items)))
 
 
+def _names(path: StrPath, others: list[_Column]) -> list[tuple[_Column, str]]:
+    """Best first, with their languages. A title or a description names a concept only for want of a name."""
+    worded = sorted(filter(_wordiness, others), key=_wordiness, reverse=True)[:1]
+    names = _titled(others, _NAME_TITLES) or [(column, "") for column in worded]
+    if not names:
+        raise WikicastError(f"{path}: no column holds names; call one 'name', or 'label_en' for a language")
+    return [
+        (_where_nameless(column, names[:at]) if column.matched("title|description") else column, language)
+        for at, (column, language) in enumerate(names)
+    ]
+
+
 def read_vocabulary_table(path: StrPath, encoding: str | None, labels: Collection[str] = ()) -> Concepts:
     """A row with no name is deprecated, as in Annif's files. Several rows with one id are one concept."""
     columns, is_doubtful = _columns(path, encoding)
@@ -155,39 +179,27 @@ def read_vocabulary_table(path: StrPath, encoding: str | None, labels: Collectio
         columns = [_Column("", [column.title, *column.cells]) for column in columns]
         keys = columns[at]
     others = [column for column in columns if column is not keys]
-    worded = sorted(filter(_wordiness, others), key=_wordiness, reverse=True)[:1]
-    names = _titled(others, _NAME_TITLES) or [(column, "") for column in worded]
-    if not names:
-        raise WikicastError(f"{path}: no column holds names; call one 'name', or 'label_en' for a language")
-    # A title or a description names a concept only for want of a name.
-    names = [own for own in names if not own[0].matched("title|description")] + [
-        (_where_nameless(column, names[:at]), language)
-        for at, (column, language) in enumerate(names)
-        if column.matched("title|description")
-    ]
-    if not keys.title and len(others) > 1 and others[0] is names[0][0]:
-        others[1] = others[1]._replace(title="notation")
+    names = _names(path, others)
+    unnamed = [column for column in others if column is not names[0][0]]
+    if unnamed and not any(column.title for column in columns):
+        others = [unnamed[0]._replace(title="notation")]
 
     said, ids = Statements(path), keys.texts()
-    # Words alone in a row are a title or a note, and not a concept that has lost its name.
-    rows = zip(ids, *(column.cells for column in others), strict=True)
-    chosen = np.unique([said.number(id) for id, *cells in rows if id and (any(cells) or " " not in id)])
     for rank, (column, language) in enumerate(names):
         for id, name in zip(ids, column.texts(), strict=True):
-            said.text(id, rank, name, language)
-    named = said.texts()["owner"].to_numpy()
+            said.text(id, rank, name if id else "", language)
+    named = np.arange(len(said.numbers))
+    # Other words without a name are a title, a note or a total.
+    coded = np.array([said.number(id) for id in ids if _CODE.fullmatch(id)], int)
     for relation, pattern in _OTHER_TITLES.items():
         for column, language in _titled(others, [pattern]):
             for id, cell in zip(ids, column.cells, strict=True):
-                if cell:
+                if id and cell:
                     _note(said, relation, id, cell, language)
-    deprecated = [
-        np.setdiff1d(chosen, named),
-        said.links("deprecated")[:, 0],
-        said.links("replaced_by")[:, 0],
-    ]
+    marked = said.links("deprecated")[:, 0], said.links("replaced_by")[:, 0]
+    deprecated = np.concatenate([np.setdiff1d(coded, named), *marked])
     said.add_links("related", said.links("related")[:, ::-1])
-    return said.concepts(chosen, np.concatenate(deprecated), said.texts())
+    return said.concepts(np.union1d(named, deprecated), deprecated, said.texts())
 
 
 def _where_nameless(column: _Column, better: list[tuple[_Column, str]]) -> _Column:
