@@ -98,8 +98,10 @@ class _Search:
         if parts:
             ids = self.concepts.table["id"].combine_chunks()
             keys = pa.array([parts[label][2] if label in parts else None for label in self.open], pa.string())
-            found = self.among(keys, local_names(ids), np.arange(len(ids)), "id")
-            self.keep(own for own in found if parts[own[0]][1].lower() in ids[own[1].row].as_py().lower())
+            hits = self.among(keys, local_names(ids), np.arange(len(ids)), "id")
+            self.keep(
+                (label, hit) for label, hit in hits if parts[label][1].lower() in str(ids[hit.row]).lower()
+            )
 
 
 def local_names(uris: pa.Array) -> pa.Array:

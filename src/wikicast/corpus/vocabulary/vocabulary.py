@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -134,7 +135,7 @@ class Vocabulary:
             return list(labels)
         # Nearly all of a model's labels are live ids, and there may be millions.
         is_old = self.concepts.table["deprecated"].take(self.concepts.rows_of(labels)).fill_null(True)
-        matches = match_labels(self.concepts, (labels[at] for at in np.flatnonzero(is_old.to_numpy())))
+        matches = match_labels(self.concepts, compress(labels, is_old.to_numpy()))
         return [matches[label].id if label in matches else label for label in labels]
 
     def current(self, labels: Sequence[str]) -> list[str | None]:

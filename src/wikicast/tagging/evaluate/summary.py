@@ -80,7 +80,7 @@ def _confusions(labels: Sequence[str], truth: sparse.csr_array, tags: sparse.csr
 
 
 def _uses_by_row(train_labels: LabelLists, rounds: Sequence[Sequence[np.ndarray]]) -> dict[int, Counter[str]]:
-    by_row = {}
+    by_row: dict[int, Counter[str]] = {}
     for learnt, held in rounds:
         uses = Counter(label for row in learnt for label in train_labels[row] or ())
         by_row |= dict(zip(held.tolist(), repeat(uses)))
