@@ -14,8 +14,9 @@ install: .venv/installed
 demo: install
 	$(BIN)/snakemake --cores $(CORES)
 
+# One worker more than cores: the tests of Slurm and of servers mostly wait.
 test: install
-	$(BIN)/pytest --numprocesses $(CORES) --dist loadfile
+	$(BIN)/pytest --numprocesses $$(($(CORES) + 1)) --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

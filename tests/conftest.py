@@ -23,3 +23,8 @@ def browser():
 
     with chromium() as browser:
         yield browser
+
+
+def pytest_collection_modifyitems(items):
+    # The longest wait starts first, so that the other tests run beside it.
+    items.sort(key=lambda item: item.path.name != "test_slurm.py")

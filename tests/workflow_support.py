@@ -5,6 +5,7 @@ from copy import deepcopy
 WIKI = {
     "history": "data/edits.parquet",
     "blocks": "data/blocks.csv",
+    "prior": "data/prior.json",
     "cutoff": "2024-06-01",
     "simulated": True,
 }
@@ -34,7 +35,8 @@ def changed(config, path, value):
     return config
 
 
-EVERYTHING = changed(BOTH_HALVES, "communities.other", WIKI | {"method": "herring", "backtests": 0})
+OTHER = {"method": "herring", "backtests": 0, "bots": "data/bots.txt", "editors": "data/editors.txt"}
+EVERYTHING = changed(BOTH_HALVES, "communities.other", WIKI | OTHER)
 
 
 def assert_same_predictions(folder, reference):

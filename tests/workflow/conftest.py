@@ -7,6 +7,7 @@ from support import snakemake
 from workflow_support import EVERYTHING
 
 from wikicast.corpus.simulate import simulate_documents
+from wikicast.forecast.prior.network import SHIPPED
 from wikicast.history.simulate import write_simulated
 
 
@@ -24,7 +25,10 @@ def reference(tmp_path_factory, worker_id):
             ]
             (folder / "data/train.jsonl").write_text("".join(lines[:200]))
             (folder / "data/new.jsonl").write_text("".join(lines[200:]))
-            snakemake(folder, EVERYTHING)
+            (folder / "data/bots.txt").write_text("Editor 7\n")
+            (folder / "data/editors.txt").write_text("".join(f"Editor {number}\n" for number in range(400)))
+            shutil.copyfile(SHIPPED, folder / "data/prior.json")
+            (folder / "printed.txt").write_text(snakemake(folder, EVERYTHING).stdout)
             (folder / "finished").touch()
     return folder
 

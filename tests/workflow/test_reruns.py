@@ -1,5 +1,6 @@
 """A change reruns what it invalidates, and nothing else."""
 
+import os
 import re
 import shutil
 from collections import Counter
@@ -89,6 +90,24 @@ def test_a_changed_input_file(finished):
         stream.write("Editor 1,2020-01-01,\n")
     jobs, touched = planned(finished, EVERYTHING)
     assert (jobs["read_source"], jobs["apply_model"], touched) == (2, 2, {"news", "wiki", "other"})
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (["edits.parquet", "train.jsonl"], {"read_source": 2, "read_train": 1}),
+        (["blocks.csv", "new.jsonl"], {"read_source": 2, "read_train": 0, "read_predict": 1}),
+        (["bots.txt", "prior.json"], {"read_source": 0, "combine_history": 1, "build_matrix": 3}),
+        (["editors.txt"], {"build_matrix": 0, "apply_model": 1, "summarise_scores": 1}),
+    ],
+)
+def test_an_input_replaced_by_an_older_file_of_the_same_size(finished, files, expected):
+    for name in files:
+        path = finished / "data" / name
+        path.write_bytes(path.read_bytes()[::-1])
+        os.utime(path, (0, 0))
+    jobs, _ = planned(finished, EVERYTHING)
+    assert {rule: jobs[rule] for rule in expected} == expected
 
 
 @pytest.mark.parametrize(
