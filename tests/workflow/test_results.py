@@ -66,7 +66,7 @@ def test_snakemakes_own_report(finished):
 def test_a_run_prints_a_few_lines_that_end_with_the_results(reference):
     lines = (reference / "printed.txt").read_text().splitlines()
     assert len(lines) <= 40 and lines[-2].startswith("news: Simulated data: ")
-    reports = [f"results/{name}/report.html" for name in ("forecast/wiki", "forecast/other", "tags/news")]
+    reports = [f"results/{name}/report.html" for name in ("forecast/other", "forecast/wiki", "tags/news")]
     assert lines[-5::2] == [f"  Open {report} (simulated data)" for report in reports]
     (log,) = (reference / ".snakemake/log").iterdir()
     assert "rule apply_model:" in log.read_text()
