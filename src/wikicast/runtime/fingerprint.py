@@ -12,7 +12,14 @@ from wikicast.io.files import StrPath
 
 _SOURCE = Path(__file__).parents[2]
 # These compute nothing. Settings reach a job through its params.
-_INERT = {"config", "settings", "errors", "files", "fingerprint", "jobs"}
+_INERT = (
+    "settings.py",
+    "wikicast/config.py",
+    "errors.py",
+    "io/files.py",
+    "fingerprint.py",
+    "runtime/jobs.py",
+)
 # The libraries that are not installed under the name that they are imported by.
 _DISTRIBUTIONS = {
     "arff": "liac-arff",
@@ -41,7 +48,7 @@ def _imports(path: Path) -> tuple[set[Path], set[str]]:
     stems = [_SOURCE.joinpath(*name.split(".")) for name in names if name.startswith("wikicast.")]
     candidates = [file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py")]
     libraries = {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"wikicast"}
-    return {file for file in candidates if file.stem not in _INERT and file.is_file()}, libraries
+    return {file for file in candidates if file.is_file() and not any(map(file.match, _INERT))}, libraries
 
 
 @cache
