@@ -1,8 +1,10 @@
 import ast
 import os
 import sys
+import tomllib
 
 import pytest
+from packaging.requirements import Requirement
 from support import ROOT
 
 from wikicast.runtime import fingerprint as digests
@@ -32,7 +34,9 @@ def test_every_library_that_we_import_has_a_version():
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 modules |= {getattr(node, "module", alias.name).split(".")[0] for alias in node.names}
-    assert not [name for name in modules - sys.stdlib_module_names if digests._version(name) is None]
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    modules -= {*sys.stdlib_module_names, *(Requirement(line).name for line in extras["embeddings"])}
+    assert not [name for name in modules if digests._version(name) is None]
 
 
 def test_a_pattern_must_match(script):
