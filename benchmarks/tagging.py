@@ -26,18 +26,17 @@ from threadpoolctl import threadpool_limits
 
 from wikicast import Tagger
 from wikicast.corpus.documents import Documents
-from wikicast.io import storage
 from wikicast.io.files import read_json, write_json
-from wikicast.tagging.combine.voting import tally
 from wikicast.tagging.evaluate.metrics import document_f1, label_matrix, macro_f1, micro_f1
 from wikicast.tagging.members.transformations import label_sets
-from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.ranked import Ranked
 
 SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
+SENTENCE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 OURS = {
     "stack": {},
     "fast": {"fast": True},
+    "embeddings-macro": {"aim": "macro", "embeddings": SENTENCE_MODEL},
     "puurula-read": {"method": "puurula-read"},
     "stack-in-time": {"time_ordered": True},
     "puurula-read-in-time": {"method": "puurula-read", "time_ordered": True},
@@ -71,7 +70,7 @@ class Tables:
         self.known = sorted({label for labels in self.train.labels for label in labels})
 
     def scores(self, tags):
-        labels = sorted({*self.known, *(label for own in self.test.labels for label in own or ())})
+        labels = sorted({label for own in (*self.test.labels, *tags) for label in own or ()})
         pair = label_matrix(self.test.labels, labels), label_matrix(tags, labels)
         each = document_f1(*pair)
         error = each.std() / np.sqrt(len(each))
@@ -82,35 +81,18 @@ def named(ranked, chosen, labels):
     return [[labels[at] for at in row[own]] for row, own in zip(ranked.labels, chosen, strict=True)]
 
 
-def pool_scores(tables, model):
-    """The test F1 of the whole pool's plain vote, and of the member that did best on held-out documents."""
-    members, training = read_json(tables.results / "members.json")["members"], tables.results / "training"
-    members = [member for member in members if member["name"] != "names"]
-    counts, rankings = {"words": model.views["words"].transform(tables.test, None)}, []
-    for member in (storage.load(training / f"members/{member['name'][:3]}.npz") for member in members):
-        if member.view not in counts:
-            view = storage.load(training / f"views/{member.view}.npz")
-            counts[member.view] = view.transform(tables.test, counts["words"])
-        rankings.append(member.rank(counts[member.view]))
-    vote = tally(rankings, np.ones((len(rankings), len(tables.test))), len(model.about.labels))
-    best = rankings[np.argmax([member["score"] for member in members])]
-    return {
-        name: tables.scores(named(ranked, ranked.near_top(), model.about.labels))["mean F1"]
-        for name, ranked in (("plain vote", vote), ("best member", best))
-    } | {"kept": len(model.members)}
-
-
 def ours(folder, corpus):
     seconds, memory = run_workflow(folder, corpus, "model")
-    memory = max(memory, run_workflow(folder, corpus, "tags.jsonl")[1])
+    run_workflow(folder, corpus, "predict.parquet")
     tables = Tables(folder)
     model = Tagger(tables.results / "model").model_
+    tables.test = tables.test.with_labels(model.vocabulary.respelt(tables.test.labels))
     list(model.tag([tables.test.take([0])]))
-    tagging = timed(list, model.tag(Documents.batches(tables.results / "predict.parquet")))[1]
+    tags, tagging = timed(list, model.tag(Documents.batches(tables.results / "predict.parquet")))
     size = sum(path.stat().st_size for path in (tables.results / "model").rglob("*")) / 2**20
-    scores = tables.scores([tagged.labels for tagged in read_tags(tables.results / "tags.jsonl")])
+    scores = tables.scores([tagged.labels for tagged in tags])
     costs = {"train s": seconds, "docs/s": len(tables.test) / tagging, "GB": memory, "model MB": size}
-    return scores | costs | pool_scores(tables, model)
+    return scores | costs | {"kept": len(model.members)}
 
 
 def linear_svc(features, truth, _):
@@ -195,11 +177,13 @@ def main():
     parser.add_argument("name")
     parser.add_argument("train", type=os.path.abspath)
     parser.add_argument("test", type=os.path.abspath, nargs="?")
+    parser.add_argument("--vocabulary", type=os.path.abspath)
     usual = ["stack", "fast", "puurula-read", "tuned-svm", *PEERS]
     parser.add_argument("--systems", nargs="+", default=usual, choices=sorted({*usual, *OURS}))
     given = parser.parse_args()
     work = (given.work / given.name).resolve()
     corpus = {"train": given.train} | ({"predict": given.test} if given.test else {"test_share": 1 / 3})
+    corpus |= {"vocabulary": given.vocabulary} if given.vocabulary else {}
     for system in given.systems:
         if not (work / f"{system}.json").exists():
             with threadpool_limits(1):

@@ -108,7 +108,7 @@ def test_the_workflow_equals_the_class_and_its_model_needs_no_folder(extra, tmp_
     (tmp_path / "all.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     settings = {"embeddings": str(folder), "fast": True, "selection_restarts": 0}
     snakemake(tmp_path, {"corpora": {"c": {"train": "all.jsonl", "predict": "all.jsonl"} | settings}}, "tag")
-    trained = Tagger(**settings).fit(documents.texts, documents.labels)
+    trained = Tagger(**settings | {"embeddings": folder}).fit(documents.texts, documents.labels)
     folder.rename(tmp_path / "gone")
     loaded = Tagger(tmp_path / "results/tags/c/model")
     assert "sentences" in loaded.model_.views

@@ -1,8 +1,9 @@
 """How a tagger is trained."""
 
+from pathlib import PurePath
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from wikicast.runtime.settings import Settings
 from wikicast.tagging.methods import METHODS
@@ -48,6 +49,11 @@ class TaggingSettings(Settings):
     top_share: float = Field(
         0.5, gt=0, lt=1, description="puurula-read: give the labels above this share of the top score"
     )
+
+    @field_validator("embeddings", mode="before")
+    @classmethod
+    def _a_folder_is_its_path(cls, value: object) -> object:
+        return str(value) if isinstance(value, PurePath) else value
 
     @model_validator(mode="after")
     def _fits_the_method(self) -> Self:

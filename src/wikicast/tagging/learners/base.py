@@ -10,10 +10,19 @@ from wikicast.io.storage import storable
 from wikicast.stats.links import sigmoid
 from wikicast.tagging.directions import Directions
 from wikicast.tagging.learners import LEARNER_FILES
-from wikicast.tagging.matrices import Matrix, Packed, dense_product, row_sums
+from wikicast.tagging.matrices import (
+    Matrix,
+    Packed,
+    dense_product,
+    largest_per_row,
+    row_sums,
+    transposed,
+    unit_rows,
+)
 from wikicast.tagging.ranked import Ranked
 
 Link = Literal["sigmoid", "softmax", "identity"]
+_PROFILED = 120  # of a document's features
 
 
 class Task(NamedTuple):
@@ -63,6 +72,12 @@ class Learner(NamedTuple):
 def learner_named(name: str) -> Learner:
     file = import_module(f"wikicast.tagging.learners.{LEARNER_FILES[name]}")
     return getattr(file, name.upper().replace("-", "_"))
+
+
+def profiles_of(task: Task, size: int) -> Matrix:
+    """Classes by features: centroids that keep only their `size` heaviest features."""
+    sums = transposed(task.targets) @ largest_per_row(task.features, _PROFILED)
+    return unit_rows(largest_per_row(sums, size))
 
 
 def probabilities(scores: np.ndarray, link: Link) -> np.ndarray:

@@ -11,9 +11,8 @@ import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import frozen, kernel
-from wikicast.tagging.learners.base import Learner, Range, Task
+from wikicast.tagging.learners.base import Learner, Range, Task, profiles_of
 from wikicast.tagging.learners.kernels import INTERCEPT, dual_epoch
-from wikicast.tagging.learners.neighbours import profiles_of
 from wikicast.tagging.matrices import (
     Matrix,
     Rows,

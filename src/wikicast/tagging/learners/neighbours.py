@@ -3,7 +3,7 @@
 import numpy as np
 
 from wikicast.io.storage import storable
-from wikicast.tagging.learners.base import Learner, Linear, Link, Range, Task
+from wikicast.tagging.learners.base import Learner, Linear, Link, Range, Task, profiles_of
 from wikicast.tagging.matrices import (
     Matrix,
     Packed,
@@ -20,7 +20,6 @@ from wikicast.tagging.ranked import Ranked
 
 # A feature leads only to the documents in which it weighs most, so common words cost little.
 _POSTINGS = 600
-_PROFILED = 120  # of a document's features
 
 
 @storable("Index")
@@ -64,13 +63,6 @@ class Profiles:
     def rank(self, features: Matrix, places: int) -> Ranked:
         nearest = self.index.nearest(features, places)
         return Ranked(nearest.labels, nearest.scores.clip(0, 1) ** 2)
-
-
-def profiles_of(task: Task, size: int) -> Matrix:
-    """Classes by features: centroids that keep only their `size` heaviest features."""
-    return unit_rows(
-        largest_per_row(transposed(task.targets) @ largest_per_row(task.features, _PROFILED), size)
-    )
 
 
 def fit_profiles(task: Task, *, size: float) -> Profiles:

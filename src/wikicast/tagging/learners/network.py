@@ -16,14 +16,15 @@ _NEGATIVES = 256
 
 @storable("Network")
 class Network:
-    inputs: np.ndarray  # float16: the first features, and the constant one, by hidden units
+    inputs: np.ndarray  # the first features, and the constant one, by hidden units
     outputs: np.ndarray  # classes by hidden units
     bias: np.ndarray
     link: Link
+    scales: np.ndarray | float = 1  # of the rows of `inputs`, which are signed bytes; in format 1, float16
 
     @cached_property
     def _inputs(self) -> np.ndarray:
-        return self.inputs.astype(np.float32)
+        return self.inputs.astype(np.float32) * self.scales
 
     def scores(self, features: Matrix) -> np.ndarray:
         scores = np.empty((features.shape[0], len(self.bias)), np.float32)
@@ -66,7 +67,9 @@ def fit_network(
             softmax,
             _NEGATIVES,
         )
-    return Network(inputs.astype(np.float16), outputs, bias, "softmax" if softmax else "sigmoid")
+    scales = np.abs(inputs).max(axis=1, keepdims=True).clip(1e-30) / 127
+    steps = np.rint(inputs / scales).astype(np.int8)
+    return Network(steps, outputs, bias, "softmax" if softmax else "sigmoid", scales)
 
 
 NETWORK = Learner(
