@@ -7,6 +7,7 @@ from serve_support import eventually
 from tagging_support import MARKUP
 
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.serve.access import Access
 from wikicast.serve.subjects import Subjects
 
@@ -102,7 +103,7 @@ def test_a_pasted_text_gets_a_subject_by_its_name_and_is_exported(page, service,
 @pytest.mark.parametrize(("width", "dark"), [(PHONE, True), (DESKTOP, False)])
 def test_long_names_fit_and_markup_stays_text(page, service, monkeypatch, width, dark):
     names = [Concept("Transport", [Name(LONG)], [MARKUP]), Concept("Music", [Name(MARKUP)])]
-    monkeypatch.setattr(service["town"].project, "subjects", Subjects(Concepts.from_rows(names), None))
+    monkeypatch.setattr(service["town"].project, "subjects", Subjects(Vocabulary(Concepts.from_rows(names))))
     page.open("doubtful", width=width, dark=dark)
     while MARKUP not in page.one("#name").text:
         page.press(Keys.RIGHT)

@@ -9,9 +9,12 @@ from wikicast.corpus.documents import Documents
 from wikicast.corpus.readers.read import read_rows
 from wikicast.corpus.readers.source import Source
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.io.spreadsheet import unguarded
 from wikicast.serve.queues import Queues
+from wikicast.serve.reloading import Watched
 from wikicast.serve.subjects import Subjects
+from wikicast.tagging.model import Model
 from wikicast.tagging.outputs import read_tags, write_tags
 
 
@@ -115,5 +118,36 @@ def test_subjects_are_found_by_any_name(query, found):
         Concept("cpp", [Name("C++")]),
     ]
     concepts = [one._replace(id=f"http://example.org/{one.id}") for one in concepts]
-    subjects = Subjects(Concepts.from_rows(concepts), "de")
+    subjects = Subjects(Vocabulary(Concepts.from_rows(concepts)))
     assert [one.uri.rpartition("/")[2] for one in subjects.search(query, 10)] == found
+
+
+def test_a_vocabulary_gives_languages_notations_and_replacements(call, service, town, monkeypatch):
+    concepts = [
+        Concept("Transport", [Name("Verkehr", "de"), Name("transport", "en-gb")], ["T1"]),
+        Concept("Sport", [Name("Sport", "de")], deprecated=True, replaced_by=["Transport"]),
+        Concept("Unused", [Name("Ungenutzt", "de")]),
+    ]
+    model = Model.load(town / "model")
+    model.offering(Vocabulary(Concepts.from_rows(concepts), closed=True), "test").save(town / "model")
+    monkeypatch.setitem(service.models, "town", Watched(town / "model"))
+    project = call("GET", "/v1/projects/town").json()
+    assert (project["language"], project["vocab"]["languages"], project["vocab"]["size"]) == (
+        "de",
+        ["de", "en-gb"],
+        2,
+    )
+    for language, name in (("", "Verkehr"), ("EN", "transport")):
+        hits = call("POST", "suggest", data={"text": "bus tram choir concert", "language": language}).json()
+        assert [(hit["uri"], hit["label"], hit["notation"]) for hit in hits["results"]] == [
+            ("Transport", name, "T1")
+        ]
+    assert call("POST", "suggest", data={"text": "bus", "language": "fi"}).status_code == 400
+    assert [
+        [one["uri"] for one in call("GET", f"subjects?query={query}").json()] for query in ("ungen", "sport")
+    ] == [
+        ["Unused"],
+        ["Transport"],
+    ]
+    call("POST", "learn", json=[{"text": "goal", "subjects": [{"uri": "Sport"}, {"uri": "T1"}]}])
+    assert call("POST", "sheet", json={"text": "goal"}).json()["decision"]["subjects"] == ["Transport"]

@@ -15,12 +15,12 @@ from wikicast.tagging.outputs import list_cell
 _COLUMNS = ["id", "text", "labels", "names", "time"]
 
 
-def write_decisions(path: Path, feedback: Feedback, name_of: Callable[[str], str]) -> None:
+def write_decisions(path: Path, feedback: Feedback, names: Callable[[list[str]], list[str]]) -> None:
     """As CSV or JSON Lines, by the file's ending; oldest first."""
     decisions = sorted(Latest(feedback.decisions()).beyond())
     texts = feedback.texts(decisions)
     rows: list[tuple] = [
-        (one.id, texts[one.number], one.labels, list(map(name_of, one.labels)), one.time) for one in decisions
+        (one.id, texts[one.number], one.labels, names(one.labels), one.time) for one in decisions
     ]
     if path.suffix == ".csv":
         write_csv(path, [pd.DataFrame([list(map(list_cell, row)) for row in rows], columns=_COLUMNS)])

@@ -6,14 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.readers.records import clean_text
-from wikicast.corpus.vocabulary.concepts import Concept, Concepts
 from wikicast.errors import WikicastError
 from wikicast.io.model_folder import MANIFEST
-from wikicast.serve.schemas import AcceptanceLine, Hit
+from wikicast.serve.schemas import AcceptanceLine, Hit, Subject
 from wikicast.serve.subjects import Subjects
 from wikicast.tagging.explain import driving_words
 from wikicast.tagging.model import Model
@@ -46,12 +44,9 @@ class Project:
         self.line = next((line for line in self.lines if (line.aim, line.score) == about.line), None)
         self._columns = {label: at for at, label in enumerate(self._model.labels)}
         self._fields = list(about.reading.get("text_columns") or ())
-        vocabulary = self._model.vocabulary
-        unnamed = sorted(set(self._model.offer.given).difference(vocabulary.offered.ids))
-        tables = vocabulary.offered.table, Concepts.from_rows(map(Concept, unnamed)).table
-        self.subjects = Subjects(Concepts(pa.concat_tables(tables)), vocabulary.language)
+        self.subjects = Subjects(self._model.vocabulary, self._model.offer.given)
         # The first call compiles and imports. It also proves that the model works.
-        self.suggest([f"{self.subjects.some_name()} text"], Asking(1, similar=True))
+        self.suggest([" ".join(self.subjects.names(self._model.offer.given[:3]))], Asking(1, similar=True))
 
     @property
     def metadata_fields(self) -> list[str]:
@@ -76,20 +71,16 @@ class Project:
         reasons = driving_words(model.members.values(), model.views, documents, words, shown, ())
         similar = model.examples.similar(words) if asking.similar and model.examples else None
         for row, own in enumerate(places):
-            hits = [
-                self._hit(labels[column], scores[row, place], chosen[row, place], why, asking.language)
-                for place, column, why in zip(own, shown[row], reasons[row], strict=True)
-            ]
-            yield Answer(
-                hits,
-                [labels[at] for at in ranked.labels[row, chosen[row]]],
-                similar[row] if similar else None,
+            subjects = self.subjects.describe([labels[at] for at in shown[row]], asking.language)
+            hits = map(
+                self._hit, subjects, scores[row, own].tolist(), chosen[row, own].tolist(), reasons[row]
             )
+            decided = [labels[at] for at in ranked.labels[row, chosen[row]]]
+            yield Answer(list(hits), decided, similar[row] if similar else None)
 
-    def _hit(self, label: str, score: float, decided: bool, words: list[str], language: str | None) -> Hit:
+    def _hit(self, subject: Subject, score: float, decided: bool, words: list[str]) -> Hit:
         accepted = bool(decided and self.line and score >= self.line.score)
-        subject = self.subjects.describe(label, language)
-        return Hit(**dict(subject), score=score, decided=bool(decided), accepted=accepted, words=words)
+        return Hit(**dict(subject), score=score, decided=decided, accepted=accepted, words=words)
 
     def words_behind(self, text: str, labels: Sequence[str]) -> dict[str, list[str]]:
         """For those of `labels` that the model knows."""

@@ -13,7 +13,9 @@ import pyarrow.parquet as pq
 
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.feedback.latest import Identity, are_row_numbers, shared_ids
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.io.files import read_json
+from wikicast.io.model_folder import MANIFEST
 from wikicast.runtime.jobs import log
 from wikicast.serve.reloading import version_of
 from wikicast.serve.schemas import QueueName
@@ -47,11 +49,12 @@ class _Files(NamedTuple):
     tags: Path
     heldout: Path
     summary: Path
+    manifest: Path
 
     @classmethod
     def beside(cls, model: Path) -> "_Files":
         names = "train.parquet", "predict.parquet", "tags.jsonl", "heldout.parquet", "corpus.json"
-        return cls(*map(model.with_name, names))
+        return cls._make([*map(model.with_name, names), model / MANIFEST])
 
 
 def _rows(path: Path, rows: Iterable[int]) -> Iterator[tuple[int, Waiting]]:
@@ -99,11 +102,13 @@ def _to_check(files: _Files, train: Documents) -> dict[QueueName, list[Waiting]]
     heldout = pq.ParquetFile(files.heldout).read()
     if heldout["id"] != train.table["id"].take(heldout["row"]):
         raise ValueError("the held-out scores are of other documents")
-    review = review_labels(train.labels, heldout_rows(heldout))
+    vocabulary = Vocabulary.load(files.manifest.parent)
+    labels = vocabulary.respelt(train.labels)
+    review = review_labels(vocabulary.narrowed(labels), heldout_rows(heldout))
     missing, doubtful = _by_row(review.missing), _by_row(review.doubtful)
     found = dict(_rows(files.train, {*missing, *doubtful}))
     for one in heldout_rows(heldout.filter(np.isin(heldout["row"], list(found)))):
-        assigned, lacks = train.labels[one.row] or [], missing.get(one.row, [])
+        assigned, lacks = labels[one.row] or [], missing.get(one.row, [])
         shown = {*list(one.scores)[:_SHOWN_RIVALS], *assigned, *lacks}
         scores = {label: round(score, 4) for label, score in one.scores.items() if label in shown}
         checked = Checked(assigned, scores, lacks, doubtful.get(one.row, []))

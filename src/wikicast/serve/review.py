@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
@@ -56,9 +57,9 @@ def _for_training(project: Project, text: str, language: str, checked: Checked) 
     notes |= dict.fromkeys(checked.missing, "missing") | dict.fromkeys(checked.doubtful, "doubtful")
     labels = list(dict.fromkeys([*checked.missing, *checked.doubtful, *checked.assigned, *checked.scores]))
     words = project.words_behind(text, labels)
-    for label in labels:
+    for label, subject in zip(labels, project.subjects.describe(labels, language), strict=True):
         yield schemas.Choice(
-            **dict(project.subjects.describe(label, language)),
+            **dict(subject),
             score=checked.scores.get(label),
             words=words.get(label, []),
             selected=label in checked.assigned,
@@ -80,18 +81,14 @@ def _sheet(
         _for_training(project, text, language, checked) if checked else _for_new(project, text, language)
     )
     if decision := latest.on(identity):
-        standing = schemas.StandingDecision(
-            number=decision.number, time=decision.time, subjects=decision.labels
-        )
-        shown = {choice.uri for choice in choices}
-        added = (
-            project.subjects.describe(label, language) for label in decision.labels if label not in shown
-        )
+        labels, shown = project.subjects.respelt(decision.labels), {choice.uri for choice in choices}
+        standing = schemas.StandingDecision(number=decision.number, time=decision.time, subjects=labels)
+        added = project.subjects.describe([label for label in labels if label not in shown], language)
         choices += [
             schemas.Choice(**dict(one), score=None, words=[], selected=True, note=None) for one in added
         ]
         for choice in choices:
-            choice.selected = choice.uri in decision.labels
+            choice.selected = choice.uri in labels
     known_by = "text" if identity.id is None else "id"
     return schemas.Sheet(text=text, document_id=id, known_by=known_by, choices=choices, decision=standing)
 
@@ -172,6 +169,6 @@ def export_decisions(
     subjects = served.project.subjects
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"decisions.{format}")
-        write_decisions(path, served.store(), lambda label: subjects.describe(label, language).label)
+        write_decisions(path, served.store(), partial(subjects.names, language=language))
         headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
         return Response(path.read_bytes(), headers=headers, media_type=_MEDIA_TYPES[format])

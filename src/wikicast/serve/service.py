@@ -51,7 +51,7 @@ class Served(NamedTuple):
         return self.decided.latest(self.feedback)
 
     def check_language(self, language: str) -> None:
-        if language and language not in self.project.subjects.languages:
+        if language and not self.project.subjects.has_language(language):
             raise HTTPException(400, f'language "{language}" not supported by vocabulary')
 
     def store(self) -> Feedback:
@@ -64,8 +64,9 @@ class Served(NamedTuple):
 
     def keep(self, verdicts: Sequence[Verdict]) -> list[int]:
         numbers = self.store().add(verdicts)
-        labels = {label for verdict in verdicts for label in verdict.labels}
-        if unknown := [label for label in labels if label not in self.project.subjects]:
+        subjects = self.project.subjects
+        labels = subjects.respelt(sorted({label for verdict in verdicts for label in verdict.labels}))
+        if unknown := [label for label in labels if label not in subjects]:
             log.log(
                 NOTICE,
                 "%s: %d decided subjects are unknown, such as %.80r",

@@ -1,12 +1,15 @@
 """A project's vocabulary, as callers see it: each subject's name, and a search of all names."""
 
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wikicast.corpus.vocabulary.concepts import Concepts
+from wikicast.corpus.vocabulary.concepts import Concept, Concepts
+from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.serve.schemas import FoundSubject, Subject
 
 UNKNOWN_LANGUAGE = "und"
@@ -20,34 +23,48 @@ def _folded(texts: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(pc.replace_substring_regex(bare, r"[^\pL\pM\pN\pS#]+", " "))
 
 
+def _default_language(concepts: Concepts) -> str:
+    """That of most concepts' default names."""
+    rows, names = concepts.flat("names")
+    firsts = names.field("language").take(np.unique(rows, return_index=True)[1])
+    counts = pc.value_counts(firsts.filter(pc.not_equal(firsts, "")))
+    return max(counts.to_pylist(), key=itemgetter("counts"), default={"values": UNKNOWN_LANGUAGE})["values"]
+
+
 class Subjects:
-    def __init__(self, concepts: Concepts, language: str | None) -> None:
-        self._table = concepts.table.combine_chunks()
-        self._rows = {id: row for row, id in enumerate(concepts.ids)}
-        tagged = set(
-            pc.unique(pc.list_flatten(self._table["names"]).combine_chunks().field("language")).to_pylist()
-        )
-        self.language = language or min(tagged - {""}, default=UNKNOWN_LANGUAGE)
-        self.languages = sorted(tagged - {""} | {self.language})
+    """The vocabulary's live concepts, and any of the model's `labels` that it does not name."""
+
+    def __init__(self, vocabulary: Vocabulary, labels: Iterable[str] = ()) -> None:
+        self._vocabulary, offered = vocabulary, vocabulary.offered
+        unnamed = Concepts.from_rows(map(Concept, sorted(set(labels).difference(offered.ids))))
+        self._table = pa.concat_tables([offered.table, unnamed.table]).select(["id", "names", "notations"])
+        self._ids = {*offered.ids, *unnamed.ids}
+        self.language = vocabulary.language or _default_language(offered)
+        self.languages = sorted({*vocabulary.languages, self.language})
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._ids)
 
     def __contains__(self, label: str) -> bool:
-        return label in self._rows
+        return label in self._ids
 
-    def some_name(self) -> str:
-        return self.describe(next(iter(self._rows), "")).label
+    def has_language(self, language: str) -> bool:
+        """A client that asks for `de` is content with `de-ch`, and the other way round."""
+        return language.lower().partition("-")[0] in {own.lower().partition("-")[0] for own in self.languages}
 
-    def describe(self, label: str, language: str | None = None) -> Subject:
-        if (row := self._rows.get(label)) is None:
-            return Subject(uri=label, label=label, notation=None)
-        names = [name for name in self._table["names"][row].as_py() if name["preferred"]]
-        notations = self._table["notations"][row].as_py()
-        name = min(
-            names, key=lambda name: name["language"] != (language or self.language), default={"text": label}
-        )
-        return Subject(uri=label, label=name["text"], notation=next(iter(notations), None))
+    def respelt(self, labels: Sequence[str]) -> list[str]:
+        """As training reads them: a notation, a name or a replaced concept becomes today's id."""
+        return list(labels) if self._ids.issuperset(labels) else self._vocabulary.respelt([labels])[0] or []
+
+    def names(self, labels: Sequence[str], language: str | None = None) -> list[str]:
+        return self._vocabulary.names(labels, language)
+
+    def describe(self, labels: Sequence[str], language: str | None = None) -> list[Subject]:
+        names, notations = self.names(labels, language), self._vocabulary.notations(labels)
+        return [
+            Subject(uri=label, label=name, notation=notation or None)
+            for label, name, notation in zip(labels, names, notations, strict=True)
+        ]
 
     @cached_property
     def _terms(self) -> pa.Table:
@@ -76,9 +93,7 @@ class Subjects:
         order = np.lexsort(keys)
         order = order[pc.or_(is_name, is_exact).to_numpy()[order]] if wanted else order[:0]
         firsts = np.unique(terms["row"].to_numpy()[order], return_index=True)[1]
-        return [
-            FoundSubject(
-                **dict(self.describe(self._table["id"][term["row"]].as_py(), language)), matched=term["text"]
-            )
-            for term in terms.take(order[np.sort(firsts)[:limit]]).to_pylist()
-        ]
+        best = terms.take(order[np.sort(firsts)[:limit]])
+        found = self.describe(self._table["id"].take(best["row"]).to_pylist(), language)
+        pairs = zip(found, best["text"].to_pylist(), strict=True)
+        return [FoundSubject(**dict(subject), matched=term) for subject, term in pairs]
