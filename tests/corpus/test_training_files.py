@@ -11,7 +11,7 @@ from wikicast.corpus.files import train_paths
 from wikicast.corpus.ingest import read_train, summarise
 from wikicast.corpus.readers.read import read_documents
 from wikicast.corpus.readers.source import Source
-from wikicast.corpus.settings import CorpusSettings, PrepareSettings
+from wikicast.corpus.settings import CorpusSettings, PrepareSettings, ReadSettings
 from wikicast.corpus.simulate import simulate_documents
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
 from wikicast.errors import WikicastError
@@ -97,6 +97,8 @@ def test_a_folder_of_full_texts():
     assert train.texts[0].count(TEXTS[0]) == 2000
     assert prepared.set_aside.ids == ["new"] and summary.format == "full_texts"
     assert [id for batch in read_documents("in") for id in batch.ids] == [*train.ids, "new"]
+    (one,) = read_documents("in/d00.txt", ReadSettings(format="full_texts"))
+    assert one.texts == train.texts[:1]
 
 
 def test_labels_become_concepts_and_the_others_are_counted_and_listed():

@@ -152,10 +152,12 @@ def test_a_table_may_hold_all_that_skos_does(file):
     content = (
         "id,label_de,label_en,altLabel@en,broader,related,type,deprecated,replaced by,description\n"
         "a,Bahn,Rail,Trains|Railways,,b,Topic,no,,All about it\nb,Tram,,,a,,Topic,,,\nc,Alt,Old,,,,,yes,a,\n"
+        "b,Elektrische\n"
     )
     found = rows(read_vocabulary(file("v.csv", content)))
     alternatives = [Name("Railways", "en", False), Name("Trains", "en", False)]
     assert names(found["a"]) == [Name("Rail", "en"), Name("Bahn", "de"), *alternatives]
+    assert names(found["b"]) == [Name("Tram", "de"), Name("Elektrische", "de", False)]
     assert found["b"]["broader"] == found["b"]["related"] == found["c"]["replaced_by"] == ["a"]
     assert [row["deprecated"] for row in found.values()] == [False, False, True]
 
@@ -261,6 +263,7 @@ def test_label_names_may_be_skos_and_leave_the_labels_as_they_are(file):
         (":tram a", ":bus a skos:Concept . :tram a", False, True),
         (":tram a", ":tram skos:notation '99' ; a", True, False),
         ("dct:isReplacedBy :rail", "dct:isReplacedBy :bern", True, False),
+        (TURTLE, f"{PREFIXES}:other a skos:Concept .", True, True),
         (":tram a", "broken", False, False),
     ],
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -15,6 +15,7 @@ from wikicast.errors import WikicastError
 from wikicast.io import storage
 from wikicast.io.files import StrPath, read_json, write_json
 from wikicast.io.model_folder import check_model, saving_model
+from wikicast.runtime.jobs import NOTICE, log
 from wikicast.tagging.combine.decision import Decision
 from wikicast.tagging.combine.ensemble import Combiner
 from wikicast.tagging.embeddings import encoder  # noqa: F401 (stored classes)
@@ -124,6 +125,7 @@ class Model:
                 f"{origin}: this leaves none of the model's labels, such as {self.about.labels[0]!r}; "
                 "give an edition of the vocabulary that it learnt"
             )
+        vocabulary.tell_of_losses(self.about.labels, origin)
         return model
 
     def predict(self, documents: Documents) -> Prediction:
@@ -161,7 +163,10 @@ class Model:
     ) -> Iterator[Tagged]:
         """`rankings` gains the best labels of each document whose own are known, for scoring."""
         for documents, (ranked, chosen, words), due in self.stream(batches):
-            chosen = cut.choose(ranked) if cut else chosen
+            if cut:
+                chosen = cut.choose(ranked)
+                if chosen.shape[1] < min(cut.limit or 0, len(self.offer.given)):
+                    _tell_of_places(chosen.shape[1])
             if rankings is not None:
                 best, known = (
                     Cut(limit=DEPTH).choose(ranked),
@@ -192,6 +197,11 @@ class Model:
         driving = driving_words(members, self.views, documents, words, tags, names)
         for tagged, own, similar in zip(plain, driving, self.examples.similar(words), strict=True):
             yield tagged._replace(words=own, similar=similar)
+
+
+@cache  # once, and not for every batch
+def _tell_of_places(places: int) -> None:
+    log.log(NOTICE, "this model weighs %d candidates for a document, and gives no more than those", places)
 
 
 def _with_margins(batches: Iterable[Documents], margin: int) -> Iterator[tuple[Documents, int, int]]:

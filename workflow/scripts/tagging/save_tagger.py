@@ -33,6 +33,7 @@ with logged(snakemake.log[0]):
         About(params.settings, reading, simulated=params.simulated, name=snakemake.wildcards.corpus),
         vocabulary,
     )
+    vocabulary.tell_of_losses(model.about.labels, snakemake.wildcards.corpus)
     model.save(made.model)
     pool.save(made.members)
     with atomic(made.heldout) as draft:

@@ -64,6 +64,8 @@ def format_of(source: Source) -> Format:
     for name, endings in _ENDINGS.items():
         if re.search(rf"\.({endings})(\.(gz|bz2|xz|zst|7z|zip))?$", source.path.name, re.IGNORECASE):
             return name
+    if source.usual_format == "full_texts" and source.path.suffix.lower() == ".txt":
+        return source.settings.format or "full_texts"
     unmarked: Format = (
         source.usual_format if source.usual_format in ("annif", "fasttext", "libsvm") else "table"
     )

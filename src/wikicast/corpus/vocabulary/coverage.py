@@ -65,7 +65,8 @@ class Coverage:
     def in_words(self) -> str:
         problems = Counter(self.matches[label].problem for label in self.unmatched())
         listed = ", ".join(f"{count:,} {problem}" for problem, count in problems.items())
-        return listed and f"labels left out: {listed}, such as {self.unmatched()[0][:60]!r}"
+        example = "".join(self.unmatched()[:1])[:60]
+        return f"labels left out: {listed}, such as {example!r} (the workflow's unmatched_labels.csv has all)"
 
     def save(self, record: StrPath, unmatched: StrPath) -> None:
         ids = {label: match.id for label, match in self.matches.items()}

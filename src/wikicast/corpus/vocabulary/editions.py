@@ -43,7 +43,10 @@ def reads_labels_anew(source: str, encoding: str | None, parsed: Path, record: P
         return False
     written = match_labels(concepts, read.ids)
     learnt = match_labels(concepts, filter(None, read.ids.values()))
-    return any(written[label].id not in (None, id and learnt[id].id) for label, id in read.ids.items())
+    # With no label left, reading them again gives the error that a first run would.
+    return not any(match.id for match in written.values()) or any(
+        written[label].id not in (None, id and learnt[id].id) for label, id in read.ids.items()
+    )
 
 
 def adds_names(source: str, encoding: str | None, parsed: Path, listed: Path) -> bool:

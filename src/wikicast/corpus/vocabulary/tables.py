@@ -145,10 +145,13 @@ def _keys(columns: list[_Column], labels: Collection[str]) -> _Column:
 
 def _starts_with_a_concept(columns: list[_Column], keys: _Column, labels: Collection[str]) -> bool:
     """Under a title that we do not know, ids have digits or colons and the title has none."""
-    if keys.title in labels:
+    if keys.title in labels or keys.title[:1].isdigit():
         return True
-    coded = [bool(re.search(r"[\d:]", key)) for key in (keys.title, *keys.texts()[:100]) if key]
-    return coded[0] or not (_is_header([column.title for column in columns]) or all(coded[1:]))
+    if _is_header([column.title for column in columns]):
+        return False
+    return bool(_CODE.fullmatch(keys.title)) or not all(
+        map(_CODE.fullmatch, filter(None, keys.texts()[:100]))
+    )
 
 
 def _items(cell: str | list[str]) -> list[str]:
@@ -169,7 +172,7 @@ def _names(path: StrPath, others: list[_Column]) -> list[tuple[_Column, str]]:
 
 
 def read_vocabulary_table(path: StrPath, encoding: str | None, labels: Collection[str] = ()) -> Concepts:
-    """A row with no name is deprecated, as in Annif's files. Several rows with one id are one concept."""
+    """A row with no name is deprecated, as in Annif's files. An id's later rows add alternative names."""
     columns, is_doubtful = _columns(path, encoding)
     if not columns:
         raise WikicastError(f"{path}: this table has no rows below its first; give a row for each concept")
@@ -186,8 +189,10 @@ def read_vocabulary_table(path: StrPath, encoding: str | None, labels: Collectio
 
     said, ids = Statements(path), keys.texts()
     for rank, (column, language) in enumerate(names):
+        firsts: dict[str, str] = {}
         for id, name in zip(ids, column.texts(), strict=True):
-            said.text(id, rank, name if id else "", language)
+            if id and name:
+                said.text(id, rank if firsts.setdefault(id, name) == name else ALTERNATIVE, name, language)
     named = np.arange(len(said.numbers))
     # Other words without a name are a title, a note or a total.
     coded = np.array([said.number(id) for id in ids if _CODE.fullmatch(id)], int)

@@ -142,6 +142,13 @@ class Vocabulary:
         """What each label is given as today: its concept's id or its replacement's, or None for never."""
         return [None if id in self._excluded else id for id in self._ids(labels)]
 
+    def tell_of_losses(self, learnt: Sequence[str], origin: str) -> None:
+        if lost := [label for label, id in zip(learnt, self._ids(learnt), strict=True) if label and not id]:
+            said = (
+                "%s: %d of the model's concepts, such as %r, are removed or deprecated, and no longer given"
+            )
+            log.log(NOTICE, said, origin, len(lost), lost[0])
+
     def respelt(self, label_lists: Iterable[Sequence[str] | None]) -> list[list[str] | None]:
         """True labels as the model would give them. One that it cannot give stays, and counts as missed."""
         lists = list(label_lists)

@@ -1,9 +1,10 @@
 """The tags' scores beside the baselines', on documents that no model was trained on."""
 
+import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
+from itertools import islice, repeat
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +13,7 @@ from wikicast.stats.bootstrap import resample
 from wikicast.tagging.evaluate.confidence import Judged, Suggestions, acceptance, calibration, precision_curve
 from wikicast.tagging.evaluate.heldout import HeldOut, judge
 from wikicast.tagging.evaluate.metrics import MEASURES, Counts, counts, document_f1, label_matrix
-from wikicast.tagging.evaluate.ranking import score_ranking
+from wikicast.tagging.evaluate.ranking import DEPTH, score_ranking
 from wikicast.tagging.evaluate.record import Baseline, Confusion, LabelScores, Metrics, Scores, SvmTags
 from wikicast.tagging.outputs import Tagged
 
@@ -87,6 +88,14 @@ def _uses_by_row(train_labels: LabelLists, rounds: Sequence[Sequence[np.ndarray]
     return by_row
 
 
+def _noting_best(held_out: Iterable[HeldOut], best: list[tuple[int, list[str]]]) -> Iterator[HeldOut]:
+    """The same rows, of which there may be too many to hold whole."""
+    for held in held_out:
+        if held.scored:
+            best.append((held.row, list(map(sys.intern, islice(held.scores, DEPTH)))))
+        yield held
+
+
 def evaluate(
     train_labels: LabelLists,
     predict_labels: LabelLists,
@@ -104,8 +113,8 @@ def evaluate(
 
     `rankings` has the best labels of the former, and `rounds` says which rows taught the latter's models.
     """
-    held_out = list(held_out)
-    unseen, earlier = judge(held_out, train_labels)
+    best: list[tuple[int, list[str]]] = []
+    unseen, earlier = judge(_noting_best(held_out, best), train_labels)
     pairs = enumerate(zip(tagged, predict_labels, strict=True))
     tested = [Judged(one.labels, one.scores, true, at) for at, (one, true) in pairs if true is not None]
     scored = tested or unseen
@@ -132,8 +141,7 @@ def evaluate(
         rankings, seen = rankings or [one.tags for one in tested], [uses] * len(tested)
     else:
         by_row = _uses_by_row(train_labels, rounds)
-        rankings = [list(held.scores) for held in held_out if held.scored]
-        seen = [by_row.get(held.row, uses) for held in held_out if held.scored]
+        rankings, seen = [own for _, own in best], [by_row.get(row, uses) for row, _ in best]
 
     suggestions = Suggestions.of(scored)
     unseen_labels = sorted({label for one in unseen for label in (*one.true, *one.tags)})
