@@ -44,6 +44,16 @@ def test_the_best_of_a_sparse_row_are_those_of_a_stable_sort(seed, count):
     assert (ranked.places_of(best.astype(np.int32)) == np.where(scores > 0, np.arange(count), -1)).all()
 
 
+@given(seeds)
+def test_a_nodes_weights_are_those_of_its_dense_table(seed):
+    table, step = sparse_numbers(seed, 9, 4) * (np.arange(9) % 4 > 0)[:, None], np.float32([1, 2, 3, 4])
+    features = np.flatnonzero(table.any(axis=1))
+    rows = matrix(table[features])
+    held = (part.astype(np.uint32) for part in (features, rows.indptr))
+    node = label_tree.Node(*held, rows.indices.astype(np.uint8), rows.data.astype(np.int8), step, step)
+    assert [node.weights_of(child, np.arange(9)).tolist() for child in range(4)] == (table * step).T.tolist()
+
+
 def test_packed_weights_are_within_half_a_step(monkeypatch):
     monkeypatch.setattr(matrices, "_WORTH_PACKING", 0)
     dense = sparse_numbers(0, 30, 20) * np.geomspace(1e-3, 1e3, 30)[:, None] * (-1) ** np.arange(20)

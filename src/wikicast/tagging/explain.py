@@ -1,9 +1,7 @@
 """Why a document got its tags: the words that drove each, and the most similar training documents."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from heapq import nlargest
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from wikicast.tagging.names.matching import NameView, texts_in
 from wikicast.tagging.plan import NAMES
 from wikicast.tagging.views.build import SameView, View
 from wikicast.tagging.views.text import TextView
-from wikicast.tagging.views.tokens import tokenise
+from wikicast.tagging.views.tokens import Tokens, tokenise
 from wikicast.tagging.views.vectors import VectorView
 from wikicast.tagging.views.weighting import Weighting, fit_weighting
 
@@ -62,14 +60,13 @@ def _label_weights(member: Member) -> Weights | None:
 
 
 def _text_pulls(
-    view: TextView, weighting: Weighting, weights: Weights, documents: Documents, labels: np.ndarray
+    view: TextView, weighting: Weighting, weights: Weights, tokens: Tokens, labels: np.ndarray
 ) -> np.ndarray:
     """Tokens by places. A term's pull is shared among its occurrences, and a bigram's between its words."""
-    tokens = tokenise(documents.texts)
     terms, last = view.cutter.cut(tokens)
     columns, counts = view.vocabulary.columns(terms.keys), view.vocabulary.count(terms)
     known = columns >= 0
-    rows, columns = np.repeat(np.arange(len(documents)), np.diff(terms.starts))[known], columns[known]
+    rows, columns = np.repeat(np.arange(len(labels)), np.diff(terms.starts))[known], columns[known]
     shares = looked_up(weighting.apply(counts), columns, rows) * terms.amounts[known]
     shares /= 2 * looked_up(counts, columns, rows)
     owners = np.concatenate([view.cutter.first_tokens(tokens, last)[known], last[known]])
@@ -78,13 +75,13 @@ def _text_pulls(
 
 
 def _strongest(names: Sequence[str], pulls: np.ndarray) -> Iterator[list[str]]:
-    for column in pulls.T.tolist():
-        totals: dict[str, float] = defaultdict(float)
-        for name, pull in zip(names, column, strict=True):
-            totals[name] += pull
-        best = nlargest(_WORDS, totals, key=totals.__getitem__)
+    places = {name: at for at, name in enumerate(dict.fromkeys(names))}
+    distinct, owners = list(places), np.array([places[name] for name in names], int)
+    for column in pulls.T:
+        totals = np.bincount(owners, column)
+        best = np.argsort(-totals, kind="stable")[:_WORDS]
         # A word with a sliver of the leader's pull drove nothing.
-        yield [name for name in best if totals[name] > max(totals[best[0]] / 10, 0)]
+        yield [distinct[at] for at in best[totals[best] > totals.max(initial=0) / 10].tolist()]
 
 
 def driving_words(
@@ -101,13 +98,13 @@ def driving_words(
     labels = np.zeros((len(tags), max(1, *map(len, tags))), np.int32)
     for row, own in enumerate(tags):
         labels[row, : len(own)] = own
-    base, pulls = views["words"], []
+    base, pulls, tokens = views["words"], [], tokenise(texts_in(documents))
     for member in members:
         view, weights = views[member.view], _label_weights(member)
         if weights is None or member.weighting is None:
             continue
         if isinstance(view, TextView):
-            pulls.append(_text_pulls(view, member.weighting, weights, documents, labels))
+            pulls.append(_text_pulls(view, member.weighting, weights, tokens, labels))
         elif isinstance(view, VectorView | SameView):
             rows = row_numbers(words)
             values = looked_up(member.weighting.apply(words), words.indices, rows)
@@ -116,7 +113,6 @@ def driving_words(
         starts = words.indptr
         names = [feature_names[at] if feature_names else str(at) for at in base.feature_of(words.indices)]
     else:
-        tokens = tokenise(documents.texts)
         starts, names = tokens.starts, [tokens.spelling(token) for token in range(len(tokens.begins))]
     total = np.sum(pulls, axis=0)
     driving = [

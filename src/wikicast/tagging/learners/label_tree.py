@@ -55,10 +55,7 @@ class Node:
         )
 
     def weights_of(self, child: int, features: np.ndarray) -> np.ndarray:
-        own = np.flatnonzero(self.columns == child)
-        known = np.append(self.features[np.searchsorted(self.starts, own, "right") - 1], 2**32 - 1)
-        places = np.searchsorted(known, features)
-        return np.append(self.weights[own], 0)[places] * (known[places] == features) * self.step[child]
+        return _steps_of(self.arrays, child, features.astype(np.int64)) * self.step[child]
 
 
 @storable("LabelTree")
@@ -103,6 +100,19 @@ class LabelTree:
                 (node, child), own = self._homes[label], labels == label
                 weights[own] = self.nodes[node].weights_of(child, features[own])
         return weights
+
+
+@kernel
+def _steps_of(node: tuple[np.ndarray, ...], child: int, features: np.ndarray) -> np.ndarray:
+    known, starts, numbers, weights, _, _ = node
+    steps = np.zeros(len(features), np.float32)
+    for at, place in enumerate(np.searchsorted(known, features)):
+        if place < len(known) and known[place] == features[at]:
+            first, end = np.int64(starts[place]), np.int64(starts[place + 1])
+            held = first + np.searchsorted(numbers[first:end], child)
+            if held < end and numbers[held] == child:
+                steps[at] = weights[held]
+    return steps
 
 
 @kernel
