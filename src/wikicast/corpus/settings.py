@@ -18,7 +18,7 @@ def _as_list(given: Any) -> Any:
 
 
 _ONE_OR_MORE = BeforeValidator(_as_list)
-Columns = Annotated[tuple[str, ...], _ONE_OR_MORE]
+Texts = Annotated[tuple[str, ...], _ONE_OR_MORE]
 
 
 class ReadSettings(Settings):
@@ -27,9 +27,9 @@ class ReadSettings(Settings):
     )
     encoding: Encoding = None
     id_column: str | None = Field(None, description="default: id; without one, documents are numbered")
-    text_columns: Columns = Field((), description="joined in this order; default: title, abstract, text")
-    label_columns: Columns = Field((), description="columns that list labels; default: labels")
-    flag_columns: Columns = Field((), description="or a column for each label, holding 1 or 0")
+    text_columns: Texts = Field((), description="joined in this order; default: title, abstract, text")
+    label_columns: Texts = Field((), description="columns that list labels; default: labels")
+    flag_columns: Texts = Field((), description="or a column for each label, holding 1 or 0")
     label_separator: str | None = Field(
         None, min_length=1, description="between the labels in a cell, or none; default: found in the file"
     )
@@ -61,9 +61,9 @@ class OfferSettings(Settings):
         pattern=r"^[a-z]{2,3}(-[a-z\d]+)*$",
         description="of the names shown, such as de; default: English",
     )
-    exclude: Columns = Field((), description="labels that are never given: a list, or a file with one a line")
-    exclude_type: Columns = Field((), description="nor concepts of these types, such as ex:Place")
-    exclude_collection: Columns = Field((), description="nor those in these collections or concept schemes")
+    exclude: Texts = Field((), description="labels that are never given: a list, or a file with one a line")
+    exclude_type: Texts = Field((), description="nor concepts of these types, such as ex:Place")
+    exclude_collection: Texts = Field((), description="nor those in these collections or concept schemes")
 
     @field_validator("language", mode="before")
     @classmethod
@@ -86,7 +86,7 @@ class OfferSettings(Settings):
 
 
 class CorpusSettings(OfferSettings, PrepareSettings, ReadSettings):
-    train: Columns = Field(
+    train: Texts = Field(
         min_length=1, description="labelled documents or a wiki's dump: a file, a glob, a folder or a list"
     )
     predict: str | None = Field(

@@ -21,8 +21,8 @@ def ranking_section(results: Results) -> Section:
         f"and the best {DEPTH} hold {percent(ranking.recall[DEPTH])}."
     )
     by_cut: Cells[int] = {
-        Column("Best k", count): lambda k: k,
-        Column("nDCG", decimal): lambda k: meter(ranking.ndcg[k], decimal),
+        Column("Suggestions"): lambda k: f"Best {k}",
+        Column("nDCG", decimal): lambda k: ranking.ndcg[k],
         Column("Precision", percent): lambda k: ranking.precision[k],
         Column("Recall", percent): lambda k: ranking.recall[k],
         Column("F1", decimal): lambda k: ranking.f1[k],
@@ -37,7 +37,7 @@ def ranking_section(results: Results) -> Section:
         Column(f"nDCG at {DEPTH}", decimal): lambda name: groups[name].ndcg[DEPTH],
     }
     groups_note = f"Each row scores the same suggestions, against just those true labels of a {noun}."
-    blocks = [summary, table_of("Among the best k", ranking.ndcg, by_cut, note=cuts_note)]
+    blocks = [summary, table_of("Among the best suggestions", ranking.ndcg, by_cut, note=cuts_note)]
     if len(groups) > 1:
         blocks.append(table_of("By how often a label was seen", groups, by_group, note=groups_note))
     return Section("Suggestions in order", blocks)
