@@ -290,3 +290,13 @@ def test_real_files_agree_with_one_another():
     with gzip.open(shared("formats/annif/documents.jsonl.gz")) as lines:
         uris = {subject["uri"] for line in lines for subject in json.loads(line)["subjects"]}
     assert {match.id for match in match_labels(turtle, uris).values()} - {None} == uris & set(turtle.ids)
+
+
+def test_a_language_is_given_by_its_code():
+    with pytest.raises(WikicastError, match="'German' is not a language's code"):
+        OfferSettings.checked({"language": "German"}, "config")
+
+
+def test_a_model_of_format_1_keeps_its_names(file):
+    folder = file("tagger.json", json.dumps({"label_names": {"a": "Art"}})).parent
+    assert Vocabulary.load(folder).names(["a", "b"]) == ["Art", "b"]

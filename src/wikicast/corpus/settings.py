@@ -56,19 +56,18 @@ class PrepareSettings(Settings):
 class OfferSettings(Settings):
     """What a model gives and shows. Changing these retrains nothing."""
 
-    language: str | None = Field(
-        None,
-        pattern=r"^[a-z]{2,3}(-[a-z\d]+)*$",
-        description="of the names shown, such as de; default: English",
-    )
+    language: str | None = Field(None, description="of the names shown, such as de; default: English")
     exclude: Texts = Field((), description="labels that are never given: a list, or a file with one a line")
     exclude_type: Texts = Field((), description="nor concepts of these types, such as ex:Place")
     exclude_collection: Texts = Field((), description="nor those in these collections or concept schemes")
 
-    @field_validator("language", mode="before")
+    @field_validator("language")
     @classmethod
-    def _as_a_tag(cls, given: Any) -> Any:
-        return given.lower().replace("_", "-") if isinstance(given, str) else given
+    def _as_a_tag(cls, given: str | None) -> str | None:
+        tag = given and given.lower().replace("_", "-")
+        if tag and not re.fullmatch(r"[a-z]{2,3}(-[a-z\d]+)*", tag):
+            raise ValueError(f"'{given}' is not a language's code; give one such as de or pt-BR")
+        return tag
 
     @model_validator(mode="before")
     @classmethod
