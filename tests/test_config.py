@@ -29,7 +29,7 @@ def test_a_community_overrides_shared_settings_for_itself():
     [
         ({"forcast": {}}, "nearest valid key is 'forecast'"),
         ({"forecast": {"tress": 1}}, "nearest valid key is 'trees'"),
-        ({"forecast": {"trees": 0}}, "forecast.trees"),
+        ({"forecast": {"trees": -1}}, "forecast.trees"),
         ({"forecast": {"trees": True}}, "'trees' cannot be true"),
         ({"forecast": {"quitter_share": 50}}, "between 0 and 1"),
         ({"communities": {"a": {"history": "a", "quitter_share": "auto"}}}, "list of editors"),

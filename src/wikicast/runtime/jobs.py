@@ -94,4 +94,4 @@ def never_import(module: str) -> None:
             if name == module:
                 raise ModuleNotFoundError(name, name=name)
 
-    sys.meta_path.insert(0, Refusal())  # type: ignore[arg-type]
+    sys.meta_path.insert(0, Refusal())

@@ -36,7 +36,7 @@ def tick_of(times: np.ndarray) -> int:
 def mark_of(timeline: Timeline, per_period: int = PER_PERIOD) -> str:
     """Text of about five characters for each time kept."""
     times = _distinct(np.sort(timeline.times.astype("<u4")))
-    firsts = _distinct(np.searchsorted(times, np.arange(0, times[-1] + 1, PERIOD, "<u4")))
+    firsts = _distinct(np.searchsorted(times, np.arange(0, times[-1] + 1, PERIOD, dtype="<u4")))
     counts = np.diff(firsts, append=len(times))
     spread = firsts + ((np.arange(per_period)[:, None] + 0.5) / per_period * counts).astype(int)
     return b64encode(np.union1d(times[:_FIRST_EDITS], times[spread]).astype("<u4").tobytes()).decode()
