@@ -7,7 +7,7 @@ import argparse
 from collections import defaultdict
 
 import pandas as pd
-from histories import HISTORIES, actual_edits, geometric_mean, human_edits, rmsle
+from histories import HISTORIES, HORIZON_DAYS, actual_edits, geometric_mean, human_edits, rmsle
 
 from wikicast import Forecaster
 from wikicast.forecast.evaluate.metrics import calibration
@@ -23,6 +23,17 @@ def forecast(case, settings):
     table, actual = forecaster.predict().set_index("user"), actual_edits(human_edits(path), case.cutoff)
     assert len(table) == case.editors and set(table.index) == set(actual.index), case
     return table.assign(actual=actual, cutoff=case.Index)
+
+
+def young_log(case):
+    """The prior's error over persistence's, knowing only the last 60 days."""
+    path, cutoff = HISTORIES / f"{case.history}.parquet", pd.Timestamp(case.cutoff, tz="UTC")
+    start, edits = cutoff - pd.Timedelta(days=60), human_edits(path)
+    table = Forecaster(start=start).fit(path, cutoff).predict().set_index("user")
+    actual = actual_edits(edits, cutoff)[table.index]
+    made = edits[edits["timestamp"].between(start, cutoff, inclusive="left")]
+    again = made["user"].value_counts()[table.index] * HORIZON_DAYS / 60
+    return rmsle(table["edits"], actual) / rmsle(again, actual)
 
 
 def main():
@@ -42,6 +53,8 @@ def main():
             print(f"{method} / {peer}: {geometric_mean(ratios):.3f}, worst {ratios.max():.3f}")
         print(calibration(pd.concat(tables[method])).model_dump(exclude={"deciles"}), flush=True)
     print(cases[["editors", *options.methods, "lightgbm_tuned", "herring_peer"]].round(4).to_string())
+    young = geometric_mean([young_log(case) for case in cases.itertuples()])
+    print(f"60 days of history, prior over persistence: {young:.3f}")
 
 
 if __name__ == "__main__":

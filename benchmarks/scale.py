@@ -19,7 +19,7 @@ from wikicast.io.files import read_json, size_mb
 
 METHODS = {
     "herring": {"method": "herring", "trees": 3000, "quitter_share": 0.5},
-    "blend": {"method": "blend"},
+    "blend": {"method": "blend", "boosters": 4},
 }
 OUTPUTS = {
     "read_source": "parts",
@@ -62,6 +62,7 @@ def main():
         community = {"history": "../edits.parquet", "blocks": "../blocks.csv", "simulated": True}
         # Herring was left with 2.5 million samples of a million editors.
         settings = METHODS[method] | {"max_samples": round(2.5 * options.editors)}
+        settings |= {"offsets_per_job": 1, "trees_per_job": 100}
         (folder / "config.yaml").write_text(
             yaml.safe_dump({"communities": {"simulated": community}, "forecast": settings})
         )
