@@ -1,6 +1,6 @@
 """Score `p_drop` and the contact lists on the real histories, with a forecast every 180 days.
 
-python benchmarks/contacts.py FOLDER [--part test] [--method blend] [--minutes 60]
+python benchmarks/contacts.py FOLDER [--part test] [--method blend] [--step-days 180] [--minutes 60]
 
 The curve behind `p_drop` and the lists' thresholds were chosen on the `validation` part: every other history
 of more/. FOLDER keeps each history's forecasts, so a run that its minutes cut short can be resumed.
@@ -30,7 +30,12 @@ from wikicast.stats.logistic import fit_logistic
 
 MORE = sorted((HISTORIES / "more").glob("*.parquet"))
 PARTS = {"validation": MORE[::2], "test": MORE[1::2], "prior": sorted(HISTORIES.glob("*.parquet"))}
-METHODS = {"blend": {}, "no-prior": {"prior": "none"}, "herring": {"method": "herring"}}
+METHODS = {
+    "blend": {},
+    "no-trees": {"trees": 0},
+    "no-prior": {"trees": 0, "prior": "none"},
+    "herring": {"method": "herring"},
+}
 
 
 def forecasts(path, plan, step_days):
