@@ -20,7 +20,8 @@ _IN_PROSE = {
 }
 _FEW_DOCUMENTS = 100
 _NOTABLE_MISS = 0.03
-_LATER_MATERIAL = "New material may score lower."
+# The worst miss in docs/tagging-figures.md.
+_LATER_MATERIAL = "Later material may score lower: by up to 0.05 in trials on public collections."
 
 
 def tiles_of(results: Results) -> list[Tile]:
