@@ -49,7 +49,7 @@ forecast:
 
 corpora:
 #  news:
-#    format: null  # jsonl, table, annif, fasttext, libsvm, arff or mediawiki, where the name hides it
+#    format: null  # jsonl, table, annif, fasttext, libsvm, arff, mediawiki or marc, if the name hides it
 #    encoding: null  # of text files, such as cp1250; null guesses, and names any guess but Unicode
 #    id_column: null  # default: id; without one, documents are numbered
 #    text_columns: []  # joined in this order; default: title, abstract, text
@@ -58,6 +58,9 @@ corpora:
 #    label_separator: null  # between the labels in a cell, or none; default: found in the file
 #    namespaces: [0]  # the pages to read from a wiki's dump
 #    arff_labels: null  # Mulan's XML list of labels; default: the one beside the ARFF file
+#    marc_text: ["245abnp", "520ab", "505at"]  # MARC fields of the text, with their subfields
+#    marc_subjects: ["600", "610", "611", "630", "647", "648", "650", "651"]  # those of the labels
+#    marc_source: null  # only subjects with this $2, such as gnd or lcsh; new ones get it too
 #    exact_labels: false  # keep labels apart that differ only in letter case
 #    keep_unlabelled: false  # an empty list of labels means none apply, not unknown
 #    repeated_rows: null  # same id and text, other labels: merge, or keep the last; default: by the layout

@@ -14,6 +14,7 @@ dependencies:
       - fastapi_offline==1.7.7
       - filelock==4.7.0
       - httptools==0.9.0
+      - ijson==3.6.0
       - inflate64==1.0.4
       - Jinja2==3.1.6
       - liac-arff==2.5.0
@@ -28,6 +29,7 @@ dependencies:
       - py7zr==1.1.4
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - pymarc==5.4.0
       - pyoxigraph==0.5.13
       - python-calamine==0.11.0
       - python-dateutil==4.0.0

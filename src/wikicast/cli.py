@@ -15,6 +15,7 @@ from wikicast.errors import WikicastError
 from wikicast.history.sources import find_sources
 from wikicast.io.files import is_within, write_text
 from wikicast.io.model_folder import read_manifest
+from wikicast.io.pipes import STANDARD, Pipes, piped
 from wikicast.runtime.jobs import logged
 
 _PACKAGED = Path(__file__).with_name("packaged")
@@ -60,27 +61,38 @@ def _refuse_overwriting(options: argparse.Namespace, locations: Sequence[str], *
 
 
 def predict(options: argparse.Namespace) -> None:
-    _refuse_overwriting(options, [*options.input, *(options.blocks or [])], options.model, options.editors)
-    reading = dict(options.set)
+    if options.to and str(options.output) != STANDARD:
+        raise WikicastError(f"{options.output}: a file's ending gives its format; --to is for -o -")
+    with piped() as pipes:
+        options.input = list(map(pipes.reading, options.input))
+        _refuse_overwriting(
+            options, [*options.input, *(options.blocks or [])], options.model, options.editors
+        )
+        _predict(options, pipes)
+
+
+def _predict(options: argparse.Namespace, pipes: Pipes) -> None:
+    reading, is_piped = dict(options.set), str(options.output) == STANDARD
     if read_manifest(options.model)["kind"] == "forecast":
         from wikicast.forecast import api, outputs
 
         if options.limit is not None or options.threshold is not None:
             raise WikicastError(f"{options.model}: a forecast model takes no --limit or --threshold")
         given = {name: getattr(options, name) for name in ("blocks", "cutoff", "editors", "explain")}
-        outputs.write_forecast(options.output, api.predict(options.model, options.input, **given | reading))
+        output = pipes.writing(options.to or "csv") if is_piped else options.output
+        outputs.write_forecast(output, api.predict(options.model, options.input, **given | reading))
     else:
         from wikicast.tagging.offer import Cut
-        from wikicast.tagging.predict import predict_file
+        from wikicast.tagging.predict import predict_file, usual_ending
 
         if options.blocks or options.cutoff or options.editors or len(options.input) > 1:
             raise WikicastError(
                 f"{options.model}: a tagging model takes one input, and no --blocks, --cutoff or --editors"
             )
         cut = Cut.asked(options.limit, options.threshold, "predict")
-        predict_file(
-            options.model, options.input[0], options.output, explain=options.explain, reading=reading, cut=cut
-        )
+        (input,) = options.input
+        output = pipes.writing(options.to or usual_ending(input, reading)) if is_piped else options.output
+        predict_file(options.model, input, output, explain=options.explain, reading=reading, cut=cut)
 
 
 def evaluate(options: argparse.Namespace) -> None:
@@ -135,7 +147,12 @@ def _parser() -> argparse.ArgumentParser:
 
     applying = commands.add_parser("predict", help="apply a saved model of either kind")
     applying.add_argument("model", help="a folder such as results/forecast/NAME/model")
-    applying.add_argument("input", nargs="+", help="a history, or documents to tag")
+    applying.add_argument("input", nargs="+", help="a history, or documents to tag; - for standard input")
+    applying.add_argument(
+        "--to",
+        choices=("jsonl", "csv", "mrc", "xml", "json"),
+        help="the format of -o -; default: MARC as it came, other tags as jsonl, a forecast as csv",
+    )
     applying.add_argument("--blocks", nargs="+", help="forecast: a table of blocks, or a logging dump")
     applying.add_argument("--cutoff", help="forecast: from this date; default: where activity ends")
     applying.add_argument("--editors", help="forecast: a file of the names to forecast")
@@ -187,7 +204,7 @@ def _parser() -> argparse.ArgumentParser:
     learning.set_defaults(command=prior)
 
     for command, endings in (
-        (applying, ".csv; or .parquet for a forecast, .jsonl for tags"),
+        (applying, ".csv; .parquet (forecast); .jsonl (tags); .mrc, .xml or .json (MARC); - for a pipe"),
         (scoring, ".json, for every score"),
         (learning, ".json"),
     ):

@@ -44,7 +44,7 @@ def test_submission_has_one_header_however_long(tmp_path):
 
 def test_no_documents_give_a_header(tmp_path):
     write_tags(tmp_path / "tags.csv", [])
-    assert rows(tmp_path / "tags.csv") == [["id", "labels", "scores"]]
+    assert rows(tmp_path / "tags.csv") == [["id", "labels", "scores", "accepted"]]
 
 
 def test_a_failure_halfway_leaves_the_old_file(tmp_path):

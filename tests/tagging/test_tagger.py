@@ -189,4 +189,5 @@ def test_format_1_still_gives_the_same_tags(name, tmp_path):
     for found, saved in zip(
         read_tags(tmp_path / "found.jsonl"), read_tags(tmp_path / "tags.jsonl"), strict=True
     ):
-        assert found._replace(scores=pytest.approx(found.scores, abs=2e-3)) == saved
+        assert found._replace(scores=pytest.approx(found.scores, abs=2e-3), accepted=None) == saved
+        assert not any(found.accepted)

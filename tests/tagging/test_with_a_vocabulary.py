@@ -1,8 +1,6 @@
 """A trained model gives only what its vocabulary has today, and as many labels as are asked for."""
 
 import json
-import sys
-from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -11,7 +9,6 @@ from support import JOB_LOG, jobs_run, snakemake
 from tagging_support import f1_of, simulated
 
 from wikicast import Tagger
-from wikicast.cli import main
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
@@ -53,16 +50,6 @@ def saved(tmp_path_factory):
     tagger = Tagger(fast=True, vocabulary=write_vocabulary(folder / "v.csv"), language="de")
     tagger.fit(TRAIN.texts, TRAIN.labels).save(folder / "model")
     return folder / "model"
-
-
-@pytest.fixture
-def wikicast(monkeypatch):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["wikicast", *map(str, arguments)])
-        monkeypatch.setattr("wikicast.cli.logged", nullcontext)
-        main()
-
-    return run
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -40,6 +40,7 @@ def _read_all(first: Source, others: Sequence[Path]) -> Documents:
     for path in others:
         source = Source(path, first.settings, first.labels, len(rows) + 1, first.feature_names)
         source.known_labels, source.label_separator = labels, first.label_separator
+        source.concepts, source.headings = first.concepts, first.headings
         own = list(read_rows(source))
         contents = [Documents.from_rows(part[:1]).content for part in (own, rows) if part]
         if len(set(contents)) > 1:
@@ -60,6 +61,7 @@ def read_train(
     concepts: Concepts | None = None,
 ) -> Prepared:
     """`others` are further files. `source` keeps what was found in its own, and counts for them all."""
+    source.concepts = concepts
     given = _read_all(source, others)
     source.numbered = not source.has_id_column and are_row_numbers(given.ids)
     correct = partial(corrected, feedback=feedback, numbered=source.numbered) if feedback else None
@@ -121,6 +123,7 @@ def read_predict(
     source.feature_names, source.known_labels = train.feature_names, train.label_uses()
     source.usual_format = source.usual_format or trained.format
     source.label_columns, source.label_separator = trained.label_columns, trained.label_separator
+    source.concepts = vocabulary.concepts if vocabulary else None
     spellings = Spellings(() if _suited(settings, source).exact_labels else train.labels)
     decided = {decision.digest for decision in feedback.decisions()} if feedback else set()
     for batch in batched(read_rows(source)):

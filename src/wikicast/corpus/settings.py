@@ -8,8 +8,9 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from wikicast.runtime.settings import Encoding, Settings
 
-Format = Literal["jsonl", "table", "annif", "fasttext", "libsvm", "arff", "mediawiki", "full_texts"]
+Format = Literal["jsonl", "table", "annif", "fasttext", "libsvm", "arff", "mediawiki", "marc", "full_texts"]
 RepeatedRows = Literal["merge", "last"]
+SUBJECT_FIELDS = ("600", "610", "611", "630", "647", "648", "650", "651")
 
 
 def _as_list(given: Any) -> Any:
@@ -23,7 +24,8 @@ Texts = Annotated[tuple[str, ...], _ONE_OR_MORE]
 
 class ReadSettings(Settings):
     format: Format | None = Field(
-        None, description="jsonl, table, annif, fasttext, libsvm, arff or mediawiki, where the name hides it"
+        None,
+        description="jsonl, table, annif, fasttext, libsvm, arff, mediawiki or marc, if the name hides it",
     )
     encoding: Encoding = None
     id_column: str | None = Field(None, description="default: id; without one, documents are numbered")
@@ -39,6 +41,27 @@ class ReadSettings(Settings):
     arff_labels: str | None = Field(
         None, description="Mulan's XML list of labels; default: the one beside the ARFF file"
     )
+    marc_text: Texts = Field(
+        ("245abnp", "520ab", "505at"),
+        min_length=1,
+        description="MARC fields of the text, with their subfields",
+    )
+    marc_subjects: Texts = Field(SUBJECT_FIELDS, min_length=1, description="those of the labels")
+    marc_source: str | None = Field(
+        None, min_length=1, description="only subjects with this $2, such as gnd or lcsh; new ones get it too"
+    )
+
+    @field_validator("marc_text", "marc_subjects")
+    @classmethod
+    def _as_marc_fields(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        listed = (own for item in given for own in item.split(","))
+        fields = tuple(re.sub(r"[\s$]", "", own) for own in listed)
+        for own in fields:
+            if not re.fullmatch(r"(?!00)\d{3}[a-z\d]*", own):
+                raise ValueError(
+                    f"'{own}' is no data field; write one as 650 or 245ab, or in quotes as '072'"
+                )
+        return fields
 
 
 class PrepareSettings(Settings):

@@ -55,6 +55,7 @@ class About(NamedTuple):
     labels: Sequence[str] = ()  # as they were learnt; see Model.labels
     uses: Sequence[int] = ()  # the training documents of each
     acceptance: Sequence[tuple[float, float]] = ()  # a precision, and the least score that gave it held out
+    headings: Mapping[str, Any] = {}  # how MARC records wrote the labels; see Headings
 
     @property
     def line(self) -> tuple[float, float] | None:
@@ -163,6 +164,8 @@ class Model:
     ) -> Iterator[Tagged]:
         """`rankings` gains the best labels of each document whose own are known, for scoring."""
         for documents, (ranked, chosen, words), due in self.stream(batches):
+            line = self.about.line
+            accepted = chosen & (Cut(threshold=line[1]).choose(ranked) if line else False)
             if cut:
                 chosen = cut.choose(ranked)
                 if chosen.shape[1] < min(cut.limit or 0, len(self.offer.given)):
@@ -176,18 +179,20 @@ class Model:
             for rows in np.array_split(due, -(-len(due) // _EXPLAINED_AT_ONCE)):
                 tags = [ranked.labels[row, chosen[row]] for row in rows]
                 plain = [
-                    self._tagged(documents.ids[row], own, ranked.scores[row, chosen[row]])
+                    self._tagged(
+                        documents.ids[row], own, ranked.scores[row, chosen[row]], accepted[row, chosen[row]]
+                    )
                     for row, own in zip(rows, tags, strict=True)
                 ]
                 yield from (
                     self._explained(plain, documents.take(rows), words[rows], tags) if explain else plain
                 )
 
-    def _tagged(self, id: str, tags: np.ndarray, scores: np.ndarray) -> Tagged:
+    def _tagged(self, id: str, tags: np.ndarray, scores: np.ndarray, accepted: np.ndarray) -> Tagged:
         labels, vocabulary = [self.labels[at] for at in tags], self.vocabulary
         names = vocabulary.names(labels) if vocabulary.concepts else None
         notations = vocabulary.notations(labels) if vocabulary.has_notations else None
-        return Tagged(id, labels, scores.tolist(), names, notations=notations)
+        return Tagged(id, labels, scores.tolist(), names, notations=notations, accepted=accepted.tolist())
 
     def _explained(
         self, plain: list[Tagged], documents: Documents, words: Matrix, tags: list[np.ndarray]

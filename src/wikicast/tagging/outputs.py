@@ -11,6 +11,7 @@ import pandas as pd
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath, atomic
 from wikicast.io.spreadsheet import write_csv
+from wikicast.runtime.jobs import NOTICE, log
 
 LIST_SEPARATOR = ";"
 _ROWS_AT_ONCE = 4096
@@ -26,6 +27,17 @@ class Tagged(NamedTuple):
     words: list[list[str]] | None = None  # the words that drove each label
     similar: list[str] | None = None  # the ids of the most similar training documents
     notations: list[str] | None = None  # where the vocabulary has any
+    accepted: list[bool] | None = None  # whether each may go in unread; the others are to review
+
+
+def counted(tags: Iterable[Tagged]) -> Iterator[Tagged]:
+    """The same tags, and at their end a notice of the documents that got none."""
+    total = untagged = 0
+    for tagged in tags:
+        total, untagged = total + 1, untagged + (not tagged.labels)
+        yield tagged
+    if untagged:
+        log.log(NOTICE, "%d of %d documents are empty or fit no label, and get no tag", untagged, total)
 
 
 def write_tags(path: StrPath, tags: Iterable[Tagged]) -> None:
@@ -36,11 +48,14 @@ def write_tags(path: StrPath, tags: Iterable[Tagged]) -> None:
     if name.endswith("submission.csv"):
         write_csv(path, _frames(map(_submitted, tags), ["ArticleId", "Labels"]))
     elif name.endswith(".csv"):
-        write_csv(path, _frames(rows, ["id", "labels", "scores"]))
+        write_csv(path, _frames(rows, ["id", "labels", "scores", "accepted"]))
     elif name.endswith(".jsonl"):
         _write_jsonl(path, rows)
     else:
-        raise WikicastError(f"{path}: tags are written as .jsonl or .csv; give the file one of these endings")
+        raise WikicastError(
+            f"{path}: tags are written as .jsonl or .csv, or into MARC records as .mrc, .xml or .json; "
+            "give the file one of these endings"
+        )
 
 
 def read_tags(path: StrPath) -> Iterator[Tagged]:
@@ -63,7 +78,7 @@ def list_cell(value: str | list[Any]) -> str:
     items = [", ".join(item) if isinstance(item, list) else item for item in value]
     if any(LIST_SEPARATOR in str(item) for item in items):
         return json.dumps(items, ensure_ascii=False)
-    return LIST_SEPARATOR.join(map(str, items))
+    return LIST_SEPARATOR.join(str(item).lower() if isinstance(item, bool) else str(item) for item in items)
 
 
 def _frames(rows: Iterator[dict[str, Any]], header: list[str]) -> Iterator[pd.DataFrame]:

@@ -1,29 +1,21 @@
 """Stream documents through a saved model."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from wikicast.corpus.marc.forms import ending_of, form_named, form_of
+from wikicast.corpus.readers.read import format_of, read_documents, source_to_tag
 from wikicast.corpus.settings import OfferSettings, ReadSettings
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
+from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
-from wikicast.runtime.jobs import NOTICE, log
 from wikicast.tagging.model import Model
 from wikicast.tagging.offer import Cut
-from wikicast.tagging.outputs import Tagged, write_tags
+from wikicast.tagging.outputs import counted, write_tags
 
 
 class _Overrides(OfferSettings, ReadSettings):
     vocabulary: str | None = None
-
-
-def counted(tags: Iterable[Tagged]) -> Iterator[Tagged]:
-    """The same tags, and at their end a notice of the documents that got none."""
-    total = untagged = 0
-    for tagged in tags:
-        total, untagged = total + 1, untagged + (not tagged.labels)
-        yield tagged
-    if untagged:
-        log.log(NOTICE, "%d of %d documents are empty or fit no label, and get no tag", untagged, total)
 
 
 def open_model(folder: StrPath, explain: bool, overrides: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:
@@ -55,8 +47,27 @@ def predict_file(
     cut: Cut | None = None,
 ) -> None:
     """Tag a file of any size. `reading` overrides the corpus's settings that the model keeps."""
-    from wikicast.corpus.readers.read import read_documents
-
     tagger, reading = open_model(model, explain, reading or {})
-    batches = read_documents(input, ReadSettings(**tagger.about.reading), tagger.about.feature_names, reading)
-    write_tags(output, counted(tagger.tag(batches, explain, cut)))
+    trained, form = ReadSettings(**tagger.about.reading), form_named(output)
+    if not form:
+        batches = read_documents(input, trained, tagger.about.feature_names, reading)
+        write_tags(output, counted(tagger.tag(batches, explain, cut)))
+        return
+    from wikicast.tagging.subject_fields import tag_records
+
+    if format_of(source := source_to_tag(input, trained, reading)) != "marc":
+        raise WikicastError(
+            f"{output}: this ending is for MARC records, and {input} holds none; write .jsonl or .csv"
+        )
+    if explain:
+        raise WikicastError(
+            f"{output}: MARC has no place for --explain; leave it out, or write .jsonl or .csv"
+        )
+    tag_records(tagger, source, output, form, cut)
+
+
+def usual_ending(input: StrPath, reading: Mapping[str, Any]) -> str:
+    """For an output that has no name: MARC records go out as they came, and other tags as JSON Lines."""
+    given = {key: value for key, value in reading.items() if key in ReadSettings.model_fields}
+    is_marc = format_of(source_to_tag(input, ReadSettings(), given)) == "marc"
+    return ending_of(form_of(input)) if is_marc else "jsonl"

@@ -148,6 +148,7 @@ rule save_tagger:
     input:
         train="<results>/tags/{corpus}/train.parquet",
         summary=rules.read_train.output.summary,
+        headings=rules.read_train.output.headings,
         vocabulary=lambda w: parsed_vocabulary(w) or concepts_of(w),
         exclusions=exclusions,
         words=WORDS,

@@ -3,6 +3,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from wikicast.corpus.documents import Documents
+from wikicast.corpus.marc.thesauri import Headings
 from wikicast.corpus.settings import OfferSettings
 from wikicast.corpus.summary import CorpusSummary
 from wikicast.corpus.vocabulary.concepts import Concepts
@@ -15,7 +16,8 @@ from wikicast.tagging.model import About
 
 with logged(snakemake.log[0]):
     given, made, params = snakemake.input, snakemake.output, snakemake.params
-    concepts = Concepts.load(given.vocabulary) if given.vocabulary else None
+    headings = Headings.load(given.headings)
+    concepts = Concepts.load(given.vocabulary) if given.vocabulary else Concepts.named(headings.names)
     offering = OfferSettings(**params.offering)
     vocabulary = Vocabulary.checked(concepts, params.closed, offering, snakemake.wildcards.corpus)
     reading = params.reading | {
@@ -30,7 +32,13 @@ with logged(snakemake.log[0]):
         list(map(load, given.auditions)),
         load(given.combination),
         params.plan,
-        About(params.settings, reading, simulated=params.simulated, name=snakemake.wildcards.corpus),
+        About(
+            params.settings,
+            reading,
+            simulated=params.simulated,
+            name=snakemake.wildcards.corpus,
+            headings=headings.model_dump(exclude={"names"}, exclude_defaults=True),
+        ),
         vocabulary,
     )
     vocabulary.tell_of_losses(model.about.labels, snakemake.wildcards.corpus)

@@ -2,8 +2,7 @@ from wikicast.corpus.documents import Documents
 from wikicast.io.files import write_json
 from wikicast.runtime.jobs import logged
 from wikicast.tagging.model import Model
-from wikicast.tagging.outputs import read_tags, write_tags
-from wikicast.tagging.predict import counted
+from wikicast.tagging.outputs import counted, read_tags, write_tags
 
 with logged(snakemake.log[0]):
     made, explain = snakemake.output, snakemake.params.explain

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wikicast.corpus.documents import Document, Documents, batched
+from wikicast.corpus.marc.forms import head_of, is_marc
 from wikicast.corpus.readers import libsvm
 from wikicast.corpus.readers.fields import field_faults
 from wikicast.corpus.readers.full_texts import read_full_texts
@@ -31,6 +32,7 @@ _ENDINGS: dict[Format, str] = {
     "libsvm": "libsvm|svm|svmlight",
     "arff": "arff",
     "mediawiki": "xml",
+    "marc": "mrc|marc|marcxml",
 }
 _TELLING_LINES = 100
 _TITLE_LINES = 10
@@ -38,6 +40,8 @@ _TITLE_LINES = 10
 
 def _format_shown(source: Source) -> Format | None:
     """By the first lines, if they tell."""
+    if is_marc(head_of(source.path)):
+        return "marc"
     lines = list(islice((line for _, line in source.lines() if line[0] not in "#%"), _TELLING_LINES))
     first = lines[0].strip() if lines else ""
     if re.match(r'(\[\s*)?\{\s*["}]', "".join(lines[:3]).strip()):
@@ -63,7 +67,8 @@ def format_of(source: Source) -> Format:
         return "full_texts"
     for name, endings in _ENDINGS.items():
         if re.search(rf"\.({endings})(\.(gz|bz2|xz|zst|7z|zip))?$", source.path.name, re.IGNORECASE):
-            return name
+            # MARC has forms in XML and JSON too.
+            return "marc" if name in ("jsonl", "mediawiki") and is_marc(head_of(source.path)) else name
     if source.usual_format == "full_texts" and source.path.suffix.lower() == ".txt":
         return source.settings.format or "full_texts"
     unmarked: Format = (
@@ -73,8 +78,8 @@ def format_of(source: Source) -> Format:
 
 
 def has_typed_labels(source: Source) -> bool:
-    """Only in tables and JSON are labels typed by hand, and so spelt in several ways."""
-    return format_of(source) in ("jsonl", "table")
+    """Only in tables, JSON and MARC are labels typed by hand, and so spelt in several ways."""
+    return format_of(source) in ("jsonl", "table", "marc")
 
 
 def read_rows(source: Source) -> Iterator[Document]:
@@ -83,6 +88,10 @@ def read_rows(source: Source) -> Iterator[Document]:
         from wikicast.corpus.readers.mediawiki import read_mediawiki
 
         return read_mediawiki(source)
+    if name == "marc":
+        from wikicast.corpus.readers.marc import read_marc
+
+        return read_marc(source)
     if name == "arff":
         from wikicast.corpus.readers.arff import read_arff
 

@@ -4,11 +4,15 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
+from wikicast.corpus.marc.thesauri import HeadingCounts
 from wikicast.corpus.settings import Format, ReadSettings
 from wikicast.errors import WikicastError
 from wikicast.io.streams import numbered_lines
+
+if TYPE_CHECKING:
+    from wikicast.corpus.vocabulary.concepts import Concepts
 
 
 @dataclass
@@ -29,6 +33,8 @@ class Source:
     has_id_column: bool = False
     numbered: bool = False  # its ids are only its rows' numbers
     skipped: Counter[str] = field(default_factory=Counter)
+    concepts: "Concepts | None" = None  # the vocabulary, where a record spells a label in several ways
+    headings: HeadingCounts = field(default_factory=HeadingCounts)
 
     def fault(self, place: str, problem: str) -> WikicastError:
         return WikicastError(f"{self.path}, {place}: {problem}")

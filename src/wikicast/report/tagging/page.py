@@ -23,6 +23,7 @@ _SKIPPED = {
     "outside_the_vocabulary": "no label is in the vocabulary",
     "corrected": "replaced by a later row",
     "without_a_tab": "without a tab",
+    "broken": "broken records, which the log names",
     "redirect": "redirects",
     "other_namespace": "in other namespaces",
     "not_wikitext": "not wikitext",

@@ -82,6 +82,7 @@ def score_file(
     model, reading = open_model(folder, False, overrides or {})
     source = source_to_tag(path, ReadSettings(**model.about.reading), reading)
     source.labels, source.known_labels = "optional", set(model.labels)
+    source.concepts = model.vocabulary.concepts if model.vocabulary.closed else None
     source.feature_names = list(model.about.feature_names)
     given: list[list[str] | None] = []
     learnt: list[bool] = []
