@@ -44,10 +44,10 @@ def family(process):
 
 
 @contextmanager
-def command(log, *arguments, env=None):
+def command(log, *arguments, env=None, program=BIN / "wikicast"):
     """`wikicast serve` on a free port, writing to the file `log`: its process and its address."""
     with log.open("w") as output:
-        line = [BIN / "wikicast", "serve", *arguments, "--port", "0"]
+        line = [program, "serve", *arguments, "--port", "0"]
         process = subprocess.Popen(line, stderr=output, env=env, start_new_session=True)
 
     def address():

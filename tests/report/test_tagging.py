@@ -19,6 +19,7 @@ from wikicast.report.tagging.results import Results
 from wikicast.tagging.evaluate.members import PoolSummary
 from wikicast.tagging.evaluate.record import Metrics
 from wikicast.tagging.model import FORMAT_VERSION, KIND
+from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.predict import predict_file
 
 
@@ -53,6 +54,22 @@ def test_page_shows_the_results_and_names_stay_text(browser, folder, width):
         assert browser.rows(title)
 
 
+@pytest.mark.parametrize("width", [DESKTOP, PHONE])
+def test_mistakes_lead_to_documents_and_tags_are_marked(browser, folder, width):
+    results = folder / "results/tags/town"
+    browser.open(results / "report.html", width)
+    for title in ("Weakest labels", "Confusions"):
+        browser.all("summary", browser.figure(title))[0].click()
+        assert "Got" in browser.all("li", browser.figure(title))[0].text
+    assert browser.unfold().faults() == []
+    unread, tags = read_json(results / "metrics.json")["unread"], list(read_tags(results / "tags.jsonl"))
+    assert unread["documents"] == sum(min(one.scores, default=0) >= unread["score"] for one in tags) > 0
+    assert f"Every tag is accepted on {unread['documents']} of the 100 documents" in browser.text()
+    for (_, accepted, to_review, *_), one in zip(browser.rows("Tagged documents"), tags, strict=False):
+        for score, is_accepted in zip(one.scores, one.accepted, strict=True):
+            assert f"({score:.4f})" in (accepted if is_accepted else to_review)
+
+
 def test_metrics_are_those_of_the_tags(folder):
     truth, tags = (
         [set(json.loads(line)["labels"]) for line in (folder / name).read_text().splitlines()]
@@ -79,7 +96,7 @@ def page_with(folder, tmp_path, change, order="shuffled"):
     changed = Results(
         corpus, TypeAdapter(Metrics).validate_python(metrics), PoolSummary(**pool), Vocabulary()
     )
-    write_report(tmp_path / "report.html", "town", changed, tags=nothing, review=nothing)
+    write_report(tmp_path / "report.html", "town", changed, tags=nothing, review=nothing, mistakes=nothing)
     return (tmp_path / "report.html").read_text()
 
 

@@ -59,7 +59,10 @@ def subjects(path):
     return [line for line in lines_of(read_records(path)[0]) if line[0] == "6"]
 
 
-@pytest.mark.parametrize(("given", "written"), [*zip(FORMS, FORMS, strict=True), (".mrc", ".xml"), (".xml", ".json"), (".json", ".mrc")])
+@pytest.mark.parametrize(
+    ("given", "written"),
+    [*zip(FORMS, FORMS, strict=True), (".mrc", ".xml"), (".xml", ".json"), (".json", ".mrc")],
+)
 def test_only_subjects_and_provenance_are_added_and_only_once(library, tmp_path, wikicast, given, written):
     records = read_records(library / "new.mrc")
     for own in records:

@@ -6,9 +6,12 @@ import sys
 import sysconfig
 import tomllib
 
+import requests
 import yaml
+from marc_support import SCHEME, read_records, write_library
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from serve_support import command
 from support import BIN, JOB_LOG, ROOT, only_in_ci, require, shared, snakemake
 from workflow_support import BOTH_HALVES, PREDICTIONS, assert_same_predictions
 
@@ -23,6 +26,26 @@ def run(*command, cwd=None, env=None):
     )
     assert result.returncode == 0, result.stdout[-6000:]
     return result.stdout
+
+
+def follow_the_route_from_marc_to_the_review_page(wikicast, folder):
+    """As the README has it."""
+    folder.mkdir()
+    write_library(folder)
+    files = {"train": "catalogue.mrc", "predict": "new.mrc", "vocabulary": "subjects.ttl"}
+    corpus = files | {"feedback": "feedback.sqlite", "fast": True}
+    (folder / "config.yaml").write_text(yaml.safe_dump({"corpora": {"library": corpus}}))
+    run(wikicast, "run", "tag", "--cores", "2", cwd=folder)
+    model = folder / "results/tags/library/model"
+    run(wikicast, "predict", model, "new.mrc", "-o", "tagged.mrc", cwd=folder)
+    added = {own["001"].data: own["650"] for own in read_records(folder / "tagged.mrc")}
+    assert all(own["0"].startswith(SCHEME) and own["2"] == "local" for own in added.values())
+    serving = command(folder / "serve.log", model, "--feedback", folder / "feedback.sqlite", program=wikicast)
+    with serving as (_, address), requests.Session() as session:
+        session.trust_env = False
+        assert "<script" in session.get(address).text
+        sheet = session.get(f"{address}/v1/projects/library/queues/tagged").json()["sheet"]
+    assert sheet["choices"][0]["label"] == added[sheet["document_id"]]["a"]
 
 
 def test_an_installed_wheel_runs_the_demo_and_a_real_history(tmp_path):
@@ -59,6 +82,8 @@ def test_an_installed_wheel_runs_the_demo_and_a_real_history(tmp_path):
     real = project / "results/forecast/real"
     run(wikicast, "predict", real / "model", history, "-o", tmp_path / "forecast.csv")
     assert (tmp_path / "forecast.csv").read_text() == (real / "forecast.csv").read_text()
+
+    follow_the_route_from_marc_to_the_review_page(wikicast, tmp_path / "library")
 
 
 def test_an_install_from_git_holds_the_same_files_as_the_checkout(tmp_path):

@@ -19,6 +19,7 @@ from wikicast.runtime.jobs import NOTICE, log
 from wikicast.tagging.combine.decision import Decision
 from wikicast.tagging.combine.ensemble import Combiner
 from wikicast.tagging.embeddings import encoder  # noqa: F401 (stored classes)
+from wikicast.tagging.evaluate.confidence import accepting
 from wikicast.tagging.evaluate.ranking import DEPTH
 from wikicast.tagging.explain import Examples, driving_words
 from wikicast.tagging.learners import bayes, mixture, network, sentences, towers, tree  # noqa: F401
@@ -59,8 +60,7 @@ class About(NamedTuple):
 
     @property
     def line(self) -> tuple[float, float] | None:
-        """From which tags may go in unread: the one for 90%, or else that for 95%."""
-        return min(((aim, score) for aim, score in self.acceptance if aim >= 0.9), default=None)
+        return accepting(self.acceptance)
 
 
 @dataclass(frozen=True)

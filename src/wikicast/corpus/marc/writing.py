@@ -46,7 +46,9 @@ def _as_iso2709(entry: Entry, added: Sequence[Field]) -> bytes:
 
 def _as_xml(entry: Entry, added: Sequence[Field]) -> bytes:
     try:
-        element = etree.fromstring(entry.raw if entry.form == "xml" else record_to_xml(entry.record, namespace=True))
+        element = etree.fromstring(
+            entry.raw if entry.form == "xml" else record_to_xml(entry.record, namespace=True)
+        )
     except etree.XMLSyntaxError:
         raise ValueError("it holds a control character that XML forbids") from None
     space = element.tag.removesuffix("record")

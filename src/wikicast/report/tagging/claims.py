@@ -9,6 +9,7 @@ from wikicast.report.components.table import Cells, Column, meter, table_of
 from wikicast.report.tagging.results import Results
 from wikicast.tagging.evaluate import confidence
 from wikicast.tagging.evaluate.record import Metrics, Scores
+from wikicast.tagging.evaluate.unread import Unread
 from wikicast.tagging.members.holdout import FEWEST_GROUPS
 
 _MEASURES = {"mean_f1": "Mean F1", "micro_f1": "Micro F1", "macro_f1": "Macro F1"}
@@ -38,7 +39,49 @@ def tiles_of(results: Results) -> list[Tile]:
     if line := _unread(metrics):
         note = f"of tags: those from {line.score:.4g}, of which {percent(line.precision or 0)} were right"
         tiles.append(Tile("Can go in unread", percent(line.coverage), note))
+    if (unread := metrics.unread) and corpus.predict.documents:
+        right = _wholly_right(unread) or "too few were tried to say how many are right"
+        tiles.append(Tile(f"{results.noun.title()}s needing no reading", count(unread.documents), right))
     return tiles
+
+
+def _wholly_right(unread: Unread) -> str:
+    if unread.interval == [0, 1]:
+        return ""
+    return f"every tag is accepted; {percent(unread.wholly_right / unread.tried)} of such were wholly right"
+
+
+def _whole_documents(results: Results) -> list[str]:
+    """What the marks in the tags' files mean for a document as a whole."""
+    metrics, unread, noun = results.metrics, results.metrics.unread, results.noun
+    if not unread:
+        return [f"Every tag is marked for review: the training {noun}s alone confirm no line for 90%."]
+    marked = f"Tags that score {unread.score:.4g} or more are marked as accepted, and the others for review."
+    if total := results.corpus.predict.documents:
+        marked += (
+            f" Every tag is accepted on {count(unread.documents)} of the {plural(total, noun)} tagged "
+            f"({percent(unread.documents / total)}), so these need no reading."
+        )
+    kind = "labelled" if unread.scored_on == "predict" else "held-out training"
+    tried = (
+        f"Of {plural(unread.scored, f'{kind} {noun}')} that had no part in their tagger or its line, "
+        f"{count(unread.tried)} had every tag accepted"
+    )
+    if _wholly_right(unread):
+        low, high = map(percent, unread.interval)
+        tried += (
+            f". Of those, {count(unread.wholly_right)} were wholly right "
+            f"({percent(unread.wholly_right / unread.tried)}; 95% interval {low} to {high}), "
+            f"{count(unread.no_wrong_tag - unread.wholly_right)} only lacked a label, and "
+            f"{count(unread.tried - unread.no_wrong_tag)} had a wrong tag."
+        )
+    else:
+        tried += ": too few to say how often those are wholly right."
+    doubt = (
+        f"The scored {noun}s do not confirm that accepted tags are right {percent(unread.aim)} of the time."
+    )
+    is_confirmed = any(line.aim == unread.aim for line in metrics.acceptance)
+    return [marked, tried, "" if is_confirmed else notice(f"{doubt} Read a sample before relying on them.")]
 
 
 def _unread(metrics: Metrics) -> confidence.Line | None:
@@ -161,4 +204,7 @@ def lines_section(results: Results) -> Section:
     )
     rules = table_of("Where to draw the line", metrics.acceptance, cells, note=note)
     too_few = "No score has been shown to make tags right 80% of the time. Have someone read them all."
-    return Section("What can be accepted unread", [rules or too_few, side_by_side(coverage, honesty)])
+    return Section(
+        "What can be accepted unread",
+        [*_whole_documents(results), rules or too_few, side_by_side(coverage, honesty)],
+    )

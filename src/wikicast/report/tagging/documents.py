@@ -7,7 +7,7 @@ from markupsafe import Markup
 from wikicast.corpus.documents import Documents
 from wikicast.io.files import StrPath
 from wikicast.io.wording import plural
-from wikicast.report.components.formats import count, percent
+from wikicast.report.components.formats import count, decimal, percent
 from wikicast.report.components.page import Section, chips, code, paragraph
 from wikicast.report.components.table import Column, meter, table
 from wikicast.report.tagging.results import Results
@@ -18,7 +18,7 @@ _MOST_ROWS = 200
 _EXCERPT_CHARACTERS = 140
 
 
-def _quoted(path: StrPath, rows: Collection[int]) -> dict[int, list[str]]:
+def quotations(path: StrPath, rows: Collection[int]) -> dict[int, list[str]]:
     """The id of each of these rows of a document table, and the start of its text if it has one."""
     found, start = {}, 0
     for batch in Documents.batches(path):
@@ -32,6 +32,20 @@ def _quoted(path: StrPath, rows: Collection[int]) -> dict[int, list[str]]:
             found[row] = [name] if text is None else [name, words]
         start += len(batch)
     return found
+
+
+def _score(score: float) -> str:
+    """To as many places as a line has."""
+    return decimal(score, 4)
+
+
+def scored_chips(results: Results, tags: Iterable[tuple[str, float]]) -> Markup:
+    return chips(f"{results.name(label)} ({_score(score)})" for label, score in tags)
+
+
+def _marked(results: Results, one: Tagged, accepted: bool) -> Markup:
+    marks = zip(one.labels, one.scores, one.accepted or (), strict=True)
+    return scored_chips(results, ((label, score) for label, score, own in marks if own == accepted))
 
 
 def _columns(results: Results, *middle: Column) -> list[Column]:
@@ -48,20 +62,21 @@ def tags_section(results: Results, tagged: Iterable[Tagged], predict_table: StrP
         return Section(title, [f"Every {results.noun} has labels already, so there was none to tag."])
     wanted = {at * total // _MOST_ROWS for at in range(_MOST_ROWS)}
     sample = {row: one for row, one in enumerate(tagged) if row in wanted}
-    quoted = _quoted(predict_table, sample)
+    quoted = quotations(predict_table, sample)
+    marks = ({"Accepted": True} if results.metrics.unread else {}) | {"To review": False}
     has_words = any(one.words for one in sample.values())
     rows = [
         [
             quoted[row][0],
-            chips(map("{} ({})".format, map(results.name, one.labels), map(percent, one.scores))),
+            *(_marked(results, one, accepted) for accepted in marks.values()),
             *[", ".join(dict.fromkeys(word for words in one.words or () for word in words[:3]))] * has_words,
-            meter(max(one.scores, default=None)),
+            min(one.scores, default=None),
             *quoted[row][1:],
         ]
         for row, one in sample.items()
     ]
     reasons = [Column("Because of")] * has_words
-    columns = _columns(results, Column("Tags"), *reasons, Column("Best score", percent))
+    columns = _columns(results, *map(Column, marks), *reasons, Column("Lowest score", _score))
     spread = f"{count(len(rows))} of {count(total)}, evenly spread. " if len(rows) < total else ""
     note = f"{spread}All are in tags.csv."
     return Section(title, [table(f"Tagged {results.noun}s", columns, rows, note=note)])
@@ -69,7 +84,7 @@ def tags_section(results: Results, tagged: Iterable[Tagged], predict_table: StrP
 
 def review_section(results: Results, review: Review, train_table: StrPath) -> Section:
     missing, doubtful = review.missing[:_MOST_ROWS], review.doubtful[:_MOST_ROWS]
-    quoted = _quoted(train_table, {finding.row for finding in [*missing, *doubtful]})
+    quoted = quotations(train_table, {finding.row for finding in [*missing, *doubtful]})
 
     def listed(title: str, findings: list[Finding], total: int, label: str, others: str) -> Markup:
         rows = [

@@ -15,7 +15,7 @@ from wikicast.report.tagging import claims
 from wikicast.report.tagging.ranking import ranking_section
 from wikicast.report.tagging.results import Results
 from wikicast.tagging.evaluate.members import MemberSummary
-from wikicast.tagging.evaluate.record import Confusion, LabelScores
+from wikicast.tagging.evaluate.record import LabelScores
 
 _SKIPPED = {
     "unlabelled": "without labels",
@@ -71,17 +71,7 @@ def _labels(results: Results) -> Section:
         len(metrics.per_label) > _MOST_LABELS
     )
     each = table_of("Each label", metrics.per_label[:_MOST_LABELS], cells, note=note)
-
-    sizes = {row.label: row.documents for row in metrics.per_label}
-    pairs: Cells[Confusion] = {
-        Column("Missed"): lambda row: name(row.missed),
-        Column("Given instead"): lambda row: name(row.given),
-        Column(f"{results.noun.title()}s", count): lambda row: row.documents,
-        Column("Share of the missed label's", percent): lambda row: meter(row.documents / sizes[row.missed]),
-    }
-    note = "A pair that is often confused both ways may be one subject under two names."
-    confusions = table_of("Confusions", metrics.confusions, pairs, note=note)
-    return Section("Labels", [each, confusions, _by_examples(results, rival)])
+    return Section("Labels", [each, _by_examples(results, rival)])
 
 
 def _members(results: Results) -> Section:
@@ -144,8 +134,10 @@ def _reading(results: Results) -> Section:
     return Section("What was read", [summary, bullets(facts), merged, where])
 
 
-def write_report(path: StrPath, name: str, results: Results, *, tags: Section, review: Section) -> None:
-    """`tags` and `review` are the sections that quote documents."""
+def write_report(
+    path: StrPath, name: str, results: Results, *, tags: Section, review: Section, mistakes: Section
+) -> None:
+    """The sections given are those that quote documents."""
     write_page(
         path,
         title=f"{'Categories' if results.is_wiki else 'Tags'} for {name}",
@@ -160,6 +152,7 @@ def write_report(path: StrPath, name: str, results: Results, *, tags: Section, r
             ranking_section(results),
             tags,
             review,
+            mistakes,
             _labels(results),
             _members(results),
             _reading(results),

@@ -105,6 +105,23 @@ def _draw(unseen: Suggestions, earlier: Suggestions) -> np.ndarray:
     return np.array([lines[shown >= aim].min(initial=np.inf) for aim in _AIMS])
 
 
+def _drawn_apart(unseen: Suggestions, earlier: Suggestions) -> np.ndarray:
+    """For each unseen tag and each aim, the line that is drawn without the tag's tenth of the documents."""
+    folds = np.unique(unseen.groups, return_inverse=True)[1] % _FOLDS
+    return np.array([_draw(unseen.take(folds != fold), earlier) for fold in range(_FOLDS)])[folds]
+
+
+def lines_apart(unseen: Suggestions, earlier: Suggestions, aim: float) -> dict[int, float]:
+    """For each group of the unseen, a line that it had no part in."""
+    lines = _drawn_apart(unseen, earlier)[:, _AIMS.index(aim)]
+    return dict(zip(unseen.groups.astype(int).tolist(), lines.tolist(), strict=True))
+
+
+def accepting(lines: Iterable[Sequence[float]]) -> tuple[float, float] | None:
+    """The aim and score from which tags may go in unread: the line for 90%, or else that for 95%."""
+    return min(((aim, score) for aim, score in lines if aim >= 0.9), default=None)
+
+
 def acceptance(unseen: Suggestions, earlier: Suggestions, tested: Suggestions | None) -> list[Line]:
     """Lines drawn on held-out documents: the `unseen`, and any `earlier` ones of a file that drifts.
 
@@ -113,11 +130,7 @@ def acceptance(unseen: Suggestions, earlier: Suggestions, tested: Suggestions | 
     """
     lines = _draw(unseen, earlier)
     tried = tested or unseen
-    faced = np.tile(lines, (len(tried.scores), 1))
-    if not tested:
-        folds = np.unique(unseen.groups, return_inverse=True)[1] % _FOLDS
-        for fold in range(_FOLDS):
-            faced[folds == fold] = _draw(unseen.take(folds != fold), earlier)
+    faced = np.tile(lines, (len(tried.scores), 1)) if tested else _drawn_apart(unseen, earlier)
     offered = []
     for aim, line, accepted in zip(_AIMS, lines, tried.scores >= faced.T, strict=True):
         low, high = (float(bound[-1]) for bound in tried.take(accepted).bounds())

@@ -9,6 +9,7 @@ from wikicast.io.files import StrPath, write_json
 from wikicast.io.json_model import JsonModel
 from wikicast.tagging.evaluate.confidence import Line, Share
 from wikicast.tagging.evaluate.ranking import Ranking
+from wikicast.tagging.evaluate.unread import Unread
 
 
 class SvmTags(JsonModel):
@@ -69,6 +70,7 @@ class Metrics(Scores):
     beaten_by: list[str]
     baselines: dict[str, Baseline]
     acceptance: list[Line]
+    unread: Unread | None  # None if the model has no line
     precision_curve: list[Share]
     calibration: list[Share]
     confusions: list[Confusion]

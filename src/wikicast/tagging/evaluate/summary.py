@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, repeat
 
@@ -15,6 +15,7 @@ from wikicast.tagging.evaluate.heldout import HeldOut, judge
 from wikicast.tagging.evaluate.metrics import MEASURES, Counts, counts, document_f1, label_matrix
 from wikicast.tagging.evaluate.ranking import DEPTH, score_ranking
 from wikicast.tagging.evaluate.record import Baseline, Confusion, LabelScores, Metrics, Scores, SvmTags
+from wikicast.tagging.evaluate.unread import count_unread
 from wikicast.tagging.outputs import Tagged
 
 _RESAMPLES = 200
@@ -105,6 +106,8 @@ def evaluate(
     *,
     rankings: Sequence[Sequence[str]] | None = None,
     rounds: Sequence[Sequence[np.ndarray]] = (),
+    line: tuple[float, float] | None = None,
+    learnt: Container[int] = (),
     aim: str = "mean_f1",
     seed: int = 0,
     simulated: bool = False,
@@ -112,11 +115,16 @@ def evaluate(
     """Score the documents to tag that have labels; if none has, the training documents in `held_out`.
 
     `rankings` has the best labels of the former, and `rounds` says which rows taught the latter's models.
+    `line` is the model's, and `learnt` has the rows to tag whose content it was trained on.
     """
     best: list[tuple[int, list[str]]] = []
     unseen, earlier = judge(_noting_best(held_out, best), train_labels)
-    pairs = enumerate(zip(tagged, predict_labels, strict=True))
-    tested = [Judged(one.labels, one.scores, true, at) for at, (one, true) in pairs if true is not None]
+    tested, accepted = [], 0
+    for at, (one, true) in enumerate(zip(tagged, predict_labels, strict=True)):
+        accepted += bool(one.accepted and all(one.accepted))
+        if true is not None:
+            tested.append(Judged(one.labels, one.scores, true, at))
+    fresh = [one for one in tested if one.group not in learnt]
     scored = tested or unseen
     groups = np.unique([one.group for one in scored], return_inverse=True)[1]
 
@@ -162,6 +170,7 @@ def evaluate(
         acceptance=acceptance(
             Suggestions.of(unseen), Suggestions.of(earlier), suggestions if tested else None
         ),
+        unread=line and count_unread(line, accepted, fresh, unseen, earlier),
         precision_curve=precision_curve(suggestions),
         calibration=calibration(suggestions),
         confusions=_confusions(labels, truth, tags),

@@ -1,0 +1,63 @@
+"""The section of the tagging report on where the model errs, with the documents to show for it."""
+
+from markupsafe import Markup
+
+from wikicast.io.files import StrPath
+from wikicast.io.wording import plural
+from wikicast.report.components.formats import count, decimal, percent
+from wikicast.report.components.page import Section, bullets, chips, folded, isolated, strong
+from wikicast.report.components.table import Cells, Column, table_of
+from wikicast.report.tagging.documents import quotations, scored_chips
+from wikicast.report.tagging.results import Results
+from wikicast.tagging.evaluate.mistakes import FEWEST_DOCUMENTS, Example, Mistake, Mistakes
+from wikicast.tagging.evaluate.record import Confusion, LabelScores
+
+
+def mistakes_section(results: Results, mistakes: Mistakes, scored_table: StrPath) -> Section:
+    metrics, name, noun = results.metrics, results.name, results.noun
+    quoted = quotations(scored_table, {one.row for own in mistakes.examples.values() for one in own})
+
+    def described(one: Example) -> Markup:
+        id, *text = quoted[one.row]
+        has, got = chips(map(name, one.true)), scored_chips(results, one.tags.items())
+        return Markup("{} {}<br>Has {}<br>Got {}").format(
+            strong(isolated(id)), isolated("".join(text)), has or "no label", got or "no tag"
+        )
+
+    def examples(summary: str, mistake: Mistake) -> Markup:
+        return folded(summary, bullets(map(described, mistakes.examples.get(mistake, ()))))
+
+    def of_label(row: LabelScores) -> Markup:
+        hits = round((row.recall or 0) * row.documents)
+        missed = examples(f"Missed on {plural(row.documents - hits, noun)}", Mistake(missed=row.label))
+        return missed + examples(
+            f"Wrongly given to {plural(row.tagged - hits, noun)}", Mistake(given=row.label)
+        )
+
+    def of_pair(row: Confusion) -> Markup:
+        mistake = Mistake(row.missed, row.given)
+        return examples(f"Show {plural(len(mistakes.examples[mistake]), noun)}", mistake)
+
+    labels: Cells[LabelScores] = {
+        Column("Label"): lambda row: name(row.label),
+        Column("F1", lambda f1: decimal(f1, 2)): lambda row: row.f1,
+        Column("In training", count): lambda row: row.training_documents,
+        Column("In scoring", count): lambda row: row.documents,
+        Column("Examples", wide=True): of_label,
+    }
+    note = (
+        f"Lowest F1 first. Labels on fewer than {FEWEST_DOCUMENTS} scored {noun}s are passed over, unless "
+        "all are. Open a mistake for examples; the fault may lie with their own labels."
+    )
+    weakest = table_of("Weakest labels", mistakes.weakest, labels, note=note)
+
+    sizes = {row.label: row.documents for row in metrics.per_label}
+    pairs: Cells[Confusion] = {
+        Column("Missed"): lambda row: name(row.missed),
+        Column("Given instead"): lambda row: name(row.given),
+        Column(f"{noun.title()}s", count): lambda row: row.documents,
+        Column("Share of the missed label's", percent): lambda row: row.documents / sizes[row.missed],
+        Column("Examples", wide=True): of_pair,
+    }
+    note = "A pair that is often confused both ways may be one subject under two names."
+    return Section("Mistakes", [weakest, table_of("Confusions", metrics.confusions, pairs, note=note)])
