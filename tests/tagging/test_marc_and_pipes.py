@@ -127,6 +127,15 @@ def test_a_subject_that_is_there_in_another_spelling(tmp_path, has, source, is_a
     assert len(subjects(tagged(path, Giving({GND: "Tram"}), marc_source=source))) == 1 + is_added
 
 
+@pytest.mark.parametrize(
+    "name", ["Q &amp; A", "Odd :", "Two  spaces", "Cafe\u0301", "U.S. -- Maps.", "<<The>> Who"]
+)
+def test_any_name_is_known_again(tmp_path, name):
+    model = Giving({name: name})
+    once = tagged(write_records(tmp_path / "a.mrc", [record("245 00$aT")]), model)
+    assert len(subjects(tagged(once, model, ".json"))) == 1
+
+
 def test_marc8_becomes_utf8_and_says_so(tmp_path):
     piece = record("245 00$aCaf??").as_marc().replace(b"??", b"\xe2e")
     (tmp_path / "a.mrc").write_bytes(piece[:9] + b" " + piece[10:])

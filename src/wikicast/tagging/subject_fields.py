@@ -10,7 +10,7 @@ from itertools import tee
 from pymarc import Field, Indicators, Subfield
 
 from wikicast.corpus.documents import batched
-from wikicast.corpus.marc.content import PROCESS, PROVENANCE, SUBDIVIDED, links_of
+from wikicast.corpus.marc.content import PROCESS, PROVENANCE, SUBDIVIDED, heading_part, links_of
 from wikicast.corpus.marc.forms import Form
 from wikicast.corpus.marc.thesauri import INDICATORS, Headings, as_uri, bare, is_uri
 from wikicast.corpus.marc.writing import write_entries
@@ -26,7 +26,8 @@ _TOPIC = "650"
 
 
 def _folded(heading: str) -> str:
-    return re.sub(r"\.?\s*(--\s*|$)", r"--", heading.casefold()).rstrip("-")
+    """As it would be read back, and without what cataloguers vary."""
+    return SUBDIVIDED.join(heading_part(part).casefold().rstrip(".") for part in heading.split(SUBDIVIDED))
 
 
 def _field(tag: str, indicators: str, subfields: list[tuple[str, str]]) -> Field:

@@ -55,7 +55,7 @@ def text_of(record: Record, wanted: Sequence[str]) -> str:
     )
 
 
-def _heading_part(value: str) -> str:
+def heading_part(value: str) -> str:
     part = _unpunctuated(clean_label(value))
     return part if _ABBREVIATED.search(part) else part.removesuffix(".").rstrip()
 
@@ -74,10 +74,10 @@ def _subject(field: Field, codes: str, suggested: set[int]) -> Subject:
     ids = [as_uri(clean_label(value)) for code, value in given if code == "0"]
     main = " ".join(value for code, value in given if code not in f"0{_SUBDIVISIONS}")
     further = [(code, value) for code, value in given if code in _SUBDIVISIONS]
-    stated = _heading_part(field.get("2") or "").lower()
+    stated = heading_part(field.get("2") or "").lower()
     return Subject(
         sorted(ids, key=lambda id: not is_uri(id)),
-        SUBDIVIDED.join(filter(None, map(_heading_part, [main, *(value for _, value in further)]))),
+        SUBDIVIDED.join(filter(None, map(heading_part, [main, *(value for _, value in further)]))),
         "".join(code for code, _ in further),
         stated or (_SOURCES.get(field.indicator2, "") if is_heading else ""),
         not suggested.isdisjoint(links_of(field)),

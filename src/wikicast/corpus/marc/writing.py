@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from lxml import etree
 from pymarc import Field, Record, record_to_xml
@@ -64,7 +65,7 @@ def _as_xml(entry: Entry, added: Sequence[Field]) -> bytes:
 
 
 def _as_json(entry: Entry, added: Sequence[Field]) -> bytes:
-    content = json.loads(entry.raw, strict=False) if "json" in entry.form else entry.record.as_dict()
+    content: Any = json.loads(entry.raw, strict=False) if "json" in entry.form else entry.record.as_dict()
     for place, field in zip(_places(entry.record, added), added, strict=True):
         content["fields"][place:place] = Record(fields=[field]).as_dict()["fields"]
     return json.dumps(content, ensure_ascii=False).encode()

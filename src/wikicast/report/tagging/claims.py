@@ -40,15 +40,15 @@ def tiles_of(results: Results) -> list[Tile]:
         note = f"of tags: those from {line.score:.4g}, of which {percent(line.precision or 0)} were right"
         tiles.append(Tile("Can go in unread", percent(line.coverage), note))
     if (unread := metrics.unread) and corpus.predict.documents:
-        right = _wholly_right(unread) or "too few were tried to say how many are right"
-        tiles.append(Tile(f"{results.noun.title()}s needing no reading", count(unread.documents), right))
+        right = _wholly_right(unread) or "too few were tried to give a rate"
+        tiles.append(Tile("Need no reading", count(unread.documents), f"{results.noun}s; {right}"))
     return tiles
 
 
 def _wholly_right(unread: Unread) -> str:
     if unread.interval == [0, 1]:
         return ""
-    return f"every tag is accepted; {percent(unread.wholly_right / unread.tried)} of such were wholly right"
+    return f"{percent(unread.wholly_right / unread.tried)} of such ones were wholly right"
 
 
 def _whole_documents(results: Results) -> list[str]:
