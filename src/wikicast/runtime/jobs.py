@@ -17,7 +17,7 @@ from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 
 ERROR_PREFIX = "wikicast error: "
-NOTICE = logging.INFO + 5
+NOTICE = logging.WARNING  # which Python shows even where nobody has set up logging
 PROGRESS_SECONDS = 15
 
 log = logging.getLogger("wikicast")
@@ -30,7 +30,6 @@ def logged(path: StrPath | None = None) -> Iterator[None]:
     # Collecting the libraries' own objects, as they load and at exit, would be a third of a short job.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    logging.addLevelName(NOTICE, "NOTICE")
     logging.raiseExceptions = False  # a full disk must not bury the job's own error
     terminal = logging.StreamHandler()
     terminal.setLevel(NOTICE)
@@ -83,7 +82,7 @@ def notices_in(path: StrPath) -> list[str]:
         text = Path(path).read_text(encoding="utf-8", errors="replace")
     except OSError:
         return []
-    return re.findall(r"^\S+ \S+ (?:NOTICE|ERROR) (.*)", text, re.MULTILINE)
+    return re.findall(r"^\S+ \S+ (?:WARNING|ERROR) (.*)", text, re.MULTILINE)
 
 
 def never_import(module: str) -> None:
