@@ -116,7 +116,7 @@ def learn_in_folds(timelines: Mapping[str, Timeline], folds: int = FOLDS) -> Poo
     lessons, sources = draw_lessons([timelines[name] for name in names]), np.arange(len(names))
     left_out = [sources[:0], *(sources[fold::folds] for fold in range(folds))]
     return Pooled(
-        marks={name: mark_of(timelines[name], per_period=1) for name in sorted(timelines)},
+        marks={name: mark_of(timelines[name], count=1, periods=3) for name in sorted(timelines)},
         unseen=[names[fold].tolist() for fold in left_out],
         coefficients=[learn(lessons, np.setdiff1d(sources, fold)) for fold in left_out],
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from wikicast.errors import WikicastError
 from wikicast.forecast.features.smooth_inputs import NAMES
-from wikicast.forecast.timeline.marks import marked_times, recognise
+from wikicast.forecast.timeline.marks import marked_keys, recognise
 from wikicast.forecast.timeline.record import Timeline
 from wikicast.io.files import StrPath, read_json, write_text
 from wikicast.io.storage import storable
@@ -65,7 +65,9 @@ class Prior:
     def is_sound(self) -> bool:
         """Raises ValueError for some faults."""
         ones = np.ones((len(NAMES), 1))
-        return all(len(marked_times(mark)) for mark in self.marks.values()) and all(
+        for mark in self.marks.values():
+            marked_keys(mark)
+        return all(
             network.calibration.shape == CALIBRATION_SHAPE
             and np.isfinite(network.logit(ones) + network.calibration.sum()).all()
             for network in (self.network, *self.networks[1:])

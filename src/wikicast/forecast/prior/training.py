@@ -149,7 +149,7 @@ def train_prior(timelines: Iterable[tuple[str, Timeline]], seed: int) -> Prior:
         refuse_gaps(name, timeline, (timeline.cutoff - timeline.first) // DAY)
         while name in lessons:
             name += "'"
-        lessons[name], marks[name] = draw_lessons(timeline, seed), mark_of(timeline)
+        lessons[name], marks[name] = draw_lessons(timeline, seed), mark_of(timeline, count=2)
         if not len(lessons[name].future):
             raise WikicastError(f"{name}: the history is too short to learn from; leave it out")
     names = list(lessons)

@@ -1,78 +1,103 @@
-"""Recognising a history by when it was edited, whatever its names, format, time zone or extent.
+"""Recognising a history by the rhythm of its edits, whatever its names, order, time zone or extent.
 
-A mark holds a few edit times from each period of a history, and nothing else about it.
+A run is a few successive visits by one editor. A mark holds one-way digests of some runs, each with the
+number of the period that it began in. It holds no edit's time.
 """
 
 from base64 import b64decode, b64encode
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from wikicast.forecast.timeline.record import DAY, Timeline
 
 PERIOD = 30 * DAY
-PER_PERIOD = 8
-_FIRST_EDITS = 8  # so that a history is known from its first days
-# For each precision that times are kept to: how many ticks around a time show how busy it was.
-_REACH = {DAY: 15, 60: 360, 1: 3600}
-_ZONES = np.arange(-14 * 3600, 14 * 3600 + 1, 1800)
-_SHARES_KEPT = np.array([[0.03], [0.2], [0.6], [0.95]])
-_LEAST_LOG_ODDS = 17
+PER_PERIOD = 4
+_FIRST_RUNS = 4  # so that a history is known from its first weeks
+_FEWEST_MATCHES = 2
+_LEAST_SHARE = 0.03  # of the runs that could match; a huge history meets a few by chance
+_DIGEST_BITS = 48  # of a key. Above them is a bit for runs of minutes, and then the period
+_BLOCK_EDITS = 2_000_000
 
 
-def _distinct(ascending: np.ndarray) -> np.ndarray:
-    return ascending[np.append(True, ascending[1:] != ascending[:-1])[: len(ascending)]]
+class _Runs(NamedTuple):
+    keys: np.ndarray
+    seconds: np.ndarray  # from the first visit to the last
+    ends: np.ndarray
 
 
-def tick_of(times: np.ndarray) -> int:
-    """The precision of most of the times, in seconds. Midnight may be that of any zone."""
-    some = times[:: len(times) // 1000 + 1]
-    if np.mean(some % 60 == 0) <= 0.5:
-        return 1
-    return DAY if np.sort(np.bincount(some % DAY))[-2:].sum() > 0.9 * len(some) else 60
+def _runs_in(times: np.ndarray, editors: np.ndarray, by_minute: bool) -> _Runs:
+    """Visits are sessions, to the minute; or days, which an export without a clock still has."""
+    tick, pause, length = (60, 60, 4) if by_minute else (DAY, 0, 8)
+    ticks = times // tick
+    is_visit = np.append(True, (np.diff(ticks) > pause) | (np.diff(editors) != 0))
+    ticks, editors = ticks[is_visit], editors[is_visit]
+    firsts = np.flatnonzero(editors[: 1 - length] == editors[length - 1 :])
+    visits = ticks[firsts + np.arange(length)[:, None]]
+    gaps = np.diff(visits, axis=0)
+    # Scheduled jobs, and people who come daily, keep the same rhythm in any community.
+    is_telling = ((gaps + 2) % 60 > 4).all(axis=0) if by_minute else np.log2(gaps).sum(axis=0) >= 12
+    visits, gaps = visits[:, is_telling], gaps[:, is_telling]
+    # Time zones differ by half hours.
+    digests = (visits[0] % 30 if by_minute else visits[0]).astype(np.uint64)
+    for gap in gaps.astype(np.uint64):
+        digests = (digests ^ (digests >> 29) ^ (gap << 20)) * np.uint64(0x9E3779B97F4A7C15)
+    places = (2 * (visits[0] * tick // PERIOD) + by_minute).astype(np.uint64)
+    keys = (places << _DIGEST_BITS) | (digests >> (64 - _DIGEST_BITS))
+    return _Runs(keys, (visits[-1] - visits[0]) * tick, visits[-1] * tick)
 
 
-def mark_of(timeline: Timeline, per_period: int = PER_PERIOD) -> str:
-    """Text of about five characters for each time kept."""
-    times = _distinct(np.sort(timeline.times.astype("<u4")))
-    firsts = _distinct(np.searchsorted(times, np.arange(0, times[-1] + 1, PERIOD, dtype="<u4")))
-    counts = np.diff(firsts, append=len(times))
-    spread = firsts + ((np.arange(per_period)[:, None] + 0.5) / per_period * counts).astype(int)
-    return b64encode(np.union1d(times[:_FIRST_EDITS], times[spread]).astype("<u4").tobytes()).decode()
+def _runs(timeline: Timeline, by_minute: bool) -> Iterator[_Runs]:
+    starts = timeline.starts
+    bounds = np.searchsorted(starts, np.arange(0, starts[-1], _BLOCK_EDITS))
+    for first, stop in pairwise(np.union1d(bounds, [len(starts) - 1])):
+        editors = np.repeat(np.arange(first, stop), np.diff(starts[first : stop + 1]))
+        yield _runs_in(timeline.times[starts[first] : starts[stop]], editors, by_minute)
 
 
-def marked_times(mark: str) -> np.ndarray:
+def _periods(keys: np.ndarray) -> np.ndarray:
+    return (keys >> (_DIGEST_BITS + 1)).astype(np.int64)
+
+
+def mark_of(timeline: Timeline, count: int = PER_PERIOD, periods: int = 1) -> str:
+    """Of each kind of run: the first few, and the `count` quickest in every so many `periods`."""
+    kept = []
+    for by_minute in (False, True):
+        keys, seconds, ends = map(np.concatenate, zip(*_runs(timeline, by_minute), strict=True))
+        order = np.lexsort((keys, seconds, _periods(keys) // periods))
+        groups = _periods(keys[order]) // periods
+        ranks = np.arange(len(order)) - np.searchsorted(groups, groups)
+        kept += [keys[order[ranks < count]], keys[np.lexsort((keys, ends))[:_FIRST_RUNS]]]
+    return b64encode(np.unique(np.concatenate(kept)).astype("<u8").tobytes()).decode()
+
+
+def marked_keys(mark: str) -> np.ndarray:
     """Raises ValueError for what is no mark."""
-    return np.frombuffer(b64decode(mark, validate=True), "<u4").astype(np.int64)
+    return np.frombuffer(b64decode(mark, validate=True), "<u8")
 
 
-def _log_odds(ticks: np.ndarray, marked: np.ndarray, reach: int) -> float:
-    """The evidence that `ticks` holds a share of the `marked` ones, against its meeting them by chance."""
-
-    def edits_within(distance: int) -> np.ndarray:
-        return np.searchsorted(ticks, marked + distance, "right") - np.searchsorted(ticks, marked - distance)
-
-    if not (found := edits_within(0)).any():
-        return 0
-    near = edits_within(reach)
-    # A time with no edit near it says nothing: that part of the history may have been left out.
-    surprise = found[near > 0] * (2 * reach + 1) / near[near > 0]
-    return np.log(1 - _SHARES_KEPT + _SHARES_KEPT * surprise).sum(axis=1).max()
+def marked_periods(mark: str, *, by_minute_only: bool = False) -> np.ndarray:
+    """The period that each marked run began in."""
+    keys = marked_keys(mark)
+    return _periods(keys[(keys >> _DIGEST_BITS) & 1 >= by_minute_only])
 
 
 def recognise(timeline: Timeline, marks: Mapping[str, str]) -> set[str]:
     """The names of the marked histories that share edits with the timeline."""
-    if not marks:
+    marked = {name: marked_keys(mark) for name, mark in marks.items()}
+    wanted = np.unique(np.concatenate([np.empty(0, np.uint64), *marked.values()]))
+    if not len(wanted):
         return set()
-    times = np.sort(timeline.times)
-    ticks, own_tick, known = cache(lambda tick: times // tick if tick > 1 else times), tick_of(times), set()
-    for name, mark in marks.items():
-        marked = marked_times(mark)
-        tick = max(own_tick, tick_of(marked))
-        # Scheduled jobs and imports meet at round times without being the same edits.
-        marked = marked[marked % {1: 60, 60: 1800}[tick] > 0] if tick < DAY else marked
-        shifted = (_distinct((marked + zone) // tick) for zone in _ZONES)
-        if any(_log_odds(ticks(tick), own, _REACH[tick]) > _LEAST_LOG_ODDS for own in shifted):
-            known.add(name)
-    return known
+    is_found, covered = np.zeros(len(wanted), bool), set()
+    for keys, _, _ in (*_runs(timeline, False), *_runs(timeline, True)):
+        places = np.searchsorted(wanted, keys) % len(wanted)
+        is_found[places[wanted[places] == keys]] = True
+        covered.update(np.unique(_periods(keys)).tolist())
+    return {
+        name
+        for name, keys in marked.items()
+        if is_found[np.searchsorted(wanted, keys)].sum()
+        >= max(_FEWEST_MATCHES, _LEAST_SHARE * np.isin(_periods(keys), list(covered)).sum())
+    }

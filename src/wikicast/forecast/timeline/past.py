@@ -3,7 +3,7 @@
 import numpy as np
 
 from wikicast.errors import WikicastError
-from wikicast.forecast.timeline.marks import PER_PERIOD, PERIOD, marked_times, recognise, tick_of
+from wikicast.forecast.timeline.marks import PER_PERIOD, PERIOD, marked_periods, recognise
 from wikicast.forecast.timeline.record import DAY, Timeline, iso
 from wikicast.runtime.jobs import NOTICE, log
 
@@ -30,9 +30,8 @@ def refuse_gaps(name: str, timeline: Timeline, lag_days: int) -> None:
 def refuse_missing_past(name: str, timeline: Timeline, first: int, cutoff: int, mark: str | None) -> None:
     """The model's own history ran from `first` to `cutoff`, and had that mark."""
     if mark:
-        marked = marked_times(mark)
         if recognise(timeline, {name: mark}):
-            periods, counts = np.unique(marked // PERIOD, return_counts=True)
+            periods, counts = np.unique(marked_periods(mark), return_counts=True)
             busy = periods[(counts >= PER_PERIOD) & (periods < timeline.cutoff // PERIOD)]
             missing = busy[~np.isin(busy, timeline.times // PERIOD)] * PERIOD
             if len(missing) > MOST_MISSING * len(busy):
@@ -41,8 +40,9 @@ def refuse_missing_past(name: str, timeline: Timeline, first: int, cutoff: int, 
                     f"trained with, between {iso(missing[0])} and {iso(missing[-1] + PERIOD)}; {_REMEDY}"
                 )
             return
-        overlap = np.count_nonzero((marked >= timeline.first) & (marked < timeline.cutoff))
-        if overlap >= 2 * PER_PERIOD and DAY not in (tick_of(marked), tick_of(timeline.times)):
+        marked = marked_periods(mark, by_minute_only=True)
+        overlap = np.count_nonzero((marked > timeline.first // PERIOD) & (marked < timeline.cutoff // PERIOD))
+        if overlap >= 2 * PER_PERIOD and (timeline.times % 1800).any():
             return  # it would have been recognised, so it is another community
     days, trained_days = (timeline.cutoff - timeline.first) // DAY, (cutoff - first) // DAY
     if timeline.first > first + PERIOD and days < trained_days:
