@@ -17,8 +17,8 @@ from wikicast.corpus.settings import mulan_labels
 from wikicast.errors import WikicastError
 from wikicast.io.table_rows import plain_name
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_BEFORE_COMMENT = re.compile(rf"""(?:[^%'"]++|{_QUOTED})*+(?=%)""")
+_QUOTED = r"""'(?>(?:[^'\\]|\\.)*)'|"(?>(?:[^"\\]|\\.)*)\""""
+_BEFORE_COMMENT = re.compile(rf"""(?>(?:[^%'"]++|{_QUOTED})*)(?=%)""")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*|\w+)", re.IGNORECASE)
 _WEIGHT = re.compile(r",\s*\{\s*[\d.eE+-]+\s*\}$")
 

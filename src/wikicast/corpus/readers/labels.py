@@ -16,11 +16,13 @@ NO = frozenset({"", "0", "0.0", "false", "no", "n", "f"})
 _URI = re.compile(r"<?(https?://[^\s<>]+)>?|<([a-z]+:[^\s<>]+)>")
 _ENTITY = re.compile(rf"&(#\d{{1,7}}|#[xX][\da-fA-F]{{1,6}}|apos|{'|'.join(name2codepoint)});")
 _NAME_KEYS = ("uri", "id", "label", "name")
-_QUOTED = r"""u?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+_QUOTED = r"""u?(?:'(?>(?:[^'\\]|\\.)*)'|"(?>(?:[^"\\]|\\.)*)")"""
 # Python, NumPy, which leaves out the commas, and R.
-_QUOTED_LIST = re.compile(rf"(?:[\[{{]|c?\()(?:{_QUOTED}|[\s,])*+[\]}})]|(?:set\(|character\(0)\)", re.DOTALL)
+_QUOTED_LIST = re.compile(
+    rf"(?:[\[{{]|c?\()(?>(?:{_QUOTED}|[\s,])*)[\]}})]|(?:set\(|character\(0)\)", re.DOTALL
+)
 _BARE_LIST = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}|c?\([^()]*\)")
-_ANGLED_LIST = re.compile(r"(?:<[^<>]++>[\s,;|]*+)++")
+_ANGLED_LIST = re.compile(r"(?>(?:<[^<>]++>[\s,;|]*+)+)")
 
 
 def plain(value: Any) -> str:

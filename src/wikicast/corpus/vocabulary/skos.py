@@ -71,8 +71,8 @@ _ENDINGS = {
 _STARTS = {
     r"\s*<(\?xml|!DOCTYPE|!--|(\w+:)?\w+\s+xml)": RdfFormat.RDF_XML,
     r'\s*(\[\s*)?\{[\s\S]*"@(context|graph|id)"': RdfFormat.JSON_LD,
-    r"(\s|#.*\n)*+(?i:@?prefix|@?base)\s+[\w.-]*:?\s*<": RdfFormat.TURTLE,
-    r"(\s|#.*\n)*+(<\S+>|_:\S+)\s+(<\S+>|a)\s+[<\"_]": RdfFormat.TURTLE,
+    r"(?>(\s|#.*\n)*)(?i:@?prefix|@?base)\s+[\w.-]*:?\s*<": RdfFormat.TURTLE,
+    r"(?>(\s|#.*\n)*)(<\S+>|_:\S+)\s+(<\S+>|a)\s+[<\"_]": RdfFormat.TURTLE,
 }
 
 
