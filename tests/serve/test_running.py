@@ -7,6 +7,7 @@ import shutil
 import signal
 import socket
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
@@ -52,8 +53,9 @@ def test_only_a_whole_model_takes_over(town, tmp_path, caplog, shared):
         assert model.project.suggest([TEXT], Asking(5)) == answers
         return model.project.method, model.is_current
 
+    first = weakref.ref(model.project)
     retrain(folder, "second")
-    assert served() == ("second", True)
+    assert served() == ("second", True) and not first()
     good = shutil.copytree(folder, tmp_path / "good")
     damage(folder)
     assert served() == ("second", False)

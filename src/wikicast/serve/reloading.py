@@ -1,11 +1,14 @@
 """A model's folder, watched: a new model takes over once it has loaded whole and has answered once."""
 
+import ctypes
 import hashlib
 import os
 import shutil
+import weakref
 from contextlib import suppress
 from pathlib import Path
 
+import pyarrow as pa
 from filelock import FileLock
 
 from wikicast.errors import WikicastError
@@ -35,6 +38,7 @@ class Watched:
         self.folder, self._copies = folder, copies
         self._served, self.project = self._last_copy() or self._load(self._version())
         self._seen = self._tried = self._served
+        self._retired: weakref.ref[Project] | None = None
         # A model that does not know its corpus is called after its folder: results/tags/NAME/model.
         place = Path(os.path.abspath(folder))  # noqa: PTH100 (a link keeps its name when its target changes)
         self.id = self.project.corpus or (place.parent if place.name == "model" else place).name
@@ -78,8 +82,17 @@ class Watched:
                 shutil.rmtree(older)
             return project
 
+    def _release_retired(self) -> None:
+        """Once its last request has ended. The allocators would keep half of a model for themselves."""
+        if self._retired and not self._retired():
+            self._retired = None
+            pa.default_memory_pool().release_unused()
+            with suppress(AttributeError):  # only glibc has it
+                ctypes.CDLL(None).malloc_trim(0)
+
     def refresh(self) -> None:
         """Call now and then. A change is tried once, when the folder has stood still for two calls."""
+        self._release_retired()
         try:
             before, self._seen = self._seen, self._version()
             if self._seen != before or self._seen in (self._tried, self._served):
@@ -87,7 +100,9 @@ class Watched:
             self._tried = self._seen
             # Snakemake removes the folder when it starts on the next model.
             if self.folder.exists():
+                retired = weakref.ref(self.project)
                 self._served, self.project = self._load(self._seen)
+                self._retired = retired
                 log.log(NOTICE, "%s: now serving the model of %s", self.id, self.project.modified)
         except Exception as error:
             log.error("%s: still serving the previous model: %s", self.id, error)
