@@ -87,6 +87,13 @@ def test_the_decided_set_and_its_words_are_the_workflows(client, results, name):
         assert tagged.words is None or [hit["words"] for hit in tags] == tagged.words
 
 
+def test_explain_adds_the_words_of_the_other_subjects(call):
+    brief, full = (
+        call("POST", "suggest", data={"text": TEXT, "explain": on}).json()["results"] for on in (0, 1)
+    )
+    assert brief == [hit if hit["decided"] else hit | {"words": None} for hit in full] != full
+
+
 def test_the_acceptance_line_is_the_reports(call, results):
     (line,) = (own for own in read_json(results / "town/metrics.json")["acceptance"] if own["aim"] == 0.9)
     answer = call("POST", "suggest", data={"text": "bus tram station timetable railway bus tram"}).json()

@@ -89,7 +89,7 @@ def _suggestions(
     project = served.project
     texts = [project.text_of(document.text, document.metadata) for document in documents]
     answers = project.suggest(
-        texts, Asking(options.limit, options.threshold, options.language, options.similar)
+        texts, Asking(options.limit, options.threshold, options.language, options.similar, options.explain)
     )
     return [
         schemas.BatchSuggestions(

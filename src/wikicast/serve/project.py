@@ -24,6 +24,7 @@ class Asking(NamedTuple):
     threshold: float = 0
     language: str | None = None
     similar: bool = False
+    explain: bool = False  # every hit, and not only the decided ones
 
 
 class Answer(NamedTuple):
@@ -67,18 +68,21 @@ class Project:
         ranked, chosen, words = model.predict(documents)
         scores = ranked.scores.astype(float).round(_DECIMALS)
         places = [np.flatnonzero((own > 0) & (own >= asking.threshold))[: asking.limit] for own in scores]
-        shown = [ranked.labels[row, own] for row, own in enumerate(places)]
-        reasons = driving_words(model.members.values(), model.views, documents, words, shown, ())
+        explained = [own if asking.explain else own[chosen[row, own]] for row, own in enumerate(places)]
+        columns = [ranked.labels[row, own] for row, own in enumerate(explained)]
+        reasons = driving_words(model.members.values(), model.views, documents, words, columns, ())
         similar = model.examples.similar(words) if asking.similar and model.examples else None
         for row, own in enumerate(places):
-            subjects = self.subjects.describe([labels[at] for at in shown[row]], asking.language)
-            hits = map(
-                self._hit, subjects, scores[row, own].tolist(), chosen[row, own].tolist(), reasons[row]
+            subjects = self.subjects.describe([labels[at] for at in ranked.labels[row, own]], asking.language)
+            why = dict(zip(explained[row], reasons[row], strict=True))
+            hits = (
+                self._hit(subject, scores[row, place], bool(chosen[row, place]), why.get(place))
+                for place, subject in zip(own, subjects, strict=True)
             )
             decided = [labels[at] for at in ranked.labels[row, chosen[row]]]
             yield Answer(list(hits), decided, similar[row] if similar else None)
 
-    def _hit(self, subject: Subject, score: float, decided: bool, words: list[str]) -> Hit:
+    def _hit(self, subject: Subject, score: float, decided: bool, words: list[str] | None) -> Hit:
         accepted = bool(decided and self.line and score >= self.line.score)
         return Hit(**dict(subject), score=score, decided=decided, accepted=accepted, words=words)
 

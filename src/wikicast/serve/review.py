@@ -45,7 +45,7 @@ def search_subjects(
 
 def _for_new(project: Project, text: str, language: str) -> Iterator[schemas.Choice]:
     """The model's tags, selected, among its next best guesses."""
-    (answer,) = project.suggest([text], Asking(schemas.MOST_SUBJECTS, language=language))
+    (answer,) = project.suggest([text], Asking(schemas.MOST_SUBJECTS, language=language, explain=True))
     for place, hit in enumerate(answer.hits):
         if hit.decided or place < _SHOWN:
             yield schemas.Choice(**dict(hit), selected=hit.decided, note="accepted" if hit.accepted else None)

@@ -81,7 +81,9 @@ class Hit(Subject):
     score: float = Field(description="the chance that the subject is right")
     decided: bool = Field(description="it is one of the tags that wikicast would give")
     accepted: bool = Field(description="it is decided, and reaches the acceptance line")
-    words: list[str] = Field(description="the text's words that speak most for it")
+    words: list[str] | None = Field(
+        description="those that speak most for it, if it is decided or with `explain`"
+    )
 
 
 class Suggestions(BaseModel):
@@ -99,6 +101,7 @@ class SuggestOptions(BaseModel):
     limit: int = Field(10, ge=0, le=2**31 - 1, description="the most subjects to give")
     threshold: float = Field(0, ge=0, le=1, description="the least score to give")
     language: str = Field("", description="of the subjects' names; default: the project's")
+    explain: bool = Field(False, description="give the words of every subject, not only of the decided ones")
     similar: bool = Field(False, description="name similar training documents; needs the right to read them")
 
 

@@ -96,7 +96,7 @@ async function openText(text) {
   if (state.mayReview) {
     sheet = await ask(own("sheet"), { json: { text }, query: { language: language() } });
   } else {
-    const { results } = await ask(own("suggest"), { form: { text, language: language() } });
+    const { results } = await ask(own("suggest"), { form: { text, language: language(), explain: true } });
     sheet = { text, choices: results.map((hit) => ({ ...hit, selected: hit.decided, note: hit.accepted && "accepted" })) };
   }
   $("pasted").value = text;
