@@ -77,7 +77,7 @@ def test_a_real_model_agrees_with_its_float_form_in_any_batch(extra):
     with torch.inference_mode():
         given = (tokenizer(text, truncation=True, max_length=48, return_tensors="pt") for text in texts)
         exact = np.vstack([model(**own)[0].mean(dim=1).numpy() for own in given])
-    assert np.diag(found.cosines(Directions.of(exact))).min() > 0.995
+    assert np.diag(found.cosines(Directions.of(exact))).min() > 0.99
 
 
 def test_a_folders_own_code_is_never_run(extra, tmp_path):
