@@ -1,11 +1,12 @@
 """Small documents, and one finished run of the tagging rules."""
 
 import json
+from importlib.util import find_spec
 
 import numpy as np
 from filelock import FileLock
 from scipy import sparse
-from support import snakemake
+from support import only_in_ci, require, snakemake
 
 from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.simulate import simulate_documents
@@ -77,6 +78,11 @@ def finished_run(tmp_path_factory, worker_id):
             snakemake(folder, CONFIG, "tag", "results/tags/town/report.html")
             (folder / "finished").touch()
     return folder
+
+
+def require_embeddings():
+    only_in_ci("PyTorch")
+    require(find_spec("torch") and find_spec("transformers"), "needs the extra 'embeddings'")
 
 
 def f1_of(given, true):

@@ -1,13 +1,12 @@
 """Sentence vectors: their cache, their learners, and with the extra `embeddings`, real networks."""
 
 import json
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
 from sklearn.preprocessing import normalize
-from support import only_in_ci, require, snakemake
-from tagging_support import matrix, simulated
+from support import snakemake
+from tagging_support import matrix, require_embeddings, simulated
 
 from wikicast import Tagger
 from wikicast.errors import WikicastError
@@ -59,8 +58,7 @@ def test_a_missing_extra_is_named(monkeypatch):
 
 @pytest.fixture
 def extra():
-    only_in_ci("a sentence model")
-    require(find_spec("torch") and find_spec("transformers"), "needs the extra 'embeddings'")
+    require_embeddings()
 
 
 def test_a_real_model_agrees_with_its_float_form_in_any_batch(extra):

@@ -10,7 +10,7 @@ from warnings import catch_warnings
 import numpy as np
 import pandas as pd
 import pytest
-from tagging_support import f1_of, simulated, texts
+from tagging_support import f1_of, require_embeddings, simulated, texts
 
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
@@ -178,10 +178,15 @@ def test_signed_measurements_on_any_scale(method):
         tagger.predict([[np.nan, 0, 0, 0]])
 
 
-@pytest.mark.parametrize("name", ["stack", "puurula-read", "vectors"])
-def test_format_1_still_gives_the_same_tags(name, tmp_path):
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [(1, "stack"), (1, "puurula-read"), (1, "vectors"), (2, "many-labels"), (2, "sentences")],
+)
+def test_every_format_still_gives_the_same_tags(version, name, tmp_path):
     """Between them, the samples hold every class that a model can store."""
-    sample = Path(__file__).with_name("samples") / f"format-1-simulated-{name}.tar.xz"
+    if name == "sentences":
+        require_embeddings()
+    sample = Path(__file__).with_name("samples") / f"format-{version}-simulated-{name}.tar.xz"
     with tarfile.open(sample) as archive:
         archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
         archive.extractall(tmp_path)
