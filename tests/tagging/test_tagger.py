@@ -194,5 +194,6 @@ def test_every_format_still_gives_the_same_tags(version, name, tmp_path):
     for found, saved in zip(
         read_tags(tmp_path / "found.jsonl"), read_tags(tmp_path / "tags.jsonl"), strict=True
     ):
-        assert found._replace(scores=pytest.approx(found.scores, abs=2e-3), accepted=None) == saved
-        assert not any(found.accepted)
+        # Format 1 has no line, and so accepts nothing.
+        accepted = saved.accepted or [False] * len(saved.labels)
+        assert found == saved._replace(scores=pytest.approx(saved.scores, abs=2e-3), accepted=accepted)
