@@ -1,6 +1,6 @@
 """The forecast's kernels beside their peers, on one core and a simulated community.
 
-python benchmarks/kernels.py [--trees 16] [--editors 56000]
+python benchmarks/forecast_kernels.py [--trees 16] [--editors 56000]
 """
 
 import argparse
