@@ -1,34 +1,5 @@
 # Sources -> document tables and corpus.json.
 
-from functools import cache
-
-from wikicast.corpus.feedback.store import watched_feedback
-from wikicast.corpus.files import files_in, train_paths
-from wikicast.corpus.settings import mulan_labels
-
-TRAIN_PATHS = {name: or_stop(train_paths, corpus) for name, corpus in CORPORA.items()}
-
-
-def train_sources(wildcards):
-    return list(map(str, TRAIN_PATHS[wildcards.corpus]))
-
-
-def arff_labels(wildcards):
-    corpus = CORPORA[wildcards.corpus]
-    return [file for path in TRAIN_PATHS[wildcards.corpus] for file in mulan_labels(path, corpus)]
-
-
-def within(named):
-    """The same input, with the files of a folder in its place."""
-    return lambda w: [file for path in flatten([named(w)]) for file in files_in(path)]
-
-
-@cache
-def feedback_of(corpus):
-    """A param and not an input: the file may not exist yet, and it holds other corpora's decisions too."""
-    path = CORPORA[corpus].feedback
-    return path and or_stop(lambda path: watched_feedback(path, corpus, warn=logger.warning), path)
-
 
 if IS_DEMO:
 

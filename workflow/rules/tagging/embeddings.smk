@@ -1,12 +1,5 @@
 # A sentence model, the training documents and the labels' names -> their vectors. Only if `embeddings` is set.
 
-ENCODING_BATCHES = 4
-
-
-def encoder_files(wildcards):
-    """None, unless the model is a folder."""
-    return sorted(str(path) for path in Path(PLANS[wildcards.corpus].encoder.model).rglob("*.*"))
-
 
 rule fetch_encoder:
     """Download or read the sentence model. A cluster's nodes may have no network."""

@@ -1,11 +1,6 @@
 # Tags -> metrics.json and report.html.
 
 
-def reported(file, caption, label):
-    path, labels = f"<results>/tags/{{corpus}}/{file}", {"corpus": "{corpus}", "file": label}
-    return report(path, caption=f"../../report/{caption}.rst", category="Tags", labels=labels)
-
-
 rule tag_with_svm:
     """The baseline: a tuned linear SVM's tags, for the documents that will be scored."""
     input:

@@ -1,49 +1,5 @@
 # Document tables -> views -> members -> their combination -> model and tags.
 
-from wikicast.tagging.learners import LEARNER_FILES
-from wikicast.tagging.methods import make_plan, telling_settings
-from wikicast.tagging.plan import SENTENCES
-
-PLANS = {name: make_plan(corpus.tagging, SEED, corpus.time_ordered) for name, corpus in CORPORA.items()}
-TRAINING = "<results>/tags/{corpus}/training"
-WORDS = f"{TRAINING}/views/words.counts.npz"
-EMBEDDINGS_ENV = str(ROOT / "envs/embeddings.yaml")
-CAPTIONS = f"{TRAINING}/views/{SENTENCES}.captions.npz"
-
-
-wildcard_constraints:
-    view=rf"(?!{SENTENCES})[a-z]+\d*",
-    member=r"\d+",
-
-
-def recipe_of(wildcards):
-    return PLANS[wildcards.corpus].recipes[wildcards.member]
-
-
-def of_members(pattern):
-    return lambda w: collect(pattern, corpus=w.corpus, member=PLANS[w.corpus].recipes)
-
-
-def learners_of(wildcards):
-    recipe = recipe_of(wildcards)
-    return {recipe.suited(many_labels).learner for many_labels in (False, True)}
-
-
-def member_code(wildcards):
-    learners = sorted(f"tagging/learners/{LEARNER_FILES[name]}.py" for name in learners_of(wildcards))
-    return code_of("tagging/train_member", *learners)(wildcards)
-
-
-def views_of(wildcards):
-    plan = PLANS[wildcards.corpus]
-    return [*plan.views, *([SENTENCES] if plan.encoder else [])]
-
-
-def member_minutes_per_mb(wildcards):
-    """A search multiplies the time, the more so if it trains on every document."""
-    iterations, batch, documents = recipe_of(wildcards).search or (0, 0, 0)
-    return 0.3 * (1 + iterations * batch / (50 if documents else 5))
-
 
 rule segment_documents:
     """Number the labels, look for drift, and decide which documents are held out from which models."""
