@@ -39,7 +39,7 @@ def tiles_of(results: Results) -> list[Tile]:
     if line := _unread(metrics):
         note = f"of tags: those from {line.score:.4g}, of which {percent(line.precision or 0)} were right"
         tiles.append(Tile("Can go in unread", percent(line.coverage), note))
-    if (unread := metrics.unread) and corpus.predict.documents:
+    if line and (unread := metrics.unread) and corpus.predict.documents:
         right = _wholly_right(unread) or "too few were tried to give a rate"
         tiles.append(Tile("Need no reading", count(unread.documents), f"{results.noun}s; {right}"))
     return tiles
@@ -56,11 +56,12 @@ def _whole_documents(results: Results) -> list[str]:
     metrics, unread, noun = results.metrics, results.metrics.unread, results.noun
     if not unread:
         return [f"Every tag is marked for review: the training {noun}s alone confirm no line for 90%."]
+    is_confirmed = any(line.aim == unread.aim for line in metrics.acceptance)
     marked = f"Tags that score {unread.score:.4g} or more are marked as accepted, and the others for review."
     if total := results.corpus.predict.documents:
         marked += (
             f" Every tag is accepted on {count(unread.documents)} of the {plural(total, noun)} tagged "
-            f"({percent(unread.documents / total)}), so these need no reading."
+            f"({percent(unread.documents / total)}){', so these need no reading' if is_confirmed else ''}."
         )
     kind = "labelled" if unread.scored_on == "predict" else "held-out training"
     tried = (
@@ -80,7 +81,6 @@ def _whole_documents(results: Results) -> list[str]:
     doubt = (
         f"The scored {noun}s do not confirm that accepted tags are right {percent(unread.aim)} of the time."
     )
-    is_confirmed = any(line.aim == unread.aim for line in metrics.acceptance)
     return [marked, tried, "" if is_confirmed else notice(f"{doubt} Read a sample before relying on them.")]
 
 
