@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 from pydantic_core import to_jsonable_python
 
 from wikicast.corpus.files import train_paths
@@ -16,7 +16,7 @@ from wikicast.forecast.settings import ForecastSettings
 from wikicast.history.settings import HistorySettings
 from wikicast.history.sources import find_sources
 from wikicast.io.files import is_within
-from wikicast.runtime.settings import Settings, explain, refuse_unknown_keys
+from wikicast.runtime.settings import Settings, refuse_unknown_keys
 from wikicast.tagging.settings import TaggingSettings
 
 # Names become folders and wildcards.
@@ -130,10 +130,7 @@ def load_config(given: Mapping[str, Any]) -> Config:
                 }
             },
         }
-    try:
-        return Config.model_validate(dict(given))
-    except ValidationError as error:
-        raise WikicastError(f"config: {explain(error)}") from None
+    return Config.checked(given, "config")
 
 
 def refuse_inputs_among_results(config: Config) -> None:
