@@ -6,7 +6,7 @@ number of the period that it began in. It holds no edit's time.
 
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -91,7 +91,7 @@ def recognise(timeline: Timeline, marks: Mapping[str, str]) -> set[str]:
     if not len(wanted):
         return set()
     is_found, covered = np.zeros(len(wanted), bool), set()
-    for keys, _, _ in (*_runs(timeline, False), *_runs(timeline, True)):
+    for keys, _, _ in chain(_runs(timeline, False), _runs(timeline, True)):
         places = np.searchsorted(wanted, keys) % len(wanted)
         is_found[places[wanted[places] == keys]] = True
         covered.update(np.unique(_periods(keys)).tolist())
