@@ -14,6 +14,7 @@ configfile: ROOT / "config/config.yaml"
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/history/ingest.smk"
+include: "workflow/rules/history/combine.smk"
 include: "workflow/rules/forecast/inputs.smk"
 include: "workflow/rules/forecast/train.smk"
 include: "workflow/rules/forecast/outlook.smk"
