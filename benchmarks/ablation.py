@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from wikicast import Forecaster
 from wikicast.forecast.combine.solve import solve_model
-from wikicast.forecast.evaluate.backtest import lightgbm_baseline
+from wikicast.forecast.evaluate.baseline import train_baseline
 from wikicast.forecast.features.samples import draw_samples
 from wikicast.stats.bootstrap import resample
 
@@ -58,7 +58,7 @@ def errors(path, cutoff, actual, prior):
         yield name, rmsle(np.expm1(np.maximum(ensemble.log_edits(inputs), 0)), truth)
     if matrix.has_prior:
         yield "the prior alone", rmsle(np.expm1(inputs.level), truth)
-    yield "lightgbm", rmsle(lightgbm_baseline(matrix, inputs, 0), truth)
+    yield "lightgbm", rmsle(train_baseline(matrix, 0).edits(inputs), truth)
 
 
 def measure(path, prior):

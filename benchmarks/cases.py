@@ -22,7 +22,7 @@ def forecast(case, settings):
     assert prior is None or path.name not in prior.network.sources, case
     table, actual = forecaster.predict().set_index("user"), actual_edits(human_edits(path), case.cutoff)
     assert len(table) == case.editors and set(table.index) == set(actual.index), case
-    return table.assign(actual=actual, cutoff=case.Index)
+    return table.assign(actual=actual, fit=case.Index)
 
 
 def young_log(case):

@@ -19,7 +19,7 @@ from sklearn.metrics import roc_auc_score
 from wikicast.forecast.api import read_timeline
 from wikicast.forecast.combine.chances import DROP_CURVE, drop_terms, regular_edits
 from wikicast.forecast.community.lists import NEWCOMER, score_lists, with_lists
-from wikicast.forecast.community.records import records
+from wikicast.forecast.community.records import records, with_shares
 from wikicast.forecast.evaluate.metrics import calibration_error, deciles
 from wikicast.forecast.features.samples import draw_samples
 from wikicast.forecast.settings import ForecastSettings
@@ -46,7 +46,7 @@ def forecasts(path, plan, step_days):
             continue
         ensemble = train(path.stem, timeline, plan, reading, 0, shift).model.ensemble
         if ensemble.members:
-            people = records(timeline, samples, np.arange(len(samples.editors)))
+            people = with_shares(records(timeline, samples))
             parts.append(people.assign(**ensemble.forecast(samples), actual=samples.future, shift=shift))
     return pd.concat(parts or [pd.DataFrame()]).assign(history=path.stem)
 

@@ -34,6 +34,7 @@ forecast:
   editors: null  # forecast only these: a list of names, or a file of them; everyone is learnt from
   offsets: 32  # learn from this many past dates, 30 days apart
   offsets_per_job: 8  # 1 gives every offset its own job; never changes a result
+  shards: null  # jobs to split the editors over; null is by size; never changes a result
   max_samples: 3000000  # more training samples than this are thinned at random
   quitter_share: null  # bias correction: the share of quitters to train on, or auto to match `editors`
   trees: 200  # random trees; herring at full size has 3000

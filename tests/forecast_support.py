@@ -1,6 +1,6 @@
 """Small histories, and quick forecasts of them."""
 
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from functools import cache
 
 import numpy as np
@@ -34,7 +34,7 @@ def edits_at(**moments):
 def timeline_of(edits, cutoff):
     """Only who edited when, without the time that reading takes, or its guards."""
     edits = edits[edits["timestamp"] < cutoff].sort_values(["user", "timestamp"])
-    unused = dict.fromkeys(field.name for field in fields(Timeline))
+    unused = dict.fromkeys(field.name for field in fields(Timeline) if field.default is MISSING)
     starts = np.r_[0, edits.groupby("user").size().cumsum()]
     times = edits["timestamp"].dt.as_unit("s").astype("int64").to_numpy()
     return Timeline(**unused | {"cutoff": int(cutoff.timestamp()), "starts": starts, "times": times})

@@ -2,6 +2,8 @@
 
 from copy import deepcopy
 
+import pandas as pd
+
 WIKI = {
     "history": "data/edits.parquet",
     "blocks": "data/blocks.csv",
@@ -35,6 +37,7 @@ def changed(config, path, value):
     return config
 
 
+SHARDED = changed(BOTH_HALVES, "forecast.shards", 2)
 OTHER = {"method": "herring", "backtests": 0, "bots": "data/bots.txt", "editors": "data/editors.txt"}
 EVERYTHING = changed(BOTH_HALVES, "communities.other", WIKI | OTHER)
 
@@ -42,3 +45,13 @@ EVERYTHING = changed(BOTH_HALVES, "communities.other", WIKI | OTHER)
 def assert_same_predictions(folder, reference):
     for path in PREDICTIONS:
         assert (folder / path).read_bytes() == (reference / path).read_bytes(), path
+
+
+def assert_same_forecast_files(folder, reference):
+    """All that a user reads, the report and the model too."""
+    own, expected = (run / "results/forecast/wiki" for run in (folder, reference))
+    files = [*expected.glob("*.csv"), *expected.glob("*.json"), expected / "report.html"]
+    for path in [*files, *(expected / "model").iterdir()]:
+        assert (own / path.relative_to(expected)).read_bytes() == path.read_bytes(), path.name
+    for path in expected.glob("*.parquet"):
+        assert pd.read_parquet(own / path.name).equals(pd.read_parquet(path)), path.name

@@ -19,9 +19,10 @@ from support import shared
 
 from wikicast import Forecaster
 from wikicast.errors import WikicastError
+from wikicast.forecast.features.census import Census
 from wikicast.forecast.features.definition import POSITION
-from wikicast.forecast.features.samples import draw_samples
-from wikicast.forecast.features.stacking import corrected_rows
+from wikicast.forecast.features.planning import corrected_share
+from wikicast.forecast.features.samples import draw_population, draw_samples
 from wikicast.forecast.outputs import write_forecast
 from wikicast.forecast.settings import ForecastSettings
 from wikicast.forecast.timeline.editors import choose_editors
@@ -197,15 +198,15 @@ def test_small_real_communities_beat_the_best_constant(name, cutoff):
 
 @pytest.mark.parametrize("share", [0.3, 0.5, 0.9])
 def test_bias_correction_finds_the_share_of_quitters(share):
-    offsets = [partial(draw_samples, fitted_on_simulated().timeline_, lag, 153) for lag in (153, 183, 213)]
-    features, future = (
-        np.hstack([getattr(draw(), name) for draw in offsets]) for name in ("features", "future")
-    )
+    timeline, draw = fitted_on_simulated().timeline_, partial(draw_population, horizon_days=153)
+    census = Census.of([timeline], (153, 183, 213), draw)
+    offsets = [draw_samples(timeline, lag, 153) for lag in census.lags]
+    features, future = (np.hstack([getattr(own, name) for own in offsets]) for name in ("features", "future"))
     chance = np.where(future == 0, share / np.sum(future == 0), (1 - share) / np.sum(future > 0))
     wanted = features[:, np.random.default_rng(0).choice(len(future), 3000, p=chance)]
     for setting in (share, "auto"):
-        rows, correction = corrected_rows(offsets, future == 0, wanted, setting, np.random.default_rng(0))
-        assert np.mean(future[rows] == 0) == pytest.approx(share, abs=0.04)
+        correction = corrected_share(timeline, census, draw, wanted, setting, np.random.default_rng(0))
+        assert correction.chosen == pytest.approx(share, abs=0.04)
         *_, chosen = correction.ratios["total edits"].values()
         assert chosen == pytest.approx(np.ones(len(chosen)), abs=0.2)
     matrix = fitted_on_simulated(method="herring").fit_.matrix

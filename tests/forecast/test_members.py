@@ -16,7 +16,7 @@ from wikicast.forecast.features.encoding import Encoder, Inputs, find_edges
 from wikicast.forecast.features.samples import draw_samples
 from wikicast.forecast.members import boosters, smooth, trees
 from wikicast.forecast.members.base import FOLDS
-from wikicast.forecast.members.batches import load_pool, save_batch
+from wikicast.forecast.members.batches import load_pool, save_batch, train_batch
 from wikicast.forecast.members.forest import LEAF
 from wikicast.forecast.members.tree_kernels import draw_bag
 from wikicast.forecast.methods import METHODS
@@ -127,12 +127,12 @@ def test_softplus_regression_finds_scipys_minimum():
     assert found == pytest.approx(optimize.minimize(loss, np.zeros(4)).x, abs=0.005)
 
 
-@pytest.mark.parametrize("kind", [trees, boosters, smooth])
+@pytest.mark.parametrize("kind", ["trees", "boosters", "smooth"])
 def test_blend_holds_out_whole_editors(matrix, kind):
-    before = kind.train(matrix, np.random.default_rng(1)).held_out
-    unseen = ~np.isnan(before) if kind is trees else matrix.editor % FOLDS == 0
+    before = next(train_batch(matrix, kind, range(1), 1)).held_out()
+    unseen = ~np.isnan(before) if kind == "trees" else matrix.editor % FOLDS == 0
     assert not set(matrix.editor[unseen]) & set(matrix.editor[~unseen])
-    after = kind.train(replace(matrix, target=matrix.target + unseen), np.random.default_rng(1)).held_out
+    after = next(train_batch(replace(matrix, target=matrix.target + unseen), kind, range(1), 1)).held_out()
     assert unseen.any() and (after[unseen] == before[unseen]).all()
 
 
@@ -140,9 +140,7 @@ def test_herring_holds_out_exactly_the_rows_outside_the_bag(tmp_path):
     matrix, pool, _ = fitted_on_simulated(method="herring").fit_
     save_batch(tmp_path / "first", pool[:4])
     save_batch(tmp_path / "second", pool[4:])
-    for number, (member, load) in enumerate(
-        load_pool([tmp_path / "first", tmp_path / "second"], len(matrix))
-    ):
+    for number, (member, load) in enumerate(load_pool([tmp_path / "first", tmp_path / "second"], matrix, 0)):
         assert member.name == f"trees {number}"
         bag = draw_bag(len(matrix), member.drawn["bag_size"], member.drawn["seed"])
         rest = np.setdiff1d(range(len(matrix)), bag)

@@ -67,7 +67,10 @@ def scored(cutoff, forecast_noise, lightgbm_noise=0.5):
 
 
 def measured(forecast, backtests, seed):
-    found = metrics.metrics(forecast, backtests, seed, simulated=True, method="blend", horizon_days=153)
+    trials = (
+        dict(list(rows.groupby("cutoff", sort=False))) if len(rows) else {} for rows in (forecast, backtests)
+    )
+    found = metrics.metrics(*trials, seed, simulated=True, method="blend", horizon_days=153)
     return found.model_dump()
 
 
@@ -99,6 +102,18 @@ def test_repeating_the_same_editors_does_not_narrow_the_interval():
     assert once["backtest"]["rmsle"] == thrice["backtest"]["rmsle"]
     error = once["backtest"]["rmsle"]["forecast"]
     assert error["low"] < error["value"] < error["high"]
+
+
+def test_resampling_a_part_of_many_editors_gives_the_interval_of_all(monkeypatch):
+    rng = np.random.default_rng(0)
+    rows = pd.concat([scored("2019", 1)] * 20).assign(editor=range(6000), fit=0, p_active=rng.random(6000))
+    everyone = metrics.summarise(rows, 0)
+    monkeypatch.setattr(metrics, "MOST_RESAMPLED_EDITORS", 1000)
+    part = metrics.summarise(rows, 0)
+    for found, expected in [(part.rmsle, everyone.rmsle), (part.auc, everyone.auc)]:
+        found, expected = found["forecast"], expected["forecast"]
+        assert found.value == expected.value and found.low < found.value < found.high
+        assert found.high - found.low == pytest.approx(expected.high - expected.low, rel=0.2)
 
 
 def test_methods_are_compared_on_the_same_rows():

@@ -31,7 +31,7 @@ def findings_of(history, folder, **settings):
         history=ingest(history, folder / "history"),
         timeline=forecaster.timeline_,
         model=model,
-        forecast=forecaster.predict(),
+        assessed=forecaster._people(),
         contacts=contacts,
         monthly=forecaster.monthly(),
         outlook=look_ahead(forecaster.timeline_),
@@ -116,10 +116,10 @@ def test_the_page_agrees_with_the_files(show, wiki, width):
 def test_one_search_finds_anyone_up_to_a_stated_size(show, wiki, monkeypatch):
     browser = show(wiki)
     assert len(browser.all("input")) == 1
-    for user in wiki.forecast["user"].iloc[[0, 1, -1]]:
+    for user in wiki.assessed["user"].iloc[[0, 1, -1]]:
         assert browser.search("Each editor, by", user.removeprefix(LONG_NAME))[0][0] == user
     monkeypatch.setattr(people, "MOST_FINDABLE", 100)
-    assert f"holds 100 of {len(wiki.forecast)}; forecast.csv has everyone" in show(wiki).text()
+    assert f"holds 100 of {len(wiki.assessed)}; forecast.csv has everyone" in show(wiki).text()
     assert browser.search("Each editor, by", wiki.contacts["user"].iloc[-1].removeprefix(LONG_NAME))
 
 
@@ -157,7 +157,7 @@ def test_names_stay_text_and_pseudonyms_hide_them(show, tmp_path):
     busy = edits["user"].value_counts().index[:150].tolist()
     settings = {"editors": busy, "quitter_share": "auto", "method": "herring", "backtests": 0}
     hidden = findings_of(edits, tmp_path, pseudonyms=True, **settings)
-    key = hidden.forecast.set_index("user")["pseudonym"]
+    key = hidden.assessed.set_index("user")["pseudonym"]
     browser = show(hidden, PHONE)
     assert "src=x" not in (tmp_path / "report.html").read_text()
     assert f"{key[f'{MARKUP}Editor 0']} made" in browser.text()
@@ -165,7 +165,7 @@ def test_names_stay_text_and_pseudonyms_hide_them(show, tmp_path):
         browser.rows(TITLES["quiet"])[0][0] == hidden.contacts.query("group == 'quiet'")["pseudonym"].iloc[0]
     )
     assert "Distribution ratio" in browser.text() and "Backtests are turned off" in browser.text()
-    show(replace(hidden, forecast=hidden.forecast.drop(columns="pseudonym")))
+    show(replace(hidden, assessed=hidden.assessed.drop(columns="pseudonym")))
     assert browser.all("img") == [] and f"1 possible bot counted among the people. {MARKUP}" in browser.text()
 
 

@@ -6,17 +6,25 @@ import subprocess
 import time
 
 import yaml
-from support import BIN, JOB_LOG, ROOT, require, snakemake
-from workflow_support import BOTH_HALVES, PREDICTIONS, assert_same_predictions
+from support import BIN, JOB_LOG, ROOT, jobs_run, require, snakemake
+from workflow_support import (
+    BOTH_HALVES,
+    PREDICTIONS,
+    SHARDED,
+    assert_same_forecast_files,
+    assert_same_predictions,
+    changed,
+)
 
 from wikicast.runtime.folder_lock import claim_folder
 
 
-def test_a_run_killed_again_and_again_ends_with_the_same_results(fresh, reference):
-    (fresh / "config.yaml").write_text(yaml.safe_dump(BOTH_HALVES))
+def test_a_sharded_run_killed_again_and_again_ends_with_the_results_of_a_whole_one(fresh, reference):
+    (fresh / "config.yaml").write_text(yaml.safe_dump(SHARDED))
+    targets = [*PREDICTIONS, "results/forecast/wiki/report.html"]
     command = [
         BIN / "snakemake",
-        *PREDICTIONS,
+        *targets,
         JOB_LOG,
         "-s",
         ROOT / "Snakefile",
@@ -31,14 +39,22 @@ def test_a_run_killed_again_and_again_ends_with_the_same_results(fresh, referenc
             command, cwd=fresh, stderr=subprocess.PIPE, text=True, start_new_session=True
         ) as run:
             finished = (line for line in run.stderr if line.startswith("Finished job"))
-            for _ in range(rng.randint(1, 3)):
+            for _ in range(rng.randint(3, 7)):
                 next(finished)
             time.sleep(rng.uniform(0, 1))
             os.killpg(run.pid, signal.SIGKILL)
         assert run.returncode == -signal.SIGKILL
     (fresh / "results/forecast/wiki/.partial-killed").mkdir()
-    snakemake(fresh, BOTH_HALVES, *PREDICTIONS)
+    snakemake(fresh, SHARDED, *targets)
     assert_same_predictions(fresh, reference)
+    assert_same_forecast_files(fresh, reference)
+    assert "Nothing to be done" in snakemake(fresh, SHARDED, *targets).stdout
+    for setting, value, rules in [
+        ("pseudonyms", True, {"apply_model", "issue_forecast", "report_forecast"}),
+        ("editors", ["Editor 1"], {"apply_model", "issue_forecast", "summarise_scores", "report_forecast"}),
+    ]:
+        config = changed(SHARDED, f"forecast.{setting}", value)
+        assert set(jobs_run(snakemake(fresh, config, *targets, "--dry-run"))) == rules
     assert not list((fresh / "results").rglob(".partial-*"))
 
 

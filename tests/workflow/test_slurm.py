@@ -9,7 +9,7 @@ import tempfile
 import pytest
 import yaml
 from support import BIN, ROOT, require
-from workflow_support import BOTH_HALVES, PREDICTIONS, assert_same_predictions
+from workflow_support import PREDICTIONS, SHARDED, assert_same_predictions
 
 
 @pytest.fixture
@@ -29,8 +29,8 @@ def cluster():
             subprocess.run([ROOT / "services/slurm-up.sh", "stop", folder], check=True)
 
 
-def test_the_profile_gives_the_local_results(cluster, fresh, reference):
-    (fresh / "config.yaml").write_text(yaml.safe_dump(BOTH_HALVES))
+def test_a_sharded_run_with_the_profile_gives_the_local_unsharded_results(cluster, fresh, reference):
+    (fresh / "config.yaml").write_text(yaml.safe_dump(SHARDED))
     command = [BIN / "snakemake", *PREDICTIONS, "--profile", "slurm", "--directory", fresh]
     command += ["--configfile", fresh / "config.yaml", "--slurm-init-seconds-before-status-checks", "2"]
     run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=900)
@@ -38,6 +38,9 @@ def test_the_profile_gives_the_local_results(cluster, fresh, reference):
     assert_same_predictions(fresh, reference)
     jobs = subprocess.run(["scontrol", "show", "jobs", "--oneliner"], capture_output=True, text=True).stdout
     assert "rule_train_batch" in jobs and "rule_train_member_" in jobs
+    assert "rule_encode_shard" in jobs
+    # The node has four cores, whatever the machine that submits has.
+    assert "threads: 4" in (fresh / "logs/split_history/wiki.log").read_text()
     assert "rule_list_concepts" not in jobs
     assert len(set(re.findall(r"MinMemoryNode=(\w+)", jobs))) > 3 and "UNLIMITED" not in re.findall(
         r"TimeLimit=(\w+)", jobs

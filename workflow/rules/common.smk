@@ -56,11 +56,15 @@ def stamp_of(*inputs):
     return lambda wildcards: [stamp(path) for path in flatten([named(wildcards) for named in inputs])]
 
 
-def scaled(base, per_input_mb=0, of=None):
-    """A resource that grows with the job's input, or the one named `of`, and doubles on each retry."""
+def scaled(base, per_input_mb=0, of=None, most=float("inf")):
+    """A resource that grows with the job's input, or those named in `of`, and doubles on each retry.
+
+    `most` bounds the first request of a job that holds one shard at a time.
+    """
 
     def resource(wildcards, input, attempt):
         rate = per_input_mb(wildcards) if callable(per_input_mb) else per_input_mb
-        return int((base + rate * sum(map(size_mb, [input[of]] if of else input))) * 2 ** (attempt - 1))
+        files = flatten([input[name] for name in of.split()]) if of else input
+        return int(min(base + rate * sum(map(size_mb, files)), most) * 2 ** (attempt - 1))
 
     return resource

@@ -15,15 +15,15 @@ from threadpoolctl import threadpool_limits
 
 from wikicast.config import load_config
 from wikicast.errors import WikicastError
-from wikicast.forecast.community.contacts import assess, contact_table, explained
+from wikicast.forecast.community.contacts import contact_table, explained
 from wikicast.forecast.community.monthly import monthly_table
 from wikicast.forecast.community.outlook import look_ahead
+from wikicast.forecast.community.people import assess, forecast_everyone, forecast_table
 from wikicast.forecast.community.track_record import Issued, issue_forecast
 from wikicast.forecast.community.words import words_of
-from wikicast.forecast.evaluate.backtest import score_fits
+from wikicast.forecast.evaluate.backtest import score_fits, scored_fits
 from wikicast.forecast.evaluate.importance import permutation_importance
 from wikicast.forecast.model import Model
-from wikicast.forecast.outputs import forecast_table, pseudonyms
 from wikicast.forecast.prior.network import Prior
 from wikicast.forecast.prior.training import train_prior
 from wikicast.forecast.timeline.cutoff import checked_timeline, edits_after
@@ -108,13 +108,16 @@ class Forecaster:
         self.timeline_, self._later = timeline, later
         return self
 
-    def predict(self, *, explain: bool = False) -> pd.DataFrame:
-        """The rows of forecast.parquet, and with `explain` each person's list and reasons."""
+    def _people(self) -> pd.DataFrame:
         plan = self.settings.forecast
         with threadpool_limits(1):
-            table = forecast_table(self.fit_.model, self.timeline_, plan.editors)
-            table = explained(table, self.fit_.model, self.timeline_) if explain else table
-        return table.assign(pseudonym=pseudonyms(table)) if plan.pseudonyms else table
+            everyone = forecast_everyone(self.fit_.model, self.timeline_)
+        return assess(everyone, self.timeline_, plan.horizon_days, plan.editors, anonymous=plan.pseudonyms)
+
+    def predict(self, *, explain: bool = False) -> pd.DataFrame:
+        """The rows of forecast.parquet, and with `explain` each person's list and reasons."""
+        people = self._people()
+        return explained(people, words_of(self.timeline_)) if explain else forecast_table(people)
 
     def outlook(self) -> pd.DataFrame:
         """The rows of outlook.csv."""
@@ -127,16 +130,14 @@ class Forecaster:
 
     def contacts(self) -> pd.DataFrame:
         """The rows of contacts.parquet, as they are with no earlier forecast."""
-        with threadpool_limits(1):
-            people = assess(self.predict(), self.fit_.model, self.timeline_)
-        return contact_table(people, words_of(self.timeline_))
+        return contact_table(self._people(), words_of(self.timeline_))
 
     def issue(self, store: StrPath) -> Issued:
         """Keep this forecast in a folder, and set it beside the earlier ones there."""
         timeline = self.timeline_
         with threadpool_limits(1):
             outlook, monthly = look_ahead(timeline), monthly_table(timeline)
-            return issue_forecast(store, self.predict(), self.fit_.model, timeline, outlook, monthly)
+            return issue_forecast(store, self._people(), self.fit_.model, timeline, outlook, monthly)
 
     def importance(self) -> pd.DataFrame:
         """The rows of importance.csv."""
@@ -152,8 +153,9 @@ class Forecaster:
         )
         fits = ((fit.model, fit.matrix) for fit in chain([own], backtests))
         with threadpool_limits(1):
+            scored = scored_fits(fits, timeline, self._later, seed)
             return score_fits(
-                fits, timeline, self._later, plan.editors, plan.trained_for(), seed
+                own.model, scored, timeline, plan.editors, plan.trained_for(), seed
             ).model_dump()
 
     def save(self, folder: StrPath) -> None:
@@ -199,8 +201,10 @@ def predict(
             NOTICE, "%s: its prior learnt from this history, so it may know this forecast's period", model
         )
     with threadpool_limits(1):
-        table = forecast_table(fair or saved, timeline, _plain(editors))
-        return explained(table, fair or saved, timeline) if explain else table
+        people = assess(
+            forecast_everyone(fair or saved, timeline), timeline, saved.horizon_days, _plain(editors)
+        )
+    return explained(people, words_of(timeline)) if explain else forecast_table(people)
 
 
 def build_prior(histories: Sequence[StrPath], *, seed: int = 0, **reading: Any) -> Prior:

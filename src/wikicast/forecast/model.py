@@ -16,7 +16,8 @@ from wikicast.forecast.members.base import Member
 from wikicast.forecast.members.forest import BinnedForest
 from wikicast.forecast.members.smooth import Softplus
 from wikicast.forecast.prior.network import Prior
-from wikicast.forecast.timeline.record import Timeline, iso
+from wikicast.forecast.timeline.record import iso
+from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.history.settings import parse_moment
 from wikicast.io import storage
 from wikicast.io.files import StrPath, read_json, write_json
@@ -42,7 +43,7 @@ class Model:
     def simulated(self) -> bool:
         return self.reading["simulated"]
 
-    def new_to(self, timeline: Timeline) -> Self | None:
+    def new_to(self, timeline: AnyTimeline) -> Self | None:
         """This model, with a network of its prior that never saw that history. None if they all did."""
         encoder = self.ensemble.encoder
         if encoder.prior and not (encoder := replace(encoder, prior=encoder.prior.new_to(timeline))).prior:

@@ -27,6 +27,12 @@ class ForecastSettings(Settings):
     offsets_per_job: int = Field(
         8, ge=1, description="1 gives every offset its own job; never changes a result"
     )
+    shards: int | None = Field(
+        None,
+        ge=1,
+        le=1000,
+        description="jobs to split the editors over; null is by size; never changes a result",
+    )
     max_samples: int = Field(
         3_000_000, ge=100, le=30_000_000, description="more training samples than this are thinned at random"
     )

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from wikicast.forecast.combine.solve import solve_model
 from wikicast.forecast.features.matrix import TrainingMatrix
-from wikicast.forecast.features.samples import draw_samples
+from wikicast.forecast.features.planning import plan_matrix
+from wikicast.forecast.features.samples import draw_population
 from wikicast.forecast.features.stacking import build_matrix
 from wikicast.forecast.members.base import Candidate
 from wikicast.forecast.members.batches import train_batch
@@ -29,8 +30,9 @@ def train(
     shift_days: int = 0,
 ) -> Fit:
     """Train at the timeline's cutoff or, for a backtest, `shift_days` before it."""
-    draw = partial(draw_samples, timeline, horizon_days=plan.horizon_days)
-    matrix = build_matrix(name, timeline, plan.lags(shift_days), draw, seed=seed, **plan.for_matrix())
+    draw = partial(draw_population, horizon_days=plan.horizon_days)
+    planned = plan_matrix(name, timeline, plan.lags(shift_days), draw, seed=seed, **plan.for_matrix())
+    matrix = build_matrix(planned, timeline, draw)
     pool = [
         candidate
         for kind, count in plan.members().items()

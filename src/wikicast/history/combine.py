@@ -13,11 +13,12 @@ from wikicast.errors import WikicastError
 from wikicast.history.activity import DAYS, Activity
 from wikicast.history.authors import join_authors
 from wikicast.history.blocks import Event, intervals
-from wikicast.history.database import Database, each_row, first_row, open_database, view_parts
+from wikicast.history.database import Database, each_row, first_row, open_database, store_view, view_parts
+from wikicast.history.edit_table import CARRIED, TIME, deal_edits, write_edits
 from wikicast.history.editors import BOT_EVIDENCE, EDITOR_REASON, WITH_ACCOUNTS, define_names, find_accounts
 from wikicast.history.name_lists import PAGE_TITLES, USER_TITLES
 from wikicast.history.namespaces import PageList
-from wikicast.history.parts import BLOCKS, EDITS, NOTES, RAW_EDITS, Notes, in_columns
+from wikicast.history.parts import BLOCKS, EDITS, NOTES, Notes, in_columns
 from wikicast.history.readers.times import MICROSECONDS_A_DAY, SECOND, microseconds, moment_of
 from wikicast.history.repeats import drop_repeats
 from wikicast.history.settings import Selection
@@ -28,13 +29,8 @@ from wikicast.io.spreadsheet import as_text
 from wikicast.io.tables import read_names
 from wikicast.runtime.jobs import NOTICE, log
 
-_TIME = pa.timestamp("us", "UTC")
-_CARRIED = ["page", "revision_id", "namespace", "is_new", "is_minor", "is_auto", "is_reverted"]
-_CARRIED += ["comment_length", "size_change"]
-EDIT_TABLE = pa.schema([("user", pa.string()), ("timestamp", _TIME), *map(RAW_EDITS.field, _CARRIED)])
-BLOCK_TABLE = pa.schema({"user": pa.string(), "start": _TIME, "end": _TIME})
+BLOCK_TABLE = pa.schema({"user": pa.string(), "start": TIME, "end": TIME})
 EDIT_KINDS = ("edits", "dump", "git")
-_GROUP_ROWS = 1_000_000
 
 
 def _listed(notes: Sequence[Notes]) -> str:
@@ -106,31 +102,33 @@ def _narrowing(db: Database, selection: Selection, sources: str) -> str:
 
 
 def _judge(db: Database, narrowing: str) -> None:
-    """Make the view `judged`, in which an edit that counts has no `reason`, and daily `tallies`."""
+    """Make the views `counted` and `editors` of the edits that count, and daily `tallies` of all edits."""
     # Unset clocks and mistyped years would otherwise become the history's ends.
     latest = int(time.time()) * SECOND + 365 * MICROSECONDS_A_DAY
-    db.execute(
-        f"""CREATE VIEW judged AS SELECT editor, time, {", ".join(_CARRIED)},
-            coalesce(time BETWEEN {MICROSECONDS_A_DAY} AND {latest}, false) AS dated,
-            coalesce(if(time IS NULL, 'no_time', if(dated, NULL, 'impossible_time')),
+    is_dated = f"time BETWEEN {MICROSECONDS_A_DAY} AND {latest}"
+    store_view(
+        db,
+        "judged",
+        f"""SELECT editor, time, {", ".join(CARRIED)},
+            coalesce(if(time IS NULL, 'no_time', if({is_dated}, NULL, 'impossible_time')),
                 left_out, {EDITOR_REASON}, {narrowing}) AS reason,
-            {BOT_EVIDENCE} AS if_bot
-        FROM complete edits {WITH_ACCOUNTS};
-        CREATE TABLE tallies AS SELECT editor, reason, if(reason = 'bot', if_bot, NULL) AS evidence,
-            time // {MICROSECONDS_A_DAY} AS day, count(*) AS edits, min(time) AS earliest,
-            max(time) FILTER (dated) AS latest
-        FROM judged GROUP BY editor, reason, evidence, day"""
+            if(reason = 'bot', {BOT_EVIDENCE}, NULL) AS evidence
+        FROM complete edits {WITH_ACCOUNTS}""",
     )
-
-
-def _write_edits(db: Database, names: pa.Array, path: Path) -> None:
-    # Every column takes part in the order, so that rows which tie are the same.
-    rest = ", ".join(["revision_id", *(name for name in _CARRIED if name != "revision_id")])
-    rows = db.sql(f"SELECT editor, time, {rest} FROM judged WHERE reason IS NULL ORDER BY ALL")
-    with pq.ParquetWriter(path, EDIT_TABLE, use_dictionary=["user", "namespace"], compression="zstd") as file:
-        for batch in rows.to_arrow_reader(_GROUP_ROWS):
-            columns = [names.take(batch["editor"]), batch["time"], *(batch[name] for name in _CARRIED)]
-            file.write_table(pa.table(columns, names=EDIT_TABLE.names).cast(EDIT_TABLE))
+    store_view(
+        db,
+        "tallies",
+        f"""SELECT editor, reason, evidence, time // {MICROSECONDS_A_DAY} AS day, count(*) AS edits,
+            min(time) AS earliest, max(time) FILTER ({is_dated}) AS latest
+        FROM judged GROUP BY editor, reason, evidence, day""",
+    )
+    db.execute(
+        """CREATE VIEW counted AS SELECT * EXCLUDE (reason, evidence) FROM judged WHERE reason IS NULL;
+        CREATE VIEW labels AS SELECT DISTINCT editor, label FROM accounts;
+        CREATE TABLE editors AS FROM labels JOIN (
+            SELECT editor, sum(edits)::BIGINT AS edits, min(earliest) AS earliest
+            FROM tallies WHERE reason IS NULL GROUP BY editor) USING (editor)"""
+    )
 
 
 def _write_blocks(db: Database, path: Path) -> int:
@@ -152,8 +150,7 @@ def _write_blocks(db: Database, path: Path) -> int:
     events = each_row(
         db,
         """SELECT DISTINCT target, time, "end", action, log_id, block_id FROM targeted
-        WHERE target IN (
-            SELECT label FROM accounts SEMI JOIN (FROM tallies WHERE reason IS NULL) USING (editor))
+        WHERE target IN (SELECT label FROM editors)
         ORDER BY target, time, log_id, action, "end", block_id""",
     )
     count = 0
@@ -170,7 +167,7 @@ def _write_left_out(db: Database, path: Path) -> None:
         db,
         """SELECT if(reason IN ('anonymous', 'hidden'), NULL, label) AS who, reason, evidence,
             sum(edits)::BIGINT
-        FROM tallies JOIN (SELECT DISTINCT editor, label FROM accounts) USING (editor) WHERE reason NOT NULL
+        FROM tallies JOIN labels USING (editor) WHERE reason NOT NULL
         GROUP BY ALL ORDER BY 4 DESC, 1, 2, 3""",
     )
     with path.open("w", encoding="utf-8", newline="") as stream:
@@ -193,11 +190,10 @@ def _write_days(db: Database, path: Path) -> None:
 def _summary(
     db: Database, notes: Sequence[Notes], selection: Selection, activity: Activity, blocks: int
 ) -> Summary:
-    edits, editors, first, last = first_row(
-        db,
-        "SELECT coalesce(sum(edits), 0), count(DISTINCT editor), min(earliest), max(latest) "
-        "FROM tallies WHERE reason IS NULL",
+    edits, editors, first = first_row(
+        db, "SELECT coalesce(sum(edits), 0), count(*), min(earliest) FROM editors"
     )
+    (last,) = first_row(db, "SELECT max(latest) FROM tallies WHERE reason IS NULL")
     skipped = dict(
         db.sql("SELECT reason, sum(edits) FROM tallies WHERE reason NOT NULL GROUP BY 1").fetchall()
     )
@@ -232,9 +228,18 @@ def _summary(
 
 
 def combine(
-    parts: Sequence[StrPath], folder: StrPath, selection: Selection, cutoff: datetime | None = None
+    parts: Sequence[StrPath],
+    folder: StrPath,
+    selection: Selection,
+    cutoff: datetime | None = None,
+    *,
+    shards: int = 1,
+    threads: int = 1,
 ) -> Summary:
-    """Write the history's files into `folder`. `cutoff` only keeps later commits from joining authors."""
+    """Write the history's files into `folder`. `cutoff` only keeps later commits from joining authors.
+
+    With several `shards`, the edits are left for `sort_shard` and `join_shards`.
+    """
     folder = Path(folder)
     notes = [Notes.model_validate_json(Path(part, NOTES).read_bytes()) for part in parts]
     sources = _listed(notes)
@@ -244,7 +249,7 @@ def combine(
 
     if not parts_of(*EDIT_KINDS):
         raise WikicastError(f"{sources}: these are only comments; list training.tsv under `history` too")
-    with open_database(folder) as db:
+    with open_database(folder, threads) as db:
         for view, kinds in {"written": EDIT_KINDS, "dumps": ("dump",), "comments": ("comments",)}.items():
             if parts_of(*kinds):
                 view_parts(db, view, parts_of(*kinds), EDITS)
@@ -253,20 +258,23 @@ def combine(
         define_names(db, bots, humans, flagged=[bot for note in notes for bot in note.bots])
         join_authors(db, cutoff, has_commits=bool(parts_of("git")))
         _check_sources(db, notes)
-        names = find_accounts(db, selection.temporary_names)
+        find_accounts(db, selection.temporary_names)
         drop_repeats(db, sources, selection.overlap)
         _complete(db, has_comments=bool(parts_of("comments")))
         _judge(db, _narrowing(db, selection, sources))
         with (
-            atomic(folder / EDITS) as edits,
             atomic(folder / BLOCKS) as blocks,
             atomic(folder / LEFT_OUT) as left_out,
             atomic(folder / DAYS) as days,
         ):
-            _write_edits(db, names, edits)
             _write_left_out(db, left_out)
             _write_days(db, days)
             summary = _summary(db, notes, selection, Activity.load(days), _write_blocks(db, blocks))
+            if shards > 1:
+                deal_edits(db, folder, shards)
+            else:
+                with atomic(folder / EDITS) as edits:
+                    write_edits(db, edits)
     write_json(folder / SUMMARY, summary.model_dump(mode="json"))
     log.info("%s", summary)
     return summary

@@ -3,7 +3,7 @@
 import glob
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,20 +13,26 @@ import duckdb
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 
-MEMORY_MB = 3000
+MEMORY_MB = 1200  # DuckDB passes it by up to a third
 _SPILL = ".partial-spill-"
 
 Database = duckdb.DuckDBPyConnection
 
 
 @contextmanager
-def open_database(folder: Path) -> Iterator[Database]:
+def open_database(folder: Path, threads: int = 1) -> Iterator[Database]:
     folder.mkdir(parents=True, exist_ok=True)
     for abandoned in folder.glob(f"{_SPILL}*"):
         shutil.rmtree(abandoned)
     with tempfile.TemporaryDirectory(prefix=_SPILL, dir=folder) as spill:
-        limits: dict[str, Any] = {"threads": 1, "memory_limit": f"{MEMORY_MB}MB", "temp_directory": spill}
-        with duckdb.connect(config=limits | {"autoinstall_known_extensions": False}) as db:
+        config: dict[str, Any] = {
+            "threads": threads,
+            "memory_limit": f"{MEMORY_MB}MB",
+            "temp_directory": spill,
+            "preserve_insertion_order": False,
+            "autoinstall_known_extensions": False,
+        }
+        with duckdb.connect(config=config) as db:
             db.execute("SET enable_progress_bar = false")
             try:
                 yield db
@@ -34,9 +40,20 @@ def open_database(folder: Path) -> Iterator[Database]:
                 raise WikicastError(f"{folder}: {error}") from None
 
 
+def view_files(db: Database, name: str, files: Iterable[Path], *, filename: bool = False) -> None:
+    paths = [glob.escape(str(file.absolute())) for file in files]
+    db.read_parquet(paths, hive_partitioning=False, filename=filename).create_view(name)
+
+
 def view_parts(db: Database, name: str, folders: Sequence[StrPath], file: str) -> None:
-    paths = [glob.escape(str(Path(folder, file).absolute())) for folder in folders]
-    db.read_parquet(paths, hive_partitioning=False, filename=True).create_view(name)
+    view_files(db, name, (Path(folder, file) for folder in folders), filename=True)
+
+
+def store_view(db: Database, name: str, query: str) -> None:
+    """Run a query once. As a file, its rows take a quarter of what a table that spills would."""
+    path = Path(first_row(db, "SELECT current_setting('temp_directory')")[0], f"{name}.parquet")
+    db.sql(query).write_parquet(str(path))
+    view_files(db, name, [path])
 
 
 def first_row(db: Database, query: str) -> Any:

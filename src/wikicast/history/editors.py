@@ -110,8 +110,8 @@ def _pattern(written: str) -> str:
     return f"^{'.+'.join(literals).replace(' ', '[ _]')}$"
 
 
-def find_accounts(db: Database, temporary_names: Collection[str]) -> pa.Array:
-    """Make the table `accounts`, a row for each name and id in `raw`, and return the editors' names in order.
+def find_accounts(db: Database, temporary_names: Collection[str]) -> None:
+    """Make the table `accounts`, a row for each name and id in `raw`. Editors are numbered by name.
 
     All the names of one id are one `editor`, under the latest.
     """
@@ -119,8 +119,3 @@ def find_accounts(db: Database, temporary_names: Collection[str]) -> pa.Array:
     db.execute(_ACCOUNTS, {"address": _ADDRESS, "imported": _IMPORTED, "temporary": temporary})
     if temporary_names and not first_row(db, "FROM accounts WHERE standing = 'temporary'"):
         log.log(NOTICE, "`temporary_names` matches nobody; write it like Guest-*")
-    return (
-        db.sql("SELECT DISTINCT editor, label FROM accounts ORDER BY editor")
-        .to_arrow_table()["label"]
-        .combine_chunks()
-    )

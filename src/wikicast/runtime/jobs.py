@@ -41,6 +41,8 @@ def logged(path: StrPath | None = None) -> Iterator[None]:
     log.setLevel(logging.INFO)
     log.handlers = handlers
     try:
+        # Snakemake gives a job fewer threads than its rule asks for if `--cores` is less, and says so here.
+        log.info("threads: %s", os.environ.get("OMP_NUM_THREADS", "not limited"))
         yield
     except Exception as error:
         # Each library wraps this failure in its own type.

@@ -4,9 +4,9 @@
 rule issue_forecast:
     """Keep the forecast where no rerun loses it, score the earlier ones, and list whom to contact."""
     input:
-        forecast=rules.apply_model.output.table,
+        people=rules.apply_model.output.people,
         model="<results>/forecast/{community}/model",
-        timeline=rules.cut_timeline.output.timeline,
+        timeline=timeline_files,
         outlook=rules.look_ahead.output.table,
         year=rules.look_ahead.output.summary,
         monthly=rules.look_ahead.output.monthly,
@@ -24,7 +24,7 @@ rule issue_forecast:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1000, 8, of="timeline"),
+        mem_mb=scaled(1000, 8, of="timeline", most=2500),
         runtime=scaled(10, 0.005),
     params:
         code=code_of("forecast/issue_forecast"),

@@ -1,5 +1,7 @@
 # What the forecast's rules read, as the config decides it.
 
+TIMELINE = "<results>/forecast/{community}/timeline.npz"
+
 
 def plan(wildcards):
     return COMMUNITIES[wildcards.community].forecast
@@ -14,6 +16,16 @@ def of_each_fit(file):
         f"<results>/forecast/{wildcards.community}/{fit}{file}"
         for fit in ["", *(f"backtest/{shift}/" for shift in plan(wildcards).backtest_shifts())]
     ]
+
+
+def timeline_files(wildcards):
+    """For `load_timeline`."""
+    return [TIMELINE.format(**wildcards), *of_each_shard(f"{IN_SHARD}/timeline.npz")(wildcards)]
+
+
+def sample_batches(wildcards):
+    folder = f"<results>/forecast/{wildcards.community}/samples"
+    return [f"{folder}/{batch}" for batch in plan(wildcards).lag_batches(shift_days(wildcards))]
 
 
 def member_batches(wildcards):

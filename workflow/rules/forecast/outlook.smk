@@ -4,7 +4,7 @@
 rule look_ahead:
     """Count each month so far, and forecast the next twelve."""
     input:
-        timeline=rules.cut_timeline.output.timeline,
+        timeline=timeline_files,
     output:
         monthly="<results>/forecast/{community}/monthly.csv",
         table="<results>/forecast/{community}/outlook.csv",
@@ -16,7 +16,7 @@ rule look_ahead:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(500, 4),
+        mem_mb=scaled(500, 4, most=2500),
         runtime=scaled(10, 0.005),
     params:
         code=code_of("forecast/look_ahead", "forecast/community/outlook_coefficients.json"),

@@ -5,8 +5,9 @@ rule summarise_scores:
     """Set the forecast and its backtests beside the baselines and what happened. LightGBM loads once."""
     input:
         models=of_each_fit("model"),
-        matrices=of_each_fit("matrix.npz"),
-        timeline=rules.cut_timeline.output.timeline,
+        matrices=if_whole(of_each_fit("matrix.npz")),
+        shards=of_each_shard(f"{IN_SHARD}/scored"),
+        timeline=timeline_files,
         edits="<results>/forecast/{community}/edits.parquet",
         history="<results>/forecast/{community}/history.json",
         editors=editors_file,
@@ -19,7 +20,7 @@ rule summarise_scores:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1500, 4, of="timeline"),
+        mem_mb=scaled(1500, 4, of="timeline", most=2500),
         runtime=scaled(10, 0.01),
     params:
         code=code_of("forecast/summarise_scores"),
@@ -35,10 +36,10 @@ rule summarise_scores:
 rule report_forecast:
     """Write the page for people."""
     input:
-        forecast=rules.apply_model.output.table,
+        people=rules.apply_model.output.people,
         model="<results>/forecast/{community}/model",
         matrix="<results>/forecast/{community}/matrix.npz",
-        timeline=rules.cut_timeline.output.timeline,
+        timeline=timeline_files,
         history="<results>/forecast/{community}/history.json",
         contacts=rules.issue_forecast.output.table,
         track_record=rules.issue_forecast.output.track_record,
@@ -59,7 +60,7 @@ rule report_forecast:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1000, 1),
+        mem_mb=scaled(1000, 1, most=2500),
         runtime=scaled(10, 0.005),
     params:
         code=code_of("forecast/report_forecast", "report/components/templates/*"),

@@ -20,8 +20,9 @@ rule cut_timeline:
         blocks="<results>/forecast/{community}/blocks.parquet",
         days="<results>/forecast/{community}/days.parquet",
         history="<results>/forecast/{community}/history.json",
+        shards=of_each_shard(f"{IN_SHARD}/timeline.npz"),
     output:
-        timeline="<results>/forecast/{community}/timeline.npz",
+        timeline=TIMELINE,
     log:
         "<logs>/cut_timeline/{community}.log",
     benchmark:
@@ -29,7 +30,7 @@ rule cut_timeline:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1000, 10),
+        mem_mb=scaled(1000, 10, most=2500),
         runtime=scaled(10, 0.02),
     params:
         code=code_of("forecast/cut_timeline"),
@@ -41,7 +42,7 @@ rule cut_timeline:
 rule draw_samples:
     """Describe the editors as they were at each offset from `first` to `last` days before the cutoff."""
     input:
-        timeline=rules.cut_timeline.output.timeline,
+        timeline=TIMELINE,
     output:
         samples=directory("<results>/forecast/{community}/samples/{first}-{last}"),
     log:
@@ -64,13 +65,11 @@ rule draw_samples:
 rule build_matrix:
     """Stack the offsets, correct their bias if asked to, and bin the features."""
     input:
-        offsets=lambda w: collect(
-            "<results>/forecast/{community}/samples/{batch}",
-            community=w.community,
-            batch=plan(w).lag_batches(shift_days(w)),
-        ),
+        offsets=if_whole(sample_batches),
+        plan=if_sharded("<results>/forecast/{community}/{fit}plan.npz"),
+        pieces=of_each_shard("<results>/forecast/{community}/{fit}pieces/{number}.npz"),
         prior=prior_file,
-        timeline=rules.cut_timeline.output.timeline,
+        timeline=TIMELINE,
         editors=trained_for_file,
     output:
         matrix="<results>/forecast/{community}/{fit}matrix.npz",
@@ -81,7 +80,7 @@ rule build_matrix:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1500, 0.6),
+        mem_mb=scaled(1500, 3, of="offsets pieces"),
         runtime=scaled(10, 0.003),
     params:
         code=code_of("forecast/build_matrix", "forecast/prior/shipped.json"),
@@ -106,7 +105,7 @@ rule train_batch:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1500, 1.5),
+        mem_mb=scaled(1500, 2),
         runtime=scaled(15, lambda w: 0.0002 * (100 + int(w.last) - int(w.first))),
     params:
         code=lambda w: code_of("forecast/train_batch", f"forecast/members/{w.kind}.py")(w),
@@ -120,7 +119,7 @@ rule solve_weights:
     input:
         matrix=rules.build_matrix.output.matrix,
         batches=member_batches,
-        timeline=rules.cut_timeline.output.timeline,
+        timeline=timeline_files,
         names=name_files,
     output:
         model=directory("<results>/forecast/{community}/{fit}model"),
@@ -135,6 +134,7 @@ rule solve_weights:
         runtime=scaled(15, 0.003),
     params:
         code=code_of("forecast/solve_weights"),
+        seed=SEED,
         settings=lambda w: plan(w).pick("weights", "shrinkage"),
         reading=lambda w: COMMUNITIES[w.community].only(ReadOptions)
         | COMMUNITIES[w.community].only(Selection),
@@ -146,8 +146,9 @@ rule apply_model:
     """Forecast the editors who were active in the year before the cutoff."""
     input:
         model="<results>/forecast/{community}/model",
-        timeline=rules.cut_timeline.output.timeline,
+        timeline=timeline_files,
         editors=editors_file,
+        shards=of_each_shard(f"{IN_SHARD}/people.parquet"),
     output:
         spreadsheet=report(
             "<results>/forecast/{community}/forecast.csv",
@@ -156,6 +157,7 @@ rule apply_model:
             subcategory="{community}",
         ),
         table="<results>/forecast/{community}/forecast.parquet",
+        people="<results>/forecast/{community}/people.parquet",
     log:
         "<logs>/apply_model/{community}.log",
     benchmark:
@@ -163,12 +165,12 @@ rule apply_model:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1000, 2, of="timeline"),
+        mem_mb=scaled(1000, 2, of="timeline", most=2500),
         runtime=scaled(10, 0.005),
     params:
         code=code_of("forecast/apply_model"),
         files=stamp_of(editors_file),
-        settings=lambda w: plan(w).pick("editors", "pseudonyms"),
+        settings=lambda w: plan(w).pick("horizon_days", "editors", "pseudonyms"),
     script:
         "../../scripts/forecast/apply_model.py"
 

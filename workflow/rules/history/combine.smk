@@ -1,11 +1,85 @@
 # Parts -> edits.parquet, history.json and the files beside them.
 
 
-rule combine_history:
-    """Join the parts, keep the edits that count, and list the rest by account and reason."""
+include: "shards.smk"
+
+
+wildcard_constraints:
+    number=r"\d+",
+
+
+checkpoint count_shards:
+    """Decide from the number of rows how many jobs share the editors."""
+    input:
+        parts=parts_of,
+    output:
+        shards="<results>/forecast/{community}/shards/count.txt",
+    log:
+        "<logs>/count_shards/{community}.log",
+    localrule: True
+    conda:
+        CONDA_ENV
+    params:
+        code=code_of("history/count_shards"),
+    script:
+        "../../scripts/history/count_shards.py"
+
+
+rule split_history:
+    """As combine_history, but deal the edits that count to the shards."""
     input:
         parts=parts_of,
         names=name_files,
+    output:
+        split=directory(SPLIT),
+    log:
+        "<logs>/split_history/{community}.log",
+    benchmark:
+        "<logs>/split_history/{community}.tsv"
+    conda:
+        CONDA_ENV
+    threads: 4
+    resources:
+        mem_mb=scaled(2500),
+        runtime=scaled(15, 0.1),
+    params:
+        code=code_of("history/split_history"),
+        files=stamp_of(name_files),
+        selection=lambda w: COMMUNITIES[w.community].only(Selection),
+        cutoff=cutoff_for_git,
+        shards=shard_count,
+    script:
+        "../../scripts/history/split_history.py"
+
+
+rule sort_edits:
+    """Put one shard's edits in order."""
+    input:
+        split=SPLIT,
+    output:
+        edits=f"{IN_SHARD}/edits.parquet",
+    log:
+        "<logs>/sort_edits/{community}/{number}.log",
+    benchmark:
+        "<logs>/sort_edits/{community}/{number}.tsv"
+    conda:
+        CONDA_ENV
+    resources:
+        mem_mb=scaled(2500),
+        runtime=scaled(15),
+    params:
+        code=code_of("history/sort_edits"),
+    script:
+        "../../scripts/history/sort_edits.py"
+
+
+rule combine_history:
+    """Join the parts, keep the edits that count, and list the rest by account and reason."""
+    input:
+        parts=if_whole(parts_of),
+        names=name_files,
+        split=if_sharded(SPLIT),
+        shards=of_each_shard(f"{IN_SHARD}/edits.parquet"),
     output:
         edits="<results>/forecast/{community}/edits.parquet",
         blocks="<results>/forecast/{community}/blocks.parquet",
@@ -20,7 +94,7 @@ rule combine_history:
         CONDA_ENV
     resources:
         # DuckDB spills to disk past its share.
-        mem_mb=lambda w, input, attempt: int(min(1000 + 12 * sum(map(size_mb, input)), 5000) * attempt),
+        mem_mb=scaled(1000, 12, most=2500),
         runtime=scaled(10, 0.05),
     params:
         code=code_of("history/combine_history"),

@@ -1,10 +1,20 @@
+from wikicast.forecast.community.people import assess, forecast_everyone, forecast_table
 from wikicast.forecast.model import Model
-from wikicast.forecast.outputs import forecast_table, write_forecast
-from wikicast.forecast.timeline.record import Timeline
+from wikicast.forecast.outputs import write_forecast
+from wikicast.forecast.timeline.shards import load_timeline
+from wikicast.io.frames import read_frames, write_frame
 from wikicast.runtime.jobs import logged
 
 with logged(snakemake.log[0]):
     files, settings = snakemake.input, snakemake.params.settings
-    table = forecast_table(Model.load(files.model), Timeline.load(files.timeline), settings["editors"])
+    timeline = load_timeline(files.timeline)
+    people = assess(
+        read_frames(files.shards) if files.shards else forecast_everyone(Model.load(files.model), timeline),
+        timeline,
+        settings["horizon_days"],
+        settings["editors"],
+        anonymous=settings["pseudonyms"],
+    )
+    write_frame(snakemake.output.people, people)
     for path in (snakemake.output.table, snakemake.output.spreadsheet):
-        write_forecast(path, table, anonymous=settings["pseudonyms"])
+        write_forecast(path, forecast_table(people))

@@ -1,10 +1,10 @@
 from wikicast.forecast.community.monthly import monthly_table
 from wikicast.forecast.community.outlook import look_ahead
-from wikicast.forecast.timeline.record import Timeline
+from wikicast.forecast.timeline.shards import load_timeline
 from wikicast.io.spreadsheet import write_csv
 from wikicast.runtime.jobs import logged
 
 with logged(snakemake.log[0]):
-    timeline = Timeline.load(snakemake.input.timeline)
+    timeline = load_timeline(snakemake.input.timeline)
     write_csv(snakemake.output.monthly, [monthly_table(timeline)])
     look_ahead(timeline).save(snakemake.output.table, snakemake.output.summary)

@@ -7,6 +7,6 @@ from wikicast.runtime.jobs import logged
 
 with logged(snakemake.log[0]):
     ensemble, matrix = Model.load(snakemake.input.model).ensemble, TrainingMatrix.load(snakemake.input.matrix)
-    pool = load_pool(snakemake.input.batches, len(matrix))
+    pool = load_pool(snakemake.input.batches, matrix, snakemake.params.seed)
     table = permutation_importance(ensemble, matrix, pool, snakemake.params.seed)
     write_csv(snakemake.output.importance, [table])

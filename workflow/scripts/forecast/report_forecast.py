@@ -5,8 +5,9 @@ from wikicast.forecast.community.track_record import TrackRecord
 from wikicast.forecast.evaluate.record import Metrics
 from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.model import Model
-from wikicast.forecast.timeline.record import Timeline
+from wikicast.forecast.timeline.shards import load_timeline
 from wikicast.history.summary import Summary
+from wikicast.io.frames import read_frames
 from wikicast.report.forecast.findings import Findings
 from wikicast.report.forecast.page import write_report
 from wikicast.runtime.jobs import logged
@@ -15,9 +16,9 @@ with logged(snakemake.log[0]):
     files = snakemake.input
     findings = Findings(
         history=Summary.load(files.history),
-        timeline=Timeline.load(files.timeline),
+        timeline=load_timeline(files.timeline),
         model=Model.load(files.model),
-        forecast=pd.read_parquet(files.forecast),
+        assessed=read_frames([files.people]),
         contacts=pd.read_parquet(files.contacts),
         monthly=pd.read_csv(files.monthly),
         outlook=Outlook.load(files.outlook, files.year),

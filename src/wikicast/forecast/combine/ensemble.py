@@ -23,12 +23,11 @@ class Ensemble:
             total += weight * member.predictor.predict(inputs)
         return total
 
-    def forecast(self, samples: Samples, rows: np.ndarray | None = None) -> dict[str, np.ndarray]:
-        """The numeric columns of forecast.csv, and `p_regular`."""
-        inputs = self.encoder.encode(samples, rows)
-        previous = samples.previous if rows is None else samples.previous[rows]
+    def forecast(self, samples: Samples, inputs: Inputs | None = None) -> dict[str, np.ndarray]:
+        """The numeric columns of forecast.csv, and `p_regular`. `inputs` spare encoding the samples again."""
+        inputs = self.encoder.encode(samples) if inputs is None else inputs
         return answers(
-            self.calibration, self.log_edits(inputs), inputs.smooth, previous, samples.horizon_days
+            self.calibration, self.log_edits(inputs), inputs.smooth, samples.previous, samples.horizon_days
         )
 
     def is_sound(self) -> bool:

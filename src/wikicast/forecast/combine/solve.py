@@ -12,14 +12,15 @@ from wikicast.forecast.members.base import Candidate
 from wikicast.forecast.members.forest import BinnedForest
 from wikicast.forecast.model import Model
 from wikicast.forecast.timeline.marks import mark_of
-from wikicast.forecast.timeline.record import Timeline, iso
+from wikicast.forecast.timeline.record import iso
+from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.history.name_lists import with_lists_read
 
 
 def solve_model(
     matrix: TrainingMatrix,
     pool: Sequence[Candidate],
-    timeline: Timeline,
+    timeline: AnyTimeline,
     reading: dict[str, Any],
     *,
     weights: str,
@@ -46,7 +47,7 @@ def solve_model(
         cutoff=iso(matrix.cutoff),
         first_edit=iso(timeline.first),
         mark=mark_of(timeline),
-        samples=len(matrix),
+        samples=matrix.samples,
         needs=[column for column in timeline.columns if column in used],
         reading=with_lists_read(reading),
     )

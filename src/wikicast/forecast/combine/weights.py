@@ -48,11 +48,14 @@ def error_moments(
 def sequential_weights(pool: Sequence[Candidate], target: np.ndarray) -> dict[int, float]:
     """Herring's solve: add one member at a time, solve, and drop those of negligible weight for good."""
     weights: dict[int, float] = {}
+    held_out: dict[int, np.ndarray] = {}
     count = len(pool)
     for first in progress(range(0, count, _MEMBERS_AT_ONCE), "weighing batches of trees"):
         newcomers = range(first, min(first + _MEMBERS_AT_ONCE, count))
         place = {member: at for at, member in enumerate([*weights, *newcomers])}
-        moments = error_moments([pool[member].held_out() for member in place], target)
+        held_out = {member: held_out[member] for member in weights}
+        held_out |= {member: pool[member].held_out() for member in newcomers}
+        moments = error_moments(list(held_out.values()), target)
         for newcomer in newcomers:
             members = [*weights, newcomer]
             places = [place[member] for member in members]
@@ -114,7 +117,7 @@ def weigh(
                 [held_out() for _, held_out in candidates], matrix.target, matrix.recency(HALF_LIFE)
             )
             # An editor's samples overlap, so the evidence grows with editors and not with rows.
-            pull = shrinkage * moments.diagonal().mean() / np.sqrt(matrix.editor.max() + 1.0)
+            pull = shrinkage * moments.diagonal().mean() / np.sqrt(len(np.unique(matrix.editor)))
             weights = shrunk_weights(moments, weights, pull)
     log.info("%d of %d members have weight", np.count_nonzero(weights), len(pool) + matrix.has_prior)
     return [candidates[at] for at in np.flatnonzero(weights)], weights[weights > 0]

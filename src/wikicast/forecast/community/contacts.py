@@ -1,33 +1,17 @@
-"""Whom to contact: the forecast joined to each person's record, and contacts.csv."""
+"""Whom to contact: the people on the lists, with their reasons."""
 
 import numpy as np
 import pandas as pd
 
-from wikicast.forecast.community.lists import LEAST_RISK, NEWCOMER, most_urgent_first, with_lists
+from wikicast.forecast.community.lists import LEAST_RISK, NEWCOMER, most_urgent_first
+from wikicast.forecast.community.people import forecast_table
 from wikicast.forecast.community.reasons import reasons
-from wikicast.forecast.community.records import records
-from wikicast.forecast.community.words import Words, words_of
-from wikicast.forecast.features.samples import draw_samples
-from wikicast.forecast.model import Model
-from wikicast.forecast.outputs import rounded
-from wikicast.forecast.timeline.record import Timeline
+from wikicast.forecast.community.words import Words
 
 _COLUMNS = (
     *("user", "group", "edits_at_risk", "last_edit", "edits_last_year", "edits_last_horizon"),
     *("p_drop", "p_active", "p_regular", "reasons", "new", "previous_group", "pseudonym"),
 )
-
-
-def assess(forecast: pd.DataFrame, model: Model, timeline: Timeline) -> pd.DataFrame:
-    """The rows of `forecast`, with each person's record and list, and a newcomer's `p_regular`."""
-    samples = draw_samples(timeline, 0, model.horizon_days)
-    rows = pd.Index(timeline.names()[samples.editors]).get_indexer(forecast["user"])
-    people = forecast.join(records(timeline, samples, rows)).assign(p_regular=np.nan)
-    is_new = people["is_newcomer"].to_numpy()
-    people.loc[is_new, "p_regular"] = rounded(model.ensemble.forecast(samples, rows[is_new]))[
-        "p_regular"
-    ].array
-    return with_lists(people, model.horizon_days)
 
 
 def described(people: pd.DataFrame, words: Words) -> pd.DataFrame:
@@ -40,10 +24,10 @@ def described(people: pd.DataFrame, words: Words) -> pd.DataFrame:
     )
 
 
-def explained(forecast: pd.DataFrame, model: Model, timeline: Timeline) -> pd.DataFrame:
-    """The rows of `forecast`, with what contacts.csv would say of each person."""
-    people = described(assess(forecast, model, timeline), words_of(timeline))
-    return forecast.assign(**people[["group", "edits_at_risk", "last_edit", "edits_last_year", "reasons"]])
+def explained(people: pd.DataFrame, words: Words) -> pd.DataFrame:
+    """The forecast of assessed `people`, with what contacts.csv would say of each."""
+    said = described(people, words)[["group", "edits_at_risk", "last_edit", "edits_last_year", "reasons"]]
+    return forecast_table(people).assign(**said)
 
 
 def contact_table(people: pd.DataFrame, words: Words, before: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -57,9 +41,3 @@ def contact_table(people: pd.DataFrame, words: Words, before: pd.DataFrame | Non
         previous_group=previous,
     )
     return table.filter(_COLUMNS)
-
-
-def shareable(contacts: pd.DataFrame) -> pd.DataFrame:
-    """The rows of contacts.csv: under their pseudonyms, if they have any."""
-    shown = contacts.assign(user=contacts.get("pseudonym", contacts["user"]))
-    return shown.drop(columns="pseudonym", errors="ignore")

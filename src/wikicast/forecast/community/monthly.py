@@ -15,6 +15,7 @@ from wikicast.forecast.community.periods import (
     tally,
 )
 from wikicast.forecast.timeline.record import DAY, Timeline
+from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.stats.shares import share_change, share_interval
 
 VERY_ACTIVE_EDITS = 100
@@ -28,15 +29,16 @@ class Concentration(NamedTuple):
     gini: np.ndarray
 
 
-def _concentration(months: Tally) -> Concentration:
-    """NaN for a month without edits."""
-    order = np.lexsort((-months.edits, months.period))
-    month, edits = months.period[order], months.edits[order]
-    editors, totals = months.total(), months.total(months.edits)
-    busier = np.arange(len(month)) - (np.cumsum(editors) - editors)[month]
-    made_by_busier = np.cumsum(edits) - edits - (np.cumsum(totals) - totals)[month]
-    needed = np.bincount(month, 2 * made_by_busier < totals[month], months.periods)
-    differences = np.bincount(month, (editors[month] - 1 - 2 * busier) * edits, months.periods)
+def _concentration(alike: pd.Series, periods: int) -> Concentration:
+    """From how many editors made each number of edits in each month. NaN for a month without edits."""
+    alike = alike.sort_index(ascending=[True, False])
+    (month, edits), count = (alike.index.get_level_values(at).to_numpy() for at in (0, 1)), alike.to_numpy()
+    editors, totals = (np.bincount(month, weights, periods) for weights in (count, count * edits))
+    busier = np.cumsum(count) - count - (np.cumsum(editors) - editors)[month]
+    made_by_busier = np.cumsum(count * edits) - count * edits - (np.cumsum(totals) - totals)[month]
+    still_needed = np.ceil((totals[month] / 2 - made_by_busier) / edits)
+    needed = np.bincount(month, still_needed.clip(0, count), periods)
+    differences = np.bincount(month, (editors[month] - 2 * busier - count) * count * edits, periods)
     editors = np.where(editors, editors, np.nan)
     return Concentration(np.where(totals, needed, np.nan), differences / (editors * totals))
 
@@ -69,29 +71,45 @@ def _very_active_by_year(months: Tally, calendar: np.ndarray) -> dict[str, np.nd
     }
 
 
-def monthly_table(timeline: Timeline) -> pd.DataFrame:
+def _counts(shard: Timeline, months: Tally, calendar: np.ndarray) -> pd.DataFrame:
+    """The columns that add up over shards."""
+    is_active = months.edits >= ACTIVE_EDITS
+    band = np.digitize(months.edits, list(BANDS.values())) - 1
+    return pd.DataFrame(
+        {
+            **dict(zip(MEASURES, months.measures().T, strict=True)),
+            "new_active_editors": months.total(is_active & months.is_first),
+            "returning_active_editors": months.total(is_active & ~months.is_first),
+            "retained_editors": months.total(~months.is_first & (np.diff(months.period, prepend=0) == 1)),
+            **{name: months.total(band == at) for at, name in enumerate(BANDS)},
+            "newcomers_retained": months.total(months.is_first & _came_back(shard)[months.editor]),
+            **_very_active_by_year(months, calendar),
+        }
+    )
+
+
+def monthly_table(timeline: AnyTimeline) -> pd.DataFrame:
     """The rows of monthly.csv: from the month of the first edit to the last that began before the cutoff."""
     calendar = months_between(timeline.first, timeline.cutoff - 1)
     ends = month_start(calendar + 1)
-    months = tally(timeline, ends)
-    is_active = months.edits >= ACTIVE_EDITS
-    band = np.digitize(months.edits, list(BANDS.values())) - 1
-    came_back = months.total(months.is_first & _came_back(timeline)[months.editor])
-    retained = pd.Series(came_back).where(ends + RETURN_DAYS[1] * DAY <= timeline.cutoff)
-    measures = dict(zip(MEASURES, months.measures().T, strict=True))
-    concentration = _concentration(months)
+    counts, alike = [], []
+    for shard in timeline.shards():
+        months = tally(shard, ends)
+        counts.append(_counts(shard, months, calendar))
+        alike.append(pd.DataFrame({"month": months.period, "edits": months.edits}).value_counts())
+    table = pd.concat(counts).groupby(level=0).sum().astype(np.int64).reset_index(drop=True)
+    joined = sorted(table.filter(like=JOINED))
+    retained = table.pop("newcomers_retained").where(ends + RETURN_DAYS[1] * DAY <= timeline.cutoff)
+    concentration = _concentration(pd.concat(alike).groupby(level=[0, 1]).sum(), len(ends))
     columns = {
         "month": month_names(calendar),
-        **measures,
+        **table[list(MEASURES)],
         "partial": ends > timeline.cutoff,
-        "new_active_editors": months.total(is_active & months.is_first),
-        "returning_active_editors": months.total(is_active & ~months.is_first),
-        "retained_editors": months.total(~months.is_first & (np.diff(months.period, prepend=0) == 1)),
-        **{name: months.total(band == at) for at, name in enumerate(BANDS)},
+        **table.drop(columns=[*MEASURES, *joined]),
         "newcomers_retained": retained.astype("Int64"),
-        **_retention(retained, pd.Series(measures["newcomers"])),
+        **_retention(retained, table["newcomers"]),
         "absence_factor": pd.array(concentration.absence_factor, "Int64"),
         "gini": concentration.gini,
-        **_very_active_by_year(months, calendar),
+        **table[joined],
     }
     return pd.DataFrame(columns).round(4)

@@ -11,7 +11,8 @@ from wikicast.forecast.community.outlook_coefficients import Coefficients, shipp
 from wikicast.forecast.community.outlook_model import Band, Regression, chance_above, project, whole_numbers
 from wikicast.forecast.community.outlook_signals import MONTHS, Signals, measure_inputs, read_signals
 from wikicast.forecast.community.periods import MEASURES, month_names, month_of
-from wikicast.forecast.timeline.record import Timeline, iso
+from wikicast.forecast.timeline.record import iso
+from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.io.files import StrPath, read_json, write_json
 from wikicast.io.spreadsheet import write_csv
 
@@ -122,7 +123,7 @@ def _backtests(signals: Signals, made: Outlooks) -> list[OutlookTest]:
     ]
 
 
-def look_ahead(timeline: Timeline) -> Outlook:
+def look_ahead(timeline: AnyTimeline) -> Outlook:
     signals = read_signals(timeline, timeline.cutoff)
     made, month = outlooks(signals, shipped().choose(timeline)), month_of(timeline.cutoff)
     table = pd.DataFrame(

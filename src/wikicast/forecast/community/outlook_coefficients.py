@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from wikicast.forecast.timeline.marks import recognise
-from wikicast.forecast.timeline.record import Timeline
+from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.io.files import StrPath, read_json, write_text
 
 SHIPPED = Path(__file__).with_suffix(".json")
@@ -22,7 +22,7 @@ class Pooled:
     unseen: list[list[str]]  # for each set of coefficients, the histories left out of it
     coefficients: list[Coefficients]
 
-    def choose(self, timeline: Timeline) -> Coefficients | None:
+    def choose(self, timeline: AnyTimeline) -> Coefficients | None:
         """None if the timeline holds several of the histories, and no set was learnt without them all."""
         sources = recognise(timeline, self.marks)
         sets = zip(self.unseen, self.coefficients, strict=True)

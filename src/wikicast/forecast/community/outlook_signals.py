@@ -15,7 +15,8 @@ from wikicast.forecast.community.periods import (
     months_between,
     tally,
 )
-from wikicast.forecast.timeline.record import DAY, Timeline
+from wikicast.forecast.timeline.record import DAY
+from wikicast.forecast.timeline.shards import AnyTimeline
 
 MONTHS = 12
 HABIT_MONTHS = 6
@@ -24,6 +25,8 @@ _LEVEL_MONTHS = 3  # a half-life
 _MOST_STRAYS = 0.05  # of all edits
 _CALM = 0.25
 _MOST_RATIO = 4
+# Fractions are added as whole numbers of parts, so that no order of adding, and no sharding, changes a sum.
+_PARTS, _LOG_PARTS = 2.0**24, 2.0**32
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Signals:
     origin: np.ndarray  # Unix seconds
     elapsed: np.ndarray  # the share of the origin's month that lies before it
     age: np.ndarray  # months since the first edit
-    series: np.ndarray  # log1p of the MEASURES, and of `_other_series`, in the month that ends at the origin
+    series: np.ndarray  # log1p of `_series`, in the month that ends at the origin
     known: np.ndarray  # the MEASURES in the origin's calendar month, up to the origin
     previous: np.ndarray  # the MEASURES in the calendar month before it; NaN before the first
 
@@ -48,15 +51,13 @@ class Signals:
         return sliding_window_view(earlier, months, axis=0)
 
 
-def _other_series(months: Tally) -> np.ndarray:
-    """What totals hide: who does the work, and whether it is their habit or a burst."""
+def _habits(months: Tally) -> np.ndarray:
+    """What totals hide: who does the work, and whether it is their habit or a burst. In `_PARTS`."""
     key = months.editor * (months.periods + HABIT_MONTHS) + months.period
     since, until = np.searchsorted(key, key - HABIT_MONTHS, side="right"), np.arange(1, len(key) + 1)
-    summed = np.r_[0, np.cumsum(np.log1p(months.edits))]
+    summed = np.r_[0, np.cumsum(np.rint(np.log1p(months.edits) * _LOG_PARTS), dtype=np.int64)]
     window = np.minimum(months.period + 1, HABIT_MONTHS)
-    usual_edits = np.expm1((summed[until] - summed[since]) / window)
-    busiest = np.zeros(months.periods, np.int64)
-    np.maximum.at(busiest, months.period, months.edits)
+    usual_edits = np.expm1((summed[until] - summed[since]) / _LOG_PARTS / window)
     of_each_editor = (
         ~months.is_first,
         months.days,
@@ -64,35 +65,55 @@ def _other_series(months: Tally) -> np.ndarray:
         usual_edits,
         usual_edits**2 / (usual_edits**2 + ACTIVE_EDITS**2),
     )
-    sums = [np.bincount(months.period, values, months.periods) for values in of_each_editor]
-    return np.column_stack([*sums, months.total(months.edits) - busiest])
+    return np.column_stack([months.total(np.rint(values * _PARTS)) for values in of_each_editor])
 
 
-def _beginning(times: np.ndarray) -> int:
+def _series(timeline: AnyTimeline, ends: np.ndarray) -> np.ndarray:
+    """Periods x the MEASURES, the `_habits`, and the edits of all but the busiest editor."""
+    measures, habits, busiest = [], [], np.zeros(len(ends), np.int64)
+    for shard in timeline.shards():
+        months = tally(shard, ends)
+        measures.append(months.measures())
+        habits.append(_habits(months))
+        np.maximum.at(busiest, months.period, months.edits)
+    totals = np.sum(measures, axis=0)
+    others = totals[:, MEASURES.index("edits")] - busiest
+    return np.column_stack([totals, np.sum(habits, axis=0) / _PARTS, others])
+
+
+def _measures(timeline: AnyTimeline, ends: np.ndarray) -> np.ndarray:
+    return np.sum([tally(shard, ends).measures() for shard in timeline.shards()], axis=0)
+
+
+def _beginning(timeline: AnyTimeline, cutoff: int) -> int:
     """The first edit, but for a few strays over a year before the rest: wrong clocks, or imported pages."""
-    day = (times - times.min()) // DAY
-    counts = np.bincount(day)
+    first = timeline.first
+    counts = np.zeros((cutoff - first) // DAY + 1, np.int64)
+    for shard in timeline.shards():
+        counts += np.bincount((shard.times[shard.times < cutoff] - first) // DAY, minlength=len(counts))
     days = np.flatnonzero(counts)
-    follows_strays = (np.diff(days) > 365) & (np.cumsum(counts[days])[:-1] <= _MOST_STRAYS * len(times))
-    return int(times[day >= days[1:][follows_strays].max(initial=0)].min())
+    follows_strays = (np.diff(days) > 365) & (np.cumsum(counts[days])[:-1] <= _MOST_STRAYS * counts.sum())
+    since = first + days[1:][follows_strays].max(initial=0) * DAY
+    return min(
+        int(shard.times.min(where=shard.times >= since, initial=cutoff)) for shard in timeline.shards()
+    )
 
 
-def read_signals(timeline: Timeline, cutoff: int) -> Signals:
+def read_signals(timeline: AnyTimeline, cutoff: int) -> Signals:
     """The last origin is `cutoff`, which may be earlier than the timeline's."""
-    first = _beginning(timeline.times[timeline.times < cutoff])
+    first = _beginning(timeline, cutoff)
     calendar = months_between(first, cutoff)
     starts = month_start(calendar)
     lengths = month_start(calendar + 1) - starts
     origins = starts + (cutoff - starts[-1]) * lengths // lengths[-1]
     begun = origins > first
-    trailing = tally(timeline, origins[begun])
-    previous = np.where((starts > first)[:, None], tally(timeline, starts).measures(), np.nan)
+    previous = np.where((starts > first)[:, None], _measures(timeline, starts), np.nan)
     return Signals(
         origin=origins[begun],
         elapsed=((origins - starts) / lengths)[begun],
         age=(origins[begun] - first) / (365.25 / 12 * DAY),
-        series=np.log1p(np.column_stack([trailing.measures(), _other_series(trailing)])),
-        known=tally(timeline, np.column_stack([starts, origins]).ravel()).measures()[1::2][begun],
+        series=np.log1p(_series(timeline, origins[begun])),
+        known=_measures(timeline, np.column_stack([starts, origins]).ravel())[1::2][begun],
         previous=previous[begun],
     )
 

@@ -57,7 +57,9 @@ def tally(timeline: Timeline, ends: np.ndarray) -> Tally:
     opens_editor[timeline.starts[:-1]] = True
 
     def opens(values: np.ndarray) -> np.ndarray:
-        return opens_editor | np.r_[True, values[1:] != values[:-1]]
+        changes = opens_editor.copy()
+        changes[1:] |= values[1:] != values[:-1]
+        return changes
 
     opens_row = opens(period)
     rows = np.flatnonzero(opens_row)

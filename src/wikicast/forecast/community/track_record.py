@@ -2,17 +2,19 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from wikicast.forecast.community.contacts import assess, contact_table
+from wikicast.forecast.community.contacts import contact_table
 from wikicast.forecast.community.lists import ListScore, score_lists
 from wikicast.forecast.community.outlook import Outlook
 from wikicast.forecast.community.records import MONTH_DAYS
 from wikicast.forecast.community.store import Issue, issued_before, keep
 from wikicast.forecast.community.words import words_of
-from wikicast.forecast.features.samples import ACTIVE_DAYS, edits_in
+from wikicast.forecast.features.samples import ACTIVE_DAYS, active_editors, edits_in
 from wikicast.forecast.model import Model
-from wikicast.forecast.timeline.record import DAY, Timeline, iso
+from wikicast.forecast.timeline.record import DAY, iso
+from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.io.files import StrPath
 from wikicast.io.json_model import JsonModel
 
@@ -55,7 +57,7 @@ class TrackRecord(JsonModel):
     not_comparable: list[str]  # the cutoffs of forecasts that were made from another history
 
 
-def usual_share(timeline: Timeline, issue: Issue, seconds: int) -> float:
+def usual_share(timeline: AnyTimeline, issue: Issue, seconds: int) -> float:
     """The share of a horizon's edits that known editors used to make in its first `seconds`.
 
     People leave all the time, so it is more than an even share.
@@ -63,27 +65,35 @@ def usual_share(timeline: Timeline, issue: Issue, seconds: int) -> float:
     horizon = issue.horizon_days * DAY
     if seconds == horizon:
         return 1
-    early, whole = _EVEN_EDITS * seconds / horizon, _EVEN_EDITS
-    for start in range(issue.cutoff - horizon, timeline.first, -MONTH_DAYS * DAY)[:_PACE_MONTHS]:
-        known = edits_in(timeline, start - ACTIVE_DAYS * DAY, start) > 0
-        early += edits_in(timeline, start, start + seconds)[known].sum()
-        whole += edits_in(timeline, start, start + horizon)[known].sum()
-    return early / whole
+    early = whole = 0
+    for shard in timeline.shards():
+        for start in range(issue.cutoff - horizon, timeline.first, -MONTH_DAYS * DAY)[:_PACE_MONTHS]:
+            known = active_editors(shard, start)
+            early += int(edits_in(shard, start, start + seconds, known).sum())
+            whole += int(edits_in(shard, start, start + horizon, known).sum())
+    return (early + _EVEN_EDITS * seconds / horizon) / (whole + _EVEN_EDITS)
 
 
-def score_issue(
-    issue: Issue, timeline: Timeline, names: pd.Index, monthly: pd.DataFrame
-) -> IssueScore | None:
-    """None if the timeline, whose editors are `names`, is not the history that the forecast was made from."""
-    editors = names.get_indexer(issue.people["user"])
-    people, editors = issue.people[editors >= 0], editors[editors >= 0]
-    seen = edits_in(timeline, issue.cutoff - ACTIVE_DAYS * DAY, issue.cutoff)[editors]
+def _edits_around(timeline: AnyTimeline, issue: Issue, stop: int) -> np.ndarray:
+    """Its people's edits in the year before its cutoff, and from there to `stop`; -1 for unknown names."""
+    edits, users = np.full((2, len(issue.people)), -1), pd.Index(issue.people["user"])
+    for shard in timeline.shards():
+        places = users.get_indexer(shard.names())
+        editors = np.flatnonzero(places >= 0)
+        edits[0, places[editors]] = edits_in(shard, issue.cutoff - ACTIVE_DAYS * DAY, issue.cutoff, editors)
+        edits[1, places[editors]] = edits_in(shard, issue.cutoff, stop, editors)
+    return edits
+
+
+def score_issue(issue: Issue, timeline: AnyTimeline, monthly: pd.DataFrame) -> IssueScore | None:
+    """None if the timeline is not the history that the forecast was made from."""
+    stop = min(timeline.cutoff, issue.cutoff + issue.horizon_days * DAY)
+    seen, made = _edits_around(timeline, issue, stop)
+    people, seen = issue.people.assign(actual=made)[seen >= 0], seen[seen >= 0]
     changed = (people["edits_last_year"] - seen).abs().sum()
     if 2 * len(people) < len(issue.people) or changed > _MOST_CHANGED * people["edits_last_year"].sum():
         return None
-    stop = min(timeline.cutoff, issue.cutoff + issue.horizon_days * DAY)
     passed = (stop - issue.cutoff) / DAY / issue.horizon_days
-    people = people.assign(actual=edits_in(timeline, issue.cutoff, stop)[editors])
     whole = monthly[~monthly["partial"]]
     actual = whole.melt("month", issue.outlook["measure"].unique(), "measure", "actual")
     return IssueScore(
@@ -108,18 +118,17 @@ class Issued(NamedTuple):
 
 def issue_forecast(
     store: StrPath,
-    forecast: pd.DataFrame,
+    people: pd.DataFrame,
     model: Model,
-    timeline: Timeline,
+    timeline: AnyTimeline,
     outlook: Outlook,
     monthly: pd.DataFrame,
 ) -> Issued:
-    """Keep this forecast in the store, score the earlier ones, and mark who is new on the lists."""
-    people, names = assess(forecast, model, timeline), pd.Index(timeline.names())
+    """Keep this forecast of assessed `people`, score the earlier ones, and mark who is new on the lists."""
     keep(store, Issue.of(people, model, outlook))
     scores, not_comparable, before = [], [], None
     for issue in issued_before(store, timeline.cutoff):
-        if score := score_issue(issue, timeline, names, monthly):
+        if score := score_issue(issue, timeline, monthly):
             scores.append(score)
             before = issue.people if before is None else before
         else:

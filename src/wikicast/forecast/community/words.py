@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from wikicast.forecast.timeline.record import Timeline
+from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.io.wording import plural
 
 
@@ -31,5 +31,5 @@ WIKI = Words("edit", "editor", "community")
 GIT = Words("commit", "contributor", "project")
 
 
-def words_of(timeline: Timeline) -> Words:
+def words_of(timeline: AnyTimeline) -> Words:
     return GIT if timeline.is_git else WIKI

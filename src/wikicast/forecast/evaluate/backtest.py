@@ -1,92 +1,101 @@
 """The forecast and its backtests, beside their baselines and what really happened."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from wikicast.forecast.community.lists import LIST_COLUMNS, with_lists
-from wikicast.forecast.community.records import records
-from wikicast.forecast.evaluate.groups import group_of
-from wikicast.forecast.evaluate.metrics import metrics
+from wikicast.forecast.community.records import records, with_shares
+from wikicast.forecast.evaluate.baseline import Baseline, train_baseline
+from wikicast.forecast.evaluate.groups import GROUPS, group_of
+from wikicast.forecast.evaluate.metrics import SCORED_COLUMNS, metrics
 from wikicast.forecast.evaluate.record import Metrics
-from wikicast.forecast.features.definition import COLUMNS, PUBLISHED_COUNT
-from wikicast.forecast.features.encoding import Inputs
 from wikicast.forecast.features.matrix import TrainingMatrix
-from wikicast.forecast.features.samples import draw_samples
+from wikicast.forecast.features.samples import Samples, draw_blocks
 from wikicast.forecast.model import Model
 from wikicast.forecast.timeline.editors import Listed, choose_editors
-from wikicast.forecast.timeline.record import DAY, Timeline, iso
+from wikicast.forecast.timeline.record import Timeline, iso
+from wikicast.forecast.timeline.shards import AnyTimeline, each_name
+from wikicast.io.files import StrPath, atomic
+from wikicast.io.frames import read_frames, write_frame
 
-# Settings that did best over many communities, on Herring's features.
-TUNED_LIGHTGBM = {
-    "num_iterations": 150,
-    "learning_rate": 0.03,
-    "num_leaves": 8,
-    "min_data_in_leaf": 40,
-    "feature_fraction": 0.3,
-}
-_MOST_BASELINE_ROWS = 1_000_000
+# Of `records`, what decides the lists.
+_RECORD = ["editor", "quiet_days", "is_newcomer", "edits_last_year", "edits_last_horizon"]
+_RECORD += ["active_days_365d", "blocked"]
 
-
-def lightgbm_baseline(matrix: TrainingMatrix, inputs: Inputs, seed: int) -> np.ndarray:
-    """The edits that one tuned LightGBM model expects; NaN with nothing to train on."""
-    from wikicast.forecast.members.boosters import boost
-
-    if not len(matrix):
-        return np.full(len(inputs), np.nan)
-    bin_rows = np.flatnonzero(np.isin(matrix.encoder.columns, COLUMNS[:PUBLISHED_COUNT]))
-    rows = slice(None, None, len(matrix) // _MOST_BASELINE_ROWS + 1)
-    target = matrix.target[rows]
-    forest = boost(
-        matrix.bins[bin_rows, rows], bin_rows, target, np.ones(len(target)), TUNED_LIGHTGBM | {"seed": seed}
-    )
-    without_prior = Inputs(inputs.bins, inputs.smooth, *np.zeros((2, len(inputs)), np.float32))
-    return np.expm1(np.maximum(forest.predict(without_prior), 0))
+Scored = tuple[str, pd.DataFrame]  # a fit's cutoff, and its `scored_rows`
 
 
-def _scored(
-    model: Model,
-    matrix: TrainingMatrix,
-    timeline: Timeline,
-    later: np.ndarray | None,
-    editors: Listed,
-    seed: int,
+def _is_scorable(model: Model, timeline: Timeline, later: np.ndarray | None) -> bool:
+    """A backtest's truth is in the timeline, and the forecast's own in the later edits."""
+    return bool(model.ensemble.members) and (later is not None or model.cutoff != iso(timeline.cutoff))
+
+
+def scored_rows(
+    model: Model, baseline: Baseline, timeline: Timeline, later: np.ndarray | None
 ) -> pd.DataFrame:
-    """A row per editor, or none without a model or the truth. A backtest's truth is in the timeline."""
-    if not model.ensemble.members or (later is None and matrix.cutoff == timeline.cutoff):
-        return pd.DataFrame()
-    samples = draw_samples(timeline, (timeline.cutoff - matrix.cutoff) // DAY, model.horizon_days)
-    rows = choose_editors(timeline.names(), samples.editors, editors).rows
-    if not len(rows):
-        return pd.DataFrame()
-    forecast = pd.DataFrame(model.ensemble.forecast(samples, rows))
-    people = with_lists(forecast.join(records(timeline, samples, rows)), model.horizon_days)
-    return pd.DataFrame(
-        {
-            "cutoff": iso(samples.end),
-            "editor": samples.editors[rows],
-            "group": group_of(samples.features)[rows],
-            "actual": (samples.future if later is None else later[samples.editors])[rows],
-            "persistence": samples.previous[rows],
-            "lightgbm": lightgbm_baseline(matrix, model.ensemble.encoder.encode(samples, rows), seed),
-        }
-    ).join(people[[*forecast, *LIST_COLUMNS]])
+    """A row for each active editor of a timeline or a shard. `later` is from `edits_after`."""
+
+    def scored(samples: Samples) -> pd.DataFrame:
+        inputs = model.ensemble.encoder.encode(samples)
+        return records(timeline, samples)[_RECORD].assign(
+            **model.ensemble.forecast(samples, inputs),
+            group=pd.Categorical(group_of(samples.features), list(GROUPS)),
+            actual=later[samples.editors]
+            if later is not None and samples.end == timeline.cutoff
+            else samples.future,
+            lightgbm=baseline.edits(inputs),
+        )
+
+    return pd.concat(
+        map(scored, draw_blocks(timeline, baseline.cutoff, model.horizon_days)), ignore_index=True
+    )
+
+
+def scored_fits(
+    fits: Iterable[tuple[Model, TrainingMatrix]], timeline: Timeline, later: np.ndarray | None, seed: int
+) -> Iterator[Scored]:
+    for model, matrix in fits:
+        if _is_scorable(model, timeline, later):
+            yield model.cutoff, scored_rows(model, train_baseline(matrix, seed), timeline, later)
+
+
+def save_scored(
+    folder: StrPath, fits: Iterable[tuple[Model, Baseline]], shard: Timeline, later: np.ndarray | None
+) -> None:
+    with atomic(folder) as draft:
+        draft.mkdir()
+        for model, baseline in fits:
+            if _is_scorable(model, shard, later):
+                write_frame(draft / f"{baseline.cutoff}.parquet", scored_rows(model, baseline, shard, later))
+
+
+def load_scored(folders: Sequence[StrPath]) -> Iterator[Scored]:
+    """What `scored_fits` would give, from each shard's `save_scored`."""
+    for cutoff in sorted((int(path.stem) for path in Path(folders[0]).glob("*.parquet")), reverse=True):
+        yield iso(cutoff), read_frames([Path(folder, f"{cutoff}.parquet") for folder in folders])
 
 
 def score_fits(
-    fits: Iterator[tuple[Model, TrainingMatrix]],
-    timeline: Timeline,
-    later: np.ndarray | None,
+    model: Model,
+    fits: Iterable[Scored],
+    timeline: AnyTimeline,
     editors: Listed,
     backtest_editors: Listed,
     seed: int,
 ) -> Metrics:
-    """`fits` yields the forecast's own, then the backtests'. `later` is from `edits_after`."""
-    model, matrix = next(fits)
-    own = _scored(model, matrix, timeline, later, editors, seed)
-    earlier = [rows for fit in fits if len(rows := _scored(*fit, timeline, None, backtest_editors, seed))]
-    backtests = pd.concat(earlier or [pd.DataFrame()], ignore_index=True)
+    """`model` is the forecast's own. Backtests come latest first."""
+    own: dict[str, pd.DataFrame] = {}
+    backtests: dict[str, pd.DataFrame] = {}
+    for cutoff, everyone in fits:
+        trial, listed = (own, editors) if cutoff == model.cutoff else (backtests, backtest_editors)
+        rows = choose_editors(each_name(timeline), everyone["editor"].to_numpy(), listed).rows
+        if len(rows):
+            people = with_lists(with_shares(everyone), model.horizon_days)
+            people["persistence"] = people["edits_last_horizon"]
+            trial[cutoff] = people[[*SCORED_COLUMNS, *LIST_COLUMNS]].take(rows).reset_index(drop=True)
     return metrics(
         own, backtests, seed, simulated=model.simulated, method=model.method, horizon_days=model.horizon_days
     )

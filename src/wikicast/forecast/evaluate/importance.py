@@ -36,7 +36,7 @@ def permutation_importance(
     scored as a whole.
     """
     rng = np.random.default_rng(seed)
-    rows = np.sort(rng.permutation(len(matrix))[: max(FEWEST_ROWS, round(ROW_SHARE * len(matrix)))])
+    rows = np.sort(rng.permutation(len(matrix))[: max(FEWEST_ROWS, round(ROW_SHARE * matrix.samples))])
     inputs, order = matrix.take(rows), rng.permutation(len(rows))
     families = (PUBLISHED if matrix.method.published_features_only else FAMILIES) if len(rows) else ()
     names = {member.name for member in ensemble.members}

@@ -1,6 +1,6 @@
 """How the forecasts did beside their baselines, with intervals from resampling editors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,11 @@ from wikicast.forecast.evaluate.groups import GROUPS
 from wikicast.forecast.evaluate.record import Calibration, Decile, Estimate, Metrics, Scores, Trial
 from wikicast.stats.bootstrap import resample
 
-RESAMPLES = 400
+RESAMPLES, MOST_RESAMPLED_EDITORS = 400, 50_000
 LIKELY_ACTIVE = 0.5
 BASELINES = {"persistence": "repeating the last period", "lightgbm": "a tuned LightGBM"}
+SCORED_COLUMNS = ["editor", "group", "actual", *BASELINES]
+SCORED_COLUMNS += ["edits", "p_active", "edits_low", "edits_high", "mean_edits"]
 
 Statistic = Callable[[np.ndarray], float]  # of how often each row was drawn
 
@@ -49,7 +51,7 @@ def calibration(scored: pd.DataFrame) -> Calibration:
     parts = deciles(scored["p_active"].to_numpy(), scored["actual"].to_numpy() > 0)
     likely = scored[scored["p_active"] > LIKELY_ACTIVE]
     covered = likely["actual"].between(likely["edits_low"], likely["edits_high"])
-    misses = (scored["mean_edits"] - scored["actual"]).groupby(scored["cutoff"]).sum()
+    misses = (scored["mean_edits"] - scored["actual"]).groupby(scored["fit"]).sum()
     return Calibration(
         error=calibration_error(parts),
         deciles=parts,
@@ -69,23 +71,39 @@ def _estimate(values: np.ndarray) -> Estimate:
     return Estimate(value=values[0], low=low, high=high)
 
 
-def summarise(scored: pd.DataFrame, seed: int) -> Scores:
-    """An editor is resampled with all their rows, since their errors at different cutoffs go together."""
-    column = {name: scored[name].to_numpy() for name in scored}
-    baselines = [name for name in BASELINES if scored[name].notna().all()]
-    actual, editor = column["actual"], np.unique(column["editor"], return_inverse=True)[1]
-    statistics = [rmsle(column[name], actual) for name in ("edits", *baselines)]
-    statistics += [auc(column[name], actual > 0) for name in ("p_active", *baselines)]
+def _measurer(scored: pd.DataFrame, baselines: list[str]) -> Callable[[np.ndarray], list[float]]:
+    """The errors and then the areas, from how often each editor was drawn."""
+    actual, editor = scored["actual"].to_numpy(), np.unique(scored["editor"], return_inverse=True)[1]
+    statistics = [rmsle(scored[name].to_numpy(), actual) for name in ("edits", *baselines)]
+    statistics += [auc(scored[name].to_numpy(), actual > 0) for name in ("p_active", *baselines)]
 
     def measure(draws: np.ndarray) -> list[float]:
         by_row = draws[editor]
         return [statistic(by_row) for statistic in statistics]
 
-    editors, methods = editor.max() + 1, ["forecast", *baselines]
+    return measure
+
+
+def _with_resamples(scored: pd.DataFrame, baselines: list[str], seed: int) -> np.ndarray:
+    """An editor is resampled with all their rows, since their errors at different cutoffs go together.
+
+    Of very many editors a random part is resampled. Its spread shrinks with the root of their number.
+    """
+    editors = np.unique(scored["editor"])
+    measure = _measurer(scored, baselines)
+    values = np.array(measure(np.ones(len(editors), np.int8)))[:, None]
+    if len(editors) <= MOST_RESAMPLED_EDITORS:
+        return np.hstack([values, resample(measure, len(editors), RESAMPLES, seed)])
+    some = np.random.default_rng(seed).choice(editors, MOST_RESAMPLED_EDITORS, replace=False)
+    part = _with_resamples(scored[scored["editor"].isin(some)], baselines, seed)
+    return np.hstack([values, values + (part[:, 1:] - part[:, :1]) * np.sqrt(len(some) / len(editors))])
+
+
+def summarise(scored: pd.DataFrame, seed: int) -> Scores:
+    baselines = [name for name in BASELINES if scored[name].notna().all()]
+    methods = ["forecast", *baselines]
     with np.errstate(invalid="ignore", divide="ignore"):
-        values = np.column_stack(
-            [measure(np.ones(editors, int)), resample(measure, editors, RESAMPLES, seed)]
-        )
+        values = _with_resamples(scored, baselines, seed)
     errors, areas = np.split(values, 2)
     return Scores(
         forecasts=len(scored),
@@ -114,35 +132,36 @@ def verdict(scores: Scores) -> str:
     return " ".join(sentences)
 
 
-def _trial(scored: pd.DataFrame, horizon_days: int, seed: int) -> Trial | None:
-    if scored.empty:
+def _trial(by_cutoff: Mapping[str, pd.DataFrame], horizon_days: int, seed: int) -> Trial | None:
+    if not by_cutoff:
         return None
-    fits = {str(cutoff): fit for cutoff, fit in scored.groupby("cutoff", sort=False)}
+    fits = {cutoff: fit.assign(fit=np.int8(at)) for at, (cutoff, fit) in enumerate(by_cutoff.items())}
     # Methods are compared on the same rows, so cutoffs too early for LightGBM count only if all are.
     fits = {cutoff: fit for cutoff, fit in fits.items() if fit["lightgbm"].notna().all()} or fits
-    scored = pd.concat(fits.values(), ignore_index=True)
+    scored = pd.concat((fit[[*SCORED_COLUMNS, "fit"]] for fit in fits.values()), ignore_index=True)
     scores = summarise(scored, seed)
-    groups = {name: scored[scored["group"] == name] for name in GROUPS}
+    groups = ((name, scored[scored["group"] == name]) for name in GROUPS)
     return Trial(
         **dict(scores),
         verdict=verdict(scores),
         baseline_wins=[name for name, gap in scores.rmsle_minus_baseline.items() if gap.value > 0],
         cutoffs=list(fits),
-        groups={name: summarise(rows, seed) for name, rows in groups.items() if len(rows)},
+        groups={name: summarise(rows, seed) for name, rows in groups if len(rows)},
         by_cutoff={cutoff: summarise(fit, seed) if len(fits) > 1 else scores for cutoff, fit in fits.items()},
         lists={cutoff: score_lists(fit, horizon_days) for cutoff, fit in fits.items()},
     )
 
 
 def metrics(
-    forecast: pd.DataFrame,
-    backtests: pd.DataFrame,
+    forecast: Mapping[str, pd.DataFrame],
+    backtests: Mapping[str, pd.DataFrame],
     seed: int,
     *,
     simulated: bool,
     method: str,
     horizon_days: int,
 ) -> Metrics:
+    """The tables are by cutoff, and hold SCORED_COLUMNS and LIST_COLUMNS."""
     return Metrics(
         simulated=simulated,
         method=method,

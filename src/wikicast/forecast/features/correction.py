@@ -37,17 +37,6 @@ def matching_share(training: np.ndarray, quit: np.ndarray, wanted: np.ndarray) -
     return float(np.clip(along / across, 0.01, 0.99)) if across else None
 
 
-def rows_with_share(quit: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
-    """Drop quitters at random until they make up `share`; or stayers, if quitters are too few."""
-    quitters, stayers = np.flatnonzero(quit), np.flatnonzero(~quit)
-    total = min(len(quitters) / share, len(stayers) / (1 - share))
-    kept = [
-        rng.choice(rows, max(1, round(total * part)), replace=False)
-        for rows, part in ((quitters, share), (stayers, 1 - share))
-    ]
-    return np.sort(np.concatenate(kept))
-
-
 def distribution_ratios(
     training: np.ndarray, quit: np.ndarray, wanted: np.ndarray, natural: float, chosen: float
 ) -> dict[str, dict[str, list[float]]]:

@@ -49,12 +49,12 @@ def find_edges(values: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _bin(features: np.ndarray, positions: np.ndarray, rows: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    bins = np.empty((len(positions), len(rows)), np.uint8)
+def _bin(features: np.ndarray, positions: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    bins = np.empty((len(positions), features.shape[1]), np.uint8)
     for column in range(len(positions)):
         values, cuts = features[positions[column]], edges[column]
-        for at in range(len(rows)):
-            value, code = values[rows[at]], np.uint64(0)
+        for at in range(len(values)):
+            value, code = values[at], np.uint64(0)
             for step in (128, 64, 32, 16, 8, 4, 2, 1):  # a binary search with no branch to mispredict
                 code += np.uint64(step) * np.uint64(cuts[code + np.uint64(step - 1)] < value)
             bins[column, at] = code
@@ -67,8 +67,7 @@ class Encoder:
     edges: np.ndarray  # columns x EDGES
     prior: Prior | None
 
-    def encode(self, samples: Samples, rows: np.ndarray | None = None) -> Inputs:
-        rows = np.arange(len(samples.editors)) if rows is None else rows
+    def encode(self, samples: Samples) -> Inputs:
         positions = np.array([POSITION[column] for column in self.columns], np.int64)
-        bins = _bin(frozen(samples.features), positions, frozen(rows), frozen(self.edges))
-        return with_prior(bins, smooth_inputs(samples, rows), self.prior)
+        bins = _bin(frozen(samples.features), positions, frozen(self.edges))
+        return with_prior(bins, smooth_inputs(samples), self.prior)

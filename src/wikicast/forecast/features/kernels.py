@@ -173,18 +173,18 @@ def _describe(
 
 
 @kernel
-def _positions(starts: np.ndarray, times: np.ndarray, moment: int) -> np.ndarray:
-    positions = np.empty(len(starts) - 1, np.int64)
-    for editor in range(len(positions)):
-        positions[editor] = starts[editor] + np.searchsorted(
-            times[starts[editor] : starts[editor + 1]], moment
-        )
+def _positions(starts: np.ndarray, stops: np.ndarray, times: np.ndarray, moment: int) -> np.ndarray:
+    positions = np.empty(len(starts), np.int64)
+    for at in range(len(positions)):
+        positions[at] = starts[at] + np.searchsorted(times[starts[at] : stops[at]], moment)
     return positions
 
 
-def positions_at(timeline: Timeline, moment: int) -> np.ndarray:
-    """For each editor, the position of their first edit at or after `moment`."""
-    return _positions(frozen(timeline.starts), frozen(timeline.times), moment)
+def positions_at(timeline: Timeline, moment: int, editors: np.ndarray | None = None) -> np.ndarray:
+    """For `editors`, or everyone, the position of their first edit at or after `moment`."""
+    own = slice(None) if editors is None else editors
+    starts, stops = timeline.starts[:-1][own], timeline.starts[1:][own]
+    return _positions(frozen(starts), frozen(stops), frozen(timeline.times), moment)
 
 
 def _halvings(days: np.ndarray, half_lives: tuple[int, ...]) -> np.ndarray:
@@ -208,7 +208,7 @@ def describe(
     timeline: Timeline, editors: np.ndarray, end: int, *, published_only: bool = False
 ) -> np.ndarray:
     """The features (columns x editors, float32) at `end` of editors who have edited before it."""
-    starts, stops = timeline.starts[editors], positions_at(timeline, end)[editors]
+    starts, stops = timeline.starts[editors], positions_at(timeline, end, editors)
     days = np.arange((end - timeline.times[starts].min(initial=end)) // DAY + 2)
     lists = (definition.WINDOWS, definition.HALF_LIVES, definition.RANKS, definition.SERIES_LAGS)
     grid = (*map(np.array, lists), definition.LONG_DAYS, definition.SHORT_DAYS, definition.NEVER_DAYS)

@@ -19,9 +19,9 @@ _IS_LOG = np.array([name.startswith("log_edits_") and "_by_" not in name for nam
 _CEILING = np.array([_LONGEST_DAYS if name.startswith("days_since") else np.inf for name in _FEATURES], "f4")
 
 
-def smooth_inputs(samples: Samples, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-    """NAMES x rows."""
-    values = np.minimum([samples.features[POSITION[name], rows] for name in _FEATURES], _CEILING[:, None])
+def smooth_inputs(samples: Samples) -> np.ndarray:
+    """NAMES x editors."""
+    values = np.minimum([samples.features[POSITION[name]] for name in _FEATURES], _CEILING[:, None])
     # NumPy's float32 logs and powers round differently on each type of CPU, which would reorder the matrix.
     values[~_IS_LOG] = np.log1p(values[~_IS_LOG], dtype=np.float64)
     # In a log shorter than a year, a veteran looks as young as a newcomer; the prior needs to know.

@@ -31,7 +31,9 @@ Form = TypeVar("Form", bound=Predictor)
 
 class Trained(NamedTuple):
     predictor: Predictor
-    held_out: np.ndarray  # a forecast for each row of the matrix, NaN where it was made knowing the row
+    # A forecast for each row of the matrix, NaN where it was made knowing the row. None for a kind that
+    # makes it when asked, with `hold_out(predictor, matrix, rng)`.
+    held_out: np.ndarray | None
     drawn: dict[str, float | str]  # the random hyperparameters
 
 
@@ -45,7 +47,7 @@ class Member:
 
 class Candidate(NamedTuple):
     member: Member
-    held_out: Callable[[], np.ndarray]  # loads it, as float16: thousands would not fit in memory
+    held_out: Callable[[], np.ndarray]  # loads or makes it, as float16: thousands would not fit in memory
 
 
 def fitting_rows(matrix: TrainingMatrix, rng: np.random.Generator) -> np.ndarray:

@@ -32,7 +32,9 @@ class Softplus:
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         slopes, intercept = np.split(self.coefficients.astype(np.float32), [-1])
-        return softplus(inputs.logit + np.einsum("i,ij->j", slopes, inputs.smooth) + intercept)
+        # Term by term: a library's order of adding, and so its rounding, depends on how many rows there are.
+        linear = sum(slope * values for slope, values in zip(slopes, inputs.smooth, strict=True))
+        return softplus(inputs.logit + linear + intercept)
 
     def is_sound(self, bin_rows: int) -> bool:
         return self.coefficients.shape == (len(NAMES) + 1,)

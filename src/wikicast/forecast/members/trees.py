@@ -45,26 +45,29 @@ def grow(bins: np.ndarray, target: np.ndarray, bag: np.ndarray, drawn: Recipe) -
     )
 
 
-def _editors_bag(
-    matrix: TrainingMatrix, size: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """About `size` rows of half the editors, and all of those editors' rows."""
-    chosen = rng.random(matrix.editor.max() + 1) < 0.5
+def _half_of_the_editors(matrix: TrainingMatrix, rng: np.random.Generator) -> np.ndarray:
+    chosen = rng.random(matrix.editors) < 0.5
     chosen[matrix.editor[0]] |= not chosen.any()
-    rows = np.flatnonzero(chosen[matrix.editor]).astype(np.uint32)
-    bag = rows[draw_bag(len(rows), min(size, len(rows)), int(rng.integers(2**63)))]
-    return bag, rows
+    return chosen
 
 
 def train(matrix: TrainingMatrix, rng: np.random.Generator) -> Trained:
-    drawn = draw_recipe(len(matrix), len(matrix.bins), rng)
+    drawn, known = draw_recipe(matrix.samples, len(matrix.bins), rng), matrix.all_rows or matrix
     if matrix.method.trees_hold_out_editors:
-        bag, seen = _editors_bag(matrix, drawn.bag_size, rng)
-        tree = grow(matrix.bins, np.clip(matrix.target - matrix.level + _LIFT, 0, 31), bag, drawn)
+        rows = np.flatnonzero(_half_of_the_editors(matrix, rng)[known.editor]).astype(np.uint32)
+        bag = rows[draw_bag(len(rows), min(drawn.bag_size, len(rows)), int(rng.integers(2**63)))]
+        tree = grow(matrix.all_bins, np.clip(known.target - known.level + _LIFT, 0, 31), bag, drawn)
         tree.value[:] -= _LIFT
     else:
-        bag = seen = draw_bag(len(matrix), drawn.bag_size, drawn.seed)
-        tree = grow(matrix.bins, matrix.target, bag, drawn)
-    held_out = tree.predict(matrix)
-    held_out[seen] = np.nan
-    return Trained(tree, held_out, drawn._asdict())
+        tree = grow(matrix.bins, matrix.target, draw_bag(len(matrix), drawn.bag_size, drawn.seed), drawn)
+    return Trained(tree, None, drawn._asdict())
+
+
+def hold_out(tree: BinnedForest, matrix: TrainingMatrix, rng: np.random.Generator) -> np.ndarray:
+    """From the stream that the tree was trained with. Stored, thousands of these would fill a disk."""
+    drawn, held_out = draw_recipe(matrix.samples, len(matrix.bins), rng), tree.predict(matrix)
+    if matrix.method.trees_hold_out_editors:
+        held_out[_half_of_the_editors(matrix, rng)[matrix.editor]] = np.nan
+    else:
+        held_out[draw_bag(len(matrix), drawn.bag_size, drawn.seed)] = np.nan
+    return held_out.astype("<f2")

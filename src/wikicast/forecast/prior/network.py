@@ -11,7 +11,7 @@ import numpy as np
 from wikicast.errors import WikicastError
 from wikicast.forecast.features.smooth_inputs import NAMES
 from wikicast.forecast.timeline.marks import marked_keys, recognise
-from wikicast.forecast.timeline.record import Timeline
+from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.io.files import StrPath, read_json, write_text
 from wikicast.io.storage import storable
 from wikicast.runtime.jobs import log
@@ -55,7 +55,7 @@ class Prior:
     def network(self) -> Network:
         return self.networks[0]
 
-    def new_to(self, timeline: Timeline) -> Self | None:
+    def new_to(self, timeline: AnyTimeline) -> Self | None:
         """This prior, led by a network that never saw that history. None if they all did."""
         known = recognise(timeline, self.marks)
         log.info("the prior's sources that share edits with this history: %s", sorted(known))
@@ -107,7 +107,7 @@ class Prior:
         raise WikicastError(f"{path}: not a prior, or a damaged one; build it with `wikicast prior`")
 
 
-def find_prior(setting: str, timeline: Timeline, level: int) -> Prior | None:
+def find_prior(setting: str, timeline: AnyTimeline, level: int) -> Prior | None:
     """The prior that `forecast.prior` names, new to that history. Doubts are logged at `level`."""
     if setting == "none":
         return None

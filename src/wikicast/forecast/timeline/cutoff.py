@@ -1,6 +1,8 @@
 """The edit table, cut at the cutoff. No later stage sees what this one drops."""
 
 import json
+import logging
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from wikicast.forecast.timeline.guards import choose_cutoff, find_gaps
 from wikicast.forecast.timeline.likely_bots import warn_of_bots
 from wikicast.forecast.timeline.order import without_name_order
 from wikicast.forecast.timeline.record import DAY, FLAGS, FOR_EVER, NEVER, Timeline
+from wikicast.forecast.timeline.shards import ShardedTimeline
 from wikicast.history.summary import SUMMARY, Summary
 from wikicast.io.files import StrPath
 from wikicast.runtime.kernels import kernel
@@ -38,9 +41,9 @@ def _previous_visits(starts: np.ndarray, times: np.ndarray, pages: np.ndarray) -
     return previous
 
 
-def _read_timeline(folder: StrPath, cutoff: int) -> Timeline:
+def _read_timeline(folder: StrPath, cutoff: int, shard: StrPath | None) -> Timeline:
     """Read an ingested history up to `cutoff`, one column at a time to spare memory."""
-    table = pq.ParquetFile(Path(folder, "edits.parquet"))
+    table = pq.ParquetFile(shard or Path(folder, "edits.parquet"))
     times = _seconds(table.read(["timestamp"])[0])
     before = times < cutoff
     times = times[before]
@@ -89,8 +92,13 @@ def _read_timeline(folder: StrPath, cutoff: int) -> Timeline:
     )
 
 
-def cut_timeline(folder: StrPath, cutoff: int) -> Timeline:
-    return without_name_order(_read_timeline(folder, cutoff))
+def cut_timeline(folder: StrPath, cutoff: int, shard: StrPath | None = None) -> Timeline:
+    """Of the history in `folder`, or of one `shard` of its edit table."""
+    return without_name_order(_read_timeline(folder, cutoff, shard))
+
+
+def cut_shard(name: str, folder: StrPath, cutoff: datetime | None, shard: StrPath) -> Timeline:
+    return cut_timeline(folder, choose_cutoff(name, folder, cutoff, logging.INFO), shard)
 
 
 def checked_timeline(name: str, folder: StrPath, cutoff: datetime | None) -> Timeline:
@@ -100,12 +108,24 @@ def checked_timeline(name: str, folder: StrPath, cutoff: datetime | None) -> Tim
     return timeline
 
 
-def edits_after(folder: StrPath, timeline: Timeline, days: int) -> np.ndarray | None:
+def checked_shards(
+    name: str, folder: StrPath, cutoff: datetime | None, shards: Sequence[StrPath]
+) -> ShardedTimeline:
+    """The same, with the same notices, from the files of `cut_shard`."""
+    choose_cutoff(name, folder, cutoff)
+    timeline = ShardedTimeline.of(shards)
+    warn_of_bots(name, timeline, Summary.load(Path(folder, SUMMARY)).humans)
+    return timeline
+
+
+def edits_after(
+    folder: StrPath, timeline: Timeline, days: int, shard: StrPath | None = None
+) -> np.ndarray | None:
     """Each editor's edits in the `days` from the cutoff; None if the history ends sooner."""
     stop, last = timeline.cutoff + days * DAY, Summary.load(Path(folder, SUMMARY)).source_last
     if not last or stop > last.timestamp() + 1:
         return None
-    table, names = pq.ParquetFile(Path(folder, "edits.parquet")), timeline.names()
+    table, names = pq.ParquetFile(shard or Path(folder, "edits.parquet")), timeline.names()
     times = _seconds(table.read(["timestamp"])[0])
     users = table.read(["user"])[0].filter((times >= timeline.cutoff) & (times < stop))
     positions = pc.index_in(users.cast(pa.large_string()), pa.array(names, pa.large_string()))

@@ -1,8 +1,7 @@
 """Narrowing a forecast to a list of editors."""
 
 import unicodedata
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -32,8 +31,8 @@ def _as_texts(names: object) -> list[str]:
     return [cell_text(name) or "" for name in (names if isinstance(names, Sequence) else [names])]
 
 
-def choose_editors(names: np.ndarray, active: np.ndarray, wanted: Listed) -> Chosen:
-    """Find `wanted` among `names[active]`.
+def choose_editors(names: Iterable[str], active: np.ndarray, wanted: Listed) -> Chosen:
+    """Find `wanted` among the `names` at the ascending positions `active`.
 
     A name that the history lacks may differ from one of its names in case, underscores or a `User:` prefix.
     """
@@ -41,20 +40,21 @@ def choose_editors(names: np.ndarray, active: np.ndarray, wanted: Listed) -> Cho
         return Chosen(np.arange(len(active)), [])
     from wikicast.io.tables import read_names
 
-    spellings = defaultdict(list)
-    for name in names:
-        spellings[_loosely(name)].append(name)
-    row_of = {name: row for row, name in enumerate(names[active])}
+    entries = read_names(wanted if isinstance(wanted, str) else _as_texts(wanted), USER_TITLES)
+    spellings: dict[str, dict[str, int]] = {_loosely(listed): {} for listed in entries}
+    for editor, name in enumerate(names):
+        if (matches := spellings.get(_loosely(name))) is not None:
+            matches[name] = editor
     rows, inactive = [], []
-    for listed in read_names(wanted if isinstance(wanted, str) else _as_texts(wanted), USER_TITLES):
-        matches = spellings.get(_loosely(listed), [listed])
+    for listed in entries:
+        matches = spellings[_loosely(listed)]
         if len(matches) > 1 and listed not in matches:
-            raise WikicastError(
-                f"editors: '{listed}' could be '{matches[0]}' or '{matches[1]}'; spell it as one is"
-            )
-        name = listed if listed in matches else matches[0]
-        if name in row_of:
-            rows.append(row_of[name])
+            one, other, *_ = matches
+            raise WikicastError(f"editors: '{listed}' could be '{one}' or '{other}'; spell it as one is")
+        editor = matches.get(listed, next(iter(matches.values()), -1))
+        row = np.searchsorted(active, editor)
+        if row < len(active) and active[row] == editor:
+            rows.append(row)
         else:
             inactive.append(listed)
     return Chosen(np.unique(np.array(rows, np.int64)), inactive)

@@ -25,8 +25,8 @@ def _is_usual(silence: Silence, activity: Activity) -> bool:
     return bool(np.sum(np.diff(days[days >= silence.start - 2 * _YEAR_DAYS]) >= silence.days) >= 2)
 
 
-def choose_cutoff(name: str, folder: StrPath, cutoff: datetime | None) -> int:
-    """The cutoff in Unix seconds, checked against the history in `folder`."""
+def choose_cutoff(name: str, folder: StrPath, cutoff: datetime | None, level: int = NOTICE) -> int:
+    """The cutoff in Unix seconds, checked against the history in `folder`. Doubts are logged at `level`."""
     history = Summary.load(Path(folder, SUMMARY))
     if not (history.first and history.last and history.activity_end and history.source_last):
         raise WikicastError(f"{name}: no edit counts; see `skipped` in history.json for the reasons")
@@ -38,7 +38,7 @@ def choose_cutoff(name: str, folder: StrPath, cutoff: datetime | None) -> int:
         if end < last:
             silent = Activity.load(Path(folder, DAYS)).without_strays(history.outages).day[-1] + 1
             log.log(
-                NOTICE,
+                level,
                 f"{name}: activity ends on {iso(end)[:10]}, so the forecast starts there, without {strays}. "
                 f"If no date is mistyped, set `outages: [{iso(silent * DAY)}]`",
             )

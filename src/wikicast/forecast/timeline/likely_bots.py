@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wikicast.forecast.timeline.record import DAY, Timeline
+from wikicast.forecast.timeline.record import DAY
+from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.runtime.jobs import NOTICE, log
 
 FEWEST_EDITS, SMALLEST_SHARE = 100, 0.01
@@ -14,6 +15,7 @@ _HOUR = 3600
 
 class LikelyBot(NamedTuple):
     editor: int
+    name: str
     edits: int
     share: float  # of everyone's edits in that year
     sign: str
@@ -34,27 +36,26 @@ def sign_of_software(times: np.ndarray) -> str | None:
     return None
 
 
-def likely_bots(timeline: Timeline, humans: Collection[str] = ()) -> list[LikelyBot]:
+def likely_bots(timeline: AnyTimeline, humans: Collection[str] = ()) -> list[LikelyBot]:
     """Those who weigh enough to matter, the busiest first. `humans` are above suspicion."""
-    is_recent = timeline.times >= timeline.cutoff - 365 * DAY
-    owners = np.searchsorted(timeline.starts, np.flatnonzero(is_recent), "right") - 1
-    edits, found = np.bincount(owners), []
-    for editor in np.flatnonzero(edits >= max(FEWEST_EDITS, SMALLEST_SHARE * len(owners))):
-        stop = timeline.starts[editor + 1]
-        if sign := sign_of_software(timeline.times[stop - edits[editor] : stop]):
-            found.append(LikelyBot(int(editor), int(edits[editor]), float(edits[editor] / len(owners)), sign))
-    if found and humans:
-        names = timeline.names()
-        found = [bot for bot in found if names[bot.editor] not in humans]
+    since, found = timeline.cutoff - 365 * DAY, []
+    total = sum(int(np.count_nonzero(shard.times >= since)) for shard in timeline.shards())
+    for shard in timeline.shards():
+        edits = np.add.reduceat(shard.times >= since, shard.starts[:-1], dtype=np.int64)
+        for editor in np.flatnonzero(edits >= max(FEWEST_EDITS, SMALLEST_SHARE * total)).tolist():
+            stop, own = shard.starts[editor + 1], int(edits[editor])
+            sign = sign_of_software(shard.times[stop - own : stop])
+            if sign and (name := shard.names()[editor]) not in humans:
+                found.append(LikelyBot(shard.first_editor + editor, name, own, own / total, sign))
     return sorted(found, key=lambda bot: -bot.edits)
 
 
-def warn_of_bots(name: str, timeline: Timeline, humans: Collection[str]) -> None:
+def warn_of_bots(name: str, timeline: AnyTimeline, humans: Collection[str]) -> None:
     if bots := likely_bots(timeline, humans):
-        names, first = timeline.names(), bots[0]
-        others = f" So may be {', '.join(repr(names[bot.editor]) for bot in bots[1:6])}." * (len(bots) > 1)
+        first = bots[0]
+        others = f" So may be {', '.join(repr(bot.name) for bot in bots[1:6])}." * (len(bots) > 1)
         log.log(
             NOTICE,
-            f"{name}: {names[first.editor]!r}, with {first.share:.0%} of last year's edits, may be a bot: "
+            f"{name}: {first.name!r}, with {first.share:.0%} of last year's edits, may be a bot: "
             f"it {first.sign}.{others} List each under `bots` or `humans`",
         )

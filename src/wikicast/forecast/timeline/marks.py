@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wikicast.forecast.timeline.record import DAY, Timeline
+from wikicast.forecast.timeline.record import DAY
+from wikicast.forecast.timeline.shards import AnyTimeline
 
 PERIOD = 30 * DAY
 PER_PERIOD = 4
@@ -49,27 +50,35 @@ def _runs_in(times: np.ndarray, editors: np.ndarray, by_minute: bool) -> _Runs:
     return _Runs(keys, (visits[-1] - visits[0]) * tick, visits[-1] * tick)
 
 
-def _runs(timeline: Timeline, by_minute: bool) -> Iterator[_Runs]:
-    starts = timeline.starts
-    bounds = np.searchsorted(starts, np.arange(0, starts[-1], _BLOCK_EDITS))
-    for first, stop in pairwise(np.union1d(bounds, [len(starts) - 1])):
-        editors = np.repeat(np.arange(first, stop), np.diff(starts[first : stop + 1]))
-        yield _runs_in(timeline.times[starts[first] : starts[stop]], editors, by_minute)
+def _runs(timeline: AnyTimeline, by_minute: bool) -> Iterator[_Runs]:
+    for shard in timeline.shards():
+        starts = shard.starts
+        bounds = np.searchsorted(starts, np.arange(0, starts[-1], _BLOCK_EDITS))
+        for first, stop in pairwise(np.union1d(bounds, [len(starts) - 1])):
+            editors = np.repeat(np.arange(first, stop), np.diff(starts[first : stop + 1]))
+            yield _runs_in(shard.times[starts[first] : starts[stop]], editors, by_minute)
 
 
 def _periods(keys: np.ndarray) -> np.ndarray:
     return (keys >> (_DIGEST_BITS + 1)).astype(np.int64)
 
 
-def mark_of(timeline: Timeline, count: int = PER_PERIOD, periods: int = 1) -> str:
+def _marked(runs: _Runs, count: int, periods: int) -> _Runs:
+    keys, seconds, ends = runs
+    order = np.lexsort((keys, seconds, _periods(keys) // periods))
+    groups = _periods(keys[order]) // periods
+    ranks = np.arange(len(order)) - np.searchsorted(groups, groups)
+    rows = np.union1d(order[ranks < count], np.lexsort((keys, ends))[:_FIRST_RUNS])
+    return _Runs(keys[rows], seconds[rows], ends[rows])
+
+
+def mark_of(timeline: AnyTimeline, count: int = PER_PERIOD, periods: int = 1) -> str:
     """Of each kind of run: the first few, and the `count` quickest in every so many `periods`."""
     kept = []
     for by_minute in (False, True):
-        keys, seconds, ends = map(np.concatenate, zip(*_runs(timeline, by_minute), strict=True))
-        order = np.lexsort((keys, seconds, _periods(keys) // periods))
-        groups = _periods(keys[order]) // periods
-        ranks = np.arange(len(order)) - np.searchsorted(groups, groups)
-        kept += [keys[order[ranks < count]], keys[np.lexsort((keys, ends))[:_FIRST_RUNS]]]
+        # Whatever is marked in the whole is marked in its block too.
+        blocks = [_marked(runs, count, periods) for runs in _runs(timeline, by_minute)]
+        kept.append(_marked(_Runs(*map(np.concatenate, zip(*blocks, strict=True))), count, periods).keys)
     return b64encode(np.unique(np.concatenate(kept)).astype("<u8").tobytes()).decode()
 
 
@@ -84,7 +93,7 @@ def marked_periods(mark: str, *, by_minute_only: bool = False) -> np.ndarray:
     return _periods(keys[(keys >> _DIGEST_BITS) & 1 >= by_minute_only])
 
 
-def recognise(timeline: Timeline, marks: Mapping[str, str]) -> set[str]:
+def recognise(timeline: AnyTimeline, marks: Mapping[str, str]) -> set[str]:
     """The names of the marked histories that share edits with the timeline."""
     marked = {name: marked_keys(mark) for name, mark in marks.items()}
     wanted = np.unique(np.concatenate([np.empty(0, np.uint64), *marked.values()]))

@@ -5,6 +5,7 @@ import numpy as np
 from wikicast.errors import WikicastError
 from wikicast.forecast.timeline.marks import PER_PERIOD, PERIOD, marked_periods, recognise
 from wikicast.forecast.timeline.record import DAY, Timeline, iso
+from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.runtime.jobs import NOTICE, log
 
 MOST_MISSING = 0.05  # of the periods: pages get deleted, and accounts are declared bots
@@ -12,7 +13,7 @@ FEWEST_DAYS = 400
 _REMEDY = "give the whole history or, if this is all of it, set whole_history to true"
 
 
-def refuse_gaps(name: str, timeline: Timeline, lag_days: int) -> None:
+def refuse_gaps(name: str, timeline: AnyTimeline, lag_days: int) -> None:
     """Raise for a gap in the last `lag_days`, or in the year before, which decides who was active then."""
     gaps = [gap for gap in timeline.gaps if gap.stop > timeline.cutoff - (lag_days + 365) * DAY]
     if gaps:

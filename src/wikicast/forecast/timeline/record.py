@@ -1,6 +1,7 @@
 """All that a forecast may know: the edits and blocks before its cutoff, as flat arrays."""
 
 import json
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 import numpy as np
@@ -41,13 +42,22 @@ class Timeline(Mapped):
     block_start: np.ndarray
     block_end: np.ndarray
     gaps: list[Gap]
+    began: int | None = None  # in a shard, when the community's first edit was
+    first_editor: int = 0  # in a shard, how many editors those before it hold
+
+    def shards(self) -> Iterator["Timeline"]:
+        yield self
 
     def names(self) -> np.ndarray:
         return np.array(json.loads(self.names_json.tobytes()), dtype=object)
 
     @property
     def first(self) -> int:
-        return int(self.times[self.starts[:-1]].min())
+        return self.began or int(self.times[self.starts[:-1]].min())
+
+    @property
+    def edits(self) -> int:
+        return len(self.times)
 
 
 def iso(seconds: int) -> str:

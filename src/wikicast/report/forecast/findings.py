@@ -5,23 +5,22 @@ from functools import cached_property
 
 import pandas as pd
 
-from wikicast.forecast.community.contacts import assess
 from wikicast.forecast.community.outlook import Outlook
 from wikicast.forecast.community.track_record import TrackRecord
 from wikicast.forecast.community.words import Words, words_of
 from wikicast.forecast.evaluate.record import Metrics
 from wikicast.forecast.features.correction import Correction
 from wikicast.forecast.model import Model
-from wikicast.forecast.timeline.record import Timeline
+from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.history.summary import Summary
 
 
 @dataclass(frozen=True)
 class Findings:
     history: Summary
-    timeline: Timeline
+    timeline: AnyTimeline
     model: Model
-    forecast: pd.DataFrame
+    assessed: pd.DataFrame
     contacts: pd.DataFrame
     monthly: pd.DataFrame
     outlook: Outlook
@@ -37,10 +36,9 @@ class Findings:
 
     @property
     def is_anonymous(self) -> bool:
-        return "pseudonym" in self.forecast
+        return "pseudonym" in self.assessed
 
     @cached_property
     def people(self) -> pd.DataFrame:
         """The assessed rows of the forecast. `shown` is the only name that the page may hold."""
-        people = assess(self.forecast, self.model, self.timeline)
-        return people.assign(shown=people["pseudonym" if self.is_anonymous else "user"])
+        return self.assessed.assign(shown=self.assessed["pseudonym" if self.is_anonymous else "user"])

@@ -2,9 +2,8 @@
 
 from markupsafe import Markup
 
-from wikicast.forecast.features.samples import ACTIVE_DAYS, edits_in
+from wikicast.forecast.features.samples import active_editors
 from wikicast.forecast.timeline.likely_bots import likely_bots
-from wikicast.forecast.timeline.record import DAY
 from wikicast.history.summary import LEFT_OUT
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
@@ -16,10 +15,10 @@ def suspected_bots(findings: Findings) -> Markup | None:
     bots = likely_bots(findings.timeline, findings.history.humans)
     if not bots:
         return None
-    shown, names = findings.people.set_index("editor")["shown"], findings.timeline.names()
+    shown = findings.people.set_index("editor")["shown"]
     suspects: list[str] = []
     for bot in bots:
-        unlisted = "An account that is not forecast" if findings.is_anonymous else names[bot.editor]
+        unlisted = "An account that is not forecast" if findings.is_anonymous else bot.name
         facts = f" made {formats.percent(bot.share)} of last year's edits. It {bot.sign}. "
         suspects += [isolated(shown.get(bot.editor, unlisted)), findings.words.say(facts)]
     return notice(
@@ -30,16 +29,17 @@ def suspected_bots(findings: Findings) -> Markup | None:
 
 
 def left_out(findings: Findings) -> Markup:
-    history, timeline, forecast = findings.history, findings.timeline, findings.forecast
-    year = edits_in(timeline, timeline.cutoff - ACTIVE_DAYS * DAY, timeline.cutoff)
+    history, timeline, forecast = findings.history, findings.timeline, findings.assessed
+    sizes = [(len(shard.starts) - 1, len(active_editors(shard, shard.cutoff))) for shard in timeline.shards()]
+    editors, active = map(sum, zip(*sizes, strict=True))
     counts = {
         f"Records skipped as {reason.replace('_', ' ')}": count for reason, count in history.skipped.items()
     }
     counts |= {
-        "Edits from the cutoff on, used only to score the forecast": history.edits - len(timeline.times),
+        "Edits from the cutoff on, used only to score the forecast": history.edits - timeline.edits,
         "Edits dated long after all others, which the default cutoff ignores": history.stray_edits,
-        "Editors with no edit in the last year": (year == 0).sum(),
-        "Editors of the last year who are not on the list to forecast": (year > 0).sum() - len(forecast),
+        "Editors with no edit in the last year": editors - active,
+        "Editors of the last year who are not on the list to forecast": active - len(forecast),
         "Listed editors with no edit in the last year": len(forecast.attrs["inactive"]),
     }
     return bullets(f"{findings.words.say(what)}: {count:,}" for what, count in counts.items() if count)

@@ -1,0 +1,26 @@
+"""How many shards a history needs. The DAG is built from this, so it imports little."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from wikicast.history.sources import Source
+from wikicast.io.files import StrPath
+
+MOST_UNSHARDED_ROWS, SHARD_ROWS = 2_000_000, 10_000_000
+_SMALL_BYTES = 32 * 2**20
+
+
+def is_small(sources: Iterable[Source]) -> bool:
+    """Whether they can be handled whole, which saves reading them before the jobs are known."""
+    local = [Path(own.location) if own.kind in ("file", "git", "unmatched") else None for own in sources]
+    return (
+        None not in local
+        and sum(path.stat().st_size for path in local if path and path.is_file()) <= _SMALL_BYTES
+    )
+
+
+def count_shards(parts: Iterable[StrPath]) -> int:
+    import pyarrow.parquet as pq
+
+    rows = sum(pq.read_metadata(Path(part, "edits.parquet")).num_rows for part in parts)
+    return 1 if rows <= MOST_UNSHARDED_ROWS else max(2, -(-rows // SHARD_ROWS))

@@ -1,0 +1,49 @@
+"""Matrices whose rows are compressed one by one, so that a reader unpacks only what it needs."""
+
+import sys
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+
+from wikicast.io.storage import storable
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+
+@storable("io.Packed")
+class Packed:
+    dtype: str
+    width: int
+    ends: np.ndarray  # of each row in `data`
+    data: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Iterable[np.ndarray]) -> Self:
+        """`rows` are alike, and may be made one at a time."""
+        compressor, data, ends, row = zstd.ZstdCompressor(1), bytearray(), [], np.empty(0, np.uint8)
+        for row in rows:
+            data += compressor.compress(row.tobytes(), compressor.FLUSH_FRAME)
+            ends.append(len(data))
+        return cls(row.dtype.str, len(row), np.array(ends, np.int64), np.frombuffer(data, np.uint8))
+
+    def __len__(self) -> int:
+        return len(self.ends)
+
+    def __getitem__(self, row: int) -> np.ndarray:
+        start = self.ends[row - 1] if row else 0
+        return np.frombuffer(zstd.decompress(self.data[start : self.ends[row]].data), self.dtype)
+
+    def unpacked(self) -> np.ndarray:
+        return stacked(map(self.__getitem__, range(len(self))), (len(self), self.width), self.dtype)
+
+
+def stacked(rows: Iterable[np.ndarray], shape: tuple[int, int], dtype: str) -> np.ndarray:
+    """Like np.stack, but without holding the rows twice."""
+    whole = np.empty(shape, dtype)
+    for place, row in zip(whole, rows, strict=True):
+        place[:] = row
+    return whole
