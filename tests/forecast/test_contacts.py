@@ -14,9 +14,9 @@ from forecast_support import (
 )
 
 from wikicast.forecast.api import predict
-from wikicast.forecast.community.contacts import shareable
 from wikicast.forecast.community.lists import ListScore, Outcome, score_lists
 from wikicast.forecast.community.words import GIT
+from wikicast.forecast.outputs import shareable
 
 
 def days_ago(*spans):

@@ -49,10 +49,17 @@ def view_parts(db: Database, name: str, folders: Sequence[StrPath], file: str) -
     view_files(db, name, (Path(folder, file) for folder in folders), filename=True)
 
 
+def write_rows(db: Database, query: str, path: Path, partition: str | None = None) -> None:
+    """For DuckDB to read again. Differences between numbers are smaller than dictionaries, and quicker."""
+    options = "FORMAT parquet, PARQUET_VERSION v2, DICTIONARY_SIZE_LIMIT 0"
+    options += f", PARTITION_BY ({partition})" if partition else ""
+    db.execute(f"COPY ({query}) TO $path ({options})", {"path": str(path.absolute())})
+
+
 def store_view(db: Database, name: str, query: str) -> None:
     """Run a query once. As a file, its rows take a quarter of what a table that spills would."""
     path = Path(first_row(db, "SELECT current_setting('temp_directory')")[0], f"{name}.parquet")
-    db.sql(query).write_parquet(str(path))
+    write_rows(db, query, path)
     view_files(db, name, [path])
 
 

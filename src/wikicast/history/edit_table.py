@@ -7,14 +7,15 @@ first edits too, so the results of one shard after another are those of the whol
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wikicast.history.activity import DAYS
-from wikicast.history.database import Database, open_database, view_files
-from wikicast.history.parts import BLOCKS, EDITS, RAW_EDITS
+from wikicast.history.database import Database, open_database, view_files, write_rows
+from wikicast.history.parts import BLOCKS, EDITS, RAW_EDITS, as_differences
 from wikicast.history.readers.times import SECOND
 from wikicast.history.summary import LEFT_OUT, SUMMARY
 from wikicast.io.files import StrPath, atomic
@@ -30,14 +31,14 @@ _GROUP_ROWS, _SHARD_GROUP_ROWS, _MERGED_ROWS = 1_000_000, 2**17, 2_000_000
 
 
 def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
-    steps = [name for name in ("timestamp", "revision_id", "editor") if name in schema.names]
-    return pq.ParquetWriter(
-        path,
-        schema,
-        use_dictionary=["user", "namespace"],
-        column_encoding=dict.fromkeys(steps, "DELTA_BINARY_PACKED") if schema is _SHARD_TABLE else None,
-        compression="zstd",
-    )
+    options: dict[str, Any] = {"use_dictionary": ["user", "namespace"], "compression": "zstd"}
+    if schema is _SHARD_TABLE:  # not every program reads this encoding, so the users' table goes without
+        options = {
+            "use_dictionary": ["user"],
+            "column_encoding": as_differences(schema),
+            "write_statistics": False,
+        }
+    return pq.ParquetWriter(path, schema, **options)
 
 
 def _write_sorted(db: Database, path: Path, schema: pa.Schema, group_rows: int) -> None:
@@ -61,14 +62,13 @@ def write_edits(db: Database, path: Path) -> None:
 def deal_edits(db: Database, folder: Path, shards: int) -> None:
     """Likewise, but unsorted, to shards of like size. `editors` also gives their `edits` and `earliest`."""
     weight = f"sum(edits + {_EDITS_AN_EDITOR_WEIGHS})"
-    db.sql(
-        f"""SELECT editor, label, (({weight} OVER (ORDER BY earliest // {SECOND}) - 1) * {shards}
-            // {weight} OVER ())::INTEGER AS shard
+    dealt = f"""SELECT editor, label,
+        (({weight} OVER (ORDER BY earliest // {SECOND}) - 1) * {shards} // {weight} OVER ())::INTEGER AS shard
         FROM editors ORDER BY shard"""
-    ).write_parquet(str(folder / _EDITORS), compression="zstd")
+    write_rows(db, dealt, folder / _EDITORS)
     view_files(db, "dealt", [folder / _EDITORS])
-    db.sql("SELECT counted.*, shard FROM counted JOIN dealt USING (editor)").write_parquet(
-        str(folder / "unsorted"), compression="zstd", partition_by=["shard"]
+    write_rows(
+        db, "SELECT counted.*, shard FROM counted JOIN dealt USING (editor)", folder / "unsorted", "shard"
     )
 
 

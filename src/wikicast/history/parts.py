@@ -101,6 +101,14 @@ def _table(columns: Mapping[str, Any], schema: pa.Schema) -> pa.Table:
     return pa.table(given, schema=schema)
 
 
+def as_differences(schema: pa.Schema) -> dict[str, str]:
+    """Parquet's encoding of its numbers and times that is both smallest and quickest."""
+    numbers = [
+        field.name for field in schema if pa.types.is_integer(field.type) or pa.types.is_timestamp(field.type)
+    ]
+    return dict.fromkeys(numbers, "DELTA_BINARY_PACKED")
+
+
 @contextmanager
 def writing_part(folder: StrPath, source: str) -> Iterator[Part]:
     notes = Notes(source=source)
@@ -108,7 +116,13 @@ def writing_part(folder: StrPath, source: str) -> Iterator[Part]:
     with (
         atomic(Path(folder, EDITS)) as edits_path,
         atomic(Path(folder, BLOCKS)) as blocks_path,
-        pq.ParquetWriter(edits_path, RAW_EDITS, use_dictionary=texts, write_statistics=False) as edits,
+        pq.ParquetWriter(
+            edits_path,
+            RAW_EDITS,
+            use_dictionary=texts,
+            column_encoding=as_differences(RAW_EDITS),
+            write_statistics=False,
+        ) as edits,
         pq.ParquetWriter(blocks_path, RAW_BLOCKS) as blocks,
     ):
         yield (part := Part(notes, edits, blocks))
