@@ -266,8 +266,9 @@ def test_names_are_safe_in_csv_exact_in_parquet_and_replaced_on_request(tmp_path
     table = fitted_on_simulated().predict()[:2].assign(user=["=1+1", "NA"])
     write_forecast(tmp_path / "plain.csv", table)
     assert pd.read_csv(tmp_path / "plain.csv", keep_default_na=False)["user"].tolist() == ["'=1+1", "NA"]
-    write_forecast(tmp_path / "shared.csv", table, anonymous=True)
-    write_forecast(tmp_path / "key.parquet", table, anonymous=True)
+    table = fitted_on_simulated(pseudonyms=True).predict()[:2].assign(user=["=1+1", "NA"])
+    write_forecast(tmp_path / "shared.csv", table)
+    write_forecast(tmp_path / "key.parquet", table)
     key = pd.read_parquet(tmp_path / "key.parquet")
     assert key["user"].tolist() == ["=1+1", "NA"]
     assert (

@@ -20,7 +20,8 @@ def history(seed, editors=20, sessions=75, days=1200):
 
 def timeline(editors):
     editors = [times for times in editors if len(times)]
-    return SimpleNamespace(times=np.concatenate(editors), starts=np.cumsum([0, *map(len, editors)]))
+    edits = SimpleNamespace(times=np.concatenate(editors), starts=np.cumsum([0, *map(len, editors)]))
+    return SimpleNamespace(shards=lambda: [edits])
 
 
 def known(editors, **marked):
