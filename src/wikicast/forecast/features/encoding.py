@@ -50,14 +50,21 @@ def find_edges(values: np.ndarray) -> np.ndarray:
 
 @kernel
 def _bin(features: np.ndarray, positions: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """A value's leading bits look up a bin at or just under its own, and it steps up from there."""
     bins = np.empty((len(positions), features.shape[1]), np.uint8)
+    table, cuts = np.zeros(2**16, np.uint8), np.full(EDGES + 1, np.inf)  # negative values start from bin 0
     for column in range(len(positions)):
-        values, cuts = features[positions[column]], edges[column]
-        for at in range(len(values)):
-            value, code = values[at], np.uint64(0)
-            for step in (128, 64, 32, 16, 8, 4, 2, 1):  # a binary search with no branch to mispredict
-                code += np.uint64(step) * np.uint64(cuts[code + np.uint64(step - 1)] < value)
-            bins[column, at] = code
+        cuts[:EDGES], first = edges[column], 0
+        for code, key in enumerate(cuts.astype(np.float32).view(np.int32) >> 16):
+            table[first : max(key + 1, 0)], first = code, max(key + 1, 0)
+        values, out = features[positions[column]], bins[column]
+        keys = values.view(np.uint32)
+        for at in range(np.uint64(len(values))):
+            value, found = values[at], np.uint64(table[keys[at] >> np.uint32(16)])
+            found += np.uint64(cuts[found] < value)  # the usual step, with no branch to mispredict
+            while cuts[found] < value:
+                found += np.uint64(1)
+            out[at] = found
     return bins
 
 

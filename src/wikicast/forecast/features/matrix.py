@@ -43,7 +43,8 @@ class TrainingMatrix(Inputs, Mapped):
 
     @cached_property
     def all_bins(self) -> np.ndarray:
-        return self.all_rows.bins.unpacked() if self.all_rows else self.bins
+        """In memory: NumPy asks for large pages, on which trees grow faster than on a mapped file."""
+        return self.all_rows.bins.unpacked() if self.all_rows else np.require(self.bins, requirements="O")
 
     @property
     def method(self) -> Method:

@@ -11,7 +11,7 @@ from wikicast.runtime.kernels import frozen, kernel
 
 LEAF = -1
 _UNREACHED = -1
-_BLOCK_ROWS = 512
+_BLOCK_ROWS = 2048
 
 
 @storable("forecast.BinnedForest")
@@ -76,7 +76,7 @@ def _add_trees(
     A block of rows goes down a tree as a byte mask, dozens of rows to an instruction. Like rows lie together
     in a matrix, so a block reaches few nodes.
     """
-    deepest = len(feature) // 2 + 2
+    deepest = np.diff(np.append(roots, len(feature))).max() // 2 + 2
     masks, pending = np.empty((deepest, _BLOCK_ROWS), np.uint8), np.empty(deepest, np.int64)
     for first in range(np.uint64(0), np.uint64(len(out)), np.uint64(_BLOCK_ROWS)):
         size = min(np.uint64(_BLOCK_ROWS), np.uint64(len(out)) - first)

@@ -1,5 +1,6 @@
 """Herring's trees, each with its own random parameters."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -59,15 +60,20 @@ def train(matrix: TrainingMatrix, rng: np.random.Generator) -> Trained:
         tree = grow(matrix.all_bins, np.clip(known.target - known.level + _LIFT, 0, 31), bag, drawn)
         tree.value[:] -= _LIFT
     else:
-        tree = grow(matrix.bins, matrix.target, draw_bag(len(matrix), drawn.bag_size, drawn.seed), drawn)
+        tree = grow(matrix.all_bins, matrix.target, draw_bag(len(matrix), drawn.bag_size, drawn.seed), drawn)
     return Trained(tree, None, drawn._asdict())
 
 
 def hold_out(tree: BinnedForest, matrix: TrainingMatrix, rng: np.random.Generator) -> np.ndarray:
     """From the stream that the tree was trained with. Stored, thousands of these would fill a disk."""
-    drawn, held_out = draw_recipe(matrix.samples, len(matrix.bins), rng), tree.predict(matrix)
+    drawn = draw_recipe(matrix.samples, len(matrix.bins), rng)
+    if matrix.has_prior:
+        held_out = tree.predict(matrix).astype(np.float16)
+    else:  # a forecast is a leaf's value, so the slow cast can be made on the leaves, which then hold its bits
+        bits = tree.value.astype(np.float16).view(np.uint16).astype(np.float32)
+        held_out = replace(tree, value=bits).predict(matrix).astype(np.uint16).view(np.float16)
     if matrix.method.trees_hold_out_editors:
         held_out[_half_of_the_editors(matrix, rng)[matrix.editor]] = np.nan
     else:
         held_out[draw_bag(len(matrix), drawn.bag_size, drawn.seed)] = np.nan
-    return held_out.astype("<f2")
+    return held_out
