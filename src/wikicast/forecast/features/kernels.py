@@ -173,18 +173,23 @@ def _describe(
 
 
 @kernel
-def _positions(starts: np.ndarray, stops: np.ndarray, times: np.ndarray, moment: int) -> np.ndarray:
-    positions = np.empty(len(starts), np.int64)
-    for at in range(len(positions)):
-        positions[at] = starts[at] + np.searchsorted(times[starts[at] : stops[at]], moment)
+def _positions(
+    editors: np.ndarray, starts: np.ndarray, spans: np.ndarray, times: np.ndarray, moment: int
+) -> np.ndarray:
+    positions = np.empty(len(editors), np.int64)
+    for at, editor in enumerate(editors):
+        start, stop = starts[editor], starts[editor + 1]
+        # Most editors came and went on one side of any moment, and their edits need not be read.
+        positions[at] = start if spans[editor, 0] >= moment else stop
+        if (spans[editor, 0] < moment) & (spans[editor, 1] >= moment):
+            positions[at] = start + np.searchsorted(times[start:stop], moment)
     return positions
 
 
 def positions_at(timeline: Timeline, moment: int, editors: np.ndarray | None = None) -> np.ndarray:
     """For `editors`, or everyone, the position of their first edit at or after `moment`."""
-    own = slice(None) if editors is None else editors
-    starts, stops = timeline.starts[:-1][own], timeline.starts[1:][own]
-    return _positions(frozen(starts), frozen(stops), frozen(timeline.times), moment)
+    editors = np.arange(len(timeline.spans)) if editors is None else editors
+    return _positions(*map(frozen, (editors, timeline.starts, timeline.spans, timeline.times)), moment)
 
 
 def _halvings(days: np.ndarray, half_lives: tuple[int, ...]) -> np.ndarray:

@@ -50,7 +50,9 @@ def edits_in(timeline: Timeline, start: int, stop: int, editors: np.ndarray | No
 
 def active_editors(timeline: Timeline, end: int) -> np.ndarray:
     """Everyone with an edit in [end - 365 days, end)."""
-    return np.flatnonzero(edits_in(timeline, end - ACTIVE_DAYS * DAY, end))
+    start, (first, last) = end - ACTIVE_DAYS * DAY, timeline.spans.T
+    editors = np.flatnonzero((first < end) & (last >= start))
+    return editors[edits_in(timeline, start, end, editors) > 0]
 
 
 def describe_editors(timeline: Timeline, editors: np.ndarray, end: int, horizon_days: int) -> Samples:

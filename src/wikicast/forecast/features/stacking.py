@@ -13,7 +13,6 @@ from wikicast.forecast.features.smooth_inputs import NAMES
 from wikicast.forecast.timeline.record import Timeline
 from wikicast.io.packed import Packed, stacked
 from wikicast.io.storage import storable
-from wikicast.runtime.jobs import progress
 
 # Rows are sorted by these, the last first. A tree's node then finds its rows close together.
 SORT_KEYS = [NAMES.index("days_since_edit_1"), NAMES.index("log_edits_3650d")]
@@ -40,7 +39,7 @@ class Piece:
 def encode_shard(
     plan: MatrixPlan, shard: Timeline, number: int, population_at: PopulationAt
 ) -> Iterator[Piece]:
-    for offset, lag in enumerate(progress(plan.census.lags, "offsets")):
+    for offset, lag in enumerate(plan.census.lags):
         population = population_at(shard, lag)
         rows, judged = (
             plan.census.rows(numbers, number, offset, population.future)

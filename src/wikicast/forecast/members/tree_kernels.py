@@ -8,11 +8,12 @@ one for wrap-around.
 
 import numpy as np
 
-from wikicast.runtime.kernels import kernel, subroutine
+from wikicast.runtime.kernels import kernel, prefetch, subroutine
 
 _LEAF = -1  # as in forest.py; Numba's cache would miss a change made there
 BINS = 256
 _ONE, _HALF, _LOW_HALF = np.uint64(1), np.uint64(32), np.uint64(2**32 - 1)
+_AHEAD = np.uint64(64)  # entries
 _KEPT_DEPTHS = 64  # the histograms of so many ancestors are kept
 _FEWEST_SAVED = 300  # rows; copying a histogram costs as much as adding these
 
@@ -49,13 +50,28 @@ def _add_entries(
     histograms: np.ndarray,
 ) -> None:
     """Add to the histograms of some `slots` of `features`. Four share a pass, so that cache misses overlap."""
-    unit, at = unit * sign, 0
+    unit, at, final = unit * sign, 0, np.uint64(len(entries) - 1)
     while len(slots) - at >= 3:
         a, b, c, d = slots[at], slots[at + 1], slots[at + 2], slots[min(at + 3, len(slots) - 1)]
-        bins_a, bins_b, bins_c, bins_d = bins[features[a]], bins[features[b]], bins[features[c]], bins[features[d]]
-        sums_a, sums_b, sums_c, sums_d = histograms[a], histograms[b], histograms[c], histograms[d if d != c else -1]
+        bins_a, bins_b, bins_c, bins_d = (
+            bins[features[a]],
+            bins[features[b]],
+            bins[features[c]],
+            bins[features[d]],
+        )
+        sums_a, sums_b, sums_c, sums_d = (
+            histograms[a],
+            histograms[b],
+            histograms[c],
+            histograms[d if d != c else -1],
+        )
         for position in range(np.uint64(len(entries))):
             row, value = entries[position] >> _HALF, np.int64(entries[position] & _LOW_HALF) * unit + sign
+            soon = entries[min(position + _AHEAD, final)] >> _HALF
+            prefetch(bins_a, soon)
+            prefetch(bins_b, soon)
+            prefetch(bins_c, soon)
+            prefetch(bins_d, soon)
             code_a, code_b, code_c, code_d = bins_a[row], bins_b[row], bins_c[row], bins_d[row]
             sums_a[code_a] += value
             sums_b[code_b] += value
@@ -73,7 +89,12 @@ def _add_entries(
         for position in range(quarter):
             e, f = entries[position], entries[position + quarter]
             g, h = entries[position + quarter + quarter], entries[position + quarter + quarter + quarter]
-            code_a, code_b, code_c, code_d = column[e >> _HALF], column[f >> _HALF], column[g >> _HALF], column[h >> _HALF]
+            code_a, code_b, code_c, code_d = (
+                column[e >> _HALF],
+                column[f >> _HALF],
+                column[g >> _HALF],
+                column[h >> _HALF],
+            )
             sums[code_a] += np.int64(e & _LOW_HALF) * unit + sign
             sums_b[code_b] += np.int64(f & _LOW_HALF) * unit + sign
             sums_c[code_c] += np.int64(g & _LOW_HALF) * unit + sign
@@ -86,7 +107,14 @@ def _add_entries(
 
 @subroutine
 def _fill_histograms(
-    bins: np.ndarray, order: np.ndarray, first: int, last: int, depth: int, entries: np.ndarray, unit: int, path: tuple
+    bins: np.ndarray,
+    order: np.ndarray,
+    first: int,
+    last: int,
+    depth: int,
+    entries: np.ndarray,
+    unit: int,
+    path: tuple,
 ) -> None:
     """Those of a node, for the features `order[first:last]`.
 
@@ -117,8 +145,12 @@ def _fill_histograms(
         if source == depth:
             _add_entries(bins, order, slots[:count], entries[start:stop], unit, 1, histograms[depth])
         else:
-            _add_entries(bins, order, slots[:count], entries[spans[source, 0] : start], unit, -1, histograms[depth])
-            _add_entries(bins, order, slots[:count], entries[stop : spans[source, 1]], unit, -1, histograms[depth])
+            _add_entries(
+                bins, order, slots[:count], entries[spans[source, 0] : start], unit, -1, histograms[depth]
+            )
+            _add_entries(
+                bins, order, slots[:count], entries[stop : spans[source, 1]], unit, -1, histograms[depth]
+            )
 
 
 @subroutine
@@ -195,7 +227,14 @@ def grow_tree(
     spans = np.empty((_KEPT_DEPTHS + 1, 2), np.int64)
     kept_depth = np.empty((_KEPT_DEPTHS + 1, len(bins)), np.int16)
     kept_slot = np.empty_like(kept_depth)
-    path = (histograms, spans, kept_depth, kept_slot, np.empty(len(order), np.int64), np.empty(len(order), np.int64))
+    path = (
+        histograms,
+        spans,
+        kept_depth,
+        kept_slot,
+        np.empty(len(order), np.int64),
+        np.empty(len(order), np.int64),
+    )
 
     most = 2 * len(bag)
     feature, cut = np.empty(most, np.int16), np.empty(most, np.uint8)

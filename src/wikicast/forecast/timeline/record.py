@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import cached_property
 
 import numpy as np
 
@@ -51,9 +52,14 @@ class Timeline(Mapped):
     def names(self) -> np.ndarray:
         return np.array(json.loads(self.names_json.tobytes()), dtype=object)
 
+    @cached_property
+    def spans(self) -> np.ndarray:
+        """Editors x the times of their first and last edits."""
+        return np.column_stack([self.times[self.starts[:-1]], self.times[self.starts[1:] - 1]])
+
     @property
     def first(self) -> int:
-        return self.began or int(self.times[self.starts[:-1]].min())
+        return self.began or int(self.spans[:, 0].min())
 
     @property
     def edits(self) -> int:
