@@ -6,10 +6,10 @@ pathvars: {}  # other folders for results, logs and resources
 
 communities:
 #  mywiki:
-#    history: ...  # a path, glob, URL, api.php URL or git repository, or a list of them
+#    history: ...  # wikimedia:NAME, a path, glob, URL, api.php or git repository, or a list
 #    cutoff: null  # forecast from here; null is where activity ends
 #    blocks: []  # a table of user, start, end (empty if for ever), or a logging dump
-#    refresh: null  # any new value, such as today's date, fetches what is new from an API or URL
+#    refresh: null  # any new value, such as today's date, fetches what is new from a server
 #    columns: {}  # a table's own column names, as in {user: Who, timestamp: When}; null ignores one
 #    date_order: null  # dmy, mdy or ymd, for a table whose dates (01/02/2024) could be read two ways
 #    encoding: null  # of text files, such as cp1250; null guesses, and names any guess but Unicode
@@ -22,7 +22,8 @@ communities:
 #    namespaces: []  # count only these namespaces, by number; empty is all
 #    pages: []  # count only these pages: a list, or a file of titles
 #    simulated: false  # mark every result as coming from simulated data
-#    contact: null  # your e-mail address or user page; an API needs it
+#    mirror: "https://dumps.wikimedia.org"  # where wikimedia:NAME is fetched from
+#    contact: null  # your e-mail address or user page; Wikimedia asks for it, and an API needs it
 #    requests_per_minute: 180  # to a wiki's API, one at a time
 #    login: null  # for a private wiki: a bot password's name, as in Me@wikicast
 #    password_env: "WIKICAST_PASSWORD"  # the environment variable with its password
@@ -70,7 +71,10 @@ corpora:
 #    exclude: []  # labels that are never given: a list, or a file with one a line
 #    exclude_type: []  # nor concepts of these types, such as ex:Place
 #    exclude_collection: []  # nor those in these collections or concept schemes
-#    train: ...  # labelled documents or a wiki's dump: a file, a glob, a folder or a list
+#    mirror: "https://dumps.wikimedia.org"  # where wikimedia:NAME is fetched from
+#    contact: null  # your e-mail address or user page; Wikimedia asks for it, and an API needs it
+#    train: ...  # labelled documents or a dump: a file, glob, folder, wikimedia:NAME or a list
+#    refresh: null  # any new value, such as today's date, fetches a newer export
 #    predict: null  # documents to tag, scored too if they have labels; default: train's unlabelled ones
 #    vocabulary: null  # SKOS, or a table; only its live concepts are given
 #    label_names: null  # or just a table of label, name

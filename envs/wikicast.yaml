@@ -15,6 +15,7 @@ dependencies:
       - filelock==4.7.0
       - httptools==0.9.0
       - ijson==3.6.0
+      - indexed_bzip2==2.1.0
       - inflate64==1.0.4
       - Jinja2==3.1.6
       - liac-arff==2.5.0

@@ -36,16 +36,34 @@ def run(arguments: Sequence[str]) -> None:
 
 
 def init(options: argparse.Namespace) -> None:
-    copies = {
-        options.folder / CONFIG: "config/config.yaml",
-        options.folder / "slurm/config.yaml": "slurm/config.yaml",
-    }
-    for path in copies:
+    from wikicast.starter import is_source, starting_config
+
+    source, place = options.source, options.folder
+    if place is None and source and not options.corpus and not is_source(source):
+        source, place = None, source
+    if place and is_source(place):
+        raise WikicastError(
+            f"{place}: this is no folder to write into; give one source, a glob in quotes, then the folder"
+        )
+    folder, access = Path(place or "."), {"mirror": options.mirror, "contact": options.contact}
+    if source:
+        config = starting_config(source, folder, is_corpus=options.corpus, **access)
+    elif options.corpus or any(access.values()):
+        raise WikicastError("--corpus, --mirror and --contact go with a source, such as wikimedia:simplewiki")
+    else:
+        config = (ROOT / "config/config.yaml").read_text(encoding="utf-8")
+    profile = (ROOT / "slurm/config.yaml").read_text(encoding="utf-8")
+    texts = {folder / CONFIG: config, folder / "slurm/config.yaml": profile}
+    for path in texts:
         if path.exists():
             raise WikicastError(f"{path}: it exists already; name a new folder")
-    for path, source in copies.items():
-        write_text(path, (ROOT / source).read_text(encoding="utf-8"))
-    print(f"Name your data in {options.folder / CONFIG}, then run `wikicast run --cores 2` in that folder.")
+    for path, text in texts.items():
+        write_text(path, text)
+    if source:
+        print(f"Wrote {folder / CONFIG}. Run `wikicast run --cores 2`{' in that folder' if place else ''}.")
+    else:
+        print(f"Name your data in {folder / CONFIG}, then run `wikicast run --cores 2` in that folder.")
+        print("`wikicast init SOURCE FOLDER` does that for a repository, a file, a URL or wikimedia:NAME.")
 
 
 def _listed(value: Any) -> list[Any]:
@@ -142,7 +160,19 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("run", help="run the workflow here, with ./config.yaml; arguments go to Snakemake")
 
     starting = commands.add_parser("init", help="write a commented config and the Slurm profile")
-    starting.add_argument("folder", nargs="?", type=Path, default=Path(), help="default: the current one")
+    starting.add_argument(
+        "source",
+        nargs="?",
+        help="wikimedia:NAME, a URL, a path or a quoted glob; a folder alone is where to write",
+    )
+    starting.add_argument("folder", nargs="?", help="where to write; default: the current one")
+    starting.add_argument(
+        "--corpus", action="store_true", help="the source holds documents to learn tags from"
+    )
+    starting.add_argument(
+        "--contact", metavar="ADDRESS", help="your e-mail address, for the servers that are asked"
+    )
+    starting.add_argument("--mirror", metavar="URL", help="of Wikimedia's dumps")
     starting.set_defaults(command=init)
 
     applying = commands.add_parser("predict", help="apply a saved model of either kind")

@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+import yaml
 from pydantic import Field, model_validator
 from pydantic_core import to_jsonable_python
 
@@ -16,6 +17,7 @@ from wikicast.forecast.settings import ForecastSettings
 from wikicast.history.settings import HistorySettings
 from wikicast.history.sources import find_sources
 from wikicast.io.files import is_within
+from wikicast.io.remote.addresses import CONTENT, HISTORY, WIKIMEDIA, Dataset, wiki_of
 from wikicast.runtime.settings import Settings, refuse_unknown_keys
 from wikicast.tagging.settings import TaggingSettings
 
@@ -60,6 +62,28 @@ class Config(Settings):
         return {self.results / "forecast" / name: entry for name, entry in self.communities.items()} | {
             self.results / "tags" / name: entry for name, entry in self.corpora.items()
         }
+
+    def wikis(self) -> dict[tuple[Dataset, str], list[Community | Corpus]]:
+        """Each wiki that is given as wikimedia:NAME, and all that name it."""
+        found: dict[tuple[Dataset, str], list[Community | Corpus]] = {}
+        for entry in self.folders().values():
+            dataset, locations = (
+                (HISTORY, [*entry.history, *entry.blocks])
+                if isinstance(entry, Community)
+                else (CONTENT, [*entry.train])
+            )
+            for wiki in set(filter(None, map(wiki_of, locations))):
+                found.setdefault((dataset, wiki), []).append(entry)
+        return found
+
+    @model_validator(mode="after")
+    def _one_mirror_for_a_wiki(self) -> Self:
+        for (_, wiki), entries in self.wikis().items():
+            if len({entry.mirror for entry in entries}) > 1:
+                raise ValueError(
+                    f"{WIKIMEDIA}{wiki} is fetched once for all that name it; give them one `mirror`"
+                )
+        return self
 
     @model_validator(mode="before")
     @classmethod
@@ -147,9 +171,25 @@ def refuse_inputs_among_results(config: Config) -> None:
                 raise WikicastError(f"{path}: this input is in {folder}, which a run overwrites; move it out")
 
 
-def _yaml_lines(model: type[Settings], indent: str, only: str | None = None) -> Iterator[str]:
+class Entry(NamedTuple):
+    """A community or a corpus, to be written into a config."""
+
+    group: str
+    name: str
+    given: Mapping[str, str]
+
+    def lines(self) -> list[str]:
+        text = yaml.safe_dump(
+            {self.name: dict(self.given)}, sort_keys=False, allow_unicode=True, width=10_000
+        )
+        return [f"  {line}" for line in text.splitlines()]
+
+
+def _yaml_lines(
+    model: type[Settings], indent: str, only: str | None = None, but: Container[str] = ()
+) -> Iterator[str]:
     for name, field in model.model_fields.items():
-        if only not in (None, name):
+        if only not in (None, name) or name in but:
             continue
         if isinstance(field.default, Settings):
             yield f"{indent}{name}:" + (f"  # {field.description}" if field.description else "")
@@ -160,11 +200,14 @@ def _yaml_lines(model: type[Settings], indent: str, only: str | None = None) -> 
             yield f"{indent}{name}: {value}  # {field.description}"
 
 
-def default_yaml() -> str:
-    """Every setting with its default and its comment."""
-    lines = [
+def default_yaml(entry: Entry | None = None) -> str:
+    """Every setting with its default and its comment. `entry` takes the place of its group's example."""
+    heading = [
         "# Every setting and its default. Put your own in a file, and pass it with --configfile.",
         "# With no community and no corpus, the run is a demo on simulated data.",
+    ]
+    lines = [
+        *(["# Every setting and its default. Remove a line's # to set it."] if entry else heading),
         "",
         *_yaml_lines(Config, "", "seed"),
         *_yaml_lines(Config, "", "pathvars"),
@@ -173,7 +216,10 @@ def default_yaml() -> str:
         ("communities", "mywiki", HistorySettings, "forecast"),
         ("corpora", "news", CorpusSettings, "tagging"),
     ):
-        lines += ["", f"{group}:", f"#  {example}:", *_yaml_lines(own, "#    ")]
+        start, given = (
+            (entry.lines(), entry.given) if entry and entry.group == group else ([f"#  {example}:"], {})
+        )
+        lines += ["", f"{group}:", *start, *_yaml_lines(own, "#    ", but=given)]
         lines += [f"#    {section}: {{}}  # any {section} setting below, for this one alone", ""]
         lines += _yaml_lines(Config, "", section)
     return "\n".join(lines) + "\n"

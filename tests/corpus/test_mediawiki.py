@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from support import shared, snakemake
 
+from wikicast.corpus.ingest import read_train
 from wikicast.corpus.readers.read import read_documents, read_rows
 from wikicast.corpus.readers.source import Source
-from wikicast.corpus.settings import ReadSettings
+from wikicast.corpus.settings import PrepareSettings, ReadSettings
 from wikicast.errors import WikicastError
 from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.predict import predict_file
@@ -48,6 +49,23 @@ def read(tmp_path, content, **settings):
     (tmp_path / "wiki.xml").write_text(content, encoding="utf-8")
     source = Source(tmp_path / "wiki.xml", ReadSettings(**settings), labels="required")
     return {row.id: (row.text, row.labels) for row in read_rows(source)}, source.skipped
+
+
+def test_the_files_of_one_wikis_dump_are_read_as_one(tmp_path):
+    words = TOPICS["Linnut"].split()
+    birds = [page(word, f"{word} [[Luokka:Linnut]] [[Luokka:Huolto]]") for word in words]
+    files = {
+        "1.xml": ("fiwiki", birds),
+        "other.xml": ("sewiki", [page("Muu", "muu [[Luokka:Huolto]]")]),
+        "2.xml": ("fiwiki", [page("Luokka:Huolto", "__HIDDENCAT__")]),
+        "3.xml": ("fiwiki", [page("siipi", "uusi [[Luokka:Osat]]", day=2)]),
+    }
+    for name, (site, pages) in files.items():
+        (tmp_path / name).write_text(dump(pages).replace("<case>", f"<dbname>{site}</dbname><case>"), "utf-8")
+    first, *others = (tmp_path / name for name in files)
+    train = read_train(Source(first, labels="required"), PrepareSettings(), others=others).train
+    expected = {word: ["Linnut"] for word in words} | {"siipi": ["Osat"], "Muu": ["Huolto"]}
+    assert dict(zip(train.ids, map(list, train.labels), strict=True)) == expected
 
 
 def test_each_article_is_read_once_at_its_newest(tmp_path):

@@ -61,6 +61,7 @@ class Request(NamedTuple):
     path: str
     fields: dict
     headers: dict
+    body: bytes
 
 
 class Server(ThreadingHTTPServer):
@@ -83,9 +84,9 @@ class Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
-        request = Request(
-            time.time(), self.path, dict(parse_qsl(urlsplit(self.path).query)), dict(self.headers)
-        )
+        fields = dict(parse_qsl(urlsplit(self.path).query))
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        request = Request(time.time(), self.path, fields, dict(self.headers), sent)
         server.requests.append(request)
         server.busy.append(request)
         server.most_busy = max(server.most_busy, len(server.busy))
@@ -97,7 +98,9 @@ class _Handler(BaseHTTPRequestHandler):
             for name, value in ({"Content-Length": len(body)} | headers).items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(b"" if self.command == "HEAD" else body)
+
+    do_HEAD = do_POST = do_GET
 
     def log_message(self, *_):
         pass

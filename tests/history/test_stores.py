@@ -14,12 +14,12 @@ from support import jobs_run, snakemake
 from wikicast.errors import WikicastError
 from wikicast.history.combine import combine
 from wikicast.history.readers.read import read_source
-from wikicast.history.remote import download as downloads
 from wikicast.history.remote.download import download
 from wikicast.history.remote.scrape import Scrape
 from wikicast.history.remote.scraped import plan_scrape, scrape_shard
-from wikicast.history.remote.web import Host
 from wikicast.history.settings import Access, ReadOptions, Selection
+from wikicast.io.remote import web
+from wikicast.io.remote.web import Host
 
 SAMPLES = Path(__file__).parent / "samples"
 MODIFIED = "Wed, 01 Jan 2025 00:00:00 GMT"
@@ -52,7 +52,7 @@ def test_a_url_is_downloaded_once_and_again_only_on_a_refresh(tmp_path):
     ],
 )
 def test_a_failed_download_keeps_nothing_and_loses_nothing(tmp_path, monkeypatch, answer, message):
-    monkeypatch.setattr(downloads, "RETRY", downloads.RETRY.new(total=1))
+    monkeypatch.setattr(web, "RETRY", web.RETRY.new(total=1))
     with Server(lambda request: answer) as server:
         url = f"{server.url}/edits.csv"
         with pytest.raises(WikicastError, match=message):
@@ -64,6 +64,27 @@ def test_a_failed_download_keeps_nothing_and_loses_nothing(tmp_path, monkeypatch
         with pytest.raises(WikicastError, match=message):
             download(url, tmp_path, refresh="now")
     assert stored.read_bytes() == b"whole"
+
+
+@pytest.mark.parametrize("heeds_if_range", [True, False])
+def test_a_url_resumes_only_within_one_version_of_its_file(tmp_path, heeds_if_range):
+    def answer(request):
+        if "Range" not in request.headers or (heeds_if_range and request.headers["If-Range"] != tag):
+            return 200, {"ETag": tag, "Content-Length": 8}, content
+        return 206, {"ETag": tag, "Content-Range": "bytes 4-7/8", "Content-Length": 4}, content[4:]
+
+    with Server(answer) as server:
+        for name, (later_tag, later) in {
+            "same": ('"1"', b"old,last"),
+            "changed": ('"2"', b"new,last"),
+        }.items():
+            tag, content = '"1"', b"old,"
+            with pytest.raises(WikicastError, match="will go on from 4 bytes"):
+                download(f"{server.url}/{name}.csv", tmp_path)
+            tag, content = later_tag, later
+            assert download(f"{server.url}/{name}.csv", tmp_path).read_bytes() == later
+            assert ("Range" in server.requests[-1].headers) == (name == "same" or heeds_if_range)
+    assert files_in(tmp_path / "downloads") == ["changed.csv", "download.json", "download.json", "same.csv"]
 
 
 def test_the_workflow_reads_urls_globs_and_git_and_rereads_only_what_changed(tmp_path):
@@ -153,7 +174,7 @@ def test_a_download_of_format_1_opens(tmp_path):
     url = "http://127.0.0.1/edits.csv"
     shutil.copytree(SAMPLES / "downloads-v1", tmp_path / "downloads")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(downloads, "_fetch", lambda *_: pytest.fail("fetched again"))
+        patch.setattr(Host, "connection", lambda *_: pytest.fail("fetched again"))
         assert download(url, tmp_path, refresh="2025-01-01").read_text().startswith("user,timestamp")
 
 

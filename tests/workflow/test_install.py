@@ -6,9 +6,12 @@ import sys
 import sysconfig
 import tomllib
 
+import pytest
 import requests
 import yaml
+from history import formats
 from marc_support import SCHEME, read_records, write_library
+from mirror_support import Mirror, articles, served_repositories
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from serve_support import command
@@ -48,9 +51,11 @@ def follow_the_route_from_marc_to_the_review_page(wikicast, folder):
     assert sheet["choices"][0]["label"] == added[sheet["document_id"]]["a"]
 
 
-def test_an_installed_wheel_runs_the_demo_and_a_real_history(tmp_path):
+@pytest.fixture(scope="module")
+def wikicast(tmp_path_factory):
+    """The command, from a wheel in an environment of its own."""
     only_in_ci("every dependency")
-    history = shared("histories/supertux.parquet")
+    tmp_path = tmp_path_factory.mktemp("wheel")
     run(BIN / "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path / "dist", ROOT)
     (wheel,) = (tmp_path / "dist").iterdir()
     run(sys.executable, "-m", "venv", tmp_path / "env")
@@ -62,8 +67,11 @@ def test_an_installed_wheel_runs_the_demo_and_a_real_history(tmp_path):
         ROOT / "envs/constraints.txt",
         wheel,
     )
-    wikicast, project = tmp_path / "env/bin/wikicast", tmp_path / "project"
+    return tmp_path / "env/bin/wikicast"
 
+
+def test_an_installed_wheel_runs_the_demo_and_a_real_history(wikicast, tmp_path):
+    history, project = shared("histories/supertux.parquet"), tmp_path / "project"
     run(wikicast, "init", project)
     assert (project / "slurm/config.yaml").read_text() == (ROOT / "slurm/config.yaml").read_text()
     config = yaml.safe_load((project / "config.yaml").read_text()) | SMALL
@@ -84,6 +92,61 @@ def test_an_installed_wheel_runs_the_demo_and_a_real_history(tmp_path):
     assert (tmp_path / "forecast.csv").read_text() == (real / "forecast.csv").read_text()
 
     follow_the_route_from_marc_to_the_review_page(wikicast, tmp_path / "library")
+
+
+def small_run(wikicast, project, *targets):
+    """On the config as `init` wrote it, with few members."""
+    (project / "small.yaml").write_text(yaml.safe_dump(SMALL))
+    command = [wikicast, "run", *targets, "--cores", "2", "--configfile", "config.yaml", "small.yaml"]
+    result = subprocess.run(command, cwd=project, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert "Traceback" not in result.stdout
+    return result
+
+
+def test_a_wikis_name_ends_in_a_report_though_its_download_is_cut(wikicast, tmp_path):
+    revisions, _ = formats.simulated()
+    with Mirror() as mirror:
+        path = mirror.publish_history("2024-12", revisions)[-1]
+        half = mirror.cut[path] = len(mirror.files[path]) // 2
+        run(
+            wikicast,
+            "init",
+            "wikimedia:testwiki",
+            tmp_path,
+            "--mirror",
+            mirror.url,
+            "--contact",
+            "me@x.example",
+        )
+        failed = small_run(wikicast, tmp_path)
+        assert failed.returncode and "it will go on from" in failed.stdout
+        mirror.cut.clear()
+        assert "Open results/forecast/testwiki/report.html" in small_run(wikicast, tmp_path).stdout
+    assert mirror.ranges(path).count(None) == 1 and mirror.ranges(path)[-1] == f"bytes={half}-"
+    assert all("me@x.example" in request.headers["User-Agent"] for request in mirror.requests)
+    summary = read_json(tmp_path / "results/forecast/testwiki/history.json")
+    assert summary["edits"] == len(formats.expected(revisions))
+
+
+def test_a_git_url_ends_in_a_report(wikicast, tmp_path):
+    formats.write_repository(tmp_path / "project", formats.simulated()[0])
+    with served_repositories(tmp_path) as server:
+        run(wikicast, "init", f"{server.url}/project", tmp_path / "run")
+        assert "Open results/forecast/project/report.html" in small_run(wikicast, tmp_path / "run").stdout
+    assert read_json(tmp_path / "run/results/forecast/project/history.json")["git"]
+
+
+def test_an_export_is_read_only_with_the_right_checksums(wikicast, tmp_path):
+    with Mirror() as mirror:
+        first, second = mirror.publish_export("2025-01-01", articles(0, 20), articles(20, 40))
+        whole, mirror.files[second] = mirror.files[second], mirror.files[first]
+        run(wikicast, "init", "wikimedia:testwiki", tmp_path, "--corpus", "--mirror", mirror.url)
+        failed = small_run(wikicast, tmp_path, "ingest")
+        assert failed.returncode and "its checksum is not the one in SHA256SUMS" in failed.stdout
+        assert not list(tmp_path.glob(f"resources/**/{second.rpartition('/')[2]}"))
+        mirror.files[second] = whole
+        assert not small_run(wikicast, tmp_path, "ingest").returncode
+    assert read_json(tmp_path / "results/tags/testwiki/corpus.json")["documents"] == 40
 
 
 def test_an_install_from_git_holds_the_same_files_as_the_checkout(tmp_path):

@@ -2,11 +2,13 @@
 
 import glob
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from wikicast.corpus.settings import CorpusSettings, exclusion_file, mulan_labels
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
+from wikicast.io.remote.addresses import wiki_of
 
 SUBJECT_ENDINGS = (".tsv", ".key")
 
@@ -34,11 +36,17 @@ def _holds_full_texts(files: list[Path]) -> bool:
     )
 
 
-def train_paths(corpus: CorpusSettings) -> list[Path]:
-    """Each file, or folder of full texts, once. A folder or a glob passes over the corpus's other files."""
+def train_paths(corpus: CorpusSettings, exported: Sequence[StrPath] = ()) -> list[Path]:
+    """Each file, or folder of full texts, once. A folder or a glob passes over the corpus's other files.
+
+    `exported` stands for wikimedia:NAME.
+    """
     named = corpus.predict, corpus.vocabulary, corpus.label_names, corpus.feedback, exclusion_file(corpus)
     paths: dict[Path, Path] = {}
     for location in corpus.train:
+        if wiki_of(location):
+            paths |= {Path(file).resolve(): Path(file) for file in exported}
+            continue
         path = Path(location).expanduser()
         if path.is_dir() and not _holds_full_texts(inside := files_in(path)):
             found = inside

@@ -10,7 +10,7 @@ from wikicast.corpus.documents import Documents, batched
 from wikicast.corpus.feedback.latest import Identity, are_row_numbers, corrected
 from wikicast.corpus.feedback.store import Feedback
 from wikicast.corpus.prepare import Prepared, known_labels, prepare
-from wikicast.corpus.readers.read import format_of, has_typed_labels, read_rows
+from wikicast.corpus.readers.read import format_of, has_typed_labels, read_rows, with_sequels
 from wikicast.corpus.readers.source import Source
 from wikicast.corpus.settings import PrepareSettings
 from wikicast.corpus.summary import CorpusSummary, PredictCounts
@@ -35,12 +35,14 @@ def _mixed(source: Source, content: str, trained: str) -> WikicastError:
 
 def _read_all(first: Source, others: Sequence[Path]) -> Documents:
     """Documents without ids are numbered on through the files. Earlier files settle a later one's doubts."""
+    sequels = with_sequels([first.path, *others], first.settings) if others else {first.path: []}
+    first.sequels = sequels.pop(first.path)
     rows = list(read_rows(first))
     labels = {label for row in rows for label in row.labels or ()} if others else set()
-    for path in others:
+    for path, own_sequels in sequels.items():
         source = Source(path, first.settings, first.labels, len(rows) + 1, first.feature_names)
         source.known_labels, source.label_separator = labels, first.label_separator
-        source.concepts, source.headings = first.concepts, first.headings
+        source.concepts, source.headings, source.sequels = first.concepts, first.headings, own_sequels
         own = list(read_rows(source))
         contents = [Documents.from_rows(part[:1]).content for part in (own, rows) if part]
         if len(set(contents)) > 1:

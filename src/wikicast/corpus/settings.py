@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from wikicast.io.remote.addresses import wiki_of
+from wikicast.io.remote.settings import MirrorAccess, Refresh, check_wiki_names
 from wikicast.runtime.settings import Encoding, Settings
 
 Format = Literal["jsonl", "table", "annif", "fasttext", "libsvm", "arff", "mediawiki", "marc", "full_texts"]
@@ -107,10 +109,12 @@ class OfferSettings(Settings):
         return self.pick(*OfferSettings.model_fields)
 
 
-class CorpusSettings(OfferSettings, PrepareSettings, ReadSettings):
+class CorpusSettings(MirrorAccess, OfferSettings, PrepareSettings, ReadSettings):
     train: Texts = Field(
-        min_length=1, description="labelled documents or a wiki's dump: a file, a glob, a folder or a list"
+        min_length=1,
+        description="labelled documents or a dump: a file, glob, folder, wikimedia:NAME or a list",
     )
+    refresh: Refresh = Field(None, description="any new value, such as today's date, fetches a newer export")
     predict: str | None = Field(
         None, description="documents to tag, scored too if they have labels; default: train's unlabelled ones"
     )
@@ -129,6 +133,15 @@ class CorpusSettings(OfferSettings, PrepareSettings, ReadSettings):
             raise ValueError("give 'predict' or 'test_share', not both")
         if self.vocabulary and self.label_names:
             raise ValueError("give 'vocabulary' or 'label_names', not both")
+        return self
+
+    @model_validator(mode="after")
+    def _names_a_wiki_to_learn_from(self) -> Self:
+        check_wiki_names(self.train)
+        if self.predict and wiki_of(self.predict) is not None:
+            raise ValueError(
+                "a wiki's name goes under 'train' alone; its pages without a category are tagged"
+            )
         return self
 
     def reading(self) -> dict[str, Any]:

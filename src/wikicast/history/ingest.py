@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -16,11 +16,13 @@ from wikicast.history.parts import writing_part
 from wikicast.history.readers import table
 from wikicast.history.readers.read import TABLE_BATCH_ROWS, read_source
 from wikicast.history.settings import HistorySettings, ReadOptions, Selection
-from wikicast.history.sources import Role, Source, find_sources
+from wikicast.history.sources import Role, Source, find_sources, remote_kind
 from wikicast.history.summary import Summary
 from wikicast.io.files import StrPath
+from wikicast.io.remote.addresses import HISTORY, wiki_of
 from wikicast.io.table_rows import Columns, Rows, cell_text
 from wikicast.io.tables import arrow_rows
+from wikicast.runtime.jobs import progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,11 +60,20 @@ def _scraped(url: str, folder: Path, remote: HistorySettings) -> list[Path]:
     return [folder / name for name in ("wiki", *shards)]
 
 
+def _snapshot_files(wiki: str, remote: HistorySettings) -> Iterator[Path]:
+    from wikicast.io.remote.snapshot_store import SnapshotStore
+
+    store = SnapshotStore(HISTORY, wiki, remote, STORE)
+    snapshot = store.choose([remote.refresh] if remote.refresh else [])
+    return (store.fetch(snapshot.date, name) for name in progress(snapshot.files, f"files of {store.name}"))
+
+
 def _read_source(
     source: Source, role: Role, folder: Path, options: ReadOptions, fetching: Fetching
 ) -> list[Path]:
     location = source.location
-    if source.kind in ("url", "api"):
+    files: Iterable[StrPath] = [location]
+    if remote_kind(location):
         if fetching is None:
             raise WikicastError(
                 f"{location}: only the workflow and Forecaster fetch; download it, or name it in a config"
@@ -70,11 +81,17 @@ def _read_source(
         remote = HistorySettings.checked({**fetching, "history": location}, role)
         if source.kind == "api":
             return _scraped(location, folder, remote)
-        from wikicast.history.remote.download import download
+        if wiki := wiki_of(location):
+            files = _snapshot_files(wiki, remote)
+        else:
+            from wikicast.history.remote.urls import fetch_url
 
-        location = str(download(location, STORE, contact=remote.contact, refresh=remote.refresh))
-    read_source(location, folder, role, options)
-    return [folder]
+            files = [fetch_url(location, STORE, contact=remote.contact, refresh=remote.refresh)]
+    parts = []
+    for number, file in enumerate(files):
+        parts.append(folder / str(number))
+        read_source(file, parts[-1], role, options)
+    return parts
 
 
 def _read(given: Given, role: Role, scratch: Path, options: ReadOptions, fetching: Fetching) -> list[Path]:
@@ -104,7 +121,8 @@ def ingest(
 ) -> Summary:
     """Write edits.parquet, history.json and the files beside them into `folder`.
 
-    `history` and `blocks` are each a DataFrame, or paths, globs and git repositories.
+    `history` and `blocks` are each a DataFrame, or paths, globs and git repositories, and with
+    `fetching` URLs and wikimedia:NAME too.
     `options` are the fields of `IngestOptions`.
     """
     settings = IngestOptions.checked(options, "the history's settings")

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from wikicast.history.sources import is_api
+from wikicast.history.sources import is_api, is_git_url
+from wikicast.io.remote.settings import MirrorAccess, Refresh, check_wiki_names
 from wikicast.runtime.settings import Encoding, Settings, refuse_unknown_keys
 
 MAPPABLE_COLUMNS = (
@@ -79,10 +80,9 @@ class Selection(Settings):
     simulated: bool = Field(False, description="mark every result as coming from simulated data")
 
 
-class Access(Settings):
+class Access(MirrorAccess):
     """How a server is asked. None of this changes what is stored."""
 
-    contact: str | None = Field(None, description="your e-mail address or user page; an API needs it")
     requests_per_minute: float = Field(180, gt=0, description="to a wiki's API, one at a time")
     login: str | None = Field(
         None, description="for a private wiki: a bot password's name, as in Me@wikicast"
@@ -99,14 +99,15 @@ class Access(Settings):
 
 class _Origin(Settings):
     history: OneOrMore = Field(
-        min_length=1, description="a path, glob, URL, api.php URL or git repository, or a list of them"
+        min_length=1,
+        description="wikimedia:NAME, a path, glob, URL, api.php or git repository, or a list",
     )
     cutoff: Moment | None = Field(None, description="forecast from here; null is where activity ends")
     blocks: OneOrMore = Field(
         [], description="a table of user, start, end (empty if for ever), or a logging dump"
     )
-    refresh: Annotated[str, BeforeValidator(str)] | None = Field(
-        None, description="any new value, such as today's date, fetches what is new from an API or URL"
+    refresh: Refresh = Field(
+        None, description="any new value, such as today's date, fetches what is new from a server"
     )
 
     @field_validator("history", "blocks")
@@ -114,17 +115,20 @@ class _Origin(Settings):
     def _plain_locations(cls, locations: list[str]) -> list[str]:
         if not all(map(str.strip, locations)):
             raise ValueError("a location is empty; give a path or a URL")
-        if any(re.match(r"(?i)https?://[^/]*@", location) for location in locations):
+        if any(re.match(r"(?i)(git\+)?(https?://|\w+://[^/@]*:)[^/]*@", location) for location in locations):
             raise ValueError("a URL holds a password, which would reach the logs; put it in ~/.netrc")
-        if any(re.match(r"(?i)git@|(ssh|git)://|https?://.*\.git/?$", location) for location in locations):
-            raise ValueError("a repository is read from disk; `git clone` it, and give its folder")
+        if any(re.match(r"(ext|fd)::|[\w+]+://([^/]*@)?-", location) for location in locations):
+            raise ValueError("git would take this URL for a command; give an https, ssh or git address")
         return locations
 
 
 # Pydantic lists the last base's fields first.
 class HistorySettings(Access, Selection, ReadOptions, _Origin):
     @model_validator(mode="after")
-    def _api_has_contact(self) -> Self:
+    def _sources_fit_together(self) -> Self:
+        check_wiki_names([*self.history, *self.blocks])
+        if any(map(is_git_url, self.blocks)):
+            raise ValueError("a repository goes under `history`, and has no blocks")
         if any(map(is_api, self.blocks)):
             raise ValueError("an API goes under `history`, and its blocks come with it")
         if sum(map(is_api, set(self.history))) > 1:

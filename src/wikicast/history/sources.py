@@ -9,12 +9,20 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Literal
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
+from wikicast.io.remote.addresses import folder_name, is_url, last_name, wiki_of
 from wikicast.runtime.fingerprint import stamp
 
-Kind = Literal["file", "unmatched", "git", "url", "api"]
+Kind = Literal["file", "unmatched", "git", "url", "api", "wikimedia"]  # a URL is a file's or a repository's
 Role = Literal["edits", "blocks"]
+
+_GIT_URL = re.compile(
+    r"(ssh|git|file|git\+(ssh|https?))://|https?://[^/]+/[^?#]*\.git/*$|\w[\w.-]*@\w[\w.-]*:", re.IGNORECASE
+)
+_DATA_ENDING = re.compile(
+    r"\.(csv|tsv|txt|jsonl?|ndjson|parquet|pq|xls[xm]?|ods|xml|gz|bz2|xz|zst|zip|7z)$", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -38,26 +46,29 @@ class Source:
         return _repository_state(self.location) if self.kind == "git" else stamp(self.location)
 
 
-def folder_name(readable: str, identity: str) -> str:
-    digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:12]
-    return f"{re.sub(r'[^A-Za-z0-9_.]+', '-', readable).strip('.-')[:60] or 'source'}-{digest}"
-
-
-def is_url(location: str) -> bool:
-    return location.lower().startswith(("http://", "https://"))
-
-
 def is_api(location: str) -> bool:
     return is_url(location) and urlsplit(location).path.rstrip("/").endswith("/api.php")
 
 
-def last_name(location: str) -> str:
-    return Path(unquote(urlsplit(location).path) if is_url(location) else location).name
+def is_git_url(location: str) -> bool:
+    """Whether it can be nothing else."""
+    return bool(_GIT_URL.match(location))
 
 
-def file_name(url: str) -> str:
-    """A name that is safe in a path, and keeps the ending."""
-    return re.sub(r"[^A-Za-z0-9_.-]+", "-", last_name(url))[-100:].strip(".-") or "download"
+def may_be_git_url(location: str) -> bool:
+    """A browser shows a repository's address without .git. Only its server can tell that from a file's."""
+    is_open = is_url(location) and not urlsplit(location).query and not is_api(location)
+    return is_git_url(location) or (is_open and not has_data_ending(location))
+
+
+def has_data_ending(location: str) -> bool:
+    return bool(_DATA_ENDING.search(last_name(location)))
+
+
+def remote_kind(location: str) -> Kind | None:
+    if wiki_of(location) is not None:
+        return "wikimedia"
+    return "api" if is_api(location) else "url" if is_url(location) or is_git_url(location) else None
 
 
 def is_repository(path: Path) -> bool:
@@ -65,8 +76,8 @@ def is_repository(path: Path) -> bool:
 
 
 def _expand(location: str) -> list[tuple[str, Kind]]:
-    if is_url(location):
-        return [(location, "api" if is_api(location) else "url")]
+    if kind := remote_kind(location):
+        return [(location, kind)]
     path = Path(location).expanduser()
     if is_repository(path):
         return [(str(path), "git")]
@@ -91,7 +102,7 @@ def find_sources(history: Iterable[str], blocks: Iterable[str] = ()) -> dict[str
     sources: dict[tuple[Role, object], Source] = {}
     for role, locations in given.items():
         for location, kind in chain.from_iterable(map(_expand, locations)):
-            identity = location if is_url(location) else Path(location).resolve()
+            identity = wiki_of(location) or (location if remote_kind(location) else Path(location).resolve())
             sources.setdefault((role, identity), Source(location, kind, role))
     return {source.key: source for source in sources.values()}
 

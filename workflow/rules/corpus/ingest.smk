@@ -24,6 +24,7 @@ rule read_train:
     """Read the documents to learn from; set aside those held out or without labels."""
     input:
         sources=train_sources,
+        exported=exported_files,
         vocabulary=vocabulary_if(reads_labels_anew, "reading/labels.json"),
         arff_labels=arff_labels,
     output:
@@ -44,7 +45,7 @@ rule read_train:
         runtime=scaled(10, 0.5),
     params:
         code=code_of("corpus/read_train", "corpus/readers/*.json"),
-        files=stamp_of(within(train_sources), arff_labels),
+        files=stamp_of(within(own_train_files), arff_labels),
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
         seed=lambda w: SEED if CORPORA[w.corpus].test_share else 0,

@@ -6,6 +6,7 @@ from wikicast.corpus.feedback.store import watched_feedback
 from wikicast.corpus.files import files_in, train_paths
 from wikicast.corpus.settings import exclusion_file, mulan_labels
 from wikicast.corpus.vocabulary.editions import adds_names, reads_labels_anew
+from wikicast.io.remote.addresses import CONTENT, wiki_of
 
 TRAIN_PATHS = {name: or_stop(train_paths, corpus) for name, corpus in CORPORA.items()}
 
@@ -47,8 +48,25 @@ def vocabulary_if(has_news, record):
     return named
 
 
-def train_sources(wildcards):
+def own_train_files(wildcards):
     return list(map(str, TRAIN_PATHS[wildcards.corpus]))
+
+
+def exported_files(wildcards):
+    """Those that wikimedia:NAME stands for."""
+    if not (location := next(filter(wiki_of, CORPORA[wildcards.corpus].train), None)):
+        return []
+    snapshot = snapshot_of(CONTENT, location)
+    return snapshot_links(CONTENT, location, snapshot.date, snapshot.files)
+
+
+def train_sources(wildcards):
+    exported = exported_files(wildcards)
+    return (
+        list(map(str, train_paths(CORPORA[wildcards.corpus], exported)))
+        if exported
+        else own_train_files(wildcards)
+    )
 
 
 def arff_labels(wildcards):

@@ -1,6 +1,7 @@
 # Sources -> parts, a job each.
 
 
+include: "../remote/wikimedia.smk"
 include: "sources.smk"
 
 
@@ -30,7 +31,7 @@ if IS_DEMO:
 
 # Rules that fetch are local: they mostly wait, and compute nodes often have no internet.
 rule download:
-    """Fetch a URL into the store, unless it is there, and link to it."""
+    """Fetch a file or a repository into the store, unless it is there, and link to it."""
     output:
         link=DOWNLOAD,
     log:
@@ -38,6 +39,8 @@ rule download:
     localrule: True
     conda:
         CONDA_ENV
+    resources:
+        connections=1,
     params:
         url=lambda w: source_of(w).location,
         refresh=lambda w: COMMUNITIES[w.community].refresh,

@@ -3,14 +3,14 @@
 from functools import cache
 
 from wikicast.history.settings import Access, ReadOptions, Selection
-from wikicast.history.sources import file_name, find_sources, is_api
+from wikicast.history.sources import find_sources, is_api, may_be_git_url
+from wikicast.io.remote.addresses import HISTORY, file_name
+from wikicast.io.remote.snapshots import period_of
 
 PART = "<results>/forecast/{community}/parts/{part}"
 DOWNLOAD = "<results>/forecast/{community}/downloads/{part}/{file}"
 SURVEY = "<results>/forecast/{community}/scrape/wiki"
 SHARD = "<results>/forecast/{community}/scrape/{shard}"
-# No rule has an output in here, so Snakemake never deletes what was costly to fetch.
-STORE = workflow.pathvars.apply("<resources>")
 
 
 @cache
@@ -19,13 +19,19 @@ def sources_of(community):
 
 
 def source_of(wildcards):
-    return sources_of(wildcards.community)[wildcards.part]
+    """A snapshot has a part for each period, named KEY.PERIOD, so a newer one replaces the old parts."""
+    sources = sources_of(wildcards.community)
+    return sources.get(wildcards.part) or sources[wildcards.part.rpartition(".")[0]]
 
 
 def source_file(wildcards):
     source = source_of(wildcards)
     if source.kind == "url":
         return DOWNLOAD.format(**wildcards, file=file_name(source.location))
+    if source.kind == "wikimedia":
+        snapshot = snapshot_of(HISTORY, source.location)
+        names = [name for name in snapshot.files if wildcards.part.endswith(f".{period_of(name)}")]
+        return snapshot_links(HISTORY, source.location, snapshot.date, names)[0]
     return source.location if source.is_input else []
 
 
@@ -38,8 +44,14 @@ def access_of(wildcards, resources):
     return COMMUNITIES[wildcards.community].only(Access)
 
 
+def part_names(key, source):
+    if source.kind == "wikimedia":
+        return [f"{key}.{period_of(name)}" for name in snapshot_of(HISTORY, source.location).files]
+    return [] if source.kind == "api" else [key]
+
+
 def parts_of(wildcards):
-    keys = [key for key, source in sources_of(wildcards.community).items() if source.kind != "api"]
+    keys = [name for item in sources_of(wildcards.community).items() for name in part_names(*item)]
     parts = collect(PART, **wildcards, part=keys)
     if api_of(wildcards):
         survey = checkpoints.plan_scrape.get(**wildcards).output.part
@@ -55,5 +67,6 @@ def name_files(wildcards):
 
 def cutoff_for_git(wildcards):
     """Only the joining of a repository's authors depends on the cutoff."""
-    is_git = any(source.kind == "git" for source in sources_of(wildcards.community).values())
+    sources = sources_of(wildcards.community).values()
+    is_git = any(source.kind == "git" or may_be_git_url(source.location) for source in sources)
     return COMMUNITIES[wildcards.community].pick("cutoff")["cutoff"] if is_git else None

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from wikicast.corpus.documents import Document
@@ -13,7 +14,7 @@ from wikicast.corpus.readers.wiki_hidden import is_hidden
 from wikicast.corpus.readers.wiki_titles import CATEGORY, TEMPLATE, Titles
 from wikicast.corpus.readers.wikitext import Parsed, parse, parse_template
 from wikicast.errors import WikicastError
-from wikicast.io.mediawiki_xml import open_dump
+from wikicast.io.mediawiki_xml import Dump, Element, Page, open_dump
 from wikicast.runtime.jobs import NOTICE, PROGRESS_SECONDS, log
 
 # The word is the wiki's own, and dumps before schema 0.4 mark redirects in no other way.
@@ -69,21 +70,38 @@ class _Wiki:
         return list(dict.fromkeys(filter(None, map(self._categories.get, categories))))
 
 
+def _head(path: Path) -> Dump:
+    """What a dump says of its wiki."""
+    with open_dump(path) as dump:
+        next(dump.entries(), None)
+    return dump
+
+
+def site_of(path: Path) -> str | None:
+    return _head(path).site
+
+
+def _entries(source: Source) -> Iterator[tuple[Dump, Page | None, Element]]:
+    for path in (source.path, *source.sequels):
+        with open_dump(path) as dump:
+            yield from ((dump, page, revision) for page, revision in dump.entries())
+
+
 def _survey(source: Source) -> _Wiki:
     newest: dict[tuple[int, str], _Revision] = {}
-    with open_dump(source.path) as dump:
-        for place, (page, revision) in enumerate(dump.entries()):
-            if page:
-                number = (dump.text(revision, "id") or "").strip()
-                text = dump.text(revision, "text") if page.namespace in (TEMPLATE, CATEGORY) else ""
-                found = _Revision(
-                    dump.text(revision, "timestamp") or "",
-                    int(number) if number.isdecimal() else 0,
-                    place,
-                    text or "",
-                )
-                key = page.namespace, page.title
-                newest[key] = max(newest.get(key, found), found)
+    for place, (dump, page, revision) in enumerate(_entries(source)):
+        if page:
+            number = (dump.text(revision, "id") or "").strip()
+            text = dump.text(revision, "text") if page.namespace in (TEMPLATE, CATEGORY) else ""
+            found = _Revision(
+                dump.text(revision, "timestamp") or "",
+                int(number) if number.isdecimal() else 0,
+                place,
+                text or "",
+            )
+            key = page.namespace, page.title
+            newest[key] = max(newest.get(key, found), found)
+    dump = _head(source.path)
     titles = Titles(
         dump.namespaces, dump.language or "", dump.site or "", capitalised=not dump.is_case_sensitive
     )
@@ -93,30 +111,29 @@ def _survey(source: Source) -> _Wiki:
 
 def _articles(source: Source, wiki: _Wiki) -> Iterator[tuple[str, Parsed]]:
     said, count = time.monotonic(), 0
-    with open_dump(source.path) as dump:
-        for place, (page, revision) in enumerate(dump.entries()):
-            if not page or place not in wiki.newest:
-                continue
-            text = dump.text(revision, "text") or ""
-            redirect = _REDIRECT.match(text)
-            if page.namespace not in source.settings.namespaces:
-                source.skipped["other_namespace"] += 1
-            elif page.is_redirect or (redirect and redirect[1].upper() == "REDIRECT"):
-                source.skipped["redirect"] += 1
-            elif (dump.text(revision, "model") or "wikitext") != "wikitext":
-                source.skipped["not_wikitext"] += 1
-            elif not text.strip():
-                source.skipped["no_text"] += 1
-            elif not (parsed := parse(text, wiki.titles)).is_readable:
-                source.skipped["unreadable"] += 1
-            else:
-                count += 1
-                yield page.title, parsed
-            if time.monotonic() - said > PROGRESS_SECONDS:
-                log.log(
-                    NOTICE, "%s: page %d of %d", source.path, count + source.skipped.total(), len(wiki.newest)
-                )
-                said = time.monotonic()
+    for place, (dump, page, revision) in enumerate(_entries(source)):
+        if not page or place not in wiki.newest:
+            continue
+        text = dump.text(revision, "text") or ""
+        redirect = _REDIRECT.match(text)
+        if page.namespace not in source.settings.namespaces:
+            source.skipped["other_namespace"] += 1
+        elif page.is_redirect or (redirect and redirect[1].upper() == "REDIRECT"):
+            source.skipped["redirect"] += 1
+        elif (dump.text(revision, "model") or "wikitext") != "wikitext":
+            source.skipped["not_wikitext"] += 1
+        elif not text.strip():
+            source.skipped["no_text"] += 1
+        elif not (parsed := parse(text, wiki.titles)).is_readable:
+            source.skipped["unreadable"] += 1
+        else:
+            count += 1
+            yield page.title, parsed
+        if time.monotonic() - said > PROGRESS_SECONDS:
+            log.log(
+                NOTICE, "%s: page %d of %d", source.path, count + source.skipped.total(), len(wiki.newest)
+            )
+            said = time.monotonic()
     if not count:
         raise WikicastError(
             f"{source.path}: no page in namespaces {list(source.settings.namespaces)} has text; give a "

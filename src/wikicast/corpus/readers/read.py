@@ -82,6 +82,23 @@ def has_typed_labels(source: Source) -> bool:
     return format_of(source) in ("jsonl", "table", "marc")
 
 
+def with_sequels(paths: Sequence[Path], settings: ReadSettings) -> dict[Path, list[Path]]:
+    """The files to start from. One wiki's dumps go with its first: a page's templates may be in any."""
+    sequels: dict[Path, list[Path]] = {}
+    firsts: dict[str, Path] = {}
+    for path in paths:
+        site = None
+        if format_of(Source(path, settings)) == "mediawiki":
+            from wikicast.corpus.readers.mediawiki import site_of
+
+            site = site_of(path)
+        if site and firsts.setdefault(site, path) != path:
+            sequels[firsts[site]].append(path)
+        else:
+            sequels[path] = []
+    return sequels
+
+
 def read_rows(source: Source) -> Iterator[Document]:
     name = format_of(source)
     if name == "mediawiki":

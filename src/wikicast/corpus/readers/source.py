@@ -35,6 +35,7 @@ class Source:
     skipped: Counter[str] = field(default_factory=Counter)
     concepts: "Concepts | None" = None  # the vocabulary, where a record spells a label in several ways
     headings: HeadingCounts = field(default_factory=HeadingCounts)
+    sequels: list[Path] = field(default_factory=list)  # the further files of one wiki's dump
 
     def fault(self, place: str, problem: str) -> WikicastError:
         return WikicastError(f"{self.path}, {place}: {problem}")

@@ -1,18 +1,12 @@
 """Files from URLs: stored once under `resources`, whole or not at all."""
 
-import os
 import shutil
 from pathlib import Path
 
-import requests
-from requests.adapters import HTTPAdapter, Retry
-
-from wikicast.errors import WikicastError
-from wikicast.history.remote import web
-from wikicast.history.sources import file_name, folder_name
-from wikicast.io.files import StrPath, atomic
-
-RETRY = Retry(total=4, backoff_factor=1, status_forcelist=[429, 500, 502, 503, 504], raise_on_status=False)
+from wikicast.io.files import PARTIAL, StrPath
+from wikicast.io.remote import web
+from wikicast.io.remote.addresses import file_name, folder_name
+from wikicast.io.remote.transfer import Transfer
 
 
 class DownloadRecord(web.StoreRecord):
@@ -21,30 +15,9 @@ class DownloadRecord(web.StoreRecord):
     modified: str | None = None
 
 
-def _fetch(url: str, target: Path, contact: str | None, modified: str | None) -> str | None:
-    """Store the file, unless it is unchanged since `modified`. Returns its time, if it is surely whole."""
-    with web.new_session(contact) as session:
-        for scheme in ("http://", "https://"):
-            session.mount(scheme, HTTPAdapter(max_retries=RETRY))
-        headers = {"If-Modified-Since": modified} if modified else {}
-        with session.get(url, headers=headers, stream=True, timeout=web.TIMEOUT_SECONDS) as reply:
-            if reply.status_code == 304:
-                return modified
-            if reply.status_code == 403:
-                raise WikicastError(f"{url}: {web.FORBIDDEN}")
-            if reply.status_code != 200:
-                raise WikicastError(
-                    f"{url}: the server answers {reply.status_code} {reply.reason}; check the URL"
-                )
-            with atomic(target) as draft, draft.open("wb") as file:
-                for block in reply.iter_content(1 << 20):
-                    if not file.tell() and block.lstrip().lower().startswith((b"<!doctype html", b"<html")):
-                        raise WikicastError(
-                            f"{url}: this is a web page; "
-                            "give a file's URL, a wiki's api.php, or a clone's folder"
-                        )
-                    file.write(block)
-            return reply.headers.get("Last-Modified") if "Content-Length" in reply.headers else None
+def _is_web_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4096).lstrip().lower().startswith((b"<!doctype html", b"<html"))
 
 
 def download(url: str, resources: StrPath, *, contact: str | None = None, refresh: str | None = None) -> Path:
@@ -58,26 +31,26 @@ def download(url: str, resources: StrPath, *, contact: str | None = None, refres
 
     if is_stored():
         return target
-    with web.Host(url, resources).turn():
+    host = web.Host(url, resources)
+    with host.turn():
         # Another community's job may have had its turn first.
-        if not is_stored():
-            record = DownloadRecord.load(record_path)
-            for abandoned in target.parent.glob(".partial-*"):
-                shutil.rmtree(abandoned)
-            try:
-                modified = _fetch(
-                    url, target, contact, record.modified if record and target.is_file() else None
+        if is_stored():
+            return target
+        for abandoned in target.parent.glob(f"{PARTIAL}*"):
+            shutil.rmtree(abandoned)
+        record, transfer = DownloadRecord.load(record_path), Transfer(url, folder / "unfinished")
+        modified = record.modified if record and target.is_file() else None
+        with host.connection(contact) as session:
+            fetched = transfer.complete(session, unless_from=modified)
+        if fetched:
+            if _is_web_page(transfer.draft):
+                transfer.discard()
+                raise web.Refusal(
+                    f"{url}: this is a web page; give the URL of a file, a wiki's api.php or a repository",
+                    200,
                 )
-            except requests.RequestException as error:
-                raise WikicastError(
-                    f"{url}: the download failed ({type(error).__name__}), and no part of it was kept; "
-                    "check the URL and the connection, and run again"
-                ) from None
-            DownloadRecord(url=url, modified=modified).save(record_path, record, refresh)
+            transfer.keep_as(target)
+            # Without a length it may be cut short, so a refresh must fetch it again.
+            modified = fetched.modified if fetched.size else None
+        DownloadRecord(url=url, modified=modified).save(record_path, record, refresh)
     return target
-
-
-def link(stored: Path, name: StrPath) -> None:
-    """The workflow gets a link, because it deletes a job's outputs when the job fails or is forced."""
-    Path(name).unlink(missing_ok=True)
-    Path(name).symlink_to(os.path.relpath(stored.resolve(), Path(name).parent.resolve()))

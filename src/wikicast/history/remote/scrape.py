@@ -19,11 +19,11 @@ from filelock import FileLock
 
 from wikicast.errors import WikicastError
 from wikicast.history.readers.times import SECOND, iso
-from wikicast.history.remote import web
 from wikicast.history.remote.wiki_api import Reply, WikiApi
 from wikicast.history.settings import Access
-from wikicast.history.sources import folder_name
 from wikicast.io.files import StrPath, atomic
+from wikicast.io.remote import web
+from wikicast.io.remote.addresses import folder_name
 from wikicast.io.streams import open_binary
 from wikicast.runtime.jobs import NOTICE, log
 

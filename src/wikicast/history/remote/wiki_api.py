@@ -12,9 +12,9 @@ from requests.adapters import Retry
 from urllib3.exceptions import InvalidHeader
 
 from wikicast.errors import WikicastError
-from wikicast.history.remote import web
 from wikicast.history.settings import Access
 from wikicast.io.files import StrPath
+from wikicast.io.remote import web
 from wikicast.runtime.jobs import log
 
 MAXLAG_SECONDS = 5

@@ -5,21 +5,25 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
+from itertools import cycle
 from pathlib import Path
 from typing import Self
 from urllib.parse import quote, urlsplit
 
 import requests
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from pydantic import BaseModel
+from requests.adapters import HTTPAdapter, Retry
 
 from wikicast.errors import WikicastError
-from wikicast.history.sources import folder_name
 from wikicast.io.files import StrPath, write_json
+from wikicast.io.remote.addresses import folder_name
 from wikicast.runtime.jobs import NOTICE, log
 
 TIMEOUT_SECONDS = (20, 120)  # to connect, and between bytes
 LONGEST_WAIT_SECONDS = 3600
+MOST_CONNECTIONS = 3  # Wikimedia's limit for a client
+RETRY = Retry(total=4, backoff_factor=1, status_forcelist=[429, 500, 502, 503, 504], raise_on_status=False)
 FORBIDDEN = (
     "the server refuses this client (403); Wikimedia's and others want to know whom to reach, "
     "so set `contact: YOUR E-MAIL ADDRESS`, and if it is set, ask the site for access"
@@ -39,6 +43,24 @@ def new_session(contact: str | None) -> requests.Session:
     return session
 
 
+class Refusal(WikicastError):
+    """A server has answered, but not with what was asked for."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+    @property
+    def is_missing(self) -> bool:
+        return self.status in (404, 410)
+
+
+def refusal(url: str, reply: requests.Response) -> Refusal:
+    remedy = "run again later" if reply.status_code in RETRY.status_forcelist else "check the URL"
+    problem = f"the server answers {reply.status_code} {reply.reason}; {remedy}"
+    return Refusal(f"{url}: {FORBIDDEN if reply.status_code == 403 else problem}", reply.status_code)
+
+
 class Host:
     """Every job that uses one `resources` folder takes turns at a server, and shares its pauses."""
 
@@ -48,6 +70,26 @@ class Host:
             self.name = "wikimedia.org"
         stem = Path(resources, "hosts", folder_name(self.name, self.name))
         self._lock, self._not_before = FileLock(f"{stem}.lock"), Path(f"{stem}.next")
+        self._lines = [FileLock(f"{stem}.{number}.lock") for number in range(MOST_CONNECTIONS)]
+
+    def _free_line(self) -> FileLock:
+        for line in cycle(self._lines):
+            with suppress(Timeout):
+                line.acquire(timeout=0.1)
+                break
+        return line
+
+    @contextmanager
+    def connection(self, contact: str | None) -> Iterator[requests.Session]:
+        """One of the few that may be open at once. It asks a busy server again, as late as that wishes."""
+        line = self._free_line()
+        try:
+            with new_session(contact) as session:
+                for scheme in ("http://", "https://"):
+                    session.mount(scheme, HTTPAdapter(max_retries=RETRY))
+                yield session
+        finally:
+            line.release()
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -95,6 +137,6 @@ class StoreRecord(BaseModel):
     def has_had(self, refresh: str | None) -> bool:
         return refresh is None or refresh in self.refreshes
 
-    def save(self, path: Path, earlier: Self | None, refresh: str | None) -> None:
-        self.refreshes = sorted({*(earlier.refreshes if earlier else []), *filter(None, [refresh])})
+    def save(self, path: Path, earlier: Self | None = None, *refreshes: str | None) -> None:
+        self.refreshes = sorted({*(earlier.refreshes if earlier else []), *filter(None, refreshes)})
         write_json(path, self.model_dump())

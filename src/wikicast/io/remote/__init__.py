@@ -1,0 +1,1 @@
+"""Fetching that both halves use: manners, resumable transfers, and Wikimedia's snapshots."""

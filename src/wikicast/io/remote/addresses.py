@@ -1,0 +1,39 @@
+"""Telling remote locations from paths, and naming their copies. The DAG is built from this."""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Literal
+from urllib.parse import unquote, urlsplit
+
+WIKIMEDIA = "wikimedia:"
+WIKI_PATTERN = r"[a-z0-9_]{1,64}"
+# Wikimedia's edits without their text, and its pages' latest text.
+Dataset = Literal["mediawiki_history", "mediawiki_content_current"]
+HISTORY: Dataset = "mediawiki_history"
+CONTENT: Dataset = "mediawiki_content_current"
+
+
+def is_url(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
+
+
+def wiki_of(location: str) -> str | None:
+    """NAME, if the location is wikimedia:NAME."""
+    if not location.lower().startswith(WIKIMEDIA):
+        return None
+    return location[len(WIKIMEDIA) :].strip().lower().replace("-", "_")
+
+
+def last_name(location: str) -> str:
+    return Path(unquote(urlsplit(location).path) if is_url(location) else location).name
+
+
+def file_name(url: str) -> str:
+    """A name that is safe in a path, and keeps the ending."""
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", last_name(url))[-100:].strip(".-") or "download"
+
+
+def folder_name(readable: str, identity: str) -> str:
+    digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:12]
+    return f"{re.sub(r'[^A-Za-z0-9_.]+', '-', readable).strip('.-')[:60] or 'source'}-{digest}"
