@@ -21,6 +21,7 @@ from wikicast.runtime.jobs import NOTICE, log
 
 _SEVEN_ZIP = b"7z\xbc\xaf\x27\x1c"
 _ZIP = b"PK\x03\x04"
+_BZIP2 = re.compile(rb"BZh[1-9]")
 _DEFLATE64 = 9  # how Windows packs large files
 _BLOCK = 1 << 16
 MAX_LINE_CHARACTERS = 50_000_000
@@ -76,6 +77,22 @@ def _open_member(path: StrPath, archive: zipfile.ZipFile) -> IO[bytes]:
         raise WikicastError(f"{path}: this archive has a password or a rare compression; unpack it") from None
 
 
+class _Bzip2(io.RawIOBase):
+    """indexed_bzip2 is several times as fast as bz2, but its errors have types that any code may raise."""
+
+    def __init__(self, stream: io.BufferedIOBase) -> None:
+        self._stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return self._stream.readinto(buffer)
+        except (RuntimeError, ValueError):
+            raise EOFError from None
+
+
 @contextmanager
 def _open_7z(path: StrPath) -> Iterator[IO[bytes]]:
     """py7zr can only push bytes, so a thread pushes them through a pipe."""
@@ -121,6 +138,11 @@ def open_binary(path: StrPath) -> Iterator[IO[bytes]]:
             if magic.startswith(_SEVEN_ZIP):
                 with _open_7z(path) as stream:
                     yield stream
+            elif _BZIP2.match(magic):
+                import indexed_bzip2
+
+                with indexed_bzip2.open(os.fspath(path), parallelization=1) as unpacked:
+                    yield io.BufferedReader(_Bzip2(unpacked))
             elif magic.startswith(_ZIP):
                 with zipfile.ZipFile(raw) as archive:
                     yield _open_member(path, archive)

@@ -31,6 +31,15 @@ def values(rows: Rows, column: str) -> pa.Array:
     return pc.if_else(pc.is_in(texts, pa.array(_UNKNOWN)), None, texts)
 
 
+def _as_written(rows: Rows, column: str, kind: pa.DataType) -> pa.Array | None:
+    """The quick way, for text that a program wrote."""
+    if (texts := rows[column]).type == pa.string():
+        with suppress(pa.ArrowInvalid):
+            texts[:100].cast(kind)  # failing is slow, so a few go first
+            return texts.cast(kind)
+    return None
+
+
 def _each(
     rows: Rows, column: str, texts: pa.Array, convert: Callable[[str], Any], kind: pa.DataType, problem: str
 ) -> pa.Array:
@@ -51,6 +60,8 @@ def _remedy(column: str) -> str:
 
 
 def flags(rows: Rows, column: str) -> pa.Array:
+    if (plain := _as_written(rows, column, pa.bool_())) is not None:
+        return plain
     if column not in rows or rows[column].type == pa.bool_():
         return rows[column].cast(pa.bool_())
     problem = f"is neither true nor false; {_remedy(column)}"
@@ -68,6 +79,8 @@ def _whole(text: str, bits: int = 64) -> int:
 
 
 def integers(rows: Rows, column: str, kind: pa.DataType) -> pa.Array:
+    if (plain := _as_written(rows, column, kind)) is not None:
+        return plain
     if column not in rows or pa.types.is_integer(rows[column].type):
         with suppress(pa.ArrowInvalid):
             return rows[column].cast(kind)

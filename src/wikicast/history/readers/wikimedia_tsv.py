@@ -44,8 +44,9 @@ _LAYOUTS = {
 }
 
 
-def _positions(at: _Layout) -> dict[str, int]:
+def field_positions(width: int) -> dict[str, int]:
     """Bots and namespaces are as they were at the time of the edit; names and titles are today's."""
+    at = _LAYOUTS[width]
     positions = {
         "site": 0,
         **{"entity": at.entity, "type": at.entity + 1, "time": at.entity + 2, "comment": at.entity + 3},
@@ -69,7 +70,7 @@ def _batches(path: StrPath) -> Iterator[Rows]:
             f"{path}, line 1: {width} fields, and the mediawiki_history layouts that this release knows have "
             f"{', '.join(map(str, _LAYOUTS))}; use an earlier snapshot, or upgrade wikicast"
         )
-    fields = {name: f"f{position}" for name, position in _positions(_LAYOUTS[width]).items()}
+    fields = {name: f"f{position}" for name, position in field_positions(width).items()}
     done, titles = 0, {name: name for name in fields}
     with open_binary(path) as stream:
         try:
@@ -147,4 +148,4 @@ def read_wikimedia_tsv(path: StrPath, part: Part, role: Role) -> None:
         part.notes.sites = sorted({*part.notes.sites, *rows["site"].drop_null().unique().to_pylist()})
         if role == "edits":
             part.add_edits(_edits(rows.where("entity", "revision")))
-        part.add_blocks(_blocks(rows.where("entity", "user").where("type", "alterblocks")))
+        part.add_blocks(_blocks(rows.where("type", "alterblocks").where("entity", "user")))

@@ -73,7 +73,7 @@ class SnapshotStore:
         """The stored copy of one of a snapshot's files."""
         target = self.folder / date / name
         if not target.is_file():
-            with FileLock(self.folder / date / "unfinished" / f"{name}.lock"):
+            with FileLock(self.folder / date / "locks" / f"{name}.lock"):
                 # Another run may have had the lock first.
                 if not target.is_file():
                     with visiting(self._access, self._resources) as mirror:
