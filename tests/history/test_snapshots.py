@@ -265,10 +265,14 @@ def test_the_workflow_reads_each_file_once_and_moves_on_only_at_a_refresh(mirror
     assert not jobs() and not mirror.requests
 
     wiki["refresh"] = "now"
+    last = max(path for path in mirror.files if "/2024-12/" in path)
+    mirror.cut[last] = 100
+    assert "it will go on from 100 bytes" in snakemake(tmp_path, config, "ingest", check=False).stdout
+    assert_holds(earlier)
+    mirror.cut.clear()
     assert "read_train" not in jobs()
     assert_holds(revisions)
     assert not list(tmp_path.glob("res*/**/*2024-11*"))
-    assert len(list(tmp_path.glob("results/forecast/wiki/parts/*"))) == 2
 
 
 def test_a_forecaster_takes_a_name(mirror, tmp_path, monkeypatch):

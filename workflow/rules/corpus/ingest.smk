@@ -24,7 +24,6 @@ rule read_train:
     """Read the documents to learn from; set aside those held out or without labels."""
     input:
         sources=train_sources,
-        exported=exported_files,
         vocabulary=vocabulary_if(reads_labels_anew, "reading/labels.json"),
         arff_labels=arff_labels,
     output:

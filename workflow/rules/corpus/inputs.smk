@@ -52,21 +52,16 @@ def own_train_files(wildcards):
     return list(map(str, TRAIN_PATHS[wildcards.corpus]))
 
 
-def exported_files(wildcards):
-    """Those that wikimedia:NAME stands for."""
-    if not (location := next(filter(wiki_of, CORPORA[wildcards.corpus].train), None)):
-        return []
-    snapshot = snapshot_of(CONTENT, location)
-    return snapshot_links(CONTENT, location, snapshot.date, snapshot.files)
-
-
 def train_sources(wildcards):
-    exported = exported_files(wildcards)
-    return (
-        list(map(str, train_paths(CORPORA[wildcards.corpus], exported)))
-        if exported
-        else own_train_files(wildcards)
-    )
+    corpus = CORPORA[wildcards.corpus]
+    if not (wiki := next(filter(None, map(wiki_of, corpus.train)), None)):
+        return own_train_files(wildcards)
+    snapshot = snapshot_of(CONTENT, wiki)
+    links = [
+        SNAPSHOT_FILE.format(dataset=CONTENT, wiki=wiki, date=snapshot.date, file=name)
+        for name in snapshot.files
+    ]
+    return list(map(str, train_paths(corpus, links)))
 
 
 def arff_labels(wildcards):

@@ -6,7 +6,7 @@ include: "sources.smk"
 
 
 wildcard_constraints:
-    part=r"[\w.-]+",
+    part=r"[\w.-]+(?:/[\d-]+/\w[\w.-]*)?",  # a source's key, and for a snapshot its date and a file
     shard=r"\d+-\w+",
 
 

@@ -4,8 +4,7 @@ from functools import cache
 
 from wikicast.history.settings import Access, ReadOptions, Selection
 from wikicast.history.sources import find_sources, is_api, may_be_git_url
-from wikicast.io.remote.addresses import HISTORY, file_name
-from wikicast.io.remote.snapshots import period_of
+from wikicast.io.remote.addresses import HISTORY, file_name, wiki_of
 
 PART = "<results>/forecast/{community}/parts/{part}"
 DOWNLOAD = "<results>/forecast/{community}/downloads/{part}/{file}"
@@ -19,9 +18,7 @@ def sources_of(community):
 
 
 def source_of(wildcards):
-    """A snapshot has a part for each period, named KEY.PERIOD, so a newer one replaces the old parts."""
-    sources = sources_of(wildcards.community)
-    return sources.get(wildcards.part) or sources[wildcards.part.rpartition(".")[0]]
+    return sources_of(wildcards.community)[wildcards.part.partition("/")[0]]
 
 
 def source_file(wildcards):
@@ -29,9 +26,8 @@ def source_file(wildcards):
     if source.kind == "url":
         return DOWNLOAD.format(**wildcards, file=file_name(source.location))
     if source.kind == "wikimedia":
-        snapshot = snapshot_of(HISTORY, source.location)
-        names = [name for name in snapshot.files if wildcards.part.endswith(f".{period_of(name)}")]
-        return snapshot_links(HISTORY, source.location, snapshot.date, names)[0]
+        _, date, file = wildcards.part.split("/")
+        return SNAPSHOT_FILE.format(dataset=HISTORY, wiki=wiki_of(source.location), date=date, file=file)
     return source.location if source.is_input else []
 
 
@@ -46,7 +42,8 @@ def access_of(wildcards, resources):
 
 def part_names(key, source):
     if source.kind == "wikimedia":
-        return [f"{key}.{period_of(name)}" for name in snapshot_of(HISTORY, source.location).files]
+        snapshot = snapshot_of(HISTORY, wiki_of(source.location))
+        return [f"{key}/{snapshot.date}/{file}" for file in snapshot.files]
     return [] if source.kind == "api" else [key]
 
 

@@ -1,6 +1,6 @@
 # Which files wikimedia:NAME stands for. All that name one wiki share its snapshot and its downloads.
 
-from wikicast.io.remote.addresses import CONTENT, HISTORY, WIKI_PATTERN, wiki_of
+from wikicast.io.remote.addresses import CONTENT, HISTORY, WIKI_PATTERN
 from wikicast.io.remote.snapshots import Snapshot
 from wikicast.io.remote.web import MOST_CONNECTIONS
 
@@ -25,12 +25,5 @@ def mirror_access_of(wildcards, resources):
     return max(entries, key=lambda entry: bool(entry.contact)).pick("mirror", "contact")
 
 
-def snapshot_of(dataset, location):
-    chosen = checkpoints.choose_snapshot.get(dataset=dataset, wiki=wiki_of(location))
-    return Snapshot.load(chosen.output.snapshot)
-
-
-def snapshot_links(dataset, location, date, names):
-    return [
-        SNAPSHOT_FILE.format(dataset=dataset, wiki=wiki_of(location), date=date, file=name) for name in names
-    ]
+def snapshot_of(dataset, wiki):
+    return Snapshot.load(checkpoints.choose_snapshot.get(dataset=dataset, wiki=wiki).output.snapshot)

@@ -5,13 +5,12 @@ from wikicast.corpus.ingest import read_train, summarise
 from wikicast.corpus.readers.source import Source
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
 from wikicast.corpus.vocabulary.concepts import Concepts
-from wikicast.io.remote.links import linked
 from wikicast.runtime.jobs import logged, never_import
 
 never_import("pandas")
 with logged(snakemake.log[0]):
     given, made, params = snakemake.input, snakemake.output, snakemake.params
-    first, *others = (Path(linked(path) if path in given.exported else path) for path in given.sources)
+    first, *others = map(Path, given.sources)
     source = Source(first, ReadSettings(**params.reading), labels="required")
     feedback = params.feedback and Feedback(params.feedback["path"], snakemake.wildcards.corpus)
     concepts = Concepts.load(given.vocabulary) if given.vocabulary else None

@@ -21,8 +21,8 @@ def linked(name: StrPath) -> str:
     return os.path.relpath(file.parent if is_clone else file)
 
 
-def drop_other_links(folder: StrPath, date: str) -> None:
-    """Those to the snapshots before a refresh."""
-    for other in Path(folder).glob("????-??*"):
-        if other.name != date:
-            shutil.rmtree(other)
+def drop_other_dates(folder: Path) -> None:
+    """Clear away the results that were made from other snapshots than the one that `folder` is named for."""
+    for other in folder.parent.glob("????-??*"):
+        if other != folder:
+            shutil.rmtree(other, ignore_errors=True)  # jobs do this side by side

@@ -34,7 +34,7 @@ def folder_on_mirror(dataset: Dataset, wiki: str, date: str) -> str:
     return f"other/{dataset}/" + (f"{date}/{wiki}/" if dataset == HISTORY else f"{wiki}/{date}/xml/bzip2/")
 
 
-def period_of(name: str) -> str:
+def _period(name: str) -> str:
     """What a file of mediawiki_history covers: all-time, 2024 or 2024-01."""
     return name.split(".")[2]
 
@@ -73,11 +73,11 @@ def _history_files(mirror: Mirror, wiki: str, date: str) -> dict[str, int | None
 
 def _check_periods(snapshot: Snapshot, earlier: Iterable[str]) -> None:
     """`earlier` are the files of the snapshot before, which this one restates."""
-    sizes = {period_of(name): size or 0 for name, size in snapshot.files.items()}
+    sizes = {_period(name): size or 0 for name, size in snapshot.files.items()}
     last = max(sizes)
     if last < snapshot.date[: len(last)]:
         raise _Unfinished(f"stops at {last}")
-    lacking = {period for period in map(period_of, earlier) if len(period) == len(last)} - sizes.keys()
+    lacking = {period for period in map(_period, earlier) if len(period) == len(last)} - sizes.keys()
     quiet = _QUIET_SHARE * max(sizes.values())
     lacking |= {
         _next_period(period)
@@ -92,7 +92,7 @@ def _history(mirror: Mirror, wiki: str, date: str, before: str | None) -> Snapsh
     if not (files := _history_files(mirror, wiki, date)):
         return None
     snapshot = Snapshot(date=date, files=_sized(mirror, folder_on_mirror(HISTORY, wiki, date), files))
-    if period_of(min(files)) != "all-time":
+    if _period(min(files)) != "all-time":
         _check_periods(snapshot, _history_files(mirror, wiki, before) if before else ())
     return snapshot
 
