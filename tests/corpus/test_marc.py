@@ -159,6 +159,11 @@ def test_harvests_and_lines(tmp_path):
     )
 
 
+def test_json_without_a_leader_is_still_marc(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps([own.as_dict() | {"leader": None} for own in PLAIN]))
+    assert read(tmp_path / "a.json") == read(write_records(tmp_path / "a.mrc", PLAIN))
+
+
 def test_a_document_that_merely_holds_a_record_is_not_marc(tmp_path):
     (tmp_path / "a.jsonl").write_text(json.dumps({"text": "T", "marc": BOOK.as_dict()}))
     assert format_of(Source(tmp_path / "a.jsonl")) == "jsonl"

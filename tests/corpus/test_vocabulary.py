@@ -148,6 +148,18 @@ def test_tables_with_and_without_a_header(file, name, content):
     assert Vocabulary(concepts).notations(concepts.ids) == ["", "07", ""]
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("id,", "Concept,,Relations,\nid,"), (",1,", ",1.0,")],
+    ids=["groups above the header", "gaps among numbers"],
+)
+def test_a_spreadsheets_habits_change_no_concept(file, before, after):
+    plain = "id,name,broader,deprecated\n1,Birds,,no\n2,Owls,1,no\n3,Night birds,1,yes\n"
+    expected = read_vocabulary(file("plain.csv", plain)).table.to_pylist()
+    assert expected[1]["broader"] == ["1"]
+    assert read_vocabulary(file("kept.csv", plain.replace(before, after))).table.to_pylist() == expected
+
+
 def test_a_table_may_hold_all_that_skos_does(file):
     content = (
         "id,label_de,label_en,altLabel@en,broader,related,type,deprecated,replaced by,description\n"

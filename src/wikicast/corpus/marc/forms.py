@@ -23,7 +23,7 @@ def is_marc(head: bytes) -> bool:
         signs = rb"<(\w+:)?(leader|controlfield|datafield)\b|" + NAMESPACE.encode()
         return b"<mediawiki" not in head and bool(re.search(signs, head))
     if head.startswith((b"[", b"{")):
-        opening = rb'[\s\[]*\{\s*("\w+"\s*:\s*"[^"]*"\s*,\s*)*"fields"\s*:\s*\[\s*\{\s*"\w{3}"'
+        opening = rb'[\s\[]*\{\s*("\w+"\s*:\s*("[^"]*"|null)\s*,\s*)*"fields"\s*:\s*\[\s*\{\s*"\w{3}"'
         return b'"subfields"' in head and bool(re.match(opening, head))
     return bool(re.search(rb"\d{24}\x1e", head))
 

@@ -1,7 +1,7 @@
 """A vocabulary as a table: Annif's TSV and CSV, and what people keep in a spreadsheet."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -113,7 +113,19 @@ def _columns(path: StrPath, encoding: str | None) -> tuple[list[_Column], bool]:
         done += len(rows)
     if separator:
         return [_Column("", column.cells) for column in columns.values() if any(column.cells)], False
-    return list(columns.values()), True
+    return _without_groups(list(columns.values())), True
+
+
+def _without_groups(columns: list[_Column]) -> list[_Column]:
+    """A row of groups' names, each over several columns, may stand above the header."""
+
+    def known(titles: Iterable[str]) -> int:
+        return sum(bool(_TITLE.fullmatch(plain_name(title))) for title in titles)
+
+    above, below = [own.title for own in columns], [str(own.cells[0]) for own in columns if own.cells]
+    if all(above) or known(below) <= max(known(above), 1):
+        return columns
+    return [_Column(title, own.cells[1:]) for title, own in zip(below, columns, strict=True)]
 
 
 def _wordiness(column: _Column) -> int:
@@ -196,11 +208,12 @@ def read_vocabulary_table(path: StrPath, encoding: str | None, labels: Collectio
     named = np.arange(len(said.numbers))
     # Other words without a name are a title, a note or a total.
     coded = np.array([said.number(id) for id in ids if _CODE.fullmatch(id)], int)
+    distinct = set(ids)
     for relation, pattern in _OTHER_TITLES.items():
         for column, language in _titled(others, [pattern]):
             for id, cell in zip(ids, column.cells, strict=True):
                 if id and cell:
-                    _note(said, relation, id, cell, language)
+                    _note(said, relation, id, cell, language, distinct)
     marked = said.links("deprecated")[:, 0], said.links("replaced_by")[:, 0]
     deprecated = np.concatenate([np.setdiff1d(coded, named), *marked])
     said.add_links("related", said.links("related")[:, ::-1])
@@ -212,7 +225,9 @@ def _where_nameless(column: _Column, better: list[tuple[_Column, str]]) -> _Colu
     return column._replace(cells=["" if any(names) else cell for cell, *names in rows])
 
 
-def _note(said: Statements, relation: str, id: str, cell: str | list[str], language: str) -> None:
+def _note(
+    said: Statements, relation: str, id: str, cell: str | list[str], language: str, ids: Collection[str]
+) -> None:
     if relation == "deprecated":
         if str(cell).lower() not in NO:
             said.link(relation, id, id)
@@ -225,4 +240,6 @@ def _note(said: Statements, relation: str, id: str, cell: str | list[str], langu
             if relation == "alternative":
                 said.text(id, ALTERNATIVE, item, language)
             else:
-                said.link(relation, id, item)
+                # pandas writes a column of whole numbers that has gaps as 7.0.
+                whole = item.removesuffix(".0")
+                said.link(relation, id, whole if item not in ids and whole in ids else item)
