@@ -1,8 +1,10 @@
-# A git repository: commits are edits, and authors are editors. First clone it, with its whole history:
-#   git clone https://github.com/tldr-pages/tldr resources/tldr
+# A git repository: commits are edits, and authors are editors. It is cloned once, into resources/.
+# The folder of a clone that you have already works too.
 communities:
   tldr:
-    history: resources/tldr
+    history: https://github.com/tldr-pages/tldr.git
+    # refresh: 2027-02-10  # any new value fetches the new commits
   tldr-german:
-    history: resources/tldr
+    history: https://github.com/tldr-pages/tldr.git
     pages: [pages.de/]  # only the commits that touch this folder
+    # refresh: 2027-02-10

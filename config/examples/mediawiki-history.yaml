@@ -1,6 +1,9 @@
-# Wikimedia's mediawiki_history dumps, which also hold blocks, bot flags and the edits to deleted pages.
-# Download one snapshot of one wiki from https://dumps.wikimedia.org/other/mediawiki_history/.
+# Parts of one Wikipedia, from Wikimedia's mediawiki_history. Communities that name one wiki share its download.
+# For files that you have already, give a glob instead: downloads/*.kowiki.*.tsv.bz2
 communities:
-  simplewiki:
-    history: resources/mediawiki_history/*.simplewiki.*.tsv.bz2
+  korean:
+    history: wikimedia:kowiki  # a file for each year, each read as its own job
+    # contact: YOUR E-MAIL ADDRESS  # Wikimedia asks every client for one
+  korean-articles:
+    history: wikimedia:kowiki
     namespaces: [0, 1]  # articles and their talk pages

@@ -1,10 +1,14 @@
-# Simple English Wikipedia from Wikimedia's dumps. Each file is downloaded once, into resources/.
-#   snakemake --cores 2 --configfile config/examples/simplewiki.yaml
+# Simple English Wikipedia by its name: a forecast from its history, and categories for its articles.
+# Each file is downloaded once, into resources/. The run says how much that is before it starts.
+#   wikicast run --cores 2 --configfile config/examples/simplewiki.yaml
 communities:
   simplewiki:
-    # Every revision without its text, which is all that a forecast needs.
-    history: https://dumps.wikimedia.org/simplewiki/latest/simplewiki-latest-stub-meta-history.xml.gz
-    blocks: https://dumps.wikimedia.org/simplewiki/latest/simplewiki-latest-pages-logging.xml.gz
+    history: wikimedia:simplewiki
     # contact: YOUR E-MAIL ADDRESS  # Wikimedia asks every client for one
-    # bots: bots.txt  # a dump has no bot flag; list the bots whose names don't give them away
-    # refresh: 2026-01-01  # any new value fetches the newer dump, if there is one
+    # refresh: 2027-02-10  # any new value moves on to the newest snapshot
+    # mirror: https://dumps.wikimedia.org  # or a mirror with the same folders
+corpora:
+  simplewiki:
+    train: wikimedia:simplewiki
+    fast: true
+    # contact: YOUR E-MAIL ADDRESS

@@ -1,4 +1,5 @@
-# A table with a row for each edit: CSV, TSV, JSON Lines, Parquet or xlsx.
+# A table with a row for each edit: CSV, TSV, JSON Lines, Parquet or xlsx, as a path or a URL.
+#   wikicast init edits.xlsx
 communities:
   mywiki:
     history: edits.xlsx

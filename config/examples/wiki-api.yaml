@@ -1,5 +1,6 @@
 # A live MediaWiki: its edits, block log and bot group. An interrupted scrape resumes.
 # Put in your wiki's address (Special:Version shows it) and your own contact.
+# For one of Wikimedia's wikis, wikimedia:NAME is far quicker: see simplewiki.yaml.
 communities:
   mywiki:
     history: https://wiki.example.org/w/api.php

@@ -1,4 +1,4 @@
-# A wiki's own dumps, in any number of parts and any compression. On the wiki's server:
+# A wiki's own dumps, as paths or URLs, in any number of parts and any compression. On the wiki's server:
 #   php maintenance/dumpBackup.php --full --stub --output=gzip:history.xml.gz
 #   php maintenance/dumpBackup.php --logs --output=gzip:logging.xml.gz
 communities:

@@ -32,7 +32,7 @@ def editors(url, refresh=None):
     return read(Path(), url, fetching={"refresh": refresh})["user"]
 
 
-@pytest.mark.parametrize("ending", [".git", "", "/", "#readme"])
+@pytest.mark.parametrize("ending", [".git", "", "/", "?tab=readme#top"])
 def test_a_url_is_cloned_once_and_follows_the_default_branch_on_a_refresh(origin, server, ending):
     url = f"{server.url}/project{ending}"
     assert editors(url) == ["Ann", "Bo"]

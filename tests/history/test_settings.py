@@ -57,7 +57,7 @@ def test_all_that_name_a_wiki_share_its_mirror():
         ("git://code.example/project", True, True),
         ("https://code.example/team/three.js", False, True),
         ("https://code.example/team/project.git/raw/edits.csv", False, False),
-        ("https://code.example/export?of=project.git", False, False),
+        ("https://code.example/export.csv?of=project.git", False, False),
         (API, False, False),
         ("clones/project.git", False, False),
     ],

@@ -57,8 +57,7 @@ def is_git_url(location: str) -> bool:
 
 def may_be_git_url(location: str) -> bool:
     """A browser shows a repository's address without .git. Only its server can tell that from a file's."""
-    is_open = is_url(location) and not urlsplit(location).query and not is_api(location)
-    return is_git_url(location) or (is_open and not has_data_ending(location))
+    return is_git_url(location) or (remote_kind(location) == "url" and not has_data_ending(location))
 
 
 def has_data_ending(location: str) -> bool:

@@ -57,13 +57,14 @@ def _git(url: str, repository: Path, *arguments: str) -> None:
     except FileNotFoundError:
         raise WikicastError(f"{url}: fetching a repository needs git; install it") from None
     if result.returncode:
-        lines = filter(None, result.stderr.decode(errors="replace").splitlines())
+        said = result.stderr.decode(errors="replace").splitlines()
+        lines = (line for line in said if line and not line.lower().startswith("warning"))
         raise GitFailure(url, re.sub(r"[\x00-\x1f]|^fatal: ", "", next(lines, "no reason given"))[:300])
 
 
 def _fetch(url: str, repository: Path) -> None:
     """Git moves the branch only when it has every commit."""
-    address = re.sub(r"(?i)^git\+|#.*", "", url)
+    address = re.sub(r"(?i)^git\+|[?#].*", "", url)
     options = ["--quiet", "--no-tags", "--no-recurse-submodules", "--update-shallow"]
     _git(url, repository, "fetch", *options, "--", address, f"+HEAD:refs/heads/{_BRANCH}")
 
