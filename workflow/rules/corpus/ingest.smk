@@ -44,7 +44,7 @@ rule read_train:
         runtime=scaled(10, 0.5),
     params:
         code=code_of("corpus/read_train", "corpus/readers/*.json"),
-        files=stamp_of(within(train_sources), arff_labels),
+        files=stamp_of(within(own_train_files), arff_labels),
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
         seed=lambda w: SEED if CORPORA[w.corpus].test_share else 0,

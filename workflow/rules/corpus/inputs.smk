@@ -6,6 +6,7 @@ from wikicast.corpus.feedback.store import watched_feedback
 from wikicast.corpus.files import files_in, train_paths
 from wikicast.corpus.settings import exclusion_file, mulan_labels
 from wikicast.corpus.vocabulary.editions import adds_names, reads_labels_anew
+from wikicast.io.remote.addresses import CONTENT, wiki_of
 
 TRAIN_PATHS = {name: or_stop(train_paths, corpus) for name, corpus in CORPORA.items()}
 
@@ -47,8 +48,20 @@ def vocabulary_if(has_news, record):
     return named
 
 
-def train_sources(wildcards):
+def own_train_files(wildcards):
     return list(map(str, TRAIN_PATHS[wildcards.corpus]))
+
+
+def train_sources(wildcards):
+    corpus = CORPORA[wildcards.corpus]
+    if not (wiki := next(filter(None, map(wiki_of, corpus.train)), None)):
+        return own_train_files(wildcards)
+    snapshot = snapshot_of(CONTENT, wiki)
+    links = [
+        SNAPSHOT_FILE.format(dataset=CONTENT, wiki=wiki, date=snapshot.date, file=name)
+        for name in snapshot.files
+    ]
+    return list(map(str, train_paths(corpus, links)))
 
 
 def arff_labels(wildcards):
