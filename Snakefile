@@ -13,6 +13,7 @@ configfile: ROOT / "config/config.yaml"
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/remote/wikimedia.smk"
 include: "workflow/rules/history/ingest.smk"
 include: "workflow/rules/history/combine.smk"
 include: "workflow/rules/forecast/inputs.smk"

@@ -1,4 +1,6 @@
+import gc
 import json
+import weakref
 
 import numpy as np
 import pytest
@@ -52,3 +54,13 @@ def test_objects_are_never_mapped(tmp_path):
     np.savez(tmp_path / "objects.npz", outline=np.frombuffer(outline, np.uint8))
     with pytest.raises(ValueError, match="Object arrays"):
         load(tmp_path / "objects.npz", mapped=True)
+
+
+def test_a_mapped_file_is_let_go_with_its_last_array(tmp_path):
+    storage.save(tmp_path / "file", {"own": [np.arange(9)]})
+    gc.disable()
+    try:
+        mapping = weakref.ref(storage.load(tmp_path / "file", mapped=True)["own"][0].base)
+        assert mapping() is None
+    finally:
+        gc.enable()

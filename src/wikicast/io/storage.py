@@ -4,6 +4,7 @@ import json
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import IO, Any, Self, TypeVar, dataclass_transform
 from zipfile import ZipFile, ZipInfo
 
@@ -73,6 +74,32 @@ def save(path: StrPath, content: Any) -> None:
         _write(archive, file, "outline", np.frombuffer(json.dumps(outline).encode(), np.uint8))
 
 
+def _built(node: Any, arrays: Any, memory: np.ndarray | None, path: StrPath) -> Any:
+    """Not a closure: one that calls itself would keep the file mapped until the collector next runs."""
+    built = partial(_built, arrays=arrays, memory=memory, path=path)
+    match node:
+        case list():
+            return [built(item) for item in node]
+        case {"offset": offset, "layout": [shape, dtype, order]} if memory is not None:
+            if np.dtype(dtype).hasobject:  # the file's bytes would be followed as pointers
+                raise ValueError(f"{path}: Object arrays are never loaded")
+            return np.ndarray(shape, dtype, memory, offset, order=order)
+        case {"array": name}:
+            return arrays[name]
+        case {"sparse": parts}:
+            from scipy.sparse import csr_array
+
+            values, columns, starts, *shape = built(parts)
+            matrix = csr_array((values, columns, starts), shape=tuple(shape))
+            matrix.check_format(full_check=True)
+            return matrix
+        case {"mapping": items}:
+            return {key: built(item) for key, item in items.items()}
+        case {"class": name, "fields": held}:
+            return _CLASSES[name](**{key: built(item) for key, item in held.items()})
+    return node
+
+
 def load(path: StrPath, *, mapped: bool = False) -> Any:
     """Read what `save` wrote; tuples come back as lists. Its classes' modules must have been imported.
 
@@ -80,31 +107,7 @@ def load(path: StrPath, *, mapped: bool = False) -> Any:
     """
     with np.load(path, allow_pickle=False) as arrays:
         memory = np.memmap(path, mode="r") if mapped else None
-
-        def built(node: Any) -> Any:
-            match node:
-                case list():
-                    return [built(item) for item in node]
-                case {"offset": offset, "layout": [shape, dtype, order]} if mapped:
-                    if np.dtype(dtype).hasobject:  # the file's bytes would be followed as pointers
-                        raise ValueError(f"{path}: Object arrays are never loaded")
-                    return np.ndarray(shape, dtype, memory, offset, order=order)
-                case {"array": name}:
-                    return arrays[name]
-                case {"sparse": parts}:
-                    from scipy.sparse import csr_array
-
-                    values, columns, starts, *shape = built(parts)
-                    matrix = csr_array((values, columns, starts), shape=tuple(shape))
-                    matrix.check_format(full_check=True)
-                    return matrix
-                case {"mapping": items}:
-                    return {key: built(item) for key, item in items.items()}
-                case {"class": name, "fields": held}:
-                    return _CLASSES[name](**{key: built(item) for key, item in held.items()})
-            return node
-
-        return built(json.loads(arrays["outline"].tobytes()))
+        return _built(json.loads(arrays["outline"].tobytes()), arrays, memory, path)
 
 
 class Mapped:

@@ -1,7 +1,6 @@
 # Sources -> parts, a job each.
 
 
-include: "../remote/wikimedia.smk"
 include: "sources.smk"
 
 
