@@ -57,10 +57,10 @@ def test_objects_are_never_mapped(tmp_path):
 
 
 def test_a_mapped_file_is_let_go_with_its_last_array(tmp_path):
-    storage.save(tmp_path / "file", {"own": [np.arange(9)]})
+    save(tmp_path / "file", {"own": [np.arange(9)]})
     gc.disable()
     try:
-        mapping = weakref.ref(storage.load(tmp_path / "file", mapped=True)["own"][0].base)
+        mapping = weakref.ref(load(tmp_path / "file", mapped=True)["own"][0].base)
         assert mapping() is None
     finally:
         gc.enable()
