@@ -1,6 +1,6 @@
 """The forecast's kernels beside their peers, on one core and a simulated community.
 
-python benchmarks/forecast_kernels.py [--trees 16] [--editors 56000]
+python benchmarks/forecast_kernels.py [--trees 200] [--editors 56000] [--lightgbm]
 """
 
 import argparse
@@ -18,11 +18,14 @@ from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 from wikicast import Forecaster
+from wikicast.forecast.features.census import some_of
 from wikicast.forecast.features.definition import COLUMNS, POSITION, PUBLISHED_COUNT
+from wikicast.forecast.features.encoding import bin_features, find_edges
 from wikicast.forecast.features.kernels import describe
+from wikicast.forecast.features.planning import SURVEY_ROWS
 from wikicast.forecast.features.samples import ACTIVE_DAYS, draw_samples, edits_in
 from wikicast.forecast.features.smooth_inputs import smooth_inputs
-from wikicast.forecast.features.stacking import like_with_like
+from wikicast.forecast.features.stacking import SORT_KEYS
 from wikicast.forecast.members import trees
 from wikicast.forecast.timeline.record import DAY
 from wikicast.history.ingest import ingest
@@ -60,21 +63,30 @@ def compare_features(folder, timeline):
     print(f"{len(edits):,} edits, 4 offsets: {ours:.2f} s, pandas {theirs:.2f} s, {theirs / ours:.1f}x")
 
 
-def compare_trees(forecaster, count):
+def compare_trees(forecaster, count, with_lightgbm):
     matrix, plan = forecaster.fit_.matrix, forecaster.settings.forecast
     columns = [POSITION[column] for column in matrix.encoder.columns]
     offsets = [draw_samples(forecaster.timeline_, lag, plan.horizon_days) for lag in plan.lags(0)]
-    order = like_with_like(list(map(smooth_inputs, offsets)))
+    order = np.lexsort(np.hstack([smooth_inputs(samples)[SORT_KEYS] for samples in offsets]))
     assert (np.concatenate([samples.future for samples in offsets])[order] == matrix.future).all()
-    raw = np.hstack([samples.features[columns] for samples in offsets]).T[order]
-    by_row, by_column = np.ascontiguousarray(raw), np.asfortranarray(raw)
-    # Binning is shared by all trees, so it is timed for neither LightGBM nor wikicast.
+    by_column = np.hstack([samples.features[columns] for samples in offsets]).take(order, 1)
+    by_row, rng = np.ascontiguousarray(by_column.T), np.random.default_rng(0)
+    survey = by_column.take(some_of(len(order), SURVEY_ROWS, rng), 1)
+    with timed("wikicast"):
+        bin_features(by_column, np.arange(len(columns)), np.array([*map(find_edges, survey)]))
+    binning = SECONDS["wikicast"]
     options = {"num_threads": 1, "verbose": -1, "feature_pre_filter": False, "force_col_wise": True}
-    shared = lightgbm.Dataset(by_row, matrix.target, params=options).construct()
+    if with_lightgbm:
+        with timed("LightGBM"):
+            shared = lightgbm.Dataset(by_row, matrix.target, params=options).construct()
     errors = defaultdict(list)
+    print(
+        f"{len(matrix):,} x {len(columns)} samples: binning ({binning:.2f} s), fit and out-of-bag prediction"
+    )
     for number in range(count):
         with timed("wikicast"):
-            _, held_out, drawn = trees.train(matrix, np.random.default_rng([0, number]))
+            tree, _, drawn = trees.train(matrix, np.random.default_rng([0, number]))
+            held_out = trees.hold_out(tree, matrix, np.random.default_rng([0, number]))
         bag, rest = np.flatnonzero(np.isnan(held_out)), np.flatnonzero(~np.isnan(held_out))
         forecasts = {"wikicast": held_out[rest]}
         with timed("scikit-learn"):
@@ -83,25 +95,29 @@ def compare_trees(forecaster, count):
                 min_samples_split=drawn["node_size"] + 1,
                 random_state=0,
             )
-            tree.fit(by_column.T[:, bag].T, matrix.target[bag])
+            tree.fit(by_column[:, bag].T, matrix.target[bag])
             forecasts["scikit-learn"] = tree.predict(by_row)[rest]
-        # LightGBM has no node size, so it grows as many leaves as scikit-learn did.
-        shape = {"num_leaves": max(2, min(tree.get_n_leaves(), 131_072)), "min_data_in_leaf": 1}
-        shape["feature_fraction_bynode"] = drawn["features_per_node"] / len(columns)
-        with timed("LightGBM"):
-            booster = lightgbm.train(options | shape | {"learning_rate": 1}, shared.subset(bag.tolist()), 1)
-            forecasts["LightGBM"] = booster.predict(by_row, num_threads=1)[rest]
+        if with_lightgbm:
+            # It has no node size, so it grows as many leaves as scikit-learn did.
+            shape = {"num_leaves": max(2, min(tree.get_n_leaves(), 131_072)), "min_data_in_leaf": 1}
+            shape["feature_fraction_bynode"] = drawn["features_per_node"] / len(columns)
+            with timed("LightGBM"):
+                booster = lightgbm.train(
+                    options | shape | {"learning_rate": 1}, shared.subset(bag.tolist()), 1
+                )
+                forecasts["LightGBM"] = booster.predict(by_row, num_threads=1)[rest]
         for name, forecast in forecasts.items():
             errors[name].append(np.sqrt(np.mean((forecast - matrix.target[rest]) ** 2)))
-    print(f"{count} trees on {len(matrix):,} x {len(columns)} samples, fit and out-of-bag prediction:")
-    for name, values in errors.items():
-        seconds, ratio = SECONDS[name], SECONDS[name] / SECONDS["wikicast"]
-        print(f"  {name:13} {seconds:7.2f} s {ratio:6.1f}x  mean RMSLE {np.mean(values):.4f}")
+            if number + 1 in (16, 64, count):
+                seconds, ratio = SECONDS[name], SECONDS[name] / SECONDS["wikicast"]
+                figures = f"{seconds:7.2f} s {ratio:6.1f}x  mean RMSLE {np.mean(errors[name]):.4f}"
+                print(f"{number + 1:5} trees, {name:13} {figures}", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trees", type=int, default=16)
+    parser.add_argument("--trees", type=int, default=200)
+    parser.add_argument("--lightgbm", action="store_true")
     parser.add_argument("--editors", type=int, default=56_000)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
@@ -112,7 +128,7 @@ def main():
         forecaster = Forecaster(method="herring", trees=1, max_samples=10**7).fit(edits, blocks=blocks)
         print("Simulated data; times are CPU seconds.")
         compare_features(folder, forecaster.timeline_)
-        compare_trees(forecaster, options.trees)
+        compare_trees(forecaster, options.trees, options.lightgbm)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeRegressor
 from support import ROOT
 
 from wikicast.forecast.features.definition import POSITION
-from wikicast.forecast.features.encoding import Encoder, Inputs, find_edges
+from wikicast.forecast.features.encoding import Encoder, Inputs, bin_features, find_edges
 from wikicast.forecast.features.samples import draw_samples
 from wikicast.forecast.members import boosters, smooth, trees
 from wikicast.forecast.members.base import FOLDS
@@ -57,6 +57,29 @@ def test_a_tree_that_sees_every_feature_is_scikit_learns(seed, columns, node_siz
     np.testing.assert_allclose(found[bag], peer.predict(bins.T[bag]), atol=1e-5)
     assert found.tolist() == [walk(tree, codes) for codes in bins.T]
     assert tree.is_sound(columns)
+
+
+@pytest.mark.parametrize("columns", [9, 10, 99])
+def test_cuts_that_peel_off_few_rows_give_scikit_learns_tree_at_any_depth(columns):
+    """Such nodes take their histograms from their ancestors, up to a depth that the longest chain passes."""
+    rng = np.random.default_rng(columns)
+    kind = rng.integers(3 * columns, size=9000)
+    bins = ((kind == np.arange(columns)[:, None]) ^ (np.arange(columns)[:, None] % 2)).astype(np.uint8)
+    target = np.append(rng.uniform(5, 30, columns), np.zeros(2 * columns))[kind] + rng.random(9000)
+    bag = draw_bag(9000, 6000, 0)
+    tree = trees.grow(bins, target.astype(np.float32), bag, trees.Recipe("strong", columns, 6000, 1, 0))
+    peer = DecisionTreeRegressor(random_state=0).fit(bins.T[bag], target[bag])
+    assert peer.get_depth() == columns
+    assert tree.feature[tree.feature != LEAF].tolist() == peer.tree_.feature[peer.tree_.feature >= 0].tolist()
+    np.testing.assert_allclose(tree.predict(inputs_of(bins)), peer.predict(bins.T), atol=1e-4)
+
+
+@given(st.lists(st.floats(width=32, allow_nan=False, allow_infinity=False), min_size=1), SEEDS)
+def test_any_values_fall_in_the_bins_of_a_binary_search(known, seed):
+    close = np.random.default_rng(seed).normal(7, 1e-4, 400)
+    values = np.concatenate([known, close]).astype(np.float32)
+    edges = find_edges(values[::2])
+    assert (bin_features(values[None], np.arange(1), edges[None]) == np.searchsorted(edges, values)).all()
 
 
 def test_prediction_across_blocks_of_rows():

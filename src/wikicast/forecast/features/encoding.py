@@ -68,6 +68,11 @@ def _bin(features: np.ndarray, positions: np.ndarray, edges: np.ndarray) -> np.n
     return bins
 
 
+def bin_features(features: np.ndarray, positions: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The bins of the features at `positions`, each of which has a row of `edges`."""
+    return _bin(*map(frozen, (features, positions, edges)))
+
+
 @storable("forecast.Encoder")
 class Encoder:
     columns: list[str]  # the features that varied in training
@@ -76,5 +81,5 @@ class Encoder:
 
     def encode(self, samples: Samples) -> Inputs:
         positions = np.array([POSITION[column] for column in self.columns], np.int64)
-        bins = _bin(frozen(samples.features), positions, frozen(self.edges))
+        bins = bin_features(samples.features, positions, self.edges)
         return with_prior(bins, smooth_inputs(samples), self.prior)
