@@ -57,9 +57,7 @@ def run(checkout, folder, method, editors, cores):
     columns = ["stage", "jobs", "seconds", "CPU seconds", "peak MB"]
     print(pd.DataFrame(stages(folder), columns=columns).round().to_string(index=False))
     print(f"{minutes:.1f} minutes on {cores} cores, {cpu_minutes:.1f} CPU minutes")
-    print(
-        f"results: {size_mb(results):,.0f} MB; the largest job's exact peak: {usage.ru_maxrss / 1024:,.0f} MB"
-    )
+    print(f"results: {size_mb(results):,.0f} MB; largest job: {usage.ru_maxrss / 1024:,.0f} MB")
     sys.stdout.flush()
     return minutes, cpu_minutes
 

@@ -28,6 +28,7 @@ from wikicast.forecast.timeline.shards import each_name
 from wikicast.forecast.train import train
 from wikicast.history import edit_table
 from wikicast.history.combine import combine
+from wikicast.history.database import Allowance
 from wikicast.history.edit_table import join_shards, sort_shard
 from wikicast.history.ingest import IngestOptions
 from wikicast.history.readers.read import read_source
@@ -59,7 +60,7 @@ def folder(request, tmp_path_factory):
     for part in parts:
         read_source(part.with_suffix(".parquet"), part, part.name, ReadOptions())
     combine(parts, folder / "whole", Selection())
-    combine(parts, folder / "split", Selection(), shards=count, threads=2)
+    combine(parts, folder / "split", Selection(), shards=count, allowance=Allowance(2, 500))
     for number in range(count):
         sort_shard(folder / "split", number, edits := folder / f"shards/{number:02}.parquet")
         cut_shard("", folder / "split", CUTOFF, edits).save(edits.with_suffix(".npz"))

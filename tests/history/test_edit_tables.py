@@ -4,6 +4,7 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from history import formats
@@ -12,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wikicast.errors import WikicastError
+from wikicast.history.ingest import ingest
 from wikicast.history.readers import read as readers
 from wikicast.history.readers.times import microseconds, parse_time
 from wikicast.history.settings import ReadOptions
@@ -328,3 +330,21 @@ def test_later_revisions_never_change_a_dumps_earlier_ones(tmp_path):
     earlier = formats.dump_xml([r for r in revisions if r["time"] < cutoff], 3)
     kept = [edit for edit in whole.edits if edit["timestamp"] < cutoff]
     assert read(tmp_path, write(tmp_path / "dump.xml", earlier)).edits == kept
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_only_a_pages_earliest_revision_without_a_parent_created_it(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    edits = pd.DataFrame(
+        {
+            "user": "Ann",
+            "timestamp": pd.Timestamp("2020-01-01", tz="UTC")
+            + pd.to_timedelta(rng.integers(4, size=200), "h"),
+            "page": rng.integers(1, 50, 200),
+            "revision_id": rng.permutation(200) + 1,
+            "parent_id": rng.integers(2, size=200),
+        }
+    ).sort_values(["timestamp", "revision_id"])
+    ingest(edits.sample(frac=1, random_state=seed), tmp_path)
+    expected = (edits["parent_id"] == 0) & ~edits["page"].duplicated()
+    assert pd.read_parquet(tmp_path / "edits.parquet")["is_new"].tolist() == expected.tolist()

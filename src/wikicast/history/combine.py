@@ -13,7 +13,16 @@ from wikicast.errors import WikicastError
 from wikicast.history.activity import DAYS, Activity
 from wikicast.history.authors import join_authors
 from wikicast.history.blocks import Event, intervals
-from wikicast.history.database import Database, each_row, first_row, open_database, store_view, view_parts
+from wikicast.history.database import (
+    USUAL,
+    Allowance,
+    Database,
+    each_row,
+    first_row,
+    open_database,
+    store_view,
+    view_parts,
+)
 from wikicast.history.edit_table import CARRIED, TIME, deal_edits, write_edits
 from wikicast.history.editors import BOT_EVIDENCE, EDITOR_REASON, WITH_ACCOUNTS, define_names, find_accounts
 from wikicast.history.name_lists import PAGE_TITLES, USER_TITLES
@@ -62,7 +71,20 @@ def _check_sources(db: Database, notes: Sequence[Notes]) -> None:
 def _complete(db: Database, has_comments: bool) -> None:
     """Make the view `complete`, with what only a page's earlier revisions, or another file, can tell."""
     query = "FROM once"
-    if first_row(db, "SELECT count(parent_id) FROM raw")[0]:
+    parents, sizes, unnumbered = first_row(
+        db, "SELECT count(parent_id), count(size), count(*) - count(revision_id) FROM raw"
+    )
+    if parents and not (sizes or unnumbered):
+        # The same as below, without sorting every row by its page.
+        place = f"coalesce(time, {2**62})::HUGEINT * (1::HUGEINT << 64) + revision_id"
+        db.execute(
+            f"""CREATE TABLE late AS SELECT revision_id AS late_id FROM once
+            JOIN (SELECT page, min({place}) AS first FROM once GROUP BY page) USING (page)
+            WHERE parent_id = 0 AND {place} > first"""
+        )
+        query = """SELECT once.* REPLACE (coalesce(is_new, parent_id = 0 AND late_id IS NULL) AS is_new)
+        FROM once LEFT JOIN late ON revision_id = late_id"""
+    elif parents:
         query = """SELECT * REPLACE (
             coalesce(is_new, parent_id = 0 AND (page IS NULL OR row_number() OVER earlier = 1)) AS is_new,
             coalesce(size_change, CASE WHEN parent_id IN (0, lag(revision_id) OVER earlier)
@@ -109,11 +131,12 @@ def _judge(db: Database, narrowing: str) -> None:
     store_view(
         db,
         "judged",
-        f"""SELECT editor, time, {", ".join(CARRIED)},
+        f"""SELECT * REPLACE (if(reason = 'bot', evidence, NULL) AS evidence) FROM (
+        SELECT editor, time, {", ".join(CARRIED)},
             coalesce(if(time IS NULL, 'no_time', if({is_dated}, NULL, 'impossible_time')),
                 left_out, {EDITOR_REASON}, {narrowing}) AS reason,
-            if(reason = 'bot', {BOT_EVIDENCE}, NULL) AS evidence
-        FROM complete edits {WITH_ACCOUNTS}""",
+            {BOT_EVIDENCE} AS evidence
+        FROM complete edits {WITH_ACCOUNTS})""",
     )
     store_view(
         db,
@@ -234,7 +257,7 @@ def combine(
     cutoff: datetime | None = None,
     *,
     shards: int = 1,
-    threads: int = 1,
+    allowance: Allowance = USUAL,
 ) -> Summary:
     """Write the history's files into `folder`. `cutoff` only keeps later commits from joining authors.
 
@@ -249,7 +272,7 @@ def combine(
 
     if not parts_of(*EDIT_KINDS):
         raise WikicastError(f"{sources}: these are only comments; list training.tsv under `history` too")
-    with open_database(folder, threads) as db:
+    with open_database(folder, allowance) as db:
         for view, kinds in {"written": EDIT_KINDS, "dumps": ("dump",), "comments": ("comments",)}.items():
             if parts_of(*kinds):
                 view_parts(db, view, parts_of(*kinds), EDITS)

@@ -6,28 +6,38 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 
-MEMORY_MB = 1200  # DuckDB passes it by up to a third
+_SHARE_OF_MEMORY = 0.48  # DuckDB passes its limit by up to a half
 _SPILL = ".partial-spill-"
 
 Database = duckdb.DuckDBPyConnection
 
 
+class Allowance(NamedTuple):
+    """What a job has been given."""
+
+    threads: int
+    memory_mb: int
+
+
+USUAL = Allowance(threads=1, memory_mb=2500)
+
+
 @contextmanager
-def open_database(folder: Path, threads: int = 1) -> Iterator[Database]:
+def open_database(folder: Path, allowance: Allowance = USUAL) -> Iterator[Database]:
     folder.mkdir(parents=True, exist_ok=True)
     for abandoned in folder.glob(f"{_SPILL}*"):
         shutil.rmtree(abandoned)
     with tempfile.TemporaryDirectory(prefix=_SPILL, dir=folder) as spill:
         config: dict[str, Any] = {
-            "threads": threads,
-            "memory_limit": f"{MEMORY_MB}MB",
+            "threads": allowance.threads,
+            "memory_limit": f"{round(_SHARE_OF_MEMORY * allowance.memory_mb)}MB",
             "temp_directory": spill,
             "preserve_insertion_order": False,
             "autoinstall_known_extensions": False,
@@ -38,6 +48,12 @@ def open_database(folder: Path, threads: int = 1) -> Iterator[Database]:
                 yield db
             except duckdb.IOException as error:
                 raise WikicastError(f"{folder}: {error}") from None
+            except duckdb.OutOfMemoryException as error:
+                said, more = str(error).splitlines()[0], 2 * allowance.memory_mb
+                raise WikicastError(
+                    f"{folder}: joining the sources ran out of memory or disk ({said}); make room, or run "
+                    f"with `--set-resources split_history:mem_mb={more} combine_history:mem_mb={more}`"
+                ) from None
 
 
 def view_files(db: Database, name: str, files: Iterable[Path], *, filename: bool = False) -> None:

@@ -1,4 +1,5 @@
 from wikicast.history.combine import combine
+from wikicast.history.database import Allowance
 from wikicast.history.settings import Selection, parse_moment
 from wikicast.io.files import atomic
 from wikicast.runtime.jobs import logged, never_import
@@ -7,4 +8,5 @@ never_import("pandas")
 with logged(snakemake.log[0]), atomic(snakemake.output.split) as folder:
     parts, params = snakemake.input.parts, snakemake.params
     selection, cutoff = Selection(**params.selection), params.cutoff and parse_moment(params.cutoff)
-    combine(parts, folder, selection, cutoff, shards=params.shards, threads=snakemake.threads)
+    allowance = Allowance(snakemake.threads, snakemake.resources.mem_mb)
+    combine(parts, folder, selection, cutoff, shards=params.shards, allowance=allowance)

@@ -49,7 +49,7 @@ def _add_entries(
     sign: int,
     histograms: np.ndarray,
 ) -> None:
-    """Add to the histograms of some `slots` of `features`. Four share a pass, so that cache misses overlap."""
+    """Add to the histograms of some `slots` of `features`. Four share a pass, and their cache misses."""
     unit, at, final = unit * sign, 0, np.uint64(len(entries) - 1)
     while len(slots) - at >= 3:
         a, b, c, d = slots[at], slots[at + 1], slots[at + 2], slots[min(at + 3, len(slots) - 1)]
@@ -155,7 +155,7 @@ def _fill_histograms(
 
 @subroutine
 def _best_cut(histogram: np.ndarray, total: int, count_bits: int) -> tuple[float, int, int]:
-    """The fall in squared error of the best cut, the last bin to its left, and their sum. Zero with no cut."""
+    """The best cut's fall in squared error, the last bin to its left, and their sum. Zero with no cut."""
     mask = (1 << count_bits) - 1
     count, mean = total & mask, (total >> count_bits) / (total & mask)
     best_gain, best_bin, best_left, left = 0.0, 0, 0, 0

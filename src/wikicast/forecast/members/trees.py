@@ -69,7 +69,7 @@ def hold_out(tree: BinnedForest, matrix: TrainingMatrix, rng: np.random.Generato
     drawn = draw_recipe(matrix.samples, len(matrix.bins), rng)
     if matrix.has_prior:
         held_out = tree.predict(matrix).astype(np.float16)
-    else:  # a forecast is a leaf's value, so the slow cast can be made on the leaves, which then hold its bits
+    else:  # a forecast is a leaf's value, so the slow cast is made on the leaves, which then hold its bits
         bits = tree.value.astype(np.float16).view(np.uint16).astype(np.float32)
         held_out = replace(tree, value=bits).predict(matrix).astype(np.uint16).view(np.float16)
     if matrix.method.trees_hold_out_editors:

@@ -19,6 +19,7 @@ from wikicast.io.streams import open_binary
 from wikicast.io.table_rows import Rows
 
 FIRST_LINE = re.compile(rb"[^\t\n]+\t([^\t\n]*\t)?(revision|user|page)\t[a-z_-]+\t(\d{4}-\d\d-\d\d |\t)")
+_ADDRESS = r"^[\dA-Fa-f]*[.:][\dA-Fa-f.:]+$"
 
 
 class _Layout(NamedTuple):
@@ -109,6 +110,9 @@ def _edits(rows: Rows) -> dict[str, Any]:
     left_out = pc.if_else(cells.flags(rows, "cross_wiki"), "imported", None)
     left_out = pc.coalesce(left_out, pc.if_else(cells.flags(rows, "temporary"), "temporary", None))
     user = pc.coalesce(rows["user"], rows["user_then"])
+    # No result tells addresses apart, and a large wiki has several for each account.
+    is_address = pc.and_(cells.flags(rows, "anonymous"), pc.match_substring_regex(user, _ADDRESS))
+    user = pc.if_else(is_address.fill_null(False), "0.0.0.0", user)
     return {
         "time": cells.times(rows, "time"),
         "user": pc.if_else(hidden, None, user),
