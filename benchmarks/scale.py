@@ -80,9 +80,7 @@ def main():
         ours = run(Path(__file__).resolve().parents[1], options.folder / method, *size)
         if options.beside:
             theirs = run(options.beside, options.folder / f"{method}-beside", *size)
-            print(
-                f"over the other's: {ours[0] / theirs[0]:.2f} of its time, {ours[1] / theirs[1]:.2f} of its CPU"
-            )
+            print(f"{ours[0] / theirs[0]:.2f} of the other's time, {ours[1] / theirs[1]:.2f} of its CPU")
 
 
 if __name__ == "__main__":

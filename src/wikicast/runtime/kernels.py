@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from functools import cache, wraps
 from pathlib import Path
+from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_FIRST_USE = Lock()  # threads must not set a kernel up twice
 _unregistered: list[Callable[..., Any]] = []
 
 
@@ -56,7 +58,9 @@ def kernel(function: Function) -> Function:
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        return _dispatcher(function)(*arguments)
+        with _FIRST_USE:
+            dispatcher = _dispatcher(function)
+        return dispatcher(*arguments)
 
     return cast(Function, call)
 

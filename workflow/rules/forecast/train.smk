@@ -2,6 +2,7 @@
 #
 # `{fit}` is empty for the forecast itself, and `backtest/DAYS/` for the same method run that many days earlier.
 
+from wikicast.forecast.methods import METHODS
 from wikicast.forecast.settings import OFFSET_DAYS
 from wikicast.history.settings import ReadOptions, Selection
 
@@ -129,6 +130,7 @@ rule solve_weights:
         "<logs>/solve_weights/{community}/{fit}model.tsv"
     conda:
         CONDA_ENV
+    threads: lambda w: 4 if METHODS[plan(w).method].weighs_each_tree else 1
     resources:
         mem_mb=scaled(1000, 3, of="matrix"),
         runtime=scaled(15, 0.003),

@@ -1,11 +1,14 @@
+from threadpoolctl import threadpool_limits
+
 from wikicast.forecast.combine.solve import solve_model
 from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.members.batches import load_pool
 from wikicast.forecast.timeline.shards import load_timeline
 from wikicast.runtime.jobs import logged
 
-with logged(snakemake.log[0]):
+with logged(snakemake.log[0]), threadpool_limits(1):
     files, params = snakemake.input, snakemake.params
     matrix, timeline = TrainingMatrix.load(files.matrix), load_timeline(files.timeline)
     pool = load_pool(files.batches, matrix, params.seed)
-    solve_model(matrix, pool, timeline, params.reading, **params.settings).save(snakemake.output.model)
+    model = solve_model(matrix, pool, timeline, params.reading, threads=snakemake.threads, **params.settings)
+    model.save(snakemake.output.model)

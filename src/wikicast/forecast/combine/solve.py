@@ -25,8 +25,10 @@ def solve_model(
     *,
     weights: str,
     shrinkage: float,
+    threads: int = 1,
 ) -> Model:
-    kept, solved = weigh(pool, matrix, solve=weights == "solved", shrinkage=shrinkage)
+    """`threads` share out whole steps, and so change no result. BLAS's own would."""
+    kept, solved = weigh(pool, matrix, solve=weights == "solved", shrinkage=shrinkage, threads=threads)
     held_out = mean_held_out((candidate.held_out() for candidate in kept), list(solved), len(matrix))
     prior = matrix.encoder.prior
     calibration = fit_calibration(

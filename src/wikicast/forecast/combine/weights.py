@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from wikicast.forecast.combine.moments import AS_FLOAT32, Mapper, error_moments
 from wikicast.forecast.combine.simplex import nearest_semidefinite, simplex_weights
 from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.features.smooth_inputs import NAMES
@@ -15,37 +17,10 @@ from wikicast.runtime.jobs import log, progress
 HALF_LIFE = 12  # offsets
 # Editors held out from the same dates flatter the trees, which fit what is passing. Any other kind has 1.
 USUAL_SHARES = {"prior": 0.3, "trees": 0.3, "boosters": 1.0, "smooth": 2.0}
-_MEMBERS_AT_ONCE, _ROWS_AT_ONCE = 50, 8192
-_AS_FLOAT32 = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)  # faster than a cast
+_MEMBERS_AT_ONCE = 50
 
 
-def error_moments(
-    held_out: Sequence[np.ndarray], target: np.ndarray, weight: np.ndarray | None = None
-) -> np.ndarray:
-    """The mean product of each pair's errors over the rows that both held out.
-
-    These are second moments: centring them would let a biased member go free.
-    """
-    sums, counts = np.zeros((2, len(held_out), len(held_out)))
-    for first in range(0, len(target), _ROWS_AT_ONCE):
-        block = slice(first, first + _ROWS_AT_ONCE)
-        errors = _AS_FLOAT32.take(np.array([values[block] for values in held_out]).view(np.uint16))
-        errors -= target[block]
-        known = errors == errors
-        # Clears the bits of each NaN, without the branch that makes np.where slow.
-        np.multiply(errors.view(np.uint32), known, out=errors.view(np.uint32))
-        present = known.astype(np.float32)
-        if weight is not None:
-            errors *= np.sqrt(weight[block])
-            present *= np.sqrt(weight[block])
-        sums += errors @ errors.T
-        counts += present @ present.T
-    moments = sums / np.maximum(counts, 1e-30)
-    # With no row in common, assume the worst: the same errors.
-    return np.where(counts > 0, moments, np.sqrt(np.outer(moments.diagonal(), moments.diagonal())))
-
-
-def sequential_weights(pool: Sequence[Candidate], target: np.ndarray) -> dict[int, float]:
+def sequential_weights(pool: Sequence[Candidate], target: np.ndarray, each: Mapper = map) -> dict[int, float]:
     """Herring's solve: add one member at a time, solve, and drop those of negligible weight for good."""
     weights: dict[int, float] = {}
     held_out: dict[int, np.ndarray] = {}
@@ -54,8 +29,8 @@ def sequential_weights(pool: Sequence[Candidate], target: np.ndarray) -> dict[in
         newcomers = range(first, min(first + _MEMBERS_AT_ONCE, count))
         place = {member: at for at, member in enumerate([*weights, *newcomers])}
         held_out = {member: held_out[member] for member in weights}
-        held_out |= {member: pool[member].held_out() for member in newcomers}
-        moments = error_moments(list(held_out.values()), target)
+        held_out |= zip(newcomers, each(lambda member: pool[member].held_out(), newcomers), strict=True)
+        moments = error_moments(list(held_out.values()), target, each=each)
         for newcomer in newcomers:
             members = [*weights, newcomer]
             places = [place[member] for member in members]
@@ -68,7 +43,7 @@ def mean_held_out(held_out: Iterable[np.ndarray], weights: Sequence[float], rows
     """For each row, the weighted mean of the members that held it out; NaN if none did."""
     total, weight_present = np.zeros((2, rows))
     for values, weight in zip(held_out, weights, strict=True):
-        values = _AS_FLOAT32.take(values.view(np.uint16))
+        values = AS_FLOAT32.take(values.view(np.uint16))
         total += weight * np.nan_to_num(values)
         weight_present += weight * (values == values)
     return total / np.where(weight_present > 0, weight_present, np.nan)
@@ -102,11 +77,12 @@ def _usual_weights(kinds: Sequence[str], corrected: bool) -> np.ndarray:
 
 
 def weigh(
-    pool: Sequence[Candidate], matrix: TrainingMatrix, *, solve: bool, shrinkage: float
+    pool: Sequence[Candidate], matrix: TrainingMatrix, *, solve: bool, shrinkage: float, threads: int = 1
 ) -> tuple[list[Candidate], np.ndarray]:
     """The members that have any weight, and their weights."""
     if matrix.method.weighs_each_tree and solve:
-        solved = sequential_weights(pool, matrix.target)
+        with ThreadPoolExecutor(threads) as workers:
+            solved = sequential_weights(pool, matrix.target, workers.map)
         candidates = [pool[number] for number in solved]
         weights = np.array(list(solved.values()))
     else:
