@@ -21,6 +21,8 @@ rule issue_forecast:
         track_record="<results>/forecast/{community}/track_record.json",
     log:
         "<logs>/issue_forecast/{community}.log",
+    benchmark:
+        "<logs>/issue_forecast/{community}.tsv"
     conda:
         CONDA_ENV
     resources:

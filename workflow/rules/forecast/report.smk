@@ -57,6 +57,8 @@ rule report_forecast:
         ),
     log:
         "<logs>/report_forecast/{community}.log",
+    benchmark:
+        "<logs>/report_forecast/{community}.tsv"
     conda:
         CONDA_ENV
     resources:

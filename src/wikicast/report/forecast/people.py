@@ -112,8 +112,10 @@ def whom_to_contact(findings: Findings) -> Section:
 def find_anyone(findings: Findings) -> Section:
     words, people = findings.words, findings.people
     # Whoever is on a list, then the busiest.
-    order = people.assign(is_listed=people["list"] != "").sort_values(
-        ["is_listed", "edits_last_year"], ascending=False, kind="stable"
+    order = (
+        people[["edits_last_year"]]
+        .assign(is_listed=people["list"] != "")
+        .sort_values(["is_listed", "edits_last_year"], ascending=False, kind="stable")
     )
     shown = described(people.loc[order.index[:MOST_FINDABLE].sort_values()], words)
     columns = [
