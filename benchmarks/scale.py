@@ -3,7 +3,7 @@
 python benchmarks/scale.py FOLDER [--editors 1000000] [--methods blend herring] [--beside OTHER_CHECKOUT]
 
 `blend` runs with the default settings, through its backtests to the report. `herring` runs at its published
-size, as far as the forecast. With `--beside`, another checkout then does the same, with the same libraries.
+size, as far as the forecast. With `--beside`, another checkout then does the same; it needs `make install`.
 """
 
 import argparse
@@ -20,6 +20,7 @@ import yaml
 from wikicast.history.simulate import write_simulated
 from wikicast.io.files import read_json, size_mb
 
+HERE = Path(__file__).resolve().parents[1]
 HERRING = {"method": "herring", "trees": 3000, "quitter_share": 0.5, "trees_per_job": 100}
 
 
@@ -40,7 +41,8 @@ def run(checkout, folder, method, editors, cores):
     settings = HERRING | {"max_samples": round(2.5 * editors)} if method == "herring" else {}
     config = {"communities": {"simulated": community}, "forecast": settings}
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
-    command = [sys.executable, "-m", "snakemake", "forecast" if method == "herring" else "all"]
+    python = sys.executable if checkout == HERE else checkout / ".venv/bin/python"
+    command = [python, "-m", "snakemake", "forecast" if method == "herring" else "all"]
     command += ["--cores", cores, "--snakefile", checkout / "Snakefile", "--configfile", "config.yaml"]
     start, environment = time.time(), os.environ | {"PYTHONPATH": str(checkout / "src")}
     with (folder / "terminal.log").open("w") as log:
@@ -77,7 +79,7 @@ def main():
             pool.submit(write_simulated, *files, options.editors).result()
     for method in options.methods:
         size = method, options.editors, options.cores
-        ours = run(Path(__file__).resolve().parents[1], options.folder / method, *size)
+        ours = run(HERE, options.folder / method, *size)
         if options.beside:
             theirs = run(options.beside, options.folder / f"{method}-beside", *size)
             print(f"{ours[0] / theirs[0]:.2f} of the other's time, {ours[1] / theirs[1]:.2f} of its CPU")

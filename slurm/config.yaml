@@ -1,9 +1,8 @@
 # snakemake --profile slurm. Each rule asks for its own memory and time, from the size of its input.
 executor: slurm
 jobs: 100
-# The most threads that one job may have: set it to the cores of a compute node. Without it, or with a smaller
-# --cores, threads shrink to the cores of the node that submits. A job's log starts with the threads it got.
-cores: 64
+# Give no --cores with this profile: it bounds every job's threads on the cluster too, and `all` means the cores of
+# the node that submits. Set `max-threads` only if a compute node has fewer than four. A job's log starts with its threads.
 local-cores: 2  # downloads and trivial rules run where Snakemake does
 retries: 2  # each asks for twice the memory and time
 latency-wait: 60  # for shared file systems

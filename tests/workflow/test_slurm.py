@@ -39,8 +39,11 @@ def test_a_sharded_run_with_the_profile_gives_the_local_unsharded_results(cluste
     jobs = subprocess.run(["scontrol", "show", "jobs", "--oneliner"], capture_output=True, text=True).stdout
     assert "rule_train_batch" in jobs and "rule_train_member_" in jobs
     assert "rule_encode_shard" in jobs
-    # The node has four cores, whatever the machine that submits has.
-    assert "threads: 4" in (fresh / "logs/split_history/wiki.log").read_text()
+    # A job asks for its threads whatever the submitting machine has, and logs those that the node really gave.
+    (split,) = (job for job in jobs.splitlines() if "rule_split_history" in job)
+    assert "NumCPUs=4 " in split
+    got = min(4, len(os.sched_getaffinity(0)))
+    assert f"threads: {got}\n" in (fresh / "logs/split_history/wiki.log").read_text()
     assert "rule_list_concepts" not in jobs
     assert len(set(re.findall(r"MinMemoryNode=(\w+)", jobs))) > 3 and "UNLIMITED" not in re.findall(
         r"TimeLimit=(\w+)", jobs

@@ -1,6 +1,6 @@
 """How many shards a history needs. The DAG is built from this, so it imports little."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from wikicast.history.sources import Source
@@ -10,13 +10,12 @@ MOST_UNSHARDED_ROWS, SHARD_ROWS = 2_000_000, 10_000_000
 _SMALL_BYTES = 32 * 2**20
 
 
-def is_small(sources: Iterable[Source]) -> bool:
+def is_small(sources: Collection[Source]) -> bool:
     """Whether they can be handled whole, which saves reading them before the jobs are known."""
-    local = [Path(own.location) if own.kind in ("file", "git", "unmatched") else None for own in sources]
-    return (
-        None not in local
-        and sum(path.stat().st_size for path in local if path and path.is_file()) <= _SMALL_BYTES
-    )
+    if any(source.kind not in ("file", "git", "unmatched") for source in sources):
+        return False
+    paths = (Path(source.location) for source in sources)
+    return sum(path.stat().st_size for path in paths if path.is_file()) <= _SMALL_BYTES
 
 
 def count_shards(parts: Iterable[StrPath]) -> int:
