@@ -39,7 +39,7 @@ def test_a_sharded_run_with_the_profile_gives_the_local_unsharded_results(cluste
     jobs = subprocess.run(["scontrol", "show", "jobs", "--oneliner"], capture_output=True, text=True).stdout
     assert "rule_train_batch" in jobs and "rule_train_member_" in jobs
     assert "rule_encode_shard" in jobs
-    # A job asks for its threads whatever the submitting machine has, and logs those that the node really gave.
+    # A job asks for its threads whatever the submitting machine has, and logs those that it really got.
     (split,) = (job for job in jobs.splitlines() if "rule_split_history" in job)
     assert "NumCPUs=4 " in split
     got = min(4, len(os.sched_getaffinity(0)))
