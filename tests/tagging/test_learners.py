@@ -208,12 +208,37 @@ def test_the_network_learns_from_a_sample_of_the_classes(monkeypatch):
     assert scorer.scores(matrix(np.eye(40))).argmax(axis=1).tolist() == list(range(40))
 
 
-def test_the_tree_is_a_gini_tree():
+@pytest.mark.parametrize("presorted", [False, True])
+def test_the_tree_is_a_gini_tree(presorted):
     random = np.random.default_rng(0)
     rows = random.random((400, 4))
     class_of = (rows[:, 0] + rows[:, 1] + random.random(400)).astype(int)
     # Uneven weights leave no tie between splits, which each tree would break at random.
     weights = 0.5 + random.random(400)
     expected = DecisionTreeClassifier(min_samples_leaf=30).fit(rows, class_of, weights).predict_proba(rows)
-    tree = fit_tree(task(rows, class_of)._replace(weights=weights), leaf=30)
+    tree = fit_tree(task(rows, class_of)._replace(weights=weights), leaf=30, presorted=presorted)
     np.testing.assert_allclose(tree.scores(matrix(rows)), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(("classes", "leaf", "depth"), [(2, 5, 3), (5, 20, 16), (30, 10, 16), (3, 400, 16)])
+def test_a_presorted_tree_equals_scikit_learns_on_sparse_rows_with_repeated_values(classes, leaf, depth):
+    random = np.random.default_rng(classes)
+    rows = random.integers(1, 9, (600, 12)) * (random.random((600, 12)) < np.linspace(0, 1, 12))
+    class_of = (rows[:, 5] + rows[:, 9] + random.integers(classes, size=600)) % classes
+    own = task(rows, class_of)._replace(weights=0.5 + random.random(600))
+    found, expected = (
+        fit_tree(own, leaf=leaf, depth=depth, presorted=presorted).scores(own.features)
+        for presorted in (True, False)
+    )
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("width", [1, 5, 16, 17, 64])
+@pytest.mark.parametrize("name", ["L2_SVM", "L1_SVM", "L1_LOGISTIC", "SGD"])
+def test_a_few_classes_learn_to_the_bit_what_they_learn_among_many(name, width):
+    counts, class_of, _ = problem(0, rows=210, words=30, classes=70)
+    many, learner = task(normalize(counts), class_of), getattr(linear, name)
+    usual = {parameter: span.usual for parameter, span in learner.ranges.items()}
+    # A bias is never dropped as negligible, and it follows from every step before.
+    found = learner.fit(many._replace(targets=many.targets[:, :width]), **usual).bias
+    np.testing.assert_array_equal(found, learner.fit(many, **usual).bias[:width])

@@ -10,10 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tagging_support import matrix
 
-from wikicast.tagging.learners import LEARNER_FILES
+from wikicast.tagging.learners import LEARNER_FILES, linear
 from wikicast.tagging.learners.base import Task, learner_named
+from wikicast.tagging.members.linear_chain import fit_linear_chain
 from wikicast.tagging.members.transformations import (
     CHAIN_VALUE,
+    distinct_sets,
     fit_classifier,
     label_groups,
     pruned_sets,
@@ -99,6 +101,21 @@ def test_rakel_averages_the_votes_of_small_powersets(kind, holders):
     np.testing.assert_allclose(scores(how), votes / holders)
 
 
+@pytest.mark.parametrize(("groups", "block"), [(None, 256), (3, 256), (None, 4)])
+@pytest.mark.parametrize(("logistic", "l1"), [(False, 0), (False, 0.3), (True, 0.3)])
+def test_a_linear_chain_learnt_at_once_equals_one_learnt_link_by_link(
+    logistic, l1, groups, block, monkeypatch
+):
+    monkeypatch.setattr(linear, "_BLOCK", block)
+    # A second block takes the rows in another order, and agrees only once both have converged.
+    epochs = 3 if block > 6 else 400
+    fit = partial(linear.fit_dual, logistic=logistic, cost=1, l1=l1, epochs=epochs, negligible=0)
+    how, task = Transformation("chain", groups=groups), Task(matrix(KNOWN), matrix(TRUTH), np.ones(70), 0)
+    found = fit_linear_chain(task, how, fit, 6).rank(matrix(NEW)).matrix(6).toarray()
+    np.testing.assert_allclose(found, scores(how, fit), atol=1e-5 if block > 6 else 1e-3)
+    assert abs(found - scores(Transformation("relevance"), fit)).max() > 0.005
+
+
 def standing_for(labels, seen, prune, subsets):
     if seen[labels] > prune:
         return [labels]
@@ -114,9 +131,11 @@ label_sets = st.sets(st.integers(0, 4)).map(lambda labels: tuple(sorted(labels))
 @given(st.lists(label_sets, max_size=60), st.integers(0, 3), st.integers(0, 3))
 def test_pruned_sets_come_back_as_their_largest_then_commonest_subsets(sets, prune, subsets):
     sets += [(0,)] * 4
-    kept, standing = pruned_sets(sets, prune, subsets)
+    seen, set_of = distinct_sets(matrix(np.array([np.isin(range(5), labels) for labels in sets])))
+    assert seen == Counter(sets)
+    kept, standing = pruned_sets(seen, prune, subsets)
     expected = [standing_for(labels, Counter(sets), prune, subsets) for labels in sets]
-    assert [[kept[number] for number in numbers] for numbers in standing] == expected
+    assert [[kept[number] for number in standing[at]] for at in set_of] == expected
 
 
 def test_pruned_sets_learn_from_the_documents_that_came_back():

@@ -24,6 +24,7 @@ from wikicast.tagging.evaluate.ranking import DEPTH
 from wikicast.tagging.explain import Examples, driving_words
 from wikicast.tagging.learners import bayes, mixture, network, sentences, towers, tree  # noqa: F401
 from wikicast.tagging.matrices import Matrix, lengths_of
+from wikicast.tagging.members import linear_chain  # noqa: F401
 from wikicast.tagging.members.member import Member
 from wikicast.tagging.offer import Cut, Offer
 from wikicast.tagging.outputs import Tagged

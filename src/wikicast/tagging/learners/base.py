@@ -34,6 +34,7 @@ class Task(NamedTuple):
     seed: int
     # For a learner that asks: each class's name, in grams or as a sentence vector. Further labels may follow.
     names: Matrix | Directions | None = None
+    limits: np.ndarray | None = None  # each class may use only the features before its limit
 
 
 class Scorer(Protocol):
@@ -67,6 +68,7 @@ class Learner(NamedTuple):
     unit: bool = True  # whether its rows are scaled to length 1
     ranks: bool = False  # whether it makes a Ranker instead, which suits any number of classes
     named: bool = False  # whether it asks for `Task.names`
+    limited: bool = False  # whether it makes a `Linear` that keeps to `Task.limits`
 
 
 def learner_named(name: str) -> Learner:

@@ -12,7 +12,7 @@ import numpy as np
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import frozen, kernel
 from wikicast.tagging.learners.base import Learner, Range, Task, profiles_of
-from wikicast.tagging.learners.kernels import INTERCEPT, dual_epoch
+from wikicast.tagging.learners.kernels import INTERCEPT, dual_epoch, squared_norms
 from wikicast.tagging.matrices import (
     Matrix,
     Rows,
@@ -229,8 +229,9 @@ def fit_label_tree(
         costs = (cost * task.weights[rows]).astype(np.float32), boosts.astype(np.float32)
         duals, table = (np.zeros((height, len(groups)), np.float32) for height in (len(rows), len(known) + 1))
         data = rows_of(features), rows_of(targets[rows])
+        norms, limits = squared_norms(data[0], len(known)), np.full(len(groups), len(known))
         for _ in range(epochs):
-            dual_epoch(*data, random.permutation(len(rows)), *costs, False, 0.0, duals, table)
+            dual_epoch(*data, random.permutation(len(rows)), norms, *costs, False, 0.0, duals, table, limits)
         step = max(table.max(), -table.min(), negligible) / _LEVELS
         lengths, columns, weights = _heavy_weights(table[:-1], np.float32(negligible), np.float32(step))
         held = known[lengths > 0].astype(np.uint32), starts_of(lengths[lengths > 0]).astype(np.uint32)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from wikicast.tagging.learners.base import Learner, Linear, Range, Task
-from wikicast.tagging.learners.kernels import INTERCEPT, dual_epoch, sgd_epoch, sparse_rows
+from wikicast.tagging.learners.kernels import INTERCEPT, dual_epoch, sgd_epoch, sparse_rows, squared_norms
 from wikicast.tagging.matrices import column_counts, from_rows, lengths_of, packed, rows_of
 
 # Classes are learnt in blocks, so that memory does not grow with their number.
@@ -27,7 +27,7 @@ def _thinned(task: Task, random: np.random.Generator) -> Task:
     weights[others] *= len(others) / _OTHER_ROWS
     weights[random.choice(others, len(others) - _OTHER_ROWS, replace=False)] = 0
     rows = np.flatnonzero(weights)
-    return Task(task.features[rows], task.targets[rows], weights[rows], task.seed)
+    return task._replace(features=task.features[rows], targets=task.targets[rows], weights=weights[rows])
 
 
 def _fit_blocks(
@@ -38,7 +38,10 @@ def _fit_blocks(
     count = -(-classes // int(np.clip(_TABLE_CELLS // (features + 1), 8, _BLOCK)))
     weights, biases = [], []
     for block in np.array_split(np.arange(classes), count):
-        part = task if count == 1 else _thinned(task._replace(targets=task.targets[:, block]), random)
+        part = task
+        if count > 1:
+            limits = None if task.limits is None else task.limits[block]
+            part = _thinned(task._replace(targets=task.targets[:, block], limits=limits), random)
         table = np.zeros((features + 1, len(block)), np.float32)
         train(part, table, random)
         starts, columns, values = sparse_rows(table[:-1], float(shrink), float(negligible))
@@ -69,8 +72,12 @@ def fit_dual(
         duals = np.zeros(part.targets.shape, np.float32)
         data = rows_of(part.features), rows_of(part.targets)
         costs = (cost * part.weights).astype(np.float32), boosts.astype(np.float32)
+        limits = np.full(table.shape[1], len(table) - 1) if part.limits is None else part.limits
+        norms = squared_norms(data[0], limits.min())
         for _ in range(epochs):
-            dual_epoch(*data, random.permutation(count), *costs, logistic, float(l1), duals, table)
+            dual_epoch(
+                *data, random.permutation(count), norms, *costs, logistic, float(l1), duals, table, limits
+            )
 
     return _fit_blocks(task, train, l1, negligible, sharpness)
 
@@ -92,12 +99,13 @@ def fit_sgd(task: Task, *, rate: float, sharpness: float, epochs: int = 5) -> Li
 _MARGIN = {"sharpness": Range(2, 4, 12, log=True)}
 _ODDS = {"sharpness": Range(0.5, 1, 2, log=True)}
 _L1 = {"l1": Range(0.1, 0.4, 2, log=True)}
-L2_SVM = Learner(partial(fit_dual, logistic=False), {"cost": Range(0.05, 0.4, 3, log=True), **_MARGIN})
-L1_SVM = Learner(
+_Dual = partial(Learner, limited=True)
+L2_SVM = _Dual(partial(fit_dual, logistic=False), {"cost": Range(0.05, 0.4, 3, log=True), **_MARGIN})
+L1_SVM = _Dual(
     partial(fit_dual, logistic=False, epochs=8), {"cost": Range(0.1, 0.7, 4, log=True), **_L1, **_MARGIN}
 )
-L2_LOGISTIC = Learner(partial(fit_dual, logistic=True), {"cost": Range(0.5, 6, 40, log=True), **_ODDS})
-L1_LOGISTIC = Learner(
+L2_LOGISTIC = _Dual(partial(fit_dual, logistic=True), {"cost": Range(0.5, 6, 40, log=True), **_ODDS})
+L1_LOGISTIC = _Dual(
     partial(fit_dual, logistic=True, epochs=8), {"cost": Range(1, 8, 40, log=True), **_L1, **_ODDS}
 )
 SGD = Learner(fit_sgd, {"rate": Range(0.05, 0.3, 1, log=True), **_MARGIN})

@@ -5,6 +5,7 @@ import numpy as np
 from wikicast.io.storage import storable
 from wikicast.stats.forest import Forest
 from wikicast.tagging.learners.base import Learner, Link, Range, Task
+from wikicast.tagging.learners.presorted import grow
 from wikicast.tagging.matrices import (
     Matrix,
     chunks,
@@ -37,17 +38,26 @@ def _leaves(splits: Forest, features: Matrix) -> np.ndarray:
     return np.concatenate([splits.leaves(padded[rows].toarray()) for rows in chunks(*padded.shape)])
 
 
-def fit_tree(task: Task, *, leaf: float, depth: int = 16) -> Tree:
+def _grow_by_nodes(task: Task, features: Matrix, outputs: np.ndarray, leaf: int, depth: int) -> Forest:
     from sklearn.tree import DecisionTreeRegressor
 
+    grower = DecisionTreeRegressor(min_samples_leaf=leaf, max_depth=depth, random_state=task.seed)
+    padded = from_rows(features.indptr, features.indices, features.data, features.shape[1] + 1)
+    return Forest.from_scikit_learn([grower.fit(padded.tocsc(), outputs, task.weights)])
+
+
+def fit_tree(task: Task, *, leaf: float, depth: int = 16, presorted: bool = False) -> Tree:
+    """`presorted` is faster, and of equally good splits takes the first instead of a random one."""
     count, classes = task.targets.shape
     columns = np.sort(np.argsort(-column_counts(task.features), kind="stable")[:_FEATURES])
     features = task.features[:, columns]
     random = np.random.default_rng(task.seed)
     projection = np.eye(classes) if classes <= _OUTPUTS else random.normal(size=(classes, _OUTPUTS))
-    grower = DecisionTreeRegressor(min_samples_leaf=round(leaf), max_depth=depth, random_state=task.seed)
-    padded = from_rows(features.indptr, features.indices, features.data, len(columns) + 1)
-    splits = Forest.from_scikit_learn([grower.fit(padded.tocsc(), task.targets @ projection, task.weights)])
+    outputs = task.targets @ projection
+    if presorted:
+        splits = grow(features, outputs, task.weights, round(leaf), depth)
+    else:
+        splits = _grow_by_nodes(task, features, outputs, round(leaf), depth)
     held = transposed(
         from_rows(np.arange(count + 1), _leaves(splits, features), task.weights, len(splits.values))
     )

@@ -1,5 +1,6 @@
 """One member of the ensemble: a recipe, trained on a view."""
 
+import time
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from wikicast.tagging.directions import Directions
 from wikicast.tagging.evaluate.metrics import document_f1
 from wikicast.tagging.learners.base import Range, Ranker, Task, learner_named
 from wikicast.tagging.matrices import Matrix, column_counts
+from wikicast.tagging.members.linear_chain import fit_linear_chain
 from wikicast.tagging.members.search import gaussian_search, parameters_at
 from wikicast.tagging.members.segments import Segments
 from wikicast.tagging.members.transformations import Classifier, fit_classifier
@@ -90,6 +92,8 @@ class _Trainer:
         places = self.segments.places
         if self.learner.ranks:
             return Ranking(fit(task), places)
+        if self.learner.limited and self.recipe.transformation.kind == "chain":
+            return fit_linear_chain(task, self.recipe.transformation, fit, places)
         return fit_classifier(task, self.recipe.transformation, fit, self.learner.generative, places)
 
     def parameters(self, counts: Matrix) -> dict[str, float]:
@@ -97,7 +101,7 @@ class _Trainer:
         if self.recipe.search:
             return self.searched(counts, *self.recipe.search)
         if self.recipe.drawn:
-            return parameters_at(ranges, self.random.random(len(ranges)))
+            return parameters_at(ranges, self.random.random(len(ranges))) | dict(self.recipe.parameters)
         return {name: span.usual for name, span in ranges.items()} | dict(self.recipe.parameters)
 
     def searched(self, counts: Matrix, iterations: int, batch: int, most: int | None) -> dict[str, float]:
@@ -118,7 +122,10 @@ class _Trainer:
             log.info("development mean F1 %.4f with %s", mean, parameters)
             return mean
 
-        return gaussian_search(score, {**self.learner.ranges, **_WEIGHTING}, iterations, batch, self.random)
+        start = time.process_time()
+        best = gaussian_search(score, {**self.learner.ranges, **_WEIGHTING}, iterations, batch, self.random)
+        log.info("the search took %.1f CPU-seconds", time.process_time() - start)
+        return best
 
 
 def train_member(
@@ -128,6 +135,7 @@ def train_member(
     trainer = _Trainer(recipe, segments, names)
     parameters = trainer.parameters(counts)
     log.info("%s: %s", recipe.description, parameters)
+    start = time.process_time()
     weighting = trainer.weighting(counts, parameters)
     features = _weighted(counts, weighting)
 
@@ -143,6 +151,7 @@ def train_member(
     partial_view = recipe.drawn or recipe.subset or len(rows) > (recipe.max_documents or len(rows))
     if segments.refit and not partial_view:
         classifier = trained(np.arange(counts.shape[0]))
+    log.info("training took %.1f CPU-seconds", time.process_time() - start)
     member = Member(recipe.view, weighting, classifier)
     heldout = Ranked.joined(parts)[segments.file_order]
     return member, Audition(recipe.name, recipe.description, heldout, array_bytes(member))

@@ -116,6 +116,10 @@ def stack_pool(settings: "TaggingSettings", seed: int) -> Iterator[Recipe]:
 
 def published_pool(settings: "TaggingSettings", seed: int) -> Iterator[Recipe]:
     yield from (_searched(row, settings) for row in _SEARCHED)
-    drawn, variants = _drawn(settings, seed), _variants(settings)
+    drawn = (
+        recipe._replace(parameters={"presorted": True}) if recipe.learner == "tree" else recipe
+        for recipe in _drawn(settings, seed)
+    )
+    variants = _variants(settings)
     while True:
         yield from chain(islice(variants, 3), islice(drawn, 6), islice(variants, 3))

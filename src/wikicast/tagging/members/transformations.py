@@ -1,7 +1,7 @@
 """Problem transformations: each cuts the labels into groups, and gives each group to a learner."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +9,15 @@ from scipy import sparse
 
 from wikicast.io.storage import storable
 from wikicast.tagging.learners.base import Scorer, Task, probabilities
-from wikicast.tagging.matrices import Matrix, chunks, dense_product, from_rows, starts_of
+from wikicast.tagging.matrices import (
+    Matrix,
+    chunks,
+    dense_product,
+    from_rows,
+    lengths_of,
+    row_numbers,
+    starts_of,
+)
 from wikicast.tagging.members.segments import PLACES
 from wikicast.tagging.plan import Transformation
 from wikicast.tagging.ranked import Ranked
@@ -65,11 +73,11 @@ class Classifier:
             totals[part.labels] += scores.T
             holders[part.labels] += 1
             if self.chained:
-                features = _extended(features, Matrix(scores > 0.5))
+                features = extended(features, Matrix(scores > 0.5))
         return totals.T / holders
 
 
-def _extended(features: Matrix, labels: Matrix) -> Matrix:
+def extended(features: Matrix, labels: Matrix) -> Matrix:
     return sparse.hstack([features, labels.astype(np.float32) * np.float32(CHAIN_VALUE)], format="csr")
 
 
@@ -78,11 +86,20 @@ def label_sets(labels: Matrix) -> list[LabelSet]:
     return [tuple(columns[first:end]) for first, end in pairwise(labels.indptr.tolist())]
 
 
+def distinct_sets(labels: Matrix) -> tuple[dict[LabelSet, int], np.ndarray]:
+    """How often each set occurs, and the place of each document's set among them."""
+    # In a small group of labels most documents have none, and those need no tuple.
+    filled = np.flatnonzero(lengths_of(labels))
+    places: dict[LabelSet, int] = {(): 0} if len(filled) < labels.shape[0] else {}
+    set_of = np.zeros(labels.shape[0], np.int64)
+    set_of[filled] = [places.setdefault(own, len(places)) for own in label_sets(labels[filled])]
+    return dict(zip(places, np.bincount(set_of).tolist(), strict=True)), set_of
+
+
 def pruned_sets(
-    sets: Sequence[LabelSet], prune: int, subsets: int, max_sets: int | None = None
+    seen: Mapping[LabelSet, int], prune: int, subsets: int, max_sets: int | None = None
 ) -> tuple[list[LabelSet], list[list[int]]]:
-    """The sets that survive, commonest first, and the numbers of those that stand for each document."""
-    seen = Counter(sets)
+    """The sets that survive, commonest first, and the numbers of those that stand for each set seen."""
     common = sorted(seen, key=lambda labels: (-seen[labels], labels))
     kept = ([labels for labels in common if seen[labels] > prune] or common)[:max_sets]
     standing = {labels: [number] for number, labels in enumerate(kept)}
@@ -96,7 +113,7 @@ def pruned_sets(
             number for first in labels for number in starting_with[first] if whole.issuperset(kept[number])
         ]
         standing[labels] = sorted(inside, key=lambda number: (-len(kept[number]), number))[:subsets]
-    return kept, [standing[labels] for labels in sets]
+    return kept, [standing[labels] for labels in seen]
 
 
 def _ones(rows: Sequence[Sequence[int]], width: int) -> Matrix:
@@ -106,11 +123,13 @@ def _ones(rows: Sequence[Sequence[int]], width: int) -> Matrix:
 
 def _powerset_task(task: Task, how: Transformation) -> tuple[Task, Matrix]:
     prune, max_sets = (0, None) if how.kind == "powerset" else (how.prune, how.max_sets)
-    kept, standing = pruned_sets(label_sets(task.targets), prune, how.subsets, max_sets)
-    rows = np.repeat(np.arange(len(standing)), [len(numbers) for numbers in standing])
-    targets = _ones([[number] for numbers in standing for number in numbers], len(kept))
-    sets = _ones(kept, task.targets.shape[1])
-    return Task(task.features[rows], targets, task.weights[rows], task.seed), sets
+    seen, set_of = distinct_sets(task.targets)
+    kept, standing = pruned_sets(seen, prune, how.subsets, max_sets)
+    classes = _ones(standing, len(kept))[set_of]
+    rows = row_numbers(classes)
+    targets = from_rows(np.arange(len(rows) + 1), classes.indices, classes.data, len(kept))
+    features = task.features if (lengths_of(classes) == 1).all() else task.features[rows]
+    return Task(features, targets, task.weights[rows], task.seed), _ones(kept, task.targets.shape[1])
 
 
 def label_groups(how: Transformation, count: int, generative: bool, seed: int) -> list[np.ndarray]:
@@ -142,5 +161,5 @@ def fit_classifier(
         learnt, sets = (own, None) if by_label else _powerset_task(own, how)
         parts.append(Part(labels, sets, fit(learnt)))
         if chained:
-            features = _extended(features, own.targets)
+            features = extended(features, own.targets)
     return Classifier(parts, task.targets.shape[1], chained, how.mixed, places)
