@@ -7,6 +7,7 @@ from scipy import sparse
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel
+from wikicast.tagging.instructions import prefetch
 from wikicast.tagging.matrices import Matrix, Rows, chunks, column_counts, row_numbers, row_sums, rows_of
 from wikicast.tagging.ranked import Ranked
 
@@ -69,8 +70,9 @@ def sample_topics(
     np.add.at(table, (word_of, topic_of), 1)
     starts = np.flatnonzero(np.diff(owners, prepend=-1, append=-1))
     totals = table.sum(axis=0, dtype=np.float64)
+    word_of = word_of.astype(np.int32)
     for _ in range(sweeps):
-        _sweep(starts, word_of.astype(np.int32), topic_of, random.random(len(owners)), table, totals)
+        _sweep(starts, word_of, topic_of, random.random(len(owners)), table, totals)
     return table
 
 
@@ -87,7 +89,7 @@ def _sweep(
     alpha, smoothing, beta = ALPHA_SUM / topics, BETA * len(table), np.float32(BETA)
     in_document, factors = np.empty(topics), np.empty(topics, np.float32)
     groups = (topics + _LANES - 1) // _LANES
-    odds, sums = np.zeros(groups * _LANES, np.float32), np.empty(groups, np.float32)
+    odds, below = np.zeros(groups * _LANES, np.float32), np.zeros(groups + 1)
     for document in range(len(starts) - 1):
         in_document[:] = alpha
         for token in range(starts[document], starts[document + 1]):
@@ -96,11 +98,14 @@ def _sweep(
             factors[k] = in_document[k] / (totals[k] + smoothing)
         for token in range(starts[document], starts[document + 1]):
             word, topic = word_of[token], topic_of[token]
+            soon = word_of[min(token + 3, len(word_of) - 1)] * topics
+            for at in range(soon, soon + topics, _LANES):
+                prefetch(table, at)
             for change in (-1, 1):
                 if change > 0:
                     for k in range(topics):
                         odds[k] = factors[k] * (table[word, k] + beta)
-                    topic = topic_of[token] = min(_pick(odds, sums, draws[token]), topics - 1)
+                    topic = topic_of[token] = min(_pick(odds, below, draws[token]), topics - 1)
                 table[word, topic] += change
                 totals[topic] += change
                 in_document[topic] += change
@@ -108,24 +113,22 @@ def _sweep(
 
 
 @numba.njit(fastmath={"reassoc"})
-def _pick(odds: np.ndarray, sums: np.ndarray, draw: float) -> int:
+def _pick(odds: np.ndarray, below: np.ndarray, draw: float) -> int:
     """Find the group first: summing a group takes a few vector instructions."""
-    left = 0.0
-    for group in range(len(sums)):
+    for group in range(len(below) - 1):
         total = np.float32(0)
         for lane in range(_LANES):
             total += odds[np.uint64(group * _LANES + lane)]
-        sums[group] = total
-        left += float(total)
-    left, group = left * draw, 0
-    while group < len(sums) - 1 and left >= sums[group]:
-        left -= sums[group]
-        group += 1
-    at = group * _LANES
-    while at < (group + 1) * _LANES - 1 and left >= odds[at]:
-        left -= odds[at]
-        at += 1
-    return at
+        below[group + 1] = below[group] + np.float64(total)
+    # Counting, instead of stopping at the place, leaves no branch to mispredict.
+    wanted, group = below[-1] * draw, 0
+    for at in range(1, len(below) - 1):
+        group += below[at] <= wanted
+    passed, topic = below[group], group * _LANES
+    for lane in range(_LANES - 1):
+        passed += odds[np.uint64(group * _LANES + lane)]
+        topic += passed <= wanted
+    return topic
 
 
 @numba.njit(fastmath={"reassoc", "contract"})
