@@ -1,5 +1,6 @@
 """Segments, the pool, the search, both stackings, selection and the decision."""
 
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, product
 
 import lightgbm
@@ -201,6 +202,21 @@ def test_weighted_votes_learn_whom_to_trust_and_when():
     assert voting.weigh_by_vote(rankings, lengths, segments, 0)([0, 1, 2]) == pytest.approx(
         weighted, abs=0.002
     )
+
+
+def test_a_vote_recounted_from_the_one_before_equals_one_counted_afresh():
+    rankings, lengths, segments, truth = specialists(None, 600)
+    worth = voting.weigh_by_vote(rankings, lengths, segments, 0)
+    weights = voting._fit(rankings, lengths, segments, 0)[1].astype(np.float32)
+    ensembles = [[0, 1, 2], [1], [0, 2], [1, 2], [0], [0, 1]] * 20
+    with ThreadPoolExecutor(3) as workers:
+        found = list(workers.map(worth, ensembles))
+    assert found == found[:6] * 20 and worth([]) == 0
+    for members, value in zip(ensembles[:6], found[:6], strict=True):
+        votes = [rankings[at].matrix(8, rankings[at].near_top()).toarray() for at in members]
+        totals = (np.array(votes, float) * weights[members, :, None]).sum(axis=0)
+        chosen = matrix(totals > totals.max(axis=1, keepdims=True) / 2)
+        assert value == pytest.approx(metrics.mean_f1(truth, chosen))
 
 
 def test_the_boosted_stack_learns_whom_to_trust_and_finds_the_guesser_worthless():

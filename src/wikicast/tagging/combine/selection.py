@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,6 +11,8 @@ _ANCHOR = 0
 _TABU_STEPS = 3
 _PATIENCE = 6
 _MOVES = 100
+# A search of a large pool tries so many ensembles that remembering them all takes gigabytes.
+_REMEMBERED = 10_000
 Members = frozenset[int]
 # How good an ensemble of just these members would be.
 Worth = Callable[[Sequence[int]], float]
@@ -57,7 +59,7 @@ def select(
     """The members that maximise their worth less their penalties. The first search starts from them all."""
     count = len(penalties)
 
-    @cache
+    @lru_cache(_REMEMBERED)
     def value(members: Members) -> float:
         return worth(sorted(members)) - sum(penalties[at] for at in sorted(members))
 

@@ -4,6 +4,7 @@ Each member votes for one set of labels. A random forest for each member learns,
 weight that an oracle would give its vote on each document.
 """
 
+import threading
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -153,23 +154,48 @@ def fit_weighted_vote(
 
 
 @kernel
-def _mean_f1(
-    votes: Rows, members: np.ndarray, starts: np.ndarray, right: np.ndarray, true_counts: np.ndarray
-) -> float:
-    """`votes` is members by candidates, and `starts` has each document's first candidate."""
-    totals, summed = np.zeros(len(right), np.float32), 0.0
-    for member in members:
-        for at in range(votes[0][member], votes[0][member + 1]):
-            totals[votes[1][at]] += votes[2][at]
+def _recount(votes: Rows, changes: np.ndarray, totals: np.ndarray) -> None:
+    """`votes` is members by candidates. A member's change is 1 if it joins, and -1 if it leaves."""
+    starts, candidates, weights = votes
+    for member in np.flatnonzero(changes):
+        change = np.float64(changes[member])
+        for at in range(np.uint64(starts[member]), np.uint64(starts[member + 1])):
+            totals[np.uint32(candidates[at])] += change * weights[at]
+
+
+@kernel
+def _mean_f1(totals: np.ndarray, starts: np.ndarray, right: np.ndarray, true_counts: np.ndarray) -> float:
+    """`starts` has each document's first candidate."""
+    # No total is negative, so their bits are in the same order, and integers compare in vectors.
+    bits, halved, summed = totals.view(np.int64), 1 << 52, 0.0
     for document in range(len(true_counts)):
-        top, given, hits = 0.0, 0, 0
-        for at in range(starts[document], starts[document + 1]):
-            top = max(top, totals[at])
-        for at in range(starts[document], starts[document + 1]):
-            given += totals[at] > top / 2
-            hits += (totals[at] > top / 2) & right[at]
+        first, end = np.uint64(starts[document]), np.uint64(starts[document + 1])
+        top, given, hits = halved, 0, 0
+        for at in range(first, end):
+            top = max(top, bits[at])
+        for at in range(first, end):
+            given += bits[at] > top - halved
+            hits += (bits[at] > top - halved) & right[at]
         summed += 2 * hits / (given + true_counts[document])
     return summed / len(true_counts)
+
+
+class _Count(threading.local):
+    """A thread's latest vote, from which the next differs by a few members.
+
+    Weights of 32 bits between `_LEAST_WEIGHT` and 1 add up exactly in 64, so the way there leaves no trace.
+    """
+
+    def __init__(self, votes: Matrix) -> None:
+        self.votes = rows_of(votes)
+        self.voting, self.totals = np.zeros(votes.shape[0], np.int8), np.zeros(votes.shape[1])
+
+    def of(self, members: Sequence[int]) -> np.ndarray:
+        voting = np.zeros_like(self.voting)
+        voting[list(members)] = 1
+        _recount(self.votes, voting - self.voting, self.totals)
+        self.voting = voting
+        return self.totals
 
 
 def weigh_by_vote(rankings: Sequence[Ranked], lengths: np.ndarray, segments: Segments, seed: int) -> Worth:
@@ -180,7 +206,8 @@ def weigh_by_vote(rankings: Sequence[Ranked], lengths: np.ndarray, segments: Seg
     member, document, place = np.nonzero([ranked.near_top() for ranked in rankings])
     labels = np.stack([ranked.labels for ranked in rankings])[member, document, place]
     cells, candidate = np.unique(document * width + labels, return_inverse=True)
-    votes = rows_of(Matrix((weights[member, document], (member, candidate)), (len(rankings), len(cells))))
+    votes = _Count(Matrix((weights[member, document], (member, candidate)), (len(rankings), len(cells))))
     starts = np.searchsorted(cells, np.arange(count + 1) * width)
     right = looked_up(truth, cells % width, cells // width) > 0
-    return lambda members: _mean_f1(votes, np.array(members, np.int64), starts, right, lengths_of(truth))
+    true_counts = lengths_of(truth)
+    return lambda members: _mean_f1(votes.of(members), starts, right, true_counts)
