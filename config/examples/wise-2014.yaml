@@ -1,5 +1,7 @@
-# Puurula and Read's entry to WISE 2014 at its full size. This needs a cluster:
+# Puurula and Read's entry to WISE 2014 at its full size. It takes an estimated 50 CPU-hours, so use a cluster:
 #   snakemake --profile slurm --configfile config/examples/wise-2014.yaml
+# With the values in the comments below, all 210 classifiers took 46 CPU-minutes on a corpus of the same size;
+# see "All 210 classifiers" in docs/tagging-methods.md.
 # The contest's files are not distributed with wikicast. The submission is results/tags/wise/submission.csv.
 corpora:
   wise:
@@ -11,13 +13,13 @@ corpora:
 tagging:
   method: puurula-read
   classifiers: 210
-  search_iterations: 40
-  search_batch: 20
-  search_documents: null
+  search_iterations: 40  # or 4
+  search_batch: 20  # or 4
+  search_documents: null  # or 10000
   member_documents: null
   label_groups: null
   topic_tokens: null
-  topic_sweeps: 1000
+  topic_sweeps: 1000  # or 100
   refit: false  # as published, members learn from the base part alone
   selection_restarts: 16
   selection_steps: 300
