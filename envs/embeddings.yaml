@@ -7,6 +7,7 @@ dependencies:
   - pip:
       - backports.zstd==1.9.0
       - filelock==4.7.0
+      - llvmlite==0.50.0
       - numba==0.68.1
       - numpy==2.4.6
       - pyarrow==27.0.0

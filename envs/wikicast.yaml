@@ -22,6 +22,7 @@ dependencies:
       - lightgbm==4.7.0
       - lxml==6.2.1
       - mwparserfromhell==0.7.2
+      - llvmlite==0.50.0
       - numba==0.68.1
       - numpy==2.4.6
       - osqp==1.1.3
