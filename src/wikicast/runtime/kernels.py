@@ -13,37 +13,12 @@ _FIRST_USE = Lock()  # threads must not set a kernel up twice
 _unregistered: list[Callable[..., Any]] = []
 
 
-def prefetch(array: np.ndarray, index: Any) -> None:
-    """In a kernel, ask for an element of a contiguous array that will be read soon. It need not exist."""
-
-
-@cache
-def _compile_prefetch() -> None:
-    from llvmlite import ir
-    from numba import extending, types
-    from numba.core import cgutils
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        for_reading_data = map(cgutils.int32_t, (0, 3, 1))
-        builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"),
-            [address, *for_reading_data],
-        )
-
-    extending.type_callable(prefetch)(lambda _: lambda array, index: types.void)
-    extending.lower_builtin(prefetch, types.Array, types.Integer)(generate)
-
-
 @cache
 def _dispatcher(function: Callable[..., Any]) -> Any:
     """Numba is imported here, so that only the jobs that call a kernel wait for it."""
     import numba.extending
     from filelock import FileLock
 
-    _compile_prefetch()
     while _unregistered:
         numba.extending.register_jitable(error_model="numpy")(_unregistered.pop())
     dispatcher: Any = numba.njit(cache=True, nogil=True, error_model="numpy")(function)

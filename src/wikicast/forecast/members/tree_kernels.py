@@ -8,7 +8,8 @@ one for wrap-around.
 
 import numpy as np
 
-from wikicast.runtime.kernels import kernel, prefetch, subroutine
+from wikicast.runtime.instructions import prefetch
+from wikicast.runtime.kernels import kernel, subroutine
 
 _LEAF = -1  # as in forest.py; Numba's cache would miss a change made there
 BINS = 256

@@ -10,8 +10,8 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
+from wikicast.runtime.instructions import call_llvm, instructions, prefetch
 from wikicast.runtime.kernels import kernel, subroutine
-from wikicast.tagging.instructions import call_llvm, instructions, prefetch
 from wikicast.tagging.matrices import Rows
 
 # The value of the constant feature that carries the bias. Its weights are the last row.

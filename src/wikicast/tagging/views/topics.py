@@ -6,8 +6,8 @@ from scipy import sparse
 
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import storable
+from wikicast.runtime.instructions import prefetch
 from wikicast.runtime.kernels import kernel
-from wikicast.tagging.instructions import prefetch
 from wikicast.tagging.matrices import Matrix, Rows, chunks, column_counts, row_numbers, row_sums, rows_of
 from wikicast.tagging.ranked import Ranked
 
