@@ -189,7 +189,9 @@ def _positions(
 def positions_at(timeline: Timeline, moment: int, editors: np.ndarray | None = None) -> np.ndarray:
     """For `editors`, or everyone, the position of their first edit at or after `moment`."""
     editors = np.arange(len(timeline.spans)) if editors is None else editors
-    return _positions(*map(frozen, (editors, timeline.starts, timeline.spans, timeline.times)), moment)
+    return _positions(
+        frozen(editors), frozen(timeline.starts), frozen(timeline.spans), frozen(timeline.times), moment
+    )
 
 
 def _halvings(days: np.ndarray, half_lives: tuple[int, ...]) -> np.ndarray:

@@ -218,7 +218,7 @@ def grow_tree(
     scale, unit = 2.0 ** min(58 - 2 * count_bits, 24), 1 << count_bits
     entries, total = np.empty(len(bag), np.uint64), 0
     for position in range(len(bag)):
-        fixed = np.int64(target[bag[position]] * scale + 0.5)
+        fixed = int(target[bag[position]] * scale + 0.5)
         entries[position] = np.uint64(bag[position]) << _HALF | np.uint64(fixed)
         total += fixed * unit + 1
     spare, state, order = np.empty_like(entries), np.full(1, seed, np.uint64), features.copy()
