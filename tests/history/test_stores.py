@@ -105,7 +105,7 @@ def test_the_workflow_reads_urls_globs_and_git_and_rereads_only_what_changed(tmp
         formats.write(folder / "b.csv", "user,timestamp\nAnn,the other day\n")
         formats.write_repository(tmp_path / "code", [formats.revision(2, **{"from": "refs/heads/main^0"})])
         planned = sorted(jobs_run(snakemake(tmp_path, config, "ingest", "-n")))
-        assert planned == ["combine_history"] * 2 + ["ingest"] + ["read_source"] * 2
+        assert planned == ["combine_history"] * 2 + ["count_shards", "ingest"] + ["read_source"] * 2
 
         del config["communities"]["code"]
         shutil.rmtree(tmp_path / "results/forecast/wiki/downloads")

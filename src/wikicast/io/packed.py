@@ -1,17 +1,17 @@
 """Matrices whose rows are compressed one by one, so that a reader unpacks only what it needs."""
 
-import sys
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from wikicast.io.storage import storable
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+
+def _codec() -> Any:
+    import pyarrow as pa  # here, since most jobs that load a matrix unpack nothing
+
+    return pa.Codec("zstd", 1)
 
 
 @storable("io.Packed")
@@ -24,9 +24,9 @@ class Packed:
     @classmethod
     def of(cls, rows: Iterable[np.ndarray]) -> Self:
         """`rows` are alike, and may be made one at a time."""
-        compressor, data, ends, row = zstd.ZstdCompressor(1), bytearray(), [], np.empty(0, np.uint8)
+        codec, data, ends, row = _codec(), bytearray(), [], np.empty(0, np.uint8)
         for row in rows:
-            data += compressor.compress(row.tobytes(), compressor.FLUSH_FRAME)
+            data += codec.compress(row.tobytes(), asbytes=True)
             ends.append(len(data))
         return cls(row.dtype.str, len(row), np.array(ends, np.int64), np.frombuffer(data, np.uint8))
 
@@ -35,7 +35,10 @@ class Packed:
 
     def __getitem__(self, row: int) -> np.ndarray:
         start = self.ends[row - 1] if row else 0
-        return np.frombuffer(zstd.decompress(self.data[start : self.ends[row]].data), self.dtype)
+        size = self.width * np.dtype(self.dtype).itemsize
+        return np.frombuffer(
+            _codec().decompress(self.data[start : self.ends[row]], size, asbytes=True), self.dtype
+        )
 
     def unpacked(self) -> np.ndarray:
         return stacked(map(self.__getitem__, range(len(self))), (len(self), self.width), self.dtype)
