@@ -13,7 +13,7 @@ checkpoint count_shards:
     input:
         parts=parts_of,
     output:
-        shards="<results>/forecast/{community}/shards/count.txt",
+        shards=SHARD_COUNT,
     log:
         "<logs>/count_shards/{community}.log",
     localrule: True
@@ -30,6 +30,7 @@ rule split_history:
     input:
         parts=parts_of,
         names=name_files,
+        counted=counted_shards,
     output:
         split=directory(SPLIT),
     log:
@@ -47,7 +48,7 @@ rule split_history:
         files=stamp_of(name_files),
         selection=lambda w: COMMUNITIES[w.community].only(Selection),
         cutoff=cutoff_for_git,
-        shards=shard_count,
+        shards=lambda w: COMMUNITIES[w.community].forecast.shards,
     script:
         "../../scripts/history/split_history.py"
 

@@ -3,6 +3,7 @@
 
 from wikicast.history.shard_count import is_small
 
+SHARD_COUNT = "<results>/forecast/{community}/shards/count.txt"
 SPLIT = "<results>/forecast/{community}/shards/split"
 IN_SHARD = "<results>/forecast/{community}/shards/{number}"
 
@@ -17,6 +18,11 @@ def shard_count(wildcards):
     if count or is_surely_whole(wildcards.community):
         return count or 1
     return int(Path(checkpoints.count_shards.get(community=wildcards.community).output.shards).read_text())
+
+
+def counted_shards(wildcards):
+    """An input, since a job on a cluster cannot take a param from a checkpoint."""
+    return [] if COMMUNITIES[wildcards.community].forecast.shards else SHARD_COUNT.format(**wildcards)
 
 
 def of_each_shard(pattern):

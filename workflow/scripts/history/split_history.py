@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from wikicast.history.combine import combine
 from wikicast.history.database import Allowance
 from wikicast.history.settings import Selection, parse_moment
@@ -9,4 +11,5 @@ with logged(snakemake.log[0]), atomic(snakemake.output.split) as folder:
     parts, params = snakemake.input.parts, snakemake.params
     selection, cutoff = Selection(**params.selection), params.cutoff and parse_moment(params.cutoff)
     allowance = Allowance(snakemake.threads, snakemake.resources.mem_mb)
-    combine(parts, folder, selection, cutoff, shards=params.shards, allowance=allowance)
+    shards = params.shards or int(Path(snakemake.input.counted).read_text())
+    combine(parts, folder, selection, cutoff, shards=shards, allowance=allowance)
