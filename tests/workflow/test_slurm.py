@@ -6,10 +6,16 @@ import shutil
 import subprocess
 import tempfile
 
+import numpy as np
+import pandas as pd
 import pytest
 import yaml
+from forecast_support import CUTOFF
+from history.servers import Server
 from support import BIN, ROOT, require
-from workflow_support import PREDICTIONS, SHARDED, assert_same_predictions
+from workflow_support import BOTH_HALVES, PREDICTIONS, WIKI, assert_same_predictions, changed
+
+from wikicast.history.shard_count import MOST_UNSHARDED_ROWS
 
 
 @pytest.fixture
@@ -30,10 +36,17 @@ def cluster():
 
 
 def test_a_sharded_run_with_the_profile_gives_the_local_unsharded_results(cluster, fresh, reference):
-    (fresh / "config.yaml").write_text(yaml.safe_dump(SHARDED))
+    """Anonymous edits, which change no forecast, make the history large enough for shards."""
+    ids = 10**12 + np.arange(MOST_UNSHARDED_ROWS)
+    padding = pd.DataFrame({"user": "192.0.2.1", "timestamp": CUTOFF, "revision_id": ids}).to_parquet()
     command = [BIN / "snakemake", *PREDICTIONS, "--profile", "slurm", "--directory", fresh]
     command += ["--configfile", fresh / "config.yaml", "--slurm-init-seconds-before-status-checks", "2"]
-    run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=900)
+    with Server(lambda request: (200, {}, padding)) as server:
+        history = [WIKI["history"], f"{server.url}/anonymous.parquet"]
+        (fresh / "config.yaml").write_text(
+            yaml.safe_dump(changed(BOTH_HALVES, "communities.wiki.history", history))
+        )
+        run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=900)
     assert run.returncode == 0, run.stderr[-6000:]
     assert_same_predictions(fresh, reference)
     jobs = subprocess.run(["scontrol", "show", "jobs", "--oneliner"], capture_output=True, text=True).stdout
