@@ -1,19 +1,47 @@
-# For `snakemake --sdm conda`, in the jobs that run a sentence model: what tagging needs, and the extra `embeddings`.
+# For `snakemake --sdm conda`, in the jobs that run a sentence model: wikicast.yaml, and the extra `embeddings`.
 channels:
   - conda-forge
 dependencies:
   - python=3.11
+  - git
   - pip
   - pip:
       - backports.zstd==1.9.0
+      - chardet==7.8.0
+      - duckdb==2.0.1
+      - fastapi==0.170.7
+      - fastapi_offline==1.7.7
       - filelock==4.7.0
+      - httptools==0.9.0
+      - ijson==3.6.0
+      - indexed_bzip2==2.1.0
+      - inflate64==1.0.4
+      - Jinja2==3.1.6
+      - liac-arff==2.5.0
+      - lightgbm==4.7.0
+      - lxml==6.2.1
+      - mwparserfromhell==0.7.2
       - llvmlite==0.50.0
       - numba==0.68.1
       - numpy==2.4.6
+      - osqp==1.1.3
+      - pandas==3.1.2
+      - phpserialize==1.3
+      - py7zr==1.1.4
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - pymarc==5.4.0
+      - pyoxigraph==0.5.13
+      - python-calamine==0.11.0
+      - python-dateutil==4.0.0
       - PyYAML==6.0.5
+      - requests==2.34.2
+      - scikit-learn==1.9.1
       - scipy==1.17.1
+      - simplemma==2.0.0
+      - threadpoolctl==3.8.0
+      - urllib3==2.8.1
+      - uvicorn==0.58.0
       - xopen==2.1.0
       - torch==2.13.0
       - transformers==5.27.1

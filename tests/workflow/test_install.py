@@ -185,7 +185,7 @@ def test_the_conda_environment_has_every_dependency_at_its_pinned_version():
     listed = yaml.safe_load((ROOT / "envs/wikicast.yaml").read_text())["dependencies"][-1]["pip"]
     assert listed == [pins[package] for package in needed if not package.startswith("snakemake")]
     with_extra = yaml.safe_load((ROOT / "envs/embeddings.yaml").read_text())["dependencies"][-1]["pip"]
-    assert [name(line) for line in with_extra if line not in listed] == ["torch", "transformers"]
+    assert with_extra[:-2] == listed and list(map(name, with_extra[-2:])) == ["torch", "transformers"]
 
 
 def test_the_conda_environment_runs_both_halves(fresh, reference):
