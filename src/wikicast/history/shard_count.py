@@ -21,5 +21,7 @@ def is_small(sources: Collection[Source]) -> bool:
 def count_shards(parts: Iterable[StrPath]) -> int:
     import pyarrow.parquet as pq
 
-    rows = sum(pq.read_metadata(Path(part, "edits.parquet")).num_rows for part in parts)
+    from wikicast.history.parts import EDITS
+
+    rows = sum(pq.read_metadata(Path(part, EDITS)).num_rows for part in parts)
     return 1 if rows <= MOST_UNSHARDED_ROWS else max(2, -(-rows // SHARD_ROWS))

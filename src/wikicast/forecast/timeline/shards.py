@@ -37,12 +37,12 @@ class ShardedTimeline(storage.Mapped):
         about = (shard.cutoff, shard.is_git, sorted(columns), shard.gaps, min(firsts), edits)
         return cls(*about, editors[:-1], list(map(str, files)))
 
-    def shard(self, number: int) -> Timeline:
-        shard = Timeline.load(self.files[number])
+    def shard(self, number: int, file: StrPath) -> Timeline:
+        shard = Timeline.load(file)
         return replace(shard, began=self.first, first_editor=self.first_editors[number])
 
     def shards(self) -> Iterator[Timeline]:
-        return map(self.shard, range(len(self.files)))
+        return map(self.shard, range(len(self.files)), self.files)
 
 
 AnyTimeline: TypeAlias = Timeline | ShardedTimeline
@@ -57,8 +57,7 @@ def load_timeline(files: Sequence[StrPath]) -> AnyTimeline:
 
 def load_shard(whole: StrPath, file: StrPath, number: int) -> Timeline:
     """One shard, for a job that has no other."""
-    timeline = ShardedTimeline.load(whole)
-    return replace(timeline, files=[str(file)] * (number + 1)).shard(number)
+    return ShardedTimeline.load(whole).shard(number, file)
 
 
 def each_name(timeline: AnyTimeline) -> Iterator[str]:
