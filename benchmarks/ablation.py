@@ -15,8 +15,8 @@ from histories import HISTORIES, HORIZON_DAYS, actual_edits, geometric_mean, hum
 from threadpoolctl import threadpool_limits
 
 from wikicast import Forecaster
-from wikicast.forecast.combine.solve import solve_model
-from wikicast.forecast.evaluate.baseline import train_baseline
+from wikicast.forecast.ensemble.solve import solve_model
+from wikicast.forecast.evaluation.baseline import train_baseline
 from wikicast.forecast.features.samples import draw_samples
 from wikicast.stats.bootstrap import resample
 

@@ -10,7 +10,7 @@ import pandas as pd
 from histories import HISTORIES, HORIZON_DAYS, actual_edits, geometric_mean, human_edits, rmsle
 
 from wikicast import Forecaster
-from wikicast.forecast.evaluate.metrics import calibration
+from wikicast.forecast.evaluation.metrics import calibration
 
 METHODS = {"blend": {}, "herring": {"method": "herring"}, "equal": {"method": "herring", "weights": "equal"}}
 

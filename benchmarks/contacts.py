@@ -16,15 +16,15 @@ import pandas as pd
 from histories import HISTORIES, HORIZON_DAYS
 from sklearn.metrics import roc_auc_score
 
+from wikicast.community.contacts.lists import NEWCOMER, score_lists, with_lists
+from wikicast.community.contacts.records import records, with_shares
 from wikicast.forecast.api import read_timeline
-from wikicast.forecast.combine.chances import DROP_CURVE, drop_terms, regular_edits
-from wikicast.forecast.community.lists import NEWCOMER, score_lists, with_lists
-from wikicast.forecast.community.records import records, with_shares
-from wikicast.forecast.evaluate.metrics import calibration_error, deciles
+from wikicast.forecast.ensemble.probabilities import DROP_CURVE, drop_terms, regular_edits
+from wikicast.forecast.evaluation.metrics import calibration_error, deciles
 from wikicast.forecast.features.samples import draw_samples
+from wikicast.forecast.pipeline import train
 from wikicast.forecast.settings import ForecastSettings
 from wikicast.forecast.timeline.record import DAY
-from wikicast.forecast.train import train
 from wikicast.history.ingest import IngestOptions
 from wikicast.stats.logistic import fit_logistic
 

@@ -26,7 +26,7 @@ from wikicast.forecast.features.planning import SURVEY_ROWS
 from wikicast.forecast.features.samples import ACTIVE_DAYS, draw_samples, edits_in
 from wikicast.forecast.features.smooth_inputs import smooth_inputs
 from wikicast.forecast.features.stacking import SORT_KEYS
-from wikicast.forecast.members import trees
+from wikicast.forecast.models import trees
 from wikicast.forecast.timeline.record import DAY
 from wikicast.history.ingest import ingest
 from wikicast.history.simulate import write_simulated

@@ -18,12 +18,12 @@ import numpy as np
 import pandas as pd
 from histories import HISTORIES, geometric_mean, human_edits
 
+from wikicast.community.health.monthly import monthly_table
+from wikicast.community.outlook.coefficients import shipped
+from wikicast.community.outlook.features import read_signals
+from wikicast.community.outlook.forecast import forecast_outlook, outlooks
+from wikicast.community.periods import MEASURES
 from wikicast.forecast.api import read_timeline
-from wikicast.forecast.community.monthly import monthly_table
-from wikicast.forecast.community.outlook import look_ahead, outlooks
-from wikicast.forecast.community.outlook_coefficients import shipped
-from wikicast.forecast.community.outlook_signals import read_signals
-from wikicast.forecast.community.periods import MEASURES
 from wikicast.forecast.timeline.cutoff import cut_timeline
 from wikicast.history.ingest import ingest
 from wikicast.history.simulate import write_simulated
@@ -112,7 +112,7 @@ def score_cases():
             for case in own.itertuples():
                 timeline, month = timeline_at(pd.Timestamp(case.cutoff)), pd.Period(case.cutoff, "M")
                 unseen_coefficients(name, timeline)
-                outlook, past = look_ahead(timeline), counted[: month - 1].to_numpy()
+                outlook, past = forecast_outlook(timeline), counted[: month - 1].to_numpy()
                 assert (monthly_table(timeline)[list(MEASURES)] == past).all(axis=None), case
                 ends, years = ["low", "value", "high"], pd.DataFrame(outlook.year.values())
                 months = outlook.table[ends].to_numpy().T.reshape(3, 12, 4)
@@ -170,7 +170,7 @@ def cost(work):
 def measure_copies(community, copies):
     sizes, times = np.tile(np.diff(community.starts), copies), np.tile(community.times, copies)
     timeline = replace(community, starts=np.r_[0, sizes.cumsum()], times=times)
-    ours = cost(lambda: (monthly_table(timeline), look_ahead(timeline)))
+    ours = cost(lambda: (monthly_table(timeline), forecast_outlook(timeline)))
     edits = pd.DataFrame({"user": np.arange(len(sizes)).repeat(sizes), "timestamp": times.view("M8[s]")})
     peer = cost(lambda: truth(edits))
     print(

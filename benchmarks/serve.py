@@ -17,7 +17,7 @@ import numpy as np
 import requests
 
 from wikicast.corpus.readers.read import read_documents
-from wikicast.tagging.model import Model
+from wikicast.tagging.model import TaggingModel
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from serve_support import command, family
@@ -38,7 +38,7 @@ def cpu_seconds(process):
 
 def bare_milliseconds(folder, documents):
     """The CPU time of Model.predict on one document: no words, no names and no HTTP."""
-    model, times = Model.load(folder, explain=False), []
+    model, times = TaggingModel.load(folder, explain=False), []
     for row in range(len(documents)):
         one, start = documents.take([row]), time.process_time()
         model.predict(one)

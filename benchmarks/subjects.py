@@ -25,10 +25,10 @@ from threadpoolctl import threadpool_limits
 from wikicast.corpus.documents import Documents
 from wikicast.io import storage
 from wikicast.io.files import read_json, write_json
-from wikicast.tagging.combine.boosting import fit_boosted_stack
-from wikicast.tagging.evaluate.metrics import label_matrix
+from wikicast.tagging.ensemble.boosting import fit_boosted_stack
+from wikicast.tagging.evaluation.metrics import label_matrix
 from wikicast.tagging.matrices import lengths_of, looked_up
-from wikicast.tagging.model import Model
+from wikicast.tagging.model import TaggingModel
 from wikicast.tagging.ranked import Ranked
 
 # The run that each system is, or adds to, and its settings.
@@ -83,7 +83,10 @@ def ours(system, work, corpus):
     if system == "million":
         return costs  # simulated concepts say nothing of accuracy
     run_workflow(work / run, corpus | settings, "predict.parquet")
-    model, dev = Model.load(folder / "model", explain=False), Documents.load(folder / "predict.parquet")
+    model, dev = (
+        TaggingModel.load(folder / "model", explain=False),
+        Documents.load(folder / "predict.parquet"),
+    )
     model.predict(dev.take([0]))
     batches = Documents.batches(folder / "predict.parquet")
     parts, tagging = timed(list, (model.predict(batch).probabilities for batch in batches))
@@ -96,7 +99,7 @@ def ours(system, work, corpus):
 
 def omikuji(work):
     """One Bonsai tree, on word TF-IDF with the title again. Its training time leaves out vectorising."""
-    from omikuji import Model as Forest
+    from omikuji import TaggingModel as Forest
 
     tables = Tables(work / "default")
     vectoriser = TfidfVectorizer(sublinear_tf=True, min_df=2).fit(tables.train.texts)

@@ -27,7 +27,7 @@ from threadpoolctl import threadpool_limits
 from wikicast import Tagger
 from wikicast.corpus.documents import Documents
 from wikicast.io.files import read_json, write_json
-from wikicast.tagging.evaluate.metrics import document_f1, label_matrix, macro_f1, micro_f1
+from wikicast.tagging.evaluation.metrics import document_f1, label_matrix, macro_f1, micro_f1
 from wikicast.tagging.members.transformations import label_sets
 from wikicast.tagging.ranked import Ranked
 

@@ -14,15 +14,15 @@ from threadpoolctl import threadpool_limits
 
 from wikicast.corpus.documents import Documents
 from wikicast.io import storage
-from wikicast.tagging.combine import boosting
-from wikicast.tagging.combine.decision import fit_decision
-from wikicast.tagging.evaluate import metrics
+from wikicast.tagging.ensemble import boosting
+from wikicast.tagging.ensemble.decision import fit_decision
+from wikicast.tagging.evaluation import metrics
 from wikicast.tagging.matrices import lengths_of, looked_up
 from wikicast.tagging.members.member import train_member
 from wikicast.tagging.methods import make_plan
 from wikicast.tagging.plan import DecisionPlan
 from wikicast.tagging.settings import TaggingSettings
-from wikicast.tagging.views.build import SameView
+from wikicast.tagging.vectorizers.build import SameView
 
 POOL = make_plan(TaggingSettings(), 0).recipes
 WITHOUT = {

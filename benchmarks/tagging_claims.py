@@ -17,8 +17,8 @@ import pandas as pd
 
 from wikicast import Tagger
 from wikicast.io.files import read_json, write_json
-from wikicast.tagging.evaluate.heldout import heldout_rows
-from wikicast.tagging.evaluate.summary import evaluate
+from wikicast.tagging.evaluation.heldout import heldout_rows
+from wikicast.tagging.evaluation.summary import evaluate
 
 SYSTEMS = {"fast": {"fast": True}, "stack": {}, "puurula-read": {"method": "puurula-read"}}
 SAMPLE, MOST_TESTED = 3000, 6000

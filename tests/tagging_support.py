@@ -11,9 +11,9 @@ from support import only_in_ci, require, snakemake
 from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.simulate import simulate_documents
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
-from wikicast.tagging.evaluate.metrics import label_matrix, mean_f1
+from wikicast.tagging.evaluation.metrics import label_matrix, mean_f1
 from wikicast.tagging.members import holdout
-from wikicast.tagging.plan import SegmentPlan
+from wikicast.tagging.plan import SplitPlan
 
 MARKUP = '=<img src=x onerror="alert(1)">'
 PAPER = {"method": "puurula-read", "classifiers": 2, "search_iterations": 1, "selection_restarts": 2}
@@ -54,7 +54,7 @@ def matrix(dense):
 def segment(labels, **plan):
     """For documents that have nothing but their labels."""
     return holdout.segment(
-        texts(*[""] * len(labels), labels=labels), matrix(np.ones((len(labels), 1))), SegmentPlan(**plan)
+        texts(*[""] * len(labels), labels=labels), matrix(np.ones((len(labels), 1))), SplitPlan(**plan)
     )
 
 

@@ -40,8 +40,8 @@ def test_every_library_that_we_import_has_a_version():
 
 
 def test_a_pattern_must_match(script):
-    with pytest.raises(FileNotFoundError, match="forecast/members/gone"):
-        fingerprint(script, "forecast/members/gone.py")
+    with pytest.raises(FileNotFoundError, match="forecast/models/gone"):
+        fingerprint(script, "forecast/models/gone.py")
 
 
 @pytest.mark.parametrize("padding", [0, 2**24])

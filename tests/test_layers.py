@@ -8,9 +8,10 @@ from support import ROOT
 BASE = {"errors", "runtime", "io", "stats"}
 MAY_IMPORT = {
     **dict.fromkeys(["runtime", "io", "stats", "history", "corpus"], BASE),
-    "forecast": BASE | {"history", "config"},
+    "forecast": BASE | {"history", "community", "config"},
+    "community": BASE | {"history", "forecast"},
     "tagging": BASE | {"corpus", "config"},
-    "report": BASE | {"history", "forecast", "corpus", "tagging", "config"},
+    "report": BASE | {"history", "forecast", "community", "corpus", "tagging", "config"},
     "serve": BASE | {"corpus", "tagging", "report"},
 }
 

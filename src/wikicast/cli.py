@@ -17,6 +17,7 @@ from wikicast.io.files import is_within, write_text
 from wikicast.io.model_folder import read_manifest
 from wikicast.io.pipes import STANDARD, Pipes, piped
 from wikicast.runtime.jobs import logged
+from wikicast.serve.command import add_serve_arguments
 
 _PACKAGED = Path(__file__).with_name("packaged")
 # A wheel carries the workflow inside the package; a checkout has it at its root.
@@ -100,26 +101,26 @@ def _predict(options: argparse.Namespace, pipes: Pipes) -> None:
         output = pipes.writing(options.to or "csv") if is_piped else options.output
         outputs.write_forecast(output, api.predict(options.model, options.input, **given | reading))
     else:
-        from wikicast.tagging.offer import Cut
+        from wikicast.tagging.label_filter import TopK
         from wikicast.tagging.predict import predict_file, usual_ending
 
         if options.blocks or options.cutoff or options.editors or len(options.input) > 1:
             raise WikicastError(
                 f"{options.model}: a tagging model takes one input, and no --blocks, --cutoff or --editors"
             )
-        cut = Cut.asked(options.limit, options.threshold, "predict")
+        cut = TopK.asked(options.limit, options.threshold, "predict")
         (input,) = options.input
         output = pipes.writing(options.to or usual_ending(input, reading)) if is_piped else options.output
         predict_file(options.model, input, output, explain=options.explain, reading=reading, cut=cut)
 
 
 def evaluate(options: argparse.Namespace) -> None:
-    from wikicast.tagging.evaluate.saved import score_file
-    from wikicast.tagging.offer import Cut
+    from wikicast.tagging.evaluation.saved import score_file
+    from wikicast.tagging.label_filter import TopK
 
     if options.output:
         _refuse_overwriting(options, [options.input], options.model)
-    cut = Cut.asked(options.limit, options.threshold, "eval")
+    cut = TopK.asked(options.limit, options.threshold, "eval")
     scores = score_file(options.model, options.input, dict(options.set), cut)
     print(*scores.lines(), sep="\n")
     if options.output:
@@ -131,12 +132,6 @@ def prior(options: argparse.Namespace) -> None:
 
     _refuse_overwriting(options, options.history)
     build_prior(options.history, seed=options.seed, **dict(options.set)).save(options.output)
-
-
-def serve(options: argparse.Namespace) -> None:
-    from wikicast.serve import server
-
-    server.serve(options.model, options.host, options.port, options.feedback, options.workers)
 
 
 def _setting(text: str) -> tuple[str, Any]:
@@ -213,18 +208,7 @@ def _parser() -> argparse.ArgumentParser:
             )
 
     serving = commands.add_parser("serve", help="serve tagging models: Annif's API, and a review page")
-    serving.add_argument("model", nargs="+", type=Path, help="a folder such as results/tags/NAME/model")
-    serving.add_argument("--feedback", type=Path, metavar="FILE", help="the SQLite file to keep decisions in")
-    serving.add_argument(
-        "--host", default="127.0.0.1", help="default: %(default)s; elsewhere, set a token in WIKICAST_TOKEN"
-    )
-    serving.add_argument(
-        "--port", type=int, default=5000, metavar="N", help="default: %(default)s; 0 for any"
-    )
-    serving.add_argument(
-        "--workers", type=int, default=1, metavar="N", help="processes; default: %(default)s"
-    )
-    serving.set_defaults(command=serve)
+    add_serve_arguments(serving)
 
     learning = commands.add_parser("prior", help="learn a forecast prior from several communities")
     learning.add_argument(

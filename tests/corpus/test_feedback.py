@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wikicast.corpus.feedback.latest import Identity, Latest
-from wikicast.corpus.feedback.store import Decision, Feedback, Verdict, digest_of, watched_feedback
+from wikicast.corpus.feedback.store import Decision, FeedbackStore, Verdict, digest_of, watched_feedback
 from wikicast.corpus.ingest import read_predict, read_train, summarise
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import PrepareSettings
 from wikicast.errors import WikicastError
 
@@ -20,13 +20,13 @@ ROWS = [{"id": f"d{at}", "text": f"words {at}", "labels": ["all", "abc"[at % 3]]
 
 @pytest.fixture
 def feedback(tmp_path):
-    return Feedback(tmp_path / "feed back?.sqlite", "news")
+    return FeedbackStore(tmp_path / "feed back?.sqlite", "news")
 
 
 def prepared(feedback, rows=ROWS, **settings):
     path = feedback.path.with_name("train.jsonl")
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return read_train(Source(path, labels="required"), PrepareSettings(**settings), 0, feedback)
+    return read_train(DocumentSource(path, labels="required"), PrepareSettings(**settings), 0, feedback)
 
 
 def changes(feedback, rows=ROWS, **settings):
@@ -41,7 +41,7 @@ def test_the_latest_decision_replaces_the_labels_and_undo_brings_the_last_back(f
     assert changes(feedback) == [("d1", "words 1", ["y", "z"])]
     assert feedback.undo(second) and changes(feedback) == [("d1", "words 1", ["x"])]
     assert feedback.undo(first) and changes(feedback) == []
-    assert not Feedback(feedback.path, "other").undo(first)
+    assert not FeedbackStore(feedback.path, "other").undo(first)
 
 
 def test_an_id_finds_a_document_whose_text_has_changed(feedback):
@@ -96,7 +96,10 @@ def test_decided_documents_are_never_held_out_and_the_others_stay_so(feedback):
 
 def test_a_decided_document_to_tag_is_no_longer_scored(feedback):
     feedback.add([Verdict("words 1", ["x"], "d1")])
-    learnt, source = prepared(feedback), Source(feedback.path.with_name("train.jsonl"), labels="optional")
+    learnt, source = (
+        prepared(feedback),
+        DocumentSource(feedback.path.with_name("train.jsonl"), labels="optional"),
+    )
     (batch,) = read_predict(source, PrepareSettings(), learnt.train, summarise(learnt, source), feedback)
     assert batch.labels[:3] == [["all", "a"], None, ["all", "c"]]
 
@@ -153,11 +156,11 @@ def test_training_depends_on_its_own_decisions_and_nothing_else(feedback):
     assert watched() is None and "no such file" in warnings.pop() and not feedback.path.exists()
     feedback.add([])
     assert watched() is None and not warnings
-    Feedback(feedback.path, "other").add([Verdict("text", ["x"])])
+    FeedbackStore(feedback.path, "other").add([Verdict("text", ["x"])])
     assert watched() is None and "some for other" in warnings.pop()
     feedback.add([Verdict("text", ["x"])])
     before = watched()
-    Feedback(feedback.path, "other").add([Verdict("text", ["y"])])
+    FeedbackStore(feedback.path, "other").add([Verdict("text", ["y"])])
     (number,) = feedback.add([Verdict("text", ["z"])])
     assert before and watched() != before
     feedback.undo(number)
@@ -171,7 +174,7 @@ def test_a_write_that_was_cut_off_is_rolled_back(feedback, tmp_path):
         link.executescript("PRAGMA cache_size = 1; BEGIN; UPDATE decisions SET labels = hex(zeroblob(99999))")
         for ending in ("", "-journal"):
             shutil.copy(f"{feedback.path}{ending}", tmp_path / f"crashed{ending}")
-    assert [one.labels for one in Feedback(tmp_path / "crashed", "news").decisions()] == [["x"]]
+    assert [one.labels for one in FeedbackStore(tmp_path / "crashed", "news").decisions()] == [["x"]]
 
 
 @pytest.mark.parametrize(

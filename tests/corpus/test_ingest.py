@@ -5,7 +5,7 @@ import pytest
 
 from wikicast.corpus.documents import Documents, save_batches
 from wikicast.corpus.ingest import count_predict, read_predict, read_train, summarise
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import PrepareSettings
 from wikicast.corpus.summary import CorpusSummary
 from wikicast.errors import WikicastError
@@ -22,14 +22,14 @@ def ingest(folder, train, predict=None, seed=0, **options):
     """The training documents, those to tag, and corpus.json."""
     table, aside, summary = folder / "train.parquet", folder / "predict.parquet", folder / "corpus.json"
     (folder / "train.txt").write_text(train)
-    source, settings = Source(folder / "train.txt", labels="required"), PrepareSettings(**options)
+    source, settings = DocumentSource(folder / "train.txt", labels="required"), PrepareSettings(**options)
     prepared = read_train(source, settings, seed)
     prepared.train.save(table)
     prepared.set_aside.save(aside)
     trained = summarise(prepared, source)
     if predict is not None:
         (folder / "predict.txt").write_text(predict)
-        source = Source(folder / "predict.txt", labels="optional")
+        source = DocumentSource(folder / "predict.txt", labels="optional")
         save_batches(aside, read_predict(source, settings, Documents.load(table), trained))
     counts = count_predict(Documents.batches(aside), Documents.load(table))
     trained.model_copy(update={"predict": counts}).save(summary)

@@ -9,15 +9,18 @@ from hypothesis import strategies as st
 
 from wikicast.corpus.ingest import read_train
 from wikicast.corpus.readers.read import read_rows
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
 from wikicast.errors import WikicastError
-from wikicast.tagging.outputs import Tagged, write_tags
+from wikicast.tagging.outputs import TaggedDocument, write_tags
 
 
 def labels_of(folder, cells, **settings):
     pd.DataFrame({"text": "words", "labels": cells}).to_csv(folder / "a.csv")
-    return [row.labels for row in read_rows(Source(folder / "a.csv", ReadSettings(**settings), "required"))]
+    return [
+        row.labels
+        for row in read_rows(DocumentSource(folder / "a.csv", ReadSettings(**settings), "required"))
+    ]
 
 
 @pytest.mark.parametrize(
@@ -143,7 +146,7 @@ def test_labels_may_be_called_0_and_1(tmp_path):
 def test_the_choice_is_announced(tmp_path, caplog):
     caplog.set_level("INFO", "wikicast")
     labels_of(tmp_path, list(map("#".join, WORDS)))
-    read_train(Source(tmp_path / "a.csv", labels="required"), PrepareSettings())
+    read_train(DocumentSource(tmp_path / "a.csv", labels="required"), PrepareSettings())
     assert "a.csv: 5 labels, split at '#', such as '" in caplog.text
 
 
@@ -170,6 +173,6 @@ ODD = [
 @given(st.lists(st.lists(st.sampled_from(ODD), unique=True, min_size=1, max_size=3), min_size=1, max_size=6))
 def test_our_own_tags_read_back(tmp_path_factory, lists):
     path = tmp_path_factory.mktemp("tags") / "tags.csv"
-    write_tags(path, [Tagged(f"={at}", own, [0.5] * len(own)) for at, own in enumerate(lists)])
-    rows = read_rows(Source(path, ReadSettings(text_columns="id"), "required"))
+    write_tags(path, [TaggedDocument(f"={at}", own, [0.5] * len(own)) for at, own in enumerate(lists)])
+    rows = read_rows(DocumentSource(path, ReadSettings(text_columns="id"), "required"))
     assert [(row.id, row.labels) for row in rows] == [(f"={at}", own) for at, own in enumerate(lists)]

@@ -12,7 +12,7 @@ from support import shared
 from wikicast.corpus.marc import iso2709
 from wikicast.corpus.marc.reading import read_entries
 from wikicast.corpus.readers.read import format_of, read_rows
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import ReadSettings
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
 from wikicast.errors import WikicastError
@@ -35,7 +35,7 @@ PLAIN = [record(f"001 r{at}", f"245 00$aTitle {at}", "650 _0$aTrams.") for at in
 
 
 def read(path, labels="required", concepts=None, **settings):
-    return list(read_rows(Source(path, ReadSettings(**settings), labels, concepts=concepts)))
+    return list(read_rows(DocumentSource(path, ReadSettings(**settings), labels, concepts=concepts)))
 
 
 @pytest.mark.parametrize("ending", [".mrc", ".xml", ".json"])
@@ -127,7 +127,7 @@ def test_broken_records_are_named_and_counted(tmp_path, caplog):
     caplog.set_level("INFO", "wikicast")
     good, broken = PLAIN[0].as_marc(), b"00070" + PLAIN[1].as_marc()[5:]
     (tmp_path / "a.mrc").write_bytes(good + broken * 7 + good[:-9])
-    source = Source(tmp_path / "a.mrc", labels="required")
+    source = DocumentSource(tmp_path / "a.mrc", labels="required")
     assert (len(list(read_rows(source))), source.skipped) == (1, {"broken": 8})
     assert "record 2 (001 r2): it has" in caplog.text and "making 8: 7, 8, 9" in caplog.text
     assert [one.text for one in read(tmp_path / "a.mrc", "ignored")] == ["Title 1", *[""] * 8]
@@ -166,7 +166,7 @@ def test_json_without_a_leader_is_still_marc(tmp_path):
 
 def test_a_document_that_merely_holds_a_record_is_not_marc(tmp_path):
     (tmp_path / "a.jsonl").write_text(json.dumps({"text": "T", "marc": BOOK.as_dict()}))
-    assert format_of(Source(tmp_path / "a.jsonl")) == "jsonl"
+    assert format_of(DocumentSource(tmp_path / "a.jsonl")) == "jsonl"
 
 
 @pytest.mark.parametrize("name", ["marc.dat", "marc8.dat", "test.dat", "batch.xml", "utf8.xml", "batch.json"])

@@ -10,7 +10,7 @@ from support import shared, snakemake
 
 from wikicast.corpus.ingest import read_train
 from wikicast.corpus.readers.read import read_documents, read_rows
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
 from wikicast.errors import WikicastError
 from wikicast.tagging.outputs import read_tags
@@ -47,7 +47,7 @@ def dump(pages, case="first-letter"):
 
 def read(tmp_path, content, **settings):
     (tmp_path / "wiki.xml").write_text(content, encoding="utf-8")
-    source = Source(tmp_path / "wiki.xml", ReadSettings(**settings), labels="required")
+    source = DocumentSource(tmp_path / "wiki.xml", ReadSettings(**settings), labels="required")
     return {row.id: (row.text, row.labels) for row in read_rows(source)}, source.skipped
 
 
@@ -63,7 +63,7 @@ def test_the_files_of_one_wikis_dump_are_read_as_one(tmp_path):
     for name, (site, pages) in files.items():
         (tmp_path / name).write_text(dump(pages).replace("<case>", f"<dbname>{site}</dbname><case>"), "utf-8")
     first, *others = (tmp_path / name for name in files)
-    train = read_train(Source(first, labels="required"), PrepareSettings(), others=others).train
+    train = read_train(DocumentSource(first, labels="required"), PrepareSettings(), others=others).train
     expected = {word: ["Linnut"] for word in words} | {"siipi": ["Osat"], "Muu": ["Huolto"]}
     assert dict(zip(train.ids, map(list, train.labels), strict=True)) == expected
 
@@ -130,7 +130,7 @@ def test_old_revisions_are_not_kept_in_memory(tmp_path):
 
 def test_real_dump():
     path = next(shared("formats/xml").glob("aawiki*current.xml.bz2"))
-    source = Source(path, ReadSettings(namespaces=range(16)), labels="required")
+    source = DocumentSource(path, ReadSettings(namespaces=range(16)), labels="required")
     rows = list(read_rows(source))
     assert len(rows) + source.skipped.total() == 507
     assert any(row.labels for row in rows)

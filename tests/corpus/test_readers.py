@@ -16,7 +16,7 @@ from support import shared
 
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.readers.read import read_documents, read_rows
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import ReadSettings
 from wikicast.corpus.vocabulary.read import read_label_names
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
@@ -32,7 +32,7 @@ JOINED = FRAME.assign(labels=FRAME["labels"].map("; ".join))
 
 
 def read(path, **settings):
-    return list(read_rows(Source(path, ReadSettings(**settings), labels="required")))
+    return list(read_rows(DocumentSource(path, ReadSettings(**settings), labels="required")))
 
 
 def texts(path, **settings):

@@ -10,7 +10,7 @@ from wikicast.config import load_config, refuse_inputs_among_results
 from wikicast.corpus.files import train_paths
 from wikicast.corpus.ingest import read_train, summarise
 from wikicast.corpus.readers.read import read_documents
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import CorpusSettings, PrepareSettings, ReadSettings
 from wikicast.corpus.simulate import simulate_documents
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
@@ -44,7 +44,7 @@ def write_rows(path, texts, labels):
 
 def read(train, concepts=None, **settings):
     first, *others = train_paths(CorpusSettings(train=train, **settings))
-    source = Source(first, labels="required")
+    source = DocumentSource(first, labels="required")
     prepared = read_train(source, PrepareSettings(), others=others, concepts=concepts)
     return prepared, summarise(prepared, source)
 

@@ -8,7 +8,7 @@ import pytest
 from pyoxigraph import RdfFormat, parse, serialize
 from support import shared
 
-from wikicast.corpus.settings import OfferSettings
+from wikicast.corpus.settings import LabelFilterSettings
 from wikicast.corpus.vocabulary import statements
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
 from wikicast.corpus.vocabulary.coverage import Coverage
@@ -225,7 +225,7 @@ def test_replacements_are_followed_as_a_plain_search_follows_them(seed):
     [(None, "Rail"), ("de", "Bahn"), ("de_AT", "Bahn"), ("fr", "Rail"), (False, "Rail")],
 )
 def test_a_name_falls_back_on_another_language(concepts, language, shown):
-    vocabulary = Vocabulary(concepts, True, OfferSettings(language=language))
+    vocabulary = Vocabulary(concepts, True, LabelFilterSettings(language=language))
     assert vocabulary.names([f"{X}rail", f"{X}bern", "other"]) == [shown, "Bern", "other"]
 
 
@@ -242,7 +242,7 @@ def test_a_name_falls_back_on_another_language(concepts, language, shown):
 )
 def test_exclusion(file, concepts, settings, excluded, monkeypatch):
     monkeypatch.chdir(file("list.txt", f"# not these\n<{X}tram>\tTram\n\nBerne\n").parent)
-    vocabulary = Vocabulary.checked(concepts, True, OfferSettings(**settings), "c")
+    vocabulary = Vocabulary.checked(concepts, True, LabelFilterSettings(**settings), "c")
     kept = [id for id in LIVE if id.removeprefix(X) not in excluded.split()]
     assert vocabulary.offered.ids == list(filter(None, vocabulary.current(LIVE))) == kept
 
@@ -253,7 +253,7 @@ def test_exclusion(file, concepts, settings, excluded, monkeypatch):
 )
 def test_a_mistaken_exclusion_is_explained(concepts, settings, message):
     with pytest.raises(WikicastError, match=message):
-        Vocabulary.checked(concepts, True, OfferSettings(**settings), "c")
+        Vocabulary.checked(concepts, True, LabelFilterSettings(**settings), "c")
 
 
 def test_label_names_may_be_skos_and_leave_the_labels_as_they_are(file):
@@ -306,7 +306,7 @@ def test_real_files_agree_with_one_another():
 
 def test_a_language_is_given_by_its_code():
     with pytest.raises(WikicastError, match="'German' is not a language's code"):
-        OfferSettings.checked({"language": "German"}, "config")
+        LabelFilterSettings.checked({"language": "German"}, "config")
 
 
 def test_a_model_of_format_1_keeps_its_names(file):

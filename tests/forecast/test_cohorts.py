@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from forecast_support import CUTOFF, DAY, SECOND, edits_at
 
+from wikicast.community.health.retention import retention
 from wikicast.forecast.api import read_timeline
-from wikicast.forecast.community.cohorts import retention
 
 
 @pytest.fixture(scope="module")

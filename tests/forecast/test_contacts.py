@@ -13,9 +13,9 @@ from forecast_support import (
     with_another_future,
 )
 
+from wikicast.community.contacts.lists import ListScore, Outcome, score_lists
+from wikicast.community.terms import GIT
 from wikicast.forecast.api import predict
-from wikicast.forecast.community.lists import ListScore, Outcome, score_lists
-from wikicast.forecast.community.words import GIT
 from wikicast.forecast.outputs import shareable
 
 

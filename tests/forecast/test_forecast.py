@@ -19,7 +19,7 @@ from support import shared
 
 from wikicast import Forecaster
 from wikicast.errors import WikicastError
-from wikicast.forecast.features.census import Census
+from wikicast.forecast.features.census import SampleIndex
 from wikicast.forecast.features.definition import POSITION
 from wikicast.forecast.features.planning import corrected_share
 from wikicast.forecast.features.samples import draw_population, draw_samples
@@ -199,7 +199,7 @@ def test_small_real_communities_beat_the_best_constant(name, cutoff):
 @pytest.mark.parametrize("share", [0.3, 0.5, 0.9])
 def test_bias_correction_finds_the_share_of_quitters(share):
     timeline, draw = fitted_on_simulated().timeline_, partial(draw_population, horizon_days=153)
-    census = Census.of([timeline], (153, 183, 213), draw)
+    census = SampleIndex.of([timeline], (153, 183, 213), draw)
     offsets = [draw_samples(timeline, lag, 153) for lag in census.lags]
     features, future = (np.hstack([getattr(own, name) for own in offsets]) for name in ("features", "future"))
     chance = np.where(future == 0, share / np.sum(future == 0), (1 - share) / np.sum(future > 0))

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from wikicast.forecast.timeline import marks
-from wikicast.forecast.timeline.marks import mark_of, marked_keys, recognise
+from wikicast.forecast.timeline import fingerprint as marks
+from wikicast.forecast.timeline.fingerprint import fingerprint_of, marked_keys, recognise
 
 DAY, START = 86_400, 1_500_000_000
 
@@ -25,7 +25,7 @@ def timeline(editors):
 
 
 def known(editors, **marked):
-    return recognise(timeline(editors), {name: mark_of(timeline(own)) for name, own in marked.items()})
+    return recognise(timeline(editors), {name: fingerprint_of(timeline(own)) for name, own in marked.items()})
 
 
 def each(change):
@@ -66,9 +66,11 @@ def test_jobs_that_run_on_the_hour_join_no_histories():
 
 
 def test_a_mark_is_short_and_the_same_in_any_blocks(monkeypatch):
-    whole = mark_of(timeline(history(0)), 1, 3)
+    whole = fingerprint_of(timeline(history(0)), 1, 3)
     monkeypatch.setattr(marks, "_BLOCK_EDITS", 500)
-    assert mark_of(timeline(history(0)[::-1]), 1, 3) == whole and len(marked_keys(whole)) <= 2 * (4 + 15)
+    assert fingerprint_of(timeline(history(0)[::-1]), 1, 3) == whole and len(marked_keys(whole)) <= 2 * (
+        4 + 15
+    )
 
 
 def test_a_history_of_one_edit_has_an_empty_mark():

@@ -14,12 +14,12 @@ from support import ROOT
 from wikicast.forecast.features.definition import POSITION
 from wikicast.forecast.features.encoding import Encoder, Inputs, bin_features, find_edges
 from wikicast.forecast.features.samples import draw_samples
-from wikicast.forecast.members import boosters, smooth, trees
-from wikicast.forecast.members.base import FOLDS
-from wikicast.forecast.members.batches import load_pool, save_batch, train_batch
-from wikicast.forecast.members.forest import LEAF
-from wikicast.forecast.members.tree_kernels import draw_bag
 from wikicast.forecast.methods import METHODS
+from wikicast.forecast.models import boosters, smooth, trees
+from wikicast.forecast.models.base import FOLDS
+from wikicast.forecast.models.batches import load_pool, save_batch, train_batch
+from wikicast.forecast.models.forest import LEAF
+from wikicast.forecast.models.tree_kernels import draw_bag
 from wikicast.runtime.fingerprint import fingerprint
 from wikicast.stats.links import softplus
 from wikicast.stats.trees import lightgbm_trees
@@ -184,7 +184,7 @@ def test_editing_one_kind_of_member_retrains_no_other(kind, monkeypatch):
     def digests():
         fingerprint.cache_clear()
         train = ROOT / "workflow/scripts/forecast/train_batch.py"
-        found = {name: fingerprint(train, f"forecast/members/{name}.py") for name in METHODS["blend"].kinds}
+        found = {name: fingerprint(train, f"forecast/models/{name}.py") for name in METHODS["blend"].kinds}
         return found | {"matrix": fingerprint(train.with_name("build_matrix.py"))}
 
     before, read = digests(), Path.read_bytes

@@ -16,7 +16,7 @@ from wikicast.cli import main
 from wikicast.errors import WikicastError
 from wikicast.forecast.api import predict
 from wikicast.forecast.features.matrix import TrainingMatrix
-from wikicast.forecast.model import Model
+from wikicast.forecast.model import ForecastModel
 from wikicast.io.files import read_json, write_json
 
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -90,10 +90,10 @@ def test_every_damaged_or_missing_file_is_noticed(saved, tmp_path):
         copy = shutil.copytree(saved, tmp_path / str(number))
         (copy / original.name).write_bytes(original.read_bytes()[:-9])
         with pytest.raises(WikicastError, match="damaged"):
-            Model.load(copy)
+            ForecastModel.load(copy)
         (copy / original.name).unlink()
         with pytest.raises(WikicastError, match=r"damaged|not a saved model"):
-            Model.load(copy)
+            ForecastModel.load(copy)
 
 
 def test_a_newer_format_gets_one_line(wikicast, saved, tmp_path):
@@ -110,7 +110,7 @@ def test_trees_that_point_outside_their_arrays_are_refused(fit, tmp_path, array)
     ensemble = replace(fit.model.ensemble, members=[replace(member, predictor=forest)], weights=np.ones(1))
     replace(fit.model, ensemble=ensemble).save(tmp_path / "model")
     with pytest.raises(WikicastError, match="damaged"):
-        Model.load(tmp_path / "model")
+        ForecastModel.load(tmp_path / "model")
 
 
 @pytest.mark.parametrize("sample", [FORMAT_1, FORMAT_1.with_name("format-2")])

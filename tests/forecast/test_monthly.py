@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from wikicast.forecast.community.monthly import monthly_table
+from wikicast.community.health.monthly import monthly_table
 from wikicast.stats.shares import share_change, share_interval
 
 

@@ -21,13 +21,13 @@ from hypothesis import strategies as st
 from sklearn.linear_model import QuantileRegressor
 from support import shared
 
+from wikicast.community.health.monthly import monthly_table
+from wikicast.community.outlook.coefficients import shipped
+from wikicast.community.outlook.features import read_signals
+from wikicast.community.outlook.forecast import Outlook, forecast_outlook, outlooks
+from wikicast.community.outlook.training import draw_lessons, learn, learn_in_folds
+from wikicast.community.periods import MEASURES
 from wikicast.forecast.api import read_timeline
-from wikicast.forecast.community.monthly import monthly_table
-from wikicast.forecast.community.outlook import Outlook, look_ahead, outlooks
-from wikicast.forecast.community.outlook_coefficients import shipped
-from wikicast.forecast.community.outlook_signals import read_signals
-from wikicast.forecast.community.outlook_training import draw_lessons, learn, learn_in_folds
-from wikicast.forecast.community.periods import MEASURES
 from wikicast.stats.quantiles import fit_quantile
 
 MID_MONTH = CUTOFF + 14 * DAY
@@ -43,7 +43,7 @@ def steady(people=30, days=1500, seed=0, end=MID_MONTH):
 
 
 def outlook_of(edits, cutoff=MID_MONTH):
-    return look_ahead(timeline_of(edits, cutoff))
+    return forecast_outlook(timeline_of(edits, cutoff))
 
 
 def wide(outlook, end="value"):
@@ -59,7 +59,7 @@ def test_the_forecaster_gives_twelve_months_and_nothing_from_the_cutoff_on_chang
     assert table["month"].tolist() == [
         str(month) for month in pd.period_range("2024-06", "2025-05", freq="M").repeat(4)
     ]
-    pd.testing.assert_frame_equal(table, look_ahead(other).table)
+    pd.testing.assert_frame_equal(table, forecast_outlook(other).table)
     pd.testing.assert_frame_equal(forecaster.monthly(), monthly_table(other))
 
 
@@ -74,7 +74,7 @@ def test_any_history_gets_ordered_bands_and_measures_that_agree(bursts, elapsed,
     rows = [(user, cutoff - (1 + ago // hurry) * SECOND) for user, ago, count in bursts]
     edits = pd.DataFrame(rows, columns=["user", "timestamp"])
     timeline = timeline_of(edits.loc[edits.index.repeat([count for *_, count in bursts])], cutoff)
-    outlook, monthly = look_ahead(timeline), monthly_table(timeline)
+    outlook, monthly = forecast_outlook(timeline), monthly_table(timeline)
     low, value, high = (wide(outlook, end) for end in ("low", "value", "high"))
     assert ((low >= 0) & (low <= value) & (value <= high)).all(axis=None)
     known = monthly.loc[monthly["partial"], list(MEASURES)].sum()
@@ -89,7 +89,7 @@ def test_any_history_gets_ordered_bands_and_measures_that_agree(bursts, elapsed,
 @pytest.mark.parametrize("people", [30, 1000])
 def test_a_steady_community_of_any_size_is_expected_to_stay_so(people):
     timeline = timeline_of(steady(people), MID_MONTH)
-    outlook, usual = look_ahead(timeline), monthly_table(timeline)[-13:-1][["editors", "edits"]].mean()
+    outlook, usual = forecast_outlook(timeline), monthly_table(timeline)[-13:-1][["editors", "edits"]].mean()
     assert np.abs(np.log(wide(outlook)[usual.index] / usual)).max(axis=None) < 0.3
     for measure, mean in usual.items():
         year = outlook.year[measure]

@@ -8,9 +8,9 @@ from support import shared
 
 from wikicast.errors import WikicastError
 from wikicast.forecast.api import build_prior, predict, read_timeline
+from wikicast.forecast.pipeline import train
 from wikicast.forecast.prior import training
 from wikicast.forecast.prior.network import SHIPPED, Prior
-from wikicast.forecast.train import train
 from wikicast.io.files import read_json, write_json
 from wikicast.stats.links import softplus
 

@@ -6,10 +6,14 @@ from hypothesis import strategies as st
 from scipy.stats import nbinom
 from sklearn.metrics import roc_auc_score, root_mean_squared_log_error
 
-from wikicast.forecast.combine.calibration import fit_calibration
-from wikicast.forecast.combine.chances import answers, negative_binomial_cdf, negative_binomial_quantile
-from wikicast.forecast.community.lists import LIST_COLUMNS
-from wikicast.forecast.evaluate import metrics
+from wikicast.community.contacts.lists import LIST_COLUMNS
+from wikicast.forecast.ensemble.calibration import fit_calibration
+from wikicast.forecast.ensemble.probabilities import (
+    answers,
+    negative_binomial_cdf,
+    negative_binomial_quantile,
+)
+from wikicast.forecast.evaluation import metrics
 from wikicast.forecast.features.smooth_inputs import NAMES
 
 

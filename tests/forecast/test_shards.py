@@ -8,24 +8,24 @@ import pyarrow.parquet as pq
 import pytest
 from forecast_support import CUTOFF, DAY, SMALL, simulated
 
-from wikicast.forecast.combine.solve import solve_model
-from wikicast.forecast.community.cohorts import retention
-from wikicast.forecast.community.monthly import monthly_table
-from wikicast.forecast.community.outlook import look_ahead
-from wikicast.forecast.community.outlook_signals import read_signals
-from wikicast.forecast.community.people import assess, forecast_everyone
-from wikicast.forecast.community.records import edits_by_month
-from wikicast.forecast.community.track_record import issue_forecast
+from wikicast.community.contacts.people import assess, forecast_everyone
+from wikicast.community.contacts.records import edits_by_month
+from wikicast.community.health.monthly import monthly_table
+from wikicast.community.health.retention import retention
+from wikicast.community.outlook.features import read_signals
+from wikicast.community.outlook.forecast import forecast_outlook
+from wikicast.community.track_record import issue_forecast
+from wikicast.forecast.ensemble.solve import solve_model
 from wikicast.forecast.features import census, planning, samples
 from wikicast.forecast.features.samples import draw_population
 from wikicast.forecast.features.stacking import encode_shard, stack_matrix
-from wikicast.forecast.members.batches import train_batch
+from wikicast.forecast.models.batches import train_batch
+from wikicast.forecast.pipeline import train
 from wikicast.forecast.settings import ForecastSettings
-from wikicast.forecast.timeline import marks
+from wikicast.forecast.timeline import fingerprint as marks
 from wikicast.forecast.timeline.cutoff import checked_shards, checked_timeline, cut_shard
 from wikicast.forecast.timeline.likely_bots import likely_bots
 from wikicast.forecast.timeline.shards import each_name
-from wikicast.forecast.train import train
 from wikicast.history import edit_table
 from wikicast.history.combine import combine
 from wikicast.history.database import Allowance
@@ -147,7 +147,7 @@ def test_an_earlier_forecast_is_scored_alike(folder, timelines, tmp_path):
     def issued(timeline):
         people = assess(forecast_everyone(model, earlier), earlier, 153)
         return issue_forecast(
-            tmp_path, people, model, timeline, look_ahead(timeline), monthly_table(timeline)
+            tmp_path, people, model, timeline, forecast_outlook(timeline), monthly_table(timeline)
         )
 
     issued(earlier)

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from forecast_support import CUTOFF, DAY, edits_at, fitted, fitted_on_simulated, simulated
 
+from wikicast.community.store import IssuedForecast
+from wikicast.community.track_record import usual_share
 from wikicast.forecast.api import read_timeline
-from wikicast.forecast.community.store import Issue
-from wikicast.forecast.community.track_record import usual_share
 from wikicast.io.files import read_json, write_json
 
 # One forecast of `simulated()`, as each format stored it.
@@ -117,7 +117,7 @@ def test_every_format_still_opens(tmp_path):
     assert SAMPLES
     for sample in SAMPLES:
         store = shutil.copytree(sample, tmp_path / sample.name)
-        issue = Issue.load(store / "2024-05-01_153d/1")
+        issue = IssuedForecast.load(store / "2024-05-01_153d/1")
         assert (pd.Timestamp(issue.cutoff, unit="s", tz="UTC"), len(issue.outlook)) == (EARLIER, 48)
         [score] = fitted_on_simulated().issue(store).track_record.forecasts
         assert (score.editors, len(score.months)) == (len(issue.people), 4) and score.lists[0].named

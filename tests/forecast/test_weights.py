@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from scipy import optimize
 
 from wikicast.errors import WikicastError
-from wikicast.forecast.combine.simplex import nearest_semidefinite, simplex_weights
-from wikicast.forecast.combine.weights import error_moments, sequential_weights, shrunk_weights
-from wikicast.forecast.members.base import Candidate
+from wikicast.forecast.ensemble.simplex import nearest_semidefinite, simplex_weights
+from wikicast.forecast.ensemble.weights import error_moments, sequential_weights, shrunk_weights
+from wikicast.forecast.models.base import Candidate
 
 
 def members(seed, count, rows=9000, in_bag=0.3):

@@ -4,7 +4,7 @@ import pytest
 from history.formats import git, read, revision, when, write, write_repository
 
 from wikicast.errors import WikicastError
-from wikicast.history.sources import Source
+from wikicast.history.sources import HistorySource
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_a_bare_clone_and_its_original_count_once(tmp_path, repository):
 
 
 def test_the_state_follows_commits_and_the_mailmap(repository):
-    source = Source(str(repository), "git", "edits")
+    source = HistorySource(str(repository), "git", "edits")
     states = [source.state() for _ in range(2)]
     write(repository / ".mailmap", "Ann <ann@old.example>\n")
     states.append(source.state())

@@ -22,7 +22,7 @@ from wikicast.history.ingest import ingest
 from wikicast.history.remote import wiki_api
 from wikicast.history.remote.scrape import REVISIONS, Scrape, shards
 from wikicast.history.remote.scraped import plan_scrape, scrape_shard
-from wikicast.history.settings import Access, Selection
+from wikicast.history.settings import Selection, ServerAccess
 
 SIMULATED, BLOCKS = formats.simulated()
 ACCESS = {"contact": "me@example.org", "requests_per_minute": 60_000}
@@ -47,7 +47,7 @@ def short_pauses(monkeypatch):
 
 
 def scraper(folder, url, **access):
-    return Scrape(url, Access(**ACCESS | access), folder / "resources")
+    return Scrape(url, ServerAccess(**ACCESS | access), folder / "resources")
 
 
 def scrape(folder, url, cutoff=None, refresh=None, **access):
@@ -202,7 +202,7 @@ def test_maxlag_is_waited_out(tmp_path, wiki, monkeypatch):
 )
 def test_errors_and_warnings_that_come_with_http_200(tmp_path, wiki, fields, message):
     with pytest.raises(WikicastError, match=message):
-        list(wiki_api.WikiApi(wiki.url, Access(**ACCESS), tmp_path).query(**fields))
+        list(wiki_api.WikiApi(wiki.url, ServerAccess(**ACCESS), tmp_path).query(**fields))
 
 
 def test_refusals_dropped_connections_and_empty_replies(tmp_path, wiki):

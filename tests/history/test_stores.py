@@ -17,7 +17,7 @@ from wikicast.history.readers.read import read_source
 from wikicast.history.remote.download import download
 from wikicast.history.remote.scrape import Scrape
 from wikicast.history.remote.scraped import plan_scrape, scrape_shard
-from wikicast.history.settings import Access, ReadOptions, Selection
+from wikicast.history.settings import ReadOptions, Selection, ServerAccess
 from wikicast.io.remote import web
 from wikicast.io.remote.web import Host
 
@@ -119,7 +119,7 @@ def test_the_workflow_reads_urls_globs_and_git_and_rereads_only_what_changed(tmp
 def stored(tmp_path):
     """The committed scrape. Reading it must need no request."""
     with Server(lambda request: None) as server:
-        scrape = Scrape(f"{server.url}/api.php", Access(), tmp_path)
+        scrape = Scrape(f"{server.url}/api.php", ServerAccess(), tmp_path)
         shutil.copytree(SAMPLES / "scrape-v1", scrape.folder)
         yield scrape
     assert not server.requests
@@ -180,4 +180,6 @@ def test_a_download_of_format_1_opens(tmp_path):
 
 def test_a_scrapes_folder_keeps_its_name(tmp_path):
     urls = ["http://wiki.example/w/api.php", "https://wiki.example/w/api.php?action=help"]
-    assert {Scrape(url, Access(), tmp_path).folder.name for url in urls} == {"wiki.example-b37d7485f759"}
+    assert {Scrape(url, ServerAccess(), tmp_path).folder.name for url in urls} == {
+        "wiki.example-b37d7485f759"
+    }

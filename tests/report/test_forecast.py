@@ -11,8 +11,8 @@ from browser import DESKTOP, PHONE
 from forecast_support import CUTOFF, DAY, SECOND, edits_at, fitted, simulated
 from history.formats import write_repository
 
-from wikicast.forecast.community.outlook import look_ahead
-from wikicast.forecast.evaluate.record import Metrics
+from wikicast.community.outlook.forecast import forecast_outlook
+from wikicast.forecast.evaluation.record import ForecastMetrics
 from wikicast.history.ingest import ingest
 from wikicast.report.forecast import people
 from wikicast.report.forecast.findings import Findings
@@ -34,8 +34,8 @@ def findings_of(history, folder, **settings):
         assessed=forecaster._people(),
         contacts=contacts,
         monthly=forecaster.monthly(),
-        outlook=look_ahead(forecaster.timeline_),
-        metrics=Metrics.model_validate(forecaster.metrics()),
+        outlook=forecast_outlook(forecaster.timeline_),
+        metrics=ForecastMetrics.model_validate(forecaster.metrics()),
         backtests=forecaster.settings.forecast.backtests,
         track_record=track_record,
         importance=forecaster.importance(),

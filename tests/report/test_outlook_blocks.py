@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from forecast_support import CUTOFF, DAY, edits_at, timeline_of
 
-from wikicast.forecast.community.monthly import monthly_table
-from wikicast.forecast.community.outlook import Outlook, YearAhead, look_ahead
-from wikicast.forecast.community.words import GIT, WIKI
+from wikicast.community.health.monthly import monthly_table
+from wikicast.community.outlook.forecast import Outlook, YearAhead, forecast_outlook
+from wikicast.community.terms import GIT, WIKI
 from wikicast.report.forecast.health import health
 from wikicast.report.forecast.outlook import fan_charts, headline, outlook_tests
 
@@ -50,7 +50,7 @@ def test_health_names_the_last_whole_month_and_compares_years_of_newcomers():
 def test_a_history_of_a_few_edits_gets_every_block(days):
     cutoff = CUTOFF + 9 * DAY
     timeline = timeline_of(edits_at(ada=cutoff - DAY * np.array(days)), cutoff)
-    outlook, monthly = look_ahead(timeline), monthly_table(timeline)
+    outlook, monthly = forecast_outlook(timeline), monthly_table(timeline)
     charts, tests = fan_charts(outlook, monthly, WIKI), outlook_tests(outlook, WIKI)
     assert all("2025-05" in chart for chart in charts)
     assert ("could not be tested" in tests[0]) == (max(days) < 400)

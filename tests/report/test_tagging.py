@@ -16,8 +16,8 @@ from wikicast.io.model_folder import saving_model
 from wikicast.report.components.page import Section
 from wikicast.report.tagging.page import write_report
 from wikicast.report.tagging.results import Results
-from wikicast.tagging.evaluate.members import PoolSummary
-from wikicast.tagging.evaluate.record import Metrics
+from wikicast.tagging.evaluation.members import PoolSummary
+from wikicast.tagging.evaluation.record import TaggingMetrics
 from wikicast.tagging.model import FORMAT_VERSION, KIND
 from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.predict import predict_file
@@ -94,7 +94,7 @@ def page_with(folder, tmp_path, change, order="shuffled"):
     pool["validation"]["order"] = order
     corpus, nothing = CorpusSummary.load(results / "corpus.json"), Section("", [])
     changed = Results(
-        corpus, TypeAdapter(Metrics).validate_python(metrics), PoolSummary(**pool), Vocabulary()
+        corpus, TypeAdapter(TaggingMetrics).validate_python(metrics), PoolSummary(**pool), Vocabulary()
     )
     write_report(tmp_path / "report.html", "town", changed, tags=nothing, review=nothing, mistakes=nothing)
     return (tmp_path / "report.html").read_text()

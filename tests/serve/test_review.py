@@ -7,14 +7,14 @@ from tagging_support import MARKUP
 
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.readers.read import read_rows
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.io.spreadsheet import unguarded
 from wikicast.serve.queues import Queues
 from wikicast.serve.reloading import Watched
 from wikicast.serve.subjects import Subjects
-from wikicast.tagging.model import Model
+from wikicast.tagging.model import TaggingModel
 from wikicast.tagging.outputs import read_tags, write_tags
 
 
@@ -68,7 +68,7 @@ def test_the_export_is_a_training_file_of_the_decisions_that_count(call, tmp_pat
     decide(call, {"text": "plain", "document_id": "d2"}, ["Food", "Sport"])
     path = tmp_path / f"export.{format}"
     path.write_bytes(call("GET", f"decisions?format={format}").content)
-    assert [(row.id, row.text, row.labels) for row in read_rows(Source(path, labels="required"))] == [
+    assert [(row.id, row.text, row.labels) for row in read_rows(DocumentSource(path, labels="required"))] == [
         (MARKUP, document["text"], ["History", "a; b"]),
         ("d2", "plain", ["Food", "Sport"]),
     ]
@@ -128,7 +128,7 @@ def test_a_vocabulary_gives_languages_notations_and_replacements(call, service, 
         Concept("Sport", [Name("Sport", "de")], deprecated=True, replaced_by=["Transport"]),
         Concept("Unused", [Name("Ungenutzt", "de")]),
     ]
-    model = Model.load(town / "model")
+    model = TaggingModel.load(town / "model")
     model.offering(Vocabulary(Concepts.from_rows(concepts), closed=True), "test").save(town / "model")
     monkeypatch.setitem(service.models, "town", Watched(town / "model"))
     project = call("GET", "/v1/projects/town").json()

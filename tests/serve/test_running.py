@@ -20,18 +20,18 @@ from support import JOB_LOG, ROOT, jobs_run, snakemake
 from tagging_support import simulated
 
 from wikicast.corpus.documents import Documents
-from wikicast.corpus.feedback.store import Feedback
+from wikicast.corpus.feedback.store import FeedbackStore
 from wikicast.errors import WikicastError
 from wikicast.serve.project import Asking
 from wikicast.serve.reloading import Watched
 from wikicast.serve.server import serve
-from wikicast.tagging.model import Model
+from wikicast.tagging.model import TaggingModel
 
 TEXT = "bus tram station timetable railway"
 
 
 def retrain(folder, method):
-    model = Model.load(folder)
+    model = TaggingModel.load(folder)
     replace(model, about=model.about._replace(method=method)).save(folder)
 
 
@@ -70,7 +70,7 @@ def test_only_a_whole_model_takes_over(town, tmp_path, caplog, shared):
 
 
 def test_a_model_that_knows_no_corpus_is_called_after_its_folder(town):
-    model = Model.load(town / "model")
+    model = TaggingModel.load(town / "model")
     assert Watched((town / "model").rename(town / "copy")).id == "town"
     for folder in (town / "a/model", town / "b"):
         replace(model, about=model.about._replace(name="")).save(folder)
@@ -92,7 +92,11 @@ def test_a_start_that_cannot_work_says_why(town):
 
 
 def test_two_workers_lose_nothing_to_a_reload_or_to_kill_9(town, tmp_path):
-    folder, log, feedback = town / "model", tmp_path / "log", Feedback(tmp_path / "feedback.sqlite", "town")
+    folder, log, feedback = (
+        town / "model",
+        tmp_path / "log",
+        FeedbackStore(tmp_path / "feedback.sqlite", "town"),
+    )
     arguments = folder, "--feedback", feedback.path, "--workers", "2"
     acknowledged, numbers, killed = [], count(), threading.Event()
     with command(log, *arguments, env=os.environ | {"TMPDIR": str(tmp_path)}) as (process, address):

@@ -10,7 +10,7 @@ from tagging_support import matrix, require_embeddings, simulated
 
 from wikicast import Tagger
 from wikicast.errors import WikicastError
-from wikicast.tagging.directions import Directions
+from wikicast.tagging.directions import QuantizedEmbeddings
 from wikicast.tagging.embeddings.batches import Encoded, encode_batch
 from wikicast.tagging.embeddings.encoder import Encoder, fetch_encoder
 from wikicast.tagging.learners.base import Task
@@ -24,7 +24,7 @@ def test_a_text_is_encoded_once_for_each_encoder(tmp_path, monkeypatch):
 
     def encode(self, texts):
         asked.extend(texts)
-        return Directions(np.array([[len(text), self.tokens] for text in texts], np.int16))
+        return QuantizedEmbeddings(np.array([[len(text), self.tokens] for text in texts], np.int16))
 
     def run(texts, tokens):
         asked.clear()
@@ -43,7 +43,9 @@ def test_names_are_found_in_a_space_that_is_turned_against_the_texts():
     random = np.random.default_rng(0)
     names, turn = normalize(random.normal(size=(80, 16))), np.linalg.qr(random.normal(size=(16, 16)))[0]
     said, class_of = names @ turn, np.arange(300) % 60
-    task = Task(matrix(said[class_of]), matrix(np.eye(60)[class_of]), np.ones(300), 0, Directions.of(names))
+    task = Task(
+        matrix(said[class_of]), matrix(np.eye(60)[class_of]), np.ones(300), 0, QuantizedEmbeddings.of(names)
+    )
     unseen = fit_sentence_names(task, ridge=0.1, kept=0.1).rank(matrix(said[60:]), 1)
     assert unseen.labels[:, 0].tolist() == list(range(60, 80))
     seen = fit_sentence_neighbours(task, count=10, sharpness=20).rank(matrix(said[:60]), 1)
@@ -75,7 +77,7 @@ def test_a_real_model_agrees_with_its_float_form_in_any_batch(extra):
     with torch.inference_mode():
         given = (tokenizer(text, truncation=True, max_length=48, return_tensors="pt") for text in texts)
         exact = np.vstack([model(**own)[0].mean(dim=1).numpy() for own in given])
-    assert np.diag(found.cosines(Directions.of(exact))).min() > 0.99
+    assert np.diag(found.cosines(QuantizedEmbeddings.of(exact))).min() > 0.99
 
 
 def test_a_folders_own_code_is_never_run(extra, tmp_path):

@@ -7,13 +7,19 @@ from tagging_support import segment
 
 from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.simulate import simulate_documents
-from wikicast.tagging.evaluate import baseline
-from wikicast.tagging.evaluate.confidence import Judged, Suggestions, acceptance, calibration, precision_curve
-from wikicast.tagging.evaluate.heldout import HeldOut
-from wikicast.tagging.evaluate.record import Confusion, LabelScores, SvmTags
-from wikicast.tagging.evaluate.review import Finding, review_labels
-from wikicast.tagging.evaluate.summary import evaluate
-from wikicast.tagging.outputs import Tagged
+from wikicast.tagging.evaluation import baseline
+from wikicast.tagging.evaluation.confidence import (
+    Judged,
+    Suggestions,
+    acceptance,
+    calibration,
+    precision_curve,
+)
+from wikicast.tagging.evaluation.heldout import HeldOut
+from wikicast.tagging.evaluation.record import Confusion, LabelScores, SvmTags
+from wikicast.tagging.evaluation.review import Finding, review_labels
+from wikicast.tagging.evaluation.summary import evaluate
+from wikicast.tagging.outputs import TaggedDocument
 
 TRAIN = [["a"], ["a", "b"], ["a"], ["c"]]
 HELD_OUT = [HeldOut(1, ["a"], {"a": 0.9, "b": 0.2}, 1, True), HeldOut(3, ["a"], {"a": 0.6}, 3, True)]
@@ -21,7 +27,7 @@ NOTHING = Documents.from_rows([])
 
 
 def tagged(*label_lists):
-    return [Tagged("", list(labels), [0.5] * len(labels)) for labels in label_lists]
+    return [TaggedDocument("", list(labels), [0.5] * len(labels)) for labels in label_lists]
 
 
 def tag_with_svm(train, predict, **plan):

@@ -9,12 +9,12 @@ from tagging_support import f1_of, matrix, simulated, texts
 
 from wikicast import Tagger
 from wikicast.corpus.documents import Documents
-from wikicast.tagging.combine.ensemble import combine_members
+from wikicast.tagging.ensemble.ensemble import combine_members
 from wikicast.tagging.members.holdout import segment
-from wikicast.tagging.members.member import Audition
-from wikicast.tagging.plan import CombinePlan, SegmentPlan, ViewPlan
+from wikicast.tagging.members.member import OutOfFoldPredictions
+from wikicast.tagging.plan import CombinePlan, SplitPlan, VectorizerPlan
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.views.build import build_view
+from wikicast.tagging.vectorizers.build import build_view
 
 TOWN = simulated(600)
 ROWS = list(zip(TOWN.texts, TOWN.labels, strict=True))
@@ -28,13 +28,13 @@ def grouped(groups, labels):
 
 def order_of(rows):
     documents = texts(*(text for text, _ in rows), labels=[labels for _, labels in rows])
-    return segment(documents, build_view(ViewPlan("words"), documents, None)[1], SegmentPlan(5)).order
+    return segment(documents, build_view(VectorizerPlan("words"), documents, None)[1], SplitPlan(5)).order
 
 
 @given(st.lists(st.integers(0, 40), max_size=200), st.sampled_from([None, 2, 5, 20]), st.booleans())
 def test_copies_are_never_parted_and_the_end_is_learnt_from_by_no_round(copies, folds, in_time):
     groups = np.array([*range(41), *copies])
-    segments = segment(*grouped(groups, [["a"]] * len(groups)), SegmentPlan(folds, time_ordered=in_time))
+    segments = segment(*grouped(groups, [["a"]] * len(groups)), SplitPlan(folds, time_ordered=in_time))
     for learnt, held in segments.rounds:
         assert len(learnt) and len(held) and not set(groups[learnt]) & set(groups[held])
         assert not in_time or groups[learnt].max() < groups[segments.scored].min()
@@ -116,8 +116,8 @@ def test_members_that_guess_score_as_chance_does_once_combined():
     """Twenty guessers give the blend and the selection much noise to fit."""
     random = np.random.default_rng(0)
     documents, words = grouped(np.arange(150), [[str(at % 2)] for at in random.permutation(150)])
-    segments = segment(documents, words, SegmentPlan(3))
-    guesses = [Audition("", "", Ranked.of(random.random((150, 2)) ** 3, 2), 1) for _ in range(20)]
+    segments = segment(documents, words, SplitPlan(3))
+    guesses = [OutOfFoldPredictions("", "", Ranked.of(random.random((150, 2)) ** 3, 2), 1) for _ in range(20)]
     combination = combine_members(guesses, words, segments, CombinePlan("boosting", 2, 10, 0, 0, 0))
 
     def right(ranked, rows):

@@ -10,17 +10,18 @@ from tagging_support import f1_of, matrix, segment, simulated_subjects, texts
 
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.tagging import matrices
-from wikicast.tagging.directions import Directions
-from wikicast.tagging.evaluate.baseline import tag_with_svm
+from wikicast.tagging.directions import QuantizedEmbeddings
+from wikicast.tagging.evaluation.baseline import tag_with_svm
 from wikicast.tagging.learners import label_tree
 from wikicast.tagging.learners.base import Task
 from wikicast.tagging.learners.towers import fit_towers
-from wikicast.tagging.members import holdout, segments
+from wikicast.tagging.members import holdout
+from wikicast.tagging.members import splits as segments
 from wikicast.tagging.methods import make_plan
-from wikicast.tagging.model import About, Model
+from wikicast.tagging.model import ModelMetadata, TaggingModel
+from wikicast.tagging.pipeline import train
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.settings import TaggingSettings
-from wikicast.tagging.train import train
 
 seeds = st.integers(0, 1000)
 
@@ -67,8 +68,8 @@ def test_packed_weights_are_within_half_a_step(monkeypatch):
 
 def test_cosines_are_exactly_the_same_in_any_batch():
     vectors = np.random.default_rng(0).normal(size=(50, 384)).astype(np.float32)
-    whole = Directions.of(vectors)
-    alone = np.vstack([Directions.of(row[None]).cosines(whole) for row in vectors])
+    whole = QuantizedEmbeddings.of(vectors)
+    alone = np.vstack([QuantizedEmbeddings.of(row[None]).cosines(whole) for row in vectors])
     assert (whole.cosines(whole) == alone).all()
     np.testing.assert_allclose(alone, normalize(vectors) @ normalize(vectors).T, atol=2e-3)
 
@@ -133,11 +134,11 @@ def few_are_many(monkeypatch):
 def test_a_saved_model_gives_concepts_that_training_never_had(few_are_many, tmp_path):
     concepts, documents = simulated_subjects(300, subjects=60, unused=20)
     plan = make_plan(TaggingSettings(folds=2, classifiers=5, selection_restarts=0), 0)
-    training = train(documents, plan, About(), Vocabulary(concepts))
+    training = train(documents, plan, ModelMetadata(), Vocabulary(concepts))
     kinds = [member.name[4:].rpartition("-")[0] for member in training.pool.members]
     assert kinds == ["label-tree", "neighbours", "towers", "label-tree", "profiles", ""]
     training.model.save(tmp_path / "model")
-    model = Model.load(tmp_path / "model")
+    model = TaggingModel.load(tmp_path / "model")
 
     names = [row["names"][0]["text"] for row in concepts.table.to_pylist()[60:]]
     new = texts(*(f"On {name}s" for name in names))

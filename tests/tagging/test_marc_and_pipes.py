@@ -12,13 +12,13 @@ from marc_support import SCHEME, field, lines_of, read_records, record, write_li
 from wikicast import Tagger
 from wikicast.corpus.marc.thesauri import HeadingCounts
 from wikicast.corpus.readers.read import read_documents, read_rows
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import ReadSettings
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
-from wikicast.tagging.model import About, Model
-from wikicast.tagging.offer import Cut
-from wikicast.tagging.outputs import Tagged, read_tags
+from wikicast.tagging.label_filter import TopK
+from wikicast.tagging.model import ModelMetadata, TaggingModel
+from wikicast.tagging.outputs import TaggedDocument, read_tags
 from wikicast.tagging.subject_fields import tag_records
 
 GND = "https://d-nb.info/gnd/1-X"
@@ -29,7 +29,7 @@ FORMS = {".mrc": "iso2709", ".xml": "xml", ".json": "json"}
 def library(tmp_path_factory):
     folder = tmp_path_factory.mktemp("library")
     write_library(folder)
-    rows = list(read_rows(Source(folder / "catalogue.mrc", labels="required")))
+    rows = list(read_rows(DocumentSource(folder / "catalogue.mrc", labels="required")))
     tagger = Tagger(fast=True, vocabulary=folder / "subjects.ttl")
     tagger.fit([row.text for row in rows], [row.labels for row in rows]).save(folder / "model")
     return folder
@@ -41,17 +41,17 @@ class Giving:
     vocabulary = Vocabulary()
 
     def __init__(self, names, headings=None):
-        self.names, self.about = names, About(headings=headings.model_dump() if headings else {})
+        self.names, self.about = names, ModelMetadata(headings=headings.model_dump() if headings else {})
 
     def tag(self, batches, cut):
         for text in (text for batch in batches for text in batch.texts):
             names = self.names if text else {}
-            yield Tagged("", list(names), [0.5] * len(names), list(names.values()))
+            yield TaggedDocument("", list(names), [0.5] * len(names), list(names.values()))
 
 
 def tagged(path, model, ending=None, **settings):
     output = path.with_name(f"out{ending or path.suffix}")
-    tag_records(model, Source(path, ReadSettings(**settings)), output, FORMS[output.suffix], None)
+    tag_records(model, DocumentSource(path, ReadSettings(**settings)), output, FORMS[output.suffix], None)
     return output
 
 
@@ -171,12 +171,12 @@ def test_broken_and_full_records_go_back_unchanged_and_are_named(tmp_path, caplo
 
 
 def test_accepted_tags_are_the_decided_ones_that_reach_the_line(library):
-    model, batches = Model.load(library / "model"), list(read_documents(library / "new.mrc"))
+    model, batches = TaggingModel.load(library / "model"), list(read_documents(library / "new.mrc"))
     decided = list(model.tag(batches))
     scores = sorted(round(score, 4) for one in decided for score in one.scores)
     for line in (0.0001, scores[len(scores) // 2]):
         lined = replace(model, about=model.about._replace(acceptance=[(0.9, line), (0.8, 0)]))
-        for own, one in zip(decided, lined.tag(batches, cut=Cut(limit=5)), strict=True):
+        for own, one in zip(decided, lined.tag(batches, cut=TopK(limit=5)), strict=True):
             pairs = zip(one.labels, one.scores, strict=True)
             assert one.accepted == [label in own.labels and round(score, 4) >= line for label, score in pairs]
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.metrics import f1_score
 
-from wikicast.tagging.evaluate.metrics import label_matrix, macro_f1, mean_f1, micro_f1
+from wikicast.tagging.evaluation.metrics import label_matrix, macro_f1, mean_f1, micro_f1
 
 
 @given(st.integers(0, 10_000), st.floats(0.05, 0.9))

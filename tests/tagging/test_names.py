@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from tagging_support import matrix, segment, texts
 
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
-from wikicast.tagging.names import index
-from wikicast.tagging.names.catalogue import catalogue_of
-from wikicast.tagging.names.index import IN_TITLE, MENTIONS, NEARLY, SCATTERED, TOGETHER, NameIndex
-from wikicast.tagging.names.kinship import Kinship
-from wikicast.tagging.names.matching import NameView
-from wikicast.tagging.names.naming import learn_names
+from wikicast.tagging.lexical import index
+from wikicast.tagging.lexical.catalogue import catalogue_of
+from wikicast.tagging.lexical.index import IN_TITLE, MENTIONS, NEARLY, SCATTERED, TOGETHER, NameIndex
+from wikicast.tagging.lexical.kinship import LabelRelations
+from wikicast.tagging.lexical.matching import NameView
+from wikicast.tagging.lexical.naming import learn_names
 
 FILLER = " lorem ipsum" * 5
 
@@ -99,7 +99,7 @@ def test_the_catalogue_keeps_the_training_columns_and_explains_by_the_best_name(
 
 
 def test_relatives_are_told_apart_even_in_a_cycle():
-    kinship = Kinship.of(catalogue_of([], CONCEPTS))
+    kinship = LabelRelations.of(catalogue_of([], CONCEPTS))
     everyone, moon = np.arange(4, dtype=np.int32)[None], np.array([[2]], np.int32)
     features = kinship.features(everyone, moon, np.ones((1, 4, 1), np.float32), np.zeros(4))[0]
     assert features[:, 3].tolist() == pytest.approx([1, 1, 1, 0]), "the moon's ancestors"

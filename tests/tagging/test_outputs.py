@@ -3,12 +3,12 @@ import csv
 import pytest
 
 from wikicast.errors import WikicastError
-from wikicast.tagging.outputs import Tagged, read_tags, write_tags
+from wikicast.tagging.outputs import TaggedDocument, read_tags, write_tags
 
 TAGS = [
-    Tagged("=1+1", ["a b", "c"], [0.91234, 0.5]),
-    Tagged("é\u2028", ["x;y"], [1.0]),
-    Tagged("007", [], []),
+    TaggedDocument("=1+1", ["a b", "c"], [0.91234, 0.5]),
+    TaggedDocument("é\u2028", ["x;y"], [1.0]),
+    TaggedDocument("007", [], []),
 ]
 
 
@@ -35,7 +35,9 @@ def test_csv_is_safe_in_a_spreadsheet(tmp_path):
 
 
 def test_submission_has_one_header_however_long(tmp_path):
-    write_tags(tmp_path / "submission.csv", (Tagged(str(at), ["147", "a b"], [1, 1]) for at in range(5000)))
+    write_tags(
+        tmp_path / "submission.csv", (TaggedDocument(str(at), ["147", "a b"], [1, 1]) for at in range(5000))
+    )
     assert rows(tmp_path / "submission.csv") == [
         ["ArticleId", "Labels"],
         *([str(at), "147 a_b"] for at in range(5000)),

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import ndcg_score, precision_recall_fscore_support
 
-from wikicast.tagging.evaluate.heldout import HeldOut
-from wikicast.tagging.evaluate.ranking import CUTS, at_cuts, score_ranking
-from wikicast.tagging.evaluate.summary import evaluate
-from wikicast.tagging.outputs import Tagged
+from wikicast.tagging.evaluation.heldout import HeldOut
+from wikicast.tagging.evaluation.ranking import CUTS, at_cuts, score_ranking
+from wikicast.tagging.evaluation.summary import evaluate
+from wikicast.tagging.outputs import TaggedDocument
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -44,5 +44,5 @@ def test_a_held_out_document_does_not_count_as_an_example_of_its_own_labels():
 
 def test_a_wrong_tag_counts_even_if_no_document_has_that_label():
     held = [HeldOut(0, ["a", "y"], {"a": 0.9, "y": 0.8}, 0, True)]
-    metrics = evaluate([["a"], ["b"]], [["a"]], [Tagged("", ["a", "z"], [0.9, 0.8])], held, None)
+    metrics = evaluate([["a"], ["b"]], [["a"]], [TaggedDocument("", ["a", "z"], [0.9, 0.8])], held, None)
     assert (metrics.precision, metrics.mean_f1, metrics.estimate) == pytest.approx((1 / 2, 2 / 3, 2 / 3))

@@ -16,10 +16,10 @@ from tagging_support import PAPER, matrix, segment
 from wikicast.errors import WikicastError
 from wikicast.stats.forest import Forest
 from wikicast.stats.logistic import fit_logistic
-from wikicast.tagging.combine import boosting, voting
-from wikicast.tagging.combine.decision import BestExpectedF1, fit_decision
-from wikicast.tagging.combine.selection import select
-from wikicast.tagging.evaluate import metrics
+from wikicast.tagging.ensemble import boosting, voting
+from wikicast.tagging.ensemble.decision import BestExpectedF1, fit_decision
+from wikicast.tagging.ensemble.selection import select
+from wikicast.tagging.evaluation import metrics
 from wikicast.tagging.learners import LEARNER_FILES
 from wikicast.tagging.learners.base import Range, learner_named
 from wikicast.tagging.matrices import looked_up
@@ -28,7 +28,7 @@ from wikicast.tagging.members.member import train_member
 from wikicast.tagging.members.pool import TOPIC_VIEWS
 from wikicast.tagging.members.search import gaussian_search
 from wikicast.tagging.methods import make_plan
-from wikicast.tagging.plan import DecisionPlan, Recipe, Transformation
+from wikicast.tagging.plan import DecisionPlan, EstimatorSpec, Transformation
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.settings import TaggingSettings
 
@@ -60,7 +60,9 @@ def test_no_held_out_score_comes_from_a_model_that_saw_the_document(folds):
     """Each document has a word of its own and a random label, which only a leak could reveal."""
     labels = [[str(label)] for label in np.random.default_rng(0).integers(4, size=600)]
     segments, counts = segment(labels, folds=folds), matrix(np.eye(600))
-    member, audition = train_member(Recipe("words", "l2-svm", Transformation("relevance")), counts, segments)
+    member, audition = train_member(
+        EstimatorSpec("words", "l2-svm", Transformation("relevance")), counts, segments
+    )
     assert looked_up(segments.truth[segments.heldout], audition.heldout.labels[:, :1]).mean() < 0.35
     assert looked_up(segments.truth, member.rank(counts).labels[:, :1]).mean() > 0.99
 
@@ -68,7 +70,8 @@ def test_no_held_out_score_comes_from_a_model_that_saw_the_document(folds):
 def test_exclusive_subsets_share_no_document():
     segments, counts = segment([["a"]] * 100, folds=None), matrix(np.eye(100))
     recipes = [
-        Recipe("words", "bayes", Transformation("direct"), subset=(at, 3), number=at) for at in range(3)
+        EstimatorSpec("words", "bayes", Transformation("direct"), subset=(at, 3), number=at)
+        for at in range(3)
     ]
     members = [train_member(recipe, counts, segments)[0] for recipe in recipes]
     seen = [member.classifier.parts[0].scorer.model.weights.nonzero()[0] for member in members]

@@ -15,14 +15,14 @@ from tagging_support import f1_of, require_embeddings, simulated, texts
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
-from wikicast.tagging.combine import voting
+from wikicast.tagging.ensemble import voting
 from wikicast.tagging.estimator import Tagger
 from wikicast.tagging.methods import make_plan
-from wikicast.tagging.model import About, Model
+from wikicast.tagging.model import ModelMetadata, TaggingModel
 from wikicast.tagging.outputs import read_tags
+from wikicast.tagging.pipeline import train as train_model
 from wikicast.tagging.predict import predict_file
 from wikicast.tagging.settings import TaggingSettings
-from wikicast.tagging.train import train as train_model
 
 METHODS = ["stack", "puurula-read"]
 NEW = simulated(120, seed=1)
@@ -49,7 +49,7 @@ def folder(request, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model(folder):
-    return Model.load(folder)
+    return TaggingModel.load(folder)
 
 
 def labels_of(model, documents):
@@ -110,10 +110,10 @@ def test_a_damaged_or_newer_model_is_refused(folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "model")
     (copy / "combiner.npz").write_bytes((copy / "combiner.npz").read_bytes()[:-9])
     with pytest.raises(WikicastError, match="damaged"):
-        Model.load(copy)
+        TaggingModel.load(copy)
     (copy / "model.json").write_text(json.dumps({"kind": "tagging", "format_version": 99, "sha256": {}}))
     with pytest.raises(WikicastError, match="upgrade wikicast"):
-        Model.load(copy)
+        TaggingModel.load(copy)
 
 
 def test_saving_replaces_a_model_and_nothing_else(model, folder, tmp_path):
@@ -130,7 +130,10 @@ def test_saving_replaces_a_model_and_nothing_else(model, folder, tmp_path):
 def test_a_vocabulary_may_have_labels_that_no_document_has():
     plan = make_plan(TaggingSettings(fast=True), 0)
     model = train_model(
-        simulated(200), plan, About(), Vocabulary(Concepts.named({"Astronomy": "Stars", "Music": "Music"}))
+        simulated(200),
+        plan,
+        ModelMetadata(),
+        Vocabulary(Concepts.named({"Astronomy": "Stars", "Music": "Music"})),
     ).model
     assert (len(model.about.labels), model.about.labels[-1]) == (13, "Astronomy")
     assert f1_of(labels_of(model, NEW), NEW.labels) > 0.7

@@ -1,18 +1,20 @@
 import numpy as np
 
-from wikicast.tagging.evaluate.confidence import Judged
-from wikicast.tagging.evaluate.heldout import HeldOut
-from wikicast.tagging.evaluate.mistakes import Mistake, find_mistakes, held_out_examples, new_examples
-from wikicast.tagging.evaluate.summary import evaluate
-from wikicast.tagging.evaluate.unread import count_unread
-from wikicast.tagging.outputs import Tagged
+from wikicast.tagging.evaluation.auto_accept import count_unread
+from wikicast.tagging.evaluation.confidence import Judged
+from wikicast.tagging.evaluation.heldout import HeldOut
+from wikicast.tagging.evaluation.mistakes import Mistake, find_mistakes, held_out_examples, new_examples
+from wikicast.tagging.evaluation.summary import evaluate
+from wikicast.tagging.outputs import TaggedDocument
 
 TRAIN = [["a"], ["b"]]
 HELD = [HeldOut(0, ["b"], {"b": 0.7}, 0, True), HeldOut(1, ["a"], {"a": 0.6}, 1, False)]
 
 
 def tagged(**scores):
-    return Tagged("", list(scores), list(scores.values()), accepted=[own >= 0.8 for own in scores.values()])
+    return TaggedDocument(
+        "", list(scores), list(scores.values()), accepted=[own >= 0.8 for own in scores.values()]
+    )
 
 
 def test_whole_documents_are_counted_but_never_tried_on_what_was_learnt():

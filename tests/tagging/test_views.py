@@ -13,12 +13,12 @@ from tagging_support import matrix, simulated, texts, vectors
 
 from wikicast.tagging.matrices import dense_product, largest_per_row, looked_up
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.views import tokens, topics, vocabulary
-from wikicast.tagging.views.pairs import fit_pair_view
-from wikicast.tagging.views.text import Cutter, fit_text_view
-from wikicast.tagging.views.tokens import tokenise
-from wikicast.tagging.views.vectors import fit_vector_view
-from wikicast.tagging.views.weighting import fit_weighting
+from wikicast.tagging.vectorizers import tokens, topics, vocabulary
+from wikicast.tagging.vectorizers.pairs import fit_pair_view
+from wikicast.tagging.vectorizers.text import Analyzer, fit_text_view
+from wikicast.tagging.vectorizers.tokens import tokenise
+from wikicast.tagging.vectorizers.vectors import fit_vector_view
+from wikicast.tagging.vectorizers.weighting import fit_weighting
 
 
 def words_of(given):
@@ -63,12 +63,12 @@ def test_counts_of_words_bigrams_and_character_grams(given):
         return [*words, *pairwise(words), *grams]
 
     documents = texts(*given)
-    view = fit_text_view(documents, Cutter(bigrams=True, shortest=3, longest=4, gram_words=3), 10_000)
+    view = fit_text_view(documents, Analyzer(bigrams=True, shortest=3, longest=4, gram_words=3), 10_000)
     assert columns_of(view.transform(documents).toarray()) == counted(terms(own.split()) for own in given)
 
 
 def test_batches_do_not_change_a_view(monkeypatch):
-    documents, cutter = simulated(60), Cutter(bigrams=True, lead=3)
+    documents, cutter = simulated(60), Analyzer(bigrams=True, lead=3)
     expected = fit_text_view(documents, cutter, 200).transform(documents)
     monkeypatch.setattr(tokens, "_BATCH_CHARACTERS", 500)
     monkeypatch.setattr(vocabulary, "_MERGE_AT", 100)

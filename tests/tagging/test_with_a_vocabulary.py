@@ -13,9 +13,9 @@ from wikicast.corpus.vocabulary.concepts import Concept, Concepts
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
 from wikicast.io.files import read_json
-from wikicast.tagging.combine.decision import BestExpectedF1
-from wikicast.tagging.evaluate.ranking import at_cuts
-from wikicast.tagging.offer import Offer
+from wikicast.tagging.ensemble.decision import BestExpectedF1
+from wikicast.tagging.evaluation.ranking import at_cuts
+from wikicast.tagging.label_filter import LabelFilter
 from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.ranked import Ranked
 
@@ -57,7 +57,9 @@ def test_narrowing_equals_a_plain_loop(seed):
     random, labels = np.random.default_rng(seed), list("abcdefgh")
     today = {"a": "a", "b": "a", "c": "c", "d": "new", "e": "new", "h": "h"}
     old = (Concept(id, replaced_by=[new], deprecated=True) for id, new in today.items() if id != new)
-    offer = Offer.of(labels, Vocabulary(Concepts.from_rows([*map(Concept, set(today.values())), *old]), True))
+    offer = LabelFilter.of(
+        labels, Vocabulary(Concepts.from_rows([*map(Concept, set(today.values())), *old]), True)
+    )
     ranked = Ranked.of(random.random((50, 8)), 3)
     found, chosen = offer.decide(BestExpectedF1(0), ranked)
     for row in range(50):

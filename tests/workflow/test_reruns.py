@@ -114,12 +114,12 @@ def test_an_input_replaced_by_an_older_file_of_the_same_size(finished, files, ex
     ("module", "expected", "names"),
     [
         (
-            "forecast/members/boosters.py",
+            "forecast/models/boosters.py",
             (SOLVE + Counter(train_batch=2)) + SCORE,
             {"wiki", "other"},
         ),
-        ("forecast/evaluate/metrics.py", SCORE + SCORE, {"wiki", "other"}),
-        ("tagging/combine/selection.py", SELECT, {"news"}),
+        ("forecast/evaluation/metrics.py", SCORE + SCORE, {"wiki", "other"}),
+        ("tagging/ensemble/selection.py", SELECT, {"news"}),
         ("tagging/learners/neighbours.py", SELECT + Counter(train_member=1), {"news"}),
     ],
 )

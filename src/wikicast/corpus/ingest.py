@@ -8,10 +8,10 @@ import numpy as np
 
 from wikicast.corpus.documents import Documents, batched
 from wikicast.corpus.feedback.latest import Identity, are_row_numbers, corrected
-from wikicast.corpus.feedback.store import Feedback
+from wikicast.corpus.feedback.store import FeedbackStore
 from wikicast.corpus.prepare import Prepared, known_labels, prepare
 from wikicast.corpus.readers.read import format_of, has_typed_labels, read_rows, with_sequels
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import PrepareSettings
 from wikicast.corpus.summary import CorpusSummary, PredictCounts
 from wikicast.corpus.vocabulary.concepts import Concepts
@@ -21,26 +21,26 @@ from wikicast.errors import WikicastError
 from wikicast.runtime.jobs import NOTICE, log
 
 
-def _suited(settings: PrepareSettings, *sources: Source) -> PrepareSettings:
+def _suited(settings: PrepareSettings, *sources: DocumentSource) -> PrepareSettings:
     is_typed = any(map(has_typed_labels, sources))
     return settings if is_typed else settings.model_copy(update={"exact_labels": True})
 
 
-def _mixed(source: Source, content: str, trained: str) -> WikicastError:
+def _mixed(source: DocumentSource, content: str, trained: str) -> WikicastError:
     return WikicastError(
         f"{source.path}: this holds {content}, but the training file holds {trained}; "
         "give both in the same form"
     )
 
 
-def _read_all(first: Source, others: Sequence[Path]) -> Documents:
+def _read_all(first: DocumentSource, others: Sequence[Path]) -> Documents:
     """Documents without ids are numbered on through the files. Earlier files settle a later one's doubts."""
     sequels = with_sequels([first.path, *others], first.settings) if others else {first.path: []}
     first.sequels = sequels.pop(first.path)
     rows = list(read_rows(first))
     labels = {label for row in rows for label in row.labels or ()} if others else set()
     for path, own_sequels in sequels.items():
-        source = Source(path, first.settings, first.labels, len(rows) + 1, first.feature_names)
+        source = DocumentSource(path, first.settings, first.labels, len(rows) + 1, first.feature_names)
         source.known_labels, source.label_separator = labels, first.label_separator
         source.concepts, source.headings, source.sequels = first.concepts, first.headings, own_sequels
         own = list(read_rows(source))
@@ -55,10 +55,10 @@ def _read_all(first: Source, others: Sequence[Path]) -> Documents:
 
 
 def read_train(
-    source: Source,
+    source: DocumentSource,
     settings: PrepareSettings,
     seed: int = 0,
-    feedback: Feedback | None = None,
+    feedback: FeedbackStore | None = None,
     others: Sequence[Path] = (),
     concepts: Concepts | None = None,
 ) -> Prepared:
@@ -68,7 +68,7 @@ def read_train(
     source.numbered = not source.has_id_column and are_row_numbers(given.ids)
     correct = partial(corrected, feedback=feedback, numbered=source.numbered) if feedback else None
     origin = f"{source.path} and {len(others):,} more" if others else str(source.path)
-    settings = _suited(settings, source, *(Source(path, source.settings) for path in others))
+    settings = _suited(settings, source, *(DocumentSource(path, source.settings) for path in others))
     prepared = prepare(given, settings, seed, origin, source.skipped, correct, concepts)
     if source.label_syntax:
         uses = prepared.train.label_uses()
@@ -86,7 +86,7 @@ def read_train(
     return prepared
 
 
-def summarise(prepared: Prepared, source: Source) -> CorpusSummary:
+def summarise(prepared: Prepared, source: DocumentSource) -> CorpusSummary:
     train, uses = prepared.train, prepared.train.label_uses()
     sizes = np.bincount(train.groups)
     return CorpusSummary(
@@ -114,11 +114,11 @@ def summarise(prepared: Prepared, source: Source) -> CorpusSummary:
 
 
 def read_predict(
-    source: Source,
+    source: DocumentSource,
     settings: PrepareSettings,
     train: Documents,
     trained: CorpusSummary,
-    feedback: Feedback | None = None,
+    feedback: FeedbackStore | None = None,
     vocabulary: Vocabulary | None = None,
 ) -> Iterator[Documents]:
     """Every document of the file to tag, empty and repeated ones too, so that tags match its rows."""

@@ -78,7 +78,7 @@ class PrepareSettings(Settings):
     )
 
 
-class OfferSettings(Settings):
+class LabelFilterSettings(Settings):
     """What a model gives and shows. Changing these retrains nothing."""
 
     language: str | None = Field(None, description="of the names shown, such as de; default: English")
@@ -106,10 +106,10 @@ class OfferSettings(Settings):
 
     def offering(self) -> dict[str, Any]:
         """The OfferSettings, as plain values."""
-        return self.pick(*OfferSettings.model_fields)
+        return self.pick(*LabelFilterSettings.model_fields)
 
 
-class CorpusSettings(MirrorAccess, OfferSettings, PrepareSettings, ReadSettings):
+class CorpusSettings(MirrorAccess, LabelFilterSettings, PrepareSettings, ReadSettings):
     train: Texts = Field(
         min_length=1,
         description="labelled documents or a dump: a file, glob, folder, wikimedia:NAME or a list",
@@ -159,7 +159,7 @@ class CorpusSettings(MirrorAccess, OfferSettings, PrepareSettings, ReadSettings)
         return self.pick(*PrepareSettings.model_fields) | ({} if self.test_share else {"time_ordered": False})
 
 
-def exclusion_file(settings: OfferSettings) -> str | None:
+def exclusion_file(settings: LabelFilterSettings) -> str | None:
     """The file that `exclude` names, if it is not itself the list."""
     only = settings.exclude[0] if len(settings.exclude) == 1 else ""
     is_file = "://" not in only and re.search(

@@ -13,26 +13,26 @@ from typing import Any, Self
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from wikicast.community.contacts.people import assess, forecast_everyone, forecast_table
+from wikicast.community.contacts.table import contact_table, explained
+from wikicast.community.health.monthly import monthly_table
+from wikicast.community.outlook.forecast import forecast_outlook
+from wikicast.community.terms import terms_of
+from wikicast.community.track_record import Issued, issue_forecast
 from wikicast.config import load_config
 from wikicast.errors import WikicastError
-from wikicast.forecast.community.contacts import contact_table, explained
-from wikicast.forecast.community.monthly import monthly_table
-from wikicast.forecast.community.outlook import look_ahead
-from wikicast.forecast.community.people import assess, forecast_everyone, forecast_table
-from wikicast.forecast.community.track_record import Issued, issue_forecast
-from wikicast.forecast.community.words import words_of
-from wikicast.forecast.evaluate.backtest import score_fits, scored_fits
-from wikicast.forecast.evaluate.importance import permutation_importance
-from wikicast.forecast.model import Model
+from wikicast.forecast.evaluation.backtest import score_fits, scored_fits
+from wikicast.forecast.evaluation.importance import permutation_importance
+from wikicast.forecast.model import ForecastModel
+from wikicast.forecast.pipeline import Fit, train
 from wikicast.forecast.prior.network import Prior
 from wikicast.forecast.prior.training import train_prior
 from wikicast.forecast.timeline.cutoff import checked_timeline, edits_after
 from wikicast.forecast.timeline.editors import Listed
 from wikicast.forecast.timeline.past import refuse_gaps, refuse_missing_past
 from wikicast.forecast.timeline.record import Timeline
-from wikicast.forecast.train import Fit, train
 from wikicast.history.ingest import Given, IngestOptions, ingest
-from wikicast.history.settings import Access, parse_moment
+from wikicast.history.settings import ServerAccess, parse_moment
 from wikicast.io.files import StrPath
 from wikicast.runtime.jobs import NOTICE, log, progress
 
@@ -99,7 +99,7 @@ class Forecaster:
         plan, reading = self.settings.forecast, self.settings.only(IngestOptions)
         options = reading | {
             "blocks": self.settings.blocks if blocks is None else blocks,
-            "fetching": self.settings.pick(*Access.model_fields, "refresh"),
+            "fetching": self.settings.pick(*ServerAccess.model_fields, "refresh"),
         }
         with _ingested(history, cutoff or self.settings.cutoff, **options) as (timeline, folder):
             later = edits_after(folder, timeline, plan.horizon_days)
@@ -117,12 +117,12 @@ class Forecaster:
     def predict(self, *, explain: bool = False) -> pd.DataFrame:
         """The rows of forecast.parquet, and with `explain` each person's list and reasons."""
         people = self._people()
-        return explained(people, words_of(self.timeline_)) if explain else forecast_table(people)
+        return explained(people, terms_of(self.timeline_)) if explain else forecast_table(people)
 
     def outlook(self) -> pd.DataFrame:
         """The rows of outlook.csv."""
         with threadpool_limits(1):
-            return look_ahead(self.timeline_).table
+            return forecast_outlook(self.timeline_).table
 
     def monthly(self) -> pd.DataFrame:
         """The rows of monthly.csv."""
@@ -130,13 +130,13 @@ class Forecaster:
 
     def contacts(self) -> pd.DataFrame:
         """The rows of contacts.parquet, as they are with no earlier forecast."""
-        return contact_table(self._people(), words_of(self.timeline_))
+        return contact_table(self._people(), terms_of(self.timeline_))
 
     def issue(self, store: StrPath) -> Issued:
         """Keep this forecast in a folder, and set it beside the earlier ones there."""
         timeline = self.timeline_
         with threadpool_limits(1):
-            outlook, monthly = look_ahead(timeline), monthly_table(timeline)
+            outlook, monthly = forecast_outlook(timeline), monthly_table(timeline)
             return issue_forecast(store, self._people(), self.fit_.model, timeline, outlook, monthly)
 
     def importance(self) -> pd.DataFrame:
@@ -181,7 +181,7 @@ def predict(
     `whole_history` vouches for a history that seems to lack its past.
     `explain` adds each person's list and reasons.
     """
-    saved = Model.load(model)
+    saved = ForecastModel.load(model)
     timeline = read_timeline(history, cutoff, blocks=blocks, **saved.reading | _plain(reading))
     refuse_gaps(_name(history), timeline, saved.horizon_days)
     if missing := [column for column in saved.needs if column not in timeline.columns]:
@@ -204,7 +204,7 @@ def predict(
         people = assess(
             forecast_everyone(fair or saved, timeline), timeline, saved.horizon_days, _plain(editors)
         )
-    return explained(people, words_of(timeline)) if explain else forecast_table(people)
+    return explained(people, terms_of(timeline)) if explain else forecast_table(people)
 
 
 def build_prior(histories: Sequence[StrPath], *, seed: int = 0, **reading: Any) -> Prior:

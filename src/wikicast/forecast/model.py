@@ -10,11 +10,11 @@ from typing import Any, Self
 import numpy as np
 
 from wikicast.errors import WikicastError
-from wikicast.forecast.combine.ensemble import Ensemble
+from wikicast.forecast.ensemble.ensemble import Ensemble
 from wikicast.forecast.features.encoding import Encoder
-from wikicast.forecast.members.base import Member
-from wikicast.forecast.members.forest import BinnedForest
-from wikicast.forecast.members.smooth import Softplus
+from wikicast.forecast.models.base import Member
+from wikicast.forecast.models.forest import BinnedForest
+from wikicast.forecast.models.smooth import Softplus
 from wikicast.forecast.prior.network import Prior
 from wikicast.forecast.timeline.record import iso
 from wikicast.forecast.timeline.shards import AnyTimeline
@@ -28,7 +28,7 @@ FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
-class Model:
+class ForecastModel:
     ensemble: Ensemble
     method: str
     horizon_days: int
@@ -58,21 +58,21 @@ class Model:
             )
 
     @staticmethod
-    def load(folder: StrPath) -> "Model":
+    def load(folder: StrPath) -> "ForecastModel":
         version, root = check_model(folder, KIND, FORMAT_VERSION), Path(folder)
         with suppress(ValueError, LookupError, TypeError, AttributeError, zipfile.BadZipFile):
             about = read_json(root / "about.json")
             model = (
                 _format_1(root, about)
                 if version == 1
-                else Model(storage.load(root / "ensemble.npz"), **about)
+                else ForecastModel(storage.load(root / "ensemble.npz"), **about)
             )
             if model.ensemble.is_sound():
                 return model
         raise WikicastError(f"{folder}: the model is damaged; train it again")
 
 
-def _format_1(folder: Path, about: dict[str, Any]) -> Model:
+def _format_1(folder: Path, about: dict[str, Any]) -> ForecastModel:
     members = []
     with np.load(folder / "members.npz") as arrays:
         for number, entry in enumerate(read_json(folder / "members.json")):
@@ -87,4 +87,4 @@ def _format_1(folder: Path, about: dict[str, Any]) -> Model:
     ages = encoder.edges[np.isin(encoder.columns, "age_days")]
     days = ages[np.isfinite(ages)].max(initial=0) + about["horizon_days"] * bool(about["samples"])
     first = parse_moment(about["cutoff"]) - timedelta(days=days)
-    return Model(ensemble, **about, first_edit=iso(int(first.timestamp())), mark=None)
+    return ForecastModel(ensemble, **about, first_edit=iso(int(first.timestamp())), mark=None)

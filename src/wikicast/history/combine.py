@@ -32,7 +32,7 @@ from wikicast.history.readers.times import MICROSECONDS_A_DAY, SECOND, microseco
 from wikicast.history.repeats import drop_repeats
 from wikicast.history.settings import Selection
 from wikicast.history.sources import is_api
-from wikicast.history.summary import LEFT_OUT, SUMMARY, Summary
+from wikicast.history.summary import LEFT_OUT, SUMMARY, HistorySummary
 from wikicast.io.files import StrPath, atomic, write_json
 from wikicast.io.spreadsheet import as_text
 from wikicast.io.tables import read_names
@@ -212,7 +212,7 @@ def _write_days(db: Database, path: Path) -> None:
 
 def _summary(
     db: Database, notes: Sequence[Notes], selection: Selection, activity: Activity, blocks: int
-) -> Summary:
+) -> HistorySummary:
     edits, editors, first = first_row(
         db, "SELECT coalesce(sum(edits), 0), count(*), min(earliest) FROM editors"
     )
@@ -231,7 +231,7 @@ def _summary(
     covered = max(filter(None, [reach, *(note.covers_until for note in notes)]), default=None)
     end = int(regular.latest_counted.max(initial=0)) or last
     vouched = each_row(db, "SELECT DISTINCT label FROM accounts WHERE listed_human ORDER BY 1")
-    return Summary(
+    return HistorySummary(
         edits=edits,
         editors=editors,
         first=first and moment_of(first),
@@ -258,7 +258,7 @@ def combine(
     *,
     shards: int = 1,
     allowance: Allowance = USUAL,
-) -> Summary:
+) -> HistorySummary:
     """Write the history's files into `folder`. `cutoff` only keeps later commits from joining authors.
 
     With several `shards`, the edits are left for `sort_shard` and `join_shards`.

@@ -16,8 +16,8 @@ from wikicast.history.parts import writing_part
 from wikicast.history.readers import table
 from wikicast.history.readers.read import TABLE_BATCH_ROWS, read_source
 from wikicast.history.settings import HistorySettings, ReadOptions, Selection
-from wikicast.history.sources import Role, Source, find_sources, remote_kind
-from wikicast.history.summary import Summary
+from wikicast.history.sources import HistorySource, Role, find_sources, remote_kind
+from wikicast.history.summary import HistorySummary
 from wikicast.io.files import StrPath
 from wikicast.io.remote.addresses import HISTORY, wiki_of
 from wikicast.io.table_rows import Columns, Rows, cell_text
@@ -69,7 +69,7 @@ def _snapshot_files(wiki: str, remote: HistorySettings) -> Iterator[Path]:
 
 
 def _read_source(
-    source: Source, role: Role, folder: Path, options: ReadOptions, fetching: Fetching
+    source: HistorySource, role: Role, folder: Path, options: ReadOptions, fetching: Fetching
 ) -> list[Path]:
     location = source.location
     files: Iterable[StrPath] = [location]
@@ -118,7 +118,7 @@ def ingest(
     cutoff: datetime | None = None,
     fetching: Fetching = None,
     **options: Any,
-) -> Summary:
+) -> HistorySummary:
     """Write edits.parquet, history.json and the files beside them into `folder`.
 
     `history` and `blocks` are each a DataFrame, or paths, globs and git repositories, and with

@@ -80,7 +80,7 @@ class Selection(Settings):
     simulated: bool = Field(False, description="mark every result as coming from simulated data")
 
 
-class Access(MirrorAccess):
+class ServerAccess(MirrorAccess):
     """How a server is asked. None of this changes what is stored."""
 
     requests_per_minute: float = Field(180, gt=0, description="to a wiki's API, one at a time")
@@ -123,7 +123,7 @@ class _Origin(Settings):
 
 
 # Pydantic lists the last base's fields first.
-class HistorySettings(Access, Selection, ReadOptions, _Origin):
+class HistorySettings(ServerAccess, Selection, ReadOptions, _Origin):
     @model_validator(mode="after")
     def _sources_fit_together(self) -> Self:
         check_wiki_names([*self.history, *self.blocks])

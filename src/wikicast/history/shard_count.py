@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from wikicast.history.sources import Source
+from wikicast.history.sources import HistorySource
 from wikicast.io.files import StrPath
 
 MOST_UNSHARDED_ROWS, SHARD_ROWS = 2_000_000, 10_000_000
 _SMALL_BYTES = 32 * 2**20
 
 
-def is_small(sources: Collection[Source]) -> bool:
+def is_small(sources: Collection[HistorySource]) -> bool:
     """Whether they can be handled whole, which saves reading them before the jobs are known."""
     if any(source.kind not in ("file", "git", "unmatched") for source in sources):
         return False

@@ -26,7 +26,7 @@ _DATA_ENDING = re.compile(
 
 
 @dataclass(frozen=True)
-class Source:
+class HistorySource:
     location: str
     kind: Kind
     role: Role
@@ -95,14 +95,14 @@ def _expand(location: str) -> list[tuple[str, Kind]]:
     return found or [(location, "unmatched")]
 
 
-def find_sources(history: Iterable[str], blocks: Iterable[str] = ()) -> dict[str, Source]:
+def find_sources(history: Iterable[str], blocks: Iterable[str] = ()) -> dict[str, HistorySource]:
     """Each source once, by its key, however many patterns and links reach it."""
     given: dict[Role, Iterable[str]] = {"edits": history, "blocks": blocks}
-    sources: dict[tuple[Role, object], Source] = {}
+    sources: dict[tuple[Role, object], HistorySource] = {}
     for role, locations in given.items():
         for location, kind in chain.from_iterable(map(_expand, locations)):
             identity = wiki_of(location) or (location if remote_kind(location) else Path(location).resolve())
-            sources.setdefault((role, identity), Source(location, kind, role))
+            sources.setdefault((role, identity), HistorySource(location, kind, role))
     return {source.key: source for source in sources.values()}
 
 

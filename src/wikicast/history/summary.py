@@ -11,7 +11,7 @@ from wikicast.io.files import StrPath
 SUMMARY, LEFT_OUT = "history.json", "left_out.csv"
 
 
-class Summary(BaseModel, frozen=True):
+class HistorySummary(BaseModel, frozen=True):
     edits: int
     editors: int
     first: datetime | None

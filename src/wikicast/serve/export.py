@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from wikicast.corpus.feedback.latest import Latest
-from wikicast.corpus.feedback.store import Feedback
+from wikicast.corpus.feedback.store import FeedbackStore
 from wikicast.io.files import write_text
 from wikicast.io.spreadsheet import write_csv
 from wikicast.tagging.outputs import list_cell
@@ -15,7 +15,7 @@ from wikicast.tagging.outputs import list_cell
 _COLUMNS = ["id", "text", "labels", "names", "time"]
 
 
-def write_decisions(path: Path, feedback: Feedback, names: Callable[[list[str]], list[str]]) -> None:
+def write_decisions(path: Path, feedback: FeedbackStore, names: Callable[[list[str]], list[str]]) -> None:
     """As CSV or JSON Lines, by the file's ending; oldest first."""
     decisions = sorted(Latest(feedback.decisions()).beyond())
     texts = feedback.texts(decisions)

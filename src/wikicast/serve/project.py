@@ -14,7 +14,7 @@ from wikicast.io.model_folder import MANIFEST
 from wikicast.serve.schemas import AcceptanceLine, Hit, Subject
 from wikicast.serve.subjects import Subjects
 from wikicast.tagging.explain import driving_words
-from wikicast.tagging.model import Model
+from wikicast.tagging.model import TaggingModel
 
 _DECIMALS = 4  # as in tags.jsonl
 
@@ -35,7 +35,7 @@ class Answer(NamedTuple):
 
 class Project:
     def __init__(self, folder: Path, mapped: bool = False) -> None:
-        self._model = Model.load(folder, mapped=mapped)
+        self._model = TaggingModel.load(folder, mapped=mapped)
         about = self._model.about
         if about.content != "text":
             raise WikicastError(f"{folder}: this model reads {about.content}; only one of text can be served")

@@ -19,8 +19,8 @@ from wikicast.io.model_folder import MANIFEST
 from wikicast.runtime.jobs import log
 from wikicast.serve.reloading import version_of
 from wikicast.serve.schemas import QueueName
-from wikicast.tagging.evaluate.heldout import heldout_rows
-from wikicast.tagging.evaluate.review import Finding, review_labels
+from wikicast.tagging.evaluation.heldout import heldout_rows
+from wikicast.tagging.evaluation.review import Finding, review_labels
 from wikicast.tagging.outputs import read_tags
 
 LONGEST_QUEUE = 50_000

@@ -19,7 +19,7 @@ from fastapi import FastAPI
 from filelock import FileLock
 from uvicorn.supervisors import Multiprocess
 
-from wikicast.corpus.feedback.store import Feedback
+from wikicast.corpus.feedback.store import FeedbackStore
 from wikicast.errors import WikicastError
 from wikicast.runtime.jobs import NOTICE, log
 from wikicast.serve.access import TOKEN_VARIABLE, Access, is_loopback
@@ -112,7 +112,7 @@ def serve(folders: Sequence[Path], host: str, port: int, feedback: Path | None, 
         if feedback:
             # A file that cannot be written should stop the server, and not its first reviewer.
             feedback.parent.mkdir(parents=True, exist_ok=True)
-            Feedback(feedback, "").add([])
+            FeedbackStore(feedback, "").add([])
         listener.listen()
         _announce(service, listener)
         config = uvicorn.Config(

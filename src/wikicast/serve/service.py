@@ -11,7 +11,7 @@ from fastapi import Depends, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 
 from wikicast.corpus.feedback.latest import Latest
-from wikicast.corpus.feedback.store import Feedback, Verdict
+from wikicast.corpus.feedback.store import FeedbackStore, Verdict
 from wikicast.errors import WikicastError
 from wikicast.runtime.jobs import NOTICE, log
 from wikicast.serve.access import Access
@@ -32,7 +32,7 @@ class _Decided:
     def __init__(self) -> None:
         self._latest, self._lock = Latest(), threading.Lock()
 
-    def latest(self, feedback: Feedback | None) -> Latest:
+    def latest(self, feedback: FeedbackStore | None) -> Latest:
         with self._lock:
             self._latest = self._latest.caught_up(feedback) if feedback else Latest()
             return self._latest
@@ -44,7 +44,7 @@ class Served(NamedTuple):
     id: str
     project: Project
     queues: Queues
-    feedback: Feedback | None
+    feedback: FeedbackStore | None
     decided: _Decided
 
     def latest(self) -> Latest:
@@ -54,7 +54,7 @@ class Served(NamedTuple):
         if language and not self.project.subjects.has_language(language):
             raise HTTPException(400, f'language "{language}" not supported by vocabulary')
 
-    def store(self) -> Feedback:
+    def store(self) -> FeedbackStore:
         if not self.feedback:
             detail = (
                 f"Project '{self.id}' is not configured to allow learning via API; serve it with --feedback"
@@ -92,7 +92,7 @@ class Service:
     def __getitem__(self, id: str) -> Served:
         if id not in self.models:
             raise Refusal(404, "Project not found", f"Project '{id}' not found")
-        feedback = Feedback(self.feedback, id) if self.feedback else None
+        feedback = FeedbackStore(self.feedback, id) if self.feedback else None
         return Served(id, self.models[id].project, self._queues[id], feedback, self._decided[id])
 
 

@@ -13,11 +13,11 @@ _LENGTH = 2048
 
 
 @storable("Directions")
-class Directions:
+class QuantizedEmbeddings:
     steps: np.ndarray  # int16
 
     @classmethod
-    def of(cls, vectors: np.ndarray | Matrix) -> "Directions":
+    def of(cls, vectors: np.ndarray | Matrix) -> "QuantizedEmbeddings":
         dense = vectors if isinstance(vectors, np.ndarray) else vectors.toarray()
         lengths = np.sqrt(np.sum(dense * dense, axis=1, keepdims=True))
         return cls(np.rint(dense * (_LENGTH / np.maximum(lengths, 1e-20))).astype(np.int16))
@@ -35,10 +35,10 @@ class Directions:
         columns = np.tile(np.arange(width, dtype=np.int32), count)
         return from_rows(np.arange(count + 1) * width, columns, self._floats.ravel() / _LENGTH, width)
 
-    def cosines(self, others: "Directions") -> np.ndarray:
+    def cosines(self, others: "QuantizedEmbeddings") -> np.ndarray:
         return self._floats @ others._floats.T / np.float32(_LENGTH**2)
 
-    def nearest(self, queries: "Directions", count: int, bonus: np.ndarray | None = None) -> Ranked:
+    def nearest(self, queries: "QuantizedEmbeddings", count: int, bonus: np.ndarray | None = None) -> Ranked:
         """For each query, the rows with the largest cosine plus their `bonus`."""
         parts = []
         for rows in chunks(len(queries), len(self) // 16):

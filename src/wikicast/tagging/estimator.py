@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from wikicast.corpus.documents import Documents, batched
 from wikicast.corpus.prepare import prepare
 from wikicast.corpus.readers.labels import clean_label
-from wikicast.corpus.settings import OfferSettings, PrepareSettings
+from wikicast.corpus.settings import LabelFilterSettings, PrepareSettings
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.matching import keyed_by
 from wikicast.corpus.vocabulary.read import read_label_names, read_vocabulary
@@ -21,17 +21,17 @@ from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.tagging.arguments import check_lengths, documents_of, feature_names_of, targets_of
-from wikicast.tagging.evaluate.metrics import label_matrix, mean_f1
+from wikicast.tagging.evaluation.metrics import label_matrix, mean_f1
+from wikicast.tagging.label_filter import TopK
 from wikicast.tagging.matrices import Matrix
-from wikicast.tagging.methods import make_plan, telling_settings
-from wikicast.tagging.model import About, Model
-from wikicast.tagging.offer import Cut
-from wikicast.tagging.outputs import Tagged
+from wikicast.tagging.methods import make_plan, non_default_settings
+from wikicast.tagging.model import ModelMetadata, TaggingModel
+from wikicast.tagging.outputs import TaggedDocument
+from wikicast.tagging.pipeline import train
 from wikicast.tagging.settings import TaggingSettings
-from wikicast.tagging.train import train
 
 
-class _Keywords(TaggingSettings, PrepareSettings, OfferSettings):
+class _Keywords(TaggingSettings, PrepareSettings, LabelFilterSettings):
     seed: int = Field(0, ge=0, lt=2**31)
     vocabulary: Any = None  # a file's path
     label_names: Any = None  # a table's path, or a mapping
@@ -40,7 +40,7 @@ class _Keywords(TaggingSettings, PrepareSettings, OfferSettings):
 
 _DEFAULTS = _Keywords().model_dump(exclude={"test_share", "repeated_rows"})
 # These apply to a trained model at once.
-_OFFERING = ("vocabulary", *OfferSettings.model_fields)
+_OFFERING = ("vocabulary", *LabelFilterSettings.model_fields)
 
 
 def _checked(keywords: Mapping[str, Any]) -> _Keywords:
@@ -79,7 +79,7 @@ class Tagger(ClassifierMixin, BaseEstimator):
         self.model, self._dense_tags, self._dense_scores = model, False, False
         if model is None:
             return {}
-        self.model_ = Model.load(model)
+        self.model_ = TaggingModel.load(model)
         about = self.model_.about
         saved: dict[str, Any] = {"method": about.method, "aim": about.aim, "simulated": about.simulated}
         vocabulary = self.model_.vocabulary
@@ -121,8 +121,8 @@ class Tagger(ClassifierMixin, BaseEstimator):
         vocabulary = Vocabulary.checked(
             listed or _named(given.label_names, documents), bool(listed), given, "Tagger"
         )
-        about = About(
-            settings=telling_settings(given, given, given.seed),
+        about = ModelMetadata(
+            settings=non_default_settings(given, given, given.seed),
             classes=targets.classes,
             simulated=given.simulated,
         )
@@ -134,7 +134,7 @@ class Tagger(ClassifierMixin, BaseEstimator):
         return self
 
     @property
-    def _fitted(self) -> Model:
+    def _fitted(self) -> TaggingModel:
         check_is_fitted(self, "model_")
         if (offering := [getattr(self, name) for name in _OFFERING]) != self._offering:
             given, before = _checked(dict(zip(_OFFERING, offering, strict=True))), self.model_.vocabulary
@@ -161,12 +161,12 @@ class Tagger(ClassifierMixin, BaseEstimator):
 
     def tag(
         self, X: Any, explain: bool | None = None, *, limit: int | None = None, threshold: float | None = None
-    ) -> list[Tagged]:
+    ) -> list[TaggedDocument]:
         """Each document's labels and their probabilities, best first. Ids are positions, from 0.
 
         With a `limit` or a `threshold`, these are its best labels and not the decided set.
         """
-        cut = Cut.asked(None if limit is None else np.asarray(limit).item(), threshold, "Tagger.tag")
+        cut = TopK.asked(None if limit is None else np.asarray(limit).item(), threshold, "Tagger.tag")
         explain = self.explain if explain is None else explain
         return list(self._fitted.tag(batched(documents_of(X)), explain, cut))
 

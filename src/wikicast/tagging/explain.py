@@ -10,15 +10,15 @@ from wikicast.io.storage import storable
 from wikicast.tagging.learners.base import Linear
 from wikicast.tagging.learners.label_tree import LabelTree
 from wikicast.tagging.learners.neighbours import Index
+from wikicast.tagging.lexical.matching import NameView, texts_in
 from wikicast.tagging.matrices import Matrix, looked_up, row_numbers
 from wikicast.tagging.members.member import Member, Ranking
-from wikicast.tagging.names.matching import NameView, texts_in
 from wikicast.tagging.plan import NAMES
-from wikicast.tagging.views.build import SameView, View
-from wikicast.tagging.views.text import TextView
-from wikicast.tagging.views.tokens import Tokens, tokenise
-from wikicast.tagging.views.vectors import VectorView
-from wikicast.tagging.views.weighting import Weighting, fit_weighting
+from wikicast.tagging.vectorizers.build import SameView, Vectorizer
+from wikicast.tagging.vectorizers.text import TextView
+from wikicast.tagging.vectorizers.tokens import Tokens, tokenise
+from wikicast.tagging.vectorizers.vectors import VectorView
+from wikicast.tagging.vectorizers.weighting import Weighting, fit_weighting
 
 _WORDS = 5
 _SIMILAR = 3
@@ -86,7 +86,7 @@ def _strongest(names: Sequence[str], pulls: np.ndarray) -> Iterator[list[str]]:
 
 def driving_words(
     members: Iterable[Member],
-    views: dict[str, View],
+    views: dict[str, Vectorizer],
     documents: Documents,
     words: Matrix,
     tags: Sequence[np.ndarray],

@@ -9,11 +9,11 @@ from wikicast.tagging.plan import (
     CombinePlan,
     DecisionPlan,
     EncoderPlan,
+    EstimatorSpec,
     Plan,
-    Recipe,
-    SegmentPlan,
+    SplitPlan,
     Stacking,
-    ViewPlan,
+    VectorizerPlan,
 )
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Method(NamedTuple):
-    pool: Callable[["TaggingSettings", int], Iterator[Recipe]]
+    pool: Callable[["TaggingSettings", int], Iterator[EstimatorSpec]]
     classifiers: int
     folds: int | None  # None for the published segments
     stacking: Stacking
@@ -47,10 +47,10 @@ def make_plan(settings: "TaggingSettings", seed: int, time_ordered: bool = False
         method = method.fast
     pool = islice(method.pool(settings, seed), settings.classifiers or method.classifiers)
     recipes = [recipe._replace(number=number, seed=seed) for number, recipe in enumerate(pool)]
-    views = {"words": ViewPlan("words", plain=method.plain_words)}
+    views = {"words": VectorizerPlan("words", plain=method.plain_words)}
     for name in sorted({recipe.view for recipe in recipes} - {"words"}):
-        topics = ViewPlan(name, tokens=settings.topic_tokens, sweeps=settings.topic_sweeps, seed=seed)
-        views[name] = topics if name in TOPIC_VIEWS else ViewPlan(name)
+        topics = VectorizerPlan(name, tokens=settings.topic_tokens, sweeps=settings.topic_sweeps, seed=seed)
+        views[name] = topics if name in TOPIC_VIEWS else VectorizerPlan(name)
     encoder = EncoderPlan(settings.embeddings, settings.embedding_tokens) if settings.embeddings else None
     recipes += [recipe._replace(seed=seed) for recipe in SENTENCE_POOL if encoder]
     folds = method.folds and (settings.folds or method.folds)
@@ -58,7 +58,7 @@ def make_plan(settings: "TaggingSettings", seed: int, time_ordered: bool = False
     return Plan(
         settings.method,
         views,
-        SegmentPlan(folds, settings.refit or bool(folds), time_ordered, seed),
+        SplitPlan(folds, settings.refit or bool(folds), time_ordered, seed),
         {f"{recipe.number:03}": recipe for recipe in recipes},
         CombinePlan(method.stacking, *selection, method.penalty_by_size, seed, method.names),
         DecisionPlan(settings.aim, settings.top_share if method.near_top else None),
@@ -66,7 +66,9 @@ def make_plan(settings: "TaggingSettings", seed: int, time_ordered: bool = False
     )
 
 
-def telling_settings(settings: "TaggingSettings", corpus: "PrepareSettings", seed: int) -> dict[str, object]:
+def non_default_settings(
+    settings: "TaggingSettings", corpus: "PrepareSettings", seed: int
+) -> dict[str, object]:
     """What it takes to train the same way again. A setting that changes no plan is left out."""
     plan = make_plan(settings, seed)
     telling = {

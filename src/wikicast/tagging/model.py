@@ -16,20 +16,20 @@ from wikicast.io import storage
 from wikicast.io.files import StrPath, read_json, write_json
 from wikicast.io.model_folder import check_model, saving_model
 from wikicast.runtime.jobs import NOTICE, log
-from wikicast.tagging.combine.decision import Decision
-from wikicast.tagging.combine.ensemble import Combiner
 from wikicast.tagging.embeddings import encoder  # noqa: F401 (stored classes)
-from wikicast.tagging.evaluate.confidence import accepting
-from wikicast.tagging.evaluate.ranking import DEPTH
+from wikicast.tagging.ensemble.decision import Decision
+from wikicast.tagging.ensemble.ensemble import Combiner
+from wikicast.tagging.evaluation.confidence import accepting
+from wikicast.tagging.evaluation.ranking import DEPTH
 from wikicast.tagging.explain import Examples, driving_words
+from wikicast.tagging.label_filter import LabelFilter, TopK
 from wikicast.tagging.learners import bayes, mixture, network, sentences, towers, tree  # noqa: F401
 from wikicast.tagging.matrices import Matrix, lengths_of
 from wikicast.tagging.members import linear_chain  # noqa: F401
 from wikicast.tagging.members.member import Member
-from wikicast.tagging.offer import Cut, Offer
-from wikicast.tagging.outputs import Tagged
+from wikicast.tagging.outputs import TaggedDocument
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.views.build import View
+from wikicast.tagging.vectorizers.build import Vectorizer
 
 KIND = "tagging"
 FORMAT_VERSION = 2
@@ -42,7 +42,7 @@ class Prediction(NamedTuple):
     words: Matrix
 
 
-class About(NamedTuple):
+class ModelMetadata(NamedTuple):
     """tagger.json. The caller gives the first five, and training the rest."""
 
     settings: Mapping[str, Any] = {}  # those that it takes to train the same way again
@@ -65,9 +65,9 @@ class About(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Model:
-    about: About
-    views: dict[str, View]
+class TaggingModel:
+    about: ModelMetadata
+    views: dict[str, Vectorizer]
     members: dict[str, Member]
     combiner: Combiner
     decision: Decision
@@ -91,7 +91,14 @@ class Model:
         vocabulary = Vocabulary.load(folder)
         learnt = part("learnt") if about.get("uses") else np.zeros(0, np.uint64)  # not in format 1
         return cls(
-            About(**about), views, members, part("combiner"), part("decision"), examples, vocabulary, learnt
+            ModelMetadata(**about),
+            views,
+            members,
+            part("combiner"),
+            part("decision"),
+            examples,
+            vocabulary,
+            learnt,
         )
 
     def save(self, folder: StrPath) -> None:
@@ -111,8 +118,8 @@ class Model:
             self.vocabulary.save(draft)
 
     @cached_property
-    def offer(self) -> Offer:
-        return Offer.of(self.about.labels, self.vocabulary)
+    def offer(self) -> LabelFilter:
+        return LabelFilter.of(self.about.labels, self.vocabulary)
 
     @property
     def labels(self) -> list[str]:
@@ -160,20 +167,20 @@ class Model:
         self,
         batches: Iterable[Documents],
         explain: bool = False,
-        cut: Cut | None = None,
+        cut: TopK | None = None,
         rankings: list[list[str]] | None = None,
-    ) -> Iterator[Tagged]:
+    ) -> Iterator[TaggedDocument]:
         """`rankings` gains the best labels of each document whose own are known, for scoring."""
         for documents, (ranked, chosen, words), due in self.stream(batches):
             line = self.about.line
-            accepted = chosen & (Cut(threshold=line[1]).choose(ranked) if line else False)
+            accepted = chosen & (TopK(threshold=line[1]).choose(ranked) if line else False)
             if cut:
                 chosen = cut.choose(ranked)
                 if chosen.shape[1] < min(cut.limit or 0, len(self.offer.given)):
                     _tell_of_places(chosen.shape[1])
             if rankings is not None:
                 best, known = (
-                    Cut(limit=DEPTH).choose(ranked),
+                    TopK(limit=DEPTH).choose(ranked),
                     (row for row in due if documents.labels[row] is not None),
                 )
                 rankings += ([self.labels[at] for at in ranked.labels[row, best[row]]] for row in known)
@@ -189,15 +196,17 @@ class Model:
                     self._explained(plain, documents.take(rows), words[rows], tags) if explain else plain
                 )
 
-    def _tagged(self, id: str, tags: np.ndarray, scores: np.ndarray, accepted: np.ndarray) -> Tagged:
+    def _tagged(self, id: str, tags: np.ndarray, scores: np.ndarray, accepted: np.ndarray) -> TaggedDocument:
         labels, vocabulary = [self.labels[at] for at in tags], self.vocabulary
         names = vocabulary.names(labels) if vocabulary.concepts else None
         notations = vocabulary.notations(labels) if vocabulary.has_notations else None
-        return Tagged(id, labels, scores.tolist(), names, notations=notations, accepted=accepted.tolist())
+        return TaggedDocument(
+            id, labels, scores.tolist(), names, notations=notations, accepted=accepted.tolist()
+        )
 
     def _explained(
-        self, plain: list[Tagged], documents: Documents, words: Matrix, tags: list[np.ndarray]
-    ) -> Iterator[Tagged]:
+        self, plain: list[TaggedDocument], documents: Documents, words: Matrix, tags: list[np.ndarray]
+    ) -> Iterator[TaggedDocument]:
         assert self.examples, "the model was loaded without explain"
         members, names = self.members.values(), self.about.feature_names
         driving = driving_words(members, self.views, documents, words, tags, names)

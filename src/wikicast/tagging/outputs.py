@@ -17,7 +17,7 @@ LIST_SEPARATOR = ";"
 _ROWS_AT_ONCE = 4096
 
 
-class Tagged(NamedTuple):
+class TaggedDocument(NamedTuple):
     """One document's tags, best first. `scores`, `names` and `words` have an entry for each label."""
 
     id: str
@@ -30,7 +30,7 @@ class Tagged(NamedTuple):
     accepted: list[bool] | None = None  # whether each may go in unread; the others are to review
 
 
-def counted(tags: Iterable[Tagged]) -> Iterator[Tagged]:
+def counted(tags: Iterable[TaggedDocument]) -> Iterator[TaggedDocument]:
     """The same tags, and at their end a notice of the documents that got none."""
     total = untagged = 0
     for tagged in tags:
@@ -40,7 +40,7 @@ def counted(tags: Iterable[Tagged]) -> Iterator[Tagged]:
         log.log(NOTICE, "%d of %d documents are empty or fit no label, and get no tag", untagged, total)
 
 
-def write_tags(path: StrPath, tags: Iterable[Tagged]) -> None:
+def write_tags(path: StrPath, tags: Iterable[TaggedDocument]) -> None:
     """Write JSON Lines or CSV, as the file's name says. One ending in submission.csv is a submission."""
     name = Path(path).name.lower()
     rounded = (one._replace(scores=[round(float(score), 4) for score in one.scores]) for one in tags)
@@ -58,10 +58,10 @@ def write_tags(path: StrPath, tags: Iterable[Tagged]) -> None:
         )
 
 
-def read_tags(path: StrPath) -> Iterator[Tagged]:
+def read_tags(path: StrPath) -> Iterator[TaggedDocument]:
     """Read tags.jsonl back."""
     with Path(path).open("rb") as lines:
-        yield from (Tagged(**json.loads(line)) for line in lines)
+        yield from (TaggedDocument(**json.loads(line)) for line in lines)
 
 
 def _write_jsonl(path: StrPath, rows: Iterator[dict[str, Any]]) -> None:
@@ -88,6 +88,6 @@ def _frames(rows: Iterator[dict[str, Any]], header: list[str]) -> Iterator[pd.Da
         yield pd.DataFrame(batch).map(list_cell)
 
 
-def _submitted(tagged: Tagged) -> dict[str, str]:
+def _submitted(tagged: TaggedDocument) -> dict[str, str]:
     # The format parts labels with spaces, so it cannot hold one inside a label.
     return {"ArticleId": tagged.id, "Labels": " ".join("_".join(label.split()) for label in tagged.labels)}

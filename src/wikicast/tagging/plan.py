@@ -9,7 +9,7 @@ Stacking = Literal["boosting", "voting"]
 NAMES, SENTENCES = "names", "sentences"
 
 
-class ViewPlan(NamedTuple):
+class VectorizerPlan(NamedTuple):
     name: str
     plain: bool = False  # words: the opening ones count no more than the rest
     tokens: int | None = None  # topics: the most words to sample on
@@ -22,7 +22,7 @@ class EncoderPlan(NamedTuple):
     tokens: int
 
 
-class SegmentPlan(NamedTuple):
+class SplitPlan(NamedTuple):
     folds: int | None  # None for the published base, development and ensemble parts
     refit: bool = True
     time_ordered: bool = False
@@ -45,7 +45,7 @@ class Search(NamedTuple):
     documents: int | None
 
 
-class Recipe(NamedTuple):
+class EstimatorSpec(NamedTuple):
     """One member. Its learner's parameters are searched, or drawn, or the usual ones but for `parameters`."""
 
     view: str
@@ -60,9 +60,9 @@ class Recipe(NamedTuple):
     max_documents: int | None = None
     number: int = 0
     seed: int = 0
-    at_scale: "Recipe | None" = None  # takes its place, on the same view, if there are many labels
+    at_scale: "EstimatorSpec | None" = None  # takes its place, on the same view, if there are many labels
 
-    def suited(self, many_labels: bool) -> "Recipe":
+    def suited(self, many_labels: bool) -> "EstimatorSpec":
         if many_labels and self.at_scale:
             return self.at_scale._replace(number=self.number, seed=self.seed)
         return self
@@ -98,9 +98,9 @@ class DecisionPlan(NamedTuple):
 
 class Plan(NamedTuple):
     method: str
-    views: dict[str, ViewPlan]  # words first
-    segments: SegmentPlan
-    recipes: dict[str, Recipe]  # by number, since the data decides which form each takes
+    views: dict[str, VectorizerPlan]  # words first
+    segments: SplitPlan
+    recipes: dict[str, EstimatorSpec]  # by number, since the data decides which form each takes
     combining: CombinePlan
     deciding: DecisionPlan
     encoder: EncoderPlan | None = None

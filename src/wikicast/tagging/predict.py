@@ -5,22 +5,24 @@ from typing import Any
 
 from wikicast.corpus.marc.forms import ending_of, form_named, form_of
 from wikicast.corpus.readers.read import format_of, read_documents, source_to_tag
-from wikicast.corpus.settings import OfferSettings, ReadSettings
+from wikicast.corpus.settings import LabelFilterSettings, ReadSettings
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
-from wikicast.tagging.model import Model
-from wikicast.tagging.offer import Cut
+from wikicast.tagging.label_filter import TopK
+from wikicast.tagging.model import TaggingModel
 from wikicast.tagging.outputs import counted, write_tags
 
 
-class _Overrides(OfferSettings, ReadSettings):
+class _Overrides(LabelFilterSettings, ReadSettings):
     vocabulary: str | None = None
 
 
-def open_model(folder: StrPath, explain: bool, overrides: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:
+def open_model(
+    folder: StrPath, explain: bool, overrides: Mapping[str, Any]
+) -> tuple[TaggingModel, dict[str, Any]]:
     """The model under the `overrides` of its vocabulary, and the other overrides, which are for reading."""
-    given, model = _Overrides.checked(overrides, "--set"), Model.load(folder, explain)
+    given, model = _Overrides.checked(overrides, "--set"), TaggingModel.load(folder, explain)
     reading = {key: value for key, value in overrides.items() if key in ReadSettings.model_fields}
     if len(reading) == len(overrides):
         return model, reading
@@ -29,9 +31,9 @@ def open_model(folder: StrPath, explain: bool, overrides: Mapping[str, Any]) -> 
         from wikicast.corpus.vocabulary.read import read_vocabulary
 
         concepts, closed = read_vocabulary(given.vocabulary, given.encoding), True
-    changed = given.pick(*overrides.keys() & OfferSettings.model_fields)
+    changed = given.pick(*overrides.keys() & LabelFilterSettings.model_fields)
     settings, origin = (
-        OfferSettings(**model.vocabulary.settings.offering() | changed),
+        LabelFilterSettings(**model.vocabulary.settings.offering() | changed),
         given.vocabulary or "--set",
     )
     return model.offering(Vocabulary.checked(concepts, closed, settings, origin), origin), reading
@@ -44,7 +46,7 @@ def predict_file(
     *,
     explain: bool = False,
     reading: Mapping[str, Any] | None = None,
-    cut: Cut | None = None,
+    cut: TopK | None = None,
 ) -> None:
     """Tag a file of any size. `reading` overrides the corpus's settings that the model keeps."""
     tagger, reading = open_model(model, explain, reading or {})

@@ -15,12 +15,12 @@ from wikicast.corpus.marc.forms import Form
 from wikicast.corpus.marc.thesauri import INDICATORS, Headings, as_uri, bare, is_uri
 from wikicast.corpus.marc.writing import write_entries
 from wikicast.corpus.readers.marc import Catalogued, read_catalogue
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import SUBJECT_FIELDS
 from wikicast.io.files import StrPath
-from wikicast.tagging.model import Model
-from wikicast.tagging.offer import Cut
-from wikicast.tagging.outputs import Tagged, counted
+from wikicast.tagging.label_filter import TopK
+from wikicast.tagging.model import TaggingModel
+from wikicast.tagging.outputs import TaggedDocument, counted
 
 _TOPIC = "650"
 
@@ -80,7 +80,7 @@ class _Cataloguer:
         process = f"{self.process} ({'accepted' if accepted else 'to review'})"
         return _field(PROVENANCE, "0 ", [("8", link), ("a", process), ("c", f"{score:.4f}"), ("d", self.day)])
 
-    def fields(self, catalogued: Catalogued, tagged: Tagged) -> Iterator[Field]:
+    def fields(self, catalogued: Catalogued, tagged: TaggedDocument) -> Iterator[Field]:
         """For the tags that the record lacks."""
         held = _Held()
         for subject, _, concept in catalogued.subjects:
@@ -101,7 +101,9 @@ class _Cataloguer:
                 yield self.provenance(link, tagged.scores[at], bool(tagged.accepted and tagged.accepted[at]))
 
 
-def tag_records(model: Model, source: Source, output: StrPath, form: Form, cut: Cut | None) -> None:
+def tag_records(
+    model: TaggingModel, source: DocumentSource, output: StrPath, form: Form, cut: TopK | None
+) -> None:
     """Write the records of `source` with their tags added: in 650, unless the model's are other fields."""
     tags = [own[:3] for own in source.settings.marc_subjects]
     cataloguer = _Cataloguer(

@@ -19,6 +19,6 @@ rule look_ahead:
         mem_mb=scaled(500, 4, most=2500),
         runtime=scaled(10, 0.005),
     params:
-        code=code_of("forecast/look_ahead", "forecast/community/outlook_coefficients.json"),
+        code=code_of("forecast/look_ahead", "community/outlook/coefficients.json"),
     script:
         "../../scripts/forecast/look_ahead.py"

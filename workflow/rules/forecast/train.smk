@@ -109,7 +109,7 @@ rule train_batch:
         mem_mb=scaled(1500, 2),
         runtime=scaled(15, lambda w: 0.0002 * (100 + int(w.last) - int(w.first))),
     params:
-        code=lambda w: code_of("forecast/train_batch", f"forecast/members/{w.kind}.py")(w),
+        code=lambda w: code_of("forecast/train_batch", f"forecast/models/{w.kind}.py")(w),
         seed=SEED,
     script:
         "../../scripts/forecast/train_batch.py"

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from wikicast.history.settings import Access, ReadOptions, Selection
+from wikicast.history.settings import ServerAccess, ReadOptions, Selection
 from wikicast.history.sources import find_sources, is_api, may_be_git_url
 from wikicast.io.remote.addresses import HISTORY, file_name, wiki_of
 
@@ -37,7 +37,7 @@ def api_of(wildcards):
 
 def access_of(wildcards, resources):
     """Snakemake does not watch a param that takes `resources`, so a new contact or rate reruns nothing."""
-    return COMMUNITIES[wildcards.community].only(Access)
+    return COMMUNITIES[wildcards.community].only(ServerAccess)
 
 
 def part_names(key, source):

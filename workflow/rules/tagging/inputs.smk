@@ -1,7 +1,7 @@
 # Each corpus's plan, and the files and resources that follow from it.
 
 from wikicast.tagging.learners import LEARNER_FILES
-from wikicast.tagging.methods import make_plan, telling_settings
+from wikicast.tagging.methods import make_plan, non_default_settings
 from wikicast.tagging.plan import SENTENCES
 
 PLANS = {name: make_plan(corpus.tagging, SEED, corpus.time_ordered) for name, corpus in CORPORA.items()}

@@ -1,5 +1,5 @@
 from wikicast.corpus.documents import Documents, save_batches
-from wikicast.corpus.feedback.store import Feedback
+from wikicast.corpus.feedback.store import FeedbackStore
 from wikicast.corpus.ingest import count_predict, read_predict
 from wikicast.corpus.readers.read import source_to_tag
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
@@ -16,7 +16,7 @@ with logged(snakemake.log[0]):
     if given.source:
         source = source_to_tag(given.source, ReadSettings(**params.reading))
         source.labels, source.first_id = "optional", params.first_id
-        feedback = params.feedback and Feedback(params.feedback["path"], snakemake.wildcards.corpus)
+        feedback = params.feedback and FeedbackStore(params.feedback["path"], snakemake.wildcards.corpus)
         vocabulary = Vocabulary(Concepts.load(given.vocabulary), closed=True) if given.vocabulary else None
         batches = read_predict(
             source, PrepareSettings(**params.preparing), train, trained, feedback, vocabulary

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from wikicast.corpus.feedback.store import Feedback
+from wikicast.corpus.feedback.store import FeedbackStore
 from wikicast.corpus.ingest import read_train, summarise
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.runtime.jobs import logged, never_import
@@ -11,8 +11,8 @@ never_import("pandas")
 with logged(snakemake.log[0]):
     given, made, params = snakemake.input, snakemake.output, snakemake.params
     first, *others = map(Path, given.sources)
-    source = Source(first, ReadSettings(**params.reading), labels="required")
-    feedback = params.feedback and Feedback(params.feedback["path"], snakemake.wildcards.corpus)
+    source = DocumentSource(first, ReadSettings(**params.reading), labels="required")
+    feedback = params.feedback and FeedbackStore(params.feedback["path"], snakemake.wildcards.corpus)
     concepts = Concepts.load(given.vocabulary) if given.vocabulary else None
     prepared = read_train(
         source, PrepareSettings(**params.preparing), params.seed, feedback, others, concepts

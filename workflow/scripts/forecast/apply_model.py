@@ -1,5 +1,5 @@
-from wikicast.forecast.community.people import assess, forecast_everyone, forecast_table
-from wikicast.forecast.model import Model
+from wikicast.community.contacts.people import assess, forecast_everyone, forecast_table
+from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.outputs import write_forecast
 from wikicast.forecast.timeline.shards import load_timeline
 from wikicast.io.frames import read_frames, write_frame
@@ -9,7 +9,9 @@ with logged(snakemake.log[0]):
     files, settings = snakemake.input, snakemake.params.settings
     timeline = load_timeline(files.timeline)
     people = assess(
-        read_frames(files.shards) if files.shards else forecast_everyone(Model.load(files.model), timeline),
+        read_frames(files.shards)
+        if files.shards
+        else forecast_everyone(ForecastModel.load(files.model), timeline),
         timeline,
         settings["horizon_days"],
         settings["editors"],

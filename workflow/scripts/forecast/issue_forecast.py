@@ -1,8 +1,8 @@
 import pandas as pd
 
-from wikicast.forecast.community.outlook import Outlook
-from wikicast.forecast.community.track_record import issue_forecast
-from wikicast.forecast.model import Model
+from wikicast.community.outlook.forecast import Outlook
+from wikicast.community.track_record import issue_forecast
+from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.outputs import shareable
 from wikicast.forecast.timeline.shards import load_timeline
 from wikicast.io.frames import read_frames, write_frame
@@ -14,7 +14,7 @@ with logged(snakemake.log[0]):
     contacts, track_record = issue_forecast(
         snakemake.params.store,
         read_frames([files.people]),
-        Model.load(files.model),
+        ForecastModel.load(files.model),
         load_timeline(files.timeline),
         Outlook.load(files.outlook, files.year),
         pd.read_csv(files.monthly),

@@ -1,5 +1,5 @@
-from wikicast.forecast.community.monthly import monthly_table
-from wikicast.forecast.community.outlook import look_ahead
+from wikicast.community.health.monthly import monthly_table
+from wikicast.community.outlook.forecast import forecast_outlook
 from wikicast.forecast.timeline.shards import load_timeline
 from wikicast.io.spreadsheet import write_csv
 from wikicast.runtime.jobs import logged
@@ -7,4 +7,4 @@ from wikicast.runtime.jobs import logged
 with logged(snakemake.log[0]):
     timeline = load_timeline(snakemake.input.timeline)
     write_csv(snakemake.output.monthly, [monthly_table(timeline)])
-    look_ahead(timeline).save(snakemake.output.table, snakemake.output.summary)
+    forecast_outlook(timeline).save(snakemake.output.table, snakemake.output.summary)

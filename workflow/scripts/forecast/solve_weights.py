@@ -1,8 +1,8 @@
 from threadpoolctl import threadpool_limits
 
-from wikicast.forecast.combine.solve import solve_model
+from wikicast.forecast.ensemble.solve import solve_model
 from wikicast.forecast.features.matrix import TrainingMatrix
-from wikicast.forecast.members.batches import load_pool
+from wikicast.forecast.models.batches import load_pool
 from wikicast.forecast.timeline.shards import load_timeline
 from wikicast.runtime.jobs import logged
 

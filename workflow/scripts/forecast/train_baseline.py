@@ -1,4 +1,4 @@
-from wikicast.forecast.evaluate.baseline import train_baseline
+from wikicast.forecast.evaluation.baseline import train_baseline
 from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.runtime.jobs import logged
 

@@ -1,5 +1,5 @@
 from wikicast.forecast.features.matrix import TrainingMatrix
-from wikicast.forecast.members.batches import save_batch, train_batch
+from wikicast.forecast.models.batches import save_batch, train_batch
 from wikicast.runtime.jobs import logged
 
 with logged(snakemake.log[0]):

@@ -1,7 +1,7 @@
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import load, save
 from wikicast.runtime.jobs import logged
-from wikicast.tagging.views.build import build_view
+from wikicast.tagging.vectorizers.build import build_view
 
 with logged(snakemake.log[0]):
     words = load(snakemake.input.words) if snakemake.input.words else None

@@ -6,12 +6,12 @@ from wikicast.io.storage import load, save
 from wikicast.runtime.jobs import logged
 from wikicast.tagging.embeddings.batches import encode_batch
 from wikicast.tagging.embeddings.encoder import texts_of
-from wikicast.tagging.members.segments import Segments
-from wikicast.tagging.names.catalogue import catalogue_of
+from wikicast.tagging.lexical.catalogue import catalogue_of
+from wikicast.tagging.members.splits import Splits
 
 with logged(snakemake.log[0]):
     given, made = snakemake.input, snakemake.output.encoded
-    segments: Segments = load(given.segments)
+    segments: Splits = load(given.segments)
     catalogue = catalogue_of(segments.labels, Concepts.load(given.concepts) if given.concepts else None)
     texts = [*texts_of(Documents.load(given.train)), *catalogue.captions]
     # The cache is no output, which Snakemake would delete before a rerun.

@@ -3,12 +3,12 @@ from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.io.storage import load, save
 from wikicast.runtime.jobs import logged
 from wikicast.tagging.embeddings.batches import Encoded
-from wikicast.tagging.members.segments import Segments
-from wikicast.tagging.names.catalogue import catalogue_of
+from wikicast.tagging.lexical.catalogue import catalogue_of
+from wikicast.tagging.members.splits import Splits
 
 with logged(snakemake.log[0]):
     given, encoded = snakemake.input, Encoded.joined(list(map(load, snakemake.input.encoded)))
-    segments: Segments = load(given.segments)
+    segments: Splits = load(given.segments)
     catalogue = catalogue_of(segments.labels, Concepts.load(given.concepts) if given.concepts else None)
     save(snakemake.output.counts, encoded.of(Documents.load(given.train).texts).matrix())
     save(snakemake.output.captions, encoded.of(catalogue.captions))

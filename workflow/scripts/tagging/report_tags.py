@@ -13,21 +13,21 @@ from wikicast.report.tagging.mistakes import mistakes_section
 from wikicast.report.tagging.page import write_report
 from wikicast.report.tagging.results import Results
 from wikicast.runtime.jobs import NOTICE, log, logged
-from wikicast.tagging.evaluate.confidence import accepting
-from wikicast.tagging.evaluate.heldout import heldout_rows
-from wikicast.tagging.evaluate.members import PoolSummary
-from wikicast.tagging.evaluate.mistakes import find_mistakes, held_out_examples, new_examples
-from wikicast.tagging.evaluate.record import SvmTags
-from wikicast.tagging.evaluate.review import review_labels, write_findings
-from wikicast.tagging.evaluate.summary import evaluate
-from wikicast.tagging.members.segments import Segments
+from wikicast.tagging.evaluation.confidence import accepting
+from wikicast.tagging.evaluation.heldout import heldout_rows
+from wikicast.tagging.evaluation.members import PoolSummary
+from wikicast.tagging.evaluation.mistakes import find_mistakes, held_out_examples, new_examples
+from wikicast.tagging.evaluation.record import SvmTags
+from wikicast.tagging.evaluation.review import review_labels, write_findings
+from wikicast.tagging.evaluation.summary import evaluate
+from wikicast.tagging.members.splits import Splits
 from wikicast.tagging.outputs import read_tags
 
 with logged(snakemake.log[0]):
     given, made = snakemake.input, snakemake.output
     corpus, pool = CorpusSummary.load(given.corpus), PoolSummary.load(given.members)
     train, heldout = Documents.load(given.train, ["id", "labels"]), pq.ParquetFile(given.heldout).read()
-    segments: Segments = load(given.segments)
+    segments: Splits = load(given.segments)
     vocabulary, svm = Vocabulary.load(given.model), SvmTags.load(given.svm) if given.svm else None
     labels = vocabulary.respelt(train.labels)
     new_labels = vocabulary.respelt(Documents.load(given.predict, ["labels"]).labels)

@@ -4,21 +4,21 @@ import pyarrow.parquet as pq
 
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.marc.thesauri import Headings
-from wikicast.corpus.settings import OfferSettings
+from wikicast.corpus.settings import LabelFilterSettings
 from wikicast.corpus.summary import CorpusSummary
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.io.files import atomic
 from wikicast.io.storage import load
 from wikicast.runtime.jobs import logged
-from wikicast.tagging.combine.assemble import assemble
-from wikicast.tagging.model import About
+from wikicast.tagging.ensemble.assemble import assemble
+from wikicast.tagging.model import ModelMetadata
 
 with logged(snakemake.log[0]):
     given, made, params = snakemake.input, snakemake.output, snakemake.params
     headings = Headings.load(given.headings)
     concepts = Concepts.load(given.vocabulary) if given.vocabulary else Concepts.named(headings.names)
-    offering = OfferSettings(**params.offering)
+    offering = LabelFilterSettings(**params.offering)
     vocabulary = Vocabulary.checked(concepts, params.closed, offering, snakemake.wildcards.corpus)
     reading = params.reading | {
         "format": params.reading["format"] or CorpusSummary.load(given.summary).format
@@ -32,7 +32,7 @@ with logged(snakemake.log[0]):
         list(map(load, given.auditions)),
         load(given.combination),
         params.plan,
-        About(
+        ModelMetadata(
             params.settings,
             reading,
             simulated=params.simulated,

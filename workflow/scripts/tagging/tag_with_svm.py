@@ -1,7 +1,7 @@
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import load
 from wikicast.runtime.jobs import logged
-from wikicast.tagging.evaluate.baseline import tag_with_svm
+from wikicast.tagging.evaluation.baseline import tag_with_svm
 
 with logged(snakemake.log[0]):
     given, params = snakemake.input, snakemake.params

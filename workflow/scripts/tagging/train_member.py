@@ -9,7 +9,7 @@ with logged(snakemake.log[0]):
     names = load(given.captions) if given.captions else None
     if names is None and learner_named(recipe.learner).named:
         from wikicast.corpus.vocabulary.concepts import Concepts
-        from wikicast.tagging.names.catalogue import catalogue_of
+        from wikicast.tagging.lexical.catalogue import catalogue_of
 
         names = catalogue_of(segments.labels, Concepts.load(given.concepts) if given.concepts else None).grams
     member, audition = train_member(recipe, load(given.counts), segments, names)

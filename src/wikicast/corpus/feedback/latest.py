@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from wikicast.corpus.documents import Document, Documents
-from wikicast.corpus.feedback.store import Decision, Feedback, digest_of
+from wikicast.corpus.feedback.store import Decision, FeedbackStore, digest_of
 from wikicast.corpus.readers.records import clean_text
 from wikicast.errors import WikicastError
 
@@ -52,7 +52,7 @@ class Latest:
             else:
                 self.by_text[decision.digest] = decision
 
-    def caught_up(self, feedback: Feedback) -> "Latest":
+    def caught_up(self, feedback: FeedbackStore) -> "Latest":
         """With the file's newer decisions. All are read again only if an older one has gone."""
         if self._last and feedback.count(self._last.number) == self._count:
             since = feedback.decisions(self._last.number)
@@ -87,7 +87,7 @@ class Corrected(NamedTuple):
     decided: list[int]  # rows
 
 
-def corrected(documents: Documents, feedback: Feedback, numbered: bool = False) -> Corrected:
+def corrected(documents: Documents, feedback: FeedbackStore, numbered: bool = False) -> Corrected:
     """Each decided document gets the labels of its decision, and the text that they were chosen for.
 
     `numbered` says that the ids are only row numbers.

@@ -69,7 +69,7 @@ def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-class Feedback:
+class FeedbackStore:
     """One project's part of a feedback file. A file that does not exist yet holds no decisions."""
 
     def __init__(self, path: StrPath, project: str) -> None:
@@ -176,7 +176,7 @@ class Feedback:
 
 def watched_feedback(path: str, project: str, warn: Callable[[str], None]) -> dict[str, str] | None:
     """What a corpus's training depends on. None, as without the setting, until something is decided."""
-    feedback = Feedback(path, project)
+    feedback = FeedbackStore(path, project)
     if stamp := feedback.stamp():
         return {"path": path, "decisions": stamp}
     if not feedback.path.exists():

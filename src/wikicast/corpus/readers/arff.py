@@ -11,7 +11,7 @@ from wikicast.corpus.documents import Document
 from wikicast.corpus.readers.fields import ID_NAMES
 from wikicast.corpus.readers.labels import NO, YES
 from wikicast.corpus.readers.records import clean_text
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.readers.vectors import checked_vector
 from wikicast.corpus.settings import mulan_labels
 from wikicast.errors import WikicastError
@@ -31,7 +31,7 @@ class Attribute(NamedTuple):
 class _Lines:
     """Weka's syntax, cut down to what the parser knows: no weights, no dates, no comments after a line."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: DocumentSource) -> None:
         self.source = source
         self.number = 0
         self.is_date: list[bool] = []
@@ -47,7 +47,7 @@ class _Lines:
                 yield re.sub(r"^(@\w+)\s+", r"\1 ", _WEIGHT.sub("", line) if line[-1] == "}" else line)
 
 
-def _label_names(source: Source, relation: str, names: list[str]) -> set[str]:
+def _label_names(source: DocumentSource, relation: str, names: list[str]) -> set[str]:
     counted = re.search(r"(?:^|[\s:])-[Cc]\s+(-?\d+)", relation)
     if source.labels == "ignored" and source.feature_names:
         return set()
@@ -83,7 +83,7 @@ def _label_names(source: Source, relation: str, names: list[str]) -> set[str]:
 class _Layout:
     """What each attribute is. A sparse row leaves out zeros, and a nominal attribute's first value."""
 
-    def __init__(self, source: Source, relation: str, attributes: list[Attribute]) -> None:
+    def __init__(self, source: DocumentSource, relation: str, attributes: list[Attribute]) -> None:
         label_names = _label_names(source, relation, [name for name, _ in attributes])
         id_keys = set(map(plain_name, [source.settings.id_column] if source.settings.id_column else ID_NAMES))
         self.labels = {
@@ -142,7 +142,7 @@ class _Layout:
         return Document(name, None, *checked_vector(list(vector), list(vector.values())), labels)
 
 
-def read_arff(source: Source) -> Iterator[Document]:
+def read_arff(source: DocumentSource) -> Iterator[Document]:
     lines = _Lines(source)
     is_sparse = next((line for line in _Lines(source) if line[0] != "@"), "").startswith("{")
     try:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.errors import WikicastError
 from wikicast.io.table_rows import named
 
@@ -26,7 +26,7 @@ class Fields(NamedTuple):
         return [*self.id, *self.text, *self.labels, *self.flags]
 
 
-def choose_fields(source: Source, names: Sequence[str]) -> Fields:
+def choose_fields(source: DocumentSource, names: Sequence[str]) -> Fields:
     """A file to tag may come in the standard layout of id, text and labels, whatever training's was."""
     settings = source.settings
 
@@ -49,7 +49,7 @@ def choose_fields(source: Source, names: Sequence[str]) -> Fields:
     return Fields(ids, text, labels, flags)
 
 
-def field_faults(source: Source, names: Sequence[str]) -> list[str]:
+def field_faults(source: DocumentSource, names: Sequence[str]) -> list[str]:
     """Why a file with these fields cannot be read, each with its remedy."""
     settings, fields = source.settings, choose_fields(source, names)
     is_training = source.labels == "required"
@@ -78,6 +78,6 @@ def field_faults(source: Source, names: Sequence[str]) -> list[str]:
     return faults
 
 
-def check_fields(source: Source, names: Sequence[str]) -> None:
+def check_fields(source: DocumentSource, names: Sequence[str]) -> None:
     for fault in field_faults(source, names):
         raise WikicastError(f"{source.path}: {fault}")

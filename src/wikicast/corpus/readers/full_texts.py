@@ -10,13 +10,13 @@ from wikicast.corpus.files import SUBJECT_ENDINGS, files_in
 from wikicast.corpus.readers.fields import METADATA
 from wikicast.corpus.readers.labels import clean_label
 from wikicast.corpus.readers.records import clean_text, documents_of
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.errors import WikicastError
 from wikicast.io.json_records import JsonRecord
 from wikicast.io.streams import MAX_LINE_CHARACTERS, numbered_lines, open_text
 
 
-def _text(source: Source, file: Path) -> str:
+def _text(source: DocumentSource, file: Path) -> str:
     with open_text(file, source.settings.encoding) as stream:
         text = stream.read(MAX_LINE_CHARACTERS + 1)
     if len(text) > MAX_LINE_CHARACTERS:
@@ -26,13 +26,13 @@ def _text(source: Source, file: Path) -> str:
     return text
 
 
-def _subjects(source: Source, file: Path) -> list[str]:
+def _subjects(source: DocumentSource, file: Path) -> list[str]:
     """A line is <URI>, a tab and a name, or a name alone."""
     lines = (line.strip() for _, line in numbered_lines(file, source.settings.encoding))
     return list(dict.fromkeys(clean_label(line.partition("\t")[0]) for line in lines))
 
 
-def _object(source: Source, file: Path) -> Iterator[Document]:
+def _object(source: DocumentSource, file: Path) -> Iterator[Document]:
     try:
         fields = {"document_id": file.stem} | json.loads(_text(source, file))
     except (ValueError, TypeError, RecursionError):
@@ -43,7 +43,7 @@ def _object(source: Source, file: Path) -> Iterator[Document]:
     return documents_of(own, lambda: iter([JsonRecord(1, "line", fields)]))
 
 
-def read_full_texts(source: Source) -> Iterator[Document]:
+def read_full_texts(source: DocumentSource) -> Iterator[Document]:
     """A document's id is its file's name, without the ending."""
     files = {(file.suffix.lower(), file.stem): file for file in files_in(source.path)}
     if not any(ending in (".txt", ".json") for ending, _ in files):

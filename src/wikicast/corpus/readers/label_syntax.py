@@ -7,7 +7,7 @@ from typing import Any
 
 from wikicast.corpus.readers.labels import bracketed_items, certain_items, unescaped
 from wikicast.corpus.readers.separators import NO_SEPARATOR, UnclearSeparator, find_separators, split_labels
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 
 # What spreadsheets, databases and pandas write in an empty cell.
 _NOTHING = frozenset({"#N/A", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "\\N", "-"})
@@ -45,7 +45,7 @@ def _unwrapped(cells: Counter[str], certain_lists: int) -> dict[str, list[str]]:
 
 
 class LabelSyntax:
-    def __init__(self, source: Source, cells: Iterable[tuple[str, Any]]) -> None:
+    def __init__(self, source: DocumentSource, cells: Iterable[tuple[str, Any]]) -> None:
         """`cells` are all the file's label cells, each with its place. `source` is told what is found."""
         written, places = Counter[str](), dict[str, str]()
         known, certain_lists = set(source.known_labels), 0

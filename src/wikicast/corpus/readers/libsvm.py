@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from wikicast.corpus.documents import Document
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.readers.vectors import checked_vector
 
 _NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?"
@@ -22,7 +22,7 @@ def _label(text: str) -> str:
     return re.sub(r"^\+?(-?\d+)(\.0*)?$", r"\1", text.strip())
 
 
-def read_libsvm(source: Source) -> Iterator[Document]:
+def read_libsvm(source: DocumentSource) -> Iterator[Document]:
     number = source.first_id
     for line_number, line in source.lines():
         line = line.partition("#")[0]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from wikicast.corpus.documents import Document
 from wikicast.corpus.readers.labels import clean_label
 from wikicast.corpus.readers.records import clean_text
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 
 _SUBJECT = re.compile(r'<([^<>\s]++)>|(https?://[^<>\s"]++)')
 _SUBJECTS = re.compile(rf'(?>(?:{_SUBJECT.pattern}|[\s"]++|(?<=>)[,;|])*)')
@@ -37,7 +37,7 @@ def is_fasttext(first_lines: Sequence[str]) -> bool:
     return 2 * sum(bool(_FASTTEXT_LABEL.search(line)) for line in first_lines) > len(first_lines)
 
 
-def _rows(source: Source) -> Iterator[tuple[int, str]]:
+def _rows(source: DocumentSource) -> Iterator[tuple[int, str]]:
     """Lines, but a spreadsheet's quoted text is one row. Elsewhere a quotation mark is just text."""
     open_text: list[tuple[int, str]] = []
     for number, line in source.lines():
@@ -55,7 +55,7 @@ def _rows(source: Source) -> Iterator[tuple[int, str]]:
     yield from open_text
 
 
-def read_annif(source: Source) -> Iterator[Document]:
+def read_annif(source: DocumentSource) -> Iterator[Document]:
     """A file to tag may be bare lines of text. In training, such a line is a title or a stray."""
     number = source.first_id
     for line_number, line in _rows(source):
@@ -76,7 +76,7 @@ def read_annif(source: Source) -> Iterator[Document]:
         number += 1
 
 
-def read_fasttext(source: Source) -> Iterator[Document]:
+def read_fasttext(source: DocumentSource) -> Iterator[Document]:
     """Its labels are words that start with __label__, anywhere in the line."""
     for number, (_, line) in enumerate(source.lines(), source.first_id):
         labels = dict.fromkeys(clean_label(name.rstrip(",")) for name in _FASTTEXT_LABEL.findall(line))

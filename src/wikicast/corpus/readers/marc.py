@@ -7,7 +7,7 @@ from typing import NamedTuple
 from wikicast.corpus.documents import Document
 from wikicast.corpus.marc.content import Subject, subjects_of, text_of
 from wikicast.corpus.marc.reading import Entry, Troubles, read_entries
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.matching import match_labels
 from wikicast.runtime.jobs import NOTICE, log
@@ -49,7 +49,9 @@ class _Labeller:
         return Labelled(subject, label, self.ids.get(label))
 
 
-def read_catalogue(source: Source, subject_fields: Sequence[str], if_broken: str) -> Iterator[Catalogued]:
+def read_catalogue(
+    source: DocumentSource, subject_fields: Sequence[str], if_broken: str
+) -> Iterator[Catalogued]:
     """Every record, broken ones too. Those are named, with the words `if_broken`."""
     entries, labeller = read_entries(source.path, source.settings.encoding), _Labeller(source.concepts)
     broken = Troubles(source.path, if_broken)
@@ -66,7 +68,7 @@ def read_catalogue(source: Source, subject_fields: Sequence[str], if_broken: str
     broken.close()
 
 
-def read_marc(source: Source) -> Iterator[Document]:
+def read_marc(source: DocumentSource) -> Iterator[Document]:
     """In a file to tag, a broken record is an empty document, so that tags match its records."""
     settings, is_training = source.settings, source.labels == "required"
     fields = () if source.labels == "ignored" else settings.marc_subjects

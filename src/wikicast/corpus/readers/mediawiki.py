@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from wikicast.corpus.documents import Document
 from wikicast.corpus.readers.records import clean_text
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.readers.wiki_hidden import is_hidden
 from wikicast.corpus.readers.wiki_titles import CATEGORY, TEMPLATE, Titles
 from wikicast.corpus.readers.wikitext import Parsed, parse, parse_template
@@ -81,13 +81,13 @@ def site_of(path: Path) -> str | None:
     return _head(path).site
 
 
-def _entries(source: Source) -> Iterator[tuple[Dump, Page | None, Element]]:
+def _entries(source: DocumentSource) -> Iterator[tuple[Dump, Page | None, Element]]:
     for path in (source.path, *source.sequels):
         with open_dump(path) as dump:
             yield from ((dump, page, revision) for page, revision in dump.entries())
 
 
-def _survey(source: Source) -> _Wiki:
+def _survey(source: DocumentSource) -> _Wiki:
     newest: dict[tuple[int, str], _Revision] = {}
     for place, (dump, page, revision) in enumerate(_entries(source)):
         if page:
@@ -109,7 +109,7 @@ def _survey(source: Source) -> _Wiki:
     return _Wiki(titles, {own.place for own in newest.values()}, texts)
 
 
-def _articles(source: Source, wiki: _Wiki) -> Iterator[tuple[str, Parsed]]:
+def _articles(source: DocumentSource, wiki: _Wiki) -> Iterator[tuple[str, Parsed]]:
     said, count = time.monotonic(), 0
     for place, (dump, page, revision) in enumerate(_entries(source)):
         if not page or place not in wiki.newest:
@@ -145,7 +145,7 @@ def _document(title: str, page: Parsed, labels: list[str] | None = None) -> Docu
     return Document(title, clean_text([title, page.text]), labels=labels)
 
 
-def read_mediawiki(source: Source) -> Iterator[Document]:
+def read_mediawiki(source: DocumentSource) -> Iterator[Document]:
     wiki = _survey(source)
     if source.labels == "ignored":
         yield from (_document(title, page) for title, page in _articles(source, wiki))

@@ -12,7 +12,7 @@ from wikicast.corpus.readers import libsvm
 from wikicast.corpus.readers.fields import field_faults
 from wikicast.corpus.readers.full_texts import read_full_texts
 from wikicast.corpus.readers.lines import is_annif, is_fasttext, read_annif, read_fasttext
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.readers.tables import read_jsonl, read_table_documents
 from wikicast.corpus.settings import Format, ReadSettings
 from wikicast.io.files import StrPath
@@ -38,7 +38,7 @@ _TELLING_LINES = 100
 _TITLE_LINES = 10
 
 
-def _format_shown(source: Source) -> Format | None:
+def _format_shown(source: DocumentSource) -> Format | None:
     """By the first lines, if they tell."""
     if is_marc(head_of(source.path)):
         return "marc"
@@ -61,7 +61,7 @@ def _format_shown(source: Source) -> Format | None:
     return "fasttext" if is_fasttext(lines) else "annif" if is_annif(lines) else None
 
 
-def format_of(source: Source) -> Format:
+def format_of(source: DocumentSource) -> Format:
     """By the file's name, else as configured, else by its first lines, else as the training file was."""
     if source.path.is_dir():
         return "full_texts"
@@ -77,7 +77,7 @@ def format_of(source: Source) -> Format:
     return source.settings.format or _format_shown(source) or unmarked
 
 
-def has_typed_labels(source: Source) -> bool:
+def has_typed_labels(source: DocumentSource) -> bool:
     """Only in tables, JSON and MARC are labels typed by hand, and so spelt in several ways."""
     return format_of(source) in ("jsonl", "table", "marc")
 
@@ -88,7 +88,7 @@ def with_sequels(paths: Sequence[Path], settings: ReadSettings) -> dict[Path, li
     firsts: dict[str, Path] = {}
     for path in paths:
         site = None
-        if format_of(Source(path, settings)) == "mediawiki":
+        if format_of(DocumentSource(path, settings)) == "mediawiki":
             from wikicast.corpus.readers.mediawiki import site_of
 
             site = site_of(path)
@@ -99,7 +99,7 @@ def with_sequels(paths: Sequence[Path], settings: ReadSettings) -> dict[Path, li
     return sequels
 
 
-def read_rows(source: Source) -> Iterator[Document]:
+def read_rows(source: DocumentSource) -> Iterator[Document]:
     name = format_of(source)
     if name == "mediawiki":
         from wikicast.corpus.readers.mediawiki import read_mediawiki
@@ -116,10 +116,12 @@ def read_rows(source: Source) -> Iterator[Document]:
     return _READERS[name](source)
 
 
-def source_to_tag(path: StrPath, trained: ReadSettings, overrides: Mapping[str, Any] | None = None) -> Source:
+def source_to_tag(
+    path: StrPath, trained: ReadSettings, overrides: Mapping[str, Any] | None = None
+) -> DocumentSource:
     """The training file's format is only the last resort for another file. One in `overrides` is meant."""
     given = trained.model_dump() | {"format": None} | dict(overrides or {})
-    return Source(Path(path), ReadSettings.checked(given, "--set"), usual_format=trained.format)
+    return DocumentSource(Path(path), ReadSettings.checked(given, "--set"), usual_format=trained.format)
 
 
 def read_documents(

@@ -10,7 +10,7 @@ from wikicast.corpus.readers.fields import Fields, check_fields, choose_fields
 from wikicast.corpus.readers.label_syntax import LabelSyntax, is_whole_number, vector_width
 from wikicast.corpus.readers.labels import NO, YES, certain_items, clean_label, plain
 from wikicast.corpus.readers.separators import NO_SEPARATOR
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.errors import WikicastError
 from wikicast.io.json_records import JsonRecord
 
@@ -35,7 +35,7 @@ def _text_cell(record: Mapping[str, Any], name: str) -> Any:
 class _Picker:
     """Picks a document out of each record."""
 
-    def __init__(self, source: Source, records: Records) -> None:
+    def __init__(self, source: DocumentSource, records: Records) -> None:
         self.source = source
         self.records = records
         self.fields: Callable[[tuple[str, ...]], Fields] = lru_cache(64)(partial(choose_fields, source))
@@ -91,7 +91,7 @@ class _Picker:
             )
 
 
-def documents_of(source: Source, records: Records) -> Iterator[Document]:
+def documents_of(source: DocumentSource, records: Records) -> Iterator[Document]:
     """`records` starts from the top on each call: the labels' syntax is found over the whole file."""
     picker = _Picker(source, records)
     names: dict[str, Any] = {}

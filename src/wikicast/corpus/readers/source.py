@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Source:
+class DocumentSource:
     """What was found in the training file is given for the files to tag, to settle their doubts."""
 
     path: Path

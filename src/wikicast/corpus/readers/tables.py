@@ -8,7 +8,7 @@ from functools import partial
 from wikicast.corpus.documents import Document
 from wikicast.corpus.readers.fields import METADATA, check_fields, choose_fields, field_faults
 from wikicast.corpus.readers.records import documents_of
-from wikicast.corpus.readers.source import Source
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.io.files import StrPath
 from wikicast.io.json_records import JsonRecord, json_records
 from wikicast.io.table_rows import Columns, plain_name, refuse_repeats
@@ -21,7 +21,7 @@ _BATCH_ROWS = 1024
 class _DocumentColumns(Columns):
     """Text and labels may each lie in several columns, which come under the file's own names."""
 
-    source: Source = field(kw_only=True)
+    source: DocumentSource = field(kw_only=True)
 
     def find(self, header: Sequence[str]) -> dict[str, int]:
         names = choose_fields(self.source, header).names()
@@ -43,7 +43,7 @@ def _own_tags(labels: object, scores: object) -> list[str] | None:
     return labels.split(";") if labels.count(";") == scores.count(";") and labels[:2] != '["' else None
 
 
-def _rows(source: Source) -> Iterator[JsonRecord]:
+def _rows(source: DocumentSource) -> Iterator[JsonRecord]:
     columns = _DocumentColumns({}, source=source)
     for rows in read_table(source.path, columns, batch_rows=_BATCH_ROWS, encoding=source.settings.encoding):
         ids = choose_fields(source, list(rows.titles)).id
@@ -56,11 +56,11 @@ def _rows(source: Source) -> Iterator[JsonRecord]:
             yield JsonRecord(number, rows.unit, record)
 
 
-def read_table_documents(source: Source) -> Iterator[Document]:
+def read_table_documents(source: DocumentSource) -> Iterator[Document]:
     return documents_of(source, partial(_rows, source))
 
 
-def _objects(source: Source) -> Iterator[JsonRecord]:
+def _objects(source: DocumentSource) -> Iterator[JsonRecord]:
     """The parts of an inner object are fields too, as `metadata.title` is."""
     settings = source.settings
     columns = (
@@ -77,7 +77,7 @@ def _objects(source: Source) -> Iterator[JsonRecord]:
         yield record
 
 
-def read_jsonl(source: Source) -> Iterator[Document]:
+def read_jsonl(source: DocumentSource) -> Iterator[Document]:
     records = partial(_objects, source)
     # A record that lacks its labels must not pass off another field, such as "category", for them.
     if source.labels == "required" and any("labels" in map(plain_name, own.fields) for own in records()):

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wikicast.corpus.readers.labels import clean_label
-from wikicast.corpus.settings import OfferSettings, exclusion_file
+from wikicast.corpus.settings import LabelFilterSettings, exclusion_file
 from wikicast.corpus.vocabulary.concepts import Concepts, Name
 from wikicast.corpus.vocabulary.matching import local_names, match_labels
 from wikicast.errors import WikicastError
@@ -44,18 +44,18 @@ class Vocabulary:
 
     concepts: Concepts = field(default_factory=lambda: Concepts.from_rows([]))
     closed: bool = False
-    settings: OfferSettings = field(default_factory=OfferSettings)
+    settings: LabelFilterSettings = field(default_factory=LabelFilterSettings)
 
     @classmethod
     def checked(
-        cls, concepts: Concepts | None, closed: bool, settings: OfferSettings, origin: str
+        cls, concepts: Concepts | None, closed: bool, settings: LabelFilterSettings, origin: str
     ) -> "Vocabulary":
         """With settings that a user has just written. A file of labels to exclude becomes their list."""
         file = exclusion_file(settings)
         listed = read_names(file, ("uri", "id", "label", "notation", "name")) if file else settings.exclude
         lines = (label.partition("\t")[0] for label in listed if not (file and label.startswith("#")))
         exclude = tuple(filter(None, map(clean_label, lines)))
-        settings = OfferSettings(**settings.offering() | {"exclude": exclude})
+        settings = LabelFilterSettings(**settings.offering() | {"exclude": exclude})
         vocabulary = cls(concepts or cls().concepts, closed, settings)
         vocabulary._check(origin)
         return vocabulary
@@ -67,7 +67,9 @@ class Vocabulary:
             return cls(Concepts.named(read_json(Path(folder, "tagger.json"))["label_names"]))
         about = read_json(Path(folder, "vocabulary.json"))
         return cls(
-            Concepts.load(Path(folder, "vocabulary.parquet")), about.pop("closed"), OfferSettings(**about)
+            Concepts.load(Path(folder, "vocabulary.parquet")),
+            about.pop("closed"),
+            LabelFilterSettings(**about),
         )
 
     def save(self, folder: Path) -> None:

@@ -1,1 +1,1 @@
-"""What a community's manager asks: its health, its outlook and whom to contact."""
+"""The command that retrains the outlook."""

@@ -33,7 +33,7 @@ def thinned(numbers: np.ndarray, most: int, rng: np.random.Generator) -> np.ndar
 
 
 @storable("forecast.Census")
-class Census:
+class SampleIndex:
     lags: list[int]
     counts: np.ndarray  # (quitters, stayers) x offsets x shards
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from wikicast.errors import WikicastError
 from wikicast.forecast.features import correction
-from wikicast.forecast.features.census import Census, PopulationAt, some_of, thinned
+from wikicast.forecast.features.census import PopulationAt, SampleIndex, some_of, thinned
 from wikicast.forecast.features.definition import COLUMNS, PUBLISHED_COUNT
 from wikicast.forecast.features.encoding import EDGES, Encoder, find_edges
 from wikicast.forecast.features.samples import active_editors, describe_editors
@@ -31,7 +31,7 @@ class MatrixPlan(Mapped):
     cutoff: int
     horizon_days: int
     seed: int
-    census: Census
+    census: SampleIndex
     trained: np.ndarray  # the samples' numbers
     judged: np.ndarray  # those of them that the members' errors are measured on
     encoder: Encoder
@@ -53,7 +53,7 @@ def _features_of_listed(
 
 def corrected_share(
     timeline: AnyTimeline,
-    census: Census,
+    census: SampleIndex,
     population_at: PopulationAt,
     wanted: np.ndarray,
     share: float | Literal["auto"],
@@ -72,13 +72,13 @@ def corrected_share(
     return correction.Correction(natural, share, ratios)
 
 
-def _of_each_kind(census: Census, quitters: int, stayers: int, rng: np.random.Generator) -> np.ndarray:
+def _of_each_kind(census: SampleIndex, quitters: int, stayers: int, rng: np.random.Generator) -> np.ndarray:
     return np.append(
         some_of(census.quitters, quitters, rng), census.quitters + some_of(census.stayers, stayers, rng)
     )
 
 
-def _with_share(census: Census, share: float, most: int, rng: np.random.Generator) -> np.ndarray:
+def _with_share(census: SampleIndex, share: float, most: int, rng: np.random.Generator) -> np.ndarray:
     """Drop quitters at random until they make up `share`; or stayers, if quitters are too few."""
     total = round(min(census.quitters / share, census.stayers / (1 - share), most))
     quitters = round(total * share)
@@ -103,7 +103,7 @@ def plan_matrix(
     shift_days, rng = lags[0] - horizon_days, np.random.default_rng([seed, 1])
     cutoff = timeline.cutoff - shift_days * DAY
     refuse_gaps(name, timeline, lags[-1] - shift_days)
-    census = Census.of(timeline.shards(), lags, population_at)
+    census = SampleIndex.of(timeline.shards(), lags, population_at)
     count = census.quitters + census.stayers
     fair_prior = find_prior(prior, timeline, logging.INFO if shift_days else NOTICE)
     # A backtest with nothing to learn from is only left unscored.

@@ -10,7 +10,7 @@ import numpy as np
 
 from wikicast.errors import WikicastError
 from wikicast.forecast.features.smooth_inputs import NAMES
-from wikicast.forecast.timeline.marks import marked_keys, recognise
+from wikicast.forecast.timeline.fingerprint import marked_keys, recognise
 from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.io.files import StrPath, read_json, write_text
 from wikicast.io.storage import storable

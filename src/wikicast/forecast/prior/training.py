@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wikicast.errors import WikicastError
-from wikicast.forecast.combine.calibration import fit_calibration
+from wikicast.forecast.ensemble.calibration import fit_calibration
 from wikicast.forecast.features.samples import draw_samples
 from wikicast.forecast.features.smooth_inputs import NAMES, smooth_inputs
 from wikicast.forecast.prior.network import Network, Prior
-from wikicast.forecast.timeline.marks import mark_of
+from wikicast.forecast.timeline.fingerprint import fingerprint_of
 from wikicast.forecast.timeline.past import refuse_gaps
 from wikicast.forecast.timeline.record import DAY, EDIT_FIELDS, Timeline
 from wikicast.runtime.jobs import progress
@@ -149,7 +149,7 @@ def train_prior(timelines: Iterable[tuple[str, Timeline]], seed: int) -> Prior:
         refuse_gaps(name, timeline, (timeline.cutoff - timeline.first) // DAY)
         while name in lessons:
             name += "'"
-        lessons[name], marks[name] = draw_lessons(timeline, seed), mark_of(timeline, count=2)
+        lessons[name], marks[name] = draw_lessons(timeline, seed), fingerprint_of(timeline, count=2)
         if not len(lessons[name].future):
             raise WikicastError(f"{name}: the history is too short to learn from; leave it out")
     names = list(lessons)

@@ -16,7 +16,7 @@ from wikicast.forecast.timeline.likely_bots import warn_of_bots
 from wikicast.forecast.timeline.order import without_name_order
 from wikicast.forecast.timeline.record import DAY, FLAGS, FOR_EVER, NEVER, Timeline
 from wikicast.forecast.timeline.shards import ShardedTimeline
-from wikicast.history.summary import SUMMARY, Summary
+from wikicast.history.summary import SUMMARY, HistorySummary
 from wikicast.io.files import StrPath
 from wikicast.runtime.kernels import kernel
 
@@ -77,7 +77,7 @@ def _read_timeline(folder: StrPath, cutoff: int, shard: StrPath | None) -> Timel
     relevant = (blocked >= 0) & (block_start < cutoff)
     return Timeline(
         cutoff=cutoff,
-        is_git=Summary.load(Path(folder, SUMMARY)).git,
+        is_git=HistorySummary.load(Path(folder, SUMMARY)).git,
         names_json=np.frombuffer(json.dumps(names.to_pylist()).encode(), np.uint8),
         columns=sorted(known),
         starts=starts,
@@ -104,7 +104,7 @@ def cut_shard(name: str, folder: StrPath, cutoff: datetime | None, shard: StrPat
 def checked_timeline(name: str, folder: StrPath, cutoff: datetime | None) -> Timeline:
     """The timeline at a configured cutoff, or at the default one."""
     timeline = cut_timeline(folder, choose_cutoff(name, folder, cutoff))
-    warn_of_bots(name, timeline, Summary.load(Path(folder, SUMMARY)).humans)
+    warn_of_bots(name, timeline, HistorySummary.load(Path(folder, SUMMARY)).humans)
     return timeline
 
 
@@ -114,7 +114,7 @@ def checked_shards(
     """The same, with the same notices, from the files of `cut_shard`."""
     choose_cutoff(name, folder, cutoff)
     timeline = ShardedTimeline.of(shards)
-    warn_of_bots(name, timeline, Summary.load(Path(folder, SUMMARY)).humans)
+    warn_of_bots(name, timeline, HistorySummary.load(Path(folder, SUMMARY)).humans)
     return timeline
 
 
@@ -122,7 +122,7 @@ def edits_after(
     folder: StrPath, timeline: Timeline, days: int, shard: StrPath | None = None
 ) -> np.ndarray | None:
     """Each editor's edits in the `days` from the cutoff; None if the history ends sooner."""
-    stop, last = timeline.cutoff + days * DAY, Summary.load(Path(folder, SUMMARY)).source_last
+    stop, last = timeline.cutoff + days * DAY, HistorySummary.load(Path(folder, SUMMARY)).source_last
     if not last or stop > last.timestamp() + 1:
         return None
     table, names = pq.ParquetFile(shard or Path(folder, "edits.parquet")), timeline.names()

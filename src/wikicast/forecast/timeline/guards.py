@@ -8,7 +8,7 @@ import numpy as np
 from wikicast.errors import WikicastError
 from wikicast.forecast.timeline.record import DAY, Gap, iso
 from wikicast.history.activity import DAYS, LONGEST_PAUSE_DAYS, Activity, Silence
-from wikicast.history.summary import SUMMARY, Summary
+from wikicast.history.summary import SUMMARY, HistorySummary
 from wikicast.io.files import StrPath
 from wikicast.runtime.jobs import NOTICE, log
 
@@ -27,7 +27,7 @@ def _is_usual(silence: Silence, activity: Activity) -> bool:
 
 def choose_cutoff(name: str, folder: StrPath, cutoff: datetime | None, level: int = NOTICE) -> int:
     """The cutoff in Unix seconds, checked against the history in `folder`. Doubts are logged at `level`."""
-    history = Summary.load(Path(folder, SUMMARY))
+    history = HistorySummary.load(Path(folder, SUMMARY))
     if not (history.first and history.last and history.activity_end and history.source_last):
         raise WikicastError(f"{name}: no edit counts; see `skipped` in history.json for the reasons")
     first, last, end, reach = map(
@@ -63,6 +63,6 @@ def choose_cutoff(name: str, folder: StrPath, cutoff: datetime | None, level: in
 
 
 def find_gaps(folder: StrPath, cutoff: int) -> list[Gap]:
-    outages, activity = Summary.load(Path(folder, SUMMARY)).outages, Activity.load(Path(folder, DAYS))
+    outages, activity = HistorySummary.load(Path(folder, SUMMARY)).outages, Activity.load(Path(folder, DAYS))
     gaps = activity.gaps(-(-cutoff // DAY), outages)
     return [Gap(silence.start * DAY, silence.stop * DAY, rate) for silence, rate in gaps.items()]

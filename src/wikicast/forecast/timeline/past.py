@@ -3,7 +3,7 @@
 import numpy as np
 
 from wikicast.errors import WikicastError
-from wikicast.forecast.timeline.marks import PER_PERIOD, PERIOD, marked_periods, recognise
+from wikicast.forecast.timeline.fingerprint import PER_PERIOD, PERIOD, marked_periods, recognise
 from wikicast.forecast.timeline.record import DAY, Timeline, iso
 from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.runtime.jobs import NOTICE, log

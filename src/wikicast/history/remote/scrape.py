@@ -20,7 +20,7 @@ from filelock import FileLock
 from wikicast.errors import WikicastError
 from wikicast.history.readers.times import SECOND, iso
 from wikicast.history.remote.wiki_api import Reply, WikiApi
-from wikicast.history.settings import Access
+from wikicast.history.settings import ServerAccess
 from wikicast.io.files import StrPath, atomic
 from wikicast.io.remote import web
 from wikicast.io.remote.addresses import folder_name
@@ -107,7 +107,7 @@ def _read_chunk(path: Path) -> list[Row]:
 
 
 class Scrape:
-    def __init__(self, url: str, access: Access, resources: StrPath) -> None:
+    def __init__(self, url: str, access: ServerAccess, resources: StrPath) -> None:
         self.url = url = url.partition("?")[0].rstrip("/")
         address = urlsplit(url)
         # Moving from http to https keeps the store.

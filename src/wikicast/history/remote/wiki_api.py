@@ -12,7 +12,7 @@ from requests.adapters import Retry
 from urllib3.exceptions import InvalidHeader
 
 from wikicast.errors import WikicastError
-from wikicast.history.settings import Access
+from wikicast.history.settings import ServerAccess
 from wikicast.io.files import StrPath
 from wikicast.io.remote import web
 from wikicast.runtime.jobs import log
@@ -39,7 +39,7 @@ class _TryAgain(Exception):
 class WikiApi:
     """Nothing is sent, not even a login, until the first query."""
 
-    def __init__(self, url: str, access: Access, resources: StrPath) -> None:
+    def __init__(self, url: str, access: ServerAccess, resources: StrPath) -> None:
         self.url = url
         self._access = access
         self._host = web.Host(url, resources)

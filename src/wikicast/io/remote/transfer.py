@@ -16,7 +16,7 @@ FRUITLESS_TRIES = 2
 _BLOCK = 1 << 20
 
 
-class Begun(web.StoreRecord):
+class PartialDownload(web.StoreRecord):
     """What the server said of a file at its first byte."""
 
     format_version: int = 1
@@ -49,7 +49,7 @@ class Transfer:
 
     def held(self) -> int:
         """The bytes that need not be fetched again."""
-        begun = Begun.load(self._record)
+        begun = PartialDownload.load(self._record)
         can_go_on = begun and begun.size and (begun.etag or begun.modified or self._is_fixed)
         return self.draft.stat().st_size if can_go_on and self.draft.is_file() else 0
 
@@ -61,7 +61,7 @@ class Transfer:
         self.draft.replace(target)
         self.discard()
 
-    def complete(self, session: requests.Session, unless_from: str | None = None) -> Begun | None:
+    def complete(self, session: requests.Session, unless_from: str | None = None) -> PartialDownload | None:
         """Make the draft whole. None says that the file has not changed since the date `unless_from`."""
         furthest, fruitless = self.held(), 0
         while True:
@@ -82,8 +82,8 @@ class Transfer:
                     "check the URL and the connection, and run again"
                 ) from None
 
-    def _ask(self, session: requests.Session, unless_from: str | None) -> Begun | None:
-        held, begun = self.held(), Begun.load(self._record) or Begun()
+    def _ask(self, session: requests.Session, unless_from: str | None) -> PartialDownload | None:
+        held, begun = self.held(), PartialDownload.load(self._record) or PartialDownload()
         if held == begun.size:
             return begun
         headers = {"Accept-Encoding": "identity", "If-Modified-Since": unless_from}
@@ -103,10 +103,10 @@ class Transfer:
         self.discard()
         return self._ask(session, unless_from)
 
-    def _begin(self, reply: requests.Response) -> Begun:
+    def _begin(self, reply: requests.Response) -> PartialDownload:
         self.discard()
         etag = reply.headers.get("ETag", "")
-        begun = Begun(
+        begun = PartialDownload(
             # Of a file that was packed for the way, the length and any range would count other bytes.
             size=None if "Content-Encoding" in reply.headers else reply.raw.length_remaining,
             modified=reply.headers.get("Last-Modified"),
@@ -115,7 +115,7 @@ class Transfer:
         begun.save(self._record)
         return begun
 
-    def _receive(self, reply: requests.Response, begun: Begun, held: int) -> Begun:
+    def _receive(self, reply: requests.Response, begun: PartialDownload, held: int) -> PartialDownload:
         require_room(self.draft.parent, (begun.size or held) - held, self.url)
         said = time.monotonic()
         with self.draft.open("ab") as file:
@@ -132,7 +132,7 @@ class Transfer:
         return begun
 
 
-def _is_the_rest(reply: requests.Response, begun: Begun, held: int) -> bool:
+def _is_the_rest(reply: requests.Response, begun: PartialDownload, held: int) -> bool:
     """Not every server heeds If-Range."""
     span, _, size = reply.headers.get("Content-Range", "").partition("/")
     marks = (("ETag", begun.etag), ("Last-Modified", begun.modified))

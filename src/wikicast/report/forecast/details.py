@@ -3,9 +3,9 @@
 import pandas as pd
 from markupsafe import Markup
 
-from wikicast.forecast.community.words import Words
-from wikicast.forecast.evaluate.groups import GROUPS
-from wikicast.forecast.evaluate.record import Scores, Trial
+from wikicast.community.terms import Terms
+from wikicast.forecast.evaluation.groups import GROUPS
+from wikicast.forecast.evaluation.record import BacktestScores, ForecastScores
 from wikicast.forecast.features.correction import Correction
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
@@ -25,7 +25,7 @@ _KINDS = {
 }
 
 
-def _errors(trial: Trial, words: Words) -> Markup:
+def _errors(trial: BacktestScores, words: Terms) -> Markup:
     parts = {"everyone": trial, **trial.groups}
     bars = []
     for method in (method for method in _METHODS if method in trial.rmsle):
@@ -38,7 +38,7 @@ def _errors(trial: Trial, words: Words) -> Markup:
     )
 
 
-def _reliability(scores: Scores) -> Markup:
+def _reliability(scores: ForecastScores) -> Markup:
     deciles = pd.DataFrame(map(dict, scores.calibration.deciles))
     return line_chart(
         "Were the chances right?",
@@ -51,7 +51,7 @@ def _reliability(scores: Scores) -> Markup:
     )
 
 
-def _scores(title: str, trial: Trial | None, words: Words) -> Markup | None:
+def _scores(title: str, trial: BacktestScores | None, words: Terms) -> Markup | None:
     if not trial:
         return None
     facts = [trial.verdict]

@@ -5,34 +5,34 @@ from functools import cached_property
 
 import pandas as pd
 
-from wikicast.forecast.community.outlook import Outlook
-from wikicast.forecast.community.track_record import TrackRecord
-from wikicast.forecast.community.words import Words, words_of
-from wikicast.forecast.evaluate.record import Metrics
+from wikicast.community.outlook.forecast import Outlook
+from wikicast.community.terms import Terms, terms_of
+from wikicast.community.track_record import TrackRecord
+from wikicast.forecast.evaluation.record import ForecastMetrics
 from wikicast.forecast.features.correction import Correction
-from wikicast.forecast.model import Model
+from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.timeline.shards import AnyTimeline
-from wikicast.history.summary import Summary
+from wikicast.history.summary import HistorySummary
 
 
 @dataclass(frozen=True)
 class Findings:
-    history: Summary
+    history: HistorySummary
     timeline: AnyTimeline
-    model: Model
+    model: ForecastModel
     assessed: pd.DataFrame
     contacts: pd.DataFrame
     monthly: pd.DataFrame
     outlook: Outlook
-    metrics: Metrics
+    metrics: ForecastMetrics
     backtests: int  # that were asked for
     track_record: TrackRecord
     importance: pd.DataFrame
     correction: Correction | None
 
     @property
-    def words(self) -> Words:
-        return words_of(self.timeline)
+    def words(self) -> Terms:
+        return terms_of(self.timeline)
 
     @property
     def is_anonymous(self) -> bool:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from wikicast.forecast.community.monthly import BANDS, JOINED, RETURN_DAYS, VERY_ACTIVE_EDITS
-from wikicast.forecast.community.outlook_signals import MONTHS
-from wikicast.forecast.community.periods import ACTIVE_EDITS
-from wikicast.forecast.community.words import Words
+from wikicast.community.health.monthly import BANDS, JOINED, RETURN_DAYS, VERY_ACTIVE_EDITS
+from wikicast.community.outlook.features import MONTHS
+from wikicast.community.periods import ACTIVE_EDITS
+from wikicast.community.terms import Terms
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
@@ -79,7 +79,7 @@ def _findings(months: pd.DataFrame) -> list[str]:
     return findings
 
 
-def _joining_years(months: pd.DataFrame, words: Words) -> Markup:
+def _joining_years(months: pd.DataFrame, words: Terms) -> Markup:
     means = months.filter(like=JOINED).mean()
     means = means[means > 0]
     return bar_chart(
@@ -94,7 +94,7 @@ def _joining_years(months: pd.DataFrame, words: Words) -> Markup:
     )
 
 
-def _returns(cohorts: pd.DataFrame, words: Words) -> Markup:
+def _returns(cohorts: pd.DataFrame, words: Terms) -> Markup:
     return bar_chart(
         f"Newcomers who came back {_RETURN}",
         [f"{_month(span.first)} to {_month(span.last)}" for span in cohorts.itertuples()],
@@ -104,7 +104,7 @@ def _returns(cohorts: pd.DataFrame, words: Words) -> Markup:
     )
 
 
-def health(monthly: pd.DataFrame, words: Words) -> Section:
+def health(monthly: pd.DataFrame, words: Terms) -> Section:
     months = whole_months(monthly)
     if months.empty:
         return Section("Health", ["Health is measured by calendar month, and the first has not ended yet."])

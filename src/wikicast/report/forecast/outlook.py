@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from wikicast.forecast.community.outlook import Outlook, OutlookTest, YearAhead
-from wikicast.forecast.community.outlook_signals import MONTHS
-from wikicast.forecast.community.periods import ACTIVE_EDITS, MEASURES
-from wikicast.forecast.community.words import Words
+from wikicast.community.outlook.features import MONTHS
+from wikicast.community.outlook.forecast import Outlook, OutlookBacktest, YearAhead
+from wikicast.community.periods import ACTIVE_EDITS, MEASURES
+from wikicast.community.terms import Terms
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
@@ -60,7 +60,7 @@ def _against(outlook: Outlook, year: YearAhead) -> str:
     return f"against {mean_text(year.last)} in {span}"
 
 
-def headline(outlook: Outlook, words: Words) -> str:
+def headline(outlook: Outlook, words: Terms) -> str:
     year = outlook.year["editors"]
     value = mean_text(year.value)
     return (
@@ -69,7 +69,7 @@ def headline(outlook: Outlook, words: Words) -> str:
     )
 
 
-def _fan_chart(outlook: Outlook, past: pd.DataFrame, measure: str, words: Words) -> Markup:
+def _fan_chart(outlook: Outlook, past: pd.DataFrame, measure: str, words: Terms) -> Markup:
     ahead, year = outlook.table[outlook.table["measure"] == measure], outlook.year[measure]
     # The fan opens from the last month that is known.
     months = np.r_[past.index[-1:], ahead["month"].to_numpy("datetime64[M]")]
@@ -91,13 +91,13 @@ def _fan_chart(outlook: Outlook, past: pd.DataFrame, measure: str, words: Words)
     )
 
 
-def fan_charts(outlook: Outlook, monthly: pd.DataFrame, words: Words) -> list[Markup]:
+def fan_charts(outlook: Outlook, monthly: pd.DataFrame, words: Terms) -> list[Markup]:
     """For each of the MEASURES. The first is the headline's."""
     past = whole_months(monthly).tail(SHOWN_MONTHS)
     return [_fan_chart(outlook, past, measure, words) for measure in MEASURES]
 
 
-def _tests_table(title: str, tests: list[OutlookTest], words: Words) -> Markup:
+def _tests_table(title: str, tests: list[OutlookBacktest], words: Terms) -> Markup:
     titles = ("It said", "80% range", "There were", "Within the range", "Months within their own range")
     rows = [
         [
@@ -113,7 +113,7 @@ def _tests_table(title: str, tests: list[OutlookTest], words: Words) -> Markup:
     return table(words.say(title), [Column("As of"), *(Column(title, str) for title in titles)], rows)
 
 
-def outlook_tests(outlook: Outlook, words: Words) -> list[str]:
+def outlook_tests(outlook: Outlook, words: Terms) -> list[str]:
     if not outlook.backtests:
         return [
             words.say(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from wikicast.forecast.community.cohorts import retention
+from wikicast.community.health.retention import retention
 from wikicast.forecast.timeline.record import iso
 from wikicast.io.files import StrPath
 from wikicast.io.wording import plural

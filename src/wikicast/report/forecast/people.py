@@ -2,8 +2,7 @@
 
 from markupsafe import Markup
 
-from wikicast.forecast.community.contacts import described
-from wikicast.forecast.community.lists import (
+from wikicast.community.contacts.lists import (
     CARRYING_SHARE,
     FADING,
     FEWEST_EDITS,
@@ -14,7 +13,8 @@ from wikicast.forecast.community.lists import (
     QUIET_DAYS,
     most_urgent_first,
 )
-from wikicast.forecast.community.records import edits_by_month
+from wikicast.community.contacts.records import edits_by_month
+from wikicast.community.contacts.table import described
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.page import Section, chips, isolated, notice, paragraph, strong, unbroken

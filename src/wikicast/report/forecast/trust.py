@@ -5,10 +5,10 @@ from itertools import groupby
 
 from markupsafe import Markup
 
-from wikicast.forecast.community.lists import NEWCOMER, TESTED_NAMES, ListScore, Outcome
-from wikicast.forecast.community.track_record import IssueScore, MonthScore
-from wikicast.forecast.community.words import Words
-from wikicast.forecast.evaluate.record import Estimate, Scores, Trial
+from wikicast.community.contacts.lists import NEWCOMER, TESTED_NAMES, ListScore, Outcome
+from wikicast.community.terms import Terms
+from wikicast.community.track_record import IssueScore, MonthScore
+from wikicast.forecast.evaluation.record import BacktestScores, Estimate, ForecastScores
 from wikicast.forecast.timeline.record import DAY
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
@@ -21,11 +21,11 @@ from wikicast.report.forecast.people import TITLES
 _RIVALS = {"persistence": "repeating the last period", "lightgbm": "a standard model"}
 
 
-def _trials(findings: Findings) -> list[Trial]:
+def _trials(findings: Findings) -> list[BacktestScores]:
     return [trial for trial in (findings.metrics.forecast, findings.metrics.backtest) if trial]
 
 
-def _lost(trials: list[Trial], words: Words) -> Markup | None:
+def _lost(trials: list[BacktestScores], words: Terms) -> Markup | None:
     gaps = [(rival, trial.rmsle_minus_baseline[rival]) for trial in trials for rival in trial.baseline_wins]
     if not gaps:
         return None
@@ -70,7 +70,7 @@ def _against(gap: Estimate | None) -> str | None:
     return f"perhaps {verdict}" if gap.holds_zero else verdict
 
 
-def _totals(findings: Findings, tests: Mapping[str, Scores]) -> Markup:
+def _totals(findings: Findings, tests: Mapping[str, ForecastScores]) -> Markup:
     words = findings.words
     columns = [
         Column("Forecast from"),
@@ -97,7 +97,7 @@ def _totals(findings: Findings, tests: Mapping[str, Scores]) -> Markup:
     return table(words.say("Each editor's forecast, tested"), columns, rows, note=words.say(note), search="")
 
 
-def _outcome(score: ListScore, outcome: Outcome, words: Words, is_over: bool) -> Cell:
+def _outcome(score: ListScore, outcome: Outcome, words: Terms, is_over: bool) -> Cell:
     if score.group == NEWCOMER:
         did, work = "became regular" if is_over else "on course", f", making {words.edits(outcome.edits)}"
     else:
@@ -105,7 +105,7 @@ def _outcome(score: ListScore, outcome: Outcome, words: Words, is_over: bool) ->
     return Cell(f"{outcome.right} of {score.tested} {did}{work if outcome.right else ''}", outcome.edits)
 
 
-def _lists(title: str, tests: Mapping[str, list[ListScore]], words: Words, is_over: bool = True) -> Markup:
+def _lists(title: str, tests: Mapping[str, list[ListScore]], words: Terms, is_over: bool = True) -> Markup:
     columns = [Column("List"), Column("Its first names", wide=True), Column("The sort by silence", wide=True)]
     rows = [
         [
@@ -131,7 +131,7 @@ def _month(score: MonthScore) -> Cell:
     return Cell(f"{score.actual:,} ({where} {score.low:,.0f} to {score.high:,.0f})", score.actual)
 
 
-def _months(months: list[MonthScore], words: Words) -> Markup:
+def _months(months: list[MonthScore], words: Terms) -> Markup:
     by_month = groupby(months, lambda score: score.month)
     rows = [[unbroken(month), *map(_month, scores)] for month, scores in by_month]
     titles = dict.fromkeys(words.say(score.measure.replace("_", " ").capitalize()) for score in months)
@@ -141,7 +141,7 @@ def _months(months: list[MonthScore], words: Words) -> Markup:
     return table("Its outlook, and what happened", columns, rows, note=note, first=12)
 
 
-def _issue(score: IssueScore, words: Words) -> Iterator[str]:
+def _issue(score: IssueScore, words: Terms) -> Iterator[str]:
     is_over = score.days_passed == score.horizon_days
     days = plural(score.horizon_days, "day")
     when = f"Over its {days}" if is_over else f"In the first {score.days_passed:,.0f} of its {days}"

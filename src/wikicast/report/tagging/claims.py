@@ -7,9 +7,9 @@ from wikicast.report.components.formats import count, decimal, percent
 from wikicast.report.components.page import Section, Tile, Tone, notice, side_by_side, strong
 from wikicast.report.components.table import Cells, Column, meter, table_of
 from wikicast.report.tagging.results import Results
-from wikicast.tagging.evaluate import confidence
-from wikicast.tagging.evaluate.record import Metrics, Scores
-from wikicast.tagging.evaluate.unread import Unread
+from wikicast.tagging.evaluation import confidence
+from wikicast.tagging.evaluation.auto_accept import AutoAcceptStatistics
+from wikicast.tagging.evaluation.record import TaggingMetrics, TaggingScores
 from wikicast.tagging.members.holdout import FEWEST_GROUPS
 
 _MEASURES = {"mean_f1": "Mean F1", "micro_f1": "Micro F1", "macro_f1": "Macro F1"}
@@ -45,7 +45,7 @@ def tiles_of(results: Results) -> list[Tile]:
     return tiles
 
 
-def _wholly_right(unread: Unread) -> str:
+def _wholly_right(unread: AutoAcceptStatistics) -> str:
     if unread.interval == [0, 1]:
         return ""
     return f"{percent(unread.wholly_right / unread.tried)} of such ones were wholly right"
@@ -84,7 +84,7 @@ def _whole_documents(results: Results) -> list[str]:
     return [marked, tried, "" if is_confirmed else notice(f"{doubt} Read a sample before relying on them.")]
 
 
-def _unread(metrics: Metrics) -> confidence.Line | None:
+def _unread(metrics: TaggingMetrics) -> confidence.AcceptanceThreshold | None:
     """The line for 90%, or else that for 95%."""
     return next((line for line in reversed(metrics.acceptance) if line.aim >= 0.9), None)
 
@@ -117,7 +117,7 @@ def _origin(results: Results) -> str:
     return f"The {noun}s to tag have no labels to check against. {source} {_LATER_MATERIAL}"
 
 
-def _against_baseline(metrics: Metrics) -> list[str]:
+def _against_baseline(metrics: TaggingMetrics) -> list[str]:
     aim, rival = metrics.aim, [*metrics.beaten_by, *metrics.baselines][0]
     gain = metrics.baselines[rival].gain
     low, high = gain.intervals[aim]
@@ -152,7 +152,7 @@ def verdict_on(results: Results) -> list[str]:
 
 def scores_section(results: Results) -> Section:
     metrics = results.metrics
-    methods: dict[str, Scores] = {"wikicast": metrics}
+    methods: dict[str, TaggingScores] = {"wikicast": metrics}
     methods |= {BASELINES[name]: scores for name, scores in metrics.baselines.items()}
     series = [
         Bars(
@@ -191,7 +191,7 @@ def lines_section(results: Results) -> Section:
     honesty = (
         line_chart("What a score means", lines, x=Axis("Score", high=1), y=right) if len(bins) > 1 else None
     )
-    cells: Cells[confidence.Line] = {
+    cells: Cells[confidence.AcceptanceThreshold] = {
         Column("To be right on"): lambda row: percent(row.aim),
         Column("Accept scores from", "{:.4g}".format): lambda row: row.score,
         Column("Share of tags", percent): lambda row: meter(row.coverage),

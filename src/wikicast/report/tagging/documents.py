@@ -11,8 +11,8 @@ from wikicast.report.components.formats import count, decimal, percent
 from wikicast.report.components.page import Section, chips, code, paragraph
 from wikicast.report.components.table import Column, meter, table
 from wikicast.report.tagging.results import Results
-from wikicast.tagging.evaluate.review import Finding, Review
-from wikicast.tagging.outputs import Tagged
+from wikicast.tagging.evaluation.review import Finding, Review
+from wikicast.tagging.outputs import TaggedDocument
 
 _MOST_ROWS = 200
 _EXCERPT_CHARACTERS = 140
@@ -43,7 +43,7 @@ def scored_chips(results: Results, tags: Iterable[tuple[str, float]]) -> Markup:
     return chips(f"{results.name(label)} ({_score(score)})" for label, score in tags)
 
 
-def _marked(results: Results, one: Tagged, accepted: bool) -> Markup:
+def _marked(results: Results, one: TaggedDocument, accepted: bool) -> Markup:
     marks = zip(one.labels, one.scores, one.accepted or (), strict=True)
     return scored_chips(results, ((label, score) for label, score, own in marks if own == accepted))
 
@@ -54,7 +54,7 @@ def _columns(results: Results, *middle: Column) -> list[Column]:
     return [Column(results.noun.title()), *middle, *text]
 
 
-def tags_section(results: Results, tagged: Iterable[Tagged], predict_table: StrPath) -> Section:
+def tags_section(results: Results, tagged: Iterable[TaggedDocument], predict_table: StrPath) -> Section:
     """An even sample through the documents to tag, so that it shows doubtful tags as well as sure ones."""
     total = results.corpus.predict.documents
     title = "Suggested categories" if results.is_wiki else "Tags"

@@ -9,8 +9,8 @@ from wikicast.report.components.page import Section, bullets, chips, folded, iso
 from wikicast.report.components.table import Cells, Column, table_of
 from wikicast.report.tagging.documents import quotations, scored_chips
 from wikicast.report.tagging.results import Results
-from wikicast.tagging.evaluate.mistakes import FEWEST_DOCUMENTS, Example, Mistake, Mistakes
-from wikicast.tagging.evaluate.record import Confusion, LabelScores
+from wikicast.tagging.evaluation.mistakes import FEWEST_DOCUMENTS, Example, Mistake, Mistakes
+from wikicast.tagging.evaluation.record import Confusion, LabelScores
 
 
 def mistakes_section(results: Results, mistakes: Mistakes, scored_table: StrPath) -> Section:

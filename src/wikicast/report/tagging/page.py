@@ -14,8 +14,8 @@ from wikicast.report.components.table import Cells, Column, meter, table_of
 from wikicast.report.tagging import claims
 from wikicast.report.tagging.ranking import ranking_section
 from wikicast.report.tagging.results import Results
-from wikicast.tagging.evaluate.members import MemberSummary
-from wikicast.tagging.evaluate.record import LabelScores
+from wikicast.tagging.evaluation.members import MemberSummary
+from wikicast.tagging.evaluation.record import LabelScores
 
 _SKIPPED = {
     "unlabelled": "without labels",

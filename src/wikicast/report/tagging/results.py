@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 from wikicast.corpus.summary import CorpusSummary
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
-from wikicast.tagging.evaluate.members import PoolSummary
-from wikicast.tagging.evaluate.record import Metrics
+from wikicast.tagging.evaluation.members import PoolSummary
+from wikicast.tagging.evaluation.record import TaggingMetrics
 
 
 class Results(NamedTuple):
     """The content of corpus.json, metrics.json and members.json, and the model's vocabulary."""
 
     corpus: CorpusSummary
-    metrics: Metrics
+    metrics: TaggingMetrics
     members: PoolSummary
     vocabulary: Vocabulary
 

@@ -9,7 +9,7 @@ import numpy as np
 from wikicast.io import storage
 from wikicast.io.files import StrPath
 from wikicast.runtime.jobs import log, progress
-from wikicast.tagging.directions import Directions
+from wikicast.tagging.directions import QuantizedEmbeddings
 from wikicast.tagging.embeddings.encoder import Encoder
 
 _SAVED_EVERY = 4096
@@ -18,17 +18,19 @@ _SAVED_EVERY = 4096
 @storage.storable("Encoded")
 class Encoded:
     keys: np.ndarray  # digests of the texts
-    vectors: Directions
+    vectors: QuantizedEmbeddings
 
     @classmethod
     def joined(cls, parts: Sequence["Encoded"]) -> "Encoded":
         held = [part for part in parts if len(part.keys)] or parts[:1]
         steps = np.vstack([part.vectors.steps for part in held])
-        return cls(np.concatenate([part.keys for part in held]), Directions(steps))
+        return cls(np.concatenate([part.keys for part in held]), QuantizedEmbeddings(steps))
 
-    def of(self, texts: Sequence[str]) -> Directions:
+    def of(self, texts: Sequence[str]) -> QuantizedEmbeddings:
         order = np.argsort(self.keys)
-        return Directions(self.vectors.steps[order[np.searchsorted(self.keys, _keys(texts), sorter=order)]])
+        return QuantizedEmbeddings(
+            self.vectors.steps[order[np.searchsorted(self.keys, _keys(texts), sorter=order)]]
+        )
 
 
 def _keys(texts: Sequence[str]) -> np.ndarray:
@@ -47,10 +49,10 @@ def encode_batch(encoder: Encoder, texts: Sequence[str], batch: int, batches: in
     keys, rows = np.unique(_keys(texts), return_index=True)
     own = keys.view(np.uint8)[::16] % batches == batch
     keys, rows, signature = keys[own], rows[own], _signature(encoder)
-    found = Encoded(keys[:0], Directions(np.zeros((0, 0), np.int16)))
+    found = Encoded(keys[:0], QuantizedEmbeddings(np.zeros((0, 0), np.int16)))
     if Path(cache).exists() and (saved := storage.load(cache))[0] == signature:
         wanted = np.isin(saved[1].keys, keys)
-        found = Encoded(saved[1].keys[wanted], Directions(saved[1].vectors.steps[wanted]))
+        found = Encoded(saved[1].keys[wanted], QuantizedEmbeddings(saved[1].vectors.steps[wanted]))
     new = np.flatnonzero(~np.isin(keys, found.keys))
     log.info("%d texts, of which %d are new", len(keys), len(new))
     size = max(_SAVED_EVERY, len(new) // 20)

@@ -12,7 +12,7 @@ from wikicast.corpus.documents import Documents
 from wikicast.errors import WikicastError
 from wikicast.io.files import read_json
 from wikicast.io.storage import storable
-from wikicast.tagging.directions import Directions
+from wikicast.tagging.directions import QuantizedEmbeddings
 from wikicast.tagging.matrices import Matrix
 from wikicast.tagging.plan import EncoderPlan
 
@@ -35,8 +35,8 @@ class Encoder:
 
         return Network(self.config, self.weights, self.tokenizer.tobytes().decode(), self.tokens)
 
-    def encode(self, texts: Sequence[str]) -> Directions:
-        return Directions.of(self._network.encode(texts, self.first_token))
+    def encode(self, texts: Sequence[str]) -> QuantizedEmbeddings:
+        return QuantizedEmbeddings.of(self._network.encode(texts, self.first_token))
 
     def transform(self, documents: Documents, words: Matrix | None = None) -> Matrix:
         return self.encode(texts_of(documents)).matrix()

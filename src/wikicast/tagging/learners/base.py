@@ -8,7 +8,7 @@ import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.stats.links import sigmoid
-from wikicast.tagging.directions import Directions
+from wikicast.tagging.directions import QuantizedEmbeddings
 from wikicast.tagging.learners import LEARNER_FILES
 from wikicast.tagging.matrices import (
     Matrix,
@@ -33,7 +33,7 @@ class Task(NamedTuple):
     weights: np.ndarray  # of the rows; about 1
     seed: int
     # For a learner that asks: each class's name, in grams or as a sentence vector. Further labels may follow.
-    names: Matrix | Directions | None = None
+    names: Matrix | QuantizedEmbeddings | None = None
     limits: np.ndarray | None = None  # each class may use only the features before its limit
 
 

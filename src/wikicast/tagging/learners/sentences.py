@@ -4,7 +4,7 @@ import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.stats.links import sigmoid
-from wikicast.tagging.directions import Directions
+from wikicast.tagging.directions import QuantizedEmbeddings
 from wikicast.tagging.learners.base import Learner, Range, Task
 from wikicast.tagging.matrices import Matrix, chunks, rows_scaled
 from wikicast.tagging.ranked import Ranked
@@ -14,13 +14,13 @@ _SHARPNESS, _EVEN_COSINE = 15, 0.75
 
 @storable("SentenceNeighbours")
 class SentenceNeighbours:
-    documents: Directions
+    documents: QuantizedEmbeddings
     targets: Matrix  # documents by classes, holding each document's weight
     count: int
     sharpness: float
 
     def rank(self, features: Matrix, places: int) -> Ranked:
-        nearest = self.documents.nearest(Directions.of(features), self.count)
+        nearest = self.documents.nearest(QuantizedEmbeddings.of(features), self.count)
         votes = np.exp(self.sharpness * (nearest.scores - nearest.scores[:, :1]))
         votes *= nearest.scores[:, :1].clip(0.01) / votes.sum(axis=1, keepdims=True)
         return Ranked.of_sparse(
@@ -30,20 +30,20 @@ class SentenceNeighbours:
 
 @storable("SentenceNames")
 class SentenceNames:
-    turn: Directions  # takes a document's direction to that of its labels' names
+    turn: QuantizedEmbeddings  # takes a document's direction to that of its labels' names
     lengths: np.ndarray  # of the rows of `turn`
     offset: np.ndarray
-    names: Directions
+    names: QuantizedEmbeddings
 
     def rank(self, features: Matrix, places: int) -> Ranked:
-        turned = Directions.of(features).cosines(self.turn) * self.lengths + self.offset
-        found = self.names.nearest(Directions.of(turned), places)
+        turned = QuantizedEmbeddings.of(features).cosines(self.turn) * self.lengths + self.offset
+        found = self.names.nearest(QuantizedEmbeddings.of(turned), places)
         return Ranked(found.labels, sigmoid(_SHARPNESS * (found.scores - _EVEN_COSINE)))
 
 
 def fit_sentence_neighbours(task: Task, *, count: float, sharpness: float) -> SentenceNeighbours:
     targets = rows_scaled(task.targets, task.weights / task.weights.max())
-    return SentenceNeighbours(Directions.of(task.features), targets, round(count), sharpness)
+    return SentenceNeighbours(QuantizedEmbeddings.of(task.features), targets, round(count), sharpness)
 
 
 def fit_sentence_names(task: Task, *, ridge: float, kept: float) -> SentenceNames:
@@ -51,11 +51,13 @@ def fit_sentence_names(task: Task, *, ridge: float, kept: float) -> SentenceName
 
     Names are centred, and a rare label weighs more, since the other members know the common ones.
     """
-    assert isinstance(task.names, Directions)
+    assert isinstance(task.names, QuantizedEmbeddings)
     centre = task.names.steps.mean(axis=0, dtype=np.float32)
     blocks = chunks(len(task.names), len(centre))
-    names = Directions(np.vstack([Directions.of(task.names.steps[rows] - centre).steps for rows in blocks]))
-    trained = Directions(names.steps[: task.targets.shape[1]]).matrix().toarray()
+    names = QuantizedEmbeddings(
+        np.vstack([QuantizedEmbeddings.of(task.names.steps[rows] - centre).steps for rows in blocks])
+    )
+    trained = QuantizedEmbeddings(names.steps[: task.targets.shape[1]]).matrix().toarray()
     rarity = task.targets.multiply(np.maximum(task.targets.sum(axis=0), 1) ** -0.5).tocsr()
     texts, weights = task.features.toarray(), rarity.sum(axis=1)
     mean = weights @ texts / weights.sum()
@@ -67,7 +69,7 @@ def fit_sentence_names(task: Task, *, ridge: float, kept: float) -> SentenceName
         spread + ridge * np.trace(spread) / len(mean) * identity + 1e-9 * identity, together
     )
     turn = (turn + kept * identity).astype(np.float32)
-    return SentenceNames(Directions.of(turn.T), np.linalg.norm(turn, axis=0), -mean @ turn, names)
+    return SentenceNames(QuantizedEmbeddings.of(turn.T), np.linalg.norm(turn, axis=0), -mean @ turn, names)
 
 
 SENTENCE_NEIGHBOURS = Learner(

@@ -9,7 +9,7 @@ from scipy import sparse
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import frozen, kernel
 from wikicast.stats.links import sigmoid
-from wikicast.tagging.directions import Directions
+from wikicast.tagging.directions import QuantizedEmbeddings
 from wikicast.tagging.learners.base import Learner, Range, Task
 from wikicast.tagging.matrices import (
     Matrix,
@@ -36,7 +36,7 @@ _FIRST_SPREAD = 0.14
 @storable("Towers")
 class Towers:
     table: np.ndarray  # int8: the first features by dimensions
-    labels: Directions
+    labels: QuantizedEmbeddings
     bonus: np.ndarray  # added to each label's cosine
     sharpness: float
     usual: float = 0  # of a document's best label
@@ -46,7 +46,7 @@ class Towers:
         return Ranked(found.labels, sigmoid(self.sharpness * (found.scores - self.usual) - 1))
 
     def nearest(self, features: Matrix, count: int) -> Ranked:
-        return self.labels.nearest(Directions.of(_summed(features, self.table)), count, self.bonus)
+        return self.labels.nearest(QuantizedEmbeddings.of(_summed(features, self.table)), count, self.bonus)
 
 
 @kernel
@@ -164,9 +164,10 @@ def fit_towers(
 
     table = np.rint(texts.table * (127 / np.abs(texts.table).max(initial=1e-9))).astype(np.int8)
     parts = [
-        Directions.of(_summed(described[rows], labels.table)).steps for rows in chunks(len(sizes), dimensions)
+        QuantizedEmbeddings.of(_summed(described[rows], labels.table)).steps
+        for rows in chunks(len(sizes), dimensions)
     ]
-    model = Towers(table, Directions(np.vstack(parts)), prior / np.float32(sharpness), sharpness)
+    model = Towers(table, QuantizedEmbeddings(np.vstack(parts)), prior / np.float32(sharpness), sharpness)
     usual = np.median(model.nearest(features[:: -(-count // 500)], 1).scores)
     return Towers(table, model.labels, model.bonus, sharpness, float(usual))
 

@@ -14,7 +14,7 @@ from wikicast.tagging.matrices import (
     transposed,
     with_values,
 )
-from wikicast.tagging.views.weighting import fit_weighting
+from wikicast.tagging.vectorizers.weighting import fit_weighting
 
 END_SHARE = 0.2
 _FEWEST = 100

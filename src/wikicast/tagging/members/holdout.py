@@ -6,11 +6,11 @@ import numpy as np
 
 from wikicast.corpus.documents import Documents
 from wikicast.errors import WikicastError
-from wikicast.tagging.evaluate.metrics import label_matrix
+from wikicast.tagging.evaluation.metrics import label_matrix
 from wikicast.tagging.matrices import Matrix
 from wikicast.tagging.members.drift import END_SHARE, finds_drift
-from wikicast.tagging.members.segments import MANY_LABELS, NO_LABEL, Order, Segments
-from wikicast.tagging.plan import SegmentPlan
+from wikicast.tagging.members.splits import MANY_LABELS, NO_LABEL, Order, Splits
+from wikicast.tagging.plan import SplitPlan
 
 MAX_LABELS, MAX_PUBLISHED_LABELS = 250_000, 50_000
 # Where there are many labels a round is costly, and this many documents are enough for the stack.
@@ -71,7 +71,7 @@ def _numbered_labels(documents: Documents, limit: int) -> tuple[list[str], Matri
     return labels, label_matrix(assigned, labels)
 
 
-def segment(documents: Documents, words: Matrix, plan: SegmentPlan) -> Segments:
+def segment(documents: Documents, words: Matrix, plan: SplitPlan) -> Splits:
     labels, truth = _numbered_labels(documents, MAX_LABELS if plan.folds else MAX_PUBLISHED_LABELS)
     _, firsts, numbers = np.unique(documents.groups, return_index=True, return_inverse=True)
     # A group goes by its first row, so that copies added later do not pass for new documents.
@@ -98,4 +98,4 @@ def segment(documents: Documents, words: Matrix, plan: SegmentPlan) -> Segments:
     # Drift does not tell which end is the newer one, so only the user's word weighs the documents.
     weights = np.geomspace(_OLDEST_WEIGHT if plan.time_ordered and plan.folds else 1, 1, len(documents))
     parts = list(map(rows, rounds)), rows(development), rows(trials)
-    return Segments(labels, truth, weights / weights.mean(), group_of, *parts, plan.refit, order)
+    return Splits(labels, truth, weights / weights.mean(), group_of, *parts, plan.refit, order)

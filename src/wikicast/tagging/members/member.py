@@ -9,17 +9,17 @@ import numpy as np
 
 from wikicast.io.storage import array_bytes, storable
 from wikicast.runtime.jobs import log
-from wikicast.tagging.directions import Directions
-from wikicast.tagging.evaluate.metrics import document_f1
+from wikicast.tagging.directions import QuantizedEmbeddings
+from wikicast.tagging.evaluation.metrics import document_f1
 from wikicast.tagging.learners.base import Range, Ranker, Task, learner_named
 from wikicast.tagging.matrices import Matrix, column_counts
 from wikicast.tagging.members.linear_chain import fit_linear_chain
 from wikicast.tagging.members.search import gaussian_search, parameters_at
-from wikicast.tagging.members.segments import Segments
+from wikicast.tagging.members.splits import Splits
 from wikicast.tagging.members.transformations import Classifier, fit_classifier
-from wikicast.tagging.plan import SENTENCES, Recipe
+from wikicast.tagging.plan import SENTENCES, EstimatorSpec
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.views.weighting import Weighting, fit_weighting
+from wikicast.tagging.vectorizers.weighting import Weighting, fit_weighting
 
 _WEIGHTING = {"length_scale": Range(0, 0.8, 1), "lift": Range(-1, 1, 3)}
 
@@ -46,7 +46,7 @@ class Member:
 
 
 @storable("Audition")
-class Audition:
+class OutOfFoldPredictions:
     """What a member is kept or dropped on."""
 
     name: str
@@ -60,7 +60,9 @@ def _weighted(counts: Matrix, weighting: Weighting | None) -> Matrix:
 
 
 class _Trainer:
-    def __init__(self, recipe: Recipe, segments: Segments, names: Matrix | Directions | None) -> None:
+    def __init__(
+        self, recipe: EstimatorSpec, segments: Splits, names: Matrix | QuantizedEmbeddings | None
+    ) -> None:
         self.names = names
         self.recipe, self.segments, self.learner = recipe, segments, learner_named(recipe.learner)
         self.random = np.random.default_rng([recipe.seed, recipe.number])
@@ -129,8 +131,8 @@ class _Trainer:
 
 
 def train_member(
-    recipe: Recipe, counts: Matrix, segments: Segments, names: Matrix | Directions | None = None
-) -> tuple[Member, Audition]:
+    recipe: EstimatorSpec, counts: Matrix, segments: Splits, names: Matrix | QuantizedEmbeddings | None = None
+) -> tuple[Member, OutOfFoldPredictions]:
     """`names` are for a learner that asks for them."""
     trainer = _Trainer(recipe, segments, names)
     parameters = trainer.parameters(counts)
@@ -154,4 +156,4 @@ def train_member(
     log.info("training took %.1f CPU-seconds", time.process_time() - start)
     member = Member(recipe.view, weighting, classifier)
     heldout = Ranked.joined(parts)[segments.file_order]
-    return member, Audition(recipe.name, recipe.description, heldout, array_bytes(member))
+    return member, OutOfFoldPredictions(recipe.name, recipe.description, heldout, array_bytes(member))

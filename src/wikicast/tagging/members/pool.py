@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, count, islice
 from typing import TYPE_CHECKING
 
-from wikicast.tagging.plan import SENTENCES, Recipe, Search, Transformation
+from wikicast.tagging.plan import SENTENCES, EstimatorSpec, Search, Transformation
 
 if TYPE_CHECKING:
     from wikicast.tagging.settings import TaggingSettings
@@ -17,35 +17,43 @@ _PRUNED = Transformation("pruned-sets", prune=1, max_sets=4000)
 _BALANCED = {"cost": 0.2, "balance": 0.3, "epochs": 3, "negligible": 0.04, "sharpness": 3.5}
 
 
-def _or_at_scale(recipe: Recipe, learner: str, **parameters: float) -> Recipe:
-    return recipe._replace(at_scale=Recipe(recipe.view, learner, _DIRECT, parameters))
+def _or_at_scale(recipe: EstimatorSpec, learner: str, **parameters: float) -> EstimatorSpec:
+    return recipe._replace(at_scale=EstimatorSpec(recipe.view, learner, _DIRECT, parameters))
 
 
 # The first member of a pool is linear and always kept, so that every model can explain itself.
 _STACK = (
-    _or_at_scale(Recipe("characters", "l2-svm", _RELEVANCE, _BALANCED), "label-tree", negligible=0.045),
-    Recipe("words", "neighbours", _DIRECT),
-    _or_at_scale(Recipe("characters", "network", _DIRECT, {"softmax": True, "input_dropout": 0.6}), "towers"),
     _or_at_scale(
-        Recipe("phrases", "l1-svm", _RELEVANCE, {"l1": 0.5, "epochs": 5}), "label-tree", length_scale=0.2
+        EstimatorSpec("characters", "l2-svm", _RELEVANCE, _BALANCED), "label-tree", negligible=0.045
     ),
-    _or_at_scale(Recipe("characters", "centroids", _DIRECT, {"prior": 0.1}), "profiles"),
-    Recipe("characters", "neighbours", _DIRECT, {"count": 20, "power": 3}),
+    EstimatorSpec("words", "neighbours", _DIRECT),
     _or_at_scale(
-        Recipe("phrases", "network", _DIRECT, {"epochs": 4}),
+        EstimatorSpec("characters", "network", _DIRECT, {"softmax": True, "input_dropout": 0.6}), "towers"
+    ),
+    _or_at_scale(
+        EstimatorSpec("phrases", "l1-svm", _RELEVANCE, {"l1": 0.5, "epochs": 5}),
+        "label-tree",
+        length_scale=0.2,
+    ),
+    _or_at_scale(EstimatorSpec("characters", "centroids", _DIRECT, {"prior": 0.1}), "profiles"),
+    EstimatorSpec("characters", "neighbours", _DIRECT, {"count": 20, "power": 3}),
+    _or_at_scale(
+        EstimatorSpec("phrases", "network", _DIRECT, {"epochs": 4}),
         "towers",
         dimensions=128,
         epochs=4,
         negatives=1024,
     ),
-    _or_at_scale(Recipe("characters", "bayes", _DIRECT), "profiles", size=100, length_scale=0),
-    _or_at_scale(Recipe("words", "bayes", _PRUNED), "profiles"),
+    _or_at_scale(EstimatorSpec("characters", "bayes", _DIRECT), "profiles", size=100, length_scale=0),
+    _or_at_scale(EstimatorSpec("words", "bayes", _PRUNED), "profiles"),
 )
 # Numbered past any pool, so that they stay as they are when its size changes.
 SENTENCE_POOL = (
-    Recipe(SENTENCES, "sentence-names", _DIRECT, number=1000),
-    Recipe(SENTENCES, "sentence-neighbours", _DIRECT, number=1001),
-    _or_at_scale(Recipe(SENTENCES, "network", _DIRECT, {"input_dropout": 0.1}, number=1002), "label-tree"),
+    EstimatorSpec(SENTENCES, "sentence-names", _DIRECT, number=1000),
+    EstimatorSpec(SENTENCES, "sentence-neighbours", _DIRECT, number=1001),
+    _or_at_scale(
+        EstimatorSpec(SENTENCES, "network", _DIRECT, {"input_dropout": 0.1}, number=1002), "label-tree"
+    ),
 )
 
 # View, learner, transformation, and whether the member is costly.
@@ -69,23 +77,23 @@ _SEARCHED = (
 _ON_SUBSETS = {"bayes", "pitman-yor-bayes", "feedback-bayes", "kernel-density", "tied-mixture", "centroids"}
 
 
-def _searched(row: tuple[str, str, Transformation, bool], settings: "TaggingSettings") -> Recipe:
+def _searched(row: tuple[str, str, Transformation, bool], settings: "TaggingSettings") -> EstimatorSpec:
     view, learner, transformation, costly = row
     if transformation.kind in ("chain", "rakel", "chained-sets"):
         transformation = transformation._replace(groups=settings.label_groups)
     search = Search(settings.search_iterations, settings.search_batch, settings.search_documents)
     cap = settings.member_documents if costly else None
-    return Recipe(view, learner, transformation, search=search, max_documents=cap)
+    return EstimatorSpec(view, learner, transformation, search=search, max_documents=cap)
 
 
-def _drawn(settings: "TaggingSettings", seed: int) -> Iterator[Recipe]:
+def _drawn(settings: "TaggingSettings", seed: int) -> Iterator[EstimatorSpec]:
     draw = random.Random(f"drawn {seed}")
     while True:
         # Views are dealt from a shuffled deck, so that a small pool has them all.
         for view in draw.sample([*TOPIC_VIEWS, "words"], len(TOPIC_VIEWS) + 1):
             kind = draw.choice(["rakel", "rakeld", "pruned-sets", "chained-sets"])
             size, prune, subsets = draw.randint(3, 12), draw.randint(1, 5), draw.randint(0, 3)
-            yield Recipe(
+            yield EstimatorSpec(
                 view,
                 draw.choice(["l2-svm", "sgd", "tree"]),
                 Transformation(kind, size, settings.label_groups, prune, subsets, max_sets=256),
@@ -96,7 +104,7 @@ def _drawn(settings: "TaggingSettings", seed: int) -> Iterator[Recipe]:
             )
 
 
-def _variants(settings: "TaggingSettings") -> Iterator[Recipe]:
+def _variants(settings: "TaggingSettings") -> Iterator[EstimatorSpec]:
     """The searched members again: generative ones on exclusive subsets, linear ones on other views."""
     for cycle in count():
         for row in _SEARCHED[2:]:
@@ -109,12 +117,12 @@ def _variants(settings: "TaggingSettings") -> Iterator[Recipe]:
                 yield recipe._replace(view=("words", *TOPIC_VIEWS)[cycle % (len(TOPIC_VIEWS) + 1)])
 
 
-def stack_pool(settings: "TaggingSettings", seed: int) -> Iterator[Recipe]:
+def stack_pool(settings: "TaggingSettings", seed: int) -> Iterator[EstimatorSpec]:
     further = (_or_at_scale(recipe, "label-tree") for recipe in _drawn(settings, seed))
     return chain(_STACK, further)
 
 
-def published_pool(settings: "TaggingSettings", seed: int) -> Iterator[Recipe]:
+def published_pool(settings: "TaggingSettings", seed: int) -> Iterator[EstimatorSpec]:
     yield from (_searched(row, settings) for row in _SEARCHED)
     drawn = (
         recipe._replace(parameters={"presorted": True}) if recipe.learner == "tree" else recipe

@@ -18,7 +18,7 @@ from wikicast.tagging.matrices import (
     row_numbers,
     starts_of,
 )
-from wikicast.tagging.members.segments import PLACES
+from wikicast.tagging.members.splits import PLACES
 from wikicast.tagging.plan import Transformation
 from wikicast.tagging.ranked import Ranked
 

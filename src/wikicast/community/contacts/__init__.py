@@ -1,0 +1,1 @@
+"""The lists of people to contact, with a reason for each."""

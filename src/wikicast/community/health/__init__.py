@@ -1,0 +1,1 @@
+"""Monthly counts, retention and concentration of a community."""

@@ -1,0 +1,1 @@
+"""The twelve-month forecast of a whole community."""

@@ -1,0 +1,88 @@
+"""What metrics.json holds."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from wikicast.io.files import StrPath, write_json
+from wikicast.io.json_model import JsonModel
+from wikicast.tagging.evaluation.auto_accept import AutoAcceptStatistics
+from wikicast.tagging.evaluation.confidence import AcceptanceThreshold, Share
+from wikicast.tagging.evaluation.ranking import Ranking
+
+
+class SvmTags(JsonModel):
+    cost: float
+    threshold: float
+    tags: list[list[str]]
+    name: str = "tuned_svm"
+
+
+@dataclass(frozen=True)
+class TaggingScores:
+    mean_f1: float
+    micro_f1: float
+    macro_f1: float
+    intervals: dict[str, list[float]]
+
+    def __getitem__(self, measure: str) -> float:
+        return getattr(self, measure)
+
+
+@dataclass(frozen=True)
+class BaselineScores(TaggingScores):
+    gain: TaggingScores  # wikicast's, over this baseline
+    cost: float | None = None
+    threshold: float | None = None
+
+
+@dataclass(frozen=True)
+class LabelScores:
+    label: str
+    training_documents: int
+    documents: int
+    tagged: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    svm_f1: float | None
+
+
+@dataclass(frozen=True)
+class Confusion:
+    missed: str
+    given: str
+    documents: int
+
+
+@dataclass(frozen=True)
+class TaggingMetrics(TaggingScores):
+    simulated: bool
+    scored_on: str
+    documents: int
+    aim: str
+    estimate: float  # of the aim, from held-out training documents alone
+    precision: float
+    recall: float
+    tags_per_document: float
+    ranking: Ranking
+    beaten_by: list[str]
+    baselines: dict[str, BaselineScores]
+    acceptance: list[AcceptanceThreshold]
+    unread: AutoAcceptStatistics | None  # None if the model has no line
+    precision_curve: list[Share]
+    calibration: list[Share]
+    confusions: list[Confusion]
+    per_label: list[LabelScores]
+
+    def save(self, path: StrPath) -> None:
+        write_json(path, rounded(asdict(self)))
+
+
+def rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: rounded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(rounded, value))
+    return round(float(value), 6) if isinstance(value, float | np.floating) else value
