@@ -1,6 +1,7 @@
 import gc
 import json
 import weakref
+from dataclasses import field
 
 import numpy as np
 import pytest
@@ -64,3 +65,14 @@ def test_a_mapped_file_is_let_go_with_its_last_array(tmp_path):
         assert mapping() is None
     finally:
         gc.enable()
+
+
+@storable("RenamedInATest")
+class Renamed:
+    threshold: float = field(metadata={"stored_as": "line"})
+
+
+def test_a_renamed_field_is_saved_under_its_old_key(tmp_path):
+    save(tmp_path / "a.npz", Renamed(0.5))
+    assert b'{"line": 0.5}' in (tmp_path / "a.npz").read_bytes()
+    assert load(tmp_path / "a.npz").threshold == 0.5

@@ -3,7 +3,7 @@
 import json
 import struct
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import Field, dataclass, fields
 from functools import partial
 from typing import IO, Any, Self, TypeVar, dataclass_transform
 from zipfile import ZipFile, ZipInfo
@@ -22,7 +22,8 @@ _ALIGNMENT = 64
 def storable(name: str) -> Callable[[Class], Class]:
     """Make a frozen dataclass that `save` can write. `load` builds no other kind of object.
 
-    `name` and the fields' names are in users' files, so they outlive any renaming of the class.
+    `name` and the fields' names are in users' files, so they outlive any renaming of the class. A field
+    declared with `field(metadata={"stored_as": KEY})` is saved under that key instead of its own name.
     """
 
     def register(cls: Class) -> Class:
@@ -31,6 +32,10 @@ def storable(name: str) -> Callable[[Class], Class]:
         return cls
 
     return register
+
+
+def _key_of(field: Field[Any]) -> str:
+    return field.metadata.get("stored_as", field.name)
 
 
 def _outline(value: Any, put: Callable[[np.ndarray], Any]) -> Any:
@@ -44,7 +49,7 @@ def _outline(value: Any, put: Callable[[np.ndarray], Any]) -> Any:
     if isinstance(value, dict):
         return {"mapping": {key: _outline(item, put) for key, item in value.items()}}
     if type(value) in _NAMES:
-        held = {field.name: _outline(getattr(value, field.name), put) for field in fields(value)}
+        held = {_key_of(field): _outline(getattr(value, field.name), put) for field in fields(value)}
         return {"class": _NAMES[type(value)], "fields": held}
     return value.item() if isinstance(value, np.generic) else value
 
@@ -96,7 +101,8 @@ def _built(node: Any, arrays: Any, memory: np.ndarray | None, path: StrPath) -> 
         case {"mapping": items}:
             return {key: built(item) for key, item in items.items()}
         case {"class": name, "fields": held}:
-            return _CLASSES[name](**{key: built(item) for key, item in held.items()})
+            field_names = {_key_of(field): field.name for field in fields(_CLASSES[name])}
+            return _CLASSES[name](**{field_names.get(key, key): built(item) for key, item in held.items()})
     return node
 
 
