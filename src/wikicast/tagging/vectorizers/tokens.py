@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wikicast.io.unicode import normalize
 from wikicast.runtime.kernels import kernel
 from wikicast.tagging.matrices import starts_of
 
@@ -43,7 +44,7 @@ def _kind(code: int) -> int:
 
 
 def _folded(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text[:MAX_CHARACTERS]).casefold()
+    text = normalize("NFKC", text[:MAX_CHARACTERS]).casefold()
     for character in _INVISIBLE:
         text = text.replace(character, "")
     return text
