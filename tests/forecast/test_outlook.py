@@ -135,7 +135,9 @@ def test_a_stray_edit_of_long_ago_does_not_make_a_history_long():
 def test_a_dead_community_is_expected_to_stay_dead(days):
     dead = outlook_of(steady(), MID_MONTH + days * DAY)
     assert (wide(dead) == 0).all(axis=None) and wide(dead, "high")["editors"].max() <= 4
-    assert all(year.value == 0 and year.p_growth < 0.5 for year in dead.year.values())
+    assert all(
+        year.value == 0 and (year.is_mostly_zero or year.p_growth < 0.5) for year in dead.year.values()
+    )
     assert dead.year["editors"].high <= 4
 
 

@@ -44,9 +44,9 @@ class PeriodCounts:
         """Each period's sum of a whole number for each row, or its number of rows."""
         return np.bincount(self.period, values, self.periods).astype(np.int64)
 
-    def measures(self) -> np.ndarray:
+    def measures(self, active_edits: int = ACTIVE_EDITS) -> np.ndarray:
         """Periods x MEASURES."""
-        counted = (None, self.edits >= ACTIVE_EDITS, self.is_first, self.edits)
+        counted = (None, self.edits >= active_edits, self.is_first, self.edits)
         return np.column_stack([self.total(values) for values in counted])
 
 
