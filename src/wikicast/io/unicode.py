@@ -13,7 +13,7 @@ from typing import Literal
 _MAX_NON_STARTERS = 30
 _GRAPHEME_JOINER = "\u034f"
 # A quick search for what may be a long run of marks. No mark is a word character, but two half-width
-# letters decompose to one. A character decomposes to at most two marks, or three after a letter, so 13 are safe.
+# letters decompose to one. A character holds at most two marks, or three after a letter: 13 are safe.
 _POSSIBLE_RUN = re.compile(r"(?:[^\w\x00-\u02ff]|[\uff9e\uff9f]){14,}")
 
 
