@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= 2
 BIN := .venv/bin
 
-.PHONY: install demo test lint format generated lock
+.PHONY: install demo test test-quick lint format generated lock
 
 install: .venv/installed
 
@@ -17,6 +17,10 @@ demo: install
 # One worker more than cores: the tests of Slurm and of servers mostly wait.
 test: install
 	$(BIN)/pytest --numprocesses $$(($(CORES) + 1)) --dist loadfile --no-loadscope-reorder
+
+# No workflow, server, browser or real data. The first run also compiles the Numba kernels.
+test-quick: install
+	$(BIN)/pytest --numprocesses $(CORES) --dist worksteal -m 'not slow'
 
 lint: install
 	$(BIN)/ruff check .

@@ -16,6 +16,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+SLOW_HELPERS = {"snakemake", "shared", "chromium", "finished_run", "only_in_ci"}
+
 
 @pytest.fixture(scope="session")
 def browser():
@@ -25,6 +27,28 @@ def browser():
         yield browser
 
 
+def is_slow(item):
+    """Whether a test runs the workflow, opens a browser, reads real data or shares a folder of results."""
+    called = item.function.__code__.co_names
+    inner = getattr(item.function, "hypothesis", None)
+    called += inner.inner_test.__code__.co_names if inner else ()
+    shared_fixtures = (
+        definition
+        for definitions in item._fixtureinfo.name2fixturedefs.values()
+        for definition in definitions
+        if definition.scope != "function"
+    )
+    return (
+        item.path.parent.name == "workflow"
+        or "browser" in item.fixturenames
+        or not SLOW_HELPERS.isdisjoint(called)
+        or any("tmp_path_factory" in fixture.argnames for fixture in shared_fixtures)
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    for item in filter(is_slow, items):
+        item.add_marker(pytest.mark.slow)
     # The longest wait starts first, so that the other tests run beside it.
     items.sort(key=lambda item: item.path.name != "test_slurm.py")

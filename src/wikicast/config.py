@@ -18,7 +18,7 @@ from wikicast.history.settings import HistorySettings
 from wikicast.history.sources import find_sources
 from wikicast.io.files import is_within
 from wikicast.io.remote.addresses import CONTENT, HISTORY, WIKIMEDIA, Dataset, wiki_of
-from wikicast.runtime.settings import Settings, refuse_unknown_keys
+from wikicast.runtime.settings import SeedSettings, Settings, refuse_unknown_keys
 from wikicast.tagging.settings import TaggingSettings
 
 # Names become folders and wildcards.
@@ -44,8 +44,7 @@ class Corpus(CorpusSettings):
     tagging: TaggingSettings
 
 
-class Config(Settings):
-    seed: int = Field(0, ge=0, lt=2**31, description="decides every random choice")
+class Config(SeedSettings):
     # The shared sections come first, so that a fault in one is reported there and not under a community.
     forecast: ForecastSettings = ForecastSettings()
     tagging: TaggingSettings = TaggingSettings()

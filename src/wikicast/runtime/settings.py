@@ -1,5 +1,6 @@
-"""The base of every group of settings."""
+"""The base class of every group of settings, and the validation of what users give."""
 
+import os
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Self
@@ -8,18 +9,48 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from wikicast.errors import WikicastError
 
+# What scikit-learn, statsforecast and pandas call some of our settings.
+_SYNONYMS = {
+    "random_state": "seed",
+    "n_estimators": "trees",
+    "cv": "folds",
+    "n_splits": "folds",
+    "h": "horizon_days",
+    "n_windows": "backtests",
+    "sep": "label_separator",
+    "time": "timestamp",
+    "date": "timestamp",
+}
+_MIN_SIMILARITY = 0.75  # difflib's ratio for a four-letter word with one letter wrong
+_MAX_KEYS_LISTED = 12
+
+
+def _nearest_key(key: str, valid: list[str]) -> str | None:
+    """Find the key that was plausibly meant: a synonym, a near spelling, or one with a word more or less."""
+    key = key.lower().replace("-", "_")
+    if _SYNONYMS.get(key) in valid:
+        return _SYNONYMS[key]
+    if similar := get_close_matches(key, valid, n=1, cutoff=_MIN_SIMILARITY):
+        return similar[0]
+    related = [name for name in valid if key in name.split("_") or name in key.split("_")]
+    return related[0] if len(related) == 1 else None
+
 
 def refuse_unknown_keys(given: Iterable[object], valid: Iterable[str]) -> None:
-    """Raise for the first key that is not valid, naming the nearest one that is."""
+    """Raise `ValueError` for the first key that is not valid, and suggest one if any is plausible."""
     known = list(valid)
     for key in given:
-        if key not in known:
-            nearest = get_close_matches(str(key).lower(), known, n=1, cutoff=0)[0]
+        if key in known:
+            continue
+        if nearest := _nearest_key(str(key), known):
             raise ValueError(f"unknown key '{key}'; the nearest valid key is '{nearest}'")
+        if len(known) <= _MAX_KEYS_LISTED:
+            raise ValueError(f"unknown key '{key}'; the valid keys are {', '.join(known)}")
+        raise ValueError(f"unknown key '{key}'; the manual's reference lists the valid keys")
 
 
-def explain(error: ValidationError) -> str:
-    """The first fault, as `place: problem`."""
+def _first_error(error: ValidationError) -> str:
+    """Describe the first of Pydantic's errors, as `place: problem`."""
     fault = error.errors()[0]
     place = ".".join(map(str, fault["loc"]))
     if fault["type"] == "value_error":
@@ -29,6 +60,19 @@ def explain(error: ValidationError) -> str:
     else:
         problem = f"{fault['msg'][0].lower()}{fault['msg'][1:]}, not {fault['input']!r}"
     return f"{place}: {problem}" if place else problem
+
+
+def plain_value(value: Any) -> Any:
+    """Convert a Python argument to what YAML would give: paths to text, arrays and tuples to lists."""
+    if isinstance(value, dict):
+        return {key: plain_value(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain_value(item) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted(map(plain_value, value), key=str)
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _text_encoding(name: str | None) -> str | None:
@@ -47,7 +91,7 @@ Encoding = Annotated[
 
 
 class Settings(BaseModel):
-    """Frozen settings. Each field's description becomes its comment in config/config.yaml."""
+    """An immutable group of settings. Each field's description becomes its comment in config/config.yaml."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
@@ -64,13 +108,43 @@ class Settings(BaseModel):
 
     @classmethod
     def checked(cls, given: Mapping[str, Any], origin: str) -> Self:
-        """Settings that a user wrote in `origin`, or a one-line error."""
+        """Validate what a user wrote. A fault raises a one-line `WikicastError` that starts with `origin`."""
         try:
             return cls.model_validate(dict(given))
         except ValidationError as error:
-            raise WikicastError(f"{origin}: {explain(error)}") from None
+            raise WikicastError(f"{origin}: {_first_error(error)}") from None
+
+    @classmethod
+    def from_keywords(
+        cls, keywords: Mapping[str, Any], origin: str, *, siblings: Iterable[type["Settings"]] = ()
+    ) -> Self:
+        """Validate the keyword arguments of a Python call, which may hold paths, tuples and NumPy values.
+
+        Parameters
+        ----------
+        keywords : mapping
+            The arguments, by name.
+        origin : str
+            What the user called, such as "Forecaster". An error message starts with it.
+        siblings : iterable of Settings classes
+            The other groups whose settings the same call takes. Their keys are skipped here, and are
+            candidates when a misspelt key is reported.
+        """
+        valid = dict.fromkeys(name for group in (cls, *siblings) for name in group.model_fields)
+        try:
+            refuse_unknown_keys(keywords, valid)
+        except ValueError as error:
+            raise WikicastError(f"{origin}: {error}") from None
+        own = {name: plain_value(value) for name, value in keywords.items() if name in cls.model_fields}
+        return cls.checked(own, origin)
 
     def pick(self, *names: str) -> dict[str, Any]:
-        """The named settings as plain values, for a rule's `params`: only these then rerun it."""
+        """Return the named settings as JSON values, for the `params` of a rule that depends on only these."""
         values = self.model_dump(mode="json", include=set(names))
         return {name: values[name] for name in names}
+
+
+class SeedSettings(Settings):
+    """The random seed, which the config and both estimators take."""
+
+    seed: int = Field(0, ge=0, lt=2**31, description="decides every random choice")
