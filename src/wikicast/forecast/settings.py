@@ -53,8 +53,23 @@ class ForecastSettings(Settings):
         1, ge=0, le=1e6, description="blend: how hard weights are pulled to the usual split"
     )
     backtests: int = Field(3, ge=0, le=50, description="rerun the method at this many earlier cutoffs")
+    active_edits: int = Field(
+        5, ge=1, le=100_000, description="an editor with this many edits in a month is an active editor"
+    )
     pseudonyms: bool = Field(False, description="replace names in report.html and forecast.csv")
     submission: bool = Field(False, description="also write submission.csv, in the 2011 contest's format")
+
+    def check_consistent(self) -> None:
+        """Raise ValueError if these settings contradict each other.
+
+        This is not a validator, because a config's shared section may be completed by each community.
+        """
+        if self.quitter_share == "auto" and self.editors is None:
+            raise ValueError("'quitter_share: auto' matches a list of editors; give one in 'editors'")
+        if not any(self.members().values()) and self.for_matrix()["prior"] == "none":
+            raise ValueError(
+                "with no prior and no member, nothing would forecast; raise 'trees' or 'smooth_models'"
+            )
 
     def for_matrix(self) -> dict[str, Any]:
         """The settings that decide the training matrix."""
