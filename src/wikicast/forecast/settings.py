@@ -59,7 +59,7 @@ class ForecastSettings(Settings):
     pseudonyms: bool = Field(False, description="replace names in report.html and forecast.csv")
     submission: bool = Field(False, description="also write submission.csv, in the 2011 contest's format")
 
-    def check_consistent(self) -> None:
+    def check_complete(self) -> None:
         """Raise ValueError if these settings contradict each other.
 
         This is not a validator, because a config's shared section may be completed by each community.
