@@ -1,4 +1,4 @@
-"""Growing regression trees on byte-binned, column-major features.
+"""Numba kernels that grow a CART regression tree from histograms of byte-binned, column-major features.
 
 A node's rows are *entries*: a row's number in the high half of an integer, and its target, in fixed point, in
 the low half. A histogram's bin holds a count of rows in its low bits and their sum above, so an update is one
@@ -14,9 +14,9 @@ from wikicast.runtime.kernels import kernel, subroutine
 _LEAF = -1  # as in forest.py; Numba's cache would miss a change made there
 BINS = 256
 _ONE, _HALF, _LOW_HALF = np.uint64(1), np.uint64(32), np.uint64(2**32 - 1)
-_AHEAD = np.uint64(64)  # entries
-_KEPT_DEPTHS = 64  # the histograms of so many ancestors are kept
-_FEWEST_SAVED = 300  # rows; copying a histogram costs as much as adding these
+_PREFETCH_DISTANCE = np.uint64(64)  # entries
+_CACHED_DEPTHS = 64  # the histograms of so many ancestors are kept
+_MIN_ROWS_SAVED = 300  # rows; copying a histogram costs as much as adding these
 
 
 @subroutine
@@ -30,7 +30,7 @@ def _random_below(state: np.ndarray, limit: int) -> int:
 
 @kernel
 def draw_bag(rows: int, size: int, seed: int) -> np.ndarray:
-    """Exactly `size` of `rows` rows without replacement, ascending."""
+    """Draw exactly `size` of `rows` row numbers without replacement, ascending (Knuth's Algorithm S)."""
     state = np.full(1, seed, np.uint64)
     bag = np.empty(size + 1, np.uint32)
     taken = 0
@@ -68,7 +68,7 @@ def _add_entries(
         )
         for position in range(np.uint64(len(entries))):
             row, value = entries[position] >> _HALF, np.int64(entries[position] & _LOW_HALF) * unit + sign
-            soon = entries[min(position + _AHEAD, final)] >> _HALF
+            soon = entries[min(position + _PREFETCH_DISTANCE, final)] >> _HALF
             prefetch(bins_a, soon)
             prefetch(bins_b, soon)
             prefetch(bins_c, soon)
@@ -83,7 +83,7 @@ def _add_entries(
     for slot in slots[at:]:
         column, sums, quarter = bins[features[slot]], histograms[slot], np.uint64(len(entries) // 4)
         sums_b, sums_c, sums_d = histograms[-1], histograms[-2], histograms[-3]
-        if quarter < _FEWEST_SAVED // 4:
+        if quarter < _MIN_ROWS_SAVED // 4:
             quarter = np.uint64(0)
         else:
             histograms[-3:] = 0
@@ -117,24 +117,24 @@ def _fill_histograms(
     unit: int,
     path: tuple,
 ) -> None:
-    """Those of a node, for the features `order[first:last]`.
+    """Fill a node's histograms for the features `order[first:last]`.
 
-    Most cuts peel off few rows. So where an ancestor drew the same feature, the rows that have left since
-    are taken from its histogram.
+    Most splits remove few rows. So where an ancestor drew the same feature, the rows that have left since
+    are subtracted from a copy of its histogram.
     """
-    histograms, spans, kept_depth, kept_slot, sources, slots = path
+    histograms, spans, cached_depth, cached_slot, sources, slots = path
     start, stop = spans[depth]
     for slot in range(first, last):
-        source = kept_depth[depth, order[slot]]
-        if source < 0 or spans[source, 1] - spans[source, 0] > 2 * (stop - start) - _FEWEST_SAVED:
+        source = cached_depth[depth, order[slot]]
+        if source < 0 or spans[source, 1] - spans[source, 0] > 2 * (stop - start) - _MIN_ROWS_SAVED:
             source = depth
             histograms[depth, slot] = 0
         else:
-            own, theirs = histograms[depth, slot], histograms[source, kept_slot[depth, order[slot]]]
+            own, theirs = histograms[depth, slot], histograms[source, cached_slot[depth, order[slot]]]
             for code in range(BINS):
                 own[code] = theirs[code]
         sources[slot] = source
-        kept_depth[depth, order[slot]], kept_slot[depth, order[slot]] = depth, slot
+        cached_depth[depth, order[slot]], cached_slot[depth, order[slot]] = depth, slot
     for leader in range(first, last):
         source, count = sources[leader], 0
         if source < 0:
@@ -155,8 +155,8 @@ def _fill_histograms(
 
 
 @subroutine
-def _best_cut(histogram: np.ndarray, total: int, count_bits: int) -> tuple[float, int, int]:
-    """The best cut's fall in squared error, the last bin to its left, and their sum. Zero with no cut."""
+def _best_split(histogram: np.ndarray, total: int, count_bits: int) -> tuple[float, int, int]:
+    """Return the best split's gain (0 if there is none), the last bin on its left, and the left's sum."""
     mask = (1 << count_bits) - 1
     count, mean = total & mask, (total >> count_bits) / (total & mask)
     best_gain, best_bin, best_left, left = 0.0, 0, 0, 0
@@ -224,22 +224,22 @@ def grow_tree(
     spare, state, order = np.empty_like(entries), np.full(1, seed, np.uint64), features.copy()
     # For the node at each depth of the path from the root: its histograms in the order drawn, and three
     # spare ones; its entries; and for each feature, where the nearest histogram on the path is.
-    histograms = np.empty((_KEPT_DEPTHS + 1, len(order) + 3, BINS), np.int64)
-    spans = np.empty((_KEPT_DEPTHS + 1, 2), np.int64)
-    kept_depth = np.empty((_KEPT_DEPTHS + 1, len(bins)), np.int16)
-    kept_slot = np.empty_like(kept_depth)
+    histograms = np.empty((_CACHED_DEPTHS + 1, len(order) + 3, BINS), np.int64)
+    spans = np.empty((_CACHED_DEPTHS + 1, 2), np.int64)
+    cached_depth = np.empty((_CACHED_DEPTHS + 1, len(bins)), np.int16)
+    cached_slot = np.empty_like(cached_depth)
     path = (
         histograms,
         spans,
-        kept_depth,
-        kept_slot,
+        cached_depth,
+        cached_slot,
         np.empty(len(order), np.int64),
         np.empty(len(order), np.int64),
     )
 
-    most = 2 * len(bag)
-    feature, cut = np.empty(most, np.int16), np.empty(most, np.uint8)
-    child, value = np.empty(most, np.uint32), np.empty(most, np.float32)
+    max_nodes = 2 * len(bag)
+    feature, cut = np.empty(max_nodes, np.int16), np.empty(max_nodes, np.uint8)
+    child, value = np.empty(max_nodes, np.uint32), np.empty(max_nodes, np.float32)
     nodes = 1
     pending = [(0, 0, total, 0)]
     while pending:
@@ -251,8 +251,8 @@ def grow_tree(
             continue
         spans[depth, 0], spans[depth, 1] = start, stop
         for at in range(len(bins)):
-            kept_depth[depth, at] = kept_depth[depth - 1, at] if depth else -1
-            kept_slot[depth, at] = kept_slot[depth - 1, at]
+            cached_depth[depth, at] = cached_depth[depth - 1, at] if depth else -1
+            cached_slot[depth, at] = cached_slot[depth - 1, at]
         best_gain, left_total, drawn = 0.0, 0, 0
         # Draw on, one at a time, while none of the drawn features can split the node.
         while drawn < len(order) and not best_gain:
@@ -262,14 +262,14 @@ def grow_tree(
                 order[at], order[other] = order[other], order[at]
             _fill_histograms(bins, order, drawn, upto, depth, entries, unit, path)
             for slot in range(drawn, upto):
-                gain, code, left = _best_cut(histograms[depth, slot], total, count_bits)
+                gain, code, left = _best_split(histograms[depth, slot], total, count_bits)
                 if gain > best_gain:
                     best_gain, feature[node], cut[node], left_total = gain, order[slot], code, left
             drawn = upto
         if best_gain:
             _partition(bins[feature[node]], cut[node], entries[start:stop], spare)
             # Past the last depth, nodes take turns in its place, and their ancestors are those above it.
-            child[node], below = nodes, min(depth + 1, _KEPT_DEPTHS)
+            child[node], below = nodes, min(depth + 1, _CACHED_DEPTHS)
             pending.append((nodes + 1, start + left_total % unit, total - left_total, below))
             pending.append((nodes, start, left_total, below))
             nodes += 2
