@@ -1,4 +1,4 @@
-"""How the members' held-out errors go together."""
+"""The matrix of second moments of the members' held-out errors, from which their weights are solved."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any

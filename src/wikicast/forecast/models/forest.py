@@ -1,4 +1,4 @@
-"""Trees on binned features, as plain arrays: what `trees` and `boosters` become."""
+"""Regression trees on binned features, as plain arrays. Random trees and boosters are both stored so."""
 
 from collections.abc import Sequence
 from typing import Self
