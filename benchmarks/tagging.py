@@ -28,7 +28,7 @@ from wikicast import Tagger
 from wikicast.corpus.documents import Documents
 from wikicast.io.files import read_json, write_json
 from wikicast.tagging.evaluation.metrics import document_f1, label_matrix, macro_f1, micro_f1
-from wikicast.tagging.members.transformations import label_sets
+from wikicast.tagging.models.transformations import label_sets
 from wikicast.tagging.ranked import Ranked
 
 SNAKEFILE = Path(__file__).parents[1] / "Snakefile"

@@ -18,8 +18,8 @@ from wikicast.tagging.ensemble import boosting
 from wikicast.tagging.ensemble.decision import fit_decision
 from wikicast.tagging.evaluation import metrics
 from wikicast.tagging.matrices import lengths_of, looked_up
-from wikicast.tagging.members.member import train_member
 from wikicast.tagging.methods import make_plan
+from wikicast.tagging.models.member import train_member
 from wikicast.tagging.plan import DecisionPlan
 from wikicast.tagging.settings import TaggingSettings
 from wikicast.tagging.vectorizers.build import SameView

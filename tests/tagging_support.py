@@ -11,8 +11,8 @@ from support import only_in_ci, require, snakemake
 from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.simulate import simulate_documents
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
+from wikicast.tagging.cross_validation import holdout
 from wikicast.tagging.evaluation.metrics import label_matrix, mean_f1
-from wikicast.tagging.members import holdout
 from wikicast.tagging.plan import SplitPlan
 
 MARKUP = '=<img src=x onerror="alert(1)">'

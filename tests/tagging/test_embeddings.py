@@ -10,13 +10,13 @@ from tagging_support import matrix, require_embeddings, simulated
 
 from wikicast import Tagger
 from wikicast.errors import WikicastError
-from wikicast.tagging.directions import QuantizedEmbeddings
-from wikicast.tagging.embeddings.batches import Encoded, encode_batch
-from wikicast.tagging.embeddings.encoder import Encoder, fetch_encoder
-from wikicast.tagging.learners.base import Task
-from wikicast.tagging.learners.sentences import fit_sentence_names, fit_sentence_neighbours
+from wikicast.tagging.models.base import LearningTask
+from wikicast.tagging.models.sentences import fit_sentence_names, fit_sentence_neighbours
 from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.plan import EncoderPlan
+from wikicast.tagging.vectorizers.embeddings.batches import Encoded, encode_batch
+from wikicast.tagging.vectorizers.embeddings.encoder import Encoder, fetch_encoder
+from wikicast.tagging.vectorizers.embeddings.quantized import QuantizedEmbeddings
 
 
 def test_a_text_is_encoded_once_for_each_encoder(tmp_path, monkeypatch):
@@ -43,7 +43,7 @@ def test_names_are_found_in_a_space_that_is_turned_against_the_texts():
     random = np.random.default_rng(0)
     names, turn = normalize(random.normal(size=(80, 16))), np.linalg.qr(random.normal(size=(16, 16)))[0]
     said, class_of = names @ turn, np.arange(300) % 60
-    task = Task(
+    task = LearningTask(
         matrix(said[class_of]), matrix(np.eye(60)[class_of]), np.ones(300), 0, QuantizedEmbeddings.of(names)
     )
     unseen = fit_sentence_names(task, ridge=0.1, kept=0.1).rank(matrix(said[60:]), 1)
@@ -53,7 +53,7 @@ def test_names_are_found_in_a_space_that_is_turned_against_the_texts():
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr("wikicast.tagging.embeddings.encoder.find_spec", lambda name: None)
+    monkeypatch.setattr("wikicast.tagging.vectorizers.embeddings.encoder.find_spec", lambda name: None)
     with pytest.raises(WikicastError, match="extra 'embeddings'"):
         fetch_encoder(EncoderPlan("any", 8))
 

@@ -9,9 +9,9 @@ from tagging_support import f1_of, matrix, simulated, texts
 
 from wikicast import Tagger
 from wikicast.corpus.documents import Documents
-from wikicast.tagging.ensemble.ensemble import combine_members
-from wikicast.tagging.members.holdout import segment
-from wikicast.tagging.members.member import OutOfFoldPredictions
+from wikicast.tagging.cross_validation.holdout import segment
+from wikicast.tagging.ensemble.combine import combine_members
+from wikicast.tagging.models.member import OutOfFoldPredictions
 from wikicast.tagging.plan import CombinePlan, SplitPlan, VectorizerPlan
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.vectorizers.build import build_view

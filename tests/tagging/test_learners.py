@@ -11,13 +11,13 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from tagging_support import matrix
 
-from wikicast.tagging.learners import linear, network
-from wikicast.tagging.learners.base import Task, probabilities
-from wikicast.tagging.learners.bayes import fit_bayes
-from wikicast.tagging.learners.kernels import INTERCEPT
-from wikicast.tagging.learners.mixture import fit_mixture
-from wikicast.tagging.learners.neighbours import fit_centroids, fit_neighbours
-from wikicast.tagging.learners.tree import fit_tree
+from wikicast.tagging.models import linear, network
+from wikicast.tagging.models.base import LearningTask, probabilities
+from wikicast.tagging.models.bayes import fit_bayes
+from wikicast.tagging.models.neighbours import fit_centroids, fit_neighbours
+from wikicast.tagging.models.solvers import INTERCEPT
+from wikicast.tagging.models.tree import fit_tree
+from wikicast.tagging.puurula_read.mixture import fit_mixture
 
 seeds = st.integers(0, 1000)
 shares = st.floats(0.05, 0.95)
@@ -33,7 +33,7 @@ def problem(seed, rows=24, words=12, classes=3):
 
 
 def task(counts, class_of):
-    return Task(matrix(counts), matrix(np.eye(class_of.max() + 1)[class_of]), np.ones(len(counts)), 0)
+    return LearningTask(matrix(counts), matrix(np.eye(class_of.max() + 1)[class_of]), np.ones(len(counts)), 0)
 
 
 def smooth(counts, parent, jelinek_mercer, discount=0, dirichlet=0):

@@ -10,18 +10,18 @@ from tagging_support import f1_of, matrix, segment, simulated_subjects, texts
 
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.tagging import matrices
-from wikicast.tagging.directions import QuantizedEmbeddings
+from wikicast.tagging.cross_validation import holdout
+from wikicast.tagging.cross_validation import splits as segments
 from wikicast.tagging.evaluation.baseline import tag_with_svm
-from wikicast.tagging.learners import label_tree
-from wikicast.tagging.learners.base import Task
-from wikicast.tagging.learners.towers import fit_towers
-from wikicast.tagging.members import holdout
-from wikicast.tagging.members import splits as segments
 from wikicast.tagging.methods import make_plan
 from wikicast.tagging.model import ModelMetadata, TaggingModel
+from wikicast.tagging.models import label_tree
+from wikicast.tagging.models.base import LearningTask
+from wikicast.tagging.models.two_tower import fit_towers
 from wikicast.tagging.pipeline import train
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.settings import TaggingSettings
+from wikicast.tagging.vectorizers.embeddings.quantized import QuantizedEmbeddings
 
 seeds = st.integers(0, 1000)
 
@@ -79,7 +79,7 @@ def test_a_wide_beam_finds_the_products_along_every_path(monkeypatch):
     monkeypatch.setattr(label_tree, "_LABELS_A_LEAF", 3)
     class_of = np.arange(200) % 40
     rows = normalize(sparse_numbers(0, 40, 60)[class_of] + sparse_numbers(1, 200, 60) / 4)
-    task = Task(matrix(rows), matrix(np.eye(41)[class_of]), np.ones(200), 0)
+    task = LearningTask(matrix(rows), matrix(np.eye(41)[class_of]), np.ones(200), 0)
     tree = label_tree.fit_label_tree(task, cost=3, sharpness=4, epochs=10, beam=40)
 
     chances, depths = np.zeros((200, 41)), set()
@@ -101,7 +101,7 @@ def test_a_wide_beam_finds_the_products_along_every_path(monkeypatch):
 
 
 def test_labels_that_look_all_alike_still_make_a_tree():
-    task = Task(matrix(np.zeros((600, 3))), matrix(np.eye(600)), np.ones(600), 0)
+    task = LearningTask(matrix(np.zeros((600, 3))), matrix(np.eye(600)), np.ones(600), 0)
     tree = label_tree.fit_label_tree(task, cost=1, sharpness=4)
     assert sorted(child for own in tree.children for child in own if child >= 0) == list(range(600))
 
@@ -112,7 +112,7 @@ def test_towers_translate_the_parts_of_a_name_that_no_document_had():
     pairs = pairs[np.argsort(pairs[:, 0] + 6 == pairs[:, 1], kind="stable")]
     names = np.eye(12)[pairs].sum(axis=1)
     said, class_of = normalize(names[:, ::-1]), np.arange(300) % 30
-    task = Task(matrix(said[class_of]), matrix(np.eye(30)[class_of]), np.ones(300), 0, matrix(names))
+    task = LearningTask(matrix(said[class_of]), matrix(np.eye(30)[class_of]), np.ones(300), 0, matrix(names))
     ranked = fit_towers(task, rate=0.1, sharpness=13, dimensions=32, dropout=0).rank(matrix(said[30:]), 3)
     assert all(label in best for label, best in zip(range(30, 36), ranked.labels, strict=True))
 

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from tagging_support import matrix, segment, texts
 
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
-from wikicast.tagging.lexical import index
-from wikicast.tagging.lexical.catalogue import catalogue_of
-from wikicast.tagging.lexical.index import IN_TITLE, MENTIONS, NEARLY, SCATTERED, TOGETHER, NameIndex
-from wikicast.tagging.lexical.kinship import LabelRelations
-from wikicast.tagging.lexical.matching import NameView
-from wikicast.tagging.lexical.naming import learn_names
+from wikicast.tagging.models.lexical import index
+from wikicast.tagging.models.lexical.index import IN_TITLE, MENTIONS, NEARLY, SCATTERED, TOGETHER, NameIndex
+from wikicast.tagging.models.lexical.label_table import catalogue_of
+from wikicast.tagging.models.lexical.matching import NameView
+from wikicast.tagging.models.lexical.model import learn_names
+from wikicast.tagging.models.lexical.relations import LabelRelations
 
 FILLER = " lorem ipsum" * 5
 

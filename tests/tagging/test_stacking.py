@@ -16,19 +16,20 @@ from tagging_support import PAPER, matrix, segment
 from wikicast.errors import WikicastError
 from wikicast.stats.forest import Forest
 from wikicast.stats.logistic import fit_logistic
-from wikicast.tagging.ensemble import boosting, voting
+from wikicast.tagging.cross_validation import holdout
+from wikicast.tagging.ensemble import boosting
 from wikicast.tagging.ensemble.decision import BestExpectedF1, fit_decision
+from wikicast.tagging.ensemble.pool import TOPIC_VIEWS
 from wikicast.tagging.ensemble.selection import select
 from wikicast.tagging.evaluation import metrics
-from wikicast.tagging.learners import LEARNER_FILES
-from wikicast.tagging.learners.base import Range, learner_named
 from wikicast.tagging.matrices import looked_up
-from wikicast.tagging.members import holdout
-from wikicast.tagging.members.member import train_member
-from wikicast.tagging.members.pool import TOPIC_VIEWS
-from wikicast.tagging.members.search import gaussian_search
 from wikicast.tagging.methods import make_plan
+from wikicast.tagging.models import LEARNER_FILES
+from wikicast.tagging.models.base import Range, learner_named
+from wikicast.tagging.models.member import train_member
 from wikicast.tagging.plan import DecisionPlan, EstimatorSpec, Transformation
+from wikicast.tagging.puurula_read import voting
+from wikicast.tagging.puurula_read.search import gaussian_search
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.settings import TaggingSettings
 

@@ -15,13 +15,13 @@ from tagging_support import f1_of, require_embeddings, simulated, texts
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
-from wikicast.tagging.ensemble import voting
 from wikicast.tagging.estimator import Tagger
 from wikicast.tagging.methods import make_plan
 from wikicast.tagging.model import ModelMetadata, TaggingModel
 from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.pipeline import train as train_model
 from wikicast.tagging.predict import predict_file
+from wikicast.tagging.puurula_read import voting
 from wikicast.tagging.settings import TaggingSettings
 
 METHODS = ["stack", "puurula-read"]

@@ -10,10 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tagging_support import matrix
 
-from wikicast.tagging.learners import LEARNER_FILES, linear
-from wikicast.tagging.learners.base import Task, learner_named
-from wikicast.tagging.members.linear_chain import fit_linear_chain
-from wikicast.tagging.members.transformations import (
+from wikicast.tagging.models import LEARNER_FILES, linear
+from wikicast.tagging.models.base import LearningTask, learner_named
+from wikicast.tagging.models.transformations import (
     CHAIN_VALUE,
     distinct_sets,
     fit_classifier,
@@ -21,6 +20,7 @@ from wikicast.tagging.members.transformations import (
     pruned_sets,
 )
 from wikicast.tagging.plan import Transformation
+from wikicast.tagging.puurula_read.linear_chain import fit_linear_chain
 
 KINDS = ["relevance", "chain", "powerset", "pruned-sets", "rakel", "rakeld", "chained-sets", "direct"]
 RANDOM = np.random.default_rng(0)
@@ -52,7 +52,9 @@ def likeliest_set(known, truth, new):
 
 
 def scores(how, fit=MeanOfRows, generative=False):
-    classifier = fit_classifier(Task(matrix(KNOWN), matrix(TRUTH), np.ones(70), 0), how, fit, generative)
+    classifier = fit_classifier(
+        LearningTask(matrix(KNOWN), matrix(TRUTH), np.ones(70), 0), how, fit, generative
+    )
     return classifier.rank(matrix(NEW)).matrix(6).toarray()
 
 
@@ -110,7 +112,10 @@ def test_a_linear_chain_learnt_at_once_equals_one_learnt_link_by_link(
     # A second block takes the rows in another order, and agrees only once both have converged.
     epochs = 3 if block > 6 else 400
     fit = partial(linear.fit_dual, logistic=logistic, cost=1, l1=l1, epochs=epochs, negligible=0)
-    how, task = Transformation("chain", groups=groups), Task(matrix(KNOWN), matrix(TRUTH), np.ones(70), 0)
+    how, task = (
+        Transformation("chain", groups=groups),
+        LearningTask(matrix(KNOWN), matrix(TRUTH), np.ones(70), 0),
+    )
     found = fit_linear_chain(task, how, fit, 6).rank(matrix(NEW)).matrix(6).toarray()
     np.testing.assert_allclose(found, scores(how, fit), atol=1e-5 if block > 6 else 1e-3)
     assert abs(found - scores(Transformation("relevance"), fit)).max() > 0.005
@@ -162,7 +167,7 @@ def test_every_learner_composes_with_every_transformation(name):
     learner = learner_named(name)
     fit = partial(learner.fit, **{parameter: span.usual for parameter, span in learner.ranges.items()})
     for kind in KINDS:
-        task = Task(matrix(truth[:, :4]), matrix(truth), np.ones(200), 0)
+        task = LearningTask(matrix(truth[:, :4]), matrix(truth), np.ones(200), 0)
         classifier = fit_classifier(task, Transformation(kind), fit, learner.generative)
         found = classifier.rank(matrix(np.eye(5, 4))).matrix(6).toarray()
         assert found[:4, :4].argmax(axis=1).tolist() == [0, 1, 2, 3], kind

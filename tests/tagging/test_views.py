@@ -13,12 +13,13 @@ from tagging_support import matrix, simulated, texts, vectors
 
 from wikicast.tagging.matrices import dense_product, largest_per_row, looked_up
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.vectorizers import tokens, topics, vocabulary
+from wikicast.tagging.vectorizers import terms as vocabulary
+from wikicast.tagging.vectorizers import tokens, topics
 from wikicast.tagging.vectorizers.pairs import fit_pair_view
 from wikicast.tagging.vectorizers.text import Analyzer, fit_text_view
+from wikicast.tagging.vectorizers.tfidf import fit_weighting
 from wikicast.tagging.vectorizers.tokens import tokenise
 from wikicast.tagging.vectorizers.vectors import fit_vector_view
-from wikicast.tagging.vectorizers.weighting import fit_weighting
 
 
 def words_of(given):

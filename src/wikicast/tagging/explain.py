@@ -7,18 +7,18 @@ import numpy as np
 
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import storable
-from wikicast.tagging.learners.base import Linear
-from wikicast.tagging.learners.label_tree import LabelTree
-from wikicast.tagging.learners.neighbours import Index
-from wikicast.tagging.lexical.matching import NameView, texts_in
 from wikicast.tagging.matrices import Matrix, looked_up, row_numbers
-from wikicast.tagging.members.member import Member, Ranking
+from wikicast.tagging.models.base import Linear
+from wikicast.tagging.models.label_tree import LabelTree
+from wikicast.tagging.models.lexical.matching import NameView, texts_in
+from wikicast.tagging.models.member import Member, Ranking
+from wikicast.tagging.models.neighbours import Index
 from wikicast.tagging.plan import NAMES
 from wikicast.tagging.vectorizers.build import SameView, Vectorizer
 from wikicast.tagging.vectorizers.text import TextView
+from wikicast.tagging.vectorizers.tfidf import Weighting, fit_weighting
 from wikicast.tagging.vectorizers.tokens import Tokens, tokenise
 from wikicast.tagging.vectorizers.vectors import VectorView
-from wikicast.tagging.vectorizers.weighting import Weighting, fit_weighting
 
 _WORDS = 5
 _SIMILAR = 3

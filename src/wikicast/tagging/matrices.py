@@ -51,7 +51,7 @@ def from_rows(starts: np.ndarray, columns: np.ndarray, values: np.ndarray, width
     return Matrix(held, shape=(len(starts) - 1, width))
 
 
-def starts_of(lengths: np.ndarray | list[int]) -> np.ndarray:
+def to_indptr(lengths: np.ndarray | list[int]) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
@@ -190,3 +190,6 @@ def looked_up(matrix: Matrix | Packed, columns: np.ndarray, rows: np.ndarray | N
     ordered = matrix if matrix.has_sorted_indices else matrix.sorted_indices()
     _find(frozen_rows(ordered), rows.ravel(), columns.ravel(), found.ravel())
     return found
+
+
+starts_of = to_indptr  # OLD NAME

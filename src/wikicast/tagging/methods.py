@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from wikicast.tagging.members.pool import SENTENCE_POOL, TOPIC_VIEWS, published_pool, stack_pool
+from wikicast.tagging.ensemble.pool import SENTENCE_POOL, TOPIC_VIEWS, published_pool, stack_pool
 from wikicast.tagging.plan import (
     CombinePlan,
     DecisionPlan,
     EncoderPlan,
     EstimatorSpec,
-    Plan,
     SplitPlan,
     Stacking,
+    TaggingPlan,
     VectorizerPlan,
 )
 
@@ -41,7 +41,7 @@ METHODS = {
 }
 
 
-def make_plan(settings: "TaggingSettings", seed: int, time_ordered: bool = False) -> Plan:
+def make_plan(settings: "TaggingSettings", seed: int, time_ordered: bool = False) -> TaggingPlan:
     method = METHODS[settings.method]
     if settings.fast and method.fast:
         method = method.fast
@@ -55,7 +55,7 @@ def make_plan(settings: "TaggingSettings", seed: int, time_ordered: bool = False
     recipes += [recipe._replace(seed=seed) for recipe in SENTENCE_POOL if encoder]
     folds = method.folds and (settings.folds or method.folds)
     selection = settings.selection_restarts, settings.selection_steps, settings.size_penalty
-    return Plan(
+    return TaggingPlan(
         settings.method,
         views,
         SplitPlan(folds, settings.refit or bool(folds), time_ordered, seed),

@@ -16,27 +16,27 @@ from wikicast.io import storage
 from wikicast.io.files import StrPath, read_json, write_json
 from wikicast.io.model_folder import check_model, saving_model
 from wikicast.runtime.jobs import NOTICE, log
-from wikicast.tagging.embeddings import encoder  # noqa: F401 (stored classes)
+from wikicast.tagging.ensemble.combine import Combiner
 from wikicast.tagging.ensemble.decision import Decision
-from wikicast.tagging.ensemble.ensemble import Combiner
 from wikicast.tagging.evaluation.confidence import accepting
 from wikicast.tagging.evaluation.ranking import DEPTH
 from wikicast.tagging.explain import Examples, driving_words
 from wikicast.tagging.label_filter import LabelFilter, TopK
-from wikicast.tagging.learners import bayes, mixture, network, sentences, towers, tree  # noqa: F401
 from wikicast.tagging.matrices import Matrix, lengths_of
-from wikicast.tagging.members import linear_chain  # noqa: F401
-from wikicast.tagging.members.member import Member
+from wikicast.tagging.models import bayes, network, sentences, tree, two_tower  # noqa: F401
+from wikicast.tagging.models.member import Member
 from wikicast.tagging.outputs import TaggedDocument
+from wikicast.tagging.puurula_read import mixture  # noqa: F401
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.vectorizers.build import Vectorizer
+from wikicast.tagging.vectorizers.embeddings import encoder  # noqa: F401 (stored classes)
 
 KIND = "tagging"
 FORMAT_VERSION = 2
 _EXPLAINED_AT_ONCE = 256
 
 
-class Prediction(NamedTuple):
+class TaggingPrediction(NamedTuple):
     probabilities: Ranked
     chosen: np.ndarray  # which of its places are tags
     words: Matrix
@@ -58,6 +58,7 @@ class ModelMetadata(NamedTuple):
     uses: Sequence[int] = ()  # the training documents of each
     acceptance: Sequence[tuple[float, float]] = ()  # a precision, and the least score that gave it held out
     headings: Mapping[str, Any] = {}  # how MARC records wrote the labels; see Headings
+    accept_threshold = property(lambda self: self.line)
 
     @property
     def line(self) -> tuple[float, float] | None:
@@ -74,6 +75,12 @@ class TaggingModel:
     examples: Examples | None
     vocabulary: Vocabulary
     learnt: np.ndarray  # the marks of the training documents
+    metadata = property(lambda self: self.about)
+    vectorizers = property(lambda self: self.views)
+    label_filter = property(lambda self: self.offer)
+    training_fingerprints = property(lambda self: self.learnt)
+    with_vocabulary = property(lambda self: self.offering)
+    context_size = property(lambda self: self.combiner.margin)
 
     @classmethod
     def load(cls, folder: StrPath, explain: bool = True, mapped: bool = False) -> Self:
@@ -137,7 +144,7 @@ class TaggingModel:
         vocabulary.tell_of_losses(self.about.labels, origin)
         return model
 
-    def predict(self, documents: Documents) -> Prediction:
+    def predict(self, documents: Documents) -> TaggingPrediction:
         """An empty document gets no tags."""
         if documents.content != self.about.content:
             raise WikicastError(
@@ -156,9 +163,11 @@ class TaggingModel:
             held = np.array([[bool(text.strip())] for text in documents.texts])
         else:
             held = lengths_of(documents.features())[:, None] > 0
-        return Prediction(Ranked(ranked.labels, ranked.scores * held), chosen & held, words)
+        return TaggingPrediction(Ranked(ranked.labels, ranked.scores * held), chosen & held, words)
 
-    def stream(self, batches: Iterable[Documents]) -> Iterator[tuple[Documents, Prediction, np.ndarray]]:
+    def stream(
+        self, batches: Iterable[Documents]
+    ) -> Iterator[tuple[Documents, TaggingPrediction, np.ndarray]]:
         """Predictions, and which of their rows are due. The sizes of the batches change nothing."""
         for documents, first, end in _with_margins(batches, self.combiner.margin):
             yield documents, self.predict(documents), np.arange(first, end)
@@ -169,8 +178,10 @@ class TaggingModel:
         explain: bool = False,
         cut: TopK | None = None,
         rankings: list[list[str]] | None = None,
+        top_k: TopK | None = None,
     ) -> Iterator[TaggedDocument]:
         """`rankings` gains the best labels of each document whose own are known, for scoring."""
+        cut = cut or top_k
         for documents, (ranked, chosen, words), due in self.stream(batches):
             line = self.about.line
             accepted = chosen & (TopK(threshold=line[1]).choose(ranked) if line else False)

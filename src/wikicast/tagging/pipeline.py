@@ -4,23 +4,23 @@ from threadpoolctl import threadpool_limits
 
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
-from wikicast.tagging.embeddings.encoder import fetch_encoder
+from wikicast.tagging.cross_validation.holdout import segment
 from wikicast.tagging.ensemble.assemble import Training, assemble
-from wikicast.tagging.ensemble.ensemble import combine_members
-from wikicast.tagging.learners.base import learner_named
-from wikicast.tagging.lexical.catalogue import catalogue_of
-from wikicast.tagging.lexical.naming import learn_names
+from wikicast.tagging.ensemble.combine import combine_members
 from wikicast.tagging.matrices import Matrix
-from wikicast.tagging.members.holdout import segment
-from wikicast.tagging.members.member import Member, OutOfFoldPredictions, train_member
 from wikicast.tagging.model import ModelMetadata
-from wikicast.tagging.plan import SENTENCES, EstimatorSpec, Plan
+from wikicast.tagging.models.base import learner_named
+from wikicast.tagging.models.lexical.label_table import catalogue_of
+from wikicast.tagging.models.lexical.model import learn_names
+from wikicast.tagging.models.member import Member, OutOfFoldPredictions, train_member
+from wikicast.tagging.plan import SENTENCES, EstimatorSpec, TaggingPlan
 from wikicast.tagging.vectorizers.build import Vectorizer, build_view
+from wikicast.tagging.vectorizers.embeddings.encoder import fetch_encoder
 
 
 @threadpool_limits.wrap(1)  # as in a job: threads would change the order of sums
 def train(
-    documents: Documents, plan: Plan, about: ModelMetadata, vocabulary: Vocabulary | None = None
+    documents: Documents, plan: TaggingPlan, about: ModelMetadata, vocabulary: Vocabulary | None = None
 ) -> Training:
     vocabulary = vocabulary or Vocabulary()
     concepts = vocabulary.concepts.live() or None

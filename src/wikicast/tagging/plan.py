@@ -96,7 +96,7 @@ class DecisionPlan(NamedTuple):
     top_share: float | None = None  # if given, the published rule
 
 
-class Plan(NamedTuple):
+class TaggingPlan(NamedTuple):
     method: str
     views: dict[str, VectorizerPlan]  # words first
     segments: SplitPlan
@@ -104,3 +104,6 @@ class Plan(NamedTuple):
     combining: CombinePlan
     deciding: DecisionPlan
     encoder: EncoderPlan | None = None
+
+
+Plan = TaggingPlan  # OLD NAME

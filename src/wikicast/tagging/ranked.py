@@ -6,7 +6,7 @@ import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel, subroutine
-from wikicast.tagging.matrices import Matrix, Rows, from_rows, rows_of, starts_of
+from wikicast.tagging.matrices import Matrix, Rows, from_rows, rows_of, to_indptr
 
 
 @storable("Ranked")
@@ -68,7 +68,7 @@ class Ranked:
         """Documents by labels: the scores, or ones at the `chosen` places."""
         values = self.scores if chosen is None else chosen
         held = values > 0
-        return from_rows(starts_of(held.sum(axis=1)), self.labels[held], values[held], width)
+        return from_rows(to_indptr(held.sum(axis=1)), self.labels[held], values[held], width)
 
 
 @subroutine

@@ -1,6 +1,6 @@
 # Each corpus's plan, and the files and resources that follow from it.
 
-from wikicast.tagging.learners import LEARNER_FILES
+from wikicast.tagging.models import LEARNER_FILES
 from wikicast.tagging.methods import make_plan, non_default_settings
 from wikicast.tagging.plan import SENTENCES
 
@@ -31,7 +31,7 @@ def learners_of(wildcards):
 
 
 def member_code(wildcards):
-    learners = sorted(f"tagging/learners/{LEARNER_FILES[name]}.py" for name in learners_of(wildcards))
+    learners = sorted(f"tagging/models/{LEARNER_FILES[name]}.py" for name in learners_of(wildcards))
     return code_of("tagging/train_member", *learners)(wildcards)
 
 

@@ -127,7 +127,7 @@ rule save_tagger:
     params:
         code=code_of("tagging/save_tagger"),
         plan=lambda w: PLANS[w.corpus],
-        settings=lambda w: telling_settings(CORPORA[w.corpus].tagging, CORPORA[w.corpus], SEED),
+        settings=lambda w: non_default_settings(CORPORA[w.corpus].tagging, CORPORA[w.corpus], SEED),
         reading=lambda w: CORPORA[w.corpus].kept_by_model(),
         files=stamp_of(exclusions),
         closed=lambda w: bool(CORPORA[w.corpus].vocabulary),

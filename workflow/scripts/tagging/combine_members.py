@@ -2,8 +2,8 @@ from wikicast.corpus.documents import Documents
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.io.storage import load, save
 from wikicast.runtime.jobs import logged
-from wikicast.tagging.ensemble.ensemble import combine_members
-from wikicast.tagging.lexical.naming import learn_names
+from wikicast.tagging.ensemble.combine import combine_members
+from wikicast.tagging.models.lexical.model import learn_names
 
 with logged(snakemake.log[0]):
     given, plan, naming = snakemake.input, snakemake.params.plan, None

@@ -2,9 +2,9 @@ from wikicast.corpus.documents import Documents
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.io.storage import load, save
 from wikicast.runtime.jobs import logged
-from wikicast.tagging.embeddings.batches import Encoded
-from wikicast.tagging.lexical.catalogue import catalogue_of
-from wikicast.tagging.members.splits import Splits
+from wikicast.tagging.cross_validation.splits import Splits
+from wikicast.tagging.models.lexical.label_table import catalogue_of
+from wikicast.tagging.vectorizers.embeddings.batches import Encoded
 
 with logged(snakemake.log[0]):
     given, encoded = snakemake.input, Encoded.joined(list(map(load, snakemake.input.encoded)))

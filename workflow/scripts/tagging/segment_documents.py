@@ -1,7 +1,7 @@
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import load, save
 from wikicast.runtime.jobs import logged
-from wikicast.tagging.members.holdout import segment
+from wikicast.tagging.cross_validation.holdout import segment
 
 with logged(snakemake.log[0]):
     documents, words = Documents.load(snakemake.input.train), load(snakemake.input.words)

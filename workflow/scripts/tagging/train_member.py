@@ -1,7 +1,7 @@
 from wikicast.io.storage import load, save
 from wikicast.runtime.jobs import logged
-from wikicast.tagging.learners.base import learner_named
-from wikicast.tagging.members.member import train_member
+from wikicast.tagging.models.base import learner_named
+from wikicast.tagging.models.member import train_member
 
 with logged(snakemake.log[0]):
     given, segments = snakemake.input, load(snakemake.input.segments)
@@ -9,7 +9,7 @@ with logged(snakemake.log[0]):
     names = load(given.captions) if given.captions else None
     if names is None and learner_named(recipe.learner).named:
         from wikicast.corpus.vocabulary.concepts import Concepts
-        from wikicast.tagging.lexical.catalogue import catalogue_of
+        from wikicast.tagging.models.lexical.label_table import catalogue_of
 
         names = catalogue_of(segments.labels, Concepts.load(given.concepts) if given.concepts else None).grams
     member, audition = train_member(recipe, load(given.counts), segments, names)

@@ -7,18 +7,18 @@ import pyarrow as pa
 
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
+from wikicast.tagging.cross_validation.splits import Splits
+from wikicast.tagging.ensemble.combine import Combination
 from wikicast.tagging.ensemble.decision import fit_decision
-from wikicast.tagging.ensemble.ensemble import Combination
 from wikicast.tagging.evaluation.confidence import Suggestions, acceptance
 from wikicast.tagging.evaluation.heldout import heldout_rows, heldout_table, judge
 from wikicast.tagging.evaluation.members import PoolSummary, summarise_pool
 from wikicast.tagging.explain import Examples
 from wikicast.tagging.label_filter import LabelFilter
 from wikicast.tagging.matrices import Matrix, column_counts
-from wikicast.tagging.members.member import Member, OutOfFoldPredictions
-from wikicast.tagging.members.splits import Splits
 from wikicast.tagging.model import ModelMetadata, TaggingModel
-from wikicast.tagging.plan import NAMES, Plan
+from wikicast.tagging.models.member import Member, OutOfFoldPredictions
+from wikicast.tagging.plan import NAMES, TaggingPlan
 from wikicast.tagging.vectorizers.build import Vectorizer
 
 
@@ -36,7 +36,7 @@ def assemble(
     members: Sequence[Member],
     auditions: Sequence[OutOfFoldPredictions],
     combination: Combination,
-    plan: Plan,
+    plan: TaggingPlan,
     about: ModelMetadata,
     vocabulary: Vocabulary,
 ) -> Training:

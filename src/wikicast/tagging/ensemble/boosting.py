@@ -14,6 +14,7 @@ from wikicast.stats.forest import Forest
 from wikicast.stats.links import sigmoid
 from wikicast.stats.logistic import LogisticFit, fit_logistic
 from wikicast.stats.trees import LIGHTGBM_OPTIONS
+from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.ensemble.candidates import (
     PER_MEMBER,
     Candidates,
@@ -23,9 +24,8 @@ from wikicast.tagging.ensemble.candidates import (
     tree_rows,
 )
 from wikicast.tagging.ensemble.selection import Worth
-from wikicast.tagging.lexical.kinship import LabelRelations
 from wikicast.tagging.matrices import Matrix, column_counts, looked_up
-from wikicast.tagging.members.splits import Splits
+from wikicast.tagging.models.lexical.relations import LabelRelations
 from wikicast.tagging.ranked import Ranked
 
 _CANDIDATES, _CANDIDATES_OF_MANY, _LEADERS = 20, 64, 10
@@ -81,7 +81,7 @@ def _heldout_candidates(
     )
     folds = [
         candidates_of([ranked[rows] for ranked in rankings], column_counts(learnt), kinship, places)
-        for learnt, rows in segments.folds()
+        for learnt, rows in segments.fold_labels()
     ]
     held = Candidates(*(np.concatenate(parts)[segments.file_order] for parts in zip(*folds, strict=True)))
     return held, (looked_up(segments.truth[segments.heldout], held.labels) > 0) & held.filled
@@ -133,7 +133,7 @@ def fit_boosted_stack(
         company_of(
             held.labels[own], blend[own], _LEADERS, column_counts(learnt), co_occurrence(learnt), kinship
         )
-        for learnt, own in segments.folds()
+        for learnt, own in segments.fold_labels()
     ]
     rows = tree_rows(held, blend, np.concatenate(companies)[segments.file_order], lengths)
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from wikicast.stats.links import log_odds, sigmoid
-from wikicast.tagging.lexical.kinship import LabelRelations
 from wikicast.tagging.matrices import Matrix, chunks, from_rows, looked_up, transposed
+from wikicast.tagging.models.lexical.relations import LabelRelations
 from wikicast.tagging.ranked import Ranked
 
 PER_MEMBER = 2

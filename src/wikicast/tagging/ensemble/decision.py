@@ -9,9 +9,9 @@ from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel, subroutine
 from wikicast.stats.links import log_odds, sigmoid
 from wikicast.stats.logistic import fit_logistic
+from wikicast.tagging.cross_validation.splits import NO_LABEL
 from wikicast.tagging.evaluation.metrics import MEASURES
 from wikicast.tagging.matrices import Matrix, column_counts, looked_up
-from wikicast.tagging.members.splits import NO_LABEL
 from wikicast.tagging.plan import DecisionPlan
 from wikicast.tagging.ranked import Ranked
 

@@ -1,1 +1,1 @@
-"""The pool of members, and how one is trained."""
+"""Moved. This file goes once its importers have followed."""

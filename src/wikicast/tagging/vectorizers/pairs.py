@@ -16,10 +16,10 @@ from wikicast.tagging.matrices import (
     looked_up,
     per_entry,
     row_numbers,
-    starts_of,
+    to_indptr,
     with_values,
 )
-from wikicast.tagging.vectorizers.vocabulary import Terms, Vocabulary, fit_vocabulary
+from wikicast.tagging.vectorizers.terms import Terms, Vocabulary, fit_vocabulary
 
 # 22 words make 231 pairs; the published entry had 227 in a document.
 _WORDS = 22
@@ -48,10 +48,10 @@ def _pairs(words: Matrix, idf: np.ndarray) -> Iterator[Terms]:
         counts = looked_up(part, best.indices, row_numbers(best))
         later = per_entry(best, best.indptr[1:]) - np.arange(best.nnz) - 1
         first = np.repeat(np.arange(best.nnz), later)
-        second = first + 1 + np.arange(len(first)) - starts_of(later)[first]
+        second = first + 1 + np.arange(len(first)) - to_indptr(later)[first]
         keys = best.indices[first].astype(np.uint64) << np.uint64(32) | best.indices[second].astype(np.uint64)
         sizes = lengths_of(best)
-        yield Terms(starts_of(sizes * (sizes - 1) // 2), keys, np.minimum(counts[first], counts[second]))
+        yield Terms(to_indptr(sizes * (sizes - 1) // 2), keys, np.minimum(counts[first], counts[second]))
 
 
 def fit_pair_view(words: Matrix) -> PairView:

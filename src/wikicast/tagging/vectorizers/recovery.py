@@ -17,7 +17,7 @@ from wikicast.tagging.matrices import (
     lengths_of,
     per_entry,
     row_sums,
-    starts_of,
+    to_indptr,
     with_values,
 )
 
@@ -110,7 +110,7 @@ def _refined(values: Matrix, log_idf: np.ndarray, tf: str) -> tuple[float, Recov
     whole = _checked(values, log_idf, tf)[1]
     if whole.mean() < _GOOD_FIT:
         frequency = column_counts(values)
-        by_word, starts = np.argsort(values.indices, kind="stable"), starts_of(frequency)
+        by_word, starts = np.argsort(values.indices, kind="stable"), to_indptr(frequency)
         for _ in range(_ROUNDS):
             log_idf = log_idf + _quantiles(starts, _rough_errors(values, log_idf, tf)[by_word], 0.5)
         # The commonest words' IDFs are near 0, where a small error is a large factor: solve for them afresh.

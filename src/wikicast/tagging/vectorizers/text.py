@@ -8,9 +8,9 @@ from scipy import sparse
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel, subroutine
-from wikicast.tagging.matrices import Matrix, starts_of
+from wikicast.tagging.matrices import Matrix, to_indptr
+from wikicast.tagging.vectorizers.terms import Terms, Vocabulary, fit_vocabulary
 from wikicast.tagging.vectorizers.tokens import Tokens, batches_of, tokenise
-from wikicast.tagging.vectorizers.vocabulary import Terms, Vocabulary, fit_vocabulary
 
 _LEAD_HALF_LIFE = 12
 # FNV-1a. The keys are saved in models, so these never change.
@@ -34,7 +34,7 @@ class Analyzer:
         sizes = 1 + paired.astype(np.int64)
         for length in range(self.shortest, self.longest + 1) if self.gram_words else ():
             sizes += split * np.maximum(tokens.ends - tokens.begins + 3 - length, 0)
-        firsts = starts_of(sizes)
+        firsts = to_indptr(sizes)
         keys = np.empty(firsts[-1], np.uint64)
         _hash_terms(
             tokens.codes, tokens.begins, tokens.ends, paired, split, self.shortest, self.longest, keys

@@ -10,7 +10,7 @@ import numpy as np
 
 from wikicast.io.unicode import normalize
 from wikicast.runtime.kernels import kernel
-from wikicast.tagging.matrices import starts_of
+from wikicast.tagging.matrices import to_indptr
 
 MAX_CHARACTERS = 200_000
 _BATCH_CHARACTERS = 1 << 20
@@ -65,7 +65,7 @@ def tokenise(texts: Sequence[str]) -> Tokens:
     kinds[present > 0] = [_kind(code) for code in np.flatnonzero(present).tolist()]
     begins, ends = np.empty(len(codes), np.int64), np.empty(len(codes), np.int64)
     starts = np.zeros(len(texts) + 1, np.int64)
-    _split(kinds[codes], starts_of([len(text) for text in folded]), begins, ends, starts)
+    _split(kinds[codes], to_indptr([len(text) for text in folded]), begins, ends, starts)
     return Tokens(codes, begins[: starts[-1]], ends[: starts[-1]], starts)
 
 

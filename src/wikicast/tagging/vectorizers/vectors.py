@@ -7,7 +7,7 @@ from wikicast.corpus.documents import Documents
 from wikicast.io.storage import storable
 from wikicast.tagging.matrices import Matrix, column_counts, from_rows, with_values
 from wikicast.tagging.vectorizers.recovery import Recovery, fit_recovery
-from wikicast.tagging.vectorizers.vocabulary import Terms, Vocabulary, fit_vocabulary
+from wikicast.tagging.vectorizers.terms import Terms, Vocabulary, fit_vocabulary
 
 _SIZE = 1_000_000
 

@@ -1,0 +1,1 @@
+"""The pool of members, and how one is trained."""
