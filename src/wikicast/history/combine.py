@@ -23,6 +23,7 @@ from wikicast.history.database import (
     store_view,
     view_parts,
 )
+from wikicast.history.default_cutoff import default_cutoff
 from wikicast.history.edit_table import CARRIED, TIME, deal_edits, write_edits
 from wikicast.history.editors import BOT_EVIDENCE, EDITOR_REASON, WITH_ACCOUNTS, define_names, find_accounts
 from wikicast.history.name_lists import PAGE_TITLES, USER_TITLES
@@ -230,6 +231,8 @@ def _summary(
     reach = regular.reach(first_row(db, "SELECT max(latest) FROM tallies")[0], selection.outages)
     covered = max(filter(None, [reach, *(note.covers_until for note in notes)]), default=None)
     end = int(regular.latest_counted.max(initial=0)) or last
+    stated_ends = [note.covers_until for note in notes if note.covers_until]
+    exported_by = max(stated_ends, default=int(time.time()) * SECOND)
     vouched = each_row(db, "SELECT DISTINCT label FROM accounts WHERE listed_human ORDER BY 1")
     return HistorySummary(
         edits=edits,
@@ -237,6 +240,7 @@ def _summary(
         first=first and moment_of(first),
         last=last and moment_of(last),
         activity_end=end and moment_of(end),
+        default_cutoff=end and moment_of(default_cutoff(regular, end, exported_by)),
         stray_edits=int(activity.edits.sum() - regular.edits.sum()),
         outages=selection.outages,
         accounts_left_out=accounts_left_out,

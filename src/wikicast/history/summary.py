@@ -1,4 +1,4 @@
-"""history.json: what a history holds, and what was left out of it."""
+"""The summary of an ingested history, which the workflow writes as history.json."""
 
 from datetime import date, datetime
 from pathlib import Path
@@ -12,17 +12,20 @@ SUMMARY, LEFT_OUT = "history.json", "left_out.csv"
 
 
 class HistorySummary(BaseModel, frozen=True):
+    """The size and extent of a history, and counts of what was left out. Times are None if it is empty."""
+
     edits: int
     editors: int
     first: datetime | None
     last: datetime | None
-    activity_end: datetime | None  # the last edit but for strays
-    stray_edits: int  # a few, dated so long after all others that the dates must be wrong
-    source_last: datetime | None  # how far the source reaches, before any narrowing and without strays
+    activity_end: datetime | None  # the last edit, not counting stray edits
+    default_cutoff: datetime | None
+    stray_edits: int  # a few edits dated after activity has ended, probably by mistake
+    source_last: datetime | None  # how far the source reaches, on any page, not counting stray edits
     outages: list[date]  # as configured
-    skipped: dict[str, int]
+    skipped: dict[str, int]  # rows that do not count, by reason
     accounts_left_out: int
-    humans: list[str]  # the editors whom the `humans` setting vouches for
+    humans: list[str]  # the editors listed in the `humans` setting
     blocks: int
     unreadable_blocks: int
     git: bool  # every edit is a commit
@@ -30,4 +33,12 @@ class HistorySummary(BaseModel, frozen=True):
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
+        """Read a history.json."""
         return cls.model_validate_json(Path(path).read_bytes())
+
+    def has_edits_from(self, cutoff: int) -> bool:
+        """Tell whether edits at or after `cutoff` (Unix seconds) are known, which makes it a backtest.
+
+        This is never so at the default cutoff. Stray edits do not count.
+        """
+        return self.activity_end is not None and self.activity_end.timestamp() >= cutoff

@@ -28,7 +28,7 @@ def _is_usual(silence: Silence, activity: Activity) -> bool:
 def choose_cutoff(name: str, folder: StrPath, cutoff: datetime | None, level: int = NOTICE) -> int:
     """The cutoff in Unix seconds, checked against the history in `folder`. Doubts are logged at `level`."""
     history = HistorySummary.load(Path(folder, SUMMARY))
-    if not (history.first and history.last and history.activity_end and history.source_last):
+    if not (history.first and history.last and history.activity_end and history.default_cutoff):
         raise WikicastError(f"{name}: no edit counts; see `skipped` in history.json for the reasons")
     first, last, end, reach = map(
         _seconds, (history.first, history.last, history.activity_end, history.source_last)
@@ -42,7 +42,7 @@ def choose_cutoff(name: str, folder: StrPath, cutoff: datetime | None, level: in
                 f"{name}: activity ends on {iso(end)[:10]}, so the forecast starts there, without {strays}. "
                 f"If no date is mistyped, set `outages: [{iso(silent * DAY)}]`",
             )
-        return end + 1
+        return _seconds(history.default_cutoff)
     chosen = _seconds(cutoff)
     if chosen <= first:
         raise WikicastError(
