@@ -21,6 +21,7 @@ from wikicast.community.contacts.records import records, with_shares
 from wikicast.forecast.api import read_timeline
 from wikicast.forecast.ensemble.probabilities import DROP_CURVE, drop_terms, regular_edits
 from wikicast.forecast.evaluation.metrics import calibration_error, deciles
+from wikicast.forecast.features.definition import POSITION
 from wikicast.forecast.features.samples import draw_samples
 from wikicast.forecast.pipeline import train
 from wikicast.forecast.settings import ForecastSettings
@@ -47,6 +48,7 @@ def forecasts(path, plan, step_days):
         ensemble = train(path.stem, timeline, plan, reading, 0, shift).model.ensemble
         if ensemble.members:
             people = with_shares(records(timeline, samples))
+            people["model_active_days"] = samples.features[POSITION["active_days_365d"]]
             parts.append(people.assign(**ensemble.forecast(samples), actual=samples.future, shift=shift))
     return pd.concat(parts or [pd.DataFrame()]).assign(history=path.stem)
 
@@ -81,7 +83,7 @@ def show_lists(people):
 def show_curve(people):
     """The shipped curve is rounded so coarsely that it should be the same without any one history."""
     people = people[people["actual"] > 0]
-    terms = drop_terms(people["edits"], people["edits_last_horizon"], np.log1p(people["active_days_365d"])).T
+    terms = drop_terms(people["edits"], people["edits_last_horizon"], np.log1p(people["model_active_days"])).T
     dropped, names = people["dropped"].to_numpy(), people["history"].to_numpy()
     curves = np.array(
         [

@@ -12,7 +12,7 @@ from wikicast.community.health.monthly import monthly_table
 from wikicast.stats.shares import share_change, share_interval
 
 
-def obvious(edits, cutoff):
+def obvious(edits, cutoff, active_edits):
     edits = edits[edits["timestamp"] < cutoff]
     edits = edits.assign(month=edits["timestamp"].dt.strftime("%Y-%m"))
     first = edits.groupby("user")["timestamp"].min()
@@ -22,7 +22,7 @@ def obvious(edits, cutoff):
     for month in pd.period_range(edits["month"].min(), f"{cutoff - SECOND:%Y-%m}", freq="M"):
         counts = edits.loc[edits["month"] == str(month), "user"].value_counts()
         new = set(first.index[first.dt.strftime("%Y-%m") == str(month)])
-        active, end = set(counts.index[counts >= 5]), (month + 1).start_time.tz_localize("UTC")
+        active, end = set(counts.index[counts >= active_edits]), (month + 1).start_time.tz_localize("UTC")
         row = {
             "month": str(month),
             "editors": len(counts),
@@ -58,13 +58,14 @@ BURSTS = st.tuples(
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)
-@given(st.lists(BURSTS, max_size=25), st.sampled_from([0, 1, 9 * 86_400]))
-def test_every_column_equals_the_obvious_count(bursts, seconds):
+@given(st.lists(BURSTS, max_size=25), st.sampled_from([0, 1, 9 * 86_400]), st.sampled_from([1, 5, 25]))
+def test_every_column_equals_the_obvious_count(bursts, seconds, active_edits):
     rows = [
         (user, CUTOFF + day * DAY) for user, day, count in [("a", -180, 1), *bursts] for _ in range(count)
     ]
     edits, cutoff = pd.DataFrame(rows, columns=["user", "timestamp"]), CUTOFF + seconds * SECOND
-    table, expected = monthly_table(timeline_of(edits, cutoff)), obvious(edits, cutoff)
+    table = monthly_table(timeline_of(edits, cutoff), active_edits)
+    expected = obvious(edits, cutoff, active_edits)
     assert set(table) - set(expected) == set(table.filter(like="newcomer_retention"))
     assert table["month"].tolist() == expected.pop("month").tolist()
     pd.testing.assert_frame_equal(table[list(expected)].astype(float), expected.astype(float), atol=1e-4)

@@ -6,14 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from forecast_support import CUTOFF, DAY, edits_at, fitted, fitted_on_simulated, simulated
+from support import shared
 
-from wikicast.community.store import IssuedForecast
-from wikicast.community.track_record import usual_share
+from wikicast.community.store import FORMAT_VERSION, IssuedForecast, issued_before
+from wikicast.community.track_record import first_forecast_month, usual_share
 from wikicast.forecast.api import read_timeline
+from wikicast.forecast.timeline.record import iso
 from wikicast.io.files import read_json, write_json
 
 # One forecast of `simulated()`, as each format stored it.
 SAMPLES = sorted(Path(__file__).parent.glob("issued-*"))
+MONTH_END_SAMPLE = Path(__file__).parent / "month-end-issued-1"
 EARLIER = CUTOFF - 31 * DAY
 
 
@@ -21,9 +24,15 @@ def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def made_on(cutoff, **settings):
+    """A forecast from an export that was taken at its cutoff."""
+    edits, blocks = simulated()
+    return fitted(edits[edits["timestamp"] < cutoff], blocks, cutoff, **settings)
+
+
 @pytest.fixture(scope="module")
 def last_month():
-    return fitted(*simulated(), cutoff=EARLIER)
+    return made_on(EARLIER)
 
 
 @pytest.fixture
@@ -35,11 +44,11 @@ def store(last_month, tmp_path):
 def test_the_same_forecast_is_stored_once_and_a_changed_one_beside_it(last_month, store, caplog):
     before = files(store)
     assert last_month.issue(store).track_record.forecasts == []
-    fitted(*simulated(), cutoff=EARLIER, pseudonyms=True).issue(store)
+    made_on(EARLIER, pseudonyms=True).issue(store)
     assert files(store) == before and "revision" not in caplog.text
     with caplog.at_level("INFO", "wikicast"):
-        fitted(*simulated(), cutoff=EARLIER, seed=1).issue(store)
-    fitted(*simulated(), cutoff=EARLIER, horizon_days=30).issue(store)
+        made_on(EARLIER, seed=1).issue(store)
+    made_on(EARLIER, horizon_days=30).issue(store)
     assert files(store).items() > before.items() and "stored as revision 2" in caplog.text
     revisions = sorted(path.relative_to(store).as_posix() for path in store.glob("*/*"))
     assert revisions == ["2024-05-01_153d/1", "2024-05-01_153d/2", "2024-05-01_30d/1"]
@@ -68,7 +77,7 @@ def test_part_of_a_forecast_follows_the_communitys_own_pace():
 
 def test_a_finished_forecast_scores_as_its_own_check_does(tmp_path):
     finished = fitted(*simulated(), cutoff=CUTOFF - 200 * DAY, backtests=0)
-    finished.issue(tmp_path)
+    made_on(CUTOFF - 200 * DAY).issue(tmp_path)
     [score] = fitted_on_simulated().issue(tmp_path).track_record.model_dump()["forecasts"]
     own = finished.metrics()["forecast"]
     assert score["days_passed"] == 153 and [score["lists"]] == list(own["lists"].values())
@@ -77,7 +86,7 @@ def test_a_finished_forecast_scores_as_its_own_check_does(tmp_path):
 
 
 def test_who_is_new_on_the_lists(last_month, store):
-    fitted(*simulated(), cutoff=CUTOFF - 200 * DAY).issue(store)
+    made_on(CUTOFF - 200 * DAY).issue(store)
     before = last_month.contacts().set_index("user")["group"]
     contacts = fitted_on_simulated(pseudonyms=True).issue(store).contacts.set_index("user")
     assert set(contacts.index[contacts["new"]]) == set(contacts.index) - set(before.index) != set()
@@ -86,7 +95,7 @@ def test_who_is_new_on_the_lists(last_month, store):
 
 
 def test_a_later_forecast_is_unknown_to_an_earlier_one(last_month, tmp_path):
-    fitted_on_simulated().issue(tmp_path)
+    made_on(CUTOFF).issue(tmp_path)
     contacts, record = last_month.issue(tmp_path)
     assert record.forecasts == [] and contacts.equals(last_month.contacts())
 
@@ -113,8 +122,78 @@ def test_an_unreadable_forecast_is_named_and_left_as_it_is(last_month, store, pr
     assert problem in caplog.text and files(store).items() > before.items()
 
 
+def test_a_backtest_is_not_stored_and_displaces_nothing(store, caplog):
+    before = files(store)
+    with caplog.at_level("INFO", "wikicast"):
+        for cutoff in (EARLIER, EARLIER + 10 * DAY):
+            record = fitted(*simulated(), cutoff=cutoff, seed=1).issue(store).track_record
+            assert record.is_backtest
+    assert files(store) == before and "this is a backtest and was not stored" in caplog.text
+    record = made_on(CUTOFF).issue(store).track_record
+    assert [score.cutoff for score in record.forecasts] == ["2024-05-01"] and not record.is_backtest
+
+
+def test_format_1_backtests_are_recognised_by_a_later_forecast_that_was_stored_first(tmp_path):
+    real = shutil.copytree(SAMPLES[0], tmp_path, dirs_exist_ok=True) / "2024-05-01_153d/1"
+    header = read_json(real / "issue.json")
+
+    def add(folder, cutoff, issued, **about):
+        about = header["about"] | {"cutoff": int(cutoff.timestamp())} | about
+        copy = shutil.copytree(real, tmp_path / folder)
+        write_json(copy / "issue.json", header | {"issued": f"{issued}T00:00:00+00:00", "about": about})
+
+    add("2024-06-01_153d/1", CUTOFF, "2040-01-01")
+    add("2024-05-01_153d/2", EARLIER, "2040-01-02", method="herring")
+    add("2024-05-11_153d/1", EARLIER + 10 * DAY, "2040-01-03")
+    issued = issued_before(tmp_path, int(CUTOFF.timestamp()) + 1)
+    assert [(iso(one.cutoff), one.method) for one in issued] == [
+        ("2024-06-01", "blend"),
+        ("2024-05-01", "blend"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cutoff", "month"),
+    [
+        ("2020-06-01", "2020-06"),
+        ("2020-06-16", "2020-06"),
+        ("2020-06-16T00:00:01", "2020-07"),
+        ("2020-12-31T22:12", "2021-01"),
+    ],
+)
+def test_a_month_is_forecast_only_if_half_of_it_is_still_to_come(cutoff, month):
+    assert first_forecast_month(int(pd.Timestamp(cutoff, tz="UTC").timestamp())) == month
+
+
+def test_a_month_that_was_mostly_known_is_not_scored_in_format_1_either(tmp_path):
+    shutil.copytree(MONTH_END_SAMPLE, tmp_path, dirs_exist_ok=True)
+    [score] = fitted_on_simulated().issue(tmp_path).track_record.forecasts
+    assert (
+        score.cutoff == "2024-04-30T22:12:00Z" and [month.month for month in score.months] == ["2024-05"] * 4
+    )
+
+
+def test_active_editors_are_not_scored_against_another_definition(store):
+    [score] = fitted_on_simulated(active_edits=2).issue(store).track_record.forecasts
+    assert [month.measure for month in score.months] == ["editors", "newcomers", "edits"]
+
+
+def test_the_monthly_routine_on_a_real_wiki_scores_the_new_month(tmp_path):
+    edits = pd.read_parquet(shared("histories/postmarketos.parquet"))
+
+    def run(export, cutoff=None):
+        return fitted(edits[edits["timestamp"] < export], cutoff=cutoff).issue(tmp_path).track_record
+
+    run("2020-06-01")
+    assert run("2020-07-01", cutoff="2020-06-10").is_backtest
+    [score] = run("2020-07-01").forecasts
+    assert (score.cutoff, score.days_passed) == ("2020-06-01", 30)
+    assert [month.month for month in score.months] == ["2020-06"] * 4
+    assert all(month.low < month.high for month in score.months)
+
+
 def test_every_format_still_opens(tmp_path):
-    assert SAMPLES
+    assert len(SAMPLES) == FORMAT_VERSION
     for sample in SAMPLES:
         store = shutil.copytree(sample, tmp_path / sample.name)
         issue = IssuedForecast.load(store / "2024-05-01_153d/1")

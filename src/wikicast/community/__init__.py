@@ -1,1 +1,1 @@
-"""What a community's manager asks: its health, its outlook and whom to contact."""
+"""Results about a whole community: its health, its outlook, whom to contact, and its track record."""

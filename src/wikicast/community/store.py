@@ -1,11 +1,15 @@
-"""Every forecast that was issued, as FOLDER/CUTOFF_HORIZONd/REVISION/. Nothing in it is ever changed."""
+"""The append-only store of issued forecasts, each in a folder STORE/CUTOFF_HORIZONd/REVISION/.
+
+Format 2 holds only forecasts that were made without later data. Format 1 also holds backtests, and does
+not mark them; see `_is_format_1_backtest`.
+"""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import pandas as pd
 
@@ -17,89 +21,140 @@ from wikicast.forecast.timeline.record import iso
 from wikicast.io.files import StrPath, atomic, read_json, write_json
 from wikicast.runtime.jobs import NOTICE, log
 
-FORMAT_VERSION = 1
-_KEY = re.compile(r"(\d{4}-\d\d-\d\d(?:T\d{6}Z)?)_(\d+)d")
+FORMAT_VERSION = 2
+_FORMAT_1_ACTIVE_EDITS = 5
+_FOLDER_NAME = re.compile(r"(?P<cutoff>\d{4}-\d\d-\d\d(?:T\d{6}Z)?)_(?P<horizon_days>\d+)d")
+_READ_ERRORS = (OSError, ValueError, LookupError, TypeError)
 _COLUMNS = [
     *("user", "edits", "p_active", "edits_low", "edits_high", "mean_edits", "p_drop", "p_regular"),
     *("edits_last_year", *LIST_COLUMNS),
 ]
 
 
-def _seconds(moment: str) -> int:
+def _unix_seconds(moment: str) -> int:
     return int(pd.Timestamp(moment, tz="UTC").timestamp())
 
 
 @dataclass(frozen=True)
 class IssuedForecast:
-    cutoff: int
+    """A forecast as it was published, with all that is needed to score it later."""
+
+    cutoff: int  # Unix seconds
     horizon_days: int
     method: str
     simulated: bool
     year: dict[str, dict[str, float | None]]  # the outlook's next twelve months against the last, by measure
-    people: pd.DataFrame  # under their exact names
+    people: pd.DataFrame  # a row for each editor, under their real name
     outlook: pd.DataFrame  # the rows of outlook.csv
+    active_edits: int = _FORMAT_1_ACTIVE_EDITS  # the monthly edits that made an editor active
 
     @classmethod
-    def of(cls, people: pd.DataFrame, model: ForecastModel, outlook: Outlook) -> Self:
-        year = {measure: vars(ahead) for measure, ahead in outlook.year.items()}
-        about = (_seconds(outlook.cutoff), model.horizon_days, model.method, model.simulated)
-        return cls(*about, year, people[_COLUMNS], outlook.table)
+    def from_results(cls, people: pd.DataFrame, model: ForecastModel, outlook: Outlook) -> Self:
+        """Collect the forecast of one run. `people` comes from `assess`."""
+        return cls(
+            cutoff=_unix_seconds(outlook.cutoff),
+            horizon_days=model.horizon_days,
+            method=model.method,
+            simulated=model.simulated,
+            year={measure: vars(ahead) for measure, ahead in outlook.year.items()},
+            people=people[_COLUMNS],
+            outlook=outlook.table,
+            active_edits=outlook.active_edits,
+        )
 
-    def _about(self) -> dict[str, object]:
+    def _metadata(self) -> dict[str, object]:
         return {key: value for key, value in vars(self).items() if not isinstance(value, pd.DataFrame)}
 
-    def says_the_same(self, other: Self) -> bool:
+    def equals(self, other: Self) -> bool:
+        """Return whether both forecasts have the same settings and figures."""
         return (
-            self._about() == other._about()
+            self._metadata() == other._metadata()
             and self.people.equals(other.people)
             and self.outlook.equals(other.outlook)
         )
 
     def save(self, folder: Path) -> None:
-        stamp = {"format_version": FORMAT_VERSION, "issued": datetime.now(UTC).isoformat(timespec="seconds")}
+        """Write the forecast to a new folder, atomically."""
+        header = {"format_version": FORMAT_VERSION, "issued": datetime.now(UTC).isoformat(timespec="seconds")}
         with atomic(folder) as draft:
-            write_json(draft / "issue.json", stamp | {"about": self._about()})
+            write_json(draft / "issue.json", header | {"about": self._metadata()})
             self.people.to_parquet(draft / "people.parquet", index=False)
             self.outlook.to_parquet(draft / "outlook.parquet", index=False)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        """Read a forecast of this format or an earlier one."""
         try:
             content = read_json(folder / "issue.json")
             if content["format_version"] > FORMAT_VERSION:
                 raise WikicastError(f"{folder}: a later release stored this forecast; upgrade wikicast")
             people = pd.read_parquet(folder / "people.parquet", columns=_COLUMNS)
             return cls(**content["about"], people=people, outlook=pd.read_parquet(folder / "outlook.parquet"))
-        except (OSError, ValueError, LookupError, TypeError):
+        except _READ_ERRORS:
             raise WikicastError(f"{folder}: this stored forecast is damaged; restore or delete it") from None
 
 
-def _last_revision(key: Path) -> int:
-    return max((int(path.name) for path in key.glob("*") if path.name.isdecimal()), default=0)
+class _Format1Header(NamedTuple):
+    cutoff: int
+    issued: datetime
 
 
-def _latest(key: Path) -> IssuedForecast | None:
-    """One unreadable forecast must not hold up the next."""
+def _revisions(folder: Path) -> list[Path]:
+    """List the revisions of one cutoff and horizon, newest first."""
+    numbered = (path for path in folder.glob("*") if path.name.isdecimal())
+    return sorted(numbered, key=lambda path: int(path.name), reverse=True)
+
+
+def _format_1_headers(store: StrPath) -> dict[Path, _Format1Header]:
+    headers = {}
+    for path in Path(store).glob("*/*/issue.json"):
+        try:
+            content = read_json(path)
+            if content["format_version"] == 1:
+                issued = datetime.fromisoformat(content["issued"])
+                headers[path.parent] = _Format1Header(content["about"]["cutoff"], issued)
+        except (*_READ_ERRORS, WikicastError):
+            continue  # `_load_or_report` names a damaged forecast when it is needed
+    return headers
+
+
+def _is_format_1_backtest(revision: Path, headers: dict[Path, _Format1Header]) -> bool:
+    """Return whether a forecast with a later cutoff was stored first, which shows that later data existed."""
+    own = headers.get(revision)
+    return own is not None and any(
+        other.cutoff > own.cutoff and other.issued < own.issued for other in headers.values()
+    )
+
+
+def _load_or_report(revision: Path) -> IssuedForecast | None:
+    """Load a forecast, or log why not: one unreadable forecast must not hold up the next."""
     try:
-        return IssuedForecast.load(key / str(revision)) if (revision := _last_revision(key)) else None
+        return IssuedForecast.load(revision)
     except WikicastError as error:
         log.log(NOTICE, "%s", error)
         return None
 
 
-def keep(store: StrPath, issue: IssuedForecast) -> None:
-    """Add the issue, unless it is there. If it differs from what is there, it becomes the next revision."""
-    key = Path(store, f"{iso(issue.cutoff).replace(':', '')}_{issue.horizon_days}d")
-    if (latest := _latest(key)) and latest.says_the_same(issue):
+def store_forecast(store: StrPath, forecast: IssuedForecast) -> None:
+    """Add a forecast as the next revision of its cutoff and horizon, unless it equals the last one."""
+    folder = Path(store, f"{iso(forecast.cutoff).replace(':', '')}_{forecast.horizon_days}d")
+    revisions = _revisions(folder)
+    if revisions and (latest := _load_or_report(revisions[0])) and latest.equals(forecast):
         return
-    revision = _last_revision(key) + 1
-    issue.save(key / str(revision))
-    if revision > 1:
-        log.log(NOTICE, "%s: the forecast has changed; stored as revision %d, beside the old", key, revision)
+    number = int(revisions[0].name) + 1 if revisions else 1
+    forecast.save(folder / str(number))
+    if revisions:
+        log.log(NOTICE, "%s: the forecast has changed; stored as revision %d, beside the old", folder, number)
 
 
 def issued_before(store: StrPath, cutoff: int) -> Iterator[IssuedForecast]:
-    """The last revision of each forecast with an earlier cutoff, latest first."""
-    found = filter(None, (_KEY.fullmatch(path.name) for path in Path(store).glob("*")))
-    keys = sorted((_seconds(key[1]), int(key[2]), key[0]) for key in found)
-    return filter(None, (_latest(Path(store, name)) for start, _, name in keys[::-1] if start < cutoff))
+    """Yield the last issued revision of each forecast with an earlier cutoff, latest cutoff first."""
+    names = filter(None, (_FOLDER_NAME.fullmatch(path.name) for path in Path(store).glob("*")))
+    folders = [(_unix_seconds(name["cutoff"]), int(name["horizon_days"]), name.string) for name in names]
+    headers = _format_1_headers(store)
+    for its_cutoff, _, name in sorted(folders, reverse=True):
+        if its_cutoff >= cutoff:
+            continue
+        issued = [path for path in _revisions(Path(store, name)) if not _is_format_1_backtest(path, headers)]
+        if issued and (forecast := _load_or_report(issued[0])):
+            yield forecast

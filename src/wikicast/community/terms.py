@@ -1,4 +1,4 @@
-"""What a community calls its work and its people."""
+"""The nouns for a community's work and people: a wiki has edits, and a git project has commits."""
 
 import re
 from dataclasses import dataclass
@@ -9,18 +9,22 @@ from wikicast.io.wording import plural
 
 @dataclass(frozen=True)
 class Terms:
+    """The singular nouns for one contribution, one contributor and the whole community."""
+
     edit: str
     editor: str
     place: str
 
     def edits(self, amount: float) -> str:
+        """Format a number of edits, such as "1,200 commits"."""
         return plural(amount, self.edit)
 
     def editors(self, amount: float) -> str:
+        """Format a number of editors, such as "1 contributor"."""
         return plural(amount, self.editor)
 
-    def say(self, text: str) -> str:
-        """`text`, written for a wiki, in these words. It must hold nobody's name."""
+    def translate(self, text: str) -> str:
+        """Replace a wiki's nouns in `text` with these. Pass no user names: they would be changed too."""
         swaps = {"edit": self.edit, "editor": self.editor, "community": self.place}
         swaps |= {word.capitalize(): swap.capitalize() for word, swap in swaps.items()}
         text = re.sub(rf"\b({'|'.join(swaps)})(?=s?\b)", lambda found: swaps[found[1]], text)
@@ -32,4 +36,5 @@ GIT = Terms("commit", "contributor", "project")
 
 
 def terms_of(timeline: AnyTimeline) -> Terms:
+    """Return the nouns that fit the source of a timeline."""
     return GIT if timeline.is_git else WIKI

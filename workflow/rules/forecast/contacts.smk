@@ -2,11 +2,12 @@
 
 
 rule issue_forecast:
-    """Keep the forecast where no rerun loses it, score the earlier ones, and list whom to contact."""
+    """Store the forecast unless it is a backtest, score the earlier ones, and list whom to contact."""
     input:
         people=rules.apply_model.output.people,
         model="<results>/forecast/{community}/model",
         timeline=timeline_files,
+        history="<results>/forecast/{community}/history.json",
         outlook=rules.look_ahead.output.table,
         year=rules.look_ahead.output.summary,
         monthly=rules.look_ahead.output.monthly,

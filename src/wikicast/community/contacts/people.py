@@ -1,4 +1,4 @@
-"""Everyone's forecast, joined to their record."""
+"""Each editor's forecast, joined to their activity record and contact list."""
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from wikicast.forecast.timeline.shards import AnyTimeline, each_name
 
 
 def forecast_everyone(model: ForecastModel, timeline: Timeline) -> pd.DataFrame:
-    """A row for each active editor of a timeline or a shard, in its order."""
+    """Forecast each active editor of a timeline or shard, in its order, and add their activity record."""
     blocks = draw_blocks(timeline, timeline.cutoff, model.horizon_days)
     everyone = pd.concat(
         (rounded(model.ensemble.forecast(samples)).join(records(timeline, samples)) for samples in blocks),
@@ -31,25 +31,30 @@ def assess(
     editors: Listed = None,
     *,
     anonymous: bool = False,
+    reverted: pd.Series | None = None,
 ) -> pd.DataFrame:
-    """The listed `editors`, busiest first, each with their list. Only newcomers have a `p_regular`.
+    """Select the `editors` to report on, sort them by forecast, and assign their contact lists.
 
-    `attrs["inactive"]` names the listed editors who get no forecast.
+    `everyone` comes from `forecast_everyone`. Only newcomers keep a `p_regular`. `anonymous` adds a
+    `pseudonym` column. `reverted` comes from `reverted_edits`.
+    `attrs["inactive"]` names the requested editors who get no forecast.
     """
     chosen = choose_editors(each_name(timeline), everyone["editor"].to_numpy(), editors)
     check_chosen(chosen, editors)
-    order = (
-        everyone[["edits", "user"]].iloc[chosen.rows].sort_values(["edits", "user"], ascending=[False, True])
-    )
-    people = with_shares(everyone).take(order.index).reset_index(drop=True)
+    sort_keys = everyone[["edits", "user"]].iloc[chosen.rows]
+    order = sort_keys.sort_values(["edits", "user"], ascending=[False, True]).index
+    people = with_shares(everyone).take(order).reset_index(drop=True)
     people["p_regular"] = people["p_regular"].where(people["is_newcomer"], np.nan)
     if anonymous:
         people["pseudonym"] = pseudonyms(people)
-    people = with_lists(people, horizon_days)
+    people["reverted_last_year"] = (
+        0 if reverted is None else people["user"].map(reverted).fillna(0).astype(int)
+    )
+    people = with_lists(people, horizon_days, reverted=people["reverted_last_year"])
     people.attrs["inactive"] = chosen.inactive
     return people
 
 
 def forecast_table(people: pd.DataFrame) -> pd.DataFrame:
-    """The rows of forecast.parquet, from assessed `people`."""
+    """Select the columns of forecast.parquet from the result of `assess`."""
     return people.filter([*COLUMNS, "pseudonym"])

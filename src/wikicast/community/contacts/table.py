@@ -1,9 +1,9 @@
-"""Whom to contact: the people on the lists, with their reasons."""
+"""The table of whom to contact: the people on the lists, with their reasons."""
 
 import numpy as np
 import pandas as pd
 
-from wikicast.community.contacts.lists import LEAST_RISK, NEWCOMER, most_urgent_first
+from wikicast.community.contacts.lists import MIN_P_DROP, NEWCOMER, most_urgent_first
 from wikicast.community.contacts.people import forecast_table
 from wikicast.community.contacts.reasons import reasons
 from wikicast.community.terms import Terms
@@ -14,29 +14,29 @@ _COLUMNS = (
 )
 
 
-def described(people: pd.DataFrame, words: Terms) -> pd.DataFrame:
-    """Add the `group` and `reasons` of assessed `people`, and give their `last_edit` as a date."""
-    worrying = (people["p_drop"] >= LEAST_RISK) & (people["list"] != NEWCOMER)
+def with_reasons(people: pd.DataFrame, terms: Terms) -> pd.DataFrame:
+    """Add `group` and `reasons` to the result of `assess`, and format `last_edit` as a date."""
+    is_at_risk = (people["p_drop"] >= MIN_P_DROP) & (people["list"] != NEWCOMER)
     return people.assign(
         group=people["list"].astype("str").where(people["list"] != ""),
         last_edit=pd.array(np.datetime_as_string(people["last_edit"].to_numpy("datetime64[s]"), "D"), "str"),
-        reasons=pd.array(reasons(people, worrying, words), "str"),
+        reasons=pd.array(reasons(people, is_at_risk, terms), "str"),
     )
 
 
-def explained(people: pd.DataFrame, words: Terms) -> pd.DataFrame:
-    """The forecast of assessed `people`, with what contacts.csv would say of each."""
-    said = described(people, words)[["group", "edits_at_risk", "last_edit", "edits_last_year", "reasons"]]
-    return forecast_table(people).assign(**said)
+def explained(people: pd.DataFrame, terms: Terms) -> pd.DataFrame:
+    """Return the forecast table with each person's list and reasons, from the result of `assess`."""
+    columns = ["group", "edits_at_risk", "last_edit", "edits_last_year", "reasons"]
+    return forecast_table(people).assign(**with_reasons(people, terms)[columns])
 
 
-def contact_table(people: pd.DataFrame, words: Terms, before: pd.DataFrame | None = None) -> pd.DataFrame:
-    """The rows of contacts.parquet. `before` holds the people of the previous forecast, if there was one."""
+def contact_table(people: pd.DataFrame, terms: Terms, before: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Build the rows of contacts.parquet. `before` holds the people of the previous forecast, if any."""
     listed = most_urgent_first(people).reset_index(drop=True)
     previous = pd.Series(None, listed.index, "str")
     if before is not None:
         previous = listed["user"].map(most_urgent_first(before).set_index("user")["list"]).astype("str")
-    table = described(listed, words).assign(
+    table = with_reasons(listed, terms).assign(
         new=previous.isna().astype("boolean").mask(np.full(len(listed), before is None)),
         previous_group=previous,
     )

@@ -1,4 +1,4 @@
-"""A community's size and health in each calendar month. docs/outlook.md defines the columns."""
+"""A community's size and health in each calendar month: the table in monthly.csv."""
 
 from typing import NamedTuple
 
@@ -25,22 +25,36 @@ JOINED = "very_active_joined_"
 
 
 class Concentration(NamedTuple):
+    """How unevenly each month's edits are shared.
+
+    `absence_factor` is CHAOSS's contributor absence factor: the fewest people who made half of the edits.
+    `gini` is the Gini coefficient of the editors' edit counts.
+    """
+
     absence_factor: np.ndarray
     gini: np.ndarray
 
 
-def _concentration(alike: pd.Series, periods: int) -> Concentration:
-    """From how many editors made each number of edits in each month. NaN for a month without edits."""
-    alike = alike.sort_index(ascending=[True, False])
-    (month, edits), count = (alike.index.get_level_values(at).to_numpy() for at in (0, 1)), alike.to_numpy()
-    editors, totals = (np.bincount(month, weights, periods) for weights in (count, count * edits))
-    busier = np.cumsum(count) - count - (np.cumsum(editors) - editors)[month]
-    made_by_busier = np.cumsum(count * edits) - count * edits - (np.cumsum(totals) - totals)[month]
-    still_needed = np.ceil((totals[month] / 2 - made_by_busier) / edits)
-    needed = np.bincount(month, still_needed.clip(0, count), periods)
-    differences = np.bincount(month, (editors[month] - 2 * busier - count) * count * edits, periods)
-    editors = np.where(editors, editors, np.nan)
-    return Concentration(np.where(totals, needed, np.nan), differences / (editors * totals))
+def _concentration(histogram: pd.Series, months: int) -> Concentration:
+    """Compute both measures from the number of editors for each (month, edits). NaN for an empty month."""
+    histogram = histogram.sort_index(ascending=[True, False])
+    month, edits_each = (histogram.index.get_level_values(level).to_numpy() for level in (0, 1))
+    people = histogram.to_numpy()
+    edits = people * edits_each
+    month_people, month_edits = (np.bincount(month, weights, months) for weights in (people, edits))
+
+    # Rows are sorted busiest first, so these are running totals within each month.
+    busier_people = np.cumsum(people) - people - (np.cumsum(month_people) - month_people)[month]
+    busier_edits = np.cumsum(edits) - edits - (np.cumsum(month_edits) - month_edits)[month]
+
+    still_needed = np.ceil((month_edits[month] / 2 - busier_edits) / edits_each)
+    absence_factor = np.bincount(month, still_needed.clip(0, people), months)
+    quieter_people = month_people[month] - busier_people - people
+    pairwise_differences = np.bincount(month, (quieter_people - busier_people) * edits, months)
+    return Concentration(
+        absence_factor=np.where(month_edits, absence_factor, np.nan),
+        gini=pairwise_differences / np.where(month_edits, month_people * month_edits, np.nan),
+    )
 
 
 def _came_back(timeline: Timeline) -> np.ndarray:
@@ -71,13 +85,15 @@ def _very_active_by_year(months: PeriodCounts, calendar: np.ndarray) -> dict[str
     }
 
 
-def _counts(shard: Timeline, months: PeriodCounts, calendar: np.ndarray) -> pd.DataFrame:
-    """The columns that add up over shards."""
-    is_active = months.edits >= ACTIVE_EDITS
+def _additive_counts(
+    shard: Timeline, months: PeriodCounts, calendar: np.ndarray, active_edits: int
+) -> pd.DataFrame:
+    """Count the columns that can be summed over shards."""
+    is_active = months.edits >= active_edits
     band = np.digitize(months.edits, list(BANDS.values())) - 1
     return pd.DataFrame(
         {
-            **dict(zip(MEASURES, months.measures().T, strict=True)),
+            **dict(zip(MEASURES, months.measures(active_edits).T, strict=True)),
             "new_active_editors": months.total(is_active & months.is_first),
             "returning_active_editors": months.total(is_active & ~months.is_first),
             "retained_editors": months.total(~months.is_first & (np.diff(months.period, prepend=0) == 1)),
@@ -88,19 +104,22 @@ def _counts(shard: Timeline, months: PeriodCounts, calendar: np.ndarray) -> pd.D
     )
 
 
-def monthly_table(timeline: AnyTimeline) -> pd.DataFrame:
-    """The rows of monthly.csv: from the month of the first edit to the last that began before the cutoff."""
+def monthly_table(timeline: AnyTimeline, active_edits: int = ACTIVE_EDITS) -> pd.DataFrame:
+    """Build the rows of monthly.csv, from the month of the first edit to the last begun before the cutoff.
+
+    An editor is active in a month with at least `active_edits` edits.
+    """
     calendar = months_between(timeline.first, timeline.cutoff - 1)
     ends = month_start(calendar + 1)
-    counts, alike = [], []
+    counts, histograms = [], []
     for shard in timeline.shards():
         months = tally(shard, ends)
-        counts.append(_counts(shard, months, calendar))
-        alike.append(pd.DataFrame({"month": months.period, "edits": months.edits}).value_counts())
+        counts.append(_additive_counts(shard, months, calendar, active_edits))
+        histograms.append(pd.DataFrame({"month": months.period, "edits": months.edits}).value_counts())
     table = pd.concat(counts).groupby(level=0).sum().astype(np.int64).reset_index(drop=True)
     joined = sorted(table.filter(like=JOINED))
     retained = table.pop("newcomers_retained").where(ends + RETURN_DAYS[1] * DAY <= timeline.cutoff)
-    concentration = _concentration(pd.concat(alike).groupby(level=[0, 1]).sum(), len(ends))
+    concentration = _concentration(pd.concat(histograms).groupby(level=[0, 1]).sum(), len(ends))
     columns = {
         "month": month_names(calendar),
         **table[list(MEASURES)],

@@ -1,4 +1,4 @@
-"""Who keeps editing, by the period in which they joined. Periods are counted back from the cutoff."""
+"""Cohort retention: who keeps editing, by the period in which they joined."""
 
 from typing import NamedTuple
 
@@ -8,21 +8,27 @@ from wikicast.forecast.features.samples import edits_in
 from wikicast.forecast.timeline.record import DAY
 from wikicast.forecast.timeline.shards import AnyTimeline
 
-MOST_COHORTS = 8
+MAX_COHORTS = 8
 PERIODS = {7: "week", 30: "month", 91: "quarter", 365: "year"}
 
 
-class Retention(NamedTuple):
+class CohortRetention(NamedTuple):
+    """The share of each cohort of newcomers that is active in each later period."""
+
     period: str
     starts: np.ndarray  # of the period in which each cohort joined
     sizes: np.ndarray
     active: np.ndarray  # cohorts x periods after joining: the share with an edit; NaN in the future
 
 
-def retention(timeline: AnyTimeline) -> Retention:
+def retention(timeline: AnyTimeline) -> CohortRetention:
+    """Compute cohort retention, in periods that are counted back from the cutoff.
+
+    The period is the longest of a week, month, quarter and year that fits four times into the history.
+    """
     span_days = (timeline.cutoff - timeline.first) // DAY
     days = max((days for days in PERIODS if span_days >= 4 * days), default=7)
-    count = min(span_days // days + 1, MOST_COHORTS + 1)
+    count = min(span_days // days + 1, MAX_COHORTS + 1)
     starts = timeline.cutoff - days * DAY * np.arange(count, 0, -1)
     joined, returned = np.zeros(count, np.int64), np.zeros((count, count), np.int64)  # periods x cohorts
     for shard in timeline.shards():
@@ -35,4 +41,4 @@ def retention(timeline: AnyTimeline) -> Retention:
     for period in range(1, count):
         earlier = np.arange(period)
         active[earlier, period - 1 - earlier] = returned[period, :period] / np.maximum(sizes[:period], 1)
-    return Retention(PERIODS[days], starts[:-1][sizes > 0], sizes[sizes > 0], active[sizes > 0])
+    return CohortRetention(PERIODS[days], starts[:-1][sizes > 0], sizes[sizes > 0], active[sizes > 0])

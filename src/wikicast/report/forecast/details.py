@@ -31,7 +31,7 @@ def _errors(trial: BacktestScores, words: Terms) -> Markup:
     for method in (method for method in _METHODS if method in trial.rmsle):
         errors = pd.DataFrame(dict(part.rmsle[method]) for part in parts.values())
         bars.append(Bars(_METHODS[method], errors["value"], errors["low"], errors["high"]))
-    note = words.say(f"With 95% intervals. Newcomers: {GROUPS['newcomers']}. Core: {GROUPS['core']}.")
+    note = words.translate(f"With 95% intervals. Newcomers: {GROUPS['newcomers']}. Core: {GROUPS['core']}.")
     categories = [name.capitalize() for name in parts]
     return bar_chart(
         "Error: lower is better", categories, bars, axis=Axis("RMSLE", formats.decimal), note=note
@@ -93,7 +93,7 @@ def _workings(findings: Findings) -> list[str]:
     )
     drivers = bar_chart(
         "What matters most",
-        [findings.words.say(family.capitalize()) for family in families["family"]],
+        [findings.words.translate(family.capitalize()) for family in families["family"]],
         [Bars("Importance", families["importance"])],
         axis=Axis("Rise in squared error when shuffled", formats.number),
     )

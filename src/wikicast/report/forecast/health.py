@@ -83,11 +83,11 @@ def _joining_years(months: pd.DataFrame, words: Terms) -> Markup:
     means = months.filter(like=JOINED).mean()
     means = means[means > 0]
     return bar_chart(
-        words.say("Very active editors, by the year they joined"),
+        words.translate("Very active editors, by the year they joined"),
         means.index.str.removeprefix(JOINED).tolist(),
         [Bars("People", means.to_numpy())],
         axis=Axis(format=_TWO_PLACES),
-        note=words.say(
+        note=words.translate(
             f"People with {VERY_ACTIVE_EDITS} or more edits in a month, "
             f"on average over the last {plural(len(months), 'month')}."
         ),
@@ -100,7 +100,7 @@ def _returns(cohorts: pd.DataFrame, words: Terms) -> Markup:
         [f"{_month(span.first)} to {_month(span.last)}" for span in cohorts.itertuples()],
         [Bars("Came back", *share_interval(cohorts["stayed"].to_numpy(), cohorts["joined"].to_numpy()))],
         axis=Axis(format=formats.percent),
-        note=words.say("By the month of their first edit, with 95% intervals."),
+        note=words.translate("By the month of their first edit, with 95% intervals."),
     )
 
 
@@ -113,9 +113,10 @@ def health(monthly: pd.DataFrame, words: Terms) -> Section:
 
     def chart(title: str, names: dict[str, str], note: str = "", axis: Axis = _PEOPLE) -> Markup:
         lines = [
-            Line(words.say(name), shown.index, shown[column].astype(float)) for column, name in names.items()
+            Line(words.translate(name), shown.index, shown[column].astype(float))
+            for column, name in names.items()
         ]
-        return line_chart(words.say(title), lines, x=MONTH_AXIS, y=axis, note=words.say(note))
+        return line_chart(words.translate(title), lines, x=MONTH_AXIS, y=axis, note=words.translate(note))
 
     active = chart(
         "New and returning active editors",
@@ -141,7 +142,7 @@ def health(monthly: pd.DataFrame, words: Terms) -> Section:
         Axis(format=_TWO_PLACES, high=1),
     )
     blocks = [
-        bullets(map(words.say, [*_findings(months), _newcomers_finding(cohorts)])),
+        bullets(map(words.translate, [*_findings(months), _newcomers_finding(cohorts)])),
         side_by_side(active, absence),
         side_by_side(_returns(cohorts, words), _joining_years(months.tail(MONTHS), words)),
         folded("Who does how much, and who stays", side_by_side(bands, retained), gini),

@@ -20,7 +20,7 @@ def suspected_bots(findings: Findings) -> Markup | None:
     for bot in bots:
         unlisted = "An account that is not forecast" if findings.is_anonymous else bot.name
         facts = f" made {formats.percent(bot.share)} of last year's edits. It {bot.sign}. "
-        suspects += [isolated(shown.get(bot.editor, unlisted)), findings.words.say(facts)]
+        suspects += [isolated(shown.get(bot.editor, unlisted)), findings.words.translate(facts)]
     return notice(
         strong(f"{plural(len(bots), 'possible bot')} counted among the people. "),
         *suspects,
@@ -42,7 +42,7 @@ def left_out(findings: Findings) -> Markup:
         "Editors of the last year who are not on the list to forecast": active - len(forecast),
         "Listed editors with no edit in the last year": len(forecast.attrs["inactive"]),
     }
-    return bullets(f"{findings.words.say(what)}: {count:,}" for what, count in counts.items() if count)
+    return bullets(f"{findings.words.translate(what)}: {count:,}" for what, count in counts.items() if count)
 
 
 def accounts_left_out(findings: Findings) -> Markup | None:

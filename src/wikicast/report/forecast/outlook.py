@@ -80,14 +80,14 @@ def _fan_chart(outlook: Outlook, past: pd.DataFrame, measure: str, words: Terms)
     note += _against(outlook, year)
     note += "." if year.p_growth is None else f"; the chance of growth is {formats.percent(year.p_growth)}."
     return line_chart(
-        words.say(f"{_NAMES[measure]} a month"),
+        words.translate(f"{_NAMES[measure]} a month"),
         [
             Line("So far", past.index, past[measure], colour=0),
             Line("Outlook, with its 80% range", months, value, low, high, dashed=True, colour=0),
         ],
         x=MONTH_AXIS,
         y=Axis(format=formats.count),
-        note=words.say(note),
+        note=words.translate(note),
     )
 
 
@@ -110,13 +110,13 @@ def _tests_table(title: str, tests: list[OutlookBacktest], words: Terms) -> Mark
         ]
         for test in tests
     ]
-    return table(words.say(title), [Column("As of"), *(Column(title, str) for title in titles)], rows)
+    return table(words.translate(title), [Column("As of"), *(Column(title, str) for title in titles)], rows)
 
 
 def outlook_tests(outlook: Outlook, words: Terms) -> list[str]:
     if not outlook.backtests:
         return [
-            words.say(
+            words.translate(
                 "The outlook could not be tested on this community: that takes more than a year of history. "
                 "Its ranges rest mostly on how other young communities fared."
             )
@@ -133,5 +133,5 @@ def outlook_tests(outlook: Outlook, words: Terms) -> list[str]:
         "The outlook was also made as of earlier dates, from the history up to each. "
         "About one result in five should fall outside an 80% range.",
         first,
-        folded(words.say("The same for active editors, newcomers and edits"), *others),
+        folded(words.translate("The same for active editors, newcomers and edits"), *others),
     ]

@@ -51,7 +51,7 @@ def write_report(path: StrPath, name: str, findings: Findings) -> None:
             suspected_bots(findings),
             side_by_side(editors, edits),
             folded(
-                words.say("The outlook for active editors and newcomers"),
+                words.translate("The outlook for active editors and newcomers"),
                 side_by_side(active_editors, newcomers),
             ),
         ],

@@ -3,18 +3,18 @@
 from markupsafe import Markup
 
 from wikicast.community.contacts.lists import (
-    CARRYING_SHARE,
     FADING,
-    FEWEST_EDITS,
     GONE_DAYS,
-    LEAST_RISK,
+    MAJORITY,
+    MIN_EDITS,
+    MIN_P_DROP,
     NEWCOMER,
     QUIET,
     QUIET_DAYS,
     most_urgent_first,
 )
 from wikicast.community.contacts.records import edits_by_month
-from wikicast.community.contacts.table import described
+from wikicast.community.contacts.table import with_reasons
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.page import Section, chips, isolated, notice, paragraph, strong, unbroken
@@ -23,7 +23,7 @@ from wikicast.report.forecast.findings import Findings
 
 MOST_NAMED, MOST_LISTED, MOST_FINDABLE = 10, 100, 5000
 TITLES = {FADING: "Still here but fading", QUIET: "Recently gone quiet", NEWCOMER: "Promising newcomers"}
-_AT_RISK = f"whose chance of a drop is {LEAST_RISK:.0%} or more"
+_AT_RISK = f"whose chance of a drop is {MIN_P_DROP:.0%} or more"
 _RULES = {
     FADING: f"regulars seen in the last {QUIET_DAYS} days {_AT_RISK}",
     QUIET: f"regulars last seen {QUIET_DAYS} to {GONE_DAYS} days ago {_AT_RISK}",
@@ -34,8 +34,8 @@ _RULES = {
 def carried(findings: Findings) -> Markup | None:
     """A notice, if one person did most of last year's work."""
     words, people = findings.words, findings.people
-    top = described(people.nlargest(1, "edits_last_year"), words).iloc[0]
-    if top["share_last_year"] <= CARRYING_SHARE or top["edits_last_year"] < 3:
+    top = with_reasons(people.nlargest(1, "edits_last_year"), words).iloc[0]
+    if top["share_last_year"] <= MAJORITY or top["edits_last_year"] < 3:
         return None
     made = top["edits_last_year"]
     return notice(
@@ -55,16 +55,16 @@ def _new(findings: Findings) -> list[str]:
 def _listing(findings: Findings, group: str) -> Markup:
     words, everyone = findings.words, most_urgent_first(findings.people)
     members = everyone[everyone["list"] == group]
-    listed = described(members.head(MOST_LISTED), words)
+    listed = with_reasons(members.head(MOST_LISTED), words)
     new = set(_new(findings))
     months = edits_by_month(findings.timeline, listed["editor"].to_numpy(), findings.timeline.cutoff)
     columns = [
-        Column(words.say("Editor")),
+        Column(words.translate("Editor")),
         Column("Why", wide=True),
         Column("Chance of becoming a regular" if group == NEWCOMER else "Chance of a drop", formats.percent),
-        Column(words.say("Edits at risk"), formats.count),
-        Column(words.say("Last edit")),
-        Column(words.say("Edits last year"), formats.count),
+        Column(words.translate("Edits at risk"), formats.count),
+        Column(words.translate("Last edit")),
+        Column(words.translate("Edits last year"), formats.count),
         Column("By month"),
     ]
     rows = [
@@ -75,13 +75,13 @@ def _listing(findings: Findings, group: str) -> Markup:
             person.edits_at_risk,
             unbroken(person.last_edit),
             person.edits_last_year,
-            sparkline(recent, words.say("Edits in each of the last 12 months")),
+            sparkline(recent, words.translate("Edits in each of the last 12 months")),
         ]
         for person, recent in zip(listed.itertuples(), months, strict=True)
     ]
     more = f" Only {MOST_LISTED} are here; contacts.csv has all." if len(members) > MOST_LISTED else ""
     title = f"{TITLES[group]} ({len(members):,})"
-    rule = words.say(_RULES[group])
+    rule = words.translate(_RULES[group])
     listing = table(title, columns, rows, note=f"{rule.capitalize()}.{more}", first=5, search="")
     return listing or paragraph(strong(f"{TITLES[group]}: nobody. "), f"There are no {rule}.")
 
@@ -97,10 +97,10 @@ def _newly_listed(findings: Findings) -> Markup | None:
 
 def whom_to_contact(findings: Findings) -> Section:
     days = plural(findings.model.horizon_days, "day")
-    introduction = findings.words.say(
+    introduction = findings.words.translate(
         f"A drop means making, in the next {days}, at most a quarter of the edits made in the last {days}. "
         "Each list is in order of the edits at risk: that chance times the person's usual work. "
-        f"A regular made {FEWEST_EDITS} or more edits in the last year, or a large share of them."
+        f"A regular made {MIN_EDITS} or more edits in the last year, or a large share of them."
     )
     lists = [_listing(findings, group) for group in TITLES]
     return Section(
@@ -117,14 +117,14 @@ def find_anyone(findings: Findings) -> Section:
         .assign(is_listed=people["list"] != "")
         .sort_values(["is_listed", "edits_last_year"], ascending=False, kind="stable")
     )
-    shown = described(people.loc[order.index[:MOST_FINDABLE].sort_values()], words)
+    shown = with_reasons(people.loc[order.index[:MOST_FINDABLE].sort_values()], words)
     columns = [
-        Column(words.say("Editor")),
+        Column(words.translate("Editor")),
         Column("Record", wide=True),
         Column("Forecast (80% range)", formats.count),
-        Column(words.say("Chance of any edit"), formats.percent),
+        Column(words.translate("Chance of any edit"), formats.percent),
         Column("Chance of a drop", formats.percent),
-        Column(words.say("Edits last year"), formats.count),
+        Column(words.translate("Edits last year"), formats.count),
         Column("List"),
     ]
     rows = [

@@ -5,9 +5,9 @@ from itertools import groupby
 
 from markupsafe import Markup
 
-from wikicast.community.contacts.lists import NEWCOMER, TESTED_NAMES, ListScore, Outcome
+from wikicast.community.contacts.lists import NEWCOMER, SCORED_NAMES, ListOutcome, ListScore
 from wikicast.community.terms import Terms
-from wikicast.community.track_record import IssueScore, MonthScore
+from wikicast.community.track_record import IssuedForecastScore, MonthScore
 from wikicast.forecast.evaluation.record import BacktestScores, Estimate, ForecastScores
 from wikicast.forecast.timeline.record import DAY
 from wikicast.io.wording import plural
@@ -33,7 +33,7 @@ def _lost(trials: list[BacktestScores], words: Terms) -> Markup | None:
     by_chance = all(gap.holds_zero for _, gap in gaps)
     return notice(
         strong("A baseline did better. "),
-        words.say(f"When tested on this community, each editor's forecast lost to {winners}"),
+        words.translate(f"When tested on this community, each editor's forecast lost to {winners}"),
         ", though the gap could be chance." if by_chance else ". Treat the lists with care.",
         tone="plain" if by_chance else "warning",
     )
@@ -52,7 +52,7 @@ def caution(findings: Findings) -> Markup | None:
         else "Backtests are turned off (backtests: 0)."
     )
     what = "Each editor's forecast and the lists have" if findings.outlook.backtests else "This forecast has"
-    return notice(strong(words.say(f"{what} not been tested on this community. ")), why)
+    return notice(strong(words.translate(f"{what} not been tested on this community. ")), why)
 
 
 def _miss(expected: int, actual: int) -> Cell:
@@ -74,8 +74,8 @@ def _totals(findings: Findings, tests: Mapping[str, ForecastScores]) -> Markup:
     words = findings.words
     columns = [
         Column("Forecast from"),
-        Column(words.say("Edits expected"), formats.count),
-        Column(words.say("Edits made"), formats.count),
+        Column(words.translate("Edits expected"), formats.count),
+        Column(words.translate("Edits made"), formats.count),
         Column("Miss", str),
         Column("People expected to stay", formats.count),
         Column("Stayed", formats.count),
@@ -94,10 +94,16 @@ def _totals(findings: Findings, tests: Mapping[str, ForecastScores]) -> Markup:
         "date, so they are below the whole community's totals. To stay is to make any edit. "
         'The comparisons go person by person; "perhaps" marks a gap that could be chance.'
     )
-    return table(words.say("Each editor's forecast, tested"), columns, rows, note=words.say(note), search="")
+    return table(
+        words.translate("Each editor's forecast, tested"),
+        columns,
+        rows,
+        note=words.translate(note),
+        search="",
+    )
 
 
-def _outcome(score: ListScore, outcome: Outcome, words: Terms, is_over: bool) -> Cell:
+def _outcome(score: ListScore, outcome: ListOutcome, words: Terms, is_over: bool) -> Cell:
     if score.group == NEWCOMER:
         did, work = "became regular" if is_over else "on course", f", making {words.edits(outcome.edits)}"
     else:
@@ -118,12 +124,12 @@ def _lists(title: str, tests: Mapping[str, list[ListScore]], words: Terms, is_ov
         if score.group == group and score.tested
     ]
     note = (
-        f"The first {TESTED_NAMES} names of each list, beside as many people of the same kind sorted by "
+        f"The first {SCORED_NAMES} names of each list, beside as many people of the same kind sorted by "
         "their last edit: the longest silent, or for newcomers the most recently seen. "
         "The better list finds more of the work."
     )
     so_far = "So far, against an even pace: someone who is only taking a break counts as far down."
-    return table(title, columns, rows, note=words.say(note) if is_over else so_far, first=12, search="")
+    return table(title, columns, rows, note=words.translate(note) if is_over else so_far, first=12, search="")
 
 
 def _month(score: MonthScore) -> Cell:
@@ -134,14 +140,14 @@ def _month(score: MonthScore) -> Cell:
 def _months(months: list[MonthScore], words: Terms) -> Markup:
     by_month = groupby(months, lambda score: score.month)
     rows = [[unbroken(month), *map(_month, scores)] for month, scores in by_month]
-    titles = dict.fromkeys(words.say(score.measure.replace("_", " ").capitalize()) for score in months)
+    titles = dict.fromkeys(words.translate(score.measure.replace("_", " ").capitalize()) for score in months)
     held = sum(not score.is_missed for score in months)
     note = f"{held} of {len(months)} figures fell in their 80% ranges. About four in five should."
     columns = [Column("Month"), *(Column(title, str) for title in titles)]
     return table("Its outlook, and what happened", columns, rows, note=note, first=12)
 
 
-def _issue(score: IssueScore, words: Terms) -> Iterator[str]:
+def _issue(score: IssuedForecastScore, words: Terms) -> Iterator[str]:
     is_over = score.days_passed == score.horizon_days
     days = plural(score.horizon_days, "day")
     when = f"Over its {days}" if is_over else f"In the first {score.days_passed:,.0f} of its {days}"
@@ -167,7 +173,9 @@ def earlier_forecasts(findings: Findings) -> Section:
         before = (folded(f"From {score.cutoff[:10]}", *_issue(score, words)) for score in older)
         blocks.append(folded(plural(len(older), "earlier forecast"), *before))
     if dates := ", ".join(cutoff[:10] for cutoff in record.not_comparable):
-        blocks.append(words.say(f"Not scored, since the history then counted other edits than now: {dates}."))
+        blocks.append(
+            words.translate(f"Not scored, since the history then counted other edits than now: {dates}.")
+        )
     return Section("Was the last forecast right?", blocks)
 
 
