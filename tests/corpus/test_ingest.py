@@ -4,7 +4,7 @@ import tracemalloc
 import pytest
 
 from wikicast.corpus.documents import Documents, save_batches
-from wikicast.corpus.ingest import count_predict, read_predict, read_train, summarise
+from wikicast.corpus.ingest import PredictCounter, read_predict, read_train, summarise
 from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import PrepareSettings
 from wikicast.corpus.summary import CorpusSummary
@@ -25,13 +25,14 @@ def ingest(folder, train, predict=None, seed=0, **options):
     source, settings = DocumentSource(folder / "train.txt", labels="required"), PrepareSettings(**options)
     prepared = read_train(source, settings, seed)
     prepared.train.save(table)
-    prepared.set_aside.save(aside)
     trained = summarise(prepared, source)
+    batches, counter, source = [prepared.set_aside], PredictCounter(Documents.load(table)), None
     if predict is not None:
         (folder / "predict.txt").write_text(predict)
         source = DocumentSource(folder / "predict.txt", labels="optional")
-        save_batches(aside, read_predict(source, settings, Documents.load(table), trained))
-    counts = count_predict(Documents.batches(aside), Documents.load(table))
+        batches = read_predict(source, settings, Documents.load(table), trained)
+    save_batches(aside, map(counter.add, batches))
+    counts = counter.finish(source)
     trained.model_copy(update={"predict": counts}).save(summary)
     assert CorpusSummary.load(summary).model_dump() == read_json(summary)
     return Documents.load(table), Documents.load(aside), read_json(summary)
@@ -83,7 +84,14 @@ def test_every_row_to_tag_is_kept_in_order(tmp_path):
     assert predict.ids == ["x", "x", "3"]
     assert facts["labels_on_every_document"] == ["all"]
     counts = {"labelled": 1, "empty": 1, "repeated_ids": 1, "also_in_train": 1, "unseen_labels": 1}
-    assert facts["predict"] == {"documents": 3, "scored_in_train": 1, **counts}
+    assert facts["predict"] == {
+        "documents": 3,
+        "left_out_of_scores": 1,
+        "skipped": {},
+        "unread_files": {},
+        **counts,
+    }
+    assert predict.labels == [None] * 3
 
 
 @pytest.mark.parametrize(
@@ -126,7 +134,7 @@ def test_held_out_share_is_the_newest_or_a_seeded_draw(tmp_path):
     ("train", "message"),
     [
         (jsonl(ROWS[:1]), "too few labelled documents to learn from: 1; give at least 10"),
-        (jsonl(row | {"labels": []} for row in ROWS), r"0 \(left out: 20 unlabelled\)"),
+        (jsonl(row | {"labels": []} for row in ROWS), r"0 \(left out: 20 without labels\)"),
         (jsonl(row | {"labels": ["a"]} for row in ROWS), "every document has the same labels"),
         (jsonl(row | {"labels": [row["id"]]} for row in ROWS), "no two documents share a label"),
         ("\n\n", "empty"),

@@ -1,6 +1,7 @@
 """A corpus's files become the documents to learn from, those to tag, and corpus.json."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,8 +10,9 @@ import numpy as np
 from wikicast.corpus.documents import Documents, batched
 from wikicast.corpus.feedback.latest import Identity, are_row_numbers, corrected
 from wikicast.corpus.feedback.store import FeedbackStore
+from wikicast.corpus.fingerprints import training_fingerprints, were_trained_on
 from wikicast.corpus.prepare import Prepared, known_labels, prepare
-from wikicast.corpus.readers.read import format_of, has_typed_labels, read_rows, with_sequels
+from wikicast.corpus.readers.read import format_of, group_dump_parts, has_typed_labels, read_rows
 from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import PrepareSettings
 from wikicast.corpus.summary import CorpusSummary, PredictCounts
@@ -18,6 +20,7 @@ from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.spellings import Spellings
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
+from wikicast.io.wording import plural
 from wikicast.runtime.jobs import NOTICE, log
 
 
@@ -33,23 +36,38 @@ def _mixed(source: DocumentSource, content: str, trained: str) -> WikicastError:
     )
 
 
-def _read_all(first: DocumentSource, others: Sequence[Path]) -> Documents:
-    """Documents without ids are numbered on through the files. Earlier files settle a later one's doubts."""
-    sequels = with_sequels([first.path, *others], first.settings) if others else {first.path: []}
-    first.sequels = sequels.pop(first.path)
+def _read_training_files(first: DocumentSource, others: Sequence[Path]) -> Documents:
+    """Read all training files into one table, and add up their counts in `first`.
+
+    Documents without ids are numbered on through the files. The labels and the separator found in earlier
+    files decide how an ambiguous label cell of a later one is split.
+    """
+    dump_parts = group_dump_parts([first.path, *others], first.settings) if others else {first.path: []}
+    first.dump_parts = dump_parts.pop(first.path)
     rows = list(read_rows(first))
     labels = {label for row in rows for label in row.labels or ()} if others else set()
-    for path, own_sequels in sequels.items():
-        source = DocumentSource(path, first.settings, first.labels, len(rows) + 1, first.feature_names)
-        source.known_labels, source.label_separator = labels, first.label_separator
-        source.concepts, source.headings, source.sequels = first.concepts, first.headings, own_sequels
-        own = list(read_rows(source))
-        contents = [Documents.from_rows(part[:1]).content for part in (own, rows) if part]
+    for path, parts in dump_parts.items():
+        source = DocumentSource(
+            path,
+            first.settings,
+            labels=first.labels,
+            first_id=len(rows) + 1,
+            feature_names=first.feature_names,
+            label_separator=first.label_separator,
+            known_labels=labels,
+            concepts=first.concepts,
+            dump_parts=parts,
+            excluded=first.excluded,
+            headings=first.headings,
+        )
+        new_rows = list(read_rows(source))
+        contents = [Documents.from_rows(part[:1]).content for part in (new_rows, rows) if part]
         if len(set(contents)) > 1:
             raise _mixed(source, *contents)
-        rows += own
-        labels.update(label for row in own for label in row.labels or ())
+        rows += new_rows
+        labels.update(label for row in new_rows for label in row.labels or ())
         first.skipped += source.skipped
+        first.unread_files |= source.unread_files
         first.has_id_column |= source.has_id_column
     return Documents.from_rows(rows, first.feature_names)
 
@@ -64,12 +82,14 @@ def read_train(
 ) -> Prepared:
     """`others` are further files. `source` keeps what was found in its own, and counts for them all."""
     source.concepts = concepts
-    given = _read_all(source, others)
+    given = _read_training_files(source, others)
     source.numbered = not source.has_id_column and are_row_numbers(given.ids)
     correct = partial(corrected, feedback=feedback, numbered=source.numbered) if feedback else None
     origin = f"{source.path} and {len(others):,} more" if others else str(source.path)
     settings = _suited(settings, source, *(DocumentSource(path, source.settings) for path in others))
-    prepared = prepare(given, settings, seed, origin, source.skipped, correct, concepts)
+    prepared = prepare(
+        given, settings, seed, origin, unread=source.skipped, correct=correct, concepts=concepts
+    )
     if source.label_syntax:
         uses = prepared.train.label_uses()
         examples = ", ".join(
@@ -86,14 +106,17 @@ def read_train(
     return prepared
 
 
-def summarise(prepared: Prepared, source: DocumentSource) -> CorpusSummary:
+def summarise(prepared: Prepared, source: DocumentSource | None = None) -> CorpusSummary:
+    """Count what training uses, for corpus.json. Documents that were given in memory have no `source`."""
+    file_format = format_of(source) if source else "table"
+    source = source or DocumentSource(Path())
     train, uses = prepared.train, prepared.train.label_uses()
     sizes = np.bincount(train.groups)
     return CorpusSummary(
         documents=len(train),
         labels=len(uses),
         skipped=dict(sorted(prepared.skipped.items())),
-        format=format_of(source),
+        format=file_format,
         content=train.content,
         text_columns=source.text_columns,
         label_columns=source.label_columns,
@@ -107,6 +130,7 @@ def summarise(prepared: Prepared, source: DocumentSource) -> CorpusSummary:
         duplicates=len(train) - len(sizes),
         duplicate_groups=int(np.sum(sizes > 1)),
         held_out=prepared.held_out,
+        unread_files=source.unread_files,
         numbered=source.numbered,
         feedback=prepared.decided,
         vocabulary=prepared.coverage.counts() if prepared.coverage.uses else None,
@@ -136,27 +160,62 @@ def read_predict(
         # The model has learnt a decided text, so it must not be scored on it.
         for row, text in enumerate(batch.texts if decided else ()):
             if Identity.of(None, text).digest in decided:
+                source.reviewed += labels[row] is not None
                 labels[row] = None
         yield batch.with_labels(labels)
 
 
-def count_predict(batches: Iterable[Documents], train: Documents) -> PredictCounts:
-    counts, contents = PredictCounts(), set(train.digests)
-    ids: set[str] = set()
-    labels: set[str] = set()
-    for batch in batches:
-        counts.documents += len(batch)
-        counts.labelled += sum(own is not None for own in batch.labels)
-        counts.empty += batch.digests.count(b"")
-        copies = [own for own, digest in zip(batch.labels, batch.digests, strict=True) if digest in contents]
-        counts.also_in_train += len(copies)
-        counts.scored_in_train += len(copies) - copies.count(None)
-        ids.update(batch.ids)
-        labels.update(*filter(None, batch.labels))
-    counts.repeated_ids = counts.documents - len(ids)
-    counts.unseen_labels = len(labels - train.label_uses().keys())
-    if counts.repeated_ids:
-        log.log(
-            NOTICE, "%d documents to tag repeat an earlier id; each gets its own row", counts.repeated_ids
+class PredictCounter:
+    """Count the documents to tag, and remove the labels of those that were trained on.
+
+    No later stage scores a document without labels, so this one step keeps training documents out of every
+    score, the baselines' too. They are still tagged.
+    """
+
+    def __init__(self, train: Documents) -> None:
+        self._fingerprints = training_fingerprints(train)
+        self._training_labels = train.label_uses().keys()
+        self._counts = PredictCounts()
+        self._ids: set[str] = set()
+        self._labels: set[str] = set()
+
+    def add(self, batch: Documents) -> Documents:
+        """Count a batch, and return it without the labels of the documents that were trained on."""
+        is_labelled = np.array([labels is not None for labels in batch.labels], bool)
+        is_trained_on = were_trained_on(batch, self._fingerprints)
+        self._counts.documents += len(batch)
+        self._counts.labelled += int(is_labelled.sum())
+        self._counts.empty += batch.digests.count(b"")
+        self._counts.also_in_train += int(is_trained_on.sum())
+        self._counts.left_out_of_scores += int(np.sum(is_labelled & is_trained_on))
+        self._ids.update(batch.ids)
+        self._labels.update(*filter(None, batch.labels))
+        pairs = zip(batch.labels, is_trained_on, strict=True)
+        return batch.with_labels([None if trained_on else labels for labels, trained_on in pairs])
+
+    def finish(self, source: DocumentSource | None = None) -> PredictCounts:
+        """Return the counts of all batches and of the `source` that they came from, and log the notable."""
+        counts = replace(
+            self._counts,
+            repeated_ids=self._counts.documents - len(self._ids),
+            unseen_labels=len(self._labels - self._training_labels),
         )
-    return counts
+        if source:
+            counts.skipped, counts.unread_files = dict(sorted(source.skipped.items())), source.unread_files
+            counts.labelled += source.reviewed
+            counts.left_out_of_scores += source.reviewed
+        if counts.repeated_ids:
+            message = "%d documents to tag repeat an earlier id; each gets its own row"
+            log.log(NOTICE, message, counts.repeated_ids)
+        if counts.left_out_of_scores:
+            message = "Left out of the scores: %s that the model also trains on"
+            log.log(NOTICE, message, plural(counts.left_out_of_scores, "labelled document"))
+        return counts
+
+
+def count_predict(batches: Iterable[Documents], train: Documents) -> PredictCounts:
+    """Count the documents to tag."""
+    counter = PredictCounter(train)
+    for batch in batches:
+        counter.add(batch)
+    return counter.finish()

@@ -9,8 +9,10 @@ import numpy as np
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.duplicates import find_groups
 from wikicast.corpus.feedback.latest import Corrected
+from wikicast.corpus.limits import check_limits
 from wikicast.corpus.repeats import without_repeats
 from wikicast.corpus.settings import PrepareSettings, RepeatedRows
+from wikicast.corpus.skipped import describe_skipped
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.coverage import Coverage
 from wikicast.corpus.vocabulary.spellings import Spellings
@@ -49,6 +51,14 @@ def _held_out(groups: np.ndarray, settings: PrepareSettings, seed: int) -> np.nd
     return np.isin(groups, firsts[order[before < round(settings.test_share * len(groups), 6)]])
 
 
+def _check_limits(documents: Documents, origin: str) -> None:
+    for row, (document_id, labels) in enumerate(zip(documents.ids, documents.labels, strict=True)):
+        try:
+            check_limits(document_id, labels)
+        except ValueError as error:
+            raise WikicastError(f"{origin}, row {row}: {error}") from None
+
+
 def _check_enough(train: Documents, done: str, origin: str) -> None:
     sets, uses = [labels or [] for labels in train.labels], train.label_uses()
     if len(train) < MIN_DOCUMENTS:
@@ -72,7 +82,7 @@ def _check_enough(train: Documents, done: str, origin: str) -> None:
 def _what_was_done(prepared: Prepared) -> list[str]:
     skipped = prepared.skipped.copy()
     repeated, corrected = skipped.pop("repeated", 0), skipped.pop("corrected", 0)
-    left_out = ", ".join(f"{count:,} {why.replace('_', ' ')}" for why, count in skipped.items())
+    left_out = describe_skipped(skipped)
     rare, usual = next(iter(prepared.merged_labels.items()), ("", ""))
     merging = "add their labels to a document" if prepared.repeated_rows == "merge" else "count once"
     said = {
@@ -97,6 +107,7 @@ def prepare(
 ) -> Prepared:
     """`origin` names the documents in messages, and `unread` counts what their reader left out."""
     settings = settings or PrepareSettings()
+    _check_limits(given, origin)
     given = given.with_labels(known_labels(given, settings))
     documents, rule, corrected = without_repeats(given, settings.repeated_rows, origin)
     repeated = len(given) - len(documents) - corrected

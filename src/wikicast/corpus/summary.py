@@ -1,6 +1,8 @@
 """corpus.json: what was read, and what was left out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from pydantic import Field
 
 from wikicast.corpus.settings import Format, RepeatedRows
 from wikicast.io.json_model import JsonModel
@@ -14,9 +16,11 @@ class PredictCounts:
     labelled: int = 0
     empty: int = 0
     repeated_ids: int = 0
-    also_in_train: int = 0
-    scored_in_train: int = 0  # those of them that have labels
+    also_in_train: int = 0  # see corpus.fingerprints
+    left_out_of_scores: int = 0  # those of them that have labels
     unseen_labels: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)  # rows that are not documents, by the reason
+    unread_files: dict[str, str] = field(default_factory=dict)  # each path, with the cause and the remedy
 
 
 @dataclass
@@ -49,6 +53,7 @@ class CorpusSummary(JsonModel):
     duplicates: int  # documents that copy an earlier one, exactly or nearly
     duplicate_groups: int
     held_out: int
+    unread_files: dict[str, str] = Field(default_factory=dict)  # of the training folders
     numbered: bool = False  # the training file has no ids
     feedback: int = 0  # documents whose labels a reviewer decided
     vocabulary: VocabularyCounts | None = None

@@ -4,12 +4,12 @@ import ast
 import html
 import json
 import re
-import unicodedata
 from contextlib import suppress
 from html.entities import name2codepoint
 from typing import Any
 
 from wikicast.corpus.readers.separators import split_labels
+from wikicast.io.unicode import normalize
 
 YES = frozenset({"1", "1.0", "true", "yes", "y", "t", "x"})
 NO = frozenset({"", "0", "0.0", "false", "no", "n", "f"})
@@ -47,7 +47,7 @@ def clean_label(value: Any) -> str:
         value = next((value[key] for key in _NAME_KEYS if key in value), value)
     if isinstance(value, dict | list | tuple):
         raise ValueError(f"{str(value)[:60]} is not a label; give a list of names or numbers")
-    label = " ".join(unicodedata.normalize("NFC", unescaped(plain(value))).split())
+    label = " ".join(normalize("NFC", unescaped(plain(value))).split())
     return uri[1] or uri[2] if (uri := _URI.fullmatch(label)) else label
 
 

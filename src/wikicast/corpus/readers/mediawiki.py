@@ -82,7 +82,7 @@ def site_of(path: Path) -> str | None:
 
 
 def _entries(source: DocumentSource) -> Iterator[tuple[Dump, Page | None, Element]]:
-    for path in (source.path, *source.sequels):
+    for path in (source.path, *source.dump_parts):
         with open_dump(path) as dump:
             yield from ((dump, page, revision) for page, revision in dump.entries())
 

@@ -7,14 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from wikicast.corpus.documents import Document, Documents, batched
+from wikicast.corpus.files import FULL_TEXT_ENDINGS, split_ending
+from wikicast.corpus.limits import check_limits
 from wikicast.corpus.marc.forms import head_of, is_marc
 from wikicast.corpus.readers import libsvm
+from wikicast.corpus.readers.extraction import is_pdf
 from wikicast.corpus.readers.fields import field_faults
 from wikicast.corpus.readers.full_texts import read_full_texts
 from wikicast.corpus.readers.lines import is_annif, is_fasttext, read_annif, read_fasttext
 from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.readers.tables import read_jsonl, read_table_documents
+from wikicast.corpus.readers.unsupported import why_unsupported
 from wikicast.corpus.settings import Format, ReadSettings
+from wikicast.corpus.skipped import log_not_read
+from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.io.table_grids import split_header
 
@@ -34,15 +40,23 @@ _ENDINGS: dict[Format, str] = {
     "mediawiki": "xml",
     "marc": "mrc|marc|marcxml",
 }
-_TELLING_LINES = 100
+_SNIFFED_LINES = 100
 _TITLE_LINES = 10
 
 
-def _format_shown(source: DocumentSource) -> Format | None:
+def _refuse_unsupported(path: Path, first_lines: Sequence[str] = ()) -> None:
+    if explanation := why_unsupported(path, first_lines):
+        raise WikicastError(f"{path}: {explanation}")
+
+
+def _detect_format(source: DocumentSource) -> Format | None:
     """By the first lines, if they tell."""
     if is_marc(head_of(source.path)):
         return "marc"
-    lines = list(islice((line for _, line in source.lines() if line[0] not in "#%"), _TELLING_LINES))
+    if is_pdf(source.path):
+        return "full_texts"
+    lines = list(islice((line for _, line in source.lines() if line[0] not in "#%"), _SNIFFED_LINES))
+    _refuse_unsupported(source.path, lines)
     first = lines[0].strip() if lines else ""
     if re.match(r'(\[\s*)?\{\s*["}]', "".join(lines[:3]).strip()):
         return "jsonl"
@@ -69,12 +83,17 @@ def format_of(source: DocumentSource) -> Format:
         if re.search(rf"\.({endings})(\.(gz|bz2|xz|zst|7z|zip))?$", source.path.name, re.IGNORECASE):
             # MARC has forms in XML and JSON too.
             return "marc" if name in ("jsonl", "mediawiki") and is_marc(head_of(source.path)) else name
-    if source.usual_format == "full_texts" and source.path.suffix.lower() == ".txt":
-        return source.settings.format or "full_texts"
-    unmarked: Format = (
+    if source.settings.format:
+        return source.settings.format
+    _refuse_unsupported(source.path)
+    ending = split_ending(source.path)[1]
+    # Any format may be saved as .txt.
+    if ending in FULL_TEXT_ENDINGS and (ending != ".txt" or source.usual_format == "full_texts"):
+        return "full_texts"
+    fallback: Format = (
         source.usual_format if source.usual_format in ("annif", "fasttext", "libsvm") else "table"
     )
-    return source.settings.format or _format_shown(source) or unmarked
+    return _detect_format(source) or fallback
 
 
 def has_typed_labels(source: DocumentSource) -> bool:
@@ -82,24 +101,24 @@ def has_typed_labels(source: DocumentSource) -> bool:
     return format_of(source) in ("jsonl", "table", "marc")
 
 
-def with_sequels(paths: Sequence[Path], settings: ReadSettings) -> dict[Path, list[Path]]:
+def group_dump_parts(paths: Sequence[Path], settings: ReadSettings) -> dict[Path, list[Path]]:
     """The files to start from. One wiki's dumps go with its first: a page's templates may be in any."""
-    sequels: dict[Path, list[Path]] = {}
-    firsts: dict[str, Path] = {}
+    parts: dict[Path, list[Path]] = {}
+    first_by_site: dict[str, Path] = {}
     for path in paths:
         site = None
         if format_of(DocumentSource(path, settings)) == "mediawiki":
             from wikicast.corpus.readers.mediawiki import site_of
 
             site = site_of(path)
-        if site and firsts.setdefault(site, path) != path:
-            sequels[firsts[site]].append(path)
+        if site and first_by_site.setdefault(site, path) != path:
+            parts[first_by_site[site]].append(path)
         else:
-            sequels[path] = []
-    return sequels
+            parts[path] = []
+    return parts
 
 
-def read_rows(source: DocumentSource) -> Iterator[Document]:
+def _read_unchecked(source: DocumentSource) -> Iterator[Document]:
     name = format_of(source)
     if name == "mediawiki":
         from wikicast.corpus.readers.mediawiki import read_mediawiki
@@ -114,6 +133,21 @@ def read_rows(source: DocumentSource) -> Iterator[Document]:
 
         return read_arff(source)
     return _READERS[name](source)
+
+
+def read_rows(source: DocumentSource) -> Iterator[Document]:
+    """Stream the documents of a file or folder in any format, enforcing the limits on ids and labels.
+
+    What was not read is recorded in `source`, and logged at the end. For training, the skipped rows are
+    left to `prepare`, which logs them together with its own.
+    """
+    for number, document in enumerate(_read_unchecked(source), 1):
+        try:
+            check_limits(document.id, document.labels)
+        except ValueError as error:
+            raise source.fault(f"document {number}", str(error)) from None
+        yield document
+    log_not_read(source.path, {} if source.labels == "required" else source.skipped, source.unread_files)
 
 
 def source_to_tag(

@@ -1,11 +1,11 @@
 """Records with named fields, from JSON Lines or a table, as documents."""
 
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from wikicast.corpus.documents import Document
+from wikicast.corpus.limits import MAX_LABEL_CELL_CHARACTERS, check_length, check_limits
 from wikicast.corpus.readers.fields import Fields, check_fields, choose_fields
 from wikicast.corpus.readers.label_syntax import LabelSyntax, is_whole_number, vector_width
 from wikicast.corpus.readers.labels import NO, YES, certain_items, clean_label, plain
@@ -13,6 +13,7 @@ from wikicast.corpus.readers.separators import NO_SEPARATOR
 from wikicast.corpus.readers.source import DocumentSource
 from wikicast.errors import WikicastError
 from wikicast.io.json_records import JsonRecord
+from wikicast.io.unicode import normalize
 
 _CHECKED_AFTER = 1000
 
@@ -22,7 +23,7 @@ Records = Callable[[], Iterator[JsonRecord]]
 def clean_text(parts: Iterable[Any]) -> str:
     flat = (item for part in parts for item in (part if isinstance(part, list) else [part]))
     text = "\n".join(filter(None, (plain(item).strip() for item in flat)))
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\xa0", " "))
+    return normalize("NFC", text.replace("\r\n", "\n").replace("\xa0", " "))
 
 
 def _text_cell(record: Mapping[str, Any], name: str) -> Any:
@@ -30,6 +31,12 @@ def _text_cell(record: Mapping[str, Any], name: str) -> Any:
     if isinstance(cell, dict):
         raise ValueError(f"'{name}' holds an object; name its part in text_columns, as '{name}.PART'")
     return cell
+
+
+def _check_label_cell(cell: Any) -> None:
+    """Refuse a huge cell before any time is spent on parsing it."""
+    if isinstance(cell, str):
+        check_length(cell, MAX_LABEL_CELL_CHARACTERS, "list of labels")
 
 
 class _Picker:
@@ -43,12 +50,17 @@ class _Picker:
 
     @cached_property
     def syntax(self) -> LabelSyntax:
-        cells = (
-            (f"{unit} {number}", record[name])
-            for number, unit, record in self.records()
-            for name in self.fields(tuple(record)).labels
-        )
-        return LabelSyntax(self.source, cells)
+        return LabelSyntax(self.source, self.label_cells())
+
+    def label_cells(self) -> Iterator[tuple[str, Any]]:
+        """Yield every label cell of the file, with its place."""
+        for number, unit, record in self.records():
+            for name in self.fields(tuple(record)).labels:
+                try:
+                    _check_label_cell(record[name])
+                except ValueError as error:
+                    raise self.source.fault(f"{unit} {number}", str(error)) from None
+                yield f"{unit} {number}", record[name]
 
     @cached_property
     def ids_are_whole_numbers(self) -> bool:
@@ -59,6 +71,7 @@ class _Picker:
         return "".join(plain(record[name]) for name in self.fields(tuple(record)).id)
 
     def items(self, cell: Any) -> list[str]:
+        _check_label_cell(cell)
         listed = certain_items(cell)
         items = list(map(clean_label, self.syntax.items_of(cell) if listed is None else listed))
         if items and 0 not in self.vector_widths:
@@ -80,7 +93,9 @@ class _Picker:
         if is_whole_number(identifier) and self.ids_are_whole_numbers:
             identifier = identifier[:-2]
         text = clean_text(_text_cell(record, name) for name in fields.text)
-        return Document(identifier or str(number), text, labels=self.labels(record, fields))
+        labels = self.labels(record, fields)
+        check_limits(identifier, labels)
+        return Document(identifier or str(number), text, labels=labels)
 
     def refuse_vectors(self) -> None:
         is_given = self.source.settings.label_separator == NO_SEPARATOR and self.source.label_syntax

@@ -1,6 +1,7 @@
 """JSON Lines, CSV, TSV, workbooks and Parquet: an object or a row for each document."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -22,6 +23,13 @@ class _DocumentColumns(Columns):
     """Text and labels may each lie in several columns, which come under the file's own names."""
 
     source: DocumentSource = field(kw_only=True)
+    skipped: Counter[str] = field(default_factory=Counter, kw_only=True)
+
+    def starts_with_text(self, header: Sequence[str]) -> bool:
+        return header[0] in choose_fields(self.source, header).text
+
+    def note_skipped(self, reason: str, rows: int = 1) -> None:
+        self.skipped[reason] += rows
 
     def find(self, header: Sequence[str]) -> dict[str, int]:
         names = choose_fields(self.source, header).names()
@@ -54,6 +62,8 @@ def _rows(source: DocumentSource) -> Iterator[JsonRecord]:
             if tags := _own_tags(record.get("labels"), record.get("scores")):
                 record["labels"] = tags
             yield JsonRecord(number, rows.unit, record)
+    # A table may be read several times over, and each pass finds the same rows to skip.
+    source.skipped |= columns.skipped
 
 
 def read_table_documents(source: DocumentSource) -> Iterator[Document]:

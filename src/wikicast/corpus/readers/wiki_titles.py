@@ -1,13 +1,13 @@
 """One wiki's rules for spelling titles, which depend on its language."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from wikicast.io.files import read_json
+from wikicast.io.unicode import normalize
 
 FILE, TEMPLATE, CATEGORY = 6, 10, 14
 _ON_EVERY_WIKI = {"file": FILE, "image": FILE, "template": TEMPLATE, "category": CATEGORY}
@@ -47,7 +47,7 @@ def _languages(code: str, category: str) -> list[_Language]:
 
 
 def _spaced(title: str) -> str:
-    visible = re.sub("[\u200e\u200f\u202a-\u202e]", "", unicodedata.normalize("NFC", title))
+    visible = re.sub("[\u200e\u200f\u202a-\u202e]", "", normalize("NFC", title))
     return " ".join(visible.replace("_", " ").split())
 
 

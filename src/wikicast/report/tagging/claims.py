@@ -144,9 +144,9 @@ def verdict_on(results: Results) -> list[str]:
     if metrics.scored_on == "predict" and corpus.feedback:
         reviewed = f"Reviewed {noun}s are learnt from, and no longer scored."
         blocks.append(f"{reviewed} If they were the hard ones, that alone raises the scores.")
-    if metrics.scored_on == "predict" and corpus.predict.scored_in_train >= 0.01 * metrics.documents:
+    if metrics.scored_on == "predict" and corpus.predict.left_out_of_scores >= 0.01 * metrics.documents:
         known = f"{noun.title()}s to tag that are also in the training set, and so flatter every method"
-        blocks.append(f"{known}: {count(corpus.predict.scored_in_train)}.")
+        blocks.append(f"{known}: {count(corpus.predict.left_out_of_scores)}.")
     return blocks
 
 
