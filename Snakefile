@@ -29,6 +29,8 @@ include: "workflow/rules/tagging/inputs.smk"
 include: "workflow/rules/tagging/train.smk"
 include: "workflow/rules/tagging/embeddings.smk"
 include: "workflow/rules/tagging/report.smk"
+include: "workflow/rules/slurm.smk"
+include: "workflow/rules/reruns.smk"
 
 
 rule ingest:

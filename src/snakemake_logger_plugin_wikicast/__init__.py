@@ -64,6 +64,10 @@ class LogHandler(LogHandlerBase):
         elif getattr(record, "exception", None) == "MissingInputException":
             paths = record.msg.partition("affected files:")[2].strip().splitlines()
             self._say(f"{ERROR_PREFIX}{', '.join(map(str.strip, paths))}: no such file; correct the path")
+        elif own_error := re.search(r"^\s*WikicastError: (.*)", record.msg, re.MULTILINE):
+            self._say(
+                f"{ERROR_PREFIX}{own_error[1]}"
+            )  # raised by a rule's function, and wrapped by Snakemake
         elif record.levelno > logging.INFO or not self._is_running or record.msg.startswith(_WORTH_SHOWING):
             self._say(self.format(record))
         if self.writes_to_stream and sys.stderr.isatty():

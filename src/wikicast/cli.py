@@ -12,8 +12,8 @@ from typing import Any
 import yaml
 
 from wikicast.errors import WikicastError
-from wikicast.history.sources import find_sources
-from wikicast.io.files import is_within, write_text
+from wikicast.inputs import overwritten_input
+from wikicast.io.files import write_text
 from wikicast.io.model_folder import read_manifest
 from wikicast.io.pipes import STANDARD, Pipes, piped
 from wikicast.runtime.jobs import logged
@@ -67,26 +67,23 @@ def init(options: argparse.Namespace) -> None:
         print("`wikicast init SOURCE FOLDER` does that for a repository, a file, a URL or wikimedia:NAME.")
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
-def _refuse_overwriting(options: argparse.Namespace, locations: Sequence[str], *others: str | None) -> None:
-    """`locations` may be folders and globs. A value of --set may be a file too."""
-    files = [source.location for source in find_sources(locations).values() if source.kind == "file"]
-    for path in (*files, *others, *(own for _, value in options.set for own in _listed(value))):
-        if isinstance(path, str) and is_within(options.output, path):
-            raise WikicastError(f"{options.output}: this is an input; give -o another name")
+def _refuse_overwriting(options: argparse.Namespace, **inputs: Any) -> None:
+    """Refuse an output that is one of `inputs`, named as in a config, or another option's file."""
+    named = {name: value for name, value in vars(options).items() if name != "output"}
+    if overwritten_input(options.output, named | {"set": dict(options.set)} | inputs):
+        raise WikicastError(f"{options.output}: this is an input; give -o another name")
 
 
 def predict(options: argparse.Namespace) -> None:
-    if options.to and str(options.output) != STANDARD:
+    """Apply a saved model of either kind, reading and writing files or pipes."""
+    is_piped = str(options.output) == STANDARD
+    if options.to and not is_piped:
         raise WikicastError(f"{options.output}: a file's ending gives its format; --to is for -o -")
+    is_forecast = read_manifest(options.model)["kind"] == "forecast"
+    if not is_piped:
+        _refuse_overwriting(options, **{"history" if is_forecast else "predict": options.input})
     with piped() as pipes:
         options.input = list(map(pipes.reading, options.input))
-        _refuse_overwriting(
-            options, [*options.input, *(options.blocks or [])], options.model, options.editors
-        )
         _predict(options, pipes)
 
 
@@ -119,7 +116,7 @@ def evaluate(options: argparse.Namespace) -> None:
     from wikicast.tagging.label_filter import TopK
 
     if options.output:
-        _refuse_overwriting(options, [options.input], options.model)
+        _refuse_overwriting(options, predict=options.input)
     cut = TopK.asked(options.limit, options.threshold, "eval")
     scores = score_file(options.model, options.input, dict(options.set), cut)
     print(*scores.lines(), sep="\n")
@@ -130,7 +127,7 @@ def evaluate(options: argparse.Namespace) -> None:
 def prior(options: argparse.Namespace) -> None:
     from wikicast.forecast.api import build_prior
 
-    _refuse_overwriting(options, options.history)
+    _refuse_overwriting(options)
     build_prior(options.history, seed=options.seed, **dict(options.set)).save(options.output)
 
 

@@ -10,13 +10,11 @@ import yaml
 from pydantic import Field, model_validator
 from pydantic_core import to_jsonable_python
 
-from wikicast.corpus.files import train_paths
 from wikicast.corpus.settings import CorpusSettings
 from wikicast.errors import WikicastError
 from wikicast.forecast.settings import ForecastSettings
 from wikicast.history.settings import HistorySettings
-from wikicast.history.sources import find_sources
-from wikicast.io.files import is_within
+from wikicast.inputs import overwritten_input
 from wikicast.io.remote.addresses import CONTENT, HISTORY, WIKIMEDIA, Dataset, wiki_of
 from wikicast.runtime.settings import SeedSettings, Settings, refuse_unknown_keys
 from wikicast.tagging.settings import TaggingSettings
@@ -31,12 +29,7 @@ class Community(HistorySettings):
 
     @model_validator(mode="after")
     def _settings_fit_together(self) -> Self:
-        if self.forecast.quitter_share == "auto" and self.forecast.editors is None:
-            raise ValueError("'quitter_share: auto' matches a list of editors; give one in 'editors'")
-        if not any(self.forecast.members().values()) and self.forecast.for_matrix()["prior"] == "none":
-            raise ValueError(
-                "with no prior and no member, nothing would forecast; raise 'trees' or 'smooth_models'"
-            )
+        self.forecast.check_complete()
         return self
 
 
@@ -157,17 +150,16 @@ def load_config(given: Mapping[str, Any]) -> Config:
 
 
 def refuse_inputs_among_results(config: Config) -> None:
-    """A run replaces what a community's or corpus's own folder holds, so none of its inputs may be there."""
+    """Refuse a community or corpus that has an input in its own results folder, which a run overwrites."""
     for folder, entry in config.folders().items():
-        own = entry.forecast if isinstance(entry, Community) else entry.tagging
-        paths = [value for _, value in (*entry, *own) if isinstance(value, str)]
-        if isinstance(entry, Community):
-            paths += [source.location for source in find_sources(entry.history, entry.blocks).values()]
-        else:
-            paths += [*map(str, train_paths(entry)), *entry.exclude]
-        for path in paths:
-            if is_within(path, folder):
-                raise WikicastError(f"{path}: this input is in {folder}, which a run overwrites; move it out")
+        if path := overwritten_input(folder, entry.model_dump()):
+            raise WikicastError(f"{path}: this input is in {folder}, which a run overwrites; move it out")
+        to_tag = entry.predict if isinstance(entry, Corpus) else None
+        if to_tag and folder.resolve().is_relative_to(Path(to_tag).resolve()):
+            raise WikicastError(
+                f"{to_tag}: this folder holds {folder}, which a run overwrites and would then tag; "
+                "move the documents to a folder of their own"
+            )
 
 
 class Entry(NamedTuple):

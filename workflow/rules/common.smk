@@ -8,15 +8,15 @@ from wikicast.config import NAME_PATTERN, is_demo, load_config, refuse_inputs_am
 from wikicast.errors import WikicastError
 from wikicast.io.files import size_mb
 from wikicast.report.headlines import closing_lines
-from wikicast.runtime.fingerprint import fingerprint, stamp
+from wikicast.runtime.fingerprint import fingerprint, stamp_files
 from wikicast.runtime.folder_lock import claim_folder
 from wikicast.runtime.jobs import ERROR_PREFIX, NOTICE
 
 
-def or_stop(function, argument):
+def or_stop(function, *arguments):
     """Call before any job starts, and end with one line on failure: Snakemake would add a traceback."""
     try:
-        return function(argument)
+        return function(*arguments)
     except (WikicastError, OSError) as error:
         print(f"{ERROR_PREFIX}{error}", file=sys.stderr, flush=True)
         os._exit(1)
@@ -39,6 +39,7 @@ wildcard_constraints:
 
 onstart:
     or_stop(claim_folder, str(SETTINGS.results))
+    fit_to_cluster()
 
 
 onsuccess:
@@ -52,8 +53,8 @@ def code_of(script, *resources):
 
 
 def stamp_of(*inputs):
-    """A param that changes with the users' files that these input functions name."""
-    return lambda wildcards: [stamp(path) for path in flatten([named(wildcards) for named in inputs])]
+    """A param that changes with the names or contents of the files or folders that input functions give."""
+    return lambda wildcards: [stamp_files(flatten([named(wildcards)])) for named in inputs]
 
 
 def scaled(base, per_input_mb=0, of=None, most=float("inf")):

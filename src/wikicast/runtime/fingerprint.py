@@ -2,17 +2,16 @@
 
 import ast
 import hashlib
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from wikicast.io.files import StrPath
-
 _SOURCE = Path(__file__).parents[2]
-# These compute nothing. Settings reach a job through its params.
-_INERT = (
+# Left out of fingerprints, since they compute no result. Settings reach a job through its params.
+_UNWATCHED = (
     "settings.py",
     "wikicast/config.py",
     "errors.py",
@@ -31,7 +30,7 @@ _DIGESTED_BYTES = 2**24
 
 
 def _imported(node: ast.AST) -> Iterator[str]:
-    """The names that statements import, at any depth. Expressions hold none, and are most of the tree."""
+    """Yield the names that statements import, at any depth. Expressions hold none, and are skipped."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.Import):
             yield from (alias.name for alias in child.names)
@@ -43,12 +42,12 @@ def _imported(node: ast.AST) -> Iterator[str]:
 
 @cache
 def _imports(path: Path) -> tuple[set[Path], set[str]]:
-    """The files of this package, and the other libraries, that `path` imports."""
+    """Find the files of this package, and the other libraries, that `path` imports."""
     names = set(_imported(ast.parse(path.read_bytes())))
     stems = [_SOURCE.joinpath(*name.split(".")) for name in names if name.startswith("wikicast.")]
     candidates = [file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py")]
     libraries = {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"wikicast"}
-    return {file for file in candidates if file.is_file() and not any(map(file.match, _INERT))}, libraries
+    return {file for file in candidates if file.is_file() and not any(map(file.match, _UNWATCHED))}, libraries
 
 
 @cache
@@ -81,17 +80,38 @@ def fingerprint(script: Path, *resources: str) -> str:
     return digest.hexdigest()[:16]
 
 
-def stamp(path: StrPath) -> str | None:
-    """Changes with a file's content, whichever way its date moves. Snakemake notices only a later date.
+@cache
+def _content_digest(file: Path, size: int, modified_ns: int, changed_ns: int, inode: int) -> str:
+    """Digest a file. Its status is in the cache's key, so a file that many jobs name is read once."""
+    with file.open("rb") as stream:
+        if size <= _DIGESTED_BYTES:
+            return hashlib.file_digest(stream, "sha256").hexdigest()[:16]
+        stream.seek(size - _DIGESTED_BYTES // 16)
+        return f"{size} {modified_ns} {hashlib.sha256(stream.read()).hexdigest()[:16]}"
 
-    A large file is known by its size, its date and its end, where compressed formats keep their checksum.
+
+def stamp(path: str | os.PathLike[str]) -> str | None:
+    """Digest a user's file, or return None if there is none. Snakemake itself notices only a later date.
+
+    A file over 16 MiB is known by its size, its date and its last MiB, where compressed formats keep their
+    checksum.
     """
     file = Path(path)
     if not file.is_file():
         return None
     status = file.stat()
-    with file.open("rb") as stream:
-        if status.st_size <= _DIGESTED_BYTES:
-            return hashlib.file_digest(stream, "sha256").hexdigest()[:16]
-        stream.seek(status.st_size - _DIGESTED_BYTES // 16)
-        return f"{status.st_size} {status.st_mtime_ns} {hashlib.sha256(stream.read()).hexdigest()[:16]}"
+    return _content_digest(file, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+
+
+def stamp_files(paths: Iterable[str | os.PathLike[str]]) -> str:
+    """Digest the names, order and contents of files. A folder stands for all below it that is not hidden."""
+    digest = hashlib.sha256()
+    for path in map(Path, paths):
+        below = (file for file in sorted(path.rglob("*")) if not _is_hidden(file.relative_to(path)))
+        for file in (path, *below):
+            digest.update(repr((str(file), stamp(file))).encode())
+    return digest.hexdigest()[:16]
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith((".", "~")) for part in path.parts)

@@ -1,18 +1,24 @@
-"""One run at a time in a results folder."""
+"""The lock that allows one run at a time in a results folder."""
 
 import shutil
 from functools import cache
 from pathlib import Path
-
-from filelock import FileLock, Timeout
+from typing import TYPE_CHECKING
 
 from wikicast.errors import WikicastError
-from wikicast.io.files import PARTIAL
+
+if TYPE_CHECKING:
+    from filelock import FileLock
+
+# The prefix of the scratch folder in which each output is written before it is moved into place.
+PARTIAL = ".partial-"
 
 
 @cache  # keeps the lock until the process ends, however it ends
-def claim_folder(results: str) -> FileLock:
+def claim_folder(results: str) -> "FileLock":
     """Lock the folder, and clear away what a killed run was writing."""
+    from filelock import FileLock, Timeout
+
     lock = FileLock(Path(results, ".lock"), thread_local=False)
     try:
         lock.acquire(blocking=False)

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from wikicast.errors import WikicastError
-from wikicast.io.files import StrPath
 
 ERROR_PREFIX = "wikicast error: "
 NOTICE = logging.WARNING  # which Python shows even where nobody has set up logging
@@ -25,7 +24,7 @@ Item = TypeVar("Item")
 
 
 @contextmanager
-def logged(path: StrPath | None = None) -> Iterator[None]:
+def logged(path: str | Path | None = None) -> Iterator[None]:
     """Run a job. A failure ends the process with one line; a traceback goes to the log alone."""
     # Collecting the libraries' own objects, as they load and at exit, would be a third of a short job.
     gc.set_threshold(50_000)
@@ -78,7 +77,7 @@ def clear_line() -> str:
     return "\r\x1b[K" if sys.stderr.isatty() else ""
 
 
-def notices_in(path: StrPath) -> list[str]:
+def notices_in(path: str | Path) -> list[str]:
     """The notices and errors in a job's log."""
     try:
         text = Path(path).read_text(encoding="utf-8", errors="replace")

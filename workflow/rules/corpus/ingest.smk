@@ -24,7 +24,7 @@ rule read_train:
     """Read the documents to learn from; set aside those held out or without labels."""
     input:
         sources=train_sources,
-        vocabulary=vocabulary_if(reads_labels_anew, "reading/labels.json"),
+        vocabulary=parsed_vocabulary,
         arff_labels=arff_labels,
     output:
         table="<results>/tags/{corpus}/train.parquet",
@@ -44,7 +44,7 @@ rule read_train:
         runtime=scaled(10, 0.5),
     params:
         code=code_of("corpus/read_train", "corpus/readers/*.json"),
-        files=stamp_of(within(own_train_files), arff_labels),
+        files=stamp_of(own_train_files, arff_labels),
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
         seed=lambda w: SEED if CORPORA[w.corpus].test_share else 0,
@@ -57,7 +57,7 @@ rule read_predict:
     """Read the documents to tag, or else take those set aside from training, and count all that was read."""
     input:
         source=named_in("predict"),
-        vocabulary=ancient(parsed_vocabulary),
+        vocabulary=parsed_vocabulary,
         set_aside=rules.read_train.output.set_aside,
         train=rules.read_train.output.table,
         summary=rules.read_train.output.summary,
@@ -73,7 +73,7 @@ rule read_predict:
         runtime=scaled(10, 0.5),
     params:
         code=code_of("corpus/read_predict", "corpus/readers/*.json"),
-        files=stamp_of(within(named_in("predict"))),
+        files=stamp_of(named_in("predict")),
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
         feedback=lambda w: feedback_of(w.corpus),

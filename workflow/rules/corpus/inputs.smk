@@ -3,9 +3,8 @@
 from functools import cache
 
 from wikicast.corpus.feedback.store import watched_feedback
-from wikicast.corpus.files import files_in, train_paths
+from wikicast.corpus.files import train_paths
 from wikicast.corpus.settings import exclusion_file, mulan_labels
-from wikicast.corpus.vocabulary.editions import adds_names, reads_labels_anew
 from wikicast.io.remote.addresses import CONTENT, wiki_of
 
 TRAIN_PATHS = {name: or_stop(train_paths, corpus) for name, corpus in CORPORA.items()}
@@ -21,7 +20,7 @@ def exclusions(wildcards):
 
 
 def parsed_vocabulary(wildcards):
-    """A path of its own each time: `ancient` would mark the rule's own for every job."""
+    """As an input: the concept table of the corpus's vocabulary, if it has one."""
     path = f"<results>/tags/{wildcards.corpus}/reading/vocabulary.parquet"
     return path if CORPORA[wildcards.corpus].vocabulary else []
 
@@ -30,22 +29,6 @@ def concepts_of(wildcards):
     """As an input: the concepts to learn from, or nothing for a corpus whose labels are their own names."""
     corpus = CORPORA[wildcards.corpus]
     return rules.list_concepts.output.concepts if corpus.vocabulary or corpus.label_names else []
-
-
-def vocabulary_if(has_news, record):
-    """As an input: the vocabulary, which reruns a job only if it has news against that job's `record`."""
-
-    def named(wildcards):
-        corpus, folder = CORPORA[wildcards.corpus], SETTINGS.results / "tags" / wildcards.corpus
-        if not corpus.vocabulary:
-            return []
-        parsed = parsed_vocabulary(wildcards)
-        is_due = has_news(
-            corpus.vocabulary, corpus.encoding, folder / "reading/vocabulary.parquet", folder / record
-        )
-        return parsed if is_due else ancient(parsed)
-
-    return named
 
 
 def own_train_files(wildcards):
@@ -67,11 +50,6 @@ def train_sources(wildcards):
 def arff_labels(wildcards):
     corpus = CORPORA[wildcards.corpus]
     return [file for path in TRAIN_PATHS[wildcards.corpus] for file in mulan_labels(path, corpus)]
-
-
-def within(named):
-    """The same input, with the files of a folder in its place."""
-    return lambda w: [file for path in flatten([named(w)]) for file in files_in(path)]
 
 
 @cache

@@ -27,7 +27,7 @@ rule read_vocabulary:
 rule list_concepts:
     """List the concepts whose names are learnt from: the vocabulary's live ones, or the named labels."""
     input:
-        vocabulary=vocabulary_if(adds_names, "concepts.parquet"),
+        vocabulary=parsed_vocabulary,
         label_names=named_in("label_names"),
         train="<results>/tags/{corpus}/train.parquet",
     output:

@@ -1,0 +1,30 @@
+# Makes every change of a rule's params rerun its jobs. Included last, since it goes through all the rules.
+#
+# Snakemake compares a job's params as a set of unnamed values, and skips those that are not of a built-in type.
+# So `a=True, b=False` would equal `a=False, b=True`, and a change in a dataclass would go unseen.
+
+import hashlib
+import inspect
+
+
+def is_watched(param):
+    """Tell whether a param can trigger a rerun. As in Snakemake, one that takes `resources` cannot."""
+    return not callable(param) or len(inspect.signature(param).parameters) == 1
+
+
+def digest_by_name(params):
+    """Make a param that changes whenever the value under any name does."""
+    watched = {name: param for name, param in params.items() if is_watched(param)}
+
+    def digest(wildcards):
+        values = {name: param(wildcards) if callable(param) else param for name, param in watched.items()}
+        return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
+
+    return digest
+
+
+for defined in workflow.rules:
+    # A workflow that uses this one as a module has rules of its own, and may read this file again.
+    is_ours = Path(str(defined.basedir)).is_relative_to(ROOT)
+    if is_ours and defined.params and "params_digest" not in defined.params.keys():
+        defined.set_params(params_digest=digest_by_name(defined.params))
