@@ -1,36 +1,52 @@
-"""The forms that a file of MARC records takes. Every file of documents is tried, so this imports little."""
+"""Recognise MARC files and their serialisation. Every corpus is tested here, so this imports little."""
 
-import codecs
+import json
 import re
+from collections.abc import Collection
 from typing import Literal
 
+from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.io.streams import open_binary
 
 Form = Literal["iso2709", "xml", "json", "json_lines"]
 NAMESPACE = "http://www.loc.gov/MARC21/slim"
-_HEAD = 1 << 17  # more than any record of ISO 2709
+MARC8 = "marc-8"
+_HEAD_BYTES = 1 << 17  # more than any record of ISO 2709
 _ENDINGS: dict[Form, str] = {"iso2709": "mrc|marc|dat|iso", "xml": "xml|marcxml", "json": "json"}
+_MARCEDIT_TEXT = re.compile(rb"=(LDR|000)  ")
 
 
 def head_of(path: StrPath) -> bytes:
+    """Read the start of a file as UTF-8, without a byte order mark or leading space."""
     with open_binary(path) as stream:
-        return stream.read(_HEAD).removeprefix(codecs.BOM_UTF8).lstrip()
+        head = stream.read(_HEAD_BYTES)
+    return head.decode(json.detect_encoding(head), "replace").encode().lstrip()
 
 
 def is_marc(head: bytes) -> bool:
+    """Say whether a file that starts with `head` holds MARC records."""
     if head.startswith(b"<"):
         signs = rb"<(\w+:)?(leader|controlfield|datafield)\b|" + NAMESPACE.encode()
         return b"<mediawiki" not in head and bool(re.search(signs, head))
     if head.startswith((b"[", b"{")):
         opening = rb'[\s\[]*\{\s*("\w+"\s*:\s*("[^"]*"|null)\s*,\s*)*"fields"\s*:\s*\[\s*\{\s*"\w{3}"'
         return b'"subfields"' in head and bool(re.match(opening, head))
-    return bool(re.search(rb"\d{24}\x1e", head))
+    return bool(_MARCEDIT_TEXT.match(head) or re.search(rb"\d{24}\x1e", head))
+
+
+def is_unimarc(tags: Collection[str]) -> bool:
+    """Say whether a record with these tags is UNIMARC, whose title is in 200. MARC 21 has no such field."""
+    return "200" in tags and "245" not in tags
 
 
 def form_of(path: StrPath) -> Form:
-    """Of a file that holds MARC, by its content."""
+    """Find the serialisation of a MARC file from its content."""
     head = head_of(path)
+    if _MARCEDIT_TEXT.match(head):
+        raise WikicastError(
+            f"{path}: this is MarcEdit's text form (.mrk); compile it to a .mrc file with its MarcMaker"
+        )
     if head.startswith(b"{"):
         line = head.partition(b"\n")[0].rstrip()
         return "json_lines" if line.endswith(b"}") and not re.search(rb"\}\s*\{", line) else "json"
@@ -38,7 +54,7 @@ def form_of(path: StrPath) -> Form:
 
 
 def form_named(path: StrPath) -> Form | None:
-    """Of a file to write, by its ending."""
+    """Find the serialisation that a file's ending asks for, or None if the ending is not MARC's."""
     for form, endings in _ENDINGS.items():
         if re.search(rf"\.({endings})(\.(gz|bz2|xz|zst))?$", str(path), re.IGNORECASE):
             return form
@@ -46,4 +62,5 @@ def form_named(path: StrPath) -> Form | None:
 
 
 def ending_of(form: Form) -> str:
+    """Return the usual file ending of a serialisation, without the dot."""
     return _ENDINGS.get(form, "json").partition("|")[0]

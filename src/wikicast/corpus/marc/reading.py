@@ -1,4 +1,4 @@
-"""A file of MARC records in any form, as a stream in which a broken record keeps its place."""
+"""Stream the records of a MARC file in any serialisation. A broken record keeps its place."""
 
 import codecs
 import json
@@ -12,20 +12,20 @@ from lxml import etree
 from pymarc import Field, Indicators, Record, Subfield
 
 from wikicast.corpus.marc import iso2709
-from wikicast.corpus.marc.forms import NAMESPACE, Form, form_of, head_of
+from wikicast.corpus.marc.forms import NAMESPACE, Form, form_of, head_of, is_unimarc
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.io.streams import open_binary
 from wikicast.runtime.jobs import NOTICE, log
 
 XML_FIELDS = ("{*}controlfield", "{*}datafield")
-_NAMED_IN_FULL = 5
+_REPORTED_IN_FULL = 5
 
 
-class Entry(NamedTuple):
-    """`raw` is the record as its file has it. A broken one has a `problem` and no fields."""
+class MarcEntry(NamedTuple):
+    """One record of a file, parsed and as `raw` bytes. A broken one has a `problem` and no fields."""
 
-    number: int
+    number: int  # from 1
     id: str  # its 001, if any
     form: Form
     raw: bytes
@@ -34,40 +34,44 @@ class Entry(NamedTuple):
 
     @property
     def name(self) -> str:
+        """How a message refers to the record."""
         return f"record {self.number}" + (f" (001 {self.id})" if self.id else "")
 
 
-class Troubles:
-    """Names the records of a file that something went wrong with: a few in full, the others by number."""
+class RecordProblems:
+    """Logs the records of a file that have a problem: the first few in full, and the others by number."""
 
     def __init__(self, path: StrPath, outcome: str) -> None:
         self.path, self.outcome = path, outcome
         self.numbers: list[int] = []
 
-    def add(self, entry: Entry, problem: str) -> None:
+    def add(self, entry: MarcEntry, problem: str) -> None:
+        """Report one record."""
         self.numbers.append(entry.number)
-        if len(self.numbers) <= _NAMED_IN_FULL:
+        if len(self.numbers) <= _REPORTED_IN_FULL:
             log.log(NOTICE, "%s, %s: %s; %s", self.path, entry.name, problem, self.outcome)
 
     def close(self) -> None:
-        if others := self.numbers[_NAMED_IN_FULL:]:
-            listed = ", ".join(map(str, others))
-            log.log(NOTICE, "%s: likewise these records, making %d: %s", self.path, len(self.numbers), listed)
+        """List the records that were not reported in full."""
+        if others := self.numbers[_REPORTED_IN_FULL:]:
+            message = "%s: %d records have such a problem; the others are %s"
+            log.log(NOTICE, message, self.path, len(self.numbers), ", ".join(map(str, others)))
 
 
 def _control_field(tag: str, data: str) -> Field:
-    """Some systems have their own, such as FMT."""
+    """Make a control field with any tag, since some systems have their own, such as FMT."""
     field = Field(tag)
     field.control_field, field.data = True, data
     return field
 
 
-def _data_field(tag: str, about: Any, subfields: Iterable[tuple[str, str]]) -> Field:
-    indicators = Indicators(str(about.get("ind1") or " "), str(about.get("ind2") or " "))
+def _data_field(tag: str, attributes: Any, subfields: Iterable[tuple[str, str]]) -> Field:
+    first, second = (attributes.get(name) for name in ("ind1", "ind2"))
+    indicators = Indicators(*(" " if value in (None, "") else str(value) for value in (first, second)))
     return Field(tag, indicators, [Subfield(code, value) for code, value in subfields])
 
 
-def _record(leader: str, fields: list[Field]) -> Record:
+def _checked_record(leader: str, fields: list[Field]) -> Record:
     if not fields:
         raise ValueError("it has no fields")
     for field in fields:
@@ -78,38 +82,41 @@ def _record(leader: str, fields: list[Field]) -> Record:
     return Record(fields=fields, leader=leader.ljust(24))
 
 
+def _xml_field(element: etree._Element) -> Field:
+    tag = element.get("tag", "")
+    if element.tag.endswith("controlfield"):
+        return _control_field(tag, "".join(element.itertext()))
+    children = element.iterchildren("{*}subfield")
+    return _data_field(
+        tag, element, ((child.get("code", ""), "".join(child.itertext())) for child in children)
+    )
+
+
 def _from_xml(raw: bytes) -> Record:
     element = etree.fromstring(raw)
-    fields = [
-        _control_field(own.get("tag", ""), "".join(own.itertext()))
-        if own.tag.endswith("controlfield")
-        else _data_field(
-            own.get("tag", ""),
-            own,
-            ((part.get("code", ""), "".join(part.itertext())) for part in own.iterchildren("{*}subfield")),
-        )
-        for own in element.iterchildren(*XML_FIELDS)
-    ]
-    return _record(element.findtext("{*}leader") or "", fields)
+    fields = list(map(_xml_field, element.iterchildren(*XML_FIELDS)))
+    return _checked_record(element.findtext("{*}leader") or "", fields)
+
+
+def _json_field(field: dict[str, Any]) -> Field:
+    ((tag, content),) = field.items()
+    if isinstance(content, str):
+        return _control_field(tag, content)
+    return _data_field(tag, content, (pair for subfield in content["subfields"] for pair in subfield.items()))
 
 
 def _from_json(raw: bytes) -> Record:
     try:
         content = json.loads(raw, strict=False)
-        fields = [
-            _control_field(tag, own)
-            if isinstance(own, str)
-            else _data_field(tag, own, (pair for part in own["subfields"] for pair in part.items()))
-            for ((tag, own),) in map(dict.items, content["fields"])
-        ]
+        fields = list(map(_json_field, content["fields"]))
         leader = str(content.get("leader") or "")
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise ValueError("it is not valid MARC-in-JSON") from None
-    return _record(leader, fields)
+    return _checked_record(leader, fields)
 
 
-def _xml_pieces(stream: IO[bytes]) -> Iterator[bytes]:
-    """Wherever they stand: OAI-PMH and SRU wrap each in a `record` of their own."""
+def _split_xml(stream: IO[bytes]) -> Iterator[bytes]:
+    """Yield each record at any depth, since OAI-PMH and SRU wrap it in a `record` of their own."""
     for _, element in etree.iterparse(stream, tag="{*}record"):
         is_marc = etree.QName(element).namespace in (NAMESPACE, None) and element.find(".//{*}record") is None
         if is_marc or next(element.iterchildren(*XML_FIELDS), None) is not None:
@@ -119,46 +126,73 @@ def _xml_pieces(stream: IO[bytes]) -> Iterator[bytes]:
             del element.getparent()[0]
 
 
-def _json_pieces(stream: IO[bytes], is_list: bool) -> Iterator[bytes]:
+def _split_json(stream: IO[bytes], is_list: bool) -> Iterator[bytes]:
     for content in ijson.items(stream, "item" if is_list else "", multiple_values=True, use_float=True):
         yield json.dumps(content, ensure_ascii=False).encode()
 
 
-def _pieces(path: StrPath, form: Form) -> Iterator[bytes]:
+def _raw_records(path: StrPath, form: Form) -> Iterator[bytes]:
     with open_binary(path) as stream:
         has_mark = stream.read(3) == codecs.BOM_UTF8
     with open_binary(path) as stream:
         stream.read(3 * has_mark)
         if form == "iso2709":
-            yield from iso2709.pieces(stream)
+            yield from iso2709.split_records(stream)
         elif form == "xml":
-            yield from _xml_pieces(stream)
+            yield from _split_xml(stream)
         elif form == "json":
-            yield from _json_pieces(stream, head_of(path).startswith(b"["))
+            yield from _split_json(stream, head_of(path).startswith(b"["))
         else:
             yield from filter(None, map(bytes.strip, stream))
 
 
-def _entry(number: int, form: Form, raw: bytes, decode: Callable[[bytes], Record]) -> Entry:
+def _entry(number: int, form: Form, raw: bytes, decode: Callable[[bytes], Record]) -> MarcEntry:
     try:
         record = decode(raw)
     except ValueError as error:
         found = re.search(rb'"001"\s*(?:>|:\s*")([^"<]{1,40})', raw)
         id = found[1].decode(errors="replace").strip() if found else iso2709.control_number(raw)
-        return Entry(number, id, form, raw, Record(), str(error))
+        return MarcEntry(number, id, form, raw, Record(), str(error))
     ids = (field.data or "" for field in record.get_fields("001"))
-    return Entry(number, next(ids, "").strip(), form, raw, record)
+    return MarcEntry(number, next(ids, "").strip(), form, raw, record)
 
 
-def read_entries(path: StrPath, encoding: str | None = None) -> Iterator[Entry]:
-    """`encoding` is that of ISO 2709 records which are neither UTF-8 nor MARC-8."""
-    form, number, is_sound = form_of(path), 0, False
-    binary = partial(iso2709.decoded, encoding=encoding)
-    decode = binary if form == "iso2709" else _from_xml if form == "xml" else _from_json
+def _check_marc8(path: StrPath) -> None:
+    """Refuse a binary file whose leaders say MARC-8 and whose text is in another encoding."""
+    if evidence := iso2709.evidence_against_marc8(_raw_records(path, "iso2709")):
+        number, word = evidence
+        raise WikicastError(
+            f"{path}, record {number}: the leader says MARC-8, but the accents do not look like it; "
+            f"if '{word[:40].decode('cp1252', 'replace')}' is the right spelling, set `encoding` to cp1252, "
+            "or else to the file's own encoding, which may be marc-8"
+        )
+
+
+def _check_marc21(path: StrPath, entry: MarcEntry) -> None:
+    is_undecoded = entry.problem and entry.form == "iso2709"
+    if is_unimarc(
+        iso2709.tags_of(entry.raw) if is_undecoded else {field.tag for field in entry.record.fields}
+    ):
+        raise WikicastError(
+            f"{path}, {entry.name}: this is UNIMARC, with its title in field 200; "
+            "export the records as MARC 21, or convert them to it"
+        )
+
+
+def read_entries(path: StrPath, encoding: str | None = None) -> Iterator[MarcEntry]:
+    """Stream a file's records. `encoding` is that of ISO 2709 records which are not UTF-8.
+
+    Raises WikicastError if the file is not MARC 21, or if none of its records can be read.
+    """
+    form, number, any_readable = form_of(path), 0, False
+    decoders = {"iso2709": partial(iso2709.decode_record, encoding=encoding), "xml": _from_xml}
     try:
-        for number, raw in enumerate(_pieces(path, form), 1):
-            entry = _entry(number, form, raw, decode)
-            is_sound |= not entry.problem
+        if form == "iso2709" and not encoding:
+            _check_marc8(path)
+        for number, raw in enumerate(_raw_records(path, form), 1):
+            entry = _entry(number, form, raw, decoders.get(form, _from_json))
+            _check_marc21(path, entry)
+            any_readable |= not entry.problem
             yield entry
     except (ValueError, etree.XMLSyntaxError, ijson.JSONError) as error:
         problem = str(getattr(error, "msg", error)).partition("\n")[0]
@@ -166,7 +200,7 @@ def read_entries(path: StrPath, encoding: str | None = None) -> Iterator[Entry]:
             f"{path}, record {number + 1}: the file cannot be read from here on ({problem}); "
             "mend it or export it again"
         ) from None
-    if number and not is_sound:
+    if number and not any_readable:
         raise WikicastError(
             f"{path}: no record can be read, as with {entry.name}: {entry.problem}; "
             "give MARC 21 as ISO 2709, MARCXML or MARC-in-JSON"

@@ -1,95 +1,110 @@
-"""MARC 21: a document for each record."""
+"""Read MARC 21 records as documents."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from wikicast.corpus.documents import Document
-from wikicast.corpus.marc.content import Subject, subjects_of, text_of
-from wikicast.corpus.marc.reading import Entry, Troubles, read_entries
+from wikicast.corpus.marc.content import MarcSubject, subjects_of, text_of
+from wikicast.corpus.marc.reading import MarcEntry, RecordProblems, read_entries
 from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.matching import match_labels
 from wikicast.runtime.jobs import NOTICE, log
 
-_RECORDS_AT_ONCE = 1024
+_BATCH_RECORDS = 1024
 
 
-class Labelled(NamedTuple):
-    subject: Subject
+class LabelledSubject(NamedTuple):
+    """A subject of a record, with the label that it is read as."""
+
+    subject: MarcSubject
     label: str
     concept: str | None  # its id in the vocabulary
 
 
-class Catalogued(NamedTuple):
-    entry: Entry
+class CatalogueRecord(NamedTuple):
+    """A record, with its text and its subjects."""
+
+    entry: MarcEntry
     document: Document  # without labels
-    subjects: list[Labelled]
+    subjects: list[LabelledSubject]
 
 
-class _Labeller:
-    """A subject's label is the first of its spellings that the vocabulary has, or else just the first."""
+class _SubjectLabeller:
+    """Labels a subject with the first of its spellings that the vocabulary has, or else just the first."""
 
     def __init__(self, concepts: Concepts | None) -> None:
         self.concepts = concepts
-        self.ids: dict[str, str | None] = {}
+        self.ids: dict[str, str | None] = {}  # by each spelling that was looked up
 
-    def look_up(self, subjects: Iterable[Subject]) -> None:
-        """Many at once, since each search runs through the whole vocabulary."""
-        for depth in (1, None) if self.concepts else ():
-            unknown = (own for own in subjects if not self.labelled(own).concept)
-            new = sorted({label for own in unknown for label in own.spellings()[:depth]} - self.ids.keys())
-            if new and self.concepts:
+    def look_up(self, subjects: Sequence[MarcSubject]) -> None:
+        """Look up many subjects at once, since each search runs through the whole vocabulary."""
+        if not self.concepts:
+            return
+        for depth in (1, None):  # the first spelling is usually enough
+            unknown = (subject for subject in subjects if not self.label(subject).concept)
+            spellings = {spelling for subject in unknown for spelling in subject.spellings()[:depth]}
+            if new := sorted(spellings - self.ids.keys()):
                 self.ids |= {label: match.id for label, match in match_labels(self.concepts, new).items()}
 
-    def labelled(self, subject: Subject) -> Labelled:
+    def label(self, subject: MarcSubject) -> LabelledSubject:
         spellings = subject.spellings()
         # A spelling that has not been looked up yet may be better than a later one that has.
-        label = next((own for own in spellings if self.ids.get(own, True)), spellings[0])
-        return Labelled(subject, label, self.ids.get(label))
+        label = next((spelling for spelling in spellings if self.ids.get(spelling, True)), spellings[0])
+        return LabelledSubject(subject, label, self.ids.get(label))
 
 
 def read_catalogue(
     source: DocumentSource, subject_fields: Sequence[str], if_broken: str
-) -> Iterator[Catalogued]:
-    """Every record, broken ones too. Those are named, with the words `if_broken`."""
-    entries, labeller = read_entries(source.path, source.settings.encoding), _Labeller(source.concepts)
-    broken = Troubles(source.path, if_broken)
-    while batch := list(islice(entries, _RECORDS_AT_ONCE)):
-        subjects = [list(subjects_of(entry.record, subject_fields)) for entry in batch]
-        labeller.look_up([subject for own in subjects for subject in own])
-        for entry, own in zip(batch, subjects, strict=True):
+) -> Iterator[CatalogueRecord]:
+    """Stream every record. A broken one is included, and logged with the outcome `if_broken`."""
+    entries, labeller = read_entries(source.path, source.settings.encoding), _SubjectLabeller(source.concepts)
+    broken = RecordProblems(source.path, if_broken)
+    while batch := list(islice(entries, _BATCH_RECORDS)):
+        subject_lists = [list(subjects_of(entry.record, subject_fields)) for entry in batch]
+        labeller.look_up([subject for subjects in subject_lists for subject in subjects])
+        for entry, subjects in zip(batch, subject_lists, strict=True):
             if entry.problem:
                 broken.add(entry, entry.problem)
             source.has_id_column |= bool(entry.id)
             id = entry.id or str(source.first_id + entry.number - 1)
             document = Document(id, text_of(entry.record, source.settings.marc_text))
-            yield Catalogued(entry, document, list(map(labeller.labelled, own)))
+            yield CatalogueRecord(entry, document, list(map(labeller.label, subjects)))
     broken.close()
 
 
 def read_marc(source: DocumentSource) -> Iterator[Document]:
-    """In a file to tag, a broken record is an empty document, so that tags match its records."""
+    """Stream a document for each record, and count in `source.headings` how its subjects are written.
+
+    In training a broken record is left out. In a file to tag it is an empty document, so that the rows
+    of tags match the records.
+    """
     settings, is_training = source.settings, source.labels == "required"
     fields = () if source.labels == "ignored" else settings.marc_subjects
-    sources: set[str] = set()
-    suggested, has_labels = 0, False
+    thesauri: set[str] = set()
+    machine_generated, has_labels = 0, False
     outcome = "it is left out" if is_training else "it gets no tags"
     for entry, document, subjects in read_catalogue(source, fields, outcome):
         if entry.problem and is_training:
             source.skipped["broken"] += 1
             continue
-        sources.update(own.subject.source for own in subjects)
-        wanted = [own for own in subjects if own.subject.is_from(settings.marc_source)]
-        given = [own for own in wanted if not own.subject.is_suggested]
-        suggested, has_labels = suggested + len(wanted) - len(given), has_labels or bool(given)
-        for subject, label, concept in given:
-            source.headings.add(concept or label, subject.heading, subject.subdivisions, subject.source)
-        labels = list(dict.fromkeys(own.label for own in given))
-        yield document._replace(labels=labels if labels or is_training else None)
-    if suggested:
-        log.log(NOTICE, "%s: %d subjects that wikicast added are not taken as true", source.path, suggested)
-    if is_training and sources and not (has_labels or suggested):
+        labels = []
+        for subject, label, concept in subjects:
+            thesauri.add(subject.field.source)
+            if not subject.is_from(settings.marc_source):
+                continue
+            if subject.is_machine_generated:
+                machine_generated += 1
+            else:
+                labels.append(label)
+                source.headings.add(concept or label, subject.heading, subject.field)
+        has_labels |= bool(labels)
+        yield document._replace(labels=list(dict.fromkeys(labels)) if labels or is_training else None)
+    if machine_generated:
+        message = "%s: %d subjects are left out, because field 883 marks them as fully machine-generated"
+        log.log(NOTICE, message, source.path, machine_generated)
+    if is_training and thesauri and not (has_labels or machine_generated):
         problem = f"no subject is from '{settings.marc_source}', the marc_source"
-        known = ", ".join(sorted(own or "none" for own in sources)[:8])
+        known = ", ".join(sorted(code or "none" for code in thesauri)[:8])
         log.log(NOTICE, "%s: %s; its sources are %s", source.path, problem, known)
