@@ -46,6 +46,7 @@ forecast:
   weights: solved  # or equal: skip the solve
   shrinkage: 1  # blend: how hard weights are pulled to the usual split
   backtests: 3  # rerun the method at this many earlier cutoffs
+  active_edits: 5  # an editor with this many edits in a month is an active editor
   pseudonyms: false  # replace names in report.html and forecast.csv
   submission: false  # also write submission.csv, in the 2011 contest's format
 

@@ -1,15 +1,28 @@
-import filelock
-import numpy as np
+import os
+import subprocess
+import sys
 
+import pytest
+
+JOB = """
+import numpy as np
 from wikicast.runtime.kernels import kernel
 
+@kernel
+def first(values):
+    return values[0]
 
-def test_a_kernel_takes_its_lock_once_for_each_signature(monkeypatch):
-    @kernel
-    def first(values):
-        return values[0]
+print("result", [first(np.array([value])) for value in (1, 2, 0.5, 1.5)])
+"""
 
-    taken, acquire = [], filelock.FileLock.acquire
-    monkeypatch.setattr(filelock.FileLock, "acquire", lambda lock: taken.append(lock) or acquire(lock))
-    assert [first(np.array([value])) for value in (1, 2, 0.5, 1.5)] == [1, 2, 0.5, 1.5]
-    assert len(taken) == 2
+
+@pytest.mark.slow
+def test_jobs_that_start_together_compile_each_signature_once(tmp_path):
+    (tmp_path / "job.py").write_text(JOB)
+    env = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+    env |= {"NUMBA_DEBUG_CACHE": "1", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    command = [sys.executable, tmp_path / "job.py"]
+    jobs = [subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) for _ in range(2)]
+    printed = "".join(job.communicate()[0] for job in jobs)
+    assert printed.count("result [1, 2, 0.5, 1.5]") == 2
+    assert printed.count("data saved") == 2  # integers and floats

@@ -1,4 +1,4 @@
-"""What a run shows: progress, notices and errors. Snakemake finds this plugin by the package's name."""
+"""A Snakemake logger plugin that shows progress, notices and errors. It is found by the package's name."""
 
 import logging
 import re
@@ -24,12 +24,16 @@ _NOISE = re.compile(
 
 @dataclass
 class LogHandlerSettings(LogHandlerSettingsBase):
+    """The plugin's command-line options."""
+
     jobs: bool = field(
         default=False, metadata={"help": "Show Snakemake's log of every job, not a progress bar."}
     )
 
 
 class LogHandler(LogHandlerBase):
+    """Shows a progress bar and one-line errors in the place of Snakemake's log."""
+
     writes_to_file = has_filter = has_formatter = needs_rulegraph = False
     settings: LogHandlerSettings
 
@@ -41,12 +45,13 @@ class LogHandler(LogHandlerBase):
 
     @property
     def writes_to_stream(self) -> bool:
-        """Otherwise Snakemake prints its own log."""
+        """Whether this handler owns the terminal. If not, Snakemake prints its own log."""
         asked = self.common_settings
         details = (asked.dryrun, asked.verbose, asked.debug_dag, asked.printshellcmds, asked.show_failed_logs)
         return not (self.settings.jobs or asked.quiet or any(details))
 
     def emit(self, record: Any) -> None:
+        """Show what matters of one of Snakemake's log records."""
         event = getattr(record, "event", None)
         if event == LogEvent.JOB_INFO:
             self._jobs[record.jobid] = record
@@ -74,7 +79,7 @@ class LogHandler(LogHandlerBase):
             self._draw_bar()
 
     def _relay(self, job: Any, failed: bool) -> None:
-        """A job on a cluster cannot reach the terminal, and one that was killed has said nothing."""
+        """Show the notices of a job on a cluster, which has no terminal, and name a job that was killed."""
         notices = [notice for path in job.log for notice in notices_in(path)]
         for notice in [] if job.local else notices:
             if notice not in self._shown:
@@ -105,5 +110,6 @@ class LogHandler(LogHandlerBase):
         print(clear_line() + text, file=sys.stderr, flush=True)
 
     def close(self) -> None:
+        """Erase the progress bar."""
         print(clear_line(), end="", file=sys.stderr, flush=True)
         super().close()

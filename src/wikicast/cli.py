@@ -26,7 +26,7 @@ CONFIG = "config.yaml"
 
 
 def run(arguments: Sequence[str]) -> None:
-    """Become Snakemake, on the packaged workflow and the folder's config.yaml."""
+    """Replace this process with Snakemake, on the packaged workflow and the folder's config.yaml."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--directory", "-d", default=".")
     config = Path(parser.parse_known_args(arguments)[0].directory, CONFIG)
@@ -37,6 +37,7 @@ def run(arguments: Sequence[str]) -> None:
 
 
 def init(options: argparse.Namespace) -> None:
+    """Write a commented config and the Slurm profile into a folder."""
     from wikicast.starter import is_source, starting_config
 
     source, place = options.source, options.folder
@@ -84,34 +85,36 @@ def predict(options: argparse.Namespace) -> None:
         _refuse_overwriting(options, **{"history" if is_forecast else "predict": options.input})
     with piped() as pipes:
         options.input = list(map(pipes.reading, options.input))
-        _predict(options, pipes)
+        (_predict_forecast if is_forecast else _predict_tags)(options, pipes)
 
 
-def _predict(options: argparse.Namespace, pipes: Pipes) -> None:
-    reading, is_piped = dict(options.set), str(options.output) == STANDARD
-    if read_manifest(options.model)["kind"] == "forecast":
-        from wikicast.forecast import api, outputs
+def _predict_forecast(options: argparse.Namespace, pipes: Pipes) -> None:
+    from wikicast.forecast import api, outputs
 
-        if options.limit is not None or options.threshold is not None:
-            raise WikicastError(f"{options.model}: a forecast model takes no --limit or --threshold")
-        given = {name: getattr(options, name) for name in ("blocks", "cutoff", "editors", "explain")}
-        output = pipes.writing(options.to or "csv") if is_piped else options.output
-        outputs.write_forecast(output, api.predict(options.model, options.input, **given | reading))
-    else:
-        from wikicast.tagging.label_filter import TopK
-        from wikicast.tagging.predict import predict_file, usual_ending
+    if options.limit is not None or options.threshold is not None:
+        raise WikicastError(f"{options.model}: a forecast model takes no --limit or --threshold")
+    keywords = {name: getattr(options, name) for name in ("blocks", "cutoff", "editors", "explain")}
+    output = pipes.writing(options.to or "csv") if str(options.output) == STANDARD else options.output
+    outputs.write_forecast(output, api.predict(options.model, options.input, **keywords | dict(options.set)))
 
-        if options.blocks or options.cutoff or options.editors or len(options.input) > 1:
-            raise WikicastError(
-                f"{options.model}: a tagging model takes one input, and no --blocks, --cutoff or --editors"
-            )
-        cut = TopK.asked(options.limit, options.threshold, "predict")
-        (input,) = options.input
-        output = pipes.writing(options.to or usual_ending(input, reading)) if is_piped else options.output
-        predict_file(options.model, input, output, explain=options.explain, reading=reading, cut=cut)
+
+def _predict_tags(options: argparse.Namespace, pipes: Pipes) -> None:
+    from wikicast.tagging.label_filter import TopK
+    from wikicast.tagging.predict import predict_file, usual_ending
+
+    if options.blocks or options.cutoff or options.editors or len(options.input) > 1:
+        raise WikicastError(
+            f"{options.model}: a tagging model takes one input, and no --blocks, --cutoff or --editors"
+        )
+    cut = TopK.asked(options.limit, options.threshold, "predict")
+    documents, reading, output = options.input[0], dict(options.set), options.output
+    if str(output) == STANDARD:
+        output = pipes.writing(options.to or usual_ending(documents, reading))
+    predict_file(options.model, documents, output, explain=options.explain, reading=reading, cut=cut)
 
 
 def evaluate(options: argparse.Namespace) -> None:
+    """Score a saved tagging model on labelled documents."""
     from wikicast.tagging.evaluation.saved import score_file
     from wikicast.tagging.label_filter import TopK
 
@@ -125,6 +128,7 @@ def evaluate(options: argparse.Namespace) -> None:
 
 
 def prior(options: argparse.Namespace) -> None:
+    """Learn a forecast prior from several communities' histories."""
     from wikicast.forecast.api import build_prior
 
     _refuse_overwriting(options)
@@ -132,6 +136,7 @@ def prior(options: argparse.Namespace) -> None:
 
 
 def _setting(text: str) -> tuple[str, Any]:
+    """Parse `--set KEY=VALUE`. The value is read as YAML."""
     key, equals, value = text.partition("=")
     try:
         if equals:
@@ -151,42 +156,46 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     commands.add_parser("run", help="run the workflow here, with ./config.yaml; arguments go to Snakemake")
 
-    starting = commands.add_parser("init", help="write a commented config and the Slurm profile")
-    starting.add_argument(
+    init_parser = commands.add_parser("init", help="write a commented config and the Slurm profile")
+    init_parser.add_argument(
         "source",
         nargs="?",
         help="wikimedia:NAME, a URL, a path or a quoted glob; a folder alone is where to write",
     )
-    starting.add_argument("folder", nargs="?", help="where to write; default: the current one")
-    starting.add_argument(
+    init_parser.add_argument("folder", nargs="?", help="where to write; default: the current one")
+    init_parser.add_argument(
         "--corpus", action="store_true", help="the source holds documents to learn tags from"
     )
-    starting.add_argument(
+    init_parser.add_argument(
         "--contact", metavar="ADDRESS", help="your e-mail address, for the servers that are asked"
     )
-    starting.add_argument("--mirror", metavar="URL", help="of Wikimedia's dumps")
-    starting.set_defaults(command=init)
+    init_parser.add_argument("--mirror", metavar="URL", help="of Wikimedia's dumps")
+    init_parser.set_defaults(command=init)
 
-    applying = commands.add_parser("predict", help="apply a saved model of either kind")
-    applying.add_argument("model", help="a folder such as results/forecast/NAME/model")
-    applying.add_argument("input", nargs="+", help="a history, or documents to tag; - for standard input")
-    applying.add_argument(
+    predict_parser = commands.add_parser("predict", help="apply a saved model of either kind")
+    predict_parser.add_argument("model", help="a folder such as results/forecast/NAME/model")
+    predict_parser.add_argument(
+        "input", nargs="+", help="a history, or documents to tag; - for standard input"
+    )
+    predict_parser.add_argument(
         "--to",
         choices=("jsonl", "csv", "mrc", "xml", "json"),
         help="the format of -o -; default: MARC as it came, other tags as jsonl, a forecast as csv",
     )
-    applying.add_argument("--blocks", nargs="+", help="forecast: a table of blocks, or a logging dump")
-    applying.add_argument("--cutoff", help="forecast: from this date; default: where activity ends")
-    applying.add_argument("--editors", help="forecast: a file of the names to forecast")
-    applying.add_argument("--explain", action="store_true", help="add the reasons for each forecast or tag")
-    applying.set_defaults(command=predict)
+    predict_parser.add_argument("--blocks", nargs="+", help="forecast: a table of blocks, or a logging dump")
+    predict_parser.add_argument("--cutoff", help="forecast: from this date; default: where activity ends")
+    predict_parser.add_argument("--editors", help="forecast: a file of the names to forecast")
+    predict_parser.add_argument(
+        "--explain", action="store_true", help="add the reasons for each forecast or tag"
+    )
+    predict_parser.set_defaults(command=predict)
 
-    scoring = commands.add_parser("eval", help="score a saved tagging model on labelled documents")
-    scoring.add_argument("model", help="a folder such as results/tags/NAME/model")
-    scoring.add_argument("input", help="documents with their labels")
-    scoring.set_defaults(command=evaluate)
+    eval_parser = commands.add_parser("eval", help="score a saved tagging model on labelled documents")
+    eval_parser.add_argument("model", help="a folder such as results/tags/NAME/model")
+    eval_parser.add_argument("input", help="documents with their labels")
+    eval_parser.set_defaults(command=evaluate)
 
-    for command in (applying, scoring):
+    for command in (predict_parser, eval_parser):
         command.add_argument("--limit", type=int, metavar="K", help="tags: the K best, not the decided set")
         command.add_argument("--threshold", type=float, metavar="T", help="tags: those that score T or more")
         for name, metavar, purpose in (
@@ -204,23 +213,26 @@ def _parser() -> argparse.ArgumentParser:
                 help=purpose,
             )
 
-    serving = commands.add_parser("serve", help="serve tagging models: Annif's API, and a review page")
-    add_serve_arguments(serving)
+    serve_parser = commands.add_parser("serve", help="serve tagging models: Annif's API, and a review page")
+    add_serve_arguments(serve_parser)
 
-    learning = commands.add_parser("prior", help="learn a forecast prior from several communities")
-    learning.add_argument(
+    prior_parser = commands.add_parser("prior", help="learn a forecast prior from several communities")
+    prior_parser.add_argument(
         "history", nargs="+", help="one for each community: a path, quoted glob or git repository"
     )
-    learning.add_argument("--seed", type=int, default=0, choices=range(2**31), metavar="N")
-    learning.set_defaults(command=prior)
+    prior_parser.add_argument("--seed", type=int, default=0, choices=range(2**31), metavar="N")
+    prior_parser.set_defaults(command=prior)
 
     for command, endings in (
-        (applying, ".csv; .parquet (forecast); .jsonl (tags); .mrc, .xml or .json (MARC); - for a pipe"),
-        (scoring, ".json, for every score"),
-        (learning, ".json"),
+        (
+            predict_parser,
+            ".csv; .parquet (forecast); .jsonl (tags); .mrc, .xml or .json (MARC); - for a pipe",
+        ),
+        (eval_parser, ".json, for every score"),
+        (prior_parser, ".json"),
     ):
         command.add_argument(
-            "-o", "--output", required=command is not scoring, type=Path, metavar="FILE", help=endings
+            "-o", "--output", required=command is not eval_parser, type=Path, metavar="FILE", help=endings
         )
         command.add_argument(
             "--set",
@@ -234,6 +246,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
+    """Run the command that `sys.argv` names."""
     if sys.argv[1:2] == ["run"]:
         run(sys.argv[2:])
     options = _parser().parse_args()

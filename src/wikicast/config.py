@@ -1,6 +1,7 @@
-"""The one definition of the config. `python -m wikicast.config` prints config/config.yaml from it."""
+"""The config's schema. `python -m wikicast.config` prints config/config.yaml from it."""
 
 import json
+import os
 import re
 from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
@@ -24,7 +25,9 @@ NAME_PATTERN = r"\w[\w.-]{0,99}"
 DEMO = "demo"
 
 
-class Community(HistorySettings):
+class CommunityConfig(HistorySettings):
+    """One entry of `communities`: where its history is, and its merged forecast settings."""
+
     forecast: ForecastSettings
 
     @model_validator(mode="after")
@@ -33,35 +36,40 @@ class Community(HistorySettings):
         return self
 
 
-class Corpus(CorpusSettings):
+class CorpusConfig(CorpusSettings):
+    """One entry of `corpora`: where its documents are, and its merged tagging settings."""
+
     tagging: TaggingSettings
 
 
 class Config(SeedSettings):
+    """The whole config, with the shared sections merged into each community and corpus."""
+
     # The shared sections come first, so that a fault in one is reported there and not under a community.
     forecast: ForecastSettings = ForecastSettings()
     tagging: TaggingSettings = TaggingSettings()
-    communities: dict[str, Community] = Field({})
-    corpora: dict[str, Corpus] = Field({})
+    communities: dict[str, CommunityConfig] = Field({})
+    corpora: dict[str, CorpusConfig] = Field({})
     pathvars: dict[str, str] = Field({}, description="other folders for results, logs and resources")
 
     @property
     def results(self) -> Path:
+        """The folder of all results."""
         return Path(self.pathvars.get("results", "results"))
 
-    def folders(self) -> dict[Path, Community | Corpus]:
-        """Each community and corpus, by the folder of its results."""
+    def folders(self) -> dict[Path, CommunityConfig | CorpusConfig]:
+        """Map each results folder to its community or corpus."""
         return {self.results / "forecast" / name: entry for name, entry in self.communities.items()} | {
             self.results / "tags" / name: entry for name, entry in self.corpora.items()
         }
 
-    def wikis(self) -> dict[tuple[Dataset, str], list[Community | Corpus]]:
-        """Each wiki that is given as wikimedia:NAME, and all that name it."""
-        found: dict[tuple[Dataset, str], list[Community | Corpus]] = {}
+    def wikis(self) -> dict[tuple[Dataset, str], list[CommunityConfig | CorpusConfig]]:
+        """Map each dataset and wiki that is given as wikimedia:NAME to the entries that name it."""
+        found: dict[tuple[Dataset, str], list[CommunityConfig | CorpusConfig]] = {}
         for entry in self.folders().values():
             dataset, locations = (
                 (HISTORY, [*entry.history, *entry.blocks])
-                if isinstance(entry, Community)
+                if isinstance(entry, CommunityConfig)
                 else (CONTENT, [*entry.train])
             )
             for wiki in set(filter(None, map(wiki_of, locations))):
@@ -122,7 +130,7 @@ def _merged(base: Any, override: Any) -> Any:
 
 
 def is_demo(given: Mapping[str, Any]) -> bool:
-    """Whether the run is the demo: nothing is configured."""
+    """Tell whether the run is the demo, which it is if no community or corpus is configured."""
     return not given.get("communities") and not given.get("corpora")
 
 
@@ -154,15 +162,16 @@ def refuse_inputs_among_results(config: Config) -> None:
     for folder, entry in config.folders().items():
         if path := overwritten_input(folder, entry.model_dump()):
             raise WikicastError(f"{path}: this input is in {folder}, which a run overwrites; move it out")
-        to_tag = entry.predict if isinstance(entry, Corpus) else None
-        if to_tag and folder.resolve().is_relative_to(Path(to_tag).resolve()):
-            raise WikicastError(
-                f"{to_tag}: this folder holds {folder}, which a run overwrites and would then tag; "
-                "move the documents to a folder of their own"
-            )
+        documents = [*entry.train, entry.predict] if isinstance(entry, CorpusConfig) else []
+        for location in filter(None, documents):
+            if folder.resolve().is_relative_to(os.path.realpath(os.path.expanduser(location))):  # noqa: PTH111
+                raise WikicastError(
+                    f"{location}: this folder holds {folder}, which a run overwrites and would then read; "
+                    "move the documents to a folder of their own"
+                )
 
 
-class Entry(NamedTuple):
+class ConfigEntry(NamedTuple):
     """A community or a corpus, to be written into a config."""
 
     group: str
@@ -170,6 +179,7 @@ class Entry(NamedTuple):
     given: Mapping[str, str]
 
     def lines(self) -> list[str]:
+        """Format the entry as indented YAML."""
         text = yaml.safe_dump(
             {self.name: dict(self.given)}, sort_keys=False, allow_unicode=True, width=10_000
         )
@@ -191,8 +201,8 @@ def _yaml_lines(
             yield f"{indent}{name}: {value}  # {field.description}"
 
 
-def default_yaml(entry: Entry | None = None) -> str:
-    """Every setting with its default and its comment. `entry` takes the place of its group's example."""
+def default_yaml(entry: ConfigEntry | None = None) -> str:
+    """Write every setting with its default and its comment. `entry` replaces its group's example."""
     heading = [
         "# Every setting and its default. Put your own in a file, and pass it with --configfile.",
         "# With no community and no corpus, the run is a demo on simulated data.",

@@ -8,10 +8,10 @@ from typing import Any
 from wikicast.history.sources import find_sources
 from wikicast.io.files import StrPath, files_below, is_within
 
-# These settings take globs, and folders of which the files at the top are read.
+# These settings take globs, and folders whose top-level files are read.
 _PATTERNS = {"history", "blocks", "train"}
 # These take folders that are read at any depth.
-_FOLDERS = {"predict", "model", "embeddings"}
+_FOLDERS = {"train", "predict", "model", "embeddings"}
 
 
 def input_files(settings: Mapping[str, Any]) -> Iterator[Path]:

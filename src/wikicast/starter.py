@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from wikicast.config import Entry, default_yaml
+from wikicast.config import ConfigEntry, default_yaml
 from wikicast.corpus.settings import CorpusSettings
 from wikicast.errors import WikicastError
 from wikicast.history.settings import HistorySettings
@@ -15,7 +15,7 @@ from wikicast.io.remote.addresses import WIKIMEDIA, last_name, wiki_of
 
 
 def is_source(argument: str) -> bool:
-    """Whether this cannot be meant as the project's folder."""
+    """Tell whether an argument of `init` names data, and so cannot be the project's folder."""
     path = Path(argument)
     if remote_kind(argument) or path.is_file():
         return True
@@ -25,6 +25,7 @@ def is_source(argument: str) -> bool:
 
 
 def _name(source: str) -> str:
+    """Derive the name of a community or corpus from its source."""
     kind = remote_kind(source)
     if kind == "wikimedia":
         name = wiki_of(source) or ""
@@ -39,7 +40,7 @@ def _name(source: str) -> str:
 
 
 def _from_folder(source: str, folder: Path) -> str:
-    """A path as the workflow, which runs in `folder`, must be given it."""
+    """Check that a local source exists, and return its path as seen from `folder`."""
     path = Path(source).expanduser()
     if not any(Path(own.location).exists() for own in find_sources([source]).values()):
         hint = (
@@ -58,7 +59,7 @@ def _from_folder(source: str, folder: Path) -> str:
 
 
 def starting_config(source: str, folder: Path, *, is_corpus: bool, **access: str | None) -> str:
-    """Every setting, and one community or corpus that reads `source`."""
+    """Write a config of every setting, with one community or corpus that reads `source`."""
     kind = remote_kind(source)
     if is_corpus and kind not in (None, "wikimedia"):
         what = "a repository is a history" if is_git_url(source) else "download it first"
@@ -70,4 +71,4 @@ def starting_config(source: str, folder: Path, *, is_corpus: bool, **access: str
     given = {"train" if is_corpus else "history": source if kind else _from_folder(source, folder)}
     given |= {key: value for key, value in access.items() if value}
     (CorpusSettings if is_corpus else HistorySettings).checked(given, "init")
-    return default_yaml(Entry("corpora" if is_corpus else "communities", _name(source), given))
+    return default_yaml(ConfigEntry("corpora" if is_corpus else "communities", _name(source), given))

@@ -18,21 +18,59 @@ from workflow_support import BOTH_HALVES, PREDICTIONS, WIKI, assert_same_predict
 from wikicast.history.shard_count import MOST_UNSHARDED_ROWS
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def cluster():
     require(os.geteuid() == 0 and shutil.which("sbatch"), "needs root and Slurm: see .ci/run")
     require(not os.path.lexists("/etc/slurm/slurm.conf"), "this machine belongs to a cluster already")
     with tempfile.TemporaryDirectory() as folder:
         try:
-            # Jobs spend most of their time waiting, so the node claims more cores than it has.
+            # Jobs spend most of their time waiting, so the node claims more cores than it has. It still
+            # has fewer than the four that some rules ask for.
             subprocess.run(
                 [ROOT / "services/slurm-up.sh", "start", folder],
                 check=True,
-                env=os.environ | {"NODE_CPUS": "4"},
+                env=os.environ | {"NODE_CPUS": "3"},
             )
             yield
         finally:
             subprocess.run([ROOT / "services/slurm-up.sh", "stop", folder], check=True)
+
+
+def submitted():
+    return subprocess.run(["scontrol", "show", "jobs", "--oneliner"], capture_output=True, text=True).stdout
+
+
+def run_profile(folder, *options):
+    (folder / "train.jsonl").write_text(
+        '{"text": "one", "labels": ["a"]}\n{"text": "two", "labels": ["b"]}\n'
+    )
+    (folder / "config.yaml").write_text("corpora: {news: {train: train.jsonl}}")
+    command = [BIN / "snakemake", "ingest", "--profile", "slurm", "--directory", folder]
+    command += ["--configfile", folder / "config.yaml", *options]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=300)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--set-threads read_train=64", "read_train can never start: it asks for 64 threads.* has 3 CPUs"),
+        ("--set-resources read_predict:mem_mb=99000000", "read_predict can never start.*--set-resources"),
+        ("--default-resources slurm_partition=gone", r"partition gone: .* up \(main\)"),
+    ],
+)
+def test_a_job_that_can_never_start_stops_the_run_before_any_is_submitted(
+    cluster, tmp_path, options, message
+):
+    before = submitted().count("JobId=")
+    run = run_profile(tmp_path, *options.split())
+    assert run.returncode and re.search(f"^wikicast error: .*{message}", run.stderr, re.MULTILINE), run.stderr
+    assert "Traceback" not in run.stderr and submitted().count("JobId=") == before
+
+
+def test_a_request_that_follows_from_an_earlier_jobs_output_is_refused_when_it_is_known(cluster, tmp_path):
+    run = run_profile(tmp_path, "--set-resources", "read_predict:mem_mb=int(input.size_mb * 10**12)")
+    assert run.returncode and "wikicast error: read_predict can never start" in run.stderr, run.stderr
+    assert (tmp_path / "results/tags/news/train.parquet").exists() and "Traceback" not in run.stderr
 
 
 def test_a_sharded_run_with_the_profile_gives_the_local_unsharded_results(cluster, fresh, reference):
@@ -49,13 +87,13 @@ def test_a_sharded_run_with_the_profile_gives_the_local_unsharded_results(cluste
         run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=900)
     assert run.returncode == 0, run.stderr[-6000:]
     assert_same_predictions(fresh, reference)
-    jobs = subprocess.run(["scontrol", "show", "jobs", "--oneliner"], capture_output=True, text=True).stdout
+    jobs = submitted()
     assert "rule_train_batch" in jobs and "rule_train_member_" in jobs
     assert "rule_encode_shard" in jobs
-    # A job asks for its threads whatever the submitting machine has, and logs those that it really got.
+    # A job's threads are capped by the node, not by the submitting machine. It logs those that it got.
     (split,) = (job for job in jobs.splitlines() if "rule_split_history" in job)
-    assert "NumCPUs=4 " in split
-    got = min(4, len(os.sched_getaffinity(0)))
+    assert "NumCPUs=3 " in split
+    got = min(3, len(os.sched_getaffinity(0)))
     assert f"threads: {got}\n" in (fresh / "logs/split_history/wiki.log").read_text()
     assert "rule_list_concepts" not in jobs
     assert len(set(re.findall(r"MinMemoryNode=(\w+)", jobs))) > 3 and "UNLIMITED" not in re.findall(

@@ -14,7 +14,7 @@ from wikicast.runtime.jobs import ERROR_PREFIX, NOTICE
 
 
 def or_stop(function, *arguments):
-    """Call before any job starts, and end with one line on failure: Snakemake would add a traceback."""
+    """Call a function before any job starts. A user's error ends the run with one line, and no traceback."""
     try:
         return function(*arguments)
     except (WikicastError, OSError) as error:
@@ -53,14 +53,15 @@ def code_of(script, *resources):
 
 
 def stamp_of(*inputs):
-    """A param that changes with the names or contents of the files or folders that input functions give."""
+    """A param that changes with the names or contents of the files that input functions give."""
     return lambda wildcards: [stamp_files(flatten([named(wildcards)])) for named in inputs]
 
 
 def scaled(base, per_input_mb=0, of=None, most=float("inf")):
     """A resource that grows with the job's input, or those named in `of`, and doubles on each retry.
 
-    `most` bounds the first request of a job that holds one shard at a time.
+    `base` and `most` are in the resource's unit, megabytes or minutes. `most` bounds the first request of a
+    job that holds one shard at a time.
     """
 
     def resource(wildcards, input, attempt):

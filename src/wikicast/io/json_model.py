@@ -9,11 +9,15 @@ from wikicast.io.files import StrPath, write_json
 
 
 class JsonModel(BaseModel):
+    """An immutable Pydantic model that is saved as a JSON file."""
+
     model_config = ConfigDict(frozen=True)
 
     def save(self, path: StrPath) -> None:
+        """Write the record as JSON, atomically."""
         write_json(path, self.model_dump(mode="json"))
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
+        """Read and validate a record that `save` wrote."""
         return cls.model_validate_json(Path(path).read_bytes())

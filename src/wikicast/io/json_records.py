@@ -15,6 +15,8 @@ _decode = json.JSONDecoder(
 
 
 class JsonRecord(NamedTuple):
+    """A JSON object, with its line number or its position in a list, from 1."""
+
     number: int
     unit: str  # "line", or "item" of a list
     fields: dict[str, Any]
@@ -33,6 +35,7 @@ def _parse(path: StrPath, text: str, line: int) -> Any:
 
 
 def json_records(path: StrPath, encoding: str | None = None) -> Iterator[JsonRecord]:
+    """Yield each object of a JSON Lines file, or of a file that is one JSON list."""
     lines = numbered_lines(path, encoding)
     for position, (start, line) in enumerate(lines):
         is_list = position == 0 and line.lstrip().startswith("[")

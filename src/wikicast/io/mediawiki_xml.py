@@ -1,4 +1,4 @@
-"""Streaming a MediaWiki XML dump of any schema from 0.3 on, in flat memory, for both halves."""
+"""A streaming parser for MediaWiki's XML dumps, from schema 0.3 on, in constant memory."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +19,8 @@ Element = Any
 
 
 class Page(NamedTuple):
+    """The metadata of a `<page>` element."""
+
     id: int | None
     title: str
     namespace: int
@@ -30,9 +32,10 @@ class _RootFound(Exception):
 
 
 class Dump:
-    """`site` (the wiki's database name) and `namespaces` are filled before the first entry.
+    """An open MediaWiki XML dump.
 
-    An element's tag is `prefix` and its name.
+    `site` (the wiki's database name) and `namespaces` are set before `entries` yields its first. An
+    element's tag is `prefix`, the XML namespace, followed by its name.
     """
 
     def __init__(self, path: StrPath, stream: IO[bytes]) -> None:
@@ -75,14 +78,16 @@ class Dump:
         raise cut_short(self.path)
 
     def fault(self, element: Element, problem: str) -> WikicastError:
+        """Make an error that names the file and the element's line."""
         return WikicastError(
             f"{self.path}, line {element.sourceline}: {problem}; export or download it again"
         )
 
     def text(self, element: Element, name: str) -> str | None:
+        """Return the text of an element's child, or None if it has no such child."""
         return element.findtext(self.prefix + name)
 
-    def _finished(self) -> Iterator[Element]:
+    def _closed_elements(self) -> Iterator[Element]:
         parser = etree.XMLPullParser(
             tag=[self.prefix + name for name in ("siteinfo", "page", "revision", "upload", "logitem")],
             remove_blank_text=True,
@@ -131,14 +136,17 @@ class Dump:
                 self.namespaces[namespace.text or ""] = int(key)
 
     def entries(self) -> Iterator[tuple[Page | None, Element]]:
-        """Each <revision> with its page, and each <logitem> with None. An element is freed after its turn."""
+        """Yield each `<revision>` with its page, and each `<logitem>` with None.
+
+        An element is cleared when the next is asked for.
+        """
         revision, logitem, page_tag = (self.prefix + name for name in ("revision", "logitem", "page"))
-        holder, page = None, None
-        for element in self._finished():
+        page_element, page = None, None
+        for element in self._closed_elements():
             tag, parent = element.tag, element.getparent()
-            if parent is not holder and parent.tag == page_tag:
-                holder, page = parent, self._page(parent)
-            if tag == revision and parent is holder:
+            if parent is not page_element and parent.tag == page_tag:
+                page_element, page = parent, self._page(parent)
+            if tag == revision and parent is page_element:
                 yield page, element
             elif tag == logitem:
                 yield None, element
@@ -151,5 +159,6 @@ class Dump:
 
 @contextmanager
 def open_dump(path: StrPath) -> Iterator[Dump]:
+    """Open a MediaWiki XML dump, compressed or not."""
     with open_binary(path) as stream:
         yield Dump(path, stream)

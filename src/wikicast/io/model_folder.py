@@ -38,6 +38,7 @@ def saving_model(folder: StrPath, kind: str, version: int) -> Iterator[Path]:
 
 
 def read_manifest(folder: StrPath) -> dict[str, Any]:
+    """Read a saved model's `kind`, `format_version` and the `sha256` of each file."""
     path = Path(folder) / MANIFEST
     if not path.is_file():
         raise WikicastError(f"{folder}: not a saved model; name a folder such as results/forecast/NAME/model")

@@ -1,4 +1,4 @@
-"""Matrices whose rows are compressed one by one, so that a reader unpacks only what it needs."""
+"""Matrices whose rows are compressed one by one, so that a reader decompresses only what it needs."""
 
 from collections.abc import Iterable
 from typing import Any, Self
@@ -16,6 +16,8 @@ def _codec() -> Any:
 
 @storable("io.Packed")
 class Packed:
+    """A matrix of `width` columns, with each row compressed separately by Zstandard."""
+
     dtype: str
     width: int
     ends: np.ndarray  # of each row in `data`
@@ -23,7 +25,7 @@ class Packed:
 
     @classmethod
     def of(cls, rows: Iterable[np.ndarray]) -> Self:
-        """`rows` are alike, and may be made one at a time."""
+        """Compress rows of one length and dtype. They may be generated one at a time."""
         codec, data, ends, row = _codec(), bytearray(), [], np.empty(0, np.uint8)
         for row in rows:
             data += codec.compress(row.tobytes(), asbytes=True)
@@ -41,11 +43,12 @@ class Packed:
         )
 
     def unpacked(self) -> np.ndarray:
+        """Decompress the whole matrix."""
         return stacked(map(self.__getitem__, range(len(self))), (len(self), self.width), self.dtype)
 
 
 def stacked(rows: Iterable[np.ndarray], shape: tuple[int, int], dtype: str) -> np.ndarray:
-    """Like np.stack, but without holding the rows twice."""
+    """Stack rows as `np.stack` does, but without holding them twice."""
     whole = np.empty(shape, dtype)
     for place, row in zip(whole, rows, strict=True):
         place[:] = row

@@ -16,7 +16,7 @@ STANDARD = "-"
 
 
 class Pipes:
-    """Gives a file for each pipe."""
+    """Temporary files that stand in for a command's pipes. `result` is the one for standard output."""
 
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
@@ -30,7 +30,7 @@ class Pipes:
         return path
 
     def reading(self, path: str) -> str:
-        """A copy of standard input or of a named pipe, such as a shell's <(...). Other paths stay."""
+        """Copy standard input, or a named pipe such as a shell's <(...), to a file. Other paths are kept."""
         if path != STANDARD and not (os.path.exists(path) and Path(path).is_fifo()):  # noqa: PTH110
             return path
         if path == STANDARD and sys.stdin.isatty():
@@ -42,16 +42,18 @@ class Pipes:
         return str(copy)
 
     def writing(self, ending: str) -> Path:
-        """The file that will go to standard output."""
+        """Name the temporary file whose content will go to standard output."""
         self.result = self._scratch("standard output", f".{ending}")
         return self.result
 
     def renamed(self, message: str) -> str:
+        """Replace the temporary files' paths in a message with the names of their pipes."""
         for path, name in self._names.items():
             message = message.replace(path, name)
         return message
 
     def filter(self, record: logging.LogRecord) -> bool:
+        """Apply `renamed` to a log record, as a `logging` filter."""
         record.msg, record.args = self.renamed(record.getMessage()), None
         return True
 
@@ -68,7 +70,7 @@ def _send(path: Path) -> None:
 
 @contextmanager
 def piped() -> Iterator[Pipes]:
-    """Messages name the pipes and not their files. Standard output gets the whole result, or nothing."""
+    """Run a command with pipes. Standard output gets the whole result, or nothing if the command fails."""
     with ExitStack() as stack:
         pipes = Pipes(stack)
         log.addFilter(pipes)

@@ -21,12 +21,12 @@ def as_text(value: object) -> object:
 
 
 def unguarded(cell: str) -> str:
-    """Undo `as_text`."""
+    """Remove the apostrophes that `as_text` added."""
     return _GUARDED.sub(r"\1", cell)
 
 
 def write_csv(path: StrPath, frames: "Iterable[pd.DataFrame]") -> None:
-    """Write frames with the same columns one below another."""
+    """Write DataFrames with the same columns as one CSV file, atomically, with formulas escaped."""
     with atomic(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
         for number, frame in enumerate(frames):
             text = {name: frame[name].map(as_text) for name in frame.select_dtypes(exclude="number")}

@@ -1,4 +1,4 @@
-"""Records as one .npz file: plain arrays, and a JSON outline of how they fit together."""
+"""Typed records saved without pickle: an .npz file of plain arrays, with their structure as JSON."""
 
 import json
 import struct
@@ -39,7 +39,7 @@ def _key_of(field: Field[Any]) -> str:
 
 
 def _outline(value: Any, put: Callable[[np.ndarray], Any]) -> Any:
-    """`value` as JSON, with what `put` returns in the place of each array."""
+    """Convert `value` to JSON, with what `put` returns in the place of each array."""
     if isinstance(value, np.ndarray):
         return put(value)
     if getattr(value, "format", None) == "csr":
@@ -55,7 +55,7 @@ def _outline(value: Any, put: Callable[[np.ndarray], Any]) -> Any:
 
 
 def array_bytes(content: Any) -> int:
-    """The size of all the arrays in `content`."""
+    """Return the total size of the arrays in `content`, in bytes."""
     arrays: list[np.ndarray] = []
     _outline(content, arrays.append)
     return sum(array.nbytes for array in arrays)
@@ -79,12 +79,15 @@ def save(path: StrPath, content: Any) -> None:
         _write(archive, file, "outline", np.frombuffer(json.dumps(outline).encode(), np.uint8))
 
 
-def _built(node: Any, arrays: Any, memory: np.ndarray | None, path: StrPath) -> Any:
-    """Not a closure: one that calls itself would keep the file mapped until the collector next runs."""
-    built = partial(_built, arrays=arrays, memory=memory, path=path)
+def _rebuild(node: Any, arrays: Any, memory: np.ndarray | None, path: StrPath) -> Any:
+    """Rebuild a value from its outline.
+
+    This is no closure: one that calls itself would keep the file mapped until the next garbage collection.
+    """
+    rebuild = partial(_rebuild, arrays=arrays, memory=memory, path=path)
     match node:
         case list():
-            return [built(item) for item in node]
+            return [rebuild(item) for item in node]
         case {"offset": offset, "layout": [shape, dtype, order]} if memory is not None:
             if np.dtype(dtype).hasobject:  # the file's bytes would be followed as pointers
                 raise ValueError(f"{path}: Object arrays are never loaded")
@@ -94,15 +97,15 @@ def _built(node: Any, arrays: Any, memory: np.ndarray | None, path: StrPath) -> 
         case {"sparse": parts}:
             from scipy.sparse import csr_array
 
-            values, columns, starts, *shape = built(parts)
+            values, columns, starts, *shape = rebuild(parts)
             matrix = csr_array((values, columns, starts), shape=tuple(shape))
             matrix.check_format(full_check=True)
             return matrix
         case {"mapping": items}:
-            return {key: built(item) for key, item in items.items()}
+            return {key: rebuild(item) for key, item in items.items()}
         case {"class": name, "fields": held}:
             field_names = {_key_of(field): field.name for field in fields(_CLASSES[name])}
-            return _CLASSES[name](**{field_names.get(key, key): built(item) for key, item in held.items()})
+            return _CLASSES[name](**{field_names.get(key, key): rebuild(item) for key, item in held.items()})
     return node
 
 
@@ -113,15 +116,17 @@ def load(path: StrPath, *, mapped: bool = False) -> Any:
     """
     with np.load(path, allow_pickle=False) as arrays:
         memory = np.memmap(path, mode="r") if mapped else None
-        return _built(json.loads(arrays["outline"].tobytes()), arrays, memory, path)
+        return _rebuild(json.loads(arrays["outline"].tobytes()), arrays, memory, path)
 
 
 class Mapped:
-    """Base of storable records that pass from one job to the next."""
+    """Base class of storable records that pass from one job to the next, and are loaded by memory mapping."""
 
     def save(self, path: StrPath) -> None:
+        """Write the record as an .npz file, atomically."""
         save(path, self)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
+        """Read a record. Its arrays are read-only memory maps."""
         return load(path, mapped=True)

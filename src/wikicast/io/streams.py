@@ -28,6 +28,7 @@ MAX_LINE_CHARACTERS = 50_000_000
 
 
 def cut_short(path: StrPath) -> WikicastError:
+    """Make the error for a truncated or damaged file."""
     return WikicastError(f"{path}: this file is cut short or damaged; download or copy it again")
 
 
@@ -41,7 +42,10 @@ def _only_member(path: StrPath, names: list[str]) -> str:
 
 
 class _Deflate64(io.RawIOBase):
-    """A member that zipfile cannot unpack: it hands over the packed bytes, as if they were stored plain."""
+    """A stream of a Deflate64 member of a zip file, which `zipfile` cannot decompress.
+
+    The member is marked as stored, so that `zipfile` returns its compressed bytes for `inflate64`.
+    """
 
     def __init__(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
         import inflate64
@@ -78,7 +82,7 @@ def _open_member(path: StrPath, archive: zipfile.ZipFile) -> IO[bytes]:
 
 
 class _Bzip2(io.RawIOBase):
-    """indexed_bzip2 is several times as fast as bz2, but its errors have types that any code may raise."""
+    """A stream of indexed_bzip2 that raises `EOFError` for damage. It is several times as fast as `bz2`."""
 
     def __init__(self, stream: io.BufferedIOBase) -> None:
         self._stream = stream
@@ -95,12 +99,12 @@ class _Bzip2(io.RawIOBase):
 
 @contextmanager
 def _open_7z(path: StrPath) -> Iterator[IO[bytes]]:
-    """py7zr can only push bytes, so a thread pushes them through a pipe."""
+    """Stream the one file of a 7z archive. py7zr can only write, so a thread writes it into a pipe."""
     from concurrent.futures import ThreadPoolExecutor
 
     import py7zr
 
-    class Sink(py7zr.io.NullIO, py7zr.io.WriterFactory):
+    class PipeWriter(py7zr.io.NullIO, py7zr.io.WriterFactory):
         def create(self, filename: str) -> Any:
             return self
 
@@ -110,7 +114,7 @@ def _open_7z(path: StrPath) -> Iterator[IO[bytes]]:
     def unpack() -> None:
         with inlet, py7zr.SevenZipFile(Path(path)) as archive:
             _only_member(path, [entry.filename for entry in archive.list() if not entry.is_directory])
-            archive.extractall(factory=Sink())
+            archive.extractall(factory=PipeWriter())
 
     reading, writing = os.pipe()
     inlet = os.fdopen(writing, "wb")
@@ -157,7 +161,7 @@ def open_binary(path: StrPath) -> Iterator[IO[bytes]]:
 
 
 def _is_damage(error: Exception) -> bool:
-    """Whether a decompressor raised this. bz2 and gzip raise an OSError that has no number."""
+    """Tell whether a decompressor raised this error. bz2 and gzip raise an OSError that has no number."""
     return (
         isinstance(error, EOFError | zlib.error | lzma.LZMAError | zipfile.BadZipFile)
         or (isinstance(error, OSError) and error.errno is None)
@@ -166,22 +170,20 @@ def _is_damage(error: Exception) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _guess(path: str, version: int) -> str:
-    """chardet's verdict on the first block that is more than ASCII. `version` only keys the cache."""
+def _detect_encoding(path: str, version: int) -> str:
+    """Detect a file's encoding from its first block that is not ASCII. `version` only keys the cache."""
     with open_binary(path) as stream:
         blocks = iter(partial(stream.read, _BLOCK), b"")
-        telling = next((block + stream.readline(_BLOCK) for block in blocks if not block.isascii()), None)
-    if telling is None:
+        sample = next((block + stream.readline(_BLOCK) for block in blocks if not block.isascii()), None)
+    if sample is None:
         return "utf-8"
     import chardet
 
-    found = chardet.detect(telling, prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    found = chardet.detect(sample, prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB)
     encoding = found["encoding"] or "utf-8"  # bytes that are no text fail when they are read
     if not encoding.lower().startswith("utf"):
         words = (
-            word
-            for word in re.findall(r"[^\s,;]+", telling.decode(encoding, "replace"))
-            if not word.isascii()
+            word for word in re.findall(r"[^\s,;]+", sample.decode(encoding, "replace")) if not word.isascii()
         )
         log.log(
             NOTICE,
@@ -196,8 +198,10 @@ def _guess(path: str, version: int) -> str:
 @contextmanager
 def open_text(path: StrPath, encoding: str | None = None) -> Iterator[IO[str]]:
     """Stream a file's text, in the given encoding or a guessed one. Line ends are left as they are."""
+    if encoding == "marc-8":  # set for a corpus's MARC records, it says nothing about its other files
+        encoding = None
     with open_binary(path) as stream:
-        encoding = codecs.lookup(encoding or _guess(str(path), Path(path).stat().st_ctime_ns)).name
+        encoding = codecs.lookup(encoding or _detect_encoding(str(path), Path(path).stat().st_ctime_ns)).name
         try:
             yield io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding, newline="")
         except UnicodeError:
@@ -207,7 +211,7 @@ def open_text(path: StrPath, encoding: str | None = None) -> Iterator[IO[str]]:
 
 
 def numbered_lines(path: StrPath, encoding: str | None = None) -> Iterator[tuple[int, str]]:
-    """Each line that is not blank, with its number."""
+    """Yield each line that is not blank, with its number from 1 and without its line end."""
     with open_text(path, encoding) as stream:
         for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_CHARACTERS + 1), ""), 1):
             if len(line) > MAX_LINE_CHARACTERS:

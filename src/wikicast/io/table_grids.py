@@ -1,4 +1,4 @@
-"""Tables that are grids of text under a header: delimited files and workbooks."""
+"""Readers for delimited text files and workbooks, with detection of the header row and the dialect."""
 
 import csv
 import re
@@ -28,18 +28,18 @@ _DELIMITERS = ",;\t|"
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
 # A row's line number, and its cells. There are millions, so this is a plain tuple.
-Record = tuple[int, list[str]]
+_NumberedRow = tuple[int, list[str]]
 
 
 def _header_row(rows: Sequence[Sequence[str]], columns: Columns) -> int:
-    """The first row that names the needed columns; failing that, the likeliest, for the error to show."""
+    """Find the first row that names the needed columns, or else the likeliest, for the error to show."""
     complete = (at for at, row in enumerate(rows) if columns.find(row) and not columns.missing(row))
     likeliest = max(range(len(rows)), key=lambda at: (-len(columns.missing(rows[at])), len(rows[at]) > 1))
     return next(complete, likeliest)
 
 
 def split_header(line: str) -> tuple[list[str], dict[str, Any]]:
-    """A line's cells, and its dialect, if it were the header."""
+    """Split a line as if it were the header. Returns its cells, and the options for `csv.reader`."""
     line = line.rstrip("\r\n")[:100_000]
     try:
         # Quotes are left out: around a header's plain words they only mislead the sniffer.
@@ -51,7 +51,7 @@ def split_header(line: str) -> tuple[list[str], dict[str, Any]]:
 
 
 def _is_quoted(path: StrPath, encoding: str | None, skip: int, width: int) -> bool:
-    """Spreadsheets quote TSV and databases do not: there a quotation mark is text, and breaks a parse."""
+    """Tell whether a TSV file quotes its cells. Spreadsheets do; in a database's export a quote is text."""
     with open_text(path, encoding) as stream:
         lines = islice(stream, skip, None)
         try:
@@ -66,8 +66,11 @@ def _is_quoted(path: StrPath, encoding: str | None, skip: int, width: int) -> bo
     return True
 
 
-def _swallowed(cells: list[str], delimiter: str, width: int) -> list[list[str]]:
-    """The rows that two stray quotation marks made one: each is whole, with a date or id in one place."""
+def _rows_within_stray_quotes(cells: list[str], delimiter: str, width: int) -> list[list[str]]:
+    """Recover the rows that two stray quotation marks joined into one, or return [] for a real quoted cell.
+
+    The lines count as rows if each has the header's width, and one column has a date or an id in all of them.
+    """
     rows = [line.split(delimiter) for line in re.split(r"[\r\n]+", delimiter.join(cells))]
     if any(len(row) != width for row in rows):
         return []
@@ -76,21 +79,21 @@ def _swallowed(cells: list[str], delimiter: str, width: int) -> list[list[str]]:
 
 
 @lru_cache(maxsize=64)  # a file may be read several times
-def _tell_of_stray_quotes(path: str, line: int) -> None:
+def _warn_of_stray_quotes(path: str, line: int) -> None:
     log.log(NOTICE, "%s, line %d: a stray quotation mark would swallow whole rows; read as text", path, line)
 
 
 def _delimited_records(
     path: StrPath, encoding: str | None, skip: int, width: int, options: dict[str, Any]
-) -> Iterator[Record]:
+) -> Iterator[_NumberedRow]:
     with open_text(path, encoding) as stream:
         reader = csv.reader(islice(stream, skip, None), strict=True, **options)
         number, first_stray = skip + 1, 0
         try:
             for cells in reader:
                 last = skip + reader.line_num
-                if last > number and (rows := _swallowed(cells, options["delimiter"], width)):
-                    _tell_of_stray_quotes(str(path), first_stray := first_stray or number)
+                if last > number and (rows := _rows_within_stray_quotes(cells, options["delimiter"], width)):
+                    _warn_of_stray_quotes(str(path), first_stray := first_stray or number)
                     yield from enumerate(rows, number)
                 else:
                     yield number, cells
@@ -110,6 +113,7 @@ def read_delimited(
     encoding: str | None,
     delimiter: str | None = None,
 ) -> Iterator[Rows]:
+    """Read CSV or TSV in batches. Give `header` for a file that has none; the delimiter is then optional."""
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     with open_text(path, encoding) as stream:
         lines = list(islice(stream, HEADER_WITHIN_ROWS))
@@ -123,6 +127,7 @@ def read_delimited(
     else:
         skip = _header_row([split_header(line)[0] for line in lines], columns) + 1
         header, options = split_header(lines[skip - 1])
+        columns.note_skipped("above_header", rows=sum(not line.isspace() for line in lines[: skip - 1]))
     columns.checked(path, header)
     if "contributor_name" in header and re.search(r"[,;]\|[^|]*\|[,;]", "".join(lines[skip : skip + 1])):
         options["quotechar"] = "|"  # WikiChron's exports, which no sniffer knows
@@ -133,13 +138,14 @@ def read_delimited(
 
 
 def is_workbook(path: StrPath) -> bool:
+    """Tell whether a file is an Excel or OpenDocument workbook, by its name or its content."""
     if Path(path).suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
         return Path(path).is_file()
     return zipfile.is_zipfile(path) and zipfile.Path(path, "xl/workbook.xml").exists()
 
 
 def _refuse_far_cells(path: StrPath) -> None:
-    """The reader fills the whole rectangle up to a sheet's last cell, which may have billions of places."""
+    """Refuse a sheet with a stray cell far outside its table: calamine allocates the whole rectangle."""
     with zipfile.ZipFile(path) as book:
         for sheet in (name for name in book.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)):
             count, lowest, rightmost = 0, (0, b""), (0, b"", 0)
@@ -156,7 +162,7 @@ def _refuse_far_cells(path: StrPath) -> None:
 
 
 def read_workbook(path: StrPath, columns: Columns, batch_rows: int) -> Iterator[Rows]:
-    """Read the visible sheet that has the columns."""
+    """Read a workbook in batches, from the one visible sheet that has the required columns."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     sheets = {}
@@ -170,29 +176,32 @@ def read_workbook(path: StrPath, columns: Columns, batch_rows: int) -> Iterator[
                     rows = [[cell_text(cell) or "" for cell in row] for row in cells]
                     at = _header_row(rows[:HEADER_WITHIN_ROWS], columns)
                     header = [cell.strip() for cell in rows[at]]
-                    sheets[sheet.name] = header, enumerate(rows[at + 1 :], at + 2)
+                    sheets[sheet.name] = header, enumerate(rows[at + 1 :], at + 2), sum(map(any, rows[:at]))
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise WikicastError(
             f"{path}: this workbook cannot be read ({error}); save it again as xlsx or CSV"
         ) from None
     if not sheets:
         raise WikicastError(f"{path}: the file is empty")
-    fitting = [name for name, (header, _) in sheets.items() if not columns.missing(header)]
+    fitting = [name for name, (header, *_) in sheets.items() if not columns.missing(header)]
     if len(fitting) > 1:
         raise WikicastError(
             f"{path}: sheets {', '.join(fitting)} all have the columns; save each as its own file"
         )
-    header, records = sheets[next(iter(fitting or sheets))]
+    header, records, rows_above = sheets[next(iter(fitting or sheets))]
+    columns.note_skipped("above_header", rows=rows_above)
     yield from _batches(str(path), header, records, columns, batch_rows, "row")
 
 
-def _is_filler(cells: list[str], header: Sequence[str]) -> bool:
-    """An empty row, a rule, a comment, or the header again, as in files joined end to end."""
-    return (
-        not "".join(cells).strip(" \t\xa0\0-=`")
-        or (len(cells) == 1 < len(header) and cells[0].startswith("#"))
-        or (len(header) > 1 and [cell.strip("\ufeff ") for cell in cells] == list(header))
-    )
+def _reason_to_skip(cells: list[str], header: Sequence[str], has_comments: bool) -> str | None:
+    """Return why a row is not data, or None if it is. Files joined end to end repeat their header."""
+    if not "".join(cells).strip(" \t\xa0\0-=`"):
+        return "empty_row"
+    if has_comments and len(cells) == 1 < len(header) and cells[0].startswith("#"):
+        return "comment_row"
+    if len(header) > 1 and [cell.strip("\ufeff ") for cell in cells] == list(header):
+        return "repeated_header"
+    return None
 
 
 def _column(cells: list[str]) -> pa.Array:
@@ -203,17 +212,26 @@ def _column(cells: list[str]) -> pa.Array:
 
 
 def _batches(
-    path: str, header: Sequence[str], records: Iterator[Record], columns: Columns, batch_rows: int, unit: str
+    path: str,
+    header: Sequence[str],
+    records: Iterator[_NumberedRow],
+    columns: Columns,
+    batch_rows: int,
+    unit: str,
 ) -> Iterator[Rows]:
+    """Gather the data rows into batches. `unit` is what messages call a row's number: line or row."""
     found = columns.checked(path, header)
     titles = {name: header[at] for name, at in found.items()}
     width = len(header)
-    suspect = re.compile(rf"[\s\ufeff=`-]*({re.escape(header[0])}\s*)?").fullmatch
+    has_comments = not columns.starts_with_text(header)
+    # A quick test of the first cell spares most rows the full one.
+    may_be_skipped = re.compile(rf"[\s\ufeff=`-]*({re.escape(header[0])}\s*)?").fullmatch
     while True:
         numbers, flat = [], []
         for number, cells in records:
-            if len(cells) != width or suspect(cells[0]):
-                if _is_filler(cells, header):
+            if len(cells) != width or may_be_skipped(cells[0]):
+                if reason := _reason_to_skip(cells, header, has_comments):
+                    columns.note_skipped(reason, rows=int(bool(cells)))  # a blank line is no row
                     continue
                 if "".join(cells[width:]).strip():
                     raise WikicastError(

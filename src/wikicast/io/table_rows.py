@@ -1,8 +1,7 @@
-"""Finding a caller's columns in a table, and the batches that hold them."""
+"""Matching of a table's header to the columns that a caller wants, and batches of rows."""
 
 import json
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -15,22 +14,24 @@ import pyarrow.compute as pc
 
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
+from wikicast.io.unicode import normalize
 
 
 @lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
-    """`User Name`, `user_name` and `userName` are one name."""
-    return re.sub(r"[^\w+#]+|_|^#", "", unicodedata.normalize("NFKC", name)).casefold()
+    """Normalise a column's name, so that `User Name`, `user_name` and `userName` are equal."""
+    return re.sub(r"[^\w+#]+|_|^#", "", normalize("NFKC", name)).casefold()
 
 
 def named(header: Sequence[str], wanted: Iterable[str]) -> list[str]:
-    """Those of `wanted` that `header` has, as it spells them. An exact match is preferred."""
+    """Return the names of `wanted` that `header` has, as it spells them. An exact match is preferred."""
     spelling = {plain_name(name): name for name in reversed(header)}
     found = (name if name in header else spelling.get(plain_name(name)) for name in wanted)
     return list(dict.fromkeys(name for name in found if name is not None))
 
 
 def refuse_repeats(path: StrPath, header: Sequence[str], names: Iterable[str]) -> None:
+    """Refuse a header that has one of `names` twice."""
     for name in names:
         if header.count(name) > 1:
             raise WikicastError(f"{path}: two columns are called '{name}'; rename or remove one")
@@ -38,11 +39,19 @@ def refuse_repeats(path: StrPath, header: Sequence[str], names: Iterable[str]) -
 
 @dataclass(frozen=True)
 class Columns:
-    """The columns that a caller wants.
+    """The columns that a caller wants from a table.
 
-    `aliases` gives each of our names the others it goes by, best first; one may be ours too, as a stand-in.
-    `mapping` is the user's `columns:`
-    setting, from our name to the file's. With `others`, the remaining columns come too, as they are named.
+    Attributes
+    ----------
+    aliases : mapping
+        For each of the caller's column names, the other names that it may have in a file, best first. An
+        alias may be another of the caller's names, whose column then stands in.
+    required : collection of str
+        The columns that the file must have.
+    mapping : mapping
+        The user's `columns` setting, from the caller's name to the file's.
+    others : bool
+        Whether to read the remaining columns too, under the file's names.
     """
 
     aliases: Mapping[str, Sequence[str]]
@@ -51,7 +60,7 @@ class Columns:
     others: bool = False
 
     def find(self, header: Sequence[str]) -> dict[str, int]:
-        """The position in `header` of each column that it has."""
+        """Return the position in `header` of each wanted column that it has."""
         mapped = {plain_name(name) for name in self.mapping.values()}
         found = {}
         for ours, aliases in self.aliases.items():
@@ -68,6 +77,7 @@ class Columns:
         return found
 
     def missing(self, header: Sequence[str]) -> list[str]:
+        """List the required or mapped columns that `header` lacks."""
         found = self.find(header)
         return [
             name for name in self.aliases if name in (*self.required, *self.mapping) and name not in found
@@ -86,12 +96,20 @@ class Columns:
         refuse_repeats(path, header, (header[found[ours]] for ours in self.aliases if ours in found))
         return found
 
+    def starts_with_text(self, header: Sequence[str]) -> bool:
+        """Return whether the first column holds free text, so that a lone `#...` cell is no comment."""
+        return False
+
+    def note_skipped(self, reason: str, rows: int = 1) -> None:
+        """Receive the number of rows that the reader passed over as not data. Subclasses count them."""
+
 
 @dataclass(frozen=True)
 class Rows:
-    """A batch, under the caller's names. A column that the file lacks is absent; an empty cell is null.
+    """A batch of rows, under the caller's column names.
 
-    Cells are text as written, or lists of text from JSON. Only Parquet has other types.
+    A column that the file lacks is absent, and an empty cell is null. Cells are text as written, or lists of
+    text from JSON. Only Parquet has other types.
     """
 
     path: str
@@ -110,7 +128,7 @@ class Rows:
         return self.table[name].combine_chunks() if name in self else pa.nulls(len(self), pa.string())
 
     def text(self, name: str) -> pa.Array:
-        """A column as text, whatever its type."""
+        """Return a column as text, whatever its type."""
         column = self[name]
         if pa.types.is_floating(column.type):
             # A column of ids with gaps is stored as floats: 7.0 is 7, and NaN is a gap.
@@ -126,26 +144,31 @@ class Rows:
             ) from None
 
     def filter(self, keep: pa.Array) -> "Rows":
+        """Keep the rows where a Boolean array is true."""
         mask = keep.fill_null(False).to_numpy(zero_copy_only=False)
         return replace(self, table=self.table.filter(mask), numbers=self.numbers[mask])
 
     def where(self, name: str, text: str) -> "Rows":
+        """Keep the rows whose column `name` equals `text`."""
         return self.filter(pc.equal(self.text(name), text))
 
     def place(self, index: int) -> str:
+        """Name a row's place for a message, as `FILE, line 3`."""
         return f"{self.path}, {self.unit} {self.numbers[index]}"
 
     def fault(self, index: int, name: str, problem: str) -> WikicastError:
-        """An error about one cell: `FILE, line 3: 'VALUE' in column 'TITLE' PROBLEM`."""
+        """Make an error about one cell: `FILE, line 3: 'VALUE' in column 'TITLE' PROBLEM`."""
         value = str(self.text(name)[int(index)].as_py() or "")[:80]
         return WikicastError(f"{self.place(index)}: {value!r} in column '{self.titles[name]}' {problem}")
 
 
 def empty_as_null(column: pa.Array) -> pa.Array:
+    """Replace empty strings with nulls."""
     return pc.if_else(pc.equal(column, ""), None, column)
 
 
 def cell_text(cell: Any) -> str | None:
+    """Convert a workbook's or JSON's value to the text that a CSV file would hold."""
     if cell is None or isinstance(cell, str):
         return cell
     if isinstance(cell, float) and cell.is_integer():
@@ -156,5 +179,5 @@ def cell_text(cell: Any) -> str | None:
 
 
 def tidy(column: pa.Array) -> pa.Array:
-    """Text without the NULs that databases pad it with, and null where it is empty."""
+    """Remove the NULs that databases pad text with, and replace empty strings with nulls."""
     return empty_as_null(pc.replace_substring(column, "\0", ""))

@@ -1,4 +1,4 @@
-"""The one table reader: CSV, TSV, JSON Lines, Parquet and xlsx, compressed or not, in batches."""
+"""The table reader: CSV, TSV, JSON Lines, Parquet and workbooks, compressed or not, in batches."""
 
 import io
 import re
@@ -50,9 +50,9 @@ def read_table(
 
 
 def read_names(given: str | Sequence[str], aliases: Sequence[str] = ("name",)) -> list[str]:
-    """Distinct names from a config's list, or from the file it names.
+    """Return the distinct names in a config's list, or in the file that it names.
 
-    The file has a name a line, or is a table with a column called one of `aliases`.
+    The file has a name on each line, or is a table with a column called one of `aliases`.
     """
     names: Iterable[str | None] = given
     if isinstance(given, str):
@@ -78,17 +78,17 @@ def _has_header(path: str, columns: Columns) -> bool:
 
 
 def arrow_rows(path: StrPath, batches: Iterable[pa.RecordBatch], columns: Columns) -> Iterator[Rows]:
-    """Find the columns in batches that are typed already."""
+    """Select the wanted columns from Arrow batches, keeping their types."""
     done = 0
     for batch in batches:
         found = columns.checked(path, batch.schema.names)
-        table = pa.table({name: _ordinary(batch.column(at)) for name, at in found.items()})
+        table = pa.table({name: _decoded_column(batch.column(at)) for name, at in found.items()})
         titles = {name: batch.schema.names[at] for name, at in found.items()}
         yield Rows(str(path), table, np.arange(done, done + len(batch)) + 1, titles, "row")
         done += len(batch)
 
 
-def _ordinary(column: pa.Array) -> pa.Array:
+def _decoded_column(column: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if column.type in (pa.string(), pa.large_string(), pa.string_view()):
@@ -120,11 +120,11 @@ def _json_column(cells: list[Any]) -> pa.Array:
     return pa.array([cell and list(map(cell_text, cell)) for cell in lists], pa.list_(pa.string()))
 
 
-def _flat(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """An object's fields become columns of their own, such as `author.login`."""
+def _flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Flatten nested JSON objects into columns such as `author.login`."""
     for key, value in fields.items():
         if isinstance(value, dict) and prefix.count(".") < 5:
-            yield from _flat(value, f"{prefix}{key}.")
+            yield from _flattened(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
 
@@ -134,7 +134,7 @@ def _read_json(path: StrPath, columns: Columns, batch_rows: int, encoding: str |
     titles: dict[str, str] = {}
     while batch := list(islice(records, batch_rows)):
         numbers, (unit, *_), nested = zip(*batch, strict=True)
-        written = [dict(_flat(fields)) for fields in nested]
+        written = [dict(_flattened(fields)) for fields in nested]
         objects = [{plain_name(key): value for key, value in fields.items()} for fields in written]
         for key in dict.fromkeys(chain.from_iterable(written)):
             titles.setdefault(plain_name(key), key)

@@ -1,4 +1,4 @@
-"""Digests of the code and the users' files behind a job: changing one reruns that job and no other."""
+"""Digests of the code and the users' files behind a job, so that changing one reruns that job."""
 
 import ast
 import hashlib
@@ -104,14 +104,6 @@ def stamp(path: str | os.PathLike[str]) -> str | None:
 
 
 def stamp_files(paths: Iterable[str | os.PathLike[str]]) -> str:
-    """Digest the names, order and contents of files. A folder stands for all below it that is not hidden."""
-    digest = hashlib.sha256()
-    for path in map(Path, paths):
-        below = (file for file in sorted(path.rglob("*")) if not _is_hidden(file.relative_to(path)))
-        for file in (path, *below):
-            digest.update(repr((str(file), stamp(file))).encode())
-    return digest.hexdigest()[:16]
-
-
-def _is_hidden(path: Path) -> bool:
-    return any(part.startswith((".", "~")) for part in path.parts)
+    """Digest the names, the order and the contents of files."""
+    stamps = [(os.fspath(path), stamp(path)) for path in paths]
+    return hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]

@@ -1,4 +1,4 @@
-"""Processor instructions that Numba does not offer. A kernel's cache does not notice edits to this file."""
+"""Processor instructions that Numba does not offer. Numba's cache does not notice edits to this file."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,11 +10,12 @@ from numba.extending import intrinsic
 
 
 def instructions(writer: Callable[..., Any]) -> Callable[..., None]:
-    """Numba's `intrinsic`. Kernels call it without the writer's first argument."""
+    """Declare a Numba intrinsic, typed as kernels call it: without the writer's first argument."""
     return intrinsic(writer)
 
 
 def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    """Emit a call of the LLVM intrinsic `llvm.NAME`, whose return type is `result`."""
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments)
 

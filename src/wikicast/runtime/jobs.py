@@ -1,4 +1,4 @@
-"""How a job reports: details to its log, progress and errors to the terminal too."""
+"""Logging for jobs and commands: details go to the log, notices and errors to the terminal too."""
 
 import atexit
 import errno
@@ -25,7 +25,7 @@ Item = TypeVar("Item")
 
 @contextmanager
 def logged(path: str | Path | None = None) -> Iterator[None]:
-    """Run a job. A failure ends the process with one line; a traceback goes to the log alone."""
+    """Set up logging for a job. A failure ends the process with one line; a traceback goes to the log."""
     # Collecting the libraries' own objects, as they load and at exit, would be a third of a short job.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
@@ -63,22 +63,22 @@ def logged(path: str | Path | None = None) -> Iterator[None]:
 
 
 def progress(items: Collection[Item], what: str) -> Iterator[Item]:
-    """Yield the items, and say now and then how far the loop is."""
-    said = time.monotonic()
+    """Yield the items, and log how many are done every `PROGRESS_SECONDS`."""
+    last_logged = time.monotonic()
     for done, item in enumerate(items):
-        if time.monotonic() - said > PROGRESS_SECONDS:
+        if time.monotonic() - last_logged > PROGRESS_SECONDS:
             log.log(NOTICE, "%s: %d of %d", what, done, len(items))
-            said = time.monotonic()
+            last_logged = time.monotonic()
         yield item
 
 
 def clear_line() -> str:
-    """What to print first, so that a line replaces the progress bar."""
+    """Return the escape sequence that erases the progress bar, or nothing if there is no terminal."""
     return "\r\x1b[K" if sys.stderr.isatty() else ""
 
 
 def notices_in(path: str | Path) -> list[str]:
-    """The notices and errors in a job's log."""
+    """Read the notices and errors from a job's log."""
     try:
         text = Path(path).read_text(encoding="utf-8", errors="replace")
     except OSError:
@@ -87,11 +87,14 @@ def notices_in(path: str | Path) -> list[str]:
 
 
 def never_import(module: str) -> None:
-    """For a job's own process. Arrow and DuckDB load pandas if they can, only to test for its types."""
+    """Make importing `module` fail in this process, to shorten a job's start.
 
-    class Refusal:
+    Arrow and DuckDB import pandas if they can, only to test for its types.
+    """
+
+    class ImportBlocker:
         def find_spec(self, name: str, *_: object) -> None:
             if name == module:
                 raise ModuleNotFoundError(name, name=name)
 
-    sys.meta_path.insert(0, Refusal())
+    sys.meta_path.insert(0, ImportBlocker())

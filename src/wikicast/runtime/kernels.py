@@ -15,7 +15,7 @@ _unregistered: list[Callable[..., Any]] = []
 
 @cache
 def _dispatcher(function: Callable[..., Any]) -> Any:
-    """Numba is imported here, so that only the jobs that call a kernel wait for it."""
+    """Make a function's Numba dispatcher. Only the jobs that call a kernel wait for Numba's import."""
     import numba.extending
     from filelock import FileLock
 
@@ -47,7 +47,7 @@ def subroutine(function: Function) -> Function:
 
 
 def frozen(array: np.ndarray) -> np.ndarray:
-    """A contiguous read-only view: mapped and in-memory arrays then share one compiled kernel."""
+    """Return a contiguous read-only view, so that mapped and in-memory arrays share one compiled kernel."""
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view

@@ -76,6 +76,8 @@ def plain_value(value: Any) -> Any:
 
 
 def _text_encoding(name: str | None) -> str | None:
+    if name and name.lower().replace("_", "-") in ("marc-8", "marc8"):
+        return "marc-8"  # for MARC records only; Python has no codec for it
     try:
         "a".encode(name or "utf-8")
     except LookupError:

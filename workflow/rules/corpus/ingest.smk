@@ -4,7 +4,7 @@
 if IS_DEMO:
 
     rule simulate_corpus:
-        """Invent the demo's documents."""
+        """Simulate the demo's documents."""
         output:
             train="<results>/tags/demo/simulated/train.jsonl",
             predict="<results>/tags/demo/simulated/predict.jsonl",
@@ -44,7 +44,8 @@ rule read_train:
         runtime=scaled(10, 0.5),
     params:
         code=code_of("corpus/read_train", "corpus/readers/*.json"),
-        files=stamp_of(own_train_files, arff_labels),
+        files=stamp_of(within(own_train_files), arff_labels),
+        excluded=nested_inputs(own_train_files),
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
         seed=lambda w: SEED if CORPORA[w.corpus].test_share else 0,
@@ -73,7 +74,8 @@ rule read_predict:
         runtime=scaled(10, 0.5),
     params:
         code=code_of("corpus/read_predict", "corpus/readers/*.json"),
-        files=stamp_of(named_in("predict")),
+        files=stamp_of(within(named_in("predict"))),
+        excluded=nested_inputs(named_in("predict")),
         reading=lambda w: CORPORA[w.corpus].reading(),
         preparing=lambda w: CORPORA[w.corpus].preparing(),
         feedback=lambda w: feedback_of(w.corpus),

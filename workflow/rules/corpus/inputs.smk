@@ -3,7 +3,7 @@
 from functools import cache
 
 from wikicast.corpus.feedback.store import watched_feedback
-from wikicast.corpus.files import train_paths
+from wikicast.corpus.files import files_in, inputs_within, train_paths
 from wikicast.corpus.settings import exclusion_file, mulan_labels
 from wikicast.io.remote.addresses import CONTENT, wiki_of
 
@@ -16,6 +16,7 @@ def named_in(setting):
 
 
 def exclusions(wildcards):
+    """As an input: the file of labels that are never given, if `exclude` names one."""
     return exclusion_file(CORPORA[wildcards.corpus]) or []
 
 
@@ -32,10 +33,12 @@ def concepts_of(wildcards):
 
 
 def own_train_files(wildcards):
+    """The training files that the user has, as opposed to those that are downloaded."""
     return list(map(str, TRAIN_PATHS[wildcards.corpus]))
 
 
 def train_sources(wildcards):
+    """As an input: all training files, with those of a wiki's snapshot in the place of wikimedia:NAME."""
     corpus = CORPORA[wildcards.corpus]
     if not (wiki := next(filter(None, map(wiki_of, corpus.train)), None)):
         return own_train_files(wildcards)
@@ -48,12 +51,28 @@ def train_sources(wildcards):
 
 
 def arff_labels(wildcards):
+    """As an input: Mulan's XML lists of labels that go with the training files."""
     corpus = CORPORA[wildcards.corpus]
     return [file for path in TRAIN_PATHS[wildcards.corpus] for file in mulan_labels(path, corpus)]
 
 
+def nested_inputs(named):
+    """As a param: the corpus's other inputs that lie inside the folders of this one, and are not part of it."""
+    return lambda w: inputs_within(CORPORA[w.corpus], list(flatten([named(w)])))
+
+
+def within(named):
+    """The same input, with the files that are read from a folder in its place."""
+    return lambda w: [
+        file for path in flatten([named(w)]) for file in files_in(path, nested_inputs(named)(w))
+    ]
+
+
 @cache
 def feedback_of(corpus):
-    """A param and not an input: the file may not exist yet, and it holds other corpora's decisions too."""
+    """As a param: the state of a corpus's review decisions.
+
+    It is no input, because the file may not exist yet, and holds other corpora's decisions too.
+    """
     path = CORPORA[corpus].feedback
     return path and or_stop(lambda path: watched_feedback(path, corpus, warn=logger.warning), path)

@@ -1,6 +1,6 @@
 from wikicast.corpus.documents import Documents, save_batches
 from wikicast.corpus.feedback.store import FeedbackStore
-from wikicast.corpus.ingest import count_predict, read_predict
+from wikicast.corpus.ingest import PredictCounter, read_predict
 from wikicast.corpus.readers.read import source_to_tag
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
 from wikicast.corpus.summary import CorpusSummary
@@ -12,15 +12,16 @@ never_import("pandas")
 with logged(snakemake.log[0]):
     given, made, params = snakemake.input, snakemake.output, snakemake.params
     train, trained = Documents.load(given.train), CorpusSummary.load(given.summary)
-    batches = Documents.batches(given.set_aside)
+    batches, source = Documents.batches(given.set_aside), None
     if given.source:
         source = source_to_tag(given.source, ReadSettings(**params.reading))
-        source.labels, source.first_id = "optional", params.first_id
+        source.labels, source.first_id, source.excluded = "optional", params.first_id, params.excluded
         feedback = params.feedback and FeedbackStore(params.feedback["path"], snakemake.wildcards.corpus)
         vocabulary = Vocabulary(Concepts.load(given.vocabulary), closed=True) if given.vocabulary else None
         batches = read_predict(
             source, PrepareSettings(**params.preparing), train, trained, feedback, vocabulary
         )
-    save_batches(made.table, batches)
-    counts = count_predict(Documents.batches(made.table), train)
+    counter = PredictCounter(train)
+    save_batches(made.table, map(counter.add, batches))
+    counts = counter.finish(source)
     trained.model_copy(update={"predict": counts, "simulated": params.simulated}).save(made.summary)

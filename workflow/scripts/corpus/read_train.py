@@ -11,7 +11,9 @@ never_import("pandas")
 with logged(snakemake.log[0]):
     given, made, params = snakemake.input, snakemake.output, snakemake.params
     first, *others = map(Path, given.sources)
-    source = DocumentSource(first, ReadSettings(**params.reading), labels="required")
+    source = DocumentSource(
+        first, ReadSettings(**params.reading), labels="required", excluded=params.excluded
+    )
     feedback = params.feedback and FeedbackStore(params.feedback["path"], snakemake.wildcards.corpus)
     concepts = Concepts.load(given.vocabulary) if given.vocabulary else None
     prepared = read_train(
