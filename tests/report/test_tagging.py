@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import zipfile
 
@@ -13,11 +14,12 @@ from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
 from wikicast.io.files import read_json, write_json
 from wikicast.io.model_folder import saving_model
-from wikicast.report.components.page import Section
 from wikicast.report.tagging.page import write_report
-from wikicast.report.tagging.results import Results
 from wikicast.tagging.evaluation.members import PoolSummary
+from wikicast.tagging.evaluation.mistakes import Mistakes
 from wikicast.tagging.evaluation.record import TaggingMetrics
+from wikicast.tagging.evaluation.results import Results
+from wikicast.tagging.evaluation.review import Review
 from wikicast.tagging.model import FORMAT_VERSION, KIND
 from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.predict import predict_file
@@ -45,11 +47,8 @@ def test_page_shows_the_results_and_names_stay_text(browser, folder, width):
         assert f"{scores['mean_f1']:.3f}" in browser.all(".tiles")[0].text
     assert browser.rows("Tagged documents")[0][0] == MARKUP
     assert "<b>Past</b>" in [row[0] for row in browser.rows("Each label")]
-    shown = [
-        [f"{line['score']:.4g}", "{:.0%} to {:.0%}".format(*line["interval"])]
-        for line in metrics["acceptance"]
-    ]
-    assert [[row[1], row[-1]] for row in browser.rows("Where to draw the line")] == shown != []
+    shown = [[f"{line['score']:.4f}", f"{line['aim']:.0%}"] for line in metrics["acceptance"]]
+    assert [[row[1], row[0]] for row in browser.rows("Acceptance thresholds")] == shown != []
     for title in ("Precision against coverage", "Confusions", "Each member's contribution"):
         assert browser.rows(title)
 
@@ -92,11 +91,18 @@ def page_with(folder, tmp_path, change, order="shuffled"):
     metrics, pool = read_json(results / "metrics.json"), read_json(results / "members.json")
     change(metrics)
     pool["validation"]["order"] = order
-    corpus, nothing = CorpusSummary.load(results / "corpus.json"), Section("", [])
     changed = Results(
-        corpus, TypeAdapter(TaggingMetrics).validate_python(metrics), PoolSummary(**pool), Vocabulary()
+        corpus=CorpusSummary.load(results / "corpus.json"),
+        metrics=TypeAdapter(TaggingMetrics).validate_python(metrics | {"confusions": []}),
+        members=PoolSummary(**pool),
+        vocabulary=Vocabulary(),
+        review=Review(0, [], []),
+        mistakes=Mistakes([], {}),
+        sample={},
+        train_excerpts={},
+        predict_excerpts={},
     )
-    write_report(tmp_path / "report.html", "town", changed, tags=nothing, review=nothing, mistakes=nothing)
+    write_report(tmp_path / "report.html", "town", changed)
     return (tmp_path / "report.html").read_text()
 
 
@@ -117,8 +123,19 @@ def test_the_page_says_where_its_scores_come_from_and_how_far_the_estimate_misse
     page = page_with(
         folder, tmp_path, lambda metrics: metrics.update(estimate=0.9, mean_f1=0.8, acceptance=[])
     )
-    assert "pointed to 0.900, which is 0.100 too high" in page
-    assert "make tags right 90% of the time" in page and "Can go in unread" not in page
+    assert "alone was 0.900, which is 0.100 too high" in page
+    assert "make tags right 90% of the time" in page and "or more were" not in page
+
+
+def test_rounding_never_carries_a_figure_across_a_threshold_or_a_target(folder, tmp_path):
+    def change(metrics):
+        threshold = {"aim": 0.9, "score": 0.8487, "precision": 0.8996, "interval": [0.85, 0.95]}
+        metrics["acceptance"] = [metrics["acceptance"][0] | threshold]
+        metrics["unread"] |= {"aim": 0.9, "score": 0.8487}
+
+    page = page_with(folder, tmp_path, change)
+    assert "Tags that score 0.8487 or more were 89.9% right." in page
+    assert set(re.findall(r"score ([\d.%]+) or more", page)) == {"0.8487"}
 
 
 def test_snakemake_report_holds_the_page(folder, tmp_path):

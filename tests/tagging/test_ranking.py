@@ -37,7 +37,7 @@ def test_a_short_list_gains_no_precision():
 def test_a_held_out_document_does_not_count_as_an_example_of_its_own_labels():
     held = [HeldOut(0, ["b"], {"b": 0.9, "a": 0.2}, 0, True)]
     rounds = [[np.array([1, 2]), np.array([0])]]
-    ranking = evaluate([["a", "b"], ["b"], ["c"]], [], [], held, None, rounds=rounds).ranking
+    ranking = evaluate([["a", "b"], ["b"], ["c"]], [], [], held, None, folds=rounds).ranking
     never, rarely = ranking.by_frequency["never"], ranking.by_frequency["rarely"]
     assert (never.recall[1], never.recall[3], rarely.recall[1]) == (0, 1, 1)
 

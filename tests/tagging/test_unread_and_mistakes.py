@@ -1,6 +1,6 @@
 import numpy as np
 
-from wikicast.tagging.evaluation.auto_accept import count_unread
+from wikicast.tagging.evaluation.auto_accept import auto_accept_statistics
 from wikicast.tagging.evaluation.confidence import Judged
 from wikicast.tagging.evaluation.heldout import HeldOut
 from wikicast.tagging.evaluation.mistakes import Mistake, find_mistakes, held_out_examples, new_examples
@@ -17,7 +17,7 @@ def tagged(**scores):
     )
 
 
-def test_whole_documents_are_counted_but_never_tried_on_what_was_learnt():
+def test_whole_documents_are_counted():
     cases = [
         (tagged(a=0.8), ["a"]),
         (tagged(a=0.9), ["a", "b"]),
@@ -25,19 +25,18 @@ def test_whole_documents_are_counted_but_never_tried_on_what_was_learnt():
         (tagged(a=0.9, b=0.7999), ["a", "b"]),
         (tagged(), []),
         (tagged(a=0.9), None),
-        (tagged(a=0.9), ["a"]),
     ]
     tags, labels = zip(*cases, strict=True)
-    unread = evaluate(TRAIN, labels, tags, HELD, None, line=(0.9, 0.8), learnt={6}).unread
-    assert (unread.documents, unread.scored, unread.tried) == (5, 5, 3)
+    unread = evaluate(TRAIN, labels, tags, HELD, None, threshold=(0.9, 0.8)).unread
+    assert (unread.documents, unread.scored, unread.tried) == (4, 5, 3)
     assert (unread.no_wrong_tag, unread.wholly_right, unread.interval) == (2, 1, [0, 1])
 
 
-def test_a_held_out_document_meets_a_line_drawn_without_it():
+def test_a_held_out_document_meets_a_threshold_chosen_without_it():
     scores = np.linspace(1, 0.6, 200).round(4)
     unseen = [Judged(["a"], [score], ["a"], at) for at, score in enumerate(scores)]
-    unread = count_unread((0.9, 0.6), 0, [], unseen, [])
-    # The lowest score is the line only because its own document is right.
+    unread = auto_accept_statistics((0.9, 0.6), 0, [], unseen, [])
+    # The lowest score is the threshold only because its own document is right.
     assert (unread.scored_on, unread.tried, unread.wholly_right) == ("held_out", 199, 199)
 
 

@@ -65,6 +65,11 @@ class Documents:
             for batch in file.iter_batches(size, use_threads=False):
                 yield cls(pa.Table.from_batches([batch]))
 
+    def split(self) -> Iterator["Documents"]:
+        """Yield the rows in batches, without copying them."""
+        for start in range(0, len(self), _BATCH_DOCUMENTS):
+            yield Documents(self.table.slice(start, _BATCH_DOCUMENTS))
+
     def save(self, path: StrPath) -> None:
         save_batches(path, [self], self.table.schema)
 

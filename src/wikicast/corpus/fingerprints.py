@@ -60,3 +60,9 @@ def were_trained_on(documents: Documents, fingerprints: np.ndarray) -> np.ndarra
         nearest = fingerprints.take(np.searchsorted(fingerprints, own), mode="clip")
         found[rows[nearest == own]] = True
     return found
+
+
+def hide_trained_labels(documents: Documents, is_trained_on: np.ndarray) -> tuple[Documents, int]:
+    """Remove these documents' labels so that nothing scores them. Also return how many had any to remove."""
+    labels = [None if hidden else own for own, hidden in zip(documents.labels, is_trained_on, strict=True)]
+    return documents.with_labels(labels), labels.count(None) - documents.labels.count(None)

@@ -10,7 +10,7 @@ import numpy as np
 from wikicast.corpus.documents import Documents, batched
 from wikicast.corpus.feedback.latest import Identity, are_row_numbers, corrected
 from wikicast.corpus.feedback.store import FeedbackStore
-from wikicast.corpus.fingerprints import training_fingerprints, were_trained_on
+from wikicast.corpus.fingerprints import hide_trained_labels, training_fingerprints, were_trained_on
 from wikicast.corpus.prepare import Prepared, known_labels, prepare
 from wikicast.corpus.readers.read import format_of, group_dump_parts, has_typed_labels, read_rows
 from wikicast.corpus.readers.source import DocumentSource
@@ -181,17 +181,16 @@ class PredictCounter:
 
     def add(self, batch: Documents) -> Documents:
         """Count a batch, and return it without the labels of the documents that were trained on."""
-        is_labelled = np.array([labels is not None for labels in batch.labels], bool)
         is_trained_on = were_trained_on(batch, self._fingerprints)
         self._counts.documents += len(batch)
-        self._counts.labelled += int(is_labelled.sum())
+        self._counts.labelled += len(batch) - batch.labels.count(None)
         self._counts.empty += batch.digests.count(b"")
         self._counts.also_in_train += int(is_trained_on.sum())
-        self._counts.left_out_of_scores += int(np.sum(is_labelled & is_trained_on))
         self._ids.update(batch.ids)
         self._labels.update(*filter(None, batch.labels))
-        pairs = zip(batch.labels, is_trained_on, strict=True)
-        return batch.with_labels([None if trained_on else labels for labels, trained_on in pairs])
+        batch, removed = hide_trained_labels(batch, is_trained_on)
+        self._counts.left_out_of_scores += removed
+        return batch
 
     def finish(self, source: DocumentSource | None = None) -> PredictCounts:
         """Return the counts of all batches and of the `source` that they came from, and log the notable."""

@@ -14,6 +14,7 @@ from wikicast.io.spreadsheet import write_csv
 from wikicast.runtime.jobs import NOTICE, log
 
 LIST_SEPARATOR = ";"
+SCORE_PLACES = 4  # scores are written, and compared with thresholds, to this many decimal places
 _ROWS_AT_ONCE = 4096
 
 
@@ -27,7 +28,11 @@ class TaggedDocument(NamedTuple):
     words: list[list[str]] | None = None  # the words that drove each label
     similar: list[str] | None = None  # the ids of the most similar training documents
     notations: list[str] | None = None  # where the vocabulary has any
-    accepted: list[bool] | None = None  # whether each may go in unread; the others are to review
+    accepted: list[bool] | None = None  # whether each reaches the acceptance threshold and needs no review
+
+    def rounded(self) -> "TaggedDocument":
+        """Return the same tags, with the scores rounded as they are in files."""
+        return self._replace(scores=[round(float(score), SCORE_PLACES) for score in self.scores])
 
 
 def counted(tags: Iterable[TaggedDocument]) -> Iterator[TaggedDocument]:
@@ -40,11 +45,14 @@ def counted(tags: Iterable[TaggedDocument]) -> Iterator[TaggedDocument]:
         log.log(NOTICE, "%d of %d documents are empty or fit no label, and get no tag", untagged, total)
 
 
+def _record(tagged: TaggedDocument) -> dict[str, Any]:
+    return {field: value for field, value in tagged.rounded()._asdict().items() if value is not None}
+
+
 def write_tags(path: StrPath, tags: Iterable[TaggedDocument]) -> None:
     """Write JSON Lines or CSV, as the file's name says. One ending in submission.csv is a submission."""
     name = Path(path).name.lower()
-    rounded = (one._replace(scores=[round(float(score), 4) for score in one.scores]) for one in tags)
-    rows = ({field: value for field, value in one._asdict().items() if value is not None} for one in rounded)
+    rows = map(_record, tags)
     if name.endswith("submission.csv"):
         write_csv(path, _frames(map(_submitted, tags), ["ArticleId", "Labels"]))
     elif name.endswith(".csv"):
@@ -89,5 +97,5 @@ def _frames(rows: Iterator[dict[str, Any]], header: list[str]) -> Iterator[pd.Da
 
 
 def _submitted(tagged: TaggedDocument) -> dict[str, str]:
-    # The format parts labels with spaces, so it cannot hold one inside a label.
+    # The format separates labels with spaces, so it cannot hold one inside a label.
     return {"ArticleId": tagged.id, "Labels": " ".join("_".join(label.split()) for label in tagged.labels)}

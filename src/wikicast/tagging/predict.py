@@ -36,7 +36,7 @@ def open_model(
         LabelFilterSettings(**model.vocabulary.settings.offering() | changed),
         given.vocabulary or "--set",
     )
-    return model.offering(Vocabulary.checked(concepts, closed, settings, origin), origin), reading
+    return model.with_vocabulary(Vocabulary.checked(concepts, closed, settings, origin), origin), reading
 
 
 def predict_file(
@@ -50,9 +50,9 @@ def predict_file(
 ) -> None:
     """Tag a file of any size. `reading` overrides the corpus's settings that the model keeps."""
     tagger, reading = open_model(model, explain, reading or {})
-    trained, form = ReadSettings(**tagger.about.reading), form_named(output)
+    trained, form = ReadSettings(**tagger.metadata.reading), form_named(output)
     if not form:
-        batches = read_documents(input, trained, tagger.about.feature_names, reading)
+        batches = read_documents(input, trained, tagger.metadata.feature_names, reading)
         write_tags(output, counted(tagger.tag(batches, explain, cut)))
         return
     from wikicast.tagging.subject_fields import tag_records

@@ -2,26 +2,26 @@
 
 from markupsafe import Markup
 
-from wikicast.io.files import StrPath
 from wikicast.io.wording import plural
 from wikicast.report.components.formats import count, decimal, percent
 from wikicast.report.components.page import Section, bullets, chips, folded, isolated, strong
 from wikicast.report.components.table import Cells, Column, table_of
-from wikicast.report.tagging.documents import quotations, scored_chips
-from wikicast.report.tagging.results import Results
-from wikicast.tagging.evaluation.mistakes import FEWEST_DOCUMENTS, Example, Mistake, Mistakes
+from wikicast.report.tagging.documents import scored_chips
+from wikicast.tagging.evaluation.mistakes import FEWEST_DOCUMENTS, Example, Mistake
 from wikicast.tagging.evaluation.record import Confusion, LabelScores
+from wikicast.tagging.evaluation.results import Results
 
 
-def mistakes_section(results: Results, mistakes: Mistakes, scored_table: StrPath) -> Section:
+def mistakes_section(results: Results) -> Section:
     metrics, name, noun = results.metrics, results.name, results.noun
-    quoted = quotations(scored_table, {one.row for own in mistakes.examples.values() for one in own})
+    mistakes = results.mistakes
+    excerpts = results.predict_excerpts if metrics.scored_on == "predict" else results.train_excerpts
 
-    def described(one: Example) -> Markup:
-        id, *text = quoted[one.row]
-        has, got = chips(map(name, one.true)), scored_chips(results, one.tags.items())
+    def described(example: Example) -> Markup:
+        excerpt = excerpts[example.row]
+        has, got = chips(map(name, example.true)), scored_chips(results, example.tags.items())
         return Markup("{} {}<br>Has {}<br>Got {}").format(
-            strong(isolated(id)), isolated("".join(text)), has or "no label", got or "no tag"
+            strong(isolated(excerpt.id)), isolated(excerpt.text), has or "no label", got or "no tag"
         )
 
     def examples(summary: str, mistake: Mistake) -> Markup:
@@ -46,8 +46,8 @@ def mistakes_section(results: Results, mistakes: Mistakes, scored_table: StrPath
         Column("Examples", wide=True): of_label,
     }
     note = (
-        f"Lowest F1 first. Labels on fewer than {FEWEST_DOCUMENTS} scored {noun}s are passed over, unless "
-        "all are. Open a mistake for examples; the fault may lie with their own labels."
+        f"Lowest F1 first. Labels on fewer than {FEWEST_DOCUMENTS} scored {noun}s are listed only if "
+        "every label is that rare. Open a mistake to see examples; sometimes their own labels are wrong."
     )
     weakest = table_of("Weakest labels", mistakes.weakest, labels, note=note)
 
@@ -56,7 +56,7 @@ def mistakes_section(results: Results, mistakes: Mistakes, scored_table: StrPath
         Column("Missed"): lambda row: name(row.missed),
         Column("Given instead"): lambda row: name(row.given),
         Column(f"{noun.title()}s", count): lambda row: row.documents,
-        Column("Share of the missed label's", percent): lambda row: row.documents / sizes[row.missed],
+        Column("Share of its uses", percent): lambda row: row.documents / sizes[row.missed],
         Column("Examples", wide=True): of_pair,
     }
     note = "A pair that is often confused both ways may be one subject under two names."

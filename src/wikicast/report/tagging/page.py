@@ -9,33 +9,24 @@ from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
 from wikicast.report.components.charts import Bars, bar_chart
 from wikicast.report.components.formats import count, decimal, percent
-from wikicast.report.components.page import Section, bullets, folded, write_page
+from wikicast.report.components.page import Section, write_page
 from wikicast.report.components.table import Cells, Column, meter, table_of
 from wikicast.report.tagging import claims
+from wikicast.report.tagging.documents import review_section, tags_section
+from wikicast.report.tagging.inputs import inputs_section
+from wikicast.report.tagging.mistakes import mistakes_section
 from wikicast.report.tagging.ranking import ranking_section
-from wikicast.report.tagging.results import Results
+from wikicast.report.tagging.thresholds import thresholds_section
 from wikicast.tagging.evaluation.members import MemberSummary
 from wikicast.tagging.evaluation.record import LabelScores
+from wikicast.tagging.evaluation.results import Results
 
-_SKIPPED = {
-    "unlabelled": "without labels",
-    "empty": "empty",
-    "outside_the_vocabulary": "no label is in the vocabulary",
-    "corrected": "replaced by a later row",
-    "without_a_tab": "without a tab",
-    "broken": "broken records, which the log names",
-    "redirect": "redirects",
-    "other_namespace": "in other namespaces",
-    "not_wikitext": "not wikitext",
-    "unreadable": "markup nested too deeply to read",
-    "no_text": "without text in the dump",
-}
-_MOST_LABELS = 2000
+_MAX_LABELS = 2000
 _EXAMPLE_GROUPS = {"0": 0, "1-4": 4, "5-19": 19, "20-99": 99, "100-499": 499, "500+": float("inf")}
 _two_places = partial(decimal, places=2)
 
 
-def _by_examples(results: Results, rival: str | None) -> str:
+def _f1_by_examples_chart(results: Results, baseline: str | None) -> str:
     groups: dict[str, list[LabelScores]] = {name: [] for name in _EXAMPLE_GROUPS}
     for row in results.metrics.per_label:
         if row.documents:
@@ -46,17 +37,17 @@ def _by_examples(results: Results, rival: str | None) -> str:
         return ""
     series = [
         Bars("wikicast", [fmean(row.f1 or 0 for row in rows) for rows in groups.values()]),
-        Bars(rival or "", [fmean(row.svm_f1 or 0 for row in rows) for rows in groups.values()]),
+        Bars(baseline or "", [fmean(row.svm_f1 or 0 for row in rows) for rows in groups.values()]),
     ]
     axis = Axis(format=_two_places, high=1)
     return bar_chart(
-        "F1 by the number of training examples", list(groups), series[: 1 + bool(rival)], axis=axis
+        "F1 by the number of training examples", list(groups), series[: 1 + bool(baseline)], axis=axis
     )
 
 
-def _labels(results: Results) -> Section:
+def _labels_section(results: Results) -> Section:
     metrics, name = results.metrics, results.name
-    rival = next((claims.BASELINES[key] for key in metrics.baselines if key != "commonest_labels"), None)
+    baseline = next((claims.BASELINES[key] for key in metrics.baselines if key != "commonest_labels"), None)
     cells: Cells[LabelScores] = {
         Column("Label"): lambda row: name(row.label),
         Column("In training", count): lambda row: row.training_documents,
@@ -65,16 +56,15 @@ def _labels(results: Results) -> Section:
         Column("Found", percent): lambda row: row.recall,
         Column("F1", decimal): lambda row: meter(row.f1, _two_places),
     }
-    if rival:
-        cells[Column(f"{rival}'s F1", _two_places)] = lambda row: row.svm_f1
-    note = f"The {count(_MOST_LABELS)} commonest; metrics.json has all." * (
-        len(metrics.per_label) > _MOST_LABELS
-    )
-    each = table_of("Each label", metrics.per_label[:_MOST_LABELS], cells, note=note)
-    return Section("Labels", [each, _by_examples(results, rival)])
+    if baseline:
+        cells[Column(f"{baseline}'s F1", _two_places)] = lambda row: row.svm_f1
+    is_cut = len(metrics.per_label) > _MAX_LABELS
+    note = f"These are the {count(_MAX_LABELS)} commonest labels. All are in metrics.json." if is_cut else ""
+    each = table_of("Each label", metrics.per_label[:_MAX_LABELS], cells, note=note)
+    return Section("Labels", [each, _f1_by_examples_chart(results, baseline)])
 
 
-def _members(results: Results) -> Section:
+def _ensemble_section(results: Results) -> Section:
     members, validation = results.members.members, results.members.validation
     ranked = sorted(members, key=lambda member: (-member.contribution, -member.score))
     kept = sum(member.kept for member in members)
@@ -97,46 +87,7 @@ def _members(results: Results) -> Section:
     )
 
 
-def _reading(results: Results) -> Section:
-    corpus, predict, noun = results.corpus, results.corpus.predict, results.noun
-    counted = [
-        (corpus.feedback, "Labelled by a reviewer's decision, from the feedback file"),
-        (corpus.held_out, "Held out to be tagged and scored"),
-        *(
-            (amount, f"Not used in training ({_SKIPPED.get(why, why)})")
-            for why, amount in corpus.skipped.items()
-            if why != "repeated"
-        ),
-        (corpus.skipped.get("repeated", 0), "Rows merged into another with the same id and text"),
-        (corpus.duplicates, f"Copies or near-copies of an earlier {noun}"),
-        (corpus.labels_seen_once, "Labels with one example, too few to learn well"),
-        (predict.unseen_labels, f"Labels of the {noun}s to tag that training never saw"),
-        (predict.also_in_train, f"{noun.title()}s to tag that are also in the training set"),
-        (predict.empty, f"Empty {noun}s to tag, which get no tags"),
-        (corpus.repeated_ids + predict.repeated_ids, f"Ids shared by different {noun}s, all of them kept"),
-    ]
-    if listed := corpus.vocabulary:
-        counted += [
-            (listed.replaced, "Deprecated labels, learnt as their replacements"),
-            (listed.unknown, "Labels left out, as the vocabulary lacks them (unmatched_labels.csv)"),
-            (listed.ambiguous, "Labels left out, as they fit several concepts (unmatched_labels.csv)"),
-            (listed.deprecated, "Labels left out, as deprecated with no replacement (unmatched_labels.csv)"),
-        ]
-    facts = [f"{what}: {count(amount)}" for amount, what in counted if amount]
-    facts += [f"On every {noun}: {results.name(label)}" for label in corpus.labels_on_every_document]
-    spellings = bullets(f"{rare} as {usual}" for rare, usual in corpus.merged_labels.items())
-    merged = folded("Spellings read as one label", spellings)
-    summary = (
-        f"The model learnt from {plural(corpus.documents, noun)}, with "
-        f"{formats.number(corpus.labels_per_document)} labels each on average."
-    )
-    where = "Every figure on this page is in metrics.json, members.json or corpus.json."
-    return Section("What was read", [summary, bullets(facts), merged, where])
-
-
-def write_report(
-    path: StrPath, name: str, results: Results, *, tags: Section, review: Section, mistakes: Section
-) -> None:
+def write_report(path: StrPath, name: str, results: Results) -> None:
     """The sections given are those that quote documents."""
     write_page(
         path,
@@ -148,13 +99,13 @@ def write_report(
         lead=claims.verdict_on(results),
         sections=[
             claims.scores_section(results),
-            claims.lines_section(results),
+            thresholds_section(results),
             ranking_section(results),
-            tags,
-            review,
-            mistakes,
-            _labels(results),
-            _members(results),
-            _reading(results),
+            tags_section(results),
+            review_section(results),
+            mistakes_section(results),
+            _labels_section(results),
+            _ensemble_section(results),
+            inputs_section(results),
         ],
     )

@@ -3,8 +3,8 @@
 from wikicast.report.components.formats import count, decimal, percent
 from wikicast.report.components.page import Section
 from wikicast.report.components.table import Cells, Column, meter, table_of
-from wikicast.report.tagging.results import Results
 from wikicast.tagging.evaluation.ranking import DEPTH, FREQUENCIES
+from wikicast.tagging.evaluation.results import Results
 
 _FEW = 5
 _RARE = FREQUENCIES["rarely"]

@@ -6,28 +6,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-_AIMS = (0.95, 0.9, 0.8)
-_FEWEST_TAGS = 20
+from wikicast.tagging.outputs import SCORE_PLACES
+
+_TARGET_PRECISIONS = (0.95, 0.9, 0.8)
+_MIN_TAGS = 20
 _CURVE_POINTS = 50
 _FOLDS = 10
 _STANDARD_ERRORS = 1.96
-# The end of a file that drifts is only a fifth of it, and has to confirm a line rather than prove it.
+# The end of a file that drifts is only a fifth of it, and has to confirm a threshold, not prove it.
 _STANDARD_ERRORS_AT_END = 1.0
 
 
 @dataclass(frozen=True)
-class Share:
+class PrecisionPoint:
     """Some of the tags: those from a score up, or around it."""
 
     score: float
     tags: int
-    coverage: float
+    coverage: float  # their share of all tags
     precision: float | None
 
 
 @dataclass(frozen=True)
-class AcceptanceThreshold(Share):
-    aim: float
+class AcceptanceThreshold(PrecisionPoint):
+    aim: float  # the target precision
     interval: list[float]  # of the precision; 95%
 
 
@@ -56,7 +58,7 @@ class Suggestions(NamedTuple):
         ]
         scores, right, groups = np.array(rows, np.float64).reshape(-1, 3).T
         # As tags.jsonl rounds them, so that a threshold picks the same tags there.
-        return cls(scores.round(4), right, groups).take(np.argsort(-scores, kind="stable"))
+        return cls(scores.round(SCORE_PLACES), right, groups).take(np.argsort(-scores, kind="stable"))
 
     def take(self, places: np.ndarray) -> "Suggestions":
         return Suggestions(*(column[places] for column in self))
@@ -70,81 +72,92 @@ class Suggestions(NamedTuple):
         nth_of_group = np.empty(len(taken))
         nth_of_group[by_group] = taken - np.searchsorted(self.groups[by_group], self.groups[by_group])
         size, precision = taken**2 / np.cumsum(2 * nth_of_group - 1), np.cumsum(self.right) / taken
-        pull = standard_errors**2 / size
-        centre = (precision + pull / 2) / (1 + pull)
-        margin = np.sqrt(pull * precision * (1 - precision) + pull**2 / 4) / (1 + pull)
-        enough = size >= _FEWEST_TAGS
+        shrinkage = standard_errors**2 / size
+        centre = (precision + shrinkage / 2) / (1 + shrinkage)
+        margin = np.sqrt(shrinkage * precision * (1 - precision) + shrinkage**2 / 4) / (1 + shrinkage)
+        enough = size >= _MIN_TAGS
         return np.r_[0, np.where(enough, centre - margin, 0)], np.r_[1, np.where(enough, centre + margin, 1)]
 
-    def least_precision(self, lines: np.ndarray, standard_errors: float = _STANDARD_ERRORS) -> np.ndarray:
-        return self.bounds(standard_errors)[0][np.searchsorted(-self.scores, -lines, side="right")]
+    def precision_lower_bound(
+        self, thresholds: np.ndarray, standard_errors: float = _STANDARD_ERRORS
+    ) -> np.ndarray:
+        return self.bounds(standard_errors)[0][np.searchsorted(-self.scores, -thresholds, side="right")]
 
-    def share(self, score: float, taken: np.ndarray) -> Share:
+    def share(self, score: float, taken: np.ndarray) -> PrecisionPoint:
         right = self.right[taken]
         precision = float(right.mean()) if len(right) else None
-        return Share(float(score), len(right), len(right) / max(len(taken), 1), precision)
+        return PrecisionPoint(float(score), len(right), len(right) / max(len(taken), 1), precision)
 
-    def above(self, score: float) -> Share:
+    def above(self, score: float) -> PrecisionPoint:
         return self.share(score, self.scores >= score)
 
 
-def precision_curve(suggestions: Suggestions) -> list[Share]:
+def precision_curve(suggestions: Suggestions) -> list[PrecisionPoint]:
     total = len(suggestions.scores)
     taken = np.ceil(np.linspace(0, total, _CURVE_POINTS + 1)).astype(int)
-    taken = taken[taken >= max(min(_FEWEST_TAGS, total), 1)]
+    taken = taken[taken >= max(min(_MIN_TAGS, total), 1)]
     return [suggestions.above(score) for score in np.unique(suggestions.scores[taken - 1])[::-1]]
 
 
-def _draw(unseen: Suggestions, earlier: Suggestions) -> np.ndarray:
+def _choose_thresholds(held_out: Suggestions, earlier: Suggestions) -> np.ndarray:
     """For each aim, the least score from which the precision is shown to reach it; else infinity."""
-    both = Suggestions(*map(np.concatenate, zip(unseen, earlier, strict=True)))
+    both = Suggestions(*map(np.concatenate, zip(held_out, earlier, strict=True)))
     both = both.take(np.argsort(-both.scores, kind="stable"))
     # A tag that is more likely wrong than right is not excused by the sure ones above it.
-    lines = np.unique(unseen.scores[unseen.scores >= 0.5])
-    shown = np.minimum(both.least_precision(lines), unseen.least_precision(lines, _STANDARD_ERRORS_AT_END))
-    return np.array([lines[shown >= aim].min(initial=np.inf) for aim in _AIMS])
+    thresholds = np.unique(held_out.scores[held_out.scores >= 0.5])
+    lower_bounds = np.minimum(
+        both.precision_lower_bound(thresholds),
+        held_out.precision_lower_bound(thresholds, _STANDARD_ERRORS_AT_END),
+    )
+    return np.array([thresholds[lower_bounds >= aim].min(initial=np.inf) for aim in _TARGET_PRECISIONS])
 
 
-def _drawn_apart(unseen: Suggestions, earlier: Suggestions) -> np.ndarray:
+def _choose_without_own_fold(held_out: Suggestions, earlier: Suggestions) -> np.ndarray:
     """For each unseen tag and each aim, the line that is drawn without the tag's tenth of the documents."""
-    folds = np.unique(unseen.groups, return_inverse=True)[1] % _FOLDS
-    return np.array([_draw(unseen.take(folds != fold), earlier) for fold in range(_FOLDS)])[folds]
+    folds = np.unique(held_out.groups, return_inverse=True)[1] % _FOLDS
+    return np.array([_choose_thresholds(held_out.take(folds != fold), earlier) for fold in range(_FOLDS)])[
+        folds
+    ]
 
 
-def lines_apart(unseen: Suggestions, earlier: Suggestions, aim: float) -> dict[int, float]:
+def cross_validated_thresholds(held_out: Suggestions, earlier: Suggestions, aim: float) -> dict[int, float]:
     """For each group of the unseen, a line that it had no part in."""
-    lines = _drawn_apart(unseen, earlier)[:, _AIMS.index(aim)]
-    return dict(zip(unseen.groups.astype(int).tolist(), lines.tolist(), strict=True))
+    thresholds = _choose_without_own_fold(held_out, earlier)[:, _TARGET_PRECISIONS.index(aim)]
+    return dict(zip(held_out.groups.astype(int).tolist(), thresholds.tolist(), strict=True))
 
 
-def accepting(lines: Iterable[Sequence[float]]) -> tuple[float, float] | None:
+def accepting(thresholds: Iterable[Sequence[float]]) -> tuple[float, float] | None:
     """The aim and score from which tags may go in unread: the line for 90%, or else that for 95%."""
-    return min(((aim, score) for aim, score in lines if aim >= 0.9), default=None)
+    return min(((aim, score) for aim, score in thresholds if aim >= 0.9), default=None)
 
 
 def acceptance(
-    unseen: Suggestions, earlier: Suggestions, tested: Suggestions | None
+    held_out: Suggestions, earlier: Suggestions, tested: Suggestions | None
 ) -> list[AcceptanceThreshold]:
     """Lines drawn on held-out documents: the `unseen`, and any `earlier` ones of a file that drifts.
 
     They are tried on `tested`. Without it, each tenth of the unseen tries lines drawn without that tenth.
     A line is not offered if too few tags reached it there, or if those that did refute it.
     """
-    lines = _draw(unseen, earlier)
-    tried = tested or unseen
-    faced = np.tile(lines, (len(tried.scores), 1)) if tested else _drawn_apart(unseen, earlier)
+    thresholds = _choose_thresholds(held_out, earlier)
+    tried = tested or held_out
+    applied = (
+        np.tile(thresholds, (len(tried.scores), 1)) if tested else _choose_without_own_fold(held_out, earlier)
+    )
     offered = []
-    for aim, line, accepted in zip(_AIMS, lines, tried.scores >= faced.T, strict=True):
+    for aim, threshold, accepted in zip(
+        _TARGET_PRECISIONS, thresholds, tried.scores >= applied.T, strict=True
+    ):
         low, high = (float(bound[-1]) for bound in tried.take(accepted).bounds())
-        if np.isfinite(line) and low > 0 and high >= aim:
+        if np.isfinite(threshold) and low > 0 and high >= aim:
             offered.append(
-                AcceptanceThreshold(**vars(tried.share(line, accepted)), aim=aim, interval=[low, high])
+                AcceptanceThreshold(**vars(tried.share(threshold, accepted)), aim=aim, interval=[low, high])
             )
     return offered
 
 
-def calibration(suggestions: Suggestions) -> list[Share]:
+def calibration(suggestions: Suggestions) -> list[PrecisionPoint]:
     """The mean score and the precision of the tags in each tenth of the range of scores."""
-    tenths = np.clip((suggestions.scores * 10).astype(int), 0, 9)
-    groups = [tenths == tenth for tenth in np.unique(tenths)]
+    bins = np.clip((suggestions.scores * 10).astype(int), 0, 9)
+    groups = [bins == number for number in np.unique(bins)]
     return [suggestions.share(suggestions.scores[group].mean(), group) for group in groups]

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from wikicast.tagging.cross_validation.splits import Splits
+from wikicast.tagging.ensemble.combine import OuterFold
 from wikicast.tagging.ensemble.decision import fit_decision
-from wikicast.tagging.ensemble.ensemble import Trial
 from wikicast.tagging.evaluation.confidence import Judged
 from wikicast.tagging.label_filter import LabelFilter
-from wikicast.tagging.matrices import starts_of
-from wikicast.tagging.members.splits import Splits
+from wikicast.tagging.matrices import to_indptr
 from wikicast.tagging.plan import DecisionPlan
 
 
@@ -29,31 +29,35 @@ class HeldOut(NamedTuple):
 
 
 def heldout_table(
-    ids: Sequence[str], trials: Sequence[Trial], segments: Splits, plan: DecisionPlan, offer: LabelFilter
+    ids: Sequence[str],
+    outer_folds: Sequence[OuterFold],
+    splits: Splits,
+    plan: DecisionPlan,
+    label_filter: LabelFilter,
 ) -> pa.Table:
     """Each held-out document's candidates, their probabilities, and its tags."""
-    shape = len(segments.heldout), trials[0].tested.labels.shape[1]
+    shape = len(splits.heldout), outer_folds[0].test.labels.shape[1]
     labels, scores, chosen = np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.zeros(shape, bool)
-    scored = np.isin(segments.heldout, segments.scored)
-    for rows, trial in zip(segments.trials, trials, strict=True):
-        tested = np.isin(segments.heldout, rows)
-        decision = fit_decision(trial.learnt, segments.truth[segments.heldout[~tested]], plan)
-        # The rows before a file's end are in no trial, and keep what they got while it was fitted.
-        for own, ranked in ((tested, trial.tested), (~scored, trial.learnt[~scored[~tested]])):
-            offered, chosen[own] = offer.decide(decision, ranked)
-            labels[own], scores[own] = offered.labels, offered.scores
-    names = pa.array(offer.labels, pa.string())
+    scored = np.isin(splits.heldout, splits.scored)
+    for rows, fold in zip(splits.outer_folds, outer_folds, strict=True):
+        is_test = np.isin(splits.heldout, rows)
+        decision = fit_decision(fold.train, splits.truth[splits.heldout[~is_test]], plan)
+        # In a file that drifts, the earlier rows are in no test fold, and keep their in-sample scores.
+        for part, ranked in ((is_test, fold.test), (~scored, fold.train[~scored[~is_test]])):
+            filtered, chosen[part] = label_filter.decide(decision, ranked)
+            labels[part], scores[part] = filtered.labels, filtered.scores
+    names = pa.array(label_filter.labels, pa.string())
 
-    def lists(values: pa.Array, held: np.ndarray) -> pa.Array:
-        return pa.ListArray.from_arrays(starts_of(held.sum(axis=1)).astype(np.int32), values)
+    def as_lists(values: pa.Array, held: np.ndarray) -> pa.Array:
+        return pa.ListArray.from_arrays(to_indptr(held.sum(axis=1)).astype(np.int32), values)
 
     columns = {
-        "row": segments.heldout.astype(np.int32),
-        "id": [ids[row] for row in segments.heldout],
-        "labels": lists(names.take(labels[scores > 0]), scores > 0),
-        "scores": lists(pa.array(scores[scores > 0], pa.float32()), scores > 0),
-        "tags": lists(names.take(labels[chosen]), chosen),
-        "group": segments.groups[segments.heldout].astype(np.int32),
+        "row": splits.heldout.astype(np.int32),
+        "id": [ids[row] for row in splits.heldout],
+        "labels": as_lists(names.take(labels[scores > 0]), scores > 0),
+        "scores": as_lists(pa.array(scores[scores > 0], pa.float32()), scores > 0),
+        "tags": as_lists(names.take(labels[chosen]), chosen),
+        "group": splits.groups[splits.heldout].astype(np.int32),
         "scored": scored,
     }
     return pa.table(columns)

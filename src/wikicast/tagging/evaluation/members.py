@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from wikicast.io.json_model import JsonModel
-from wikicast.tagging.ensemble.ensemble import Combination
+from wikicast.tagging.cross_validation.splits import NO_LABEL, Order, Splits
+from wikicast.tagging.ensemble.combine import Combination
 from wikicast.tagging.evaluation.metrics import label_matrix, mean_f1
-from wikicast.tagging.members.member import OutOfFoldPredictions
-from wikicast.tagging.members.splits import NO_LABEL, Order, Splits
-from wikicast.tagging.plan import Plan
+from wikicast.tagging.models.member import OutOfFoldPredictions
+from wikicast.tagging.plan import TaggingPlan
 from wikicast.tagging.ranked import Ranked
 
 
@@ -39,14 +39,14 @@ class PoolSummary(JsonModel):
 
 
 def summarise_pool(
-    plan: Plan,
-    auditions: Sequence[OutOfFoldPredictions],
+    plan: TaggingPlan,
+    predictions: Sequence[OutOfFoldPredictions],
     combination: Combination,
     heldout: pa.Table,
-    segments: Splits,
+    splits: Splits,
 ) -> PoolSummary:
-    truth, scored = segments.truth[segments.scored], heldout["scored"].to_numpy()
-    rankings = [audition.heldout[scored] for audition in auditions]
+    truth, scored = splits.truth[splits.scored], heldout["scored"].to_numpy()
+    rankings = [member.heldout[scored] for member in predictions]
     tags = (own or [NO_LABEL] for own in heldout["tags"].filter(scored).to_pylist())
 
     def score(ranked: Ranked) -> float:
@@ -54,20 +54,20 @@ def summarise_pool(
 
     members = [
         MemberSummary(
-            name=audition.name,
-            description=audition.description,
-            score=score(rankings[at]),
-            contribution=round(combination.contributions[at], 6),
-            kept=at in combination.kept,
+            name=member.name,
+            description=member.description,
+            score=score(rankings[index]),
+            contribution=round(combination.contributions[index], 6),
+            kept=index in combination.kept,
         )
-        for at, audition in enumerate(auditions)
+        for index, member in enumerate(predictions)
     ]
     votes = [ranked.matrix(truth.shape[1], ranked.near_top()) for ranked in rankings]
     validation = Validation(
-        order=segments.order,
+        order=splits.order,
         documents=truth.shape[0],
-        ensemble=round(mean_f1(truth, label_matrix(tags, segments.labels)), 4),
-        plain_vote=score(Ranked.of_sparse(sum(votes[1:], votes[0]), segments.places)),
+        ensemble=round(mean_f1(truth, label_matrix(tags, splits.labels)), 4),
+        plain_vote=score(Ranked.of_sparse(sum(votes[1:], votes[0]), splits.top_k)),
         best_member=max(member.score for member in members),
     )
     return PoolSummary(method=plan.method, aim=plan.deciding.aim, validation=validation, members=members)

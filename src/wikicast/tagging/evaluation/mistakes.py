@@ -34,6 +34,10 @@ class Mistakes(NamedTuple):
     weakest: list[LabelScores]
     examples: dict[Mistake, list[Example]]
 
+    def rows(self) -> set[int]:
+        """Return the rows of all the example documents."""
+        return {example.row for examples in self.examples.values() for example in examples}
+
 
 def new_examples(tagged: Iterable[TaggedDocument], labels: LabelLists) -> Iterator[Example]:
     for row, (one, true) in enumerate(zip(tagged, labels, strict=True)):
@@ -67,4 +71,4 @@ def find_mistakes(metrics: TaggingMetrics, scored: Iterable[Example]) -> Mistake
         for mistake in map(Mistake._make, wanted.intersection(made)):
             found = sorted([*examples[mistake], one], key=lambda own: -own.tags.get(mistake.given or "", 0))
             examples[mistake] = found[:_MOST_EXAMPLES]
-    return Mistakes(weakest, examples)
+    return Mistakes(weakest, dict(examples))

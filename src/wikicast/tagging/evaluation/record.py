@@ -8,7 +8,7 @@ import numpy as np
 from wikicast.io.files import StrPath, write_json
 from wikicast.io.json_model import JsonModel
 from wikicast.tagging.evaluation.auto_accept import AutoAcceptStatistics
-from wikicast.tagging.evaluation.confidence import AcceptanceThreshold, Share
+from wikicast.tagging.evaluation.confidence import AcceptanceThreshold, PrecisionPoint
 from wikicast.tagging.evaluation.ranking import Ranking
 
 
@@ -59,8 +59,9 @@ class Confusion:
 @dataclass(frozen=True)
 class TaggingMetrics(TaggingScores):
     simulated: bool
-    scored_on: str
+    scored_on: str  # "predict", or "held_out" training documents
     documents: int
+    also_in_train: int  # labelled documents to tag that were trained on, and so left out of every score
     aim: str
     estimate: float  # of the aim, from held-out training documents alone
     precision: float
@@ -70,9 +71,9 @@ class TaggingMetrics(TaggingScores):
     beaten_by: list[str]
     baselines: dict[str, BaselineScores]
     acceptance: list[AcceptanceThreshold]
-    unread: AutoAcceptStatistics | None  # None if the model has no line
-    precision_curve: list[Share]
-    calibration: list[Share]
+    unread: AutoAcceptStatistics | None  # None if the model has no acceptance threshold
+    precision_curve: list[PrecisionPoint]
+    calibration: list[PrecisionPoint]
     confusions: list[Confusion]
     per_label: list[LabelScores]
 

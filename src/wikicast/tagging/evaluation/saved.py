@@ -1,20 +1,22 @@
-"""`wikicast eval`: a saved model's scores on a file of labelled documents."""
+"""Score a saved model on labelled documents, as `wikicast eval` does."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from wikicast.corpus.documents import Documents, batched
+from wikicast.corpus.fingerprints import hide_trained_labels, were_trained_on
 from wikicast.corpus.prepare import known_labels
 from wikicast.corpus.readers.read import has_typed_labels, read_rows, source_to_tag
-from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
 from wikicast.corpus.vocabulary.spellings import Spellings
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath, write_json
+from wikicast.io.wording import plural
 from wikicast.tagging.evaluation.metrics import MEASURES, counts, label_matrix
 from wikicast.tagging.evaluation.ranking import CUTS, Ranking, score_ranking
 from wikicast.tagging.evaluation.record import rounded
@@ -27,11 +29,11 @@ _TITLES = {"ndcg": "nDCG", "precision": "precision", "recall": "recall", "f1": "
 
 @dataclass(frozen=True)
 class FileScores:
-    """The keys that metrics.json has too mean the same there."""
+    """A model's scores on a set of documents. The keys that metrics.json has too mean the same there."""
 
-    documents: int
+    documents: int  # those that were scored
     unlabelled: int
-    also_in_train: int
+    also_in_train: int | None  # labelled, but left out; None if the model has no record of its training set
     simulated: bool
     mean_f1: float
     micro_f1: float
@@ -42,13 +44,18 @@ class FileScores:
     ranking: Ranking
 
     def save(self, path: StrPath) -> None:
+        """Write the scores as JSON."""
         write_json(path, rounded(asdict(self)))
 
     def lines(self) -> Iterator[str]:
-        passed = f", and {self.unlabelled:,} without labels passed over" * bool(self.unlabelled)
-        yield f"{self.documents:,} documents scored{passed}"
+        """Yield the scores as lines for the terminal."""
+        yield f"{plural(self.documents, 'document')} scored"
+        if self.unlabelled:
+            yield f"{self.unlabelled:,} left out for having no labels"
         if self.also_in_train:
-            yield f"{self.also_in_train:,} of them were trained on, so these scores are too high"
+            yield f"{self.also_in_train:,} left out because the model was trained on them"
+        if self.also_in_train is None:
+            yield "This older model does not record what it was trained on, so such documents are scored too"
         if self.simulated:
             yield "The model learnt from simulated data"
         for name in (*MEASURES, "precision", "recall", "tags_per_document"):
@@ -65,62 +72,116 @@ class FileScores:
                 )
 
 
-def _labelled(model: TaggingModel, source: DocumentSource) -> Iterator[Documents]:
-    """With their labels spelt as the model spells them."""
-    trained = model.about.settings
+def with_model_spellings(
+    model: TaggingModel, batches: Iterable[Documents], *, merge_spellings: bool = True
+) -> Iterator[Documents]:
+    """Treat the documents' labels as training did: respell them, and take an empty list for unknown."""
+    trained = model.metadata.settings
     settings = PrepareSettings(**{key: trained[key] for key in trained.keys() & PrepareSettings.model_fields})
-    is_loose = has_typed_labels(source) and not (settings.exact_labels or model.vocabulary.closed)
-    spellings = Spellings([model.labels] if is_loose else ())
-    for batch in batched(read_rows(source)):
+    merges = merge_spellings and not (settings.exact_labels or model.vocabulary.closed)
+    spellings = Spellings([model.labels] if merges else ())
+    for batch in batches:
         yield batch.with_labels(list(map(spellings.respelt, known_labels(batch, settings))))
+
+
+def _training_counts(model: TaggingModel) -> Counter[str]:
+    """Count each label's training documents. A model of format 1 has no counts."""
+    uses: Counter[str] = Counter()
+    for label, count in zip(model.labels, model.metadata.uses, strict=False):
+        uses[label] += count
+    return uses
+
+
+def score_documents(
+    model: TaggingModel,
+    batches: Iterable[Documents],
+    cut: TopK | None = None,
+    *,
+    origin: str = "y",
+    merge_spellings: bool = True,
+    how_to_label: str = "give a list of labels for each",
+) -> FileScores:
+    """Score a model on the documents that have labels and that it was not trained on.
+
+    Parameters
+    ----------
+    model : TaggingModel
+        The model to score.
+    batches : iterable of Documents
+        The documents, with their true labels.
+    cut : TopK, optional
+        Chooses the tags whose F1 is taken. The ranking is always that of all candidates.
+    origin, how_to_label : str
+        What error messages call the documents, and the remedy that they give if none has labels.
+    merge_spellings : bool, default=True
+        Whether a label that differs from one of the model's only in letter case is taken for it.
+
+    Returns
+    -------
+    FileScores
+        The scores, and the numbers of documents that were left out.
+    """
+    fingerprints = np.sort(model.training_fingerprints)
+    true_labels: list[list[str] | None] = []
+    also_in_train = 0
+
+    def without_trained_labels() -> Iterator[Documents]:
+        nonlocal also_in_train
+        for batch in with_model_spellings(model, batches, merge_spellings=merge_spellings):
+            batch, removed = hide_trained_labels(batch, were_trained_on(batch, fingerprints))
+            also_in_train += removed
+            true_labels.extend(batch.labels)
+            yield batch
+
+    rankings: list[list[str]] = []
+    all_tags = [tagged.labels for tagged in model.tag(without_trained_labels(), top_k=cut, rankings=rankings)]
+    is_scored = [labels is not None for labels in true_labels]
+    if also_in_train and not any(is_scored):
+        raise WikicastError(
+            f"{origin}: the model was trained on all {plural(also_in_train, 'labelled document')} here, so "
+            "their scores would say nothing about new ones; give documents that it was not trained on"
+        )
+    if not any(is_scored):
+        raise WikicastError(f"{origin}: no document has labels; {how_to_label}")
+
+    tags = list(compress(all_tags, is_scored))
+    truths = [labels or [] for labels in model.vocabulary.respelt(compress(true_labels, is_scored))]
+    used = [label for labels in truths for label in labels]
+    if used and set(model.labels).isdisjoint(used):
+        raise WikicastError(
+            f"{origin}: none of its labels, such as {used[0][:80]!r}, is one of the model's, such as "
+            f"{model.labels[0]!r}; write them as in training"
+        )
+    columns = sorted({*used, *(label for labels in tags for label in labels)})
+    truth, predicted = label_matrix(truths, columns), label_matrix(tags, columns)
+    hits, uses = int(counts(truth, predicted).hits.sum()), _training_counts(model)
+    return FileScores(
+        documents=len(tags),
+        unlabelled=len(all_tags) - len(tags) - also_in_train,
+        also_in_train=also_in_train if len(fingerprints) else None,
+        simulated=model.metadata.simulated,
+        **{name: measure(truth, predicted) for name, measure in MEASURES.items()},
+        precision=hits / max(predicted.nnz, 1),
+        recall=hits / max(truth.nnz, 1),
+        tags_per_document=predicted.nnz / len(tags),
+        ranking=score_ranking(rankings, truths, [uses] * len(tags) if uses else None),
+    )
 
 
 def score_file(
     folder: StrPath, path: StrPath, overrides: Mapping[str, Any] | None = None, cut: TopK | None = None
 ) -> FileScores:
-    """`cut` decides the tags whose F1 is taken. The ranking is always that of all candidates."""
-    model, reading = open_model(folder, False, overrides or {})
-    source = source_to_tag(path, ReadSettings(**model.about.reading), reading)
+    """Score the model saved in `folder` on a file or folder of documents. See `score_documents`."""
+    model, reading = open_model(folder, explain=False, overrides=overrides or {})
+    source = source_to_tag(path, ReadSettings(**model.metadata.reading), reading)
     source.labels, source.known_labels = "optional", set(model.labels)
     source.concepts = model.vocabulary.concepts if model.vocabulary.closed else None
-    source.feature_names = list(model.about.feature_names)
-    given: list[list[str] | None] = []
-    learnt: list[bool] = []
-
-    def batches() -> Iterator[Documents]:
-        for batch in _labelled(model, source):
-            given.extend(batch.labels)
-            learnt.extend(np.isin(batch.marks(), model.learnt))
-            yield batch
-
-    rankings: list[list[str]] = []
-    tags = [one.labels for one in model.tag(batches(), cut=cut, rankings=rankings)]
-    rows = [row for row, own in enumerate(given) if own is not None]
-    if not rows:
-        raise WikicastError(
-            f"{path}: no document has labels; name their column with --set label_columns=NAME"
-        )
-    truths = [own or [] for own in model.vocabulary.respelt(given[row] for row in rows)]
-    labels = sorted({label for own in (*truths, *tags) for label in own})
-    truth, tagged = label_matrix(truths, labels), label_matrix((tags[row] for row in rows), labels)
-    if truth.nnz and set(model.labels).isdisjoint(label for own in truths for label in own):
-        example = next(own[0] for own in truths if own)
-        raise WikicastError(
-            f"{path}: none of its labels, such as {example[:80]!r}, is one of the model's, such as "
-            f"{model.labels[0]!r}; write them as in training"
-        )
-    uses: Counter[str] = Counter()
-    for label, count in zip(model.labels, model.about.uses, strict=False):  # format 1 has no counts
-        uses[label] += count
-    hits = int(counts(truth, tagged).hits.sum())
-    return FileScores(
-        documents=len(rows),
-        unlabelled=len(given) - len(rows),
-        also_in_train=sum(bool(learnt[row]) for row in rows),
-        simulated=model.about.simulated,
-        **{name: measure(truth, tagged) for name, measure in MEASURES.items()},
-        precision=hits / max(tagged.nnz, 1),
-        recall=hits / max(truth.nnz, 1),
-        tags_per_document=tagged.nnz / len(rows),
-        ranking=score_ranking(rankings, truths, [uses] * len(rows) if uses else None),
+    source.feature_names = list(model.metadata.feature_names)
+    return score_documents(
+        model,
+        batched(read_rows(source)),
+        cut,
+        origin=str(path),
+        merge_spellings=has_typed_labels(source),
+        how_to_label="name their column with --set label_columns=NAME",
     )

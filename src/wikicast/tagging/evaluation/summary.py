@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, repeat
 
@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from wikicast.stats.bootstrap import resample
-from wikicast.tagging.evaluation.auto_accept import count_unread
+from wikicast.tagging.evaluation.auto_accept import auto_accept_statistics
 from wikicast.tagging.evaluation.confidence import (
     Judged,
     Suggestions,
@@ -32,13 +32,15 @@ from wikicast.tagging.evaluation.record import (
 from wikicast.tagging.outputs import TaggedDocument
 
 _RESAMPLES = 200
-_MOST_CONFUSIONS = 50
-_MOST_CONSTANT_TAGS = 20
+_MAX_CONFUSIONS = 50
+_MAX_CONSTANT_TAGS = 20
 
 LabelLists = Sequence[Sequence[str] | None]
 
 
-def _measured(truth: sparse.csr_array, tags: sparse.csr_array, groups: np.ndarray, seed: int) -> np.ndarray:
+def _bootstrap_measures(
+    truth: sparse.csr_array, tags: sparse.csr_array, groups: np.ndarray, seed: int
+) -> np.ndarray:
     """MEASURES, by the documents and then resamples of their groups. One seed gives the same resamples."""
     by_document = document_f1(truth, tags)
     by_label = [matrix.T.tocsr() for matrix in (truth.multiply(tags), truth, tags)]
@@ -52,7 +54,7 @@ def _measured(truth: sparse.csr_array, tags: sparse.csr_array, groups: np.ndarra
     return np.column_stack([measures(np.ones(size)), resample(measures, size, _RESAMPLES, seed)])
 
 
-def _scores(measured: np.ndarray, least: float = 0) -> TaggingScores:
+def _with_intervals(measured: np.ndarray, least: float = 0) -> TaggingScores:
     values, margins = measured[:, 0], 1.96 * measured[:, 1:].std(axis=1)
     intervals = np.column_stack([values - margins, values + margins]).clip(least, 1).tolist()
     mean, micro, macro = values.tolist()
@@ -67,7 +69,7 @@ def _commonest(train_labels: LabelLists, uses: Counter[str], aim: str) -> list[s
     def score(size: int) -> float:
         return MEASURES[aim](truth, label_matrix([ranked[:size]], ranked)[np.zeros(len(train_labels), int)])
 
-    return ranked[: max(range(1, _MOST_CONSTANT_TAGS + 1), key=score)]
+    return ranked[: max(range(1, _MAX_CONSTANT_TAGS + 1), key=score)]
 
 
 def _per_label(
@@ -90,24 +92,32 @@ def _confusions(labels: Sequence[str], truth: sparse.csr_array, tags: sparse.csr
     """How often one label was missed on a document that wrongly got another."""
     hits = truth.multiply(tags)
     pairs = ((truth - hits).T @ (tags - hits)).tocoo()
-    order = np.lexsort((pairs.col, pairs.row, -pairs.data))[:_MOST_CONFUSIONS]
+    order = np.lexsort((pairs.col, pairs.row, -pairs.data))[:_MAX_CONFUSIONS]
     return [Confusion(labels[pairs.row[at]], labels[pairs.col[at]], int(pairs.data[at])) for at in order]
 
 
-def _uses_by_row(train_labels: LabelLists, rounds: Sequence[Sequence[np.ndarray]]) -> dict[int, Counter[str]]:
+def _uses_by_row(train_labels: LabelLists, folds: Sequence[Sequence[np.ndarray]]) -> dict[int, Counter[str]]:
     by_row: dict[int, Counter[str]] = {}
-    for learnt, held in rounds:
-        uses = Counter(label for row in learnt for label in train_labels[row] or ())
+    for training_rows, held in folds:
+        uses = Counter(label for row in training_rows for label in train_labels[row] or ())
         by_row |= dict(zip(held.tolist(), repeat(uses)))
     return by_row
 
 
-def _noting_best(held_out: Iterable[HeldOut], best: list[tuple[int, list[str]]]) -> Iterator[HeldOut]:
-    """The same rows, of which there may be too many to hold whole."""
+def _recording_rankings(
+    held_out: Iterable[HeldOut], rankings: list[tuple[int, list[str]]]
+) -> Iterator[HeldOut]:
+    """Pass the rows on, and add each scored one's best candidates to `rankings` on the way."""
     for held in held_out:
         if held.scored:
-            best.append((held.row, list(map(sys.intern, islice(held.scores, DEPTH)))))
+            rankings.append((held.row, list(map(sys.intern, islice(held.scores, DEPTH)))))
         yield held
+
+
+def _score_on_own_labels(documents: Sequence[Judged], aim: str) -> float:
+    labels = sorted({label for document in documents for label in (*document.true, *document.tags)})
+    truth = label_matrix((document.true for document in documents), labels)
+    return MEASURES[aim](truth, label_matrix((document.tags for document in documents), labels))
 
 
 def evaluate(
@@ -118,72 +128,94 @@ def evaluate(
     svm: SvmTags | None,
     *,
     rankings: Sequence[Sequence[str]] | None = None,
-    rounds: Sequence[Sequence[np.ndarray]] = (),
-    line: tuple[float, float] | None = None,
-    learnt: Container[int] = (),
+    folds: Sequence[Sequence[np.ndarray]] = (),
+    threshold: tuple[float, float] | None = None,
+    also_in_train: int = 0,
     aim: str = "mean_f1",
     seed: int = 0,
     simulated: bool = False,
 ) -> TaggingMetrics:
-    """Score the documents to tag that have labels; if none has, the training documents in `held_out`.
+    """Compute metrics.json from the labelled documents to tag or, if there are none, from held-out ones.
 
-    `rankings` has the best labels of the former, and `rounds` says which rows taught the latter's models.
-    `line` is the model's, and `learnt` has the rows to tag whose content it was trained on.
+    Parameters
+    ----------
+    train_labels, predict_labels : sequence of (list of str or None)
+        The true labels of the training documents and of the documents to tag. None is not scored.
+    tagged : iterable of TaggedDocument
+        The tags of the documents to tag.
+    held_out : iterable of HeldOut
+        The out-of-fold tags of training documents.
+    svm : SvmTags or None
+        The baseline's tags for the documents that are scored.
+    rankings : sequence of list of str, optional
+        The best candidates of each labelled document to tag. By default, its tags.
+    folds : sequence of (ndarray, ndarray)
+        The training rows and the held-out rows of each cross-validation fold.
+    threshold : (float, float), optional
+        The model's target precision, and the score from which it accepts tags.
+    also_in_train : int
+        How many documents to tag had their labels removed because they were trained on.
+    aim : {"mean_f1", "micro_f1", "macro_f1"}
+        The measure that the model was tuned for.
+    seed : int
+        The seed of the bootstrap.
+    simulated : bool
+        Whether the documents are simulated.
     """
-    best: list[tuple[int, list[str]]] = []
-    unseen, earlier = judge(_noting_best(held_out, best), train_labels)
-    tested, accepted = [], 0
-    for at, (one, true) in enumerate(zip(tagged, predict_labels, strict=True)):
-        accepted += bool(one.accepted and all(one.accepted))
+    held_out_rankings: list[tuple[int, list[str]]] = []
+    unseen, earlier = judge(_recording_rankings(held_out, held_out_rankings), train_labels)
+    tested, fully_accepted = [], 0
+    for row, (document, true) in enumerate(zip(tagged, predict_labels, strict=True)):
+        fully_accepted += bool(document.accepted and all(document.accepted))
         if true is not None:
-            tested.append(Judged(one.labels, one.scores, true, at))
-    fresh = [one for one in tested if one.group not in learnt]
+            tested.append(Judged(document.labels, document.scores, true, group=row))
     scored = tested or unseen
-    groups = np.unique([one.group for one in scored], return_inverse=True)[1]
+    groups = np.unique([document.group for document in scored], return_inverse=True)[1]
 
     uses = Counter(label for assigned in train_labels for label in assigned or ())
-    labels = sorted({*uses, *(label for one in scored for label in (*one.true, *one.tags))})
-    truth = label_matrix((one.true for one in scored), labels)
-    tags = label_matrix((one.tags for one in scored), labels)
-    measured = _measured(truth, tags, groups, seed)
+    labels = sorted({*uses, *(label for document in scored for label in (*document.true, *document.tags))})
+    truth = label_matrix((document.true for document in scored), labels)
+    tags = label_matrix((document.tags for document in scored), labels)
+    measured = _bootstrap_measures(truth, tags, groups, seed)
 
-    def baseline(rival_tags: sparse.csr_array) -> BaselineScores:
-        rival = _measured(truth, rival_tags, groups, seed)
-        return BaselineScores(**vars(_scores(rival)), gain=_scores(measured - rival, least=-1))
+    def score_baseline(baseline_tags: sparse.csr_array) -> BaselineScores:
+        own = _bootstrap_measures(truth, baseline_tags, groups, seed)
+        return BaselineScores(**vars(_with_intervals(own)), gain=_with_intervals(measured - own, least=-1))
 
     baselines, svm_tags = {}, None
     if svm:
         svm_tags = label_matrix(svm.tags, labels)
-        baselines[svm.name] = replace(baseline(svm_tags), cost=svm.cost, threshold=svm.threshold)
+        baselines[svm.name] = replace(score_baseline(svm_tags), cost=svm.cost, threshold=svm.threshold)
     commonest = [_commonest(train_labels, uses, aim)] * len(scored)
-    baselines["commonest_labels"] = baseline(label_matrix(commonest, labels))
+    baselines["commonest_labels"] = score_baseline(label_matrix(commonest, labels))
 
     if tested:
-        rankings, seen = rankings or [one.tags for one in tested], [uses] * len(tested)
+        rankings = rankings or [document.tags for document in tested]
+        training_counts = [uses] * len(tested)
     else:
-        by_row = _uses_by_row(train_labels, rounds)
-        rankings, seen = [own for _, own in best], [by_row.get(row, uses) for row, _ in best]
+        by_row = _uses_by_row(train_labels, folds)
+        rankings = [ranked for _, ranked in held_out_rankings]
+        training_counts = [by_row.get(row, uses) for row, _ in held_out_rankings]
 
     suggestions = Suggestions.of(scored)
-    unseen_labels = sorted({label for one in unseen for label in (*one.true, *one.tags)})
-    unseen_truth = label_matrix((one.true for one in unseen), unseen_labels)
     return TaggingMetrics(
-        **vars(_scores(measured)),
+        **vars(_with_intervals(measured)),
         simulated=simulated,
         scored_on="predict" if tested else "held_out",
         documents=len(scored),
+        also_in_train=also_in_train,
         aim=aim,
-        estimate=MEASURES[aim](unseen_truth, label_matrix((one.tags for one in unseen), unseen_labels)),
+        estimate=_score_on_own_labels(unseen, aim),
         precision=suggestions.right.sum() / max(tags.nnz, 1),
         recall=suggestions.right.sum() / max(truth.nnz, 1),
         tags_per_document=tags.nnz / len(scored),
-        ranking=score_ranking(rankings, [one.true for one in scored], seen),
-        beaten_by=[name for name, rival in baselines.items() if rival.gain[aim] < 0],
+        ranking=score_ranking(rankings, [document.true for document in scored], training_counts),
+        beaten_by=[name for name, scores in baselines.items() if scores.gain[aim] < 0],
         baselines=baselines,
         acceptance=acceptance(
             Suggestions.of(unseen), Suggestions.of(earlier), suggestions if tested else None
         ),
-        unread=line and count_unread(line, accepted, fresh, unseen, earlier),
+        unread=threshold and auto_accept_statistics(threshold, fully_accepted, tested, unseen, earlier),
         precision_curve=precision_curve(suggestions),
         calibration=calibration(suggestions),
         confusions=_confusions(labels, truth, tags),
