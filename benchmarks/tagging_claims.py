@@ -1,4 +1,4 @@
-"""What a run claims from its training file alone, beside the truth on new documents.
+"""Compare the scores that a run estimates from its training file with the true scores on new documents.
 
 python benchmarks/tagging_claims.py WORK CORPUS... [--systems fast stack puurula-read] [--validation]
 
@@ -21,8 +21,8 @@ from wikicast.tagging.evaluation.heldout import heldout_rows
 from wikicast.tagging.evaluation.summary import evaluate
 
 SYSTEMS = {"fast": {"fast": True}, "stack": {}, "puurula-read": {"method": "puurula-read"}}
-SAMPLE, MOST_TESTED = 3000, 6000
-MOST_FLATTERY, LEAST_RIGHT = 0.03, 0.88
+SAMPLE, MAX_TESTED = 3000, 6000
+MAX_OVERESTIMATE, MIN_PRECISION = 0.03, 0.88
 
 
 def split(corpus, validation):
@@ -43,7 +43,7 @@ def with_copies(sample, random):
 def measure(train, test, settings, copies, seed):
     random = np.random.default_rng(seed)
     sample = train.sample(SAMPLE, random_state=random).sort_index()
-    test = test.sample(min(len(test), MOST_TESTED), random_state=random).sort_index()
+    test = test.sample(min(len(test), MAX_TESTED), random_state=random).sort_index()
     sample = with_copies(sample, random) if copies else sample
     start = time.process_time()
     tagger = Tagger(seed=seed, **settings).fit(sample["text"], sample["labels"])
@@ -54,9 +54,9 @@ def measure(train, test, settings, copies, seed):
     right = np.array([label in true for one, true in pairs for label in one.labels])
     f1 = np.mean([2 * len(true & {*one.labels}) / (len(true) + len(one.labels)) for one, true in pairs])
     row = {"order": tagger.members_.validation.order, "claimed": claims.mean_f1, "true": f1, "s": seconds}
-    for line in claims.acceptance:
-        if (taken := right[scores >= line.score]).size:
-            row |= {f"right {line.aim:.0%}": taken.mean(), f"tags {line.aim:.0%}": taken.size}
+    for threshold in claims.acceptance:
+        if (taken := right[scores >= threshold.score]).size:
+            row |= {f"right {threshold.aim:.0%}": taken.mean(), f"tags {threshold.aim:.0%}": taken.size}
     return row
 
 
@@ -77,8 +77,8 @@ def main():
                 write_json(path, measure(train, test, SYSTEMS[system], copies, seed))
             rows[case] = read_json(path)
     table = pd.DataFrame(rows).T.infer_objects()
-    table.insert(3, "flattery", table["claimed"] - table["true"])
-    table["missed"] = (table["flattery"] > MOST_FLATTERY) | (table.get("right 90%", 1) < LEAST_RIGHT)
+    table.insert(3, "overestimate", table["claimed"] - table["true"])
+    table["missed"] = (table["overestimate"] > MAX_OVERESTIMATE) | (table.get("right 90%", 1) < MIN_PRECISION)
     print(table.round(3).to_string(na_rep=""))
 
 

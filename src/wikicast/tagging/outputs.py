@@ -1,4 +1,4 @@
-"""Tags as files: JSON Lines, CSV and the submission format of WISE 2014. Each is written as a stream."""
+"""Write tags as JSON Lines, as CSV or in the submission format of WISE 2014, always as a stream."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -36,7 +36,7 @@ class TaggedDocument(NamedTuple):
 
 
 def counted(tags: Iterable[TaggedDocument]) -> Iterator[TaggedDocument]:
-    """The same tags, and at their end a notice of the documents that got none."""
+    """Pass the tags on, and at their end log how many documents got none."""
     total = untagged = 0
     for tagged in tags:
         total, untagged = total + 1, untagged + (not tagged.labels)
@@ -54,7 +54,7 @@ def write_tags(path: StrPath, tags: Iterable[TaggedDocument]) -> None:
     name = Path(path).name.lower()
     rows = map(_record, tags)
     if name.endswith("submission.csv"):
-        write_csv(path, _frames(map(_submitted, tags), ["ArticleId", "Labels"]))
+        write_csv(path, _frames(map(_submission_row, tags), ["ArticleId", "Labels"]))
     elif name.endswith(".csv"):
         write_csv(path, _frames(rows, ["id", "labels", "scores", "accepted"]))
     elif name.endswith(".jsonl"):
@@ -81,6 +81,7 @@ def _write_jsonl(path: StrPath, rows: Iterator[dict[str, Any]]) -> None:
 
 
 def list_cell(value: str | list[Any]) -> str:
+    """Join a list into one CSV cell with semicolons, or as JSON if an item has a semicolon."""
     if isinstance(value, str):
         return value
     items = [", ".join(item) if isinstance(item, list) else item for item in value]
@@ -90,12 +91,12 @@ def list_cell(value: str | list[Any]) -> str:
 
 
 def _frames(rows: Iterator[dict[str, Any]], header: list[str]) -> Iterator[pd.DataFrame]:
-    """`header` is for a file with no rows."""
+    """Yield the rows in batches. `header` names the columns of a file with no rows."""
     yield pd.DataFrame(list(islice(rows, _ROWS_AT_ONCE)) or dict.fromkeys(header, ())).map(list_cell)
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
         yield pd.DataFrame(batch).map(list_cell)
 
 
-def _submitted(tagged: TaggedDocument) -> dict[str, str]:
+def _submission_row(tagged: TaggedDocument) -> dict[str, str]:
     # The format separates labels with spaces, so it cannot hold one inside a label.
     return {"ArticleId": tagged.id, "Labels": " ".join("_".join(label.split()) for label in tagged.labels)}

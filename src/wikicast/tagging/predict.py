@@ -1,4 +1,4 @@
-"""Stream documents through a saved model."""
+"""Tag a file of documents with a saved model, as `wikicast predict` does."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -15,13 +15,18 @@ from wikicast.tagging.outputs import counted, write_tags
 
 
 class _Overrides(LabelFilterSettings, ReadSettings):
+    """The settings that --set may change for a saved model."""
+
     vocabulary: str | None = None
 
 
 def open_model(
     folder: StrPath, explain: bool, overrides: Mapping[str, Any]
 ) -> tuple[TaggingModel, dict[str, Any]]:
-    """The model under the `overrides` of its vocabulary, and the other overrides, which are for reading."""
+    """Load a model, and apply the `overrides` that concern its vocabulary.
+
+    Returns the model and the remaining overrides, which say how to read the input.
+    """
     given, model = _Overrides.checked(overrides, "--set"), TaggingModel.load(folder, explain)
     reading = {key: value for key, value in overrides.items() if key in ReadSettings.model_fields}
     if len(reading) == len(overrides):
@@ -48,7 +53,11 @@ def predict_file(
     reading: Mapping[str, Any] | None = None,
     cut: TopK | None = None,
 ) -> None:
-    """Tag a file of any size. `reading` overrides the corpus's settings that the model keeps."""
+    """Tag a file or folder of any size, and write the tags in the format that `output`'s ending names.
+
+    `reading` overrides the corpus's settings that the model keeps. `cut` gives each document's best labels in
+    place of the decided set, and `explain` adds the most influential words and similar training documents.
+    """
     tagger, reading = open_model(model, explain, reading or {})
     trained, form = ReadSettings(**tagger.metadata.reading), form_named(output)
     if not form:
@@ -69,7 +78,7 @@ def predict_file(
 
 
 def usual_ending(input: StrPath, reading: Mapping[str, Any]) -> str:
-    """For an output that has no name: MARC records go out as they came, and other tags as JSON Lines."""
+    """Choose the format for standard output: MARC records go out as they came, other tags as JSON Lines."""
     given = {key: value for key, value in reading.items() if key in ReadSettings.model_fields}
     is_marc = format_of(source_to_tag(input, ReadSettings(), given)) == "marc"
     return ending_of(form_of(input)) if is_marc else "jsonl"

@@ -4,7 +4,7 @@ from wikicast.runtime.jobs import logged
 from wikicast.tagging.evaluation.baseline import tag_with_svm
 
 with logged(snakemake.log[0]):
-    given, params = snakemake.input, snakemake.params
-    documents = Documents.load(given.train), Documents.load(given.predict)
-    svm = tag_with_svm(*documents, load(given.segments), aim=f"{params.aim}_f1", seed=params.seed)
+    inputs, params = snakemake.input, snakemake.params
+    documents = Documents.load(inputs.train), Documents.load(inputs.predict)
+    svm = tag_with_svm(*documents, load(inputs.segments), aim=f"{params.aim}_f1", seed=params.seed)
     svm.save(snakemake.output.svm)

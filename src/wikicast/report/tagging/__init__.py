@@ -1,1 +1,1 @@
-"""The tagger's report."""
+"""The tag report: one HTML page, written from an evaluation's `Results`."""

@@ -1,4 +1,4 @@
-"""What the tagging report claims: the scores, where they come from, and the lines."""
+"""The top of the tag report: the main scores, where they come from, and the comparison with baselines."""
 
 from wikicast.io.wording import plural
 from wikicast.report.components.axes import Axis
@@ -69,7 +69,7 @@ def headline(results: Results) -> str:
 
 
 def _origin(results: Results) -> str:
-    """Which documents the scores come from, and how far new ones may differ."""
+    """Say which documents the scores come from, and how far new ones may differ."""
     metrics, noun, order = results.metrics, results.noun, results.members.validation.order
     scored = plural(metrics.documents, noun)
     if metrics.scored_on == "predict":
@@ -111,6 +111,7 @@ def _against_baseline(metrics: TaggingMetrics) -> list[str]:
 
 
 def verdict_on(results: Results) -> list[str]:
+    """Write the opening paragraphs: the margin over the baseline, and what limits the scores."""
     metrics, corpus, noun = results.metrics, results.corpus, results.noun
     blocks = [*_against_baseline(metrics), _origin(results)]
     if metrics.documents < _FEW_DOCUMENTS:
@@ -132,6 +133,7 @@ def verdict_on(results: Results) -> list[str]:
 
 
 def scores_section(results: Results) -> Section:
+    """Chart mean, micro and macro F1 beside the baselines'."""
     metrics = results.metrics
     methods: dict[str, TaggingScores] = {"wikicast": metrics}
     methods |= {BASELINES[name]: scores for name, scores in metrics.baselines.items()}

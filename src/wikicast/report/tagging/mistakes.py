@@ -1,4 +1,4 @@
-"""The section of the tagging report on where the model errs, with the documents to show for it."""
+"""The section of the tag report on the model's mistakes, with example documents."""
 
 from markupsafe import Markup
 
@@ -7,12 +7,13 @@ from wikicast.report.components.formats import count, decimal, percent
 from wikicast.report.components.page import Section, bullets, chips, folded, isolated, strong
 from wikicast.report.components.table import Cells, Column, table_of
 from wikicast.report.tagging.documents import scored_chips
-from wikicast.tagging.evaluation.mistakes import FEWEST_DOCUMENTS, Example, Mistake
+from wikicast.tagging.evaluation.mistakes import MIN_DOCUMENTS, Example, Mistake
 from wikicast.tagging.evaluation.record import Confusion, LabelScores
 from wikicast.tagging.evaluation.results import Results
 
 
 def mistakes_section(results: Results) -> Section:
+    """List the weakest labels and the commonest confusions, each with examples that unfold."""
     metrics, name, noun = results.metrics, results.name, results.noun
     mistakes = results.mistakes
     excerpts = results.predict_excerpts if metrics.scored_on == "predict" else results.train_excerpts
@@ -46,7 +47,7 @@ def mistakes_section(results: Results) -> Section:
         Column("Examples", wide=True): of_label,
     }
     note = (
-        f"Lowest F1 first. Labels on fewer than {FEWEST_DOCUMENTS} scored {noun}s are listed only if "
+        f"Lowest F1 first. Labels on fewer than {MIN_DOCUMENTS} scored {noun}s are listed only if "
         "every label is that rare. Open a mistake to see examples; sometimes their own labels are wrong."
     )
     weakest = table_of("Weakest labels", mistakes.weakest, labels, note=note)

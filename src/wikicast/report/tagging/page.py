@@ -1,4 +1,4 @@
-"""The tagging report."""
+"""Assemble the tag report from its sections."""
 
 from functools import partial
 from statistics import fmean
@@ -88,7 +88,7 @@ def _ensemble_section(results: Results) -> Section:
 
 
 def write_report(path: StrPath, name: str, results: Results) -> None:
-    """The sections given are those that quote documents."""
+    """Write the tag report for the corpus called `name`, as one HTML file that needs no network."""
     write_page(
         path,
         title=f"{'Categories' if results.is_wiki else 'Tags'} for {name}",

@@ -1,4 +1,4 @@
-"""The section of the tagging report on the order of the suggestions."""
+"""The section of the tag report on the order of the suggestions."""
 
 from wikicast.report.components.formats import count, decimal, percent
 from wikicast.report.components.page import Section
@@ -12,6 +12,7 @@ _GROUPS = {"never": "Never", "rarely": f"Rarely (1 to {_RARE})", "often": f"Ofte
 
 
 def ranking_section(results: Results) -> Section:
+    """Tabulate the ranking metrics by k, and by how often training saw a label."""
     ranking, noun = results.metrics.ranking, results.noun
     if not ranking.documents:
         return Section("Suggestions in order", [f"No scored {noun} has a label to find."])
@@ -20,14 +21,14 @@ def ranking_section(results: Results) -> Section:
         f"On average the best {_FEW} hold {percent(ranking.recall[_FEW])} of a {noun}'s labels, "
         f"and the best {DEPTH} hold {percent(ranking.recall[DEPTH])}."
     )
-    by_cut: Cells[int] = {
+    by_k: Cells[int] = {
         Column("Suggestions"): lambda k: f"Best {k}",
         Column("nDCG", decimal): lambda k: ranking.ndcg[k],
         Column("Precision", percent): lambda k: ranking.precision[k],
         Column("Recall", percent): lambda k: ranking.recall[k],
         Column("F1", decimal): lambda k: ranking.f1[k],
     }
-    cuts_note = "nDCG is 1 when all the right labels come first, and falls the further down they are."
+    k_note = "nDCG is 1 when all the right labels come first, and falls the further down they are."
     groups = {_GROUPS[name]: group for name, group in ranking.by_frequency.items() if group.documents}
     by_group: Cells[str] = {
         Column("Seen in training"): lambda name: name,
@@ -37,7 +38,7 @@ def ranking_section(results: Results) -> Section:
         Column(f"nDCG at {DEPTH}", decimal): lambda name: groups[name].ndcg[DEPTH],
     }
     groups_note = f"Each row scores the same suggestions, against just those true labels of a {noun}."
-    blocks = [summary, table_of("Among the best suggestions", ranking.ndcg, by_cut, note=cuts_note)]
+    blocks = [summary, table_of("Among the best suggestions", ranking.ndcg, by_k, note=k_note)]
     if len(groups) > 1:
         blocks.append(table_of("By how often a label was seen", groups, by_group, note=groups_note))
     return Section("Suggestions in order", blocks)

@@ -1,1 +1,1 @@
-"""How good the tags are, and which training labels look wrong."""
+"""Evaluation of a tagger: scores, baselines, acceptance thresholds, and training labels to check."""

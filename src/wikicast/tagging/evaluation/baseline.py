@@ -33,13 +33,14 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+"
 
 
-class _TopK(NamedTuple):
-    """Each document's best labels and their margins, best first."""
+class _TopMargins(NamedTuple):
+    """Each document's k best labels and their SVM margins, best first. Both have shape (documents, k)."""
 
     labels: np.ndarray
     margins: np.ndarray
 
     def decide(self, threshold: float, width: int, at_least_one: bool = True) -> sparse.csr_array:
+        """Return the labels whose margin exceeds `threshold`, as a matrix with `width` columns."""
         chosen = self.margins > threshold
         chosen[:, 0] |= at_least_one
         starts = np.concatenate([[0], np.cumsum(chosen.sum(axis=1))])
@@ -47,6 +48,7 @@ class _TopK(NamedTuple):
 
 
 def _features(train: Documents, test: Documents) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Return sublinear TF-IDF for texts and counts, and other vectors scaled to unit length."""
     if train.is_text:
         counter = CountVectorizer(token_pattern=_TOKEN)
         # The extra word gives a vocabulary even to texts that have none, and the extra row is cut off.
@@ -70,6 +72,7 @@ def _features(train: Documents, test: Documents) -> tuple[sparse.csr_array, spar
 
 
 def _margins(X_train: Any, has_label: np.ndarray, X_test: Any, cost: float, seed: int) -> np.ndarray:
+    """Fit one label's linear SVM, and return its decision function on `X_test`."""
     if has_label.all() or not has_label.any():
         return np.full(X_test.shape[0], np.inf if has_label.all() else -np.inf)
     # liblinear's own tolerance. scikit-learn's is far tighter, and buys only time.
@@ -80,85 +83,90 @@ def _margins(X_train: Any, has_label: np.ndarray, X_test: Any, cost: float, seed
 
 def _top_k_by_svms(
     X_train: Any, truth: sparse.csr_array, X_test: Any, cost: float, k: int, seed: int
-) -> _TopK:
+) -> _TopMargins:
+    """Fit a one-vs-rest SVM for each label, a block at a time, and keep each document's best k."""
     columns = truth.tocsc()
-    top = _TopK(np.empty((X_test.shape[0], 0), np.int32), np.empty((X_test.shape[0], 0)))
+    top = _TopMargins(np.empty((X_test.shape[0], 0), np.int32), np.empty((X_test.shape[0], 0)))
     for first in progress(range(0, truth.shape[1], _LABELS_AT_ONCE), "baseline SVM, blocks of labels"):
         block = columns[:, first : first + _LABELS_AT_ONCE].toarray().T > 0
         labels = np.hstack([top.labels, np.tile(first + np.arange(len(block)), (X_test.shape[0], 1))])
-        margins = np.column_stack(
-            [top.margins, *(_margins(X_train, rows_own, X_test, cost, seed) for rows_own in block)]
-        )
+        margins = np.column_stack([top.margins, *(_margins(X_train, y, X_test, cost, seed) for y in block)])
         order = np.argsort(-margins, axis=1, kind="stable")[:, :k]
-        top = _TopK(np.take_along_axis(labels, order, 1), np.take_along_axis(margins, order, 1))
+        top = _TopMargins(np.take_along_axis(labels, order, 1), np.take_along_axis(margins, order, 1))
     return top
 
 
 def _top_k_by_tree(
     X_train: Any, truth: sparse.csr_array, X_test: Any, cost: float, k: int, seed: int
-) -> _TopK:
+) -> _TopMargins:
+    """Fit one label tree in place of an SVM for each label, and keep each document's best k."""
     task = LearningTask(X_train.astype(np.float32), truth, np.ones(X_train.shape[0]), seed)
     ranked = fit_label_tree(task, cost=cost, sharpness=_TREE_SHARPNESS).rank(X_test, k)
-    # On the scale of the thresholds. An empty place is below them all.
-    return _TopK(ranked.labels, log_odds(ranked.scores, 1e-6) / _TREE_SHARPNESS)
+    # On the scale of the thresholds. An empty slot is below them all.
+    return _TopMargins(ranked.labels, log_odds(ranked.scores, 1e-6) / _TREE_SHARPNESS)
 
 
 def _sample_labels(truth: sparse.csr_array, seed: int) -> np.ndarray:
-    """The labels to choose the cost by, drawn as often as they occur."""
+    """Draw the labels on which the cost is tuned, each in proportion to its frequency."""
     uses = truth.sum(axis=0, dtype=np.float64)
     return np.random.default_rng(seed).choice(
         len(uses), min(len(uses), _TUNING_LABELS), replace=False, p=uses / uses.sum()
     )
 
 
+def _tune(
+    X: Any, truth: sparse.csr_array, splits: Splits, aim: str, k: int, seed: int
+) -> tuple[float, float]:
+    """Choose the cost and the threshold on the last fold, or on the development folds if there are any."""
+    top_k_of = _top_k_by_tree if splits.many_labels else _top_k_by_svms
+    fit_rows, tuning_rows = splits.folds[-1]
+    size = len(fit_rows) if splits.many_labels else min(len(fit_rows), _TUNING_DOCUMENTS)
+    fit_rows = fit_rows[np.linspace(0, len(fit_rows) - 1, size).astype(int)]
+    tuning_rows = np.concatenate(splits.development or [tuning_rows])
+
+    def best_score_and_threshold(cost: float, columns: np.ndarray) -> tuple[float, float]:
+        top = top_k_of(X[fit_rows], truth[fit_rows][:, columns], X[tuning_rows], cost, k, seed)
+        true, has_all = truth[tuning_rows][:, columns], len(columns) == truth.shape[1]
+        # A document need have none of a sample of the labels, and its own F1 then says little.
+        measure = MEASURES[aim] if has_all else micro_f1
+        return max(
+            (measure(true, top.decide(threshold, len(columns), at_least_one=has_all)), float(threshold))
+            for threshold in _THRESHOLDS
+        )
+
+    if splits.many_labels:
+        cost = _TREE_COST
+    else:
+        cost = max(_COSTS, key=lambda cost: best_score_and_threshold(cost, _sample_labels(truth, seed))[0])
+    return cost, best_score_and_threshold(cost, np.arange(truth.shape[1]))[1]
+
+
 def tag_with_svm(
     train: Documents, predict: Documents, splits: Splits, *, aim: str = "mean_f1", seed: int = 0
 ) -> SvmTags:
-    """The SVM's settings, and its `tags` for the labelled documents of `predict`.
+    """Tune and fit the baseline, and tag the labelled documents of `predict`.
 
-    If there are none, the tags are for `segments.scored`, by SVMs that learnt from what the members did.
+    If there are none, the tags are out-of-fold predictions for `splits.scored`, on the ensemble's own folds.
     """
-    test = predict.take([at for at, labels in enumerate(predict.labels) if labels is not None])
+    test = predict.take([row for row, labels in enumerate(predict.labels) if labels is not None])
     labels = sorted({label for assigned in train.labels for label in assigned or ()})
     truth = label_matrix(train.labels, labels)
     X_train, X_test = _features(train, test)
     k = max(10, 2 * int(np.percentile(np.diff(truth.indptr), 99)))
-    fit_rows, tuning_rows = splits.folds[-1]
-    top_k_of, max_rows = (
-        (_top_k_by_tree, len(fit_rows)) if splits.many_labels else (_top_k_by_svms, _TUNING_DOCUMENTS)
-    )
-    fit_rows = fit_rows[np.linspace(0, len(fit_rows) - 1, min(len(fit_rows), max_rows)).astype(int)]
-    tuning_rows = np.concatenate(splits.development or [tuning_rows])
-
-    def tuned(cost: float, columns: np.ndarray) -> tuple[float, float]:
-        """The best score on these labels, and the threshold that gives it."""
-        top = top_k_of(X_train[fit_rows], truth[fit_rows][:, columns], X_train[tuning_rows], cost, k, seed)
-        true, has_all = truth[tuning_rows][:, columns], len(columns) == len(labels)
-        # A document need have none of a sample of the labels, and its own F1 then says little.
-        measure = MEASURES[aim] if has_all else micro_f1
-        return max((measure(true, top.decide(at, len(columns), has_all)), float(at)) for at in _THRESHOLDS)
-
-    cost = (
-        _TREE_COST
-        if splits.many_labels
-        else max(_COSTS, key=lambda cost: tuned(cost, _sample_labels(truth, seed))[0])
-    )
-    _, threshold = tuned(cost, np.arange(len(labels)))
+    cost, threshold = _tune(X_train, truth, splits, aim, k, seed)
+    top_k_of = _top_k_by_tree if splits.many_labels else _top_k_by_svms
     if len(test):
         top = top_k_of(X_train, truth, X_test, cost, k, seed)
     else:
-        folds = [
-            (train_rows, np.intersect1d(test_rows, splits.scored)) for train_rows, test_rows in splits.folds
-        ]
+        folds = [(fit_rows, np.intersect1d(test_rows, splits.scored)) for fit_rows, test_rows in splits.folds]
         parts = [
-            top_k_of(X_train[rows], truth[rows], X_train[rows_own], cost, k, seed)
-            for rows, rows_own in folds
-            if len(rows_own)
+            top_k_of(X_train[fit_rows], truth[fit_rows], X_train[test_rows], cost, k, seed)
+            for fit_rows, test_rows in folds
+            if len(test_rows)
         ]
-        order = np.argsort(np.concatenate([rows_own for _, rows_own in folds]))
-        top = _TopK(*(np.vstack(columns)[order] for columns in zip(*parts, strict=True)))
-    decide = top.decide(threshold, len(labels))
-    tags = [[labels[at] for at in row] for row in np.split(decide.indices, decide.indptr[1:-1])]
-    return SvmTags(
-        cost=cost, threshold=threshold, tags=tags, name="label_tree" if splits.many_labels else "tuned_svm"
-    )
+        order = np.argsort(np.concatenate([test_rows for _, test_rows in folds]))
+        top = _TopMargins(*(np.vstack(columns)[order] for columns in zip(*parts, strict=True)))
+    chosen = top.decide(threshold, len(labels))
+    tags = [[labels[column] for column in row] for row in np.split(chosen.indices, chosen.indptr[1:-1])]
+    name = "label_tree" if splits.many_labels else "tuned_svm"
+    return SvmTags(cost=cost, threshold=threshold, tags=tags, name=name)

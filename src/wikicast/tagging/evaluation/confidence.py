@@ -1,4 +1,4 @@
-"""How far a tag's score can be believed, and from which score tags can be accepted unread."""
+"""Calibration of tags' scores, and the thresholds from which tags can be accepted without review."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _STANDARD_ERRORS_AT_END = 1.0
 
 @dataclass(frozen=True)
 class PrecisionPoint:
-    """Some of the tags: those from a score up, or around it."""
+    """The number and precision of the tags from a score up, or in a bin of scores."""
 
     score: float
     tags: int
@@ -29,12 +29,14 @@ class PrecisionPoint:
 
 @dataclass(frozen=True)
 class AcceptanceThreshold(PrecisionPoint):
+    """The lowest score at which tags reach a target precision, and how it held on other documents."""
+
     aim: float  # the target precision
     interval: list[float]  # of the precision; 95%
 
 
 class Judged(NamedTuple):
-    """A tagged document whose labels are known. Copies share a group."""
+    """A document's tags and their scores, with its true labels. Copies of a document share a group."""
 
     tags: Sequence[str]
     scores: Sequence[float]
@@ -43,7 +45,7 @@ class Judged(NamedTuple):
 
 
 class Suggestions(NamedTuple):
-    """Every tag given, by falling score, and whether it was right."""
+    """All tags as parallel arrays, by falling score: the score, whether it is right, and its group."""
 
     scores: np.ndarray
     right: np.ndarray
@@ -51,6 +53,7 @@ class Suggestions(NamedTuple):
 
     @classmethod
     def of(cls, documents: Iterable[Judged]) -> "Suggestions":
+        """Collect the tags of these documents."""
         rows = [
             (score, tag in true, group)
             for tags, scores, true, group in documents
@@ -61,12 +64,14 @@ class Suggestions(NamedTuple):
         return cls(scores.round(SCORE_PLACES), right, groups).take(np.argsort(-scores, kind="stable"))
 
     def take(self, places: np.ndarray) -> "Suggestions":
+        """Select tags by an index array or a mask."""
         return Suggestions(*(column[places] for column in self))
 
     def bounds(self, standard_errors: float = _STANDARD_ERRORS) -> tuple[np.ndarray, np.ndarray]:
-        """Wilson's interval for the precision of the first 0, 1, 2... tags; 0 to 1 while they are too few.
+        """Return Wilson's score interval for the precision of the best 0, 1, 2... tags.
 
-        Tags of one document, or of its copies, are taken to stand or fall together (Kish's effective size).
+        Tags of one document, or of its copies, are taken to be right or wrong together, so the sample size is
+        Kish's effective size. While that is under 20, the interval is 0 to 1.
         """
         taken, by_group = np.arange(1, len(self.right) + 1), np.argsort(self.groups, kind="stable")
         nth_of_group = np.empty(len(taken))
@@ -81,18 +86,22 @@ class Suggestions(NamedTuple):
     def precision_lower_bound(
         self, thresholds: np.ndarray, standard_errors: float = _STANDARD_ERRORS
     ) -> np.ndarray:
+        """Return the lower confidence bound on the precision of the tags at or above each threshold."""
         return self.bounds(standard_errors)[0][np.searchsorted(-self.scores, -thresholds, side="right")]
 
     def share(self, score: float, taken: np.ndarray) -> PrecisionPoint:
+        """Measure the tags that the mask `taken` selects, and record them under `score`."""
         right = self.right[taken]
         precision = float(right.mean()) if len(right) else None
         return PrecisionPoint(float(score), len(right), len(right) / max(len(taken), 1), precision)
 
     def above(self, score: float) -> PrecisionPoint:
+        """Measure the tags that score at least `score`."""
         return self.share(score, self.scores >= score)
 
 
 def precision_curve(suggestions: Suggestions) -> list[PrecisionPoint]:
+    """Return the precision against the coverage, at up to 50 thresholds from the highest down."""
     total = len(suggestions.scores)
     taken = np.ceil(np.linspace(0, total, _CURVE_POINTS + 1)).astype(int)
     taken = taken[taken >= max(min(_MIN_TAGS, total), 1)]
@@ -100,7 +109,7 @@ def precision_curve(suggestions: Suggestions) -> list[PrecisionPoint]:
 
 
 def _choose_thresholds(held_out: Suggestions, earlier: Suggestions) -> np.ndarray:
-    """For each aim, the least score from which the precision is shown to reach it; else infinity."""
+    """For each target precision, find the lowest score whose lower bound reaches it, or infinity."""
     both = Suggestions(*map(np.concatenate, zip(held_out, earlier, strict=True)))
     both = both.take(np.argsort(-both.scores, kind="stable"))
     # A tag that is more likely wrong than right is not excused by the sure ones above it.
@@ -113,7 +122,7 @@ def _choose_thresholds(held_out: Suggestions, earlier: Suggestions) -> np.ndarra
 
 
 def _choose_without_own_fold(held_out: Suggestions, earlier: Suggestions) -> np.ndarray:
-    """For each unseen tag and each aim, the line that is drawn without the tag's tenth of the documents."""
+    """Choose thresholds by 10-fold cross-validation over groups. The shape is (tags, targets)."""
     folds = np.unique(held_out.groups, return_inverse=True)[1] % _FOLDS
     return np.array([_choose_thresholds(held_out.take(folds != fold), earlier) for fold in range(_FOLDS)])[
         folds
@@ -121,23 +130,24 @@ def _choose_without_own_fold(held_out: Suggestions, earlier: Suggestions) -> np.
 
 
 def cross_validated_thresholds(held_out: Suggestions, earlier: Suggestions, aim: float) -> dict[int, float]:
-    """For each group of the unseen, a line that it had no part in."""
+    """Map each group of held-out documents to a threshold that was chosen without it."""
     thresholds = _choose_without_own_fold(held_out, earlier)[:, _TARGET_PRECISIONS.index(aim)]
     return dict(zip(held_out.groups.astype(int).tolist(), thresholds.tolist(), strict=True))
 
 
 def accepting(thresholds: Iterable[Sequence[float]]) -> tuple[float, float] | None:
-    """The aim and score from which tags may go in unread: the line for 90%, or else that for 95%."""
+    """Pick the (target precision, score) pair that marks tags as accepted: that for 90%, or else 95%."""
     return min(((aim, score) for aim, score in thresholds if aim >= 0.9), default=None)
 
 
 def acceptance(
     held_out: Suggestions, earlier: Suggestions, tested: Suggestions | None
 ) -> list[AcceptanceThreshold]:
-    """Lines drawn on held-out documents: the `unseen`, and any `earlier` ones of a file that drifts.
+    """Choose a threshold for each target precision, and measure it on documents that did not choose it.
 
-    They are tried on `tested`. Without it, each tenth of the unseen tries lines drawn without that tenth.
-    A line is not offered if too few tags reached it there, or if those that did refute it.
+    Thresholds are chosen on the `held_out` tags, with the `earlier` ones of a file that drifts. They are
+    measured on `tested` or, without it, by cross-validation. A threshold is dropped if too few tags reach it
+    there, or if their precision's interval lies wholly below the target.
     """
     thresholds = _choose_thresholds(held_out, earlier)
     tried = tested or held_out
@@ -157,7 +167,7 @@ def acceptance(
 
 
 def calibration(suggestions: Suggestions) -> list[PrecisionPoint]:
-    """The mean score and the precision of the tags in each tenth of the range of scores."""
+    """Return the reliability curve: the mean score and the precision in each of ten equal bins."""
     bins = np.clip((suggestions.scores * 10).astype(int), 0, 9)
     groups = [bins == number for number in np.unique(bins)]
     return [suggestions.share(suggestions.scores[group].mean(), group) for group in groups]

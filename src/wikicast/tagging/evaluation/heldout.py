@@ -1,4 +1,4 @@
-"""heldout.parquet: the tags of training documents, each from models that did not see it."""
+"""Out-of-fold tags of the training documents, as stored in heldout.parquet."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -16,7 +16,10 @@ from wikicast.tagging.plan import DecisionPlan
 
 
 class HeldOut(NamedTuple):
-    """`row` is the document's place in train.parquet. `tags` are the candidates that were chosen."""
+    """A training document's out-of-fold tags, and all its candidates' scores, best first.
+
+    `row` is its position in train.parquet, and its copies have the same `group`.
+    """
 
     row: int
     tags: list[str]
@@ -25,6 +28,7 @@ class HeldOut(NamedTuple):
     scored: bool  # whether no part of the model that tagged it was fitted or chosen on it
 
     def tag_scores(self) -> list[float]:
+        """Return the score of each tag."""
         return [self.scores[tag] for tag in self.tags]
 
 
@@ -35,7 +39,7 @@ def heldout_table(
     plan: DecisionPlan,
     label_filter: LabelFilter,
 ) -> pa.Table:
-    """Each held-out document's candidates, their probabilities, and its tags."""
+    """Decide each held-out document's tags by a decision rule that was fitted without its outer fold."""
     shape = len(splits.heldout), outer_folds[0].test.labels.shape[1]
     labels, scores, chosen = np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.zeros(shape, bool)
     scored = np.isin(splits.heldout, splits.scored)
@@ -64,6 +68,7 @@ def heldout_table(
 
 
 def heldout_rows(table: pa.Table) -> Iterator[HeldOut]:
+    """Stream the rows of the held-out table."""
     for batch in table.to_batches(4096):
         for row in batch.to_pylist():
             scores = dict(zip(row["labels"], row["scores"], strict=True))
@@ -73,10 +78,14 @@ def heldout_rows(table: pa.Table) -> Iterator[HeldOut]:
 def judge(
     held_out: Iterable[HeldOut], train_labels: Sequence[Sequence[str] | None]
 ) -> tuple[list[Judged], list[Judged]]:
-    """The documents that may be scored, and the earlier ones of a file that drifts."""
-    unseen: list[Judged] = []
+    """Pair held-out tags with the true labels.
+
+    Returns the documents that may be scored, and apart from them the earlier ones of a file that drifts,
+    which the ensemble was fitted on.
+    """
+    scored_documents: list[Judged] = []
     earlier: list[Judged] = []
     for held in held_out:
         judged = Judged(held.tags, held.tag_scores(), train_labels[held.row] or [], held.group)
-        (unseen if held.scored else earlier).append(judged)
-    return unseen, earlier
+        (scored_documents if held.scored else earlier).append(judged)
+    return scored_documents, earlier

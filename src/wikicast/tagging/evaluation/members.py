@@ -1,4 +1,4 @@
-"""members.json: how each member did on held-out documents, and what the ensemble adds."""
+"""Held-out scores of the ensemble and of each member, as stored in members.json."""
 
 from collections.abc import Sequence
 
@@ -14,6 +14,8 @@ from wikicast.tagging.ranked import Ranked
 
 
 class MemberSummary(JsonModel):
+    """One member's held-out mean F1, its share of the ensemble, and whether the model keeps it."""
+
     name: str
     description: str
     score: float
@@ -22,6 +24,8 @@ class MemberSummary(JsonModel):
 
 
 class Validation(JsonModel):
+    """The held-out mean F1 of the ensemble, of an unweighted vote, and of the best single member."""
+
     order: Order
     documents: int
     ensemble: float
@@ -30,7 +34,10 @@ class Validation(JsonModel):
 
 
 class PoolSummary(JsonModel):
-    """Scores are mean F1. A member, and the plain vote, give the labels above half their top score."""
+    """The content of members.json.
+
+    Scores are mean F1. A member alone, and the plain vote, predict the labels above half their top score.
+    """
 
     method: str
     aim: str
@@ -45,6 +52,7 @@ def summarise_pool(
     heldout: pa.Table,
     splits: Splits,
 ) -> PoolSummary:
+    """Score the ensemble and each member on the same held-out documents."""
     truth, scored = splits.truth[splits.scored], heldout["scored"].to_numpy()
     rankings = [member.heldout[scored] for member in predictions]
     tags = (own or [NO_LABEL] for own in heldout["tags"].filter(scored).to_pylist())

@@ -1,4 +1,4 @@
-"""The weakest labels, and scored documents that show the model's mistakes."""
+"""Find the weakest labels, and scored documents that show the model's mistakes."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -10,13 +10,13 @@ from wikicast.tagging.evaluation.record import LabelScores, TaggingMetrics
 from wikicast.tagging.evaluation.summary import LabelLists
 from wikicast.tagging.outputs import TaggedDocument
 
-FEWEST_DOCUMENTS = 5
-_MOST_LABELS = 20
-_MOST_EXAMPLES = 3
+MIN_DOCUMENTS = 5
+_MAX_LABELS = 20
+_MAX_EXAMPLES = 3
 
 
 class Example(NamedTuple):
-    """`row` is its place in the table of the scored documents."""
+    """A scored document: its row in its document table, its tags with their scores, and its true labels."""
 
     row: int
     tags: dict[str, float]
@@ -24,13 +24,15 @@ class Example(NamedTuple):
 
 
 class Mistake(NamedTuple):
-    """A label that was missed, one that was wrongly given, or one for the other."""
+    """A label that was missed, a label that was wrongly given, or the one given in place of the other."""
 
     missed: str | None = None
     given: str | None = None
 
 
 class Mistakes(NamedTuple):
+    """The labels with the lowest F1, and up to three example documents for each mistake."""
+
     weakest: list[LabelScores]
     examples: dict[Mistake, list[Example]]
 
@@ -40,12 +42,14 @@ class Mistakes(NamedTuple):
 
 
 def new_examples(tagged: Iterable[TaggedDocument], labels: LabelLists) -> Iterator[Example]:
-    for row, (one, true) in enumerate(zip(tagged, labels, strict=True)):
+    """Yield the labelled documents to tag as examples."""
+    for row, (document, true) in enumerate(zip(tagged, labels, strict=True)):
         if true is not None:
-            yield Example(row, dict(zip(one.labels, one.scores, strict=True)), list(true))
+            yield Example(row, dict(zip(document.labels, document.scores, strict=True)), list(true))
 
 
 def held_out_examples(held_out: Iterable[HeldOut], labels: LabelLists) -> Iterator[Example]:
+    """Yield the scored held-out training documents as examples."""
     for held in held_out:
         if held.scored:
             yield Example(
@@ -54,21 +58,29 @@ def held_out_examples(held_out: Iterable[HeldOut], labels: LabelLists) -> Iterat
 
 
 def _weakest(metrics: TaggingMetrics) -> list[LabelScores]:
-    """A rare label's F1 is mostly luck, so those are listed only where all are rare."""
-    erring = [row for row in metrics.per_label if row.f1 is not None and row.f1 < 1]
-    common = [row for row in erring if max(row.documents, row.tagged) >= FEWEST_DOCUMENTS]
-    return sorted(common or erring, key=lambda row: (row.f1, -row.documents - row.tagged))[:_MOST_LABELS]
+    """List the labels with the lowest F1. A rare label's is mostly luck, so common labels are preferred."""
+    imperfect = [row for row in metrics.per_label if row.f1 is not None and row.f1 < 1]
+    common = [row for row in imperfect if max(row.documents, row.tagged) >= MIN_DOCUMENTS]
+    return sorted(common or imperfect, key=lambda row: (row.f1, -row.documents - row.tagged))[:_MAX_LABELS]
 
 
 def find_mistakes(metrics: TaggingMetrics, scored: Iterable[Example]) -> Mistakes:
-    """For the weakest labels and the confusions. A wrong tag's examples are those with the highest scores."""
+    """Find examples for the weakest labels and the confusions. A wrong tag's are those it scored highest."""
     weakest = _weakest(metrics)
-    wanted = {own for row in weakest for own in (Mistake(missed=row.label), Mistake(given=row.label))}
+    wanted = {
+        candidate for row in weakest for candidate in (Mistake(missed=row.label), Mistake(given=row.label))
+    }
     wanted |= {Mistake(pair.missed, pair.given) for pair in metrics.confusions}
     examples: dict[Mistake, list[Example]] = defaultdict(list)
-    for one in scored:
-        made = product([None, *set(one.true) - one.tags.keys()], [None, *one.tags.keys() - set(one.true)])
+    for document in scored:
+        made = product(
+            [None, *set(document.true) - document.tags.keys()],
+            [None, *document.tags.keys() - set(document.true)],
+        )
         for mistake in map(Mistake._make, wanted.intersection(made)):
-            found = sorted([*examples[mistake], one], key=lambda own: -own.tags.get(mistake.given or "", 0))
-            examples[mistake] = found[:_MOST_EXAMPLES]
+            found = sorted(
+                [*examples[mistake], document],
+                key=lambda candidate: -candidate.tags.get(mistake.given or "", 0),
+            )
+            examples[mistake] = found[:_MAX_EXAMPLES]
     return Mistakes(weakest, dict(examples))

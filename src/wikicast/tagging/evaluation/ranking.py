@@ -1,4 +1,4 @@
-"""How good the order of the suggestions is: nDCG, precision, recall and F1 among each document's best k."""
+"""Ranking metrics: nDCG, precision, recall and F1 among each document's best k suggestions."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,8 +12,8 @@ FREQUENCIES = {"never": 0, "rarely": 9, "often": float("inf")}
 
 
 @dataclass(frozen=True)
-class AtCuts:
-    """Means over the documents that have a true label, by k."""
+class ScoresAtK:
+    """Ranking metrics by k, each a mean over the `documents` that have a true label."""
 
     documents: int
     assignments: int
@@ -24,17 +24,22 @@ class AtCuts:
 
 
 @dataclass(frozen=True)
-class Ranking(AtCuts):
-    by_frequency: dict[str, AtCuts]
+class Ranking(ScoresAtK):
+    """Ranking metrics for all labels, and for labels grouped by how often training saw them."""
+
+    by_frequency: dict[str, ScoresAtK]
 
 
 def at_cuts(
     rankings: Sequence[Sequence[str]], truths: Sequence[Collection[str]], cuts: Sequence[int] = CUTS
-) -> AtCuts:
-    """`rankings` has each document's labels, best first. Precision is out of k, even if fewer are given."""
+) -> ScoresAtK:
+    """Compute the ranking metrics at each k in `cuts`.
+
+    `rankings` has each document's labels, best first. Precision is out of k, even if fewer are given.
+    """
     pairs = [(ranked, set(true)) for ranked, true in zip(rankings, truths, strict=True) if true]
     if not pairs:
-        return AtCuts(0, 0, {}, {}, {}, {})
+        return ScoresAtK(0, 0, {}, {}, {}, {})
     depth, sizes = max(cuts), np.array([len(true) for _, true in pairs])
     right = np.zeros((len(pairs), depth), bool)
     for row, (ranked, true) in enumerate(pairs):
@@ -42,7 +47,7 @@ def at_cuts(
     discounts = 1 / np.log2(np.arange(depth) + 2)
     ideal = np.cumsum(discounts)
     hits = {k: right[:, :k].sum(axis=1) for k in cuts}
-    return AtCuts(
+    return ScoresAtK(
         documents=len(pairs),
         assignments=int(sizes.sum()),
         ndcg={k: float(np.mean(right[:, :k] @ discounts[:k] / ideal[sizes.clip(max=k) - 1])) for k in cuts},
@@ -61,13 +66,16 @@ def score_ranking(
     truths: Sequence[Collection[str]],
     uses: Sequence[Mapping[str, int]] | None,
 ) -> Ranking:
-    """`uses` counts each label's training documents, for the model that ranked each document.
+    """Compute the ranking metrics, overall and by the labels' frequency in training.
 
-    A group of labels is scored on the same rankings, against just the true labels that are in it.
+    `uses` has, for each document, the label counts of the training set of the model that ranked it. Each
+    frequency group is scored on the same rankings, against only the true labels that are in the group.
     """
     by_frequency = {}
     for name in FREQUENCIES if uses else ():
         pairs = zip(truths, uses or (), strict=True)
-        own = [[label for label in true if _frequency(seen.get(label, 0)) == name] for true, seen in pairs]
-        by_frequency[name] = at_cuts(rankings, own)
+        in_group = [
+            [label for label in true if _frequency(seen.get(label, 0)) == name] for true, seen in pairs
+        ]
+        by_frequency[name] = at_cuts(rankings, in_group)
     return Ranking(**vars(at_cuts(rankings, truths)), by_frequency=by_frequency)

@@ -1,4 +1,4 @@
-"""What metrics.json holds."""
+"""The records that metrics.json holds."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -13,6 +13,8 @@ from wikicast.tagging.evaluation.ranking import Ranking
 
 
 class SvmTags(JsonModel):
+    """The baseline's tuned cost (C) and margin threshold, and its tags for each scored document."""
+
     cost: float
     threshold: float
     tags: list[list[str]]
@@ -21,6 +23,8 @@ class SvmTags(JsonModel):
 
 @dataclass(frozen=True)
 class TaggingScores:
+    """Mean, micro and macro F1, each with its 95% bootstrap interval."""
+
     mean_f1: float
     micro_f1: float
     macro_f1: float
@@ -32,6 +36,8 @@ class TaggingScores:
 
 @dataclass(frozen=True)
 class BaselineScores(TaggingScores):
+    """A baseline's scores, wikicast's gain over it, and the baseline's tuned settings if it has any."""
+
     gain: TaggingScores  # wikicast's, over this baseline
     cost: float | None = None
     threshold: float | None = None
@@ -39,6 +45,8 @@ class BaselineScores(TaggingScores):
 
 @dataclass(frozen=True)
 class LabelScores:
+    """One label's counts and scores. A score is None where it is undefined."""
+
     label: str
     training_documents: int
     documents: int
@@ -51,6 +59,8 @@ class LabelScores:
 
 @dataclass(frozen=True)
 class Confusion:
+    """The number of documents on which one label was missed and another was wrongly given."""
+
     missed: str
     given: str
     documents: int
@@ -58,6 +68,8 @@ class Confusion:
 
 @dataclass(frozen=True)
 class TaggingMetrics(TaggingScores):
+    """The content of metrics.json."""
+
     simulated: bool
     scored_on: str  # "predict", or "held_out" training documents
     documents: int
@@ -78,10 +90,12 @@ class TaggingMetrics(TaggingScores):
     per_label: list[LabelScores]
 
     def save(self, path: StrPath) -> None:
+        """Write the metrics as JSON."""
         write_json(path, rounded(asdict(self)))
 
 
 def rounded(value: Any) -> Any:
+    """Round every float in nested dicts and lists to six decimal places."""
     if isinstance(value, dict):
         return {key: rounded(item) for key, item in value.items()}
     if isinstance(value, list):

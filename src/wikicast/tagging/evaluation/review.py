@@ -1,4 +1,4 @@
-"""Training documents worth a second look: labels that they seem to lack, and labels that seem wrong."""
+"""Find likely label errors in the training set from out-of-fold scores: missing labels and wrong ones."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,14 +12,17 @@ from wikicast.io.spreadsheet import write_csv
 from wikicast.tagging.evaluation.heldout import HeldOut
 from wikicast.tagging.outputs import list_cell
 
-LIKELY = 0.5
-UNLIKELY = 0.05
+MISSING_FROM_SCORE = 0.5
+DOUBTFUL_BELOW_SCORE = 0.05
 # A rarer label scores low for want of examples, whether it is right or not.
-FEWEST_EXAMPLES = 10
+MIN_EXAMPLES = 10
 
 
 class Finding(NamedTuple):
-    """`others` are the labels that the document has, for a missing label; its tags, for a doubtful one."""
+    """A label to check on a training document, with its out-of-fold score.
+
+    For a missing label, `others` are the labels that the document has. For a doubtful one, they are its tags.
+    """
 
     row: int
     label: str
@@ -28,7 +31,7 @@ class Finding(NamedTuple):
 
 
 class Review(NamedTuple):
-    """Both lists have the surest findings first."""
+    """The missing and the doubtful labels among the held-out `documents`, surest first."""
 
     documents: int
     missing: list[Finding]
@@ -36,20 +39,24 @@ class Review(NamedTuple):
 
 
 def review_labels(train_labels: Sequence[Sequence[str] | None], held_out: Iterable[HeldOut]) -> Review:
+    """Find labels that score high on documents without them, and labels that score very low on their own."""
     uses = Counter(label for assigned in train_labels for label in assigned or ())
     missing, doubtful, documents = [], [], 0
     for row, tags, scores, *_ in held_out:
         documents += 1
-        has = list(train_labels[row] or ())
-        lacks = [label for label, score in scores.items() if score >= LIKELY and label not in has]
-        missing += [Finding(row, label, scores[label], has) for label in lacks]
-        # Only a confident rival tells a wrong label from a text that is merely hard.
-        for label in has if lacks else ():
+        assigned_labels = list(train_labels[row] or ())
+        absent = [
+            label
+            for label, score in scores.items()
+            if score >= MISSING_FROM_SCORE and label not in assigned_labels
+        ]
+        missing += [Finding(row, label, scores[label], assigned_labels) for label in absent]
+        # Only a confident alternative tells a wrong label from a text that is merely hard.
+        for label in assigned_labels if absent else ():
             score = scores.get(label, 0.0)
-            if score < UNLIKELY and uses[label] >= FEWEST_EXAMPLES:
-                doubtful.append(
-                    (score - max(map(scores.__getitem__, lacks)), Finding(row, label, score, tags))
-                )
+            if score < DOUBTFUL_BELOW_SCORE and uses[label] >= MIN_EXAMPLES:
+                margin = score - max(scores[alternative] for alternative in absent)
+                doubtful.append((margin, Finding(row, label, score, tags)))
     missing.sort(key=lambda finding: -finding.score)
     return Review(documents, missing, [finding for _, finding in sorted(doubtful)])
 
@@ -57,7 +64,7 @@ def review_labels(train_labels: Sequence[Sequence[str] | None], held_out: Iterab
 def write_findings(
     path: StrPath, findings: Sequence[Finding], others: str, ids: Sequence[str], vocabulary: Vocabulary
 ) -> None:
-    """`others` is the title of the last column."""
+    """Write findings as CSV. `others` is the heading of the last column."""
     names = vocabulary.names([finding.label for finding in findings])
     rows = [
         (ids[row], label, name, round(score, 4), list_cell(related))

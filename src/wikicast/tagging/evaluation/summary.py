@@ -1,4 +1,4 @@
-"""The tags' scores beside the baselines', on documents that no model was trained on."""
+"""Score tags beside the baselines', on documents that no model was trained on."""
 
 import sys
 from collections import Counter
@@ -41,7 +41,10 @@ LabelLists = Sequence[Sequence[str] | None]
 def _bootstrap_measures(
     truth: sparse.csr_array, tags: sparse.csr_array, groups: np.ndarray, seed: int
 ) -> np.ndarray:
-    """MEASURES, by the documents and then resamples of their groups. One seed gives the same resamples."""
+    """Compute each of MEASURES on the documents, then on bootstrap resamples of their groups.
+
+    The shape is (measures, 1 + resamples). One seed gives the same resamples, so differences are paired.
+    """
     by_document = document_f1(truth, tags)
     by_label = [matrix.T.tocsr() for matrix in (truth.multiply(tags), truth, tags)]
 
@@ -55,6 +58,7 @@ def _bootstrap_measures(
 
 
 def _with_intervals(measured: np.ndarray, least: float = 0) -> TaggingScores:
+    """Give each measure a 95% normal interval from its bootstrap standard error."""
     values, margins = measured[:, 0], 1.96 * measured[:, 1:].std(axis=1)
     intervals = np.column_stack([values - margins, values + margins]).clip(least, 1).tolist()
     mean, micro, macro = values.tolist()
@@ -62,7 +66,7 @@ def _with_intervals(measured: np.ndarray, least: float = 0) -> TaggingScores:
 
 
 def _commonest(train_labels: LabelLists, uses: Counter[str], aim: str) -> list[str]:
-    """The commonest labels: as many as score best when every training document gets them."""
+    """Return the commonest labels: as many as score best when every training document gets them."""
     ranked = sorted(uses, key=lambda label: (-uses[label], label))
     truth = label_matrix(train_labels, ranked)
 
@@ -89,7 +93,7 @@ def _per_label(
 
 
 def _confusions(labels: Sequence[str], truth: sparse.csr_array, tags: sparse.csr_array) -> list[Confusion]:
-    """How often one label was missed on a document that wrongly got another."""
+    """Count how often one label was missed on a document that wrongly got another, commonest first."""
     hits = truth.multiply(tags)
     pairs = ((truth - hits).T @ (tags - hits)).tocoo()
     order = np.lexsort((pairs.col, pairs.row, -pairs.data))[:_MAX_CONFUSIONS]
@@ -97,6 +101,7 @@ def _confusions(labels: Sequence[str], truth: sparse.csr_array, tags: sparse.csr
 
 
 def _uses_by_row(train_labels: LabelLists, folds: Sequence[Sequence[np.ndarray]]) -> dict[int, Counter[str]]:
+    """Map each held-out row to the label counts of its own fold's training rows."""
     by_row: dict[int, Counter[str]] = {}
     for training_rows, held in folds:
         uses = Counter(label for row in training_rows for label in train_labels[row] or ())
