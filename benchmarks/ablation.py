@@ -54,10 +54,10 @@ def errors(path, cutoff, actual, prior):
     for name, (kinds, changes) in VARIANTS.items():
         kept = [candidate for candidate in pool if candidate.member.kind in kinds]
         settings = forecaster.settings.forecast.pick("weights", "shrinkage") | changes
-        ensemble = solve_model(matrix, kept, timeline, model.reading, **settings).ensemble
+        ensemble = solve_model(matrix, kept, timeline, model.history_settings, **settings).ensemble
         yield name, rmsle(np.expm1(np.maximum(ensemble.log_edits(inputs), 0)), truth)
     if matrix.has_prior:
-        yield "the prior alone", rmsle(np.expm1(inputs.level), truth)
+        yield "the prior alone", rmsle(np.expm1(inputs.prior_forecast), truth)
     yield "lightgbm", rmsle(train_baseline(matrix, 0).edits(inputs), truth)
 
 

@@ -18,14 +18,13 @@ from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 from wikicast import Forecaster
-from wikicast.forecast.features.census import some_of
+from wikicast.forecast.features.assembly import SORT_KEYS
 from wikicast.forecast.features.definition import COLUMNS, POSITION, PUBLISHED_COUNT
 from wikicast.forecast.features.encoding import bin_features, find_edges
-from wikicast.forecast.features.kernels import describe
-from wikicast.forecast.features.planning import SURVEY_ROWS
+from wikicast.forecast.features.kernels import compute_features
+from wikicast.forecast.features.log_features import log_scale
+from wikicast.forecast.features.sample_index import STATISTICS_ROWS, random_subset
 from wikicast.forecast.features.samples import ACTIVE_DAYS, draw_samples, edits_in
-from wikicast.forecast.features.smooth_inputs import smooth_inputs
-from wikicast.forecast.features.stacking import SORT_KEYS
 from wikicast.forecast.models import trees
 from wikicast.forecast.timeline.record import DAY
 from wikicast.history.ingest import ingest
@@ -49,13 +48,13 @@ def compare_features(folder, timeline):
     # Whole numbers are the quickest keys for pandas.
     names = pd.Index(timeline.names())
     edits, blocks = (table.assign(user=names.get_indexer(table["user"])) for table in (edits, blocks))
-    describe(timeline, np.arange(1), timeline.cutoff)
+    compute_features(timeline, np.arange(1), timeline.cutoff)
     for end in range(timeline.cutoff - 153 * DAY, timeline.cutoff - 1100 * DAY, -300 * DAY):
         with timed("features: pandas"):
             expected = forecast_oracle.published(edits, blocks, pd.Timestamp(end, unit="s", tz="UTC"))
         with timed("features: wikicast"):
             editors = np.flatnonzero(edits_in(timeline, end - ACTIVE_DAYS * DAY, end))
-            found = describe(timeline, editors, end, published_only=True)
+            found = compute_features(timeline, editors, end, published_only=True)
         # The peer does not join blocks that follow one another, which the last two columns need.
         same = list(COLUMNS[: PUBLISHED_COUNT - 2])
         np.testing.assert_allclose(found[: len(same)].T, expected[same], rtol=1e-4, atol=1e-6)
@@ -67,13 +66,13 @@ def compare_trees(forecaster, count, with_lightgbm):
     matrix, plan = forecaster.fit_.matrix, forecaster.settings.forecast
     columns = [POSITION[column] for column in matrix.encoder.columns]
     offsets = [draw_samples(forecaster.timeline_, lag, plan.horizon_days) for lag in plan.lags(0)]
-    order = np.lexsort(np.hstack([smooth_inputs(samples)[SORT_KEYS] for samples in offsets]))
+    order = np.lexsort(np.hstack([log_scale(samples)[SORT_KEYS] for samples in offsets]))
     assert (np.concatenate([samples.future for samples in offsets])[order] == matrix.future).all()
     by_column = np.hstack([samples.features[columns] for samples in offsets]).take(order, 1)
     by_row, rng = np.ascontiguousarray(by_column.T), np.random.default_rng(0)
-    survey = by_column.take(some_of(len(order), SURVEY_ROWS, rng), 1)
+    subset = by_column.take(random_subset(len(order), STATISTICS_ROWS, rng), 1)
     with timed("wikicast"):
-        bin_features(by_column, np.arange(len(columns)), np.array([*map(find_edges, survey)]))
+        bin_features(by_column, np.arange(len(columns)), np.array([*map(find_edges, subset)]))
     binning = SECONDS["wikicast"]
     options = {"num_threads": 1, "verbose": -1, "feature_pre_filter": False, "force_col_wise": True}
     if with_lightgbm:
@@ -85,14 +84,14 @@ def compare_trees(forecaster, count, with_lightgbm):
     )
     for number in range(count):
         with timed("wikicast"):
-            tree, _, drawn = trees.train(matrix, np.random.default_rng([0, number]))
-            held_out = trees.hold_out(tree, matrix, np.random.default_rng([0, number]))
+            tree, _, hyperparameters = trees.train(matrix, np.random.default_rng([0, number]))
+            held_out = trees.predict_held_out(tree, matrix, np.random.default_rng([0, number]))
         bag, rest = np.flatnonzero(np.isnan(held_out)), np.flatnonzero(~np.isnan(held_out))
         forecasts = {"wikicast": held_out[rest]}
         with timed("scikit-learn"):
             tree = DecisionTreeRegressor(
-                max_features=drawn["features_per_node"],
-                min_samples_split=drawn["node_size"] + 1,
+                max_features=hyperparameters["features_per_node"],
+                min_samples_split=hyperparameters["node_size"] + 1,
                 random_state=0,
             )
             tree.fit(by_column[:, bag].T, matrix.target[bag])
@@ -100,7 +99,7 @@ def compare_trees(forecaster, count, with_lightgbm):
         if with_lightgbm:
             # It has no node size, so it grows as many leaves as scikit-learn did.
             shape = {"num_leaves": max(2, min(tree.get_n_leaves(), 131_072)), "min_data_in_leaf": 1}
-            shape["feature_fraction_bynode"] = drawn["features_per_node"] / len(columns)
+            shape["feature_fraction_bynode"] = hyperparameters["features_per_node"] / len(columns)
             with timed("LightGBM"):
                 booster = lightgbm.train(
                     options | shape | {"learning_rate": 1}, shared.subset(bag.tolist()), 1

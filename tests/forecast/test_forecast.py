@@ -1,6 +1,5 @@
 from collections import Counter
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,10 +18,10 @@ from support import shared
 
 from wikicast import Forecaster
 from wikicast.errors import WikicastError
-from wikicast.forecast.features.census import SampleIndex
 from wikicast.forecast.features.definition import POSITION
-from wikicast.forecast.features.planning import corrected_share
-from wikicast.forecast.features.samples import draw_population, draw_samples
+from wikicast.forecast.features.sample_index import SampleIndex
+from wikicast.forecast.features.samples import draw_samples, sample_source
+from wikicast.forecast.herring.bias_correction import fit_correction
 from wikicast.forecast.outputs import write_forecast
 from wikicast.forecast.settings import ForecastSettings
 from wikicast.forecast.timeline.editors import choose_editors
@@ -198,14 +197,14 @@ def test_small_real_communities_beat_the_best_constant(name, cutoff):
 
 @pytest.mark.parametrize("share", [0.3, 0.5, 0.9])
 def test_bias_correction_finds_the_share_of_quitters(share):
-    timeline, draw = fitted_on_simulated().timeline_, partial(draw_population, horizon_days=153)
-    census = SampleIndex.of([timeline], (153, 183, 213), draw)
-    offsets = [draw_samples(timeline, lag, 153) for lag in census.lags]
+    timeline, draw = fitted_on_simulated().timeline_, sample_source(153)
+    index = SampleIndex.count([timeline], (153, 183, 213), draw)
+    offsets = [draw_samples(timeline, lag, 153) for lag in index.lags]
     features, future = (np.hstack([getattr(own, name) for own in offsets]) for name in ("features", "future"))
-    chance = np.where(future == 0, share / np.sum(future == 0), (1 - share) / np.sum(future > 0))
-    wanted = features[:, np.random.default_rng(0).choice(len(future), 3000, p=chance)]
+    probability = np.where(future == 0, share / np.sum(future == 0), (1 - share) / np.sum(future > 0))
+    wanted = features[:, np.random.default_rng(0).choice(len(future), 3000, p=probability)]
     for setting in (share, "auto"):
-        correction = corrected_share(timeline, census, draw, wanted, setting, np.random.default_rng(0))
+        correction = fit_correction(timeline, index, draw, wanted, setting, np.random.default_rng(0))
         assert correction.chosen == pytest.approx(share, abs=0.04)
         *_, chosen = correction.ratios["total edits"].values()
         assert chosen == pytest.approx(np.ones(len(chosen)), abs=0.2)

@@ -1,10 +1,12 @@
+import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import lightgbm
 import numpy as np
 import pytest
-from forecast_support import fitted_on_simulated
+from forecast_support import fitted, fitted_on_simulated, simulated
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize
@@ -12,14 +14,17 @@ from sklearn.tree import DecisionTreeRegressor
 from support import ROOT
 
 from wikicast.forecast.features.definition import POSITION
-from wikicast.forecast.features.encoding import Encoder, Inputs, bin_features, find_edges
+from wikicast.forecast.features.encoding import EncodedSamples, FeatureEncoder, bin_features, find_edges
 from wikicast.forecast.features.samples import draw_samples
-from wikicast.forecast.methods import METHODS
-from wikicast.forecast.models import boosters, smooth, trees
-from wikicast.forecast.models.base import FOLDS
+from wikicast.forecast.model import ForecastModel
+from wikicast.forecast.models import boosters, trees
+from wikicast.forecast.models import softplus as softplus_model
+from wikicast.forecast.models.base import FOLDS, TrainingResult, cross_fit
 from wikicast.forecast.models.batches import load_pool, save_batch, train_batch
 from wikicast.forecast.models.forest import LEAF
+from wikicast.forecast.models.registry import MODELS, ModelKind
 from wikicast.forecast.models.tree_kernels import draw_bag
+from wikicast.io.storage import storable
 from wikicast.runtime.fingerprint import fingerprint
 from wikicast.stats.links import softplus
 from wikicast.stats.trees import lightgbm_trees
@@ -28,7 +33,7 @@ SEEDS = st.integers(0, 2**32)
 
 
 def inputs_of(bins):
-    return Inputs(bins, np.empty((0, bins.shape[1])), *np.zeros((2, bins.shape[1]), np.float32))
+    return EncodedSamples(bins, np.empty((0, bins.shape[1])), *np.zeros((2, bins.shape[1]), np.float32))
 
 
 def walk(tree, codes):
@@ -49,14 +54,14 @@ def test_a_tree_that_sees_every_feature_is_scikit_learns(seed, columns, node_siz
     bins = rng.integers(0, 256, (columns, 1500), np.uint8)
     target = (bins[0] / 64 + rng.random(1500)).astype(np.float32)
     bag = draw_bag(1500, 700, seed)
-    tree = trees.grow(bins, target, bag, trees.Recipe("strong", columns, 700, node_size, seed))
+    tree = trees.grow(bins, target, bag, trees.TreeParameters("strong", columns, 700, node_size, seed))
     peer = DecisionTreeRegressor(min_samples_split=node_size + 1, random_state=0).fit(
         bins.T[bag], target[bag]
     )
     found = tree.predict(inputs_of(bins))
     np.testing.assert_allclose(found[bag], peer.predict(bins.T[bag]), atol=1e-5)
     assert found.tolist() == [walk(tree, codes) for codes in bins.T]
-    assert tree.is_sound(columns)
+    assert tree.is_valid(columns)
 
 
 @pytest.mark.parametrize("columns", [9, 10, 99])
@@ -67,7 +72,9 @@ def test_cuts_that_peel_off_few_rows_give_scikit_learns_tree_at_any_depth(column
     bins = ((kind == np.arange(columns)[:, None]) ^ (np.arange(columns)[:, None] % 2)).astype(np.uint8)
     target = np.append(rng.uniform(5, 30, columns), np.zeros(2 * columns))[kind] + rng.random(9000)
     bag = draw_bag(9000, 6000, 0)
-    tree = trees.grow(bins, target.astype(np.float32), bag, trees.Recipe("strong", columns, 6000, 1, 0))
+    tree = trees.grow(
+        bins, target.astype(np.float32), bag, trees.TreeParameters("strong", columns, 6000, 1, 0)
+    )
     peer = DecisionTreeRegressor(random_state=0).fit(bins.T[bag], target[bag])
     assert peer.get_depth() == columns
     assert tree.feature[tree.feature != LEAF].tolist() == peer.tree_.feature[peer.tree_.feature >= 0].tolist()
@@ -85,8 +92,8 @@ def test_any_values_fall_in_the_bins_of_a_binary_search(known, seed):
 def test_prediction_across_blocks_of_rows():
     rng = np.random.default_rng(0)
     bins = rng.integers(0, 20, (5, 40_003), np.uint8)
-    drawn = trees.Recipe("weak", features_per_node=2, bag_size=900, node_size=30, seed=1)
-    tree = trees.grow(bins, rng.random(40_003, np.float32), draw_bag(40_003, 900, 0), drawn)
+    hyperparameters = trees.TreeParameters("weak", features_per_node=2, bag_size=900, node_size=30, seed=1)
+    tree = trees.grow(bins, rng.random(40_003, np.float32), draw_bag(40_003, 900, 0), hyperparameters)
     assert tree.predict(inputs_of(bins))[::7].tolist() == [walk(tree, codes) for codes in bins.T[::7]]
 
 
@@ -96,15 +103,19 @@ def test_bags_are_exact_even_and_without_replacement():
     assert np.bincount(np.concatenate(draws)) / 4000 == pytest.approx(0.25, abs=0.03)
 
 
-def test_the_published_recipe():
+def test_the_published_distributions_of_hyperparameters():
     rng = np.random.default_rng(0)
-    draws = [trees.draw_recipe(2_000_000, 175, rng) for _ in range(4000)]
+    draws = [trees.draw_parameters(2_000_000, 175, rng) for _ in range(4000)]
     for strength, share, most in (("weak", 0.65, 10), ("medium", 0.25, 50), ("strong", 0.1, 175)):
-        counts = [drawn.features_per_node for drawn in draws if drawn.strength == strength]
+        counts = [
+            hyperparameters.features_per_node
+            for hyperparameters in draws
+            if hyperparameters.strength == strength
+        ]
         assert len(counts) / 4000 == pytest.approx(share, abs=0.02)
         assert (min(counts), max(counts)) == pytest.approx((1, most), abs=most // 50)
-    bags = np.array([drawn.bag_size for drawn in draws])
-    nodes = np.array([drawn.node_size for drawn in draws]) / bags
+    bags = np.array([hyperparameters.bag_size for hyperparameters in draws])
+    nodes = np.array([hyperparameters.node_size for hyperparameters in draws]) / bags
     assert np.quantile(bags / 2_000_000, [0, 0.5, 1]) == pytest.approx([0.01, 0.255, 0.5], abs=0.01)
     assert np.quantile(nodes, [0, 0.5, 1]) == pytest.approx([0, 0.01, 0.02], abs=0.0005)
 
@@ -118,7 +129,7 @@ def test_bins_keep_order_and_lose_nothing_when_they_can(seed, distinct):
     samples = replace(
         draw_samples(fitted_on_simulated().timeline_, 0, 153), editors=np.arange(5000), features=features
     )
-    codes = Encoder(("age_days",), edges[None], None).encode(samples).bins[0]
+    codes = FeatureEncoder(("age_days",), edges[None], None).encode(samples).bins[0]
     assert (codes == np.searchsorted(edges, values)).all()
     assert len(set(codes)) == distinct if distinct <= 256 else len(set(codes)) > 120
 
@@ -130,7 +141,7 @@ def test_a_converted_booster_predicts_as_lightgbm_does():
     booster = lightgbm.train({"verbose": -1, "use_missing": False, "num_threads": 1}, data, 20)
     forest = boosters.as_forest(lightgbm_trees(booster), used)
     np.testing.assert_allclose(forest.predict(inputs_of(bins)), booster.predict(bins[used].T), atol=1e-4)
-    assert forest.is_sound(6)
+    assert forest.is_valid(6)
 
 
 def test_softplus_regression_finds_scipys_minimum():
@@ -146,7 +157,7 @@ def test_softplus_regression_finds_scipys_minimum():
     def loss(b):
         return weight @ (np.logaddexp(0, start + b @ terms) - target) ** 2 + ridge @ b**2
 
-    found = smooth.fit_softplus(terms, start, target, weight, ridge)
+    found = softplus_model.fit_softplus(terms, start, target, weight, ridge)
     assert found == pytest.approx(optimize.minimize(loss, np.zeros(4)).x, abs=0.005)
 
 
@@ -165,7 +176,7 @@ def test_herring_holds_out_exactly_the_rows_outside_the_bag(tmp_path):
     save_batch(tmp_path / "second", pool[4:])
     for number, (member, load) in enumerate(load_pool([tmp_path / "first", tmp_path / "second"], matrix, 0)):
         assert member.name == f"trees {number}"
-        bag = draw_bag(len(matrix), member.drawn["bag_size"], member.drawn["seed"])
+        bag = draw_bag(len(matrix), member.hyperparameters["bag_size"], member.hyperparameters["seed"])
         rest = np.setdiff1d(range(len(matrix)), bag)
         held_out = load()
         assert np.isnan(held_out[bag]).all()
@@ -173,10 +184,12 @@ def test_herring_holds_out_exactly_the_rows_outside_the_bag(tmp_path):
 
 
 @pytest.mark.parametrize("shift", [-1.5, 1.5])
-def test_smooth_models_follow_a_community_that_the_prior_misjudges(matrix, shift):
-    matrix = replace(matrix, target=softplus(matrix.logit + shift))
-    held_out = smooth.train(matrix, np.random.default_rng(0)).held_out
-    assert np.abs(held_out - matrix.target).mean() < 0.35 * np.abs(matrix.level - matrix.target).mean()
+def test_softplus_regressions_follow_a_community_that_the_prior_misjudges(matrix, shift):
+    matrix = replace(matrix, target=softplus(matrix.prior_logit + shift))
+    held_out = softplus_model.train(matrix, np.random.default_rng(0)).held_out
+    assert (
+        np.abs(held_out - matrix.target).mean() < 0.35 * np.abs(matrix.prior_forecast - matrix.target).mean()
+    )
 
 
 @pytest.mark.parametrize("kind", ["trees", "boosters", "smooth"])
@@ -184,16 +197,46 @@ def test_editing_one_kind_of_member_retrains_no_other(kind, monkeypatch):
     def digests():
         fingerprint.cache_clear()
         train = ROOT / "workflow/scripts/forecast/train_batch.py"
-        found = {name: fingerprint(train, f"forecast/models/{name}.py") for name in METHODS["blend"].kinds}
+        found = {name: fingerprint(train, f"forecast/models/{own.module}.py") for name, own in MODELS.items()}
         return found | {"matrix": fingerprint(train.with_name("build_matrix.py"))}
 
     before, read = digests(), Path.read_bytes
-    edited = {"trees": ("trees", "tree_kernels")}.get(kind, (kind,))
+    edited = {"trees": ("trees", "tree_kernels")}.get(kind, (MODELS[kind].module,))
     monkeypatch.setattr(
         Path,
         "read_bytes",
-        lambda path: read(path) + b"#" * (path.parent.name == "members" and path.stem in edited),
+        lambda path: read(path) + b"#" * (path.parent.name == "models" and path.stem in edited),
     )
     after = digests()
     fingerprint.cache_clear()
     assert [name for name in before if before[name] != after[name]] == [kind]
+
+
+@storable("tests.Constant")
+class Constant:
+    uses_bins = False
+    value: float
+
+    @classmethod
+    def mean(cls, models):
+        return cls(float(np.mean([model.value for model in models])))
+
+    def predict(self, inputs):
+        return np.full(len(inputs), self.value)
+
+    def is_valid(self, binned_features):
+        return True
+
+
+def test_a_new_kind_of_model_takes_one_module_and_one_line(monkeypatch, tmp_path):
+    def train(matrix, rng):
+        rows = np.arange(len(matrix))
+        return TrainingResult(*cross_fit(matrix, rows, lambda part: Constant(matrix.target[part].mean())), {})
+
+    monkeypatch.setitem(sys.modules, "wikicast.forecast.models.constant", SimpleNamespace(train=train))
+    monkeypatch.setitem(MODELS, "constant", ModelKind("constant", "Constants", count=1))
+    forecaster = fitted(*simulated(), weights="equal", trees=0, boosters=0, smooth_models=0)
+    assert forecaster.settings.forecast.member_batches() == ["constant/0-0"]
+    forecaster.save(tmp_path / "model")
+    _, constant = ForecastModel.load(tmp_path / "model").ensemble.members
+    assert constant.predictor.value == pytest.approx(forecaster.fit_.matrix.target.mean(), rel=0.05)

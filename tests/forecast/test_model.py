@@ -68,7 +68,9 @@ def test_the_command_reads_files_and_spares_its_input(wikicast, saved, tmp_path)
 
 def test_a_model_counts_the_edits_that_its_training_did(fit, saved, tmp_path):
     edits, _ = simulated()
-    replace(fit.model, reading=fit.model.reading | {"namespaces": [0]}).save(tmp_path / "model")
+    replace(fit.model, history_settings=fit.model.history_settings | {"namespaces": [0]}).save(
+        tmp_path / "model"
+    )
     assert predict(tmp_path / "model", edits).equals(predict(saved, edits[edits["namespace"] == 0]))
 
 
@@ -168,5 +170,5 @@ def test_the_type_of_cpu_changes_nothing(fit, tmp_path):
     env = {"NPY_DISABLE_CPU_FEATURES": " ".join(extensions), "PYTHONPATH": str(ROOT / "tests")}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | env, check=True)
     plain = TrainingMatrix.load(tmp_path / "matrix")
-    for name in ("editor", "bins", "smooth", "level", "target"):
+    for name in ("editor", "bins", "log_features", "prior_forecast", "target"):
         np.testing.assert_array_equal(getattr(plain, name), getattr(fit.matrix, name), name)

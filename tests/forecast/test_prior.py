@@ -36,9 +36,12 @@ def sources_used(fit):
 
 def test_a_prior_learnt_elsewhere_forecasts_a_new_community(built):
     matrix, timeline = fitted_on_simulated().fit_.matrix, fitted_on_simulated().timeline_
-    network = Prior.load(built).new_to(timeline).network
+    network = Prior.load(built).held_out_from(timeline).network
     assert network.sources == ["1.parquet", "2.parquet"]
-    assert np.mean((softplus(network.logit(matrix.smooth)) - matrix.target) ** 2) < 0.5 * matrix.target.var()
+    assert (
+        np.mean((softplus(network.logit(matrix.log_features)) - matrix.target) ** 2)
+        < 0.5 * matrix.target.var()
+    )
 
 
 def test_a_source_is_forecast_and_backtested_only_by_a_network_that_never_saw_it(built):
@@ -46,7 +49,7 @@ def test_a_source_is_forecast_and_backtested_only_by_a_network_that_never_saw_it
     disguised = edits.assign(user="New " + edits["user"], is_bot=False)[["timestamp", "user"]][::-2]
     forecaster = fitted(disguised, cutoff=CUTOFF - 300 * DAY, prior=built)
     backtest = train(
-        "", forecaster.timeline_, forecaster.settings.forecast, forecaster.fit_.model.reading, 0, 360
+        "", forecaster.timeline_, forecaster.settings.forecast, forecaster.fit_.model.history_settings, 0, 360
     )
     assert sources_used(forecaster.fit_) == sources_used(backtest) == ["2.parquet"]
 
@@ -55,7 +58,7 @@ def test_a_saved_model_changes_its_network_for_a_source(built, tmp_path):
     forecaster, source = fitted(simulated(400, 1)[0], prior=built), simulated(400, 2)[0]
     forecaster.save(tmp_path / "model")
     assert predict(tmp_path / "model", simulated(400, 1)[0], cutoff=CUTOFF).equals(forecaster.predict())
-    moved = forecaster.fit_.model.new_to(read_timeline(source))
+    moved = forecaster.fit_.model.held_out_from(read_timeline(source))
     assert moved.ensemble.encoder.prior.network.sources == ["1.parquet"]
 
 
@@ -68,14 +71,14 @@ def test_a_history_that_every_network_saw_gets_no_prior(built, caplog):
 
 def test_the_shipped_prior_can_leave_out_each_of_its_sources():
     prior = Prior.load(SHIPPED)
-    assert prior.network.sources == list(prior.marks) and len(prior.marks) == 12
+    assert prior.network.sources == list(prior.fingerprints) and len(prior.fingerprints) == 12
     assert not set.intersection(*(set(network.sources) for network in prior.networks))
-    assert prior.new_to(fitted_on_simulated().timeline_).network is prior.network
+    assert prior.held_out_from(fitted_on_simulated().timeline_).network is prior.network
 
 
 def test_the_shipped_prior_knows_a_real_source():
     timeline = read_timeline(shared("histories/supertux.parquet"), "2006-01-01")
-    assert "supertux.parquet" not in Prior.load(SHIPPED).new_to(timeline).network.sources
+    assert "supertux.parquet" not in Prior.load(SHIPPED).held_out_from(timeline).network.sources
 
 
 @pytest.mark.parametrize("sample", ["format-1/model/prior.json", "format-2/prior.json"])

@@ -9,12 +9,12 @@ from sklearn.metrics import roc_auc_score, root_mean_squared_log_error
 from wikicast.community.contacts.lists import LIST_COLUMNS
 from wikicast.forecast.ensemble.calibration import fit_calibration
 from wikicast.forecast.ensemble.probabilities import (
-    answers,
     negative_binomial_cdf,
     negative_binomial_quantile,
+    predictive_distribution,
 )
 from wikicast.forecast.evaluation import metrics
-from wikicast.forecast.features.smooth_inputs import NAMES
+from wikicast.forecast.features.log_features import LOG_FEATURES
 
 
 @given(st.integers(0, 2**32))
@@ -43,13 +43,15 @@ def test_the_negative_binomial_is_scipys(seed):
 def test_calibration_recovers_a_known_distribution():
     rng = np.random.default_rng(0)
     level = rng.exponential(0.8, 30_000).clip(0, 5)
-    chance, mean = 1 / (1 + np.exp(0.5 - np.log(level + 0.01) - level)), np.exp(1 + level)
-    future = (rng.random(len(level)) < chance) * (1 + rng.negative_binomial(0.7, 0.7 / (0.7 + mean)))
-    smooth = np.zeros((len(NAMES), len(level)))
-    coefficients = fit_calibration(level, smooth, future, np.ones(len(level)))
-    found = pd.DataFrame(answers(coefficients, level, smooth, np.zeros(len(level)), 153))
+    probability, mean = 1 / (1 + np.exp(0.5 - np.log(level + 0.01) - level)), np.exp(1 + level)
+    future = (rng.random(len(level)) < probability) * (1 + rng.negative_binomial(0.7, 0.7 / (0.7 + mean)))
+    log_features = np.zeros((len(LOG_FEATURES), len(level)))
+    coefficients = fit_calibration(level, log_features, future, np.ones(len(level)))
+    found = pd.DataFrame(
+        predictive_distribution(coefficients, level, log_features, np.zeros(len(level)), 153)
+    )
     assert found["p_regular"].sum() == pytest.approx((future >= 5).sum(), rel=0.02)
-    assert found["p_active"].to_numpy() == pytest.approx(chance, abs=0.02)
+    assert found["p_active"].to_numpy() == pytest.approx(probability, abs=0.02)
     assert found["mean_edits"].sum() == pytest.approx(future.sum(), rel=0.02)
     busy = (level > 2.5, (level > 1) & (level < 1.5))
     for rows in busy:
@@ -71,11 +73,13 @@ def scored(cutoff, forecast_noise, lightgbm_noise=0.5):
 
 
 def measured(forecast, backtests, seed):
-    trials = (
+    by_cutoff = (
         dict(list(rows.groupby("cutoff", sort=False))) if len(rows) else {} for rows in (forecast, backtests)
     )
-    found = metrics.metrics(*trials, seed, simulated=True, method="blend", horizon_days=153)
-    return found.model_dump()
+    scores = (metrics.score_cutoffs(tables, 153, seed) for tables in by_cutoff)
+    return {
+        name: own and own.model_dump() for name, own in zip(("forecast", "backtest"), scores, strict=True)
+    }
 
 
 def test_misses_in_opposite_directions_do_not_cancel():
@@ -111,9 +115,9 @@ def test_repeating_the_same_editors_does_not_narrow_the_interval():
 def test_resampling_a_part_of_many_editors_gives_the_interval_of_all(monkeypatch):
     rng = np.random.default_rng(0)
     rows = pd.concat([scored("2019", 1)] * 20).assign(editor=range(6000), fit=0, p_active=rng.random(6000))
-    everyone = metrics.summarise(rows, 0)
-    monkeypatch.setattr(metrics, "MOST_RESAMPLED_EDITORS", 1000)
-    part = metrics.summarise(rows, 0)
+    everyone = metrics.score_table(rows, 0)
+    monkeypatch.setattr(metrics, "MAX_RESAMPLED_EDITORS", 1000)
+    part = metrics.score_table(rows, 0)
     for found, expected in [(part.rmsle, everyone.rmsle), (part.auc, everyone.auc)]:
         found, expected = found["forecast"], expected["forecast"]
         assert found.value == expected.value and found.low < found.value < found.high

@@ -1,7 +1,5 @@
 """However a history is sharded, every stage gives what it gives of the whole."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
@@ -15,15 +13,12 @@ from wikicast.community.health.retention import retention
 from wikicast.community.outlook.features import read_signals
 from wikicast.community.outlook.forecast import forecast_outlook
 from wikicast.community.track_record import issue_forecast
-from wikicast.forecast.ensemble.solve import solve_model
-from wikicast.forecast.features import census, planning, samples
-from wikicast.forecast.features.samples import draw_population
-from wikicast.forecast.features.stacking import encode_shard, stack_matrix
-from wikicast.forecast.models.batches import train_batch
+from wikicast.forecast.features import planning, sample_index, samples
+from wikicast.forecast.herring import bias_correction
 from wikicast.forecast.pipeline import train
 from wikicast.forecast.settings import ForecastSettings
-from wikicast.forecast.timeline import fingerprint as marks
 from wikicast.forecast.timeline.cutoff import checked_shards, checked_timeline, cut_shard
+from wikicast.forecast.timeline.fingerprint import fingerprint_of
 from wikicast.forecast.timeline.likely_bots import likely_bots
 from wikicast.forecast.timeline.shards import each_name
 from wikicast.history import edit_table
@@ -84,7 +79,7 @@ def test_the_joined_files_are_those_of_the_whole(folder, tmp_path, monkeypatch, 
         assert (tmp_path / name).read_bytes() == (folder / "whole" / name).read_bytes()
 
 
-def test_shards_follow_one_another_as_the_editors_do(timelines, monkeypatch):
+def test_shards_follow_one_another_as_the_editors_do(timelines):
     whole, sharded = timelines
     assert list(each_name(sharded)) == list(whole.names())
     assert (np.concatenate([shard.times for shard in sharded.shards()]) == whole.times).all()
@@ -92,9 +87,7 @@ def test_shards_follow_one_another_as_the_editors_do(timelines, monkeypatch):
     for name in ("first", "edits", "columns", "cutoff"):
         assert getattr(sharded, name) == getattr(whole, name)
     assert likely_bots(sharded) == likely_bots(whole)
-    mark = marks.mark_of(whole)
-    monkeypatch.setattr(marks, "_BLOCK_EDITS", 500)
-    assert marks.mark_of(sharded) == mark
+    assert fingerprint_of(sharded) == fingerprint_of(whole)
 
 
 def test_the_community_is_counted_alike(timelines):
@@ -117,25 +110,19 @@ def test_the_community_is_counted_alike(timelines):
 )
 def test_the_matrix_and_the_forecast_are_the_same(timelines, tmp_path, monkeypatch, settings):
     """With every limit so low that each kind of thinning happens."""
-    monkeypatch.setattr(planning, "SURVEY_ROWS", 90)
-    monkeypatch.setattr(planning, "MOST_JUDGED_ROWS", 150)
-    monkeypatch.setattr(census, "_BLOCK", 70)
+    for module in (planning, bias_correction):
+        monkeypatch.setattr(module, "STATISTICS_ROWS", 90)
+    monkeypatch.setattr(planning, "MAX_MATRIX_ROWS", 150)
+    monkeypatch.setattr(sample_index, "IDS_PER_BLOCK", 70)
     (whole, sharded), plan = timelines, ForecastSettings(**SMALL | settings)
     expected = train("", whole, plan, READING, 0)
     people = assess(forecast_everyone(expected.model, whole), whole, 153, plan.editors)
 
-    draw = partial(draw_population, horizon_days=153)
-    planned = planning.plan_matrix("", sharded, plan.lags(0), draw, seed=0, **plan.for_matrix())
-    encoded = (encode_shard(planned, shard, number, draw) for number, shard in enumerate(sharded.shards()))
-    matrix = stack_matrix(planned, [piece.packed() for pieces in encoded for piece in pieces])
-    pool = [
-        own for kind, count in plan.members().items() for own in train_batch(matrix, kind, range(count), 0)
-    ]
-    model = solve_model(matrix, pool, sharded, READING, weights="solved", shrinkage=1)
-    storage.save(tmp_path / "sharded", [matrix, model.ensemble, model.mark])
-    storage.save(tmp_path / "whole", [expected.matrix, expected.model.ensemble, expected.model.mark])
+    matrix, _, model = train("", sharded, plan, READING, 0)
+    storage.save(tmp_path / "sharded", [matrix, model.ensemble, model.fingerprint])
+    storage.save(tmp_path / "whole", [expected.matrix, expected.model.ensemble, expected.model.fingerprint])
     assert (tmp_path / "sharded").read_bytes() == (tmp_path / "whole").read_bytes()
-    monkeypatch.setattr(samples, "_BLOCK_EDITORS", 7)
+    monkeypatch.setattr(samples, "EDITORS_PER_BLOCK", 7)
     everyone = pd.concat([forecast_everyone(model, shard) for shard in sharded.shards()], ignore_index=True)
     pd.testing.assert_frame_equal(assess(everyone, sharded, 153, plan.editors), people, check_exact=True)
 
@@ -146,19 +133,18 @@ def test_an_earlier_forecast_is_scored_alike(folder, timelines, tmp_path):
 
     def issued(timeline):
         people = assess(forecast_everyone(model, earlier), earlier, 153)
-        return issue_forecast(
-            tmp_path, people, model, timeline, forecast_outlook(timeline), monthly_table(timeline)
-        )
+        outlook, monthly = forecast_outlook(timeline), monthly_table(timeline)
+        return issue_forecast(tmp_path, people, model, timeline, outlook, monthly, is_backtest=False)
 
     issued(earlier)
     whole, sharded = (issued(timeline).track_record for timeline in timelines)
     assert whole == sharded and whole.forecasts[0].actual_edits
 
 
-def test_trees_grow_on_all_rows_where_members_are_judged_on_fewer(timelines, monkeypatch):
+def test_trees_grow_on_all_rows_where_the_matrix_holds_fewer(timelines, monkeypatch):
     plan = ForecastSettings(**SMALL)
     everything = train("", timelines[0], plan, READING, 0)
-    monkeypatch.setattr(planning, "MOST_JUDGED_ROWS", 100)
+    monkeypatch.setattr(planning, "MAX_MATRIX_ROWS", 100)
     thin = train("", timelines[0], plan, READING, 0)
     assert (len(thin.matrix), thin.model.samples) == (100, len(everything.matrix))
     assert (thin.matrix.all_bins == everything.matrix.bins).all()
@@ -169,9 +155,9 @@ def test_trees_grow_on_all_rows_where_members_are_judged_on_fewer(timelines, mon
 
 
 def test_every_sample_is_as_likely_to_be_drawn(monkeypatch):
-    monkeypatch.setattr(census, "_BLOCK", 16)
+    monkeypatch.setattr(sample_index, "IDS_PER_BLOCK", 16)
     rng = np.random.default_rng(0)
-    draws = np.array([census.some_of(50, 10, rng) for _ in range(3000)])
+    draws = np.array([sample_index.random_subset(50, 10, rng) for _ in range(3000)])
     assert (np.diff(draws) > 0).all()
     assert np.bincount(draws.ravel()) / 3000 == pytest.approx(np.full(50, 0.2), abs=0.03)
 

@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 from scipy import optimize
 
 from wikicast.errors import WikicastError
+from wikicast.forecast.ensemble.moments import error_moments
 from wikicast.forecast.ensemble.simplex import nearest_semidefinite, simplex_weights
-from wikicast.forecast.ensemble.weights import error_moments, sequential_weights, shrunk_weights
-from wikicast.forecast.models.base import Candidate
+from wikicast.forecast.ensemble.weights import shrunk_weights
+from wikicast.forecast.herring.weights import sequential_weights
+from wikicast.forecast.models.base import CandidateModel
 
 
 def members(seed, count, rows=9000, in_bag=0.3):
@@ -69,7 +71,7 @@ def test_sequential_solve_is_the_published_loop():
         kept.append(member)
         weights = nnls_weights(moments[np.ix_(kept, kept)])
         kept, weights = np.array(kept)[weights > 1e-10].tolist(), weights[weights > 1e-10]
-    found = sequential_weights([Candidate(None, row.view) for row in held_out], target)
+    found = sequential_weights([CandidateModel(None, row.view) for row in held_out], target)
     assert len(kept) < 50
     assert found == pytest.approx(dict(zip(kept, weights, strict=True)), abs=1e-3)
 

@@ -1,4 +1,4 @@
-"""The saved forecast model."""
+"""The trained forecast model, and its saved form."""
 
 import zipfile
 from contextlib import suppress
@@ -10,11 +10,12 @@ from typing import Any, Self
 import numpy as np
 
 from wikicast.errors import WikicastError
-from wikicast.forecast.ensemble.ensemble import Ensemble
-from wikicast.forecast.features.encoding import Encoder
-from wikicast.forecast.models.base import Member
+from wikicast.forecast.ensemble.ensemble import ForecastEnsemble
+from wikicast.forecast.features.encoding import FeatureEncoder
+from wikicast.forecast.models.base import EnsembleMember
 from wikicast.forecast.models.forest import BinnedForest
-from wikicast.forecast.models.smooth import Softplus
+from wikicast.forecast.models.registry import import_predictors
+from wikicast.forecast.models.softplus import SoftplusRegression
 from wikicast.forecast.prior.network import Prior
 from wikicast.forecast.timeline.record import iso
 from wikicast.forecast.timeline.shards import AnyTimeline
@@ -25,66 +26,84 @@ from wikicast.io.model_folder import check_model, saving_model
 
 KIND = "forecast"
 FORMAT_VERSION = 2
+# The fields that about.json holds under another key.
+_STORED_AS = {"fingerprint": "mark", "required_columns": "needs", "history_settings": "reading"}
 
 
 @dataclass(frozen=True)
 class ForecastModel:
-    ensemble: Ensemble
+    """A fitted ensemble, with metadata about the history that it was trained on."""
+
+    ensemble: ForecastEnsemble
     method: str
     horizon_days: int
-    cutoff: str
-    first_edit: str
-    mark: str | None  # to know its own history by; format 1 has none
+    cutoff: str  # ISO 8601
+    first_edit: str  # ISO 8601
+    fingerprint: str | None  # recognises the training history; format 1 has none
     samples: int
-    needs: list[str]  # the optional columns of the edit table that it learnt from
-    reading: dict[str, Any]  # the history settings that decided which edits count
+    required_columns: list[str]  # the optional columns of the edit table that it learnt from
+    history_settings: dict[str, Any]  # the settings that decided which edits count
 
     @property
     def simulated(self) -> bool:
-        return self.reading["simulated"]
+        """Whether the training history was simulated."""
+        return self.history_settings["simulated"]
 
-    def new_to(self, timeline: AnyTimeline) -> Self | None:
-        """This model, with a network of its prior that never saw that history. None if they all did."""
+    def held_out_from(self, timeline: AnyTimeline) -> Self | None:
+        """Switch the prior to a network that was not trained on this history. Returns None if all were."""
         encoder = self.ensemble.encoder
-        if encoder.prior and not (encoder := replace(encoder, prior=encoder.prior.new_to(timeline))).prior:
+        if not encoder.prior:
+            return self
+        if not (prior := encoder.prior.held_out_from(timeline)):
             return None
-        return replace(self, ensemble=replace(self.ensemble, encoder=encoder))
+        return replace(self, ensemble=replace(self.ensemble, encoder=replace(encoder, prior=prior)))
 
     def save(self, folder: StrPath) -> None:
+        """Write the model to a folder, replacing an earlier model there."""
+        metadata = {key: getattr(self, name) for name, key in _metadata_keys().items()}
         with saving_model(folder, KIND, FORMAT_VERSION) as draft:
             storage.save(draft / "ensemble.npz", self.ensemble)
-            write_json(
-                draft / "about.json", {key: value for key, value in vars(self).items() if key != "ensemble"}
-            )
+            write_json(draft / "about.json", metadata)
 
     @staticmethod
     def load(folder: StrPath) -> "ForecastModel":
+        """Read a model of this or any earlier format. Raises `WikicastError` if it is damaged."""
         version, root = check_model(folder, KIND, FORMAT_VERSION), Path(folder)
+        import_predictors()
         with suppress(ValueError, LookupError, TypeError, AttributeError, zipfile.BadZipFile):
-            about = read_json(root / "about.json")
-            model = (
-                _format_1(root, about)
-                if version == 1
-                else ForecastModel(storage.load(root / "ensemble.npz"), **about)
-            )
-            if model.ensemble.is_sound():
-                return model
+            metadata = read_json(root / "about.json")
+            if version == 1:
+                ensemble = _load_format_1(root)
+                metadata |= {"first_edit": _estimate_first_edit(ensemble.encoder, metadata), "mark": None}
+            else:
+                ensemble = storage.load(root / "ensemble.npz")
+            if ensemble.is_valid():
+                return ForecastModel(
+                    ensemble, **{name: metadata[key] for name, key in _metadata_keys().items()}
+                )
         raise WikicastError(f"{folder}: the model is damaged; train it again")
 
 
-def _format_1(folder: Path, about: dict[str, Any]) -> ForecastModel:
+def _metadata_keys() -> dict[str, str]:
+    """Map each field but the ensemble to its key in about.json."""
+    return {field.name: _STORED_AS.get(field.name, field.name) for field in fields(ForecastModel)[1:]}
+
+
+def _load_format_1(folder: Path) -> ForecastEnsemble:
     members = []
     with np.load(folder / "members.npz") as arrays:
         for number, entry in enumerate(read_json(folder / "members.json")):
-            form: Any = {"Forest": BinnedForest, "Softplus": Softplus}[entry.pop("form")]
-            predictor = form(*(arrays[f"{number}.{field.name}"] for field in fields(form)))
-            members.append(Member(**entry, predictor=predictor))
+            regressor: Any = {"Forest": BinnedForest, "Softplus": SoftplusRegression}[entry["form"]]
+            predictor = regressor(*(arrays[f"{number}.{field.name}"] for field in fields(regressor)))
+            members.append(EnsembleMember(entry["kind"], entry["name"], entry["drawn"], predictor))
     prior = Prior.load(folder / "prior.json") if (folder / "prior.json").exists() else None
     with np.load(folder / "ensemble.npz") as arrays:
-        encoder = Encoder(arrays["columns"].tolist(), arrays["edges"], prior)
-        ensemble = Ensemble(encoder, members, arrays["weights"], arrays["calibration"])
-    # The history was at least as old as the oldest editor in the bins, a horizon before the cutoff.
+        encoder = FeatureEncoder(arrays["columns"].tolist(), arrays["edges"], prior)
+        return ForecastEnsemble(encoder, members, arrays["weights"], arrays["calibration"])
+
+
+def _estimate_first_edit(encoder: FeatureEncoder, metadata: dict[str, Any]) -> str:
+    """Format 1 lacks this date. The history is at least as old as the oldest editor in the bin edges."""
     ages = encoder.edges[np.isin(encoder.columns, "age_days")]
-    days = ages[np.isfinite(ages)].max(initial=0) + about["horizon_days"] * bool(about["samples"])
-    first = parse_moment(about["cutoff"]) - timedelta(days=days)
-    return ForecastModel(ensemble, **about, first_edit=iso(int(first.timestamp())), mark=None)
+    days = ages[np.isfinite(ages)].max(initial=0) + metadata["horizon_days"] * bool(metadata["samples"])
+    return iso(int((parse_moment(metadata["cutoff"]) - timedelta(days=days)).timestamp()))

@@ -1,4 +1,4 @@
-"""The forecast as a table, and as files."""
+"""The forecast table: its columns, rounding and pseudonyms, and the files that it is written to."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from wikicast.errors import WikicastError
+from wikicast.forecast.herring.submission import submission_table
 from wikicast.io.files import StrPath
 from wikicast.io.frames import write_frame
 from wikicast.io.spreadsheet import write_csv
@@ -15,32 +16,29 @@ DECIMALS = 4
 
 
 def rounded(columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    """Make a table of rounded forecast columns, in which no probability is exactly 0 or 1."""
     table = pd.DataFrame(columns).round(DECIMALS)
-    # Nothing is certain, whatever rounding says.
-    chances = ["p_active", "p_drop", "p_regular"]
-    table[chances] = table[chances].clip(10**-DECIMALS, 1 - 10**-DECIMALS)
+    probabilities = ["p_active", "p_drop", "p_regular"]
+    table[probabilities] = table[probabilities].clip(10**-DECIMALS, 1 - 10**-DECIMALS)
     return table
 
 
 def pseudonyms(table: pd.DataFrame) -> list[str]:
-    """Numbers by rank. Anyone with the wiki's list of users could reverse a hash of the name."""
+    """Name the rows Person 1, Person 2 and so on. A hash could be reversed with the wiki's list of users."""
     return [f"Person {rank}" for rank in range(1, len(table) + 1)]
 
 
 def shareable(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows under their pseudonyms, if they have any."""
+    """Replace the names by their pseudonyms, if the table has any."""
     shown = table.assign(user=table.get("pseudonym", table["user"]))
     return shown.drop(columns="pseudonym", errors="ignore")
 
 
 def write_forecast(path: StrPath, table: pd.DataFrame) -> None:
-    """Write CSV or Parquet, as the name says. Only Parquet keeps the key to any pseudonyms."""
+    """Write CSV or Parquet, by the file's ending. Only Parquet keeps the names beside any pseudonyms."""
     name = Path(path).name.lower()
     if name.endswith("submission.csv"):
-        # The contest wants a row for every editor on its list.
-        users = [*table["user"], *table.attrs["inactive"]]
-        solution = table["edits"].reindex(range(len(users)), fill_value=0)
-        write_csv(path, [pd.DataFrame({"user_id": users, "solution": solution})])
+        write_csv(path, [submission_table(table)])
     elif name.endswith(".csv"):
         write_csv(path, [shareable(table)])
     elif name.endswith(".parquet"):

@@ -1,23 +1,25 @@
-"""How a forecast is made."""
+"""The settings of a forecast, and the jobs that they imply."""
 
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
 from wikicast.forecast.methods import METHODS
+from wikicast.forecast.models.registry import MODELS
 from wikicast.runtime.settings import Settings
 
 OFFSET_DAYS = 30
-SLOW_MEMBERS_PER_JOB = 4
 
 
-def _share(given: Any) -> Any:
+def _check_share(given: Any) -> Any:
     if given not in (None, "auto") and not (isinstance(given, float) and 0 < given < 1):
         raise ValueError(f"expected a share between 0 and 1, such as 0.5, or auto, not {given!r}")
     return given
 
 
 class ForecastSettings(Settings):
+    """The `forecast` section of the config."""
+
     method: Literal["blend", "herring"] = Field("blend", description="or herring, the published method")
     horizon_days: int = Field(153, ge=1, le=3650, description="how many days ahead to count edits")
     editors: str | list[str] | None = Field(
@@ -36,7 +38,7 @@ class ForecastSettings(Settings):
     max_samples: int = Field(
         3_000_000, ge=100, le=30_000_000, description="more training samples than this are thinned at random"
     )
-    quitter_share: Annotated[float | Literal["auto"] | None, BeforeValidator(_share)] = Field(
+    quitter_share: Annotated[float | Literal["auto"] | None, BeforeValidator(_check_share)] = Field(
         None, description="bias correction: the share of quitters to train on, or auto to match `editors`"
     )
     trees: int = Field(200, ge=0, le=100_000, description="random trees; herring at full size has 3000")
@@ -66,48 +68,54 @@ class ForecastSettings(Settings):
         """
         if self.quitter_share == "auto" and self.editors is None:
             raise ValueError("'quitter_share: auto' matches a list of editors; give one in 'editors'")
-        if not any(self.members().values()) and self.for_matrix()["prior"] == "none":
+        if not any(self.members().values()) and self.matrix_settings()["prior"] == "none":
             raise ValueError(
                 "with no prior and no member, nothing would forecast; raise 'trees' or 'smooth_models'"
             )
 
-    def for_matrix(self) -> dict[str, Any]:
-        """The settings that decide the training matrix."""
+    def matrix_settings(self) -> dict[str, Any]:
+        """Return the settings that decide the training matrix, as keywords of `plan_matrix`."""
         return self.pick("method", "horizon_days", "max_samples", "quitter_share") | {
             "prior": self.prior if METHODS[self.method].uses_prior else "none",
-            "editors": self.trained_for(),
+            "editors": self.target_editors(),
         }
 
-    def trained_for(self) -> str | list[str] | None:
-        """Who is forecast affects training only under bias correction.
+    def target_editors(self) -> str | list[str] | None:
+        """Return the editors that bias correction matches, or None without it.
 
-        Backtests score the same editors: a list made today favours those who stayed.
+        Backtests score these and not `editors`, because a list made today favours those who stayed.
         """
         return self.editors if self.quitter_share else None
 
     def lags(self, shift: int) -> list[int]:
-        """For a fit `shift` days before the cutoff: how many days before the cutoff each offset ends."""
+        """List the days from each offset's end date to the cutoff, for a fit `shift` days before it."""
         return [shift + self.horizon_days + OFFSET_DAYS * offset for offset in range(self.offsets)]
 
     def lag_batches(self, shift: int) -> list[str]:
-        """The jobs that draw those offsets, as `first-last`. They lie on one grid, which all fits share."""
+        """Name the jobs that compute those offsets, as `first-last`. All fits share one grid of batches."""
         span = min(self.offsets_per_job, self.offsets) * OFFSET_DAYS
         firsts = sorted({lag - (lag - self.horizon_days) % span for lag in self.lags(shift)})
         return [f"{first}-{first + span - OFFSET_DAYS}" for first in firsts]
 
     def backtest_shifts(self) -> list[int]:
-        """Whole offsets apart, so that backtests share the forecast's samples, and at least a horizon."""
+        """List the days from each backtest's cutoff to the forecast's.
+
+        They are at least a horizon apart, and whole offsets, so that backtests share the forecast's samples.
+        """
         step = -(-self.horizon_days // OFFSET_DAYS) * OFFSET_DAYS
         return [step * (number + 1) for number in range(self.backtests)]
 
     def members(self) -> dict[str, int]:
-        counts = {"trees": self.trees, "boosters": self.boosters, "smooth": self.smooth_models}
-        return {kind: counts[kind] for kind in METHODS[self.method].kinds}
+        """Return how many base models of each kind to train."""
+        return {kind: self._number(MODELS[kind].count) for kind in METHODS[self.method].kinds or MODELS}
 
     def member_batches(self) -> list[str]:
-        """The jobs that train members, as `kind/first-last`."""
+        """Name the jobs that train base models, as `kind/first-last`."""
         batches = []
         for kind, count in self.members().items():
-            size = self.trees_per_job if kind == "trees" else SLOW_MEMBERS_PER_JOB
+            size = self._number(MODELS[kind].per_job)
             batches += [f"{kind}/{first}-{min(first + size, count) - 1}" for first in range(0, count, size)]
         return batches
+
+    def _number(self, setting_or_number: str | int) -> int:
+        return getattr(self, setting_or_number) if isinstance(setting_or_number, str) else setting_or_number

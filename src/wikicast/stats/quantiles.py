@@ -5,8 +5,8 @@ from scipy.optimize import minimize
 
 from wikicast.stats.links import sigmoid, softplus
 
-# The pinball loss's corner is rounded over about this distance, so that Newton's method applies.
-_ROUNDING = 0.04
+# The pinball loss's corner is smoothed over about this distance, so that Newton's method applies.
+_SMOOTHING = 0.04
 
 
 def fit_quantile(
@@ -15,19 +15,19 @@ def fit_quantile(
     """Minimise the rows' weighted pinball loss + strength |coefficients|^2 / 2."""
 
     def excess(coefficients: np.ndarray) -> np.ndarray:
-        return (rows @ coefficients - target) / _ROUNDING
+        return (rows @ coefficients - target) / _SMOOTHING
 
     def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
         over = excess(coefficients)
-        misfit = _ROUNDING * weight @ (softplus(over) - quantile * over)
-        slope = rows.T @ (weight * (sigmoid(over) - quantile))
-        return misfit + strength * coefficients @ coefficients / 2, slope + strength * coefficients
+        pinball = _SMOOTHING * weight @ (softplus(over) - quantile * over)
+        gradient = rows.T @ (weight * (sigmoid(over) - quantile))
+        return pinball + strength * coefficients @ coefficients / 2, gradient + strength * coefficients
 
-    def curvature(coefficients: np.ndarray) -> np.ndarray:
+    def hessian(coefficients: np.ndarray) -> np.ndarray:
         below = sigmoid(excess(coefficients))
         near = below * (1 - below) > 1e-3
-        scaled = rows[near] * np.sqrt(weight * below * (1 - below) / _ROUNDING)[near, None]
+        scaled = rows[near] * np.sqrt(weight * below * (1 - below) / _SMOOTHING)[near, None]
         return scaled.T @ scaled + strength * np.eye(rows.shape[1])
 
     start, options = np.zeros(rows.shape[1]), {"gtol": 1e-5 * weight.sum()}
-    return minimize(loss, start, jac=True, hess=curvature, method="trust-exact", options=options).x
+    return minimize(loss, start, jac=True, hess=hessian, method="trust-exact", options=options).x

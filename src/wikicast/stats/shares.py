@@ -1,4 +1,4 @@
-"""95% intervals for a share, and for the change between two."""
+"""95% confidence intervals for a binomial proportion, and for the difference between two."""
 
 from typing import NamedTuple
 
@@ -8,21 +8,23 @@ _Z = 1.959964
 
 
 class Interval(NamedTuple):
+    """Proportions with the ends of their confidence intervals."""
+
     value: np.ndarray
     low: np.ndarray
     high: np.ndarray
 
 
 def share_interval(hits: np.ndarray, trials: np.ndarray) -> Interval:
-    """Wilson's score interval. NaN where there are no trials."""
+    """Compute Wilson's score interval. It is NaN where there are no trials."""
     trials = np.where(trials > 0, trials, np.nan)
     middle = (hits + _Z**2 / 2) / (trials + _Z**2)
-    reach = _Z * np.sqrt(hits * (trials - hits) / trials + _Z**2 / 4) / (trials + _Z**2)
-    return Interval(hits / trials, np.maximum(middle - reach, 0), np.minimum(middle + reach, 1))
+    half_width = _Z * np.sqrt(hits * (trials - hits) / trials + _Z**2 / 4) / (trials + _Z**2)
+    return Interval(hits / trials, np.maximum(middle - half_width, 0), np.minimum(middle + half_width, 1))
 
 
 def share_change(now: Interval, before: Interval) -> Interval:
-    """Newcombe's interval for the difference of two independent shares."""
+    """Compute Newcombe's interval for the difference of two independent proportions."""
     change = now.value - before.value
     return Interval(
         change,

@@ -17,7 +17,7 @@ LIGHTGBM_OPTIONS = {
 
 
 class Tree(NamedTuple):
-    """A row goes right where its feature is above the threshold. A leaf's children are itself."""
+    """One tree's nodes. A row goes right if its feature is above the threshold; a leaf is its own child."""
 
     depth: int
     feature: np.ndarray
@@ -28,7 +28,7 @@ class Tree(NamedTuple):
 
 
 def lightgbm_trees(booster: Any) -> list[Tree]:
-    """The trees whose values add up to a booster's score. A right child follows the left one."""
+    """Extract the trees whose values add up to a booster's score. A right child follows the left one."""
     trees = []
     for tree in booster.dump_model()["tree_info"]:
         queue, nodes = [(0, tree["tree_structure"])], []

@@ -1,17 +1,20 @@
-# What the forecast's rules read, as the config decides it.
+# Input functions of the forecast's rules: the files that each reads, as the config decides them.
 
 TIMELINE = "<results>/forecast/{community}/timeline.npz"
 
 
 def plan(wildcards):
+    """Return the community's forecast settings."""
     return COMMUNITIES[wildcards.community].forecast
 
 
 def shift_days(wildcards):
+    """Return the days from a backtest's cutoff to the forecast's, or 0 for the forecast itself."""
     return int(wildcards.get("fit", "").removeprefix("backtest/").rstrip("/") or 0)
 
 
 def of_each_fit(file):
+    """Make an input function that names this file of the forecast, and then of each backtest."""
     return lambda wildcards: [
         f"<results>/forecast/{wildcards.community}/{fit}{file}"
         for fit in ["", *(f"backtest/{shift}/" for shift in plan(wildcards).backtest_shifts())]
@@ -19,7 +22,7 @@ def of_each_fit(file):
 
 
 def timeline_files(wildcards):
-    """For `load_timeline`."""
+    """Name timeline.npz and then its shards, for `load_timeline`."""
     return [TIMELINE.format(**wildcards), *of_each_shard(f"{IN_SHARD}/timeline.npz")(wildcards)]
 
 
@@ -37,10 +40,10 @@ def editors_file(wildcards):
     return plan(wildcards).editors if isinstance(plan(wildcards).editors, str) else []
 
 
-def trained_for_file(wildcards):
-    return editors_file(wildcards) if plan(wildcards).trained_for() else []
+def target_editors_file(wildcards):
+    return editors_file(wildcards) if plan(wildcards).target_editors() else []
 
 
 def prior_file(wildcards):
-    prior = plan(wildcards).for_matrix()["prior"]
+    prior = plan(wildcards).matrix_settings()["prior"]
     return [] if prior in ("shipped", "none") else prior

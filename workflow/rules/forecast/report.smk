@@ -2,7 +2,7 @@
 
 
 rule summarise_scores:
-    """Set the forecast and its backtests beside the baselines and what happened. LightGBM loads once."""
+    """Score the forecast and its backtests, and compare them with the baselines."""
     input:
         models=of_each_fit("model"),
         matrices=if_whole(of_each_fit("matrix.npz")),
@@ -27,20 +27,20 @@ rule summarise_scores:
         files=stamp_of(editors_file),
         seed=SEED,
         editors=lambda w: plan(w).editors,
-        trained_for=lambda w: plan(w).trained_for(),
-        horizon_days=lambda w: plan(w).horizon_days,
+        backtest_editors=lambda w: plan(w).target_editors(),
     script:
         "../../scripts/forecast/summarise_scores.py"
 
 
 rule report_forecast:
-    """Write the page for people."""
+    """Write the community's HTML report."""
     input:
         people=rules.apply_model.output.people,
         model="<results>/forecast/{community}/model",
         matrix="<results>/forecast/{community}/matrix.npz",
         timeline=timeline_files,
         history="<results>/forecast/{community}/history.json",
+        left_out="<results>/forecast/{community}/left_out.csv",
         contacts=rules.issue_forecast.output.table,
         track_record=rules.issue_forecast.output.track_record,
         monthly=rules.look_ahead.output.monthly,

@@ -1,8 +1,8 @@
-# The jobs that only a sharded history has. The rules of train.smk and report.smk gather what they make.
+# The jobs of a history with several shards. The rules of train.smk and report.smk gather their results.
 
 
 rule cut_shard:
-    """Keep what was known of one shard at the cutoff."""
+    """Cut one shard at the cutoff."""
     input:
         split=SPLIT,
         edits=rules.sort_edits.output.edits,
@@ -25,11 +25,11 @@ rule cut_shard:
 
 
 rule plan_matrix:
-    """Count the samples, choose those to learn from, and find the bins."""
+    """Count the samples, choose those to learn from, and find the bin edges."""
     input:
         timeline=timeline_files,
         prior=prior_file,
-        editors=trained_for_file,
+        editors=target_editors_file,
     output:
         plan="<results>/forecast/{community}/{fit}plan.npz",
     log:
@@ -43,22 +43,22 @@ rule plan_matrix:
         runtime=scaled(15, 0.02),
     params:
         code=code_of("forecast/plan_matrix", "forecast/prior/shipped.json"),
-        files=stamp_of(prior_file, trained_for_file),
+        files=stamp_of(prior_file, target_editors_file),
         seed=SEED,
         lags=lambda w: plan(w).lags(shift_days(w)),
-        settings=lambda w: plan(w).for_matrix(),
+        settings=lambda w: plan(w).matrix_settings(),
     script:
         "../../scripts/forecast/plan_matrix.py"
 
 
 rule encode_shard:
-    """Describe and bin one shard's chosen samples. Whatever changes the matrix changes these, so they go."""
+    """Compute and bin the features of one shard's training samples. They are deleted once assembled."""
     input:
         plan=rules.plan_matrix.output.plan,
         timeline=TIMELINE,
         shard=f"{IN_SHARD}/timeline.npz",
     output:
-        pieces=temp("<results>/forecast/{community}/{fit}pieces/{number}.npz"),
+        blocks=temp("<results>/forecast/{community}/{fit}encoded/{number}.npz"),
     log:
         "<logs>/encode_shard/{community}/{fit}{number}.log",
     benchmark:
@@ -98,7 +98,7 @@ rule forecast_shard:
 
 
 rule train_baseline:
-    """Train the LightGBM model that every shard's forecast is set beside."""
+    """Train the LightGBM model that the forecast is compared with."""
     input:
         matrix=rules.build_matrix.output.matrix,
     output:
@@ -120,7 +120,7 @@ rule train_baseline:
 
 
 rule score_shard:
-    """Set one shard's forecasts, at every cutoff, beside the baseline's and what happened."""
+    """Tabulate one shard's forecasts, baseline forecasts and true edits, at every cutoff."""
     input:
         models=of_each_fit("model"),
         baselines=of_each_fit("baseline.npz"),

@@ -1,8 +1,12 @@
-# Edit table -> samples -> matrix -> members -> model -> forecast.
+# Edit table -> samples -> training matrix -> base models -> ensemble -> forecast.
+#
+# A rule with a `shards` input gathers the results of shards.smk. A small history is one shard with no jobs of
+# its own: that input is then empty, and the rule runs the shard's function itself.
 #
 # `{fit}` is empty for the forecast itself, and `backtest/DAYS/` for the same method run that many days earlier.
 
 from wikicast.forecast.methods import METHODS
+from wikicast.forecast.models.registry import MODELS
 from wikicast.forecast.settings import OFFSET_DAYS
 from wikicast.history.settings import ReadOptions, Selection
 
@@ -15,7 +19,7 @@ wildcard_constraints:
 
 
 rule cut_timeline:
-    """Keep what was known at the cutoff."""
+    """Cut the history at the cutoff, so that no later stage sees what came after."""
     input:
         edits="<results>/forecast/{community}/edits.parquet",
         blocks="<results>/forecast/{community}/blocks.parquet",
@@ -41,7 +45,7 @@ rule cut_timeline:
 
 
 rule draw_samples:
-    """Describe the editors as they were at each offset from `first` to `last` days before the cutoff."""
+    """Compute the features and targets at each offset from `first` to `last` days before the cutoff."""
     input:
         timeline=TIMELINE,
     output:
@@ -64,14 +68,14 @@ rule draw_samples:
 
 
 rule build_matrix:
-    """Stack the offsets, correct their bias if asked to, and bin the features."""
+    """Assemble the training matrix: choose the samples, bin their features, and apply the prior."""
     input:
         offsets=if_whole(sample_batches),
         plan=if_sharded("<results>/forecast/{community}/{fit}plan.npz"),
-        pieces=of_each_shard("<results>/forecast/{community}/{fit}pieces/{number}.npz"),
+        shards=of_each_shard("<results>/forecast/{community}/{fit}encoded/{number}.npz"),
         prior=prior_file,
         timeline=TIMELINE,
-        editors=trained_for_file,
+        editors=target_editors_file,
     output:
         matrix="<results>/forecast/{community}/{fit}matrix.npz",
     log:
@@ -81,20 +85,20 @@ rule build_matrix:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1500, 3, of="offsets pieces"),
+        mem_mb=scaled(1500, 3, of="offsets shards"),
         runtime=scaled(10, 0.003),
     params:
         code=code_of("forecast/build_matrix", "forecast/prior/shipped.json"),
-        files=stamp_of(prior_file, trained_for_file),
+        files=stamp_of(prior_file, target_editors_file),
         seed=SEED,
         lags=lambda w: plan(w).lags(shift_days(w)),
-        settings=lambda w: plan(w).for_matrix(),
+        settings=lambda w: plan(w).matrix_settings(),
     script:
         "../../scripts/forecast/build_matrix.py"
 
 
 rule train_batch:
-    """Train a batch of members of one kind, and keep their held-out forecasts."""
+    """Train a batch of base models of one kind, and save their held-out predictions."""
     input:
         matrix=rules.build_matrix.output.matrix,
     output:
@@ -109,14 +113,14 @@ rule train_batch:
         mem_mb=scaled(1500, 2),
         runtime=scaled(15, lambda w: 0.0002 * (100 + int(w.last) - int(w.first))),
     params:
-        code=lambda w: code_of("forecast/train_batch", f"forecast/models/{w.kind}.py")(w),
+        code=lambda w: code_of("forecast/train_batch", f"forecast/models/{MODELS[w.kind].module}.py")(w),
         seed=SEED,
     script:
         "../../scripts/forecast/train_batch.py"
 
 
 rule solve_weights:
-    """Take the members' error moments, solve for their weights, calibrate, and save the model."""
+    """Weigh the base models by their held-out errors, calibrate the ensemble, and save the model."""
     input:
         matrix=rules.build_matrix.output.matrix,
         batches=member_batches,
@@ -138,7 +142,7 @@ rule solve_weights:
         code=code_of("forecast/solve_weights"),
         seed=SEED,
         settings=lambda w: plan(w).pick("weights", "shrinkage"),
-        reading=lambda w: COMMUNITIES[w.community].only(ReadOptions)
+        history_settings=lambda w: COMMUNITIES[w.community].only(ReadOptions)
         | COMMUNITIES[w.community].only(Selection),
     script:
         "../../scripts/forecast/solve_weights.py"
@@ -149,6 +153,7 @@ rule apply_model:
     input:
         model="<results>/forecast/{community}/model",
         timeline=timeline_files,
+        edits="<results>/forecast/{community}/edits.parquet",
         editors=editors_file,
         shards=of_each_shard(f"{IN_SHARD}/people.parquet"),
     output:
@@ -195,7 +200,7 @@ rule write_submission:
 
 
 rule measure_importance:
-    """Shuffle each feature and each family, and see how much the error grows."""
+    """Compute the permutation importance of each feature and each family."""
     input:
         model="<results>/forecast/{community}/model",
         matrix="<results>/forecast/{community}/matrix.npz",

@@ -1,4 +1,5 @@
 from wikicast.community.contacts.people import assess, forecast_everyone, forecast_table
+from wikicast.community.contacts.reverts import reverted_edits
 from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.outputs import write_forecast
 from wikicast.forecast.timeline.shards import load_timeline
@@ -8,6 +9,7 @@ from wikicast.runtime.jobs import logged
 with logged(snakemake.log[0]):
     files, settings = snakemake.input, snakemake.params.settings
     timeline = load_timeline(files.timeline)
+    reverted = reverted_edits(files.edits, timeline.cutoff)
     people = assess(
         read_frames(files.shards)
         if files.shards
@@ -16,6 +18,7 @@ with logged(snakemake.log[0]):
         settings["horizon_days"],
         settings["editors"],
         anonymous=settings["pseudonyms"],
+        reverted=reverted,
     )
     write_frame(snakemake.output.people, people)
     for path in (snakemake.output.table, snakemake.output.spreadsheet):

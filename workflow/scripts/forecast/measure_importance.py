@@ -6,10 +6,8 @@ from wikicast.io.spreadsheet import write_csv
 from wikicast.runtime.jobs import logged
 
 with logged(snakemake.log[0]):
-    ensemble, matrix = (
-        ForecastModel.load(snakemake.input.model).ensemble,
-        TrainingMatrix.load(snakemake.input.matrix),
-    )
+    ensemble = ForecastModel.load(snakemake.input.model).ensemble
+    matrix = TrainingMatrix.load(snakemake.input.matrix)
     pool = load_pool(snakemake.input.batches, matrix, snakemake.params.seed)
     table = permutation_importance(ensemble, matrix, pool, snakemake.params.seed)
     write_csv(snakemake.output.importance, [table])

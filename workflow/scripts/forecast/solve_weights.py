@@ -10,5 +10,7 @@ with logged(snakemake.log[0]), threadpool_limits(1):
     files, params = snakemake.input, snakemake.params
     matrix, timeline = TrainingMatrix.load(files.matrix), load_timeline(files.timeline)
     pool = load_pool(files.batches, matrix, params.seed)
-    model = solve_model(matrix, pool, timeline, params.reading, threads=snakemake.threads, **params.settings)
+    model = solve_model(
+        matrix, pool, timeline, params.history_settings, threads=snakemake.threads, **params.settings
+    )
     model.save(snakemake.output.model)

@@ -1,6 +1,8 @@
+from functools import partial
 from pathlib import Path
 
-from wikicast.forecast.evaluation.backtest import load_scored, score_fits, scored_fits
+from wikicast.forecast.evaluation.backtest import load_predictions, score_shard, summarise_scores
+from wikicast.forecast.evaluation.baseline import train_baseline
 from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.timeline.cutoff import edits_after
@@ -9,16 +11,22 @@ from wikicast.runtime.jobs import logged
 
 with logged(snakemake.log[0]):
     files, params = snakemake.input, snakemake.params
-    timeline = load_timeline(files.timeline)
+    timeline, model = load_timeline(files.timeline), ForecastModel.load(files.models[0])
     if files.shards:
-        scored = load_scored(files.shards)
+        predictions = load_predictions(files.shards)
     else:
-        fits = zip(
-            map(ForecastModel.load, files.models), map(TrainingMatrix.load, files.matrices), strict=True
+        baselines = (
+            partial(train_baseline, TrainingMatrix.load(path), params.seed) for path in files.matrices
         )
-        later = edits_after(Path(files.edits).parent, timeline, params.horizon_days)
-        scored = scored_fits(fits, timeline, later, params.seed)
-    model = ForecastModel.load(files.models[0])
-    score_fits(model, scored, timeline, params.editors, params.trained_for, params.seed).save(
-        snakemake.output.metrics
+        fits = zip(map(ForecastModel.load, files.models), baselines, strict=True)
+        later = edits_after(Path(files.edits).parent, timeline, model.horizon_days)
+        predictions = score_shard(fits, timeline, later)
+    metrics = summarise_scores(
+        model,
+        predictions,
+        timeline,
+        editors=params.editors,
+        backtest_editors=params.backtest_editors,
+        seed=params.seed,
     )
+    metrics.save(snakemake.output.metrics)

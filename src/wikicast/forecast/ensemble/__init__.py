@@ -1,1 +1,1 @@
-"""Trained members become one calibrated ensemble."""
+"""Combine the trained base models into one weighted, calibrated ensemble."""

@@ -1,4 +1,4 @@
-"""The quadratic programme behind every ensemble's weights."""
+"""Quadratic programming over the probability simplex, with OSQP, for the ensemble's weights."""
 
 import numpy as np
 import osqp
@@ -7,11 +7,14 @@ from scipy import sparse
 from wikicast.errors import WikicastError
 
 NEGLIGIBLE = 1e-10
-_CLOSE_ENOUGH = 1e-3
+_MAX_DUALITY_GAP = 1e-3
 
 
 def nearest_semidefinite(moments: np.ndarray) -> np.ndarray:
-    """Moments taken pair by pair on different rows can have negative eigenvalues, which OSQP refuses."""
+    """Set a symmetric matrix's negative eigenvalues to zero.
+
+    Moments taken pair by pair on different rows can have such eigenvalues, which OSQP refuses.
+    """
     values, vectors = np.linalg.eigh(moments)
     return (vectors * np.maximum(values, 0)) @ vectors.T
 
@@ -40,14 +43,14 @@ def simplex_weights(quadratic: np.ndarray, linear: np.ndarray | None = None) -> 
         verbose=False,
     )
     result = solver.solve(raise_error=False)
-    # A weight is zero exactly where its bound pushes back.
+    # A weight is zero exactly where its bound is active, which the dual variable shows.
     weights = np.where(result.x > np.maximum(-result.y[:count], NEGLIGIBLE), result.x, 0)
     weights /= weights.sum() or 1
-    # Among members that are nearly alike the solve never settles, though its weights are as good as any.
+    # Among members that are nearly alike OSQP never converges, though its weights are as good as any.
     gradient = curvature @ weights + slope
-    most_to_gain = (gradient @ weights - gradient.min()) / scale
-    if not (result.info.status.startswith("solved") or (weights.any() and most_to_gain < _CLOSE_ENOUGH)):
+    duality_gap = (gradient @ weights - gradient.min()) / scale
+    if not (result.info.status.startswith("solved") or (weights.any() and duality_gap < _MAX_DUALITY_GAP)):
         raise WikicastError(
-            f"the solve for the weights ended as '{result.info.status}'; set forecast.weights to equal"
+            f"the solve for the weights ended as '{result.info.status}'; change the setting weights to equal"
         )
     return weights

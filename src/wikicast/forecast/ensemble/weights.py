@@ -1,46 +1,27 @@
-"""Weighing the members by their held-out errors."""
+"""Solve for the ensemble's weights from the base models' held-out errors."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from wikicast.forecast.ensemble.moments import AS_FLOAT32, Mapper, error_moments
+from wikicast.forecast.ensemble.moments import AS_FLOAT32, error_moments
 from wikicast.forecast.ensemble.simplex import nearest_semidefinite, simplex_weights
+from wikicast.forecast.features.log_features import LOG_FEATURES
 from wikicast.forecast.features.matrix import TrainingMatrix
-from wikicast.forecast.features.smooth_inputs import NAMES
-from wikicast.forecast.models.base import Candidate, Member
-from wikicast.forecast.models.smooth import Softplus
-from wikicast.runtime.jobs import log, progress
+from wikicast.forecast.herring.weights import sequential_weights
+from wikicast.forecast.models.base import CandidateModel, EnsembleMember
+from wikicast.forecast.models.registry import MODELS
+from wikicast.forecast.models.softplus import SoftplusRegression
+from wikicast.runtime.jobs import log
 
-HALF_LIFE = 12  # offsets
-# Editors held out from the same dates flatter the trees, which fit what is passing. Any other kind has 1.
-USUAL_SHARES = {"prior": 0.3, "trees": 0.3, "boosters": 1.0, "smooth": 2.0}
-_MEMBERS_AT_ONCE = 50
-
-
-def sequential_weights(pool: Sequence[Candidate], target: np.ndarray, each: Mapper = map) -> dict[int, float]:
-    """Herring's solve: add one member at a time, solve, and drop those of negligible weight for good."""
-    weights: dict[int, float] = {}
-    held_out: dict[int, np.ndarray] = {}
-    count = len(pool)
-    for first in progress(range(0, count, _MEMBERS_AT_ONCE), "weighing batches of trees"):
-        newcomers = range(first, min(first + _MEMBERS_AT_ONCE, count))
-        place = {member: at for at, member in enumerate([*weights, *newcomers])}
-        held_out = {member: held_out[member] for member in weights}
-        held_out |= zip(newcomers, each(lambda member: pool[member].held_out(), newcomers), strict=True)
-        moments = error_moments(list(held_out.values()), target, each=each)
-        for newcomer in newcomers:
-            members = [*weights, newcomer]
-            places = [place[member] for member in members]
-            solved = simplex_weights(nearest_semidefinite(moments[np.ix_(places, places)]))
-            weights = {member: weight for member, weight in zip(members, solved, strict=True) if weight}
-    return weights
+HALF_LIFE = 12  # of the sample weights, in offsets
+# On the scale of `ModelKind.weight`. The prior describes a natural population, which a corrected one is not.
+PRIOR_WEIGHT, PRIOR_WEIGHT_IF_CORRECTED = 0.3, 0.01
 
 
 def mean_held_out(held_out: Iterable[np.ndarray], weights: Sequence[float], rows: int) -> np.ndarray:
-    """For each row, the weighted mean of the members that held it out; NaN if none did."""
+    """Average each row's predictions over the members that held it out. The result is NaN if none did."""
     total, weight_present = np.zeros((2, rows))
     for values, weight in zip(held_out, weights, strict=True):
         values = AS_FLOAT32.take(values.view(np.uint16))
@@ -49,51 +30,55 @@ def mean_held_out(held_out: Iterable[np.ndarray], weights: Sequence[float], rows
     return total / np.where(weight_present > 0, weight_present, np.nan)
 
 
-def _pooled(pool: Sequence[Candidate], matrix: TrainingMatrix) -> list[Candidate]:
-    """The prior, the trees as one forest, and the other members. One tree's errors are too noisy to weigh."""
+def _averaged(kind: str, models: Sequence[CandidateModel], rows: int) -> CandidateModel:
+    predictors = [member.predictor for member, _ in models]
+    member = EnsembleMember(kind, f"mean of {len(models)} {kind}", {}, predictors[0].mean(predictors))
+    held_out = mean_held_out((model.held_out() for model in models), [1] * len(models), rows)
+    return CandidateModel(member, held_out.astype(np.float16).view)
+
+
+def _candidates(pool: Sequence[CandidateModel], matrix: TrainingMatrix) -> list[CandidateModel]:
+    """List what is weighed: the prior, then each kind. One tree's errors are too noisy to weigh it alone."""
     candidates = []
     if matrix.has_prior:
-        prior = Member("prior", "prior", {}, Softplus(np.zeros(len(NAMES) + 1)))
-        candidates.append(Candidate(prior, matrix.level.astype(np.float16).view))
-    if trees := [candidate for candidate in pool if candidate.member.kind == "trees"]:
-        predictors = [member.predictor for member, _ in trees]
-        forest = Member("trees", f"mean of {len(trees)} trees", {}, predictors[0].mean(predictors))
-        held_out = mean_held_out((tree.held_out() for tree in trees), [1] * len(trees), len(matrix))
-        candidates.append(Candidate(forest, held_out.astype(np.float16).view))
-    return candidates + [candidate for candidate in pool if candidate.member.kind != "trees"]
+        prior = EnsembleMember("prior", "prior", {}, SoftplusRegression(np.zeros(len(LOG_FEATURES) + 1)))
+        candidates.append(CandidateModel(prior, matrix.prior_forecast.astype(np.float16).view))
+    for name, kind in MODELS.items():
+        models = [model for model in pool if model.member.kind == name]
+        candidates += [_averaged(name, models, len(matrix))] if models and kind.averaged else models
+    return candidates
 
 
-def shrunk_weights(moments: np.ndarray, usual: np.ndarray, pull: float) -> np.ndarray:
-    """Minimise the ensemble's error plus `pull` times the chi-squared distance from the `usual` weights."""
-    return simplex_weights(nearest_semidefinite(moments) + np.diag(pull / usual))
+def shrunk_weights(moments: np.ndarray, default: np.ndarray, penalty: float) -> np.ndarray:
+    """Minimise the ensemble's error plus `penalty` times the chi-squared distance from `default` weights."""
+    return simplex_weights(nearest_semidefinite(moments) + np.diag(penalty / default))
 
 
-def _usual_weights(kinds: Sequence[str], corrected: bool) -> np.ndarray:
-    """The members of a kind split its share evenly."""
-    # The prior describes a natural population, which a corrected one is not.
-    shares, sizes = USUAL_SHARES | ({"prior": 0.01} if corrected else {}), Counter(kinds)
-    usual = np.array([shares.get(kind, 1.0) / sizes[kind] for kind in kinds])
-    return usual / usual.sum()
+def _default_weights(kinds: Sequence[str], is_corrected: bool) -> np.ndarray:
+    """Split each kind's weight evenly among its members, and normalise."""
+    by_kind = {name: kind.weight for name, kind in MODELS.items()}
+    by_kind["prior"] = PRIOR_WEIGHT_IF_CORRECTED if is_corrected else PRIOR_WEIGHT
+    sizes = Counter(kinds)
+    weights = np.array([by_kind[kind] / sizes[kind] for kind in kinds])
+    return weights / weights.sum()
 
 
-def weigh(
-    pool: Sequence[Candidate], matrix: TrainingMatrix, *, solve: bool, shrinkage: float, threads: int = 1
-) -> tuple[list[Candidate], np.ndarray]:
-    """The members that have any weight, and their weights."""
+def fit_weights(
+    pool: Sequence[CandidateModel], matrix: TrainingMatrix, *, solve: bool, shrinkage: float, threads: int = 1
+) -> tuple[list[CandidateModel], np.ndarray]:
+    """Return the members with a positive weight, and those weights. Without `solve`, use the defaults."""
     if matrix.method.weighs_each_tree and solve:
-        with ThreadPoolExecutor(threads) as workers:
-            solved = sequential_weights(pool, matrix.target, workers.map)
+        solved = sequential_weights(pool, matrix.target, threads)
         candidates = [pool[number] for number in solved]
         weights = np.array(list(solved.values()))
     else:
-        candidates = _pooled(pool, matrix)
-        weights = _usual_weights([member.kind for member, _ in candidates], matrix.correction is not None)
+        candidates = _candidates(pool, matrix)
+        weights = _default_weights([member.kind for member, _ in candidates], matrix.correction is not None)
         if solve and len(candidates) > 1:
-            moments = error_moments(
-                [held_out() for _, held_out in candidates], matrix.target, matrix.recency(HALF_LIFE)
-            )
+            held_out = [candidate.held_out() for candidate in candidates]
+            moments = error_moments(held_out, matrix.target, matrix.recency_weights(HALF_LIFE))
             # An editor's samples overlap, so the evidence grows with editors and not with rows.
-            pull = shrinkage * moments.diagonal().mean() / np.sqrt(len(np.unique(matrix.editor)))
-            weights = shrunk_weights(moments, weights, pull)
+            penalty = shrinkage * moments.diagonal().mean() / np.sqrt(len(np.unique(matrix.editor)))
+            weights = shrunk_weights(moments, weights, penalty)
     log.info("%d of %d members have weight", np.count_nonzero(weights), len(pool) + matrix.has_prior)
     return [candidates[at] for at in np.flatnonzero(weights)], weights[weights > 0]

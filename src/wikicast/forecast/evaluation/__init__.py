@@ -1,1 +1,1 @@
-"""How well a forecast did, and what it rests on."""
+"""Evaluate a forecast: backtests, baselines, metrics and feature importance."""

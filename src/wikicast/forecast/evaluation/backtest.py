@@ -1,18 +1,18 @@
-"""The forecast and its backtests, beside their baselines and what really happened."""
+"""Score a forecast and its backtests: `score_shard` for each shard, and `summarise_scores` over them all."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from wikicast.community.contacts.lists import LIST_COLUMNS, with_lists
+from wikicast.community.contacts.lists import LIST_COLUMNS, RECORD_COLUMNS, with_lists
 from wikicast.community.contacts.records import records, with_shares
-from wikicast.forecast.evaluation.baseline import Baseline, train_baseline
+from wikicast.forecast.evaluation.baseline import LightGBMBaseline
 from wikicast.forecast.evaluation.groups import GROUPS, group_of
-from wikicast.forecast.evaluation.metrics import SCORED_COLUMNS, metrics
+from wikicast.forecast.evaluation.metrics import SCORED_COLUMNS, score_cutoffs
 from wikicast.forecast.evaluation.record import ForecastMetrics
-from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.features.samples import Samples, draw_blocks
 from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.timeline.editors import Listed, choose_editors
@@ -21,84 +21,93 @@ from wikicast.forecast.timeline.shards import AnyTimeline, each_name
 from wikicast.io.files import StrPath, atomic
 from wikicast.io.frames import read_frames, write_frame
 
-# Of `records`, what decides the lists.
-_RECORD = ["editor", "quiet_days", "is_newcomer", "edits_last_year", "edits_last_horizon"]
-_RECORD += ["active_days_365d", "blocked"]
 
-Scored = tuple[str, pd.DataFrame]  # a fit's cutoff, and its `scored_rows`
+class CutoffPredictions(NamedTuple):
+    """A row for each active editor at one cutoff, with the forecast, the baselines' and the true edits."""
 
-
-def _is_scorable(model: ForecastModel, timeline: Timeline, later: np.ndarray | None) -> bool:
-    """A backtest's truth is in the timeline, and the forecast's own in the later edits."""
-    return bool(model.ensemble.members) and (later is not None or model.cutoff != iso(timeline.cutoff))
+    cutoff: int  # Unix seconds
+    table: pd.DataFrame
 
 
-def scored_rows(
-    model: ForecastModel, baseline: Baseline, timeline: Timeline, later: np.ndarray | None
+def score_shard(
+    fits: Iterable[tuple[ForecastModel, Callable[[], LightGBMBaseline]]],
+    shard: Timeline,
+    later: np.ndarray | None,
+) -> Iterator[CutoffPredictions]:
+    """Predict one shard's editors with each model whose true edits are known.
+
+    Each model comes with a function that trains or loads its baseline. A backtest's true edits are in the
+    shard. The forecast's own are `later`, from `edits_after`, which is None until its horizon has passed.
+    """
+    for model, get_baseline in fits:
+        is_backtest = model.cutoff != iso(shard.cutoff)
+        if model.ensemble.members and (is_backtest or later is not None):
+            baseline = get_baseline()
+            tables = (
+                _predict_block(model, baseline, shard, samples, None if is_backtest else later)
+                for samples in draw_blocks(shard, baseline.cutoff, model.horizon_days)
+            )
+            yield CutoffPredictions(baseline.cutoff, pd.concat(tables, ignore_index=True))
+
+
+def _predict_block(
+    model: ForecastModel,
+    baseline: LightGBMBaseline,
+    shard: Timeline,
+    samples: Samples,
+    later: np.ndarray | None,
 ) -> pd.DataFrame:
-    """A row for each active editor of a timeline or a shard. `later` is from `edits_after`."""
-
-    def scored(samples: Samples) -> pd.DataFrame:
-        inputs = model.ensemble.encoder.encode(samples)
-        return records(timeline, samples)[_RECORD].assign(
-            **model.ensemble.forecast(samples, inputs),
-            group=pd.Categorical(group_of(samples.features), list(GROUPS)),
-            actual=later[samples.editors]
-            if later is not None and samples.end == timeline.cutoff
-            else samples.future,
-            lightgbm=baseline.edits(inputs),
-        )
-
-    return pd.concat(
-        map(scored, draw_blocks(timeline, baseline.cutoff, model.horizon_days)), ignore_index=True
+    inputs = model.ensemble.encoder.encode(samples)
+    return records(shard, samples)[RECORD_COLUMNS].assign(
+        **model.ensemble.forecast(samples, inputs),
+        group=pd.Categorical(group_of(samples.features), list(GROUPS)),
+        actual=samples.future if later is None else later[samples.editors],
+        lightgbm=baseline.edits(inputs),
     )
 
 
-def scored_fits(
-    fits: Iterable[tuple[ForecastModel, TrainingMatrix]],
-    timeline: Timeline,
-    later: np.ndarray | None,
-    seed: int,
-) -> Iterator[Scored]:
-    for model, matrix in fits:
-        if _is_scorable(model, timeline, later):
-            yield model.cutoff, scored_rows(model, train_baseline(matrix, seed), timeline, later)
-
-
-def save_scored(
-    folder: StrPath, fits: Iterable[tuple[ForecastModel, Baseline]], shard: Timeline, later: np.ndarray | None
-) -> None:
+def save_predictions(folder: StrPath, predictions: Iterable[CutoffPredictions]) -> None:
+    """Write one shard's predictions, a file for each cutoff."""
     with atomic(folder) as draft:
         draft.mkdir()
-        for model, baseline in fits:
-            if _is_scorable(model, shard, later):
-                write_frame(draft / f"{baseline.cutoff}.parquet", scored_rows(model, baseline, shard, later))
+        for cutoff, table in predictions:
+            write_frame(draft / f"{cutoff}.parquet", table)
 
 
-def load_scored(folders: Sequence[StrPath]) -> Iterator[Scored]:
-    """What `scored_fits` would give, from each shard's `save_scored`."""
+def load_predictions(folders: Sequence[StrPath]) -> Iterator[CutoffPredictions]:
+    """Read and concatenate the saved predictions of all shards, one cutoff at a time, latest first."""
     for cutoff in sorted((int(path.stem) for path in Path(folders[0]).glob("*.parquet")), reverse=True):
-        yield iso(cutoff), read_frames([Path(folder, f"{cutoff}.parquet") for folder in folders])
+        yield CutoffPredictions(
+            cutoff, read_frames([Path(folder, f"{cutoff}.parquet") for folder in folders])
+        )
 
 
-def score_fits(
+def summarise_scores(
     model: ForecastModel,
-    fits: Iterable[Scored],
+    predictions: Iterable[CutoffPredictions],
     timeline: AnyTimeline,
+    *,
     editors: Listed,
     backtest_editors: Listed,
     seed: int,
 ) -> ForecastMetrics:
-    """`model` is the forecast's own. Backtests come latest first."""
-    own: dict[str, pd.DataFrame] = {}
+    """Compute metrics.json from the whole community's predictions, latest cutoff first.
+
+    `model` is the forecast's own, and is scored on `editors`. Backtests are scored on `backtest_editors`.
+    """
+    forecast: dict[str, pd.DataFrame] = {}
     backtests: dict[str, pd.DataFrame] = {}
-    for cutoff, everyone in fits:
-        trial, listed = (own, editors) if cutoff == model.cutoff else (backtests, backtest_editors)
-        rows = choose_editors(each_name(timeline), everyone["editor"].to_numpy(), listed).rows
+    for cutoff, table in predictions:
+        tables, listed = (forecast, editors) if iso(cutoff) == model.cutoff else (backtests, backtest_editors)
+        rows = choose_editors(each_name(timeline), table["editor"].to_numpy(), listed).rows
         if len(rows):
-            people = with_lists(with_shares(everyone), model.horizon_days)
+            people = with_lists(with_shares(table), model.horizon_days)
             people["persistence"] = people["edits_last_horizon"]
-            trial[cutoff] = people[[*SCORED_COLUMNS, *LIST_COLUMNS]].take(rows).reset_index(drop=True)
-    return metrics(
-        own, backtests, seed, simulated=model.simulated, method=model.method, horizon_days=model.horizon_days
+            tables[iso(cutoff)] = people[[*SCORED_COLUMNS, *LIST_COLUMNS]].take(rows).reset_index(drop=True)
+    return ForecastMetrics(
+        simulated=model.simulated,
+        method=model.method,
+        horizon_days=model.horizon_days,
+        forecast=score_cutoffs(forecast, model.horizon_days, seed),
+        backtest=score_cutoffs(backtests, model.horizon_days, seed),
     )

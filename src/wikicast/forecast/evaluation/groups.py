@@ -1,4 +1,4 @@
-"""Newcomers, occasional and core editors."""
+"""The groups of editors that are scored separately: newcomers, occasional and core editors."""
 
 import numpy as np
 
@@ -13,6 +13,7 @@ GROUPS = {
 
 
 def group_of(features: np.ndarray) -> np.ndarray:
+    """Name the group of each editor, from features of shape columns x editors."""
     is_new = features[POSITION["age_days"]] <= NEWCOMER_DAYS
-    is_regular = features[POSITION["active_months_365d"]] >= CORE_MONTHS
-    return np.select([is_new, is_regular], ["newcomers", "core"], "occasional")
+    is_core = features[POSITION["active_months_365d"]] >= CORE_MONTHS
+    return np.select([is_new, is_core], ["newcomers", "core"], "occasional")

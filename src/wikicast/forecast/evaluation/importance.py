@@ -6,62 +6,64 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from wikicast.forecast.ensemble.ensemble import Ensemble
+from wikicast.forecast.ensemble.ensemble import ForecastEnsemble
 from wikicast.forecast.features.definition import FAMILIES, PUBLISHED
-from wikicast.forecast.features.encoding import Encoder, Inputs, with_prior
+from wikicast.forecast.features.encoding import EncodedSamples, FeatureEncoder, with_prior
+from wikicast.forecast.features.log_features import LOG_FEATURES
 from wikicast.forecast.features.matrix import TrainingMatrix
-from wikicast.forecast.features.smooth_inputs import NAMES
-from wikicast.forecast.models.base import Candidate
+from wikicast.forecast.herring.importance import out_of_bag_error
+from wikicast.forecast.models.base import CandidateModel
 from wikicast.runtime.jobs import progress
 
-# Rows scored: every shuffle costs a pass of the ensemble over them.
-FEWEST_ROWS, ROW_SHARE = 2500, 0.01
+# How many rows are scored. Every shuffle costs a pass of the ensemble over them.
+MIN_ROWS, ROW_SHARE = 2500, 0.01
 
 
-def _shuffled(encoder: Encoder, inputs: Inputs, columns: Sequence[str], order: np.ndarray) -> Inputs:
-    """The inputs with `columns` in another `order`."""
-    bin_rows = np.flatnonzero(np.isin(encoder.columns, columns))
-    smooth_rows = np.flatnonzero(np.isin(NAMES, columns))
-    bins, smooth = inputs.bins.copy(), inputs.smooth.copy()
-    bins[bin_rows], smooth[smooth_rows] = bins[bin_rows][:, order], smooth[smooth_rows][:, order]
-    return with_prior(bins, smooth, encoder.prior) if len(smooth_rows) else replace(inputs, bins=bins)
+def _permuted(
+    encoder: FeatureEncoder, inputs: EncodedSamples, columns: Sequence[str], order: np.ndarray
+) -> EncodedSamples:
+    """Copy the inputs, with the values of `columns` in another `order`."""
+    binned = np.flatnonzero(np.isin(encoder.columns, columns))
+    logged = np.flatnonzero(np.isin(LOG_FEATURES, columns))
+    bins, log_features = inputs.bins.copy(), inputs.log_features.copy()
+    bins[binned], log_features[logged] = bins[binned][:, order], log_features[logged][:, order]
+    return with_prior(bins, log_features, encoder.prior) if len(logged) else replace(inputs, bins=bins)
 
 
 def permutation_importance(
-    ensemble: Ensemble, matrix: TrainingMatrix, pool: Sequence[Candidate], seed: int
+    ensemble: ForecastEnsemble, matrix: TrainingMatrix, pool: Sequence[CandidateModel], seed: int
 ) -> pd.DataFrame:
-    """A row per family, with an empty `feature`, and one per feature; each part most important first.
+    """Compute importance.csv: first the families, with an empty `feature`, then the features, each by rank.
 
-    Herring's surviving trees are scored one by one, each out of bag, and averaged. Any other ensemble is
-    scored as a whole.
+    Trees that were weighed one by one are scored one by one, as Herring did. Any other ensemble is scored as
+    a whole, on training samples.
     """
     rng = np.random.default_rng(seed)
-    rows = np.sort(rng.permutation(len(matrix))[: max(FEWEST_ROWS, round(ROW_SHARE * matrix.samples))])
-    inputs, order = matrix.take(rows), rng.permutation(len(rows))
-    families = (PUBLISHED if matrix.method.published_features_only else FAMILIES) if len(rows) else ()
-    names = {member.name for member in ensemble.members}
-    out_of_bag = [~np.isnan(held_out()[rows]) for member, held_out in pool if member.name in names]
-    if matrix.method.weighs_each_tree and out_of_bag:
-        scored = np.array(out_of_bag)
-        mixing = np.eye(len(scored))
-    else:
-        scored, mixing = np.ones((1, len(rows)), bool), ensemble.weights[None]
+    rows = np.sort(rng.permutation(len(matrix))[: max(MIN_ROWS, round(ROW_SHARE * matrix.samples))])
+    inputs, target, order = matrix.take(rows), matrix.target[rows], rng.permutation(len(rows))
+    header = ["family", "feature", "importance"]
+    if not len(rows):
+        return pd.DataFrame([], columns=header)
 
-    def error(given: Inputs) -> float:
-        forecasts = mixing @ [member.predictor.predict(given) for member in ensemble.members]
-        squares = (forecasts - matrix.target[rows]) ** 2 * scored
-        return float(np.mean(squares.sum(axis=1) / np.maximum(scored.sum(axis=1), 1)))
+    def ensemble_error(inputs: EncodedSamples) -> float:
+        forecast = ensemble.weights @ [member.predictor.predict(inputs) for member in ensemble.members]
+        return float(np.mean((forecast - target) ** 2))
 
-    def rise(columns: Sequence[str]) -> float:
-        varies = set(columns) & set(ensemble.encoder.columns)
-        return error(_shuffled(ensemble.encoder, inputs, columns, order)) - least if varies else 0.0
+    is_by_tree = {member.name for member in ensemble.members} <= {member.name for member, _ in pool}
+    is_by_tree &= matrix.method.weighs_each_tree
+    error = out_of_bag_error(ensemble.members, pool, rows, target) if is_by_tree else ensemble_error
+    unshuffled = error(inputs)
 
-    least = error(inputs)
+    def importance(columns: Sequence[str]) -> float:
+        if set(columns).isdisjoint(ensemble.encoder.columns):
+            return 0.0
+        return round(error(_permuted(ensemble.encoder, inputs, columns, order)) - unshuffled, 7)
+
+    families = PUBLISHED if matrix.method.published_features_only else FAMILIES
     groups = [(family.name, "", family.columns) for family in families]
     groups += [(family.name, column, (column,)) for family in families for column in family.columns]
     records = [
-        (family, feature, round(rise(columns), 7))
-        for family, feature, columns in progress(groups, "importance")
+        (family, feature, importance(columns)) for family, feature, columns in progress(groups, "importance")
     ]
     records.sort(key=lambda record: (record[1] != "", -record[2]))
-    return pd.DataFrame(records, columns=["family", "feature", "importance"])
+    return pd.DataFrame(records, columns=header)

@@ -1,4 +1,4 @@
-"""What metrics.json holds."""
+"""The schema of metrics.json."""
 
 from typing import Annotated
 
@@ -11,7 +11,7 @@ Rounded = Annotated[float, AfterValidator(lambda value: round(value, 4))]
 
 
 class Estimate(JsonModel):
-    """With its 95% interval."""
+    """A statistic with its 95% bootstrap interval."""
 
     value: Rounded
     low: Rounded
@@ -19,37 +19,44 @@ class Estimate(JsonModel):
 
     @property
     def holds_zero(self) -> bool:
+        """Whether the interval includes zero."""
         return self.low <= 0 <= self.high
 
 
 class Decile(JsonModel):
+    """A tenth of the editors by predicted probability: its mean, and the observed frequency."""
+
     editors: int
     expected: Rounded
     actual: Rounded
 
 
-class Calibration(JsonModel):
+class CalibrationScores(JsonModel):
+    """How well the probabilities, intervals and totals matched what happened."""
+
     error: Rounded
     deciles: list[Decile]
     interval_coverage: Rounded | None
     interval_editors: int
     expected_edits: int
     actual_edits: int
-    missed_edits: int  # the gaps between those two at each cutoff, added up without their signs
+    missed_edits: int  # the sum over the cutoffs of the absolute difference between those two
     expected_active: int
     actual_active: int
 
 
 class ForecastScores(JsonModel):
+    """The scores of some forecasts of single editors, beside those of the baselines."""
+
     forecasts: int
     rmsle: dict[str, Estimate]
     rmsle_minus_baseline: dict[str, Estimate]
     auc: dict[str, Estimate | None]  # None if everyone stayed, or nobody
-    calibration: Calibration
+    calibration: CalibrationScores
 
 
 class BacktestScores(ForecastScores):
-    """The forecasts of one or more cutoffs, together and apart."""
+    """The scores of one or more cutoffs: pooled, by group of editors and by cutoff."""
 
     verdict: str
     baseline_wins: list[str]
@@ -60,6 +67,8 @@ class BacktestScores(ForecastScores):
 
 
 class ForecastMetrics(JsonModel):
+    """The content of metrics.json."""
+
     simulated: bool
     method: str
     horizon_days: int

@@ -1,1 +1,1 @@
-"""The timeline becomes samples, and the samples one training matrix."""
+"""Feature extraction: from a timeline to samples, and from samples to one training matrix."""

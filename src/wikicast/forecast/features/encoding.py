@@ -1,12 +1,12 @@
-"""Features as members read them: binned to bytes, on a log scale, and through the prior."""
+"""Encode samples for the models: features binned to bytes, log-scale features, and the prior's forecast."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from wikicast.forecast.features.definition import POSITION
+from wikicast.forecast.features.log_features import log_scale
 from wikicast.forecast.features.samples import Samples
-from wikicast.forecast.features.smooth_inputs import smooth_inputs
 from wikicast.forecast.prior.network import Prior
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import frozen, kernel
@@ -16,30 +16,45 @@ EDGES = 255
 
 
 @dataclass(frozen=True)
-class Inputs:
-    bins: np.ndarray  # the encoder's columns x rows
-    smooth: np.ndarray  # smooth inputs x rows
-    logit: np.ndarray  # the prior's, or zero
-    level: np.ndarray  # the prior's forecast of log1p(edits), or zero; members learn what it misses
+class EncodedSamples:
+    """The input of every base model. The models learn the residual of the prior, which is 0 without one."""
+
+    bins: np.ndarray  # the encoder's columns x rows, uint8
+    log_features: np.ndarray  # LOG_FEATURES x rows
+    prior_logit: np.ndarray  # the prior's output before the softplus
+    prior_forecast: np.ndarray  # of log1p(edits)
 
     def __len__(self) -> int:
-        return len(self.level)
+        return len(self.prior_forecast)
 
-    def take(self, rows: np.ndarray) -> "Inputs":
-        return Inputs(self.bins.take(rows, 1), self.smooth.take(rows, 1), self.logit[rows], self.level[rows])
+    def take(self, rows: np.ndarray) -> "EncodedSamples":
+        """Select rows by position."""
+        return EncodedSamples(
+            bins=self.bins.take(rows, 1),
+            log_features=self.log_features.take(rows, 1),
+            prior_logit=self.prior_logit[rows],
+            prior_forecast=self.prior_forecast[rows],
+        )
 
 
-def with_prior(bins: np.ndarray, smooth: np.ndarray, prior: Prior | None) -> Inputs:
-    logit = prior.network.logit(smooth) if prior else np.zeros(smooth.shape[1], np.float32)
-    return Inputs(bins, smooth, logit, softplus(logit.astype(float)).astype(np.float32) if prior else logit)
+def with_prior(bins: np.ndarray, log_features: np.ndarray, prior: Prior | None) -> EncodedSamples:
+    """Complete the encoded features with the prior's forecast."""
+    if not prior:
+        zeros = np.zeros(log_features.shape[1], np.float32)
+        return EncodedSamples(bins, log_features, zeros, zeros)
+    logit = prior.network.logit(log_features)
+    return EncodedSamples(bins, log_features, logit, softplus(logit.astype(float)).astype(np.float32))
 
 
 def find_edges(values: np.ndarray) -> np.ndarray:
-    """EDGES ascending cuts, padded with infinity. A value's bin is the number of cuts under it."""
+    """Find a feature's EDGES ascending bin edges, padded with infinity.
+
+    A value's bin is the number of edges under it.
+    """
     distinct, counts = np.unique(values, return_counts=True)
     after = np.arange(len(distinct) - 1)
     if len(after) > EDGES:
-        # Half the cuts follow the rows and half the distinct values, or the busy few would share one bin.
+        # Half are quantiles of the rows and half of the distinct values, or busy editors would share a bin.
         by_rows = np.searchsorted(np.cumsum(counts), np.linspace(0, len(values), EDGES // 2 + 2)[1:-1])
         by_rows = np.unique(np.minimum(by_rows, after[-1]))
         after = np.union1d(by_rows, np.linspace(0, after[-1], EDGES - len(by_rows)).astype(int))
@@ -50,7 +65,7 @@ def find_edges(values: np.ndarray) -> np.ndarray:
 
 @kernel
 def _bin(features: np.ndarray, positions: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """A value's leading bits look up a bin at or just under its own, and it steps up from there."""
+    """Look up a bin at or just under a value's own by its leading 16 bits, and step up from there."""
     bins = np.empty((len(positions), features.shape[1]), np.uint8)
     table, cuts = np.zeros(2**16, np.uint8), np.full(EDGES + 1, np.inf)  # negative values start from bin 0
     for column in range(len(positions)):
@@ -69,17 +84,20 @@ def _bin(features: np.ndarray, positions: np.ndarray, edges: np.ndarray) -> np.n
 
 
 def bin_features(features: np.ndarray, positions: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """The bins of the features at `positions`, each of which has a row of `edges`."""
+    """Bin the rows of `features` at `positions`, each with its row of `edges`, as np.searchsorted would."""
     return _bin(*map(frozen, (features, positions, edges)))
 
 
 @storable("forecast.Encoder")
-class Encoder:
+class FeatureEncoder:
+    """The fitted transformation from samples to the models' input."""
+
     columns: list[str]  # the features that varied in training
     edges: np.ndarray  # columns x EDGES
     prior: Prior | None
 
-    def encode(self, samples: Samples) -> Inputs:
+    def encode(self, samples: Samples) -> EncodedSamples:
+        """Bin the features, take their logs, and apply the prior."""
         positions = np.array([POSITION[column] for column in self.columns], np.int64)
         bins = bin_features(samples.features, positions, self.edges)
-        return with_prior(bins, smooth_inputs(samples), self.prior)
+        return with_prior(bins, log_scale(samples), self.prior)

@@ -1,4 +1,4 @@
-"""Computing the features of `definition.py`, in its order, in one pass over each editor's edits."""
+"""Numba kernels that compute the features of `definition.py`, in its order, from each editor's edits."""
 
 import numpy as np
 
@@ -13,9 +13,9 @@ _TILE = 16  # editors written together: one cache line of each output column
 
 
 @subroutine
-def _published_volume(row: np.ndarray, times: np.ndarray, end: int, grid: tuple, decay: tuple) -> int:
-    """Families 1 to 10. Returns the next free position of `row`."""
-    windows, half_lives, ranks, series_lags, long_days, _, never_days = grid
+def _volume_features(row: np.ndarray, times: np.ndarray, end: int, constants: tuple, decay: tuple) -> int:
+    """Write Herring's families 1 to 10 (age, rates, recency) to `row`, and return its next free position."""
+    windows, half_lives, ranks, series_lags, long_days, _, never_days = constants
     by_day, by_coarse, by_fine, decayed = decay
     count = len(times)
     age = (end - times[0]) / _DAY
@@ -65,29 +65,32 @@ def _published_volume(row: np.ndarray, times: np.ndarray, end: int, grid: tuple,
 
 
 @subroutine
-def _published_kinds(
-    row: np.ndarray, at: int, edits: tuple, end: int, grid: tuple, comment_bit: int, tallies: np.ndarray
+def _edit_type_features(
+    row: np.ndarray, at: int, edits: tuple, end: int, constants: tuple, comment_bit: int, counts: np.ndarray
 ) -> int:
-    """Families 11 to 16. `tallies` is scratch: (all time, long, short window) x (pages, each flag)."""
+    """Write Herring's families 11 to 16 (pages, namespaces, flags) from `row[at]`; return the next position.
+
+    `counts` is scratch space: (all time, long window, short window) x (distinct pages, each flag).
+    """
     times, previous_visit, flags, comment_length = edits
     count, present = len(times), max((end - times[0]) / _DAY, 1.0)
-    tallies[:] = 0
-    for window, start in enumerate((times[0], end - grid[4] * _DAY, end - grid[5] * _DAY)):
+    counts[:] = 0
+    for window, start in enumerate((times[0], end - constants[4] * _DAY, end - constants[5] * _DAY)):
         first = np.searchsorted(times, start)
-        visits, marks = previous_visit[first:], flags[first:]
+        visits, window_flags = previous_visit[first:], flags[first:]
         pages = 0
         for position in range(np.uint64(len(visits))):
             pages += visits[position] < start
-        tallies[window, 0] = pages
-        for bit in range(tallies.shape[1] - 1 if len(marks) else 0):
-            marked = 0
-            for position in range(np.uint64(len(marks))):
-                marked += (marks[position] >> bit) & 1
-            tallies[window, bit + 1] = marked
-    for kind in range(tallies.shape[1]):
-        total = tallies[0, kind]
+        counts[window, 0] = pages
+        for bit in range(counts.shape[1] - 1 if len(window_flags) else 0):
+            flagged = 0
+            for position in range(np.uint64(len(window_flags))):
+                flagged += (window_flags[position] >> bit) & 1
+            counts[window, bit + 1] = flagged
+    for kind in range(counts.shape[1]):
+        total = counts[0, kind]
         row[at], row[at + 1], row[at + 2] = total / count, total, total / present
-        row[at + 3], row[at + 4] = tallies[1, kind], tallies[2, kind]
+        row[at + 3], row[at + 4] = counts[1, kind], counts[2, kind]
         at += 5
         if kind == comment_bit + 1:
             row[at] = comment_length.sum() / total if total else 0.0
@@ -96,11 +99,11 @@ def _published_kinds(
 
 
 @subroutine
-def _added_rhythm(
-    row: np.ndarray, at: int, times: np.ndarray, end: int, rhythm: tuple, never_days: int
+def _regularity_features(
+    row: np.ndarray, at: int, times: np.ndarray, end: int, periods: tuple, never_days: int
 ) -> None:
-    """Active days, weeks and months, and the gaps between active days."""
-    period_days, windows, ranks, by_day, logs, active, edits_on = rhythm
+    """Write the added families from `row[at]`: active days, weeks and months, and gaps between them."""
+    period_days, windows, ranks, by_day, logs, active, edits_on = periods
     days = 0  # active[i] is the ith latest active day, in whole days before the end
     for position in range(len(times) - 1, -1, -1):
         day = (end - 1 - times[position]) // _DAY
@@ -139,34 +142,35 @@ def _added_rhythm(
 
 
 @kernel
-def _describe(
+def _fill_features(
     out: np.ndarray,
     starts: np.ndarray,
     stops: np.ndarray,
     blocked_since: np.ndarray,
     edits: tuple,
     end: int,
-    grid: tuple,
+    constants: tuple,
     decay: tuple,
-    rhythm: tuple,
+    periods: tuple,
     comment_bit: int,
-    tallies: np.ndarray,
+    counts: np.ndarray,
 ) -> None:
+    """Fill `out` (columns x samples). The edits of sample i are `starts[i]:stops[i]` of each of `edits`."""
     tile = np.empty((_TILE, len(out)))
     for first in range(0, len(starts), _TILE):
         size = min(_TILE, len(starts) - first)
         for sample in range(first, first + size):
             row, own = tile[sample - first], slice(starts[sample], stops[sample])
             times = edits[0][own]
-            at = _published_volume(row, times, end, grid, decay)
+            at = _volume_features(row, times, end, constants, decay)
             own_edits = (times, edits[1][own], edits[2][own], edits[3][own])
-            at = _published_kinds(row, at, own_edits, end, grid, comment_bit, tallies)
+            at = _edit_type_features(row, at, own_edits, end, constants, comment_bit, counts)
             since = blocked_since[sample]
             row[at] = since < end
             row[at + 1] = (end - since) / _DAY if since < end else 0.0
             row[at + 2] = len(times) - np.searchsorted(times, since)
             if len(out) > at + 3:
-                _added_rhythm(row, at + 3, times, end, rhythm, grid[6])
+                _regularity_features(row, at + 3, times, end, periods, constants[6])
         for column in range(len(out)):
             for offset in range(size):
                 out[column, first + offset] = tile[offset, column]
@@ -187,20 +191,20 @@ def _positions(
 
 
 def positions_at(timeline: Timeline, moment: int, editors: np.ndarray | None = None) -> np.ndarray:
-    """For `editors`, or everyone, the position of their first edit at or after `moment`."""
+    """Find the position of the first edit at or after `moment`, for each of `editors` or for everyone."""
     editors = np.arange(len(timeline.spans)) if editors is None else editors
     return _positions(
         frozen(editors), frozen(timeline.starts), frozen(timeline.spans), frozen(timeline.times), moment
     )
 
 
-def _halvings(days: np.ndarray, half_lives: tuple[int, ...]) -> np.ndarray:
+def _decay_factors(days: np.ndarray, half_lives: tuple[int, ...]) -> np.ndarray:
     # The floor keeps products clear of subnormal numbers, which are slow.
     return np.exp2(np.maximum(-days[:, None] / np.array(half_lives), -300))
 
 
 def _blocked_since(timeline: Timeline, end: int) -> np.ndarray:
-    """When each editor's unbroken run of blocks began, if one stood just before `end`; else FOR_EVER."""
+    """Find when each editor's unbroken run of blocks began, or FOR_EVER if none stood just before `end`."""
     since = np.full(len(timeline.starts) - 1, end)
     # Each pass reaches back through one more block that touches or overlaps the run.
     while True:
@@ -211,22 +215,22 @@ def _blocked_since(timeline: Timeline, end: int) -> np.ndarray:
         np.minimum.at(since, timeline.block_editor[joins], timeline.block_start[joins])
 
 
-def describe(
+def compute_features(
     timeline: Timeline, editors: np.ndarray, end: int, *, published_only: bool = False
 ) -> np.ndarray:
-    """The features (columns x editors, float32) at `end` of editors who have edited before it."""
+    """Compute the features (columns x editors, float32) at `end` of editors who have edited before it."""
     starts, stops = timeline.starts[editors], positions_at(timeline, end, editors)
     days = np.arange((end - timeline.times[starts].min(initial=end)) // DAY + 2)
     lists = (definition.WINDOWS, definition.HALF_LIVES, definition.RANKS, definition.SERIES_LAGS)
-    grid = (*map(np.array, lists), definition.LONG_DAYS, definition.SHORT_DAYS, definition.NEVER_DAYS)
+    constants = (*map(np.array, lists), definition.LONG_DAYS, definition.SHORT_DAYS, definition.NEVER_DAYS)
     steps = (days, np.arange(0, DAY, 2**_FINE_BITS) / DAY, np.arange(2**_FINE_BITS) / DAY)
     decay = (
-        *(_halvings(step, definition.HALF_LIVES) for step in steps),
+        *(_decay_factors(step, definition.HALF_LIVES) for step in steps),
         np.empty(len(definition.HALF_LIVES)),
     )
-    rhythm = (
+    periods = (
         *map(np.array, (definition.PERIOD_DAYS, definition.PERIOD_WINDOWS, definition.ACTIVE_DAY_RANKS)),
-        _halvings(days, definition.PERIOD_HALF_LIVES),
+        _decay_factors(days, definition.PERIOD_HALF_LIVES),
         np.log1p(np.arange(1024)),
         np.empty_like(days),
         np.empty_like(days),
@@ -234,16 +238,16 @@ def describe(
     edits = (timeline.times, timeline.previous_visit, timeline.flags, timeline.comment_length)
     width = definition.PUBLISHED_COUNT if published_only else len(definition.COLUMNS)
     out = np.empty((width, len(editors)), np.float32)
-    _describe(
+    _fill_features(
         out,
         starts,
         stops,
         _blocked_since(timeline, end)[editors],
         tuple(map(frozen, edits)),
         end,
-        grid,
+        constants,
         decay,
-        rhythm,
+        periods,
         FLAGS.index("comment"),
         np.empty((3, 1 + len(FLAGS)), np.int64),
     )

@@ -1,24 +1,27 @@
-"""The editors active in the year before a date, what they had done, and what they did next."""
+"""Samples: the editors active in the year before an end date, their features, and their later edits."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from wikicast.forecast.features.kernels import describe, positions_at
+from wikicast.forecast.features.kernels import compute_features, positions_at
 from wikicast.forecast.timeline.record import DAY, Timeline
 from wikicast.io import storage
-from wikicast.io.files import StrPath
+from wikicast.io.files import StrPath, atomic
 from wikicast.io.packed import Packed
 
 ACTIVE_DAYS = 365
-_BLOCK_EDITORS = 100_000
+EDITORS_PER_BLOCK = 100_000
 
 
 @storage.storable("forecast.Samples")
 class Samples:
-    end: int
+    """The features and targets of some editors at one end date."""
+
+    end: int  # Unix seconds
     horizon_days: int
     days_observed: float  # from the community's first edit to `end`; negative before it
     editors: np.ndarray  # positions in the timeline, ascending
@@ -27,70 +30,87 @@ class Samples:
     future: np.ndarray  # edits in [end, end + horizon), as far as the timeline reaches
 
     def take(self, rows: np.ndarray) -> Self:
+        """Select some of the editors by position."""
         fields = ("editors", "features", "previous", "future")
         return replace(self, **{name: getattr(self, name).take(rows, -1) for name in fields})
 
-    def save(self, path: StrPath) -> None:
-        """For `stored_population`."""
-        packed: Any = Packed.of(self.features)
-        storage.save(path, replace(self, features=packed))
 
-
-class Population(NamedTuple):
-    """The samples of one date, of which only those that are asked for are described."""
+class LazySamples(NamedTuple):
+    """The samples of one end date. Their targets are known, and features are produced only on request."""
 
     future: np.ndarray
-    describe: Callable[[np.ndarray], Samples]  # those at some rows
+    take: Callable[[np.ndarray], Samples]  # from row positions
+
+
+# Gives a shard's samples at an end date so many days before its cutoff.
+SampleSource = Callable[[Timeline, int], LazySamples]
 
 
 def edits_in(timeline: Timeline, start: int, stop: int, editors: np.ndarray | None = None) -> np.ndarray:
-    """The edits in [start, stop) of `editors`, or of everyone."""
+    """Count the edits in [start, stop) of each of `editors`, or of every editor."""
     return positions_at(timeline, stop, editors) - positions_at(timeline, start, editors)
 
 
 def active_editors(timeline: Timeline, end: int) -> np.ndarray:
-    """Everyone with an edit in [end - 365 days, end)."""
+    """Find the editors with an edit in [end - 365 days, end)."""
     start, (first, last) = end - ACTIVE_DAYS * DAY, timeline.spans.T
     editors = np.flatnonzero((first < end) & (last >= start))
     return editors[edits_in(timeline, start, end, editors) > 0]
 
 
-def describe_editors(timeline: Timeline, editors: np.ndarray, end: int, horizon_days: int) -> Samples:
+def samples_of(timeline: Timeline, editors: np.ndarray, end: int, horizon_days: int) -> Samples:
+    """Compute the features and targets of some editors at an end date."""
     return Samples(
         end=end,
         horizon_days=horizon_days,
         days_observed=(end - timeline.first) / DAY,
         editors=editors,
-        features=describe(timeline, editors, end),
+        features=compute_features(timeline, editors, end),
         previous=edits_in(timeline, end - horizon_days * DAY, end, editors),
         future=edits_in(timeline, end, end + horizon_days * DAY, editors),
     )
 
 
 def draw_samples(timeline: Timeline, lag_days: int, horizon_days: int) -> Samples:
-    """Describe all who were active, for an end `lag_days` before the cutoff."""
+    """Compute the samples of all active editors, at an end date `lag_days` before the cutoff."""
     end = timeline.cutoff - lag_days * DAY
-    return describe_editors(timeline, active_editors(timeline, end), end, horizon_days)
+    return samples_of(timeline, active_editors(timeline, end), end, horizon_days)
 
 
 def draw_blocks(timeline: Timeline, end: int, horizon_days: int) -> Iterator[Samples]:
-    """The same, a block of editors at a time. There is at least one block."""
+    """Yield the samples of all active editors at `end`, in one or more blocks of bounded size."""
     editors = active_editors(timeline, end)
-    for block in np.array_split(editors, len(editors) // _BLOCK_EDITORS + 1):
-        yield describe_editors(timeline, block, end, horizon_days)
+    for block in np.array_split(editors, len(editors) // EDITORS_PER_BLOCK + 1):
+        yield samples_of(timeline, block, end, horizon_days)
 
 
-def draw_population(timeline: Timeline, lag_days: int, *, horizon_days: int) -> Population:
-    end = timeline.cutoff - lag_days * DAY
-    editors = active_editors(timeline, end)
-    return Population(
-        edits_in(timeline, end, end + horizon_days * DAY, editors),
-        lambda rows: describe_editors(timeline, editors[rows], end, horizon_days),
-    )
+def save_samples(folder: StrPath, timeline: Timeline, lags: Sequence[int], horizon_days: int) -> None:
+    """Cache the samples at several lags, one compressed file each, for `sample_source`."""
+    with atomic(folder) as draft:
+        for lag in lags:
+            samples = draw_samples(timeline, lag, horizon_days)
+            packed: Any = Packed.of(samples.features)
+            storage.save(draft / f"{lag}.npz", replace(samples, features=packed))
 
 
-def stored_population(path: StrPath) -> Population:
-    samples = storage.load(path, mapped=True)
-    return Population(
-        samples.future, lambda rows: replace(samples, features=samples.features.unpacked()).take(rows)
-    )
+def sample_source(horizon_days: int, cache_folders: Sequence[StrPath] = ()) -> SampleSource:
+    """Make a source that reads samples from the folders of `save_samples`, and computes any others.
+
+    The cache is keyed by lag alone, so it is only for a timeline of one shard.
+    """
+    cached = {int(path.stem): path for folder in cache_folders for path in Path(folder).glob("*.npz")}
+
+    def source(shard: Timeline, lag_days: int) -> LazySamples:
+        if lag_days in cached:
+            saved = storage.load(cached[lag_days], mapped=True)
+            return LazySamples(
+                saved.future, lambda rows: replace(saved, features=saved.features.unpacked()).take(rows)
+            )
+        end = shard.cutoff - lag_days * DAY
+        editors = active_editors(shard, end)
+        return LazySamples(
+            edits_in(shard, end, end + horizon_days * DAY, editors),
+            lambda rows: samples_of(shard, editors[rows], end, horizon_days),
+        )
+
+    return source

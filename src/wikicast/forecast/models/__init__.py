@@ -1,1 +1,1 @@
-"""The ensemble's members. A kind is a module here with `train(matrix, rng) -> Trained`."""
+"""The base models of the ensemble. `registry.py` lists them, and says how to add one."""

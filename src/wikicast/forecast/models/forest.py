@@ -1,11 +1,11 @@
 """Regression trees on binned features, as plain arrays. Random trees and boosters are both stored so."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
-from wikicast.forecast.features.encoding import Inputs
+from wikicast.forecast.features.encoding import EncodedSamples
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import frozen, kernel
 
@@ -16,16 +16,22 @@ _BLOCK_ROWS = 2048
 
 @storable("forecast.BinnedForest")
 class BinnedForest:
-    """The prior's level plus a sum of trees. Nodes lie tree after tree; `child` counts from the root."""
+    """A sum of regression trees, which is added to the prior's forecast.
+
+    The arrays hold the nodes of one tree after another, and `child` counts from the tree's root.
+    """
+
+    uses_bins: ClassVar[bool] = True
 
     roots: np.ndarray
-    feature: np.ndarray  # a row of the bins, or LEAF
+    feature: np.ndarray  # the position of a binned feature, or LEAF
     cut: np.ndarray  # the last bin that goes left
-    child: np.ndarray  # the left one; the right one follows it
+    child: np.ndarray  # the left child; the right child follows it
     value: np.ndarray
 
     @classmethod
     def mean(cls, forests: Sequence[Self]) -> Self:
+        """Average several forests into one."""
         firsts = np.cumsum([0, *(len(forest.value) for forest in forests[:-1])])
         return cls(
             np.concatenate([forest.roots + first for forest, first in zip(forests, firsts, strict=True)]),
@@ -35,27 +41,28 @@ class BinnedForest:
             np.concatenate([forest.value for forest in forests]) / np.float32(len(forests)),
         )
 
-    def predict(self, inputs: Inputs) -> np.ndarray:
-        out = inputs.level.copy()
+    def predict(self, inputs: EncodedSamples) -> np.ndarray:
+        """Predict log1p(edits) for each row."""
+        out = inputs.prior_forecast.copy()
         arrays = (inputs.bins, self.roots, self.feature, self.cut, self.child, self.value)
         _add_trees(out, *map(frozen, arrays))
         return out
 
-    def is_sound(self, bin_rows: int) -> bool:
-        """Whether the kernel, which checks no index, would stay inside the arrays and end."""
+    def is_valid(self, binned_features: int) -> bool:
+        """Check that prediction, which checks no index, would stay inside the arrays and terminate."""
         nodes = len(self.value)
         sizes = np.diff(self.roots, append=nodes)
-        kinds = [
+        layouts = [
             (array.dtype.name, array.shape) for array in (self.feature, self.cut, self.child, self.value)
         ]
-        if kinds != [(kind, (nodes,)) for kind in ("int16", "uint8", "uint32", "float32")]:
+        if layouts != [(dtype, (nodes,)) for dtype in ("int16", "uint8", "uint32", "float32")]:
             return False
         if self.roots.dtype != np.int64 or self.roots[0] or (sizes <= 0).any():
             return False
         inner, root_of = np.flatnonzero(self.feature != LEAF), np.repeat(self.roots, sizes)
         left, root = (root_of + self.child)[inner], root_of[inner]
         return bool(
-            ((self.feature >= LEAF) & (self.feature < bin_rows)).all()
+            ((self.feature >= LEAF) & (self.feature < binned_features)).all()
             and ((left > inner) & (left + 1 < nodes)).all()
             and (root_of[left + 1] == root).all()
         )
@@ -73,8 +80,8 @@ def _add_trees(
 ) -> None:
     """Add each tree's leaf value to `out`, for every row.
 
-    A block of rows goes down a tree as a byte mask, dozens of rows to an instruction. Like rows lie together
-    in a matrix, so a block reaches few nodes.
+    A block of rows goes down a tree as a byte mask, dozens of rows to an instruction. Similar rows lie
+    together in a matrix, so a block reaches few nodes.
     """
     deepest = np.diff(np.append(roots, len(feature))).max() // 2 + 2
     masks, pending = np.empty((deepest, _BLOCK_ROWS), np.uint8), np.empty(deepest, np.int64)

@@ -1,1 +1,1 @@
-"""What other communities teach."""
+"""The prior: a model pretrained on other communities, whose residuals the base models learn."""

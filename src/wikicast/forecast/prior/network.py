@@ -1,15 +1,15 @@
-"""What other communities teach: small networks from the smooth inputs to the log of future edits."""
+"""The prior: small neural networks, pretrained on other communities, that forecast log1p(edits)."""
 
 import json
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from wikicast.errors import WikicastError
-from wikicast.forecast.features.smooth_inputs import NAMES
+from wikicast.forecast.features.log_features import LOG_FEATURES
 from wikicast.forecast.timeline.fingerprint import marked_keys, recognise
 from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.io.files import StrPath, read_json, write_text
@@ -24,19 +24,24 @@ _BLOCK_ROWS = 16_384
 
 
 @storable("forecast.Network")
-class Network:
-    """softplus(output . tanh(hidden x) + direct . x) estimates log1p(edits); x is the inputs and a 1."""
+class PriorNetwork:
+    """A perceptron with one hidden layer and a skip connection.
 
-    sources: list[str]
+    It predicts log1p(edits) as softplus(output . tanh(hidden x) + direct . x), where x is the log-scale
+    features and a 1.
+    """
+
+    sources: list[str]  # the histories that it was trained on
     hidden: np.ndarray
     output: np.ndarray
     direct: np.ndarray
-    calibration: np.ndarray
+    calibration: np.ndarray  # see `ensemble/probabilities.py`
 
-    def logit(self, smooth: np.ndarray) -> np.ndarray:
-        logits = np.empty(smooth.shape[1], np.float32)
+    def logit(self, log_features: np.ndarray) -> np.ndarray:
+        """Compute the output before the softplus, for `log_features` of shape LOG_FEATURES x rows."""
+        logits = np.empty(log_features.shape[1], np.float32)
         for first in range(0, len(logits), _BLOCK_ROWS):
-            block = smooth[:, first : first + _BLOCK_ROWS].astype(np.float64)
+            block = log_features[:, first : first + _BLOCK_ROWS].astype(np.float64)
             units = np.tanh(self.hidden[:, :-1] @ block + self.hidden[:, -1:])
             logits[first : first + _BLOCK_ROWS] = (
                 self.output @ units + self.direct[:-1] @ block + self.direct[-1]
@@ -46,27 +51,31 @@ class Network:
 
 @storable("forecast.Prior")
 class Prior:
-    """The first network forecasts. Each of the others left some sources out, to stand in for it on those."""
+    """A network trained on all source histories, and one more without each fold of them.
 
-    networks: list[Network]
-    marks: dict[str, str]  # by source; format 1 has none
+    The others replace the first when one of the sources is forecast, since it has seen that one's future.
+    """
+
+    networks: list[PriorNetwork]
+    fingerprints: dict[str, str] = field(metadata={"stored_as": "marks"})  # by source; format 1 has none
 
     @property
-    def network(self) -> Network:
+    def network(self) -> PriorNetwork:
+        """The network that forecasts."""
         return self.networks[0]
 
-    def new_to(self, timeline: AnyTimeline) -> Self | None:
-        """This prior, led by a network that never saw that history. None if they all did."""
-        known = recognise(timeline, self.marks)
-        log.info("the prior's sources that share edits with this history: %s", sorted(known))
-        networks = sorted(self.networks, key=lambda network: not known.isdisjoint(network.sources))
-        return replace(self, networks=networks) if known.isdisjoint(networks[0].sources) else None
+    def held_out_from(self, timeline: AnyTimeline) -> Self | None:
+        """Put first a network that was not trained on this history. Returns None if all were."""
+        recognised = recognise(timeline, self.fingerprints)
+        log.info("the prior's sources that share edits with this history: %s", sorted(recognised))
+        networks = sorted(self.networks, key=lambda network: not recognised.isdisjoint(network.sources))
+        return replace(self, networks=networks) if recognised.isdisjoint(networks[0].sources) else None
 
-    def is_sound(self) -> bool:
-        """Raises ValueError for some faults."""
-        ones = np.ones((len(NAMES), 1))
-        for mark in self.marks.values():
-            marked_keys(mark)
+    def is_valid(self) -> bool:
+        """Check a loaded prior's shapes and values. Some faults raise ValueError instead."""
+        ones = np.ones((len(LOG_FEATURES), 1))
+        for fingerprint in self.fingerprints.values():
+            marked_keys(fingerprint)
         return all(
             network.calibration.shape == CALIBRATION_SHAPE
             and np.isfinite(network.logit(ones) + network.calibration.sum()).all()
@@ -74,6 +83,7 @@ class Prior:
         )
 
     def save(self, path: StrPath) -> None:
+        """Write the prior as JSON."""
         networks = [
             {"sources": network.sources}
             | {name: getattr(network, name).round(5).tolist() for name in _ARRAYS}
@@ -81,14 +91,15 @@ class Prior:
         ]
         content = {
             "format_version": FORMAT_VERSION,
-            "inputs": NAMES,
-            "marks": self.marks,
+            "inputs": LOG_FEATURES,
+            "marks": self.fingerprints,
             "networks": networks,
         }
         write_text(path, json.dumps(content, separators=(",", ":"), allow_nan=False) + "\n")
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
+        """Read a prior of this or any earlier format. Raises `WikicastError` if it is damaged."""
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             content = read_json(path)
             if content["format_version"] > FORMAT_VERSION:
@@ -99,25 +110,32 @@ class Prior:
             if content["format_version"] == 1:
                 content = content | {"networks": [content], "marks": {}}
             networks = [
-                Network(list(map(str, own["sources"])), *(np.array(own[name], float) for name in _ARRAYS))
+                PriorNetwork(
+                    list(map(str, own["sources"])), *(np.array(own[name], float) for name in _ARRAYS)
+                )
                 for own in content["networks"]
             ]
-            if tuple(content["inputs"]) == NAMES and (prior := cls(networks, content["marks"])).is_sound():
+            if (
+                tuple(content["inputs"]) == LOG_FEATURES
+                and (prior := cls(networks, content["marks"])).is_valid()
+            ):
                 return prior
         raise WikicastError(f"{path}: not a prior, or a damaged one; build it with `wikicast prior`")
 
 
-def find_prior(setting: str, timeline: AnyTimeline, level: int) -> Prior | None:
-    """The prior that `forecast.prior` names, new to that history. Doubts are logged at `level`."""
+def find_prior(setting: str, timeline: AnyTimeline, log_level: int) -> Prior | None:
+    """Load the prior that the setting `prior` names, held out from this history, or return None."""
     if setting == "none":
         return None
     prior = Prior.load(SHIPPED if setting == "shipped" else setting)
-    if not prior.marks:
+    if not prior.fingerprints:
         log.log(
-            level,
+            log_level,
             "%s: format 1 cannot tell if it learnt from this history; rebuild it with `wikicast prior`",
             setting,
         )
-    if not (fair := prior.new_to(timeline)):
-        log.log(level, "prior %s: not used, since all its networks learnt from this history's edits", setting)
-    return fair
+    if not (held_out := prior.held_out_from(timeline)):
+        log.log(
+            log_level, "prior %s: not used, since all its networks learnt from this history's edits", setting
+        )
+    return held_out

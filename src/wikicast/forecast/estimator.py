@@ -1,0 +1,336 @@
+"""`Forecaster`: the whole forecast from Python, with the same results as the workflow."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import Any, Literal, NamedTuple, Self
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from wikicast.community.contacts.people import assess, forecast_everyone, forecast_table
+from wikicast.community.contacts.reverts import reverted_edits
+from wikicast.community.contacts.table import contact_table, explained
+from wikicast.community.health.monthly import monthly_table
+from wikicast.community.outlook.forecast import Outlook, forecast_outlook
+from wikicast.community.terms import terms_of
+from wikicast.community.track_record import Issued, issue_forecast
+from wikicast.errors import WikicastError
+from wikicast.forecast.api import history_name, ingested
+from wikicast.forecast.evaluation.importance import permutation_importance
+from wikicast.forecast.pipeline import ForecastFit, evaluate, train
+from wikicast.forecast.settings import ForecastSettings
+from wikicast.forecast.timeline.cutoff import edits_after
+from wikicast.forecast.timeline.record import Timeline
+from wikicast.history.ingest import Given, IngestOptions
+from wikicast.history.settings import DateOrder, Moment, OneOrMore, Overlap, ServerAccess
+from wikicast.history.summary import SUMMARY, HistorySummary
+from wikicast.io.files import StrPath
+from wikicast.io.remote.settings import Refresh
+from wikicast.runtime.settings import SeedSettings
+
+NamesOrFile = Sequence[str] | StrPath
+
+
+class FitSettings(ServerAccess, SeedSettings):
+    """The seed, how servers are asked, and the defaults of `Forecaster.fit`'s arguments."""
+
+    cutoff: Moment | None = None
+    blocks: OneOrMore = []  # noqa: RUF012 (pydantic copies it)
+    refresh: Refresh = None
+
+
+class ForecasterSettings(NamedTuple):
+    """A `Forecaster`'s validated keywords, in groups."""
+
+    forecast: ForecastSettings
+    history: IngestOptions
+    fit: FitSettings
+
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
+        """Validate the keywords. Raises `WikicastError` for an unknown name or a bad value."""
+        groups = (ForecastSettings, IngestOptions, FitSettings)
+        settings = cls(
+            forecast=ForecastSettings.from_keywords(keywords, "Forecaster", siblings=groups),
+            history=IngestOptions.from_keywords(keywords, "Forecaster", siblings=groups),
+            fit=FitSettings.from_keywords(keywords, "Forecaster", siblings=groups),
+        )
+        try:
+            settings.forecast.check_complete()
+        except ValueError as error:
+            raise WikicastError(f"Forecaster: {error}") from None
+        return settings
+
+
+class Forecaster:
+    """Forecast how much each editor of a community will edit.
+
+    The keywords are `seed` and the settings of a community in the config, and give exactly the workflow's
+    results. A `Forecaster` works on one core and holds the whole history in memory.
+
+    Parameters
+    ----------
+    method : {"blend", "herring"}, default "blend"
+        "blend" fits several kinds of model to a prior's residuals. "herring" is Herring's method of 2011.
+    horizon_days : int, default 153
+        How many days ahead to count edits.
+    editors : list of str or path, optional
+        Forecast only these editors. Everyone is still learnt from.
+    offsets : int, default 32
+        Learn from this many past dates, 30 days apart.
+    max_samples : int, default 3000000
+        A larger training set is subsampled at random.
+    quitter_share : float or "auto", optional
+        Herring's bias correction: the share of quitters to train on, or "auto" to match `editors`.
+    trees, boosters, smooth_models : int, default 200, 0 and 4
+        How many random trees, LightGBM models and softplus regressions to train. "herring" has only trees.
+    prior : path, "shipped" or None, default "shipped"
+        The model pretrained on other communities, such as a file from `wikicast prior`.
+    weights : {"solved", "equal"}, default "solved"
+        Whether the members' weights are fitted to their held-out errors.
+    shrinkage : float, default 1
+        How strongly the fitted weights are shrunk toward the default ones.
+    backtests : int, default 3
+        At how many earlier cutoffs `metrics` reruns the method.
+    active_edits : int, default 5
+        The edits in a month that make an active editor, in `monthly` and `outlook`.
+    pseudonyms : bool, default False
+        Add a `pseudonym` column to the tables of editors.
+    seed : int, default 0
+        Decides every random choice.
+    cutoff, blocks : optional
+        Defaults for the arguments of `fit`.
+    columns : dict, optional
+        A table's own column names, as in ``{"user": "Who", "timestamp": "When"}``.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        For a table whose dates could be read two ways.
+    encoding : str, optional
+        Of text files, such as "cp1250".
+    bots, humans : list of str or path
+        More accounts to leave out, and accounts to keep though they look like bots.
+    temporary_names : str or list of str
+        The wiki's own patterns of temporary accounts, as in "Guest-*".
+    start : str or date, optional
+        Leave out the edits before this date.
+    outages : list of str or date
+        A date within each real closure, whose silence would otherwise be taken for missing data.
+    overlap : {"same", "separate"}, optional
+        Whether equal rows of two files are one edit.
+    namespaces : list of int
+        Count only these namespaces. Empty means all.
+    pages : list of str or path
+        Count only these pages. Empty means all.
+    simulated : bool, default False
+        Mark every result as coming from simulated data.
+    refresh : str, optional
+        Any new value, such as today's date, fetches what is new from a server.
+    mirror : str
+        Where ``wikimedia:NAME`` is fetched from.
+    contact : str, optional
+        Your e-mail address or user page, which a wiki's API needs.
+    requests_per_minute : float, default 180
+        The rate of requests to a wiki's API.
+    login, password_env : str
+        For a private wiki: a bot password's name, and the environment variable that holds the password.
+    **other
+        The rest of a community's config is accepted, so that it can be passed whole. A nested `forecast`
+        section overrides the keywords. `history`, `shards`, `offsets_per_job`, `trees_per_job` and
+        `submission` have no effect. Any other name raises `WikicastError`.
+
+    Attributes
+    ----------
+    timeline_ : Timeline
+        The history before the cutoff.
+    fit_ : ForecastFit
+        The training matrix, the base models and the final model.
+
+    Examples
+    --------
+    >>> from wikicast import Forecaster
+    >>> forecaster = Forecaster(horizon_days=153).fit("dumps/*.xml.gz", cutoff="2024-01-01")
+    >>> forecaster.predict().head()
+    >>> forecaster.save("model")
+    """
+
+    timeline_: Timeline
+    fit_: ForecastFit
+
+    def __init__(
+        self,
+        *,
+        method: Literal["blend", "herring"] = "blend",
+        horizon_days: int = 153,
+        editors: NamesOrFile | None = None,
+        offsets: int = 32,
+        max_samples: int = 3_000_000,
+        quitter_share: float | Literal["auto"] | None = None,
+        trees: int = 200,
+        boosters: int = 0,
+        smooth_models: int = 4,
+        prior: StrPath | None = "shipped",
+        weights: Literal["solved", "equal"] = "solved",
+        shrinkage: float = 1,
+        backtests: int = 3,
+        active_edits: int = 5,
+        pseudonyms: bool = False,
+        seed: int = 0,
+        cutoff: str | date | None = None,
+        blocks: StrPath | Sequence[StrPath] = (),
+        columns: Mapping[str, str | None] | None = None,
+        date_order: DateOrder | None = None,
+        encoding: str | None = None,
+        bots: NamesOrFile = (),
+        humans: NamesOrFile = (),
+        temporary_names: str | Sequence[str] = (),
+        start: str | date | None = None,
+        outages: Sequence[str | date] = (),
+        overlap: Overlap | None = None,
+        namespaces: Sequence[int] = (),
+        pages: NamesOrFile = (),
+        simulated: bool = False,
+        refresh: str | None = None,
+        mirror: str = "https://dumps.wikimedia.org",
+        contact: str | None = None,
+        requests_per_minute: float = 180,
+        login: str | None = None,
+        password_env: str = "WIKICAST_PASSWORD",
+        **other: Any,
+    ) -> None:
+        keywords = {name: value for name, value in locals().items() if name not in ("self", "other")}
+        keywords["columns"] = {} if columns is None else columns
+        other.pop("history", None)  # `fit` is always given one
+        section = other.pop("forecast", None) or {}
+        if not isinstance(section, Mapping):
+            raise WikicastError(f"Forecaster: forecast: expected a dict of settings, not {section!r}")
+        self.settings = ForecasterSettings.from_keywords({**keywords, **other, **section})
+        self.seed = self.settings.fit.seed
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("timeline_", "fit_"):
+            raise WikicastError("this Forecaster is not fitted yet; call fit(history) first")
+        return super().__getattribute__(name)
+
+    def fit(self, history: Given, cutoff: str | date | None = None, *, blocks: "Given | None" = None) -> Self:
+        """Train on a history up to the cutoff.
+
+        Parameters
+        ----------
+        history : DataFrame, str, path or list
+            A table with at least the columns `user` and `timestamp`; or ``wikimedia:NAME``, a path, glob,
+            git repository, URL or API, or a list of them. What is fetched is kept in ``resources/``.
+        cutoff : str or date, optional
+            Forecast from here. Nothing at or after it is learnt from. By default, where activity ends.
+        blocks : DataFrame, str, path or list, optional
+            The block log: a table of `user`, `start` and `end`, or a logging dump.
+
+        Returns
+        -------
+        Forecaster
+            This object.
+        """
+        settings, history_settings, defaults = self.settings
+        reading, name = history_settings.model_dump(mode="json"), history_name(history)
+        with ingested(
+            history,
+            cutoff or defaults.cutoff,
+            blocks=defaults.blocks if blocks is None else blocks,
+            fetching=defaults.pick(*ServerAccess.model_fields, "refresh"),
+            **reading,
+        ) as (timeline, folder):
+            later = edits_after(folder, timeline, settings.horizon_days)
+            reverted = reverted_edits(folder / "edits.parquet", timeline.cutoff)
+            is_backtest = HistorySummary.load(folder / SUMMARY).has_edits_from(timeline.cutoff)
+        # Every method computes on one thread, as a job does: more would change the last digits.
+        with threadpool_limits(1):
+            self.fit_ = train(name, timeline, settings, reading, self.seed)
+        self.timeline_, self._name = timeline, name
+        self._later, self._reverted, self._is_backtest = later, reverted, is_backtest
+        return self
+
+    def predict(self, *, explain: bool = False) -> pd.DataFrame:
+        """Forecast each editor who edited in the year before the cutoff.
+
+        Parameters
+        ----------
+        explain : bool, default False
+            Add each editor's contact list and the reasons for it.
+
+        Returns
+        -------
+        DataFrame
+            The rows of forecast.parquet, busiest editor first: `user`, the point forecast `edits`,
+            `p_active`, the 80% interval `edits_low` to `edits_high`, `mean_edits` and `p_drop`.
+        """
+        people = self._people()
+        return explained(people, terms_of(self.timeline_)) if explain else forecast_table(people)
+
+    def outlook(self) -> pd.DataFrame:
+        """Forecast the whole community for the next twelve months, as the rows of outlook.csv."""
+        return self._outlook().table
+
+    def monthly(self) -> pd.DataFrame:
+        """Count the community's activity in each month so far, as the rows of monthly.csv."""
+        return monthly_table(self.timeline_, self.settings.forecast.active_edits)
+
+    def contacts(self) -> pd.DataFrame:
+        """List whom to contact, as the rows of contacts.parquet are with no earlier forecast."""
+        return contact_table(self._people(), terms_of(self.timeline_))
+
+    def issue(self, store: StrPath) -> Issued:
+        """Keep this forecast in a folder, and score the earlier ones there.
+
+        A forecast whose history goes on past its cutoff is a backtest, and is not kept.
+
+        Parameters
+        ----------
+        store : path
+            The folder of this community's issued forecasts.
+
+        Returns
+        -------
+        Issued
+            The rows of contacts.parquet and the content of track_record.json.
+        """
+        with threadpool_limits(1):
+            return issue_forecast(
+                store,
+                self._people(),
+                self.fit_.model,
+                self.timeline_,
+                self._outlook(),
+                self.monthly(),
+                is_backtest=self._is_backtest,
+            )
+
+    def importance(self) -> pd.DataFrame:
+        """Compute each feature's and each family's permutation importance, as the rows of importance.csv."""
+        matrix, pool, model = self.fit_
+        with threadpool_limits(1):
+            return permutation_importance(model.ensemble, matrix, pool, self.seed)
+
+    def metrics(self) -> dict[str, Any]:
+        """Train the backtests, score them beside the baselines, and return the content of metrics.json."""
+        fit, settings = self.fit_, self.settings.forecast
+        with threadpool_limits(1):
+            return evaluate(self._name, fit, self.timeline_, self._later, settings, self.seed).model_dump()
+
+    def save(self, folder: StrPath) -> None:
+        """Write the model to a folder, for `wikicast.forecast.api.predict` and `wikicast predict`."""
+        self.fit_.model.save(folder)
+
+    def _people(self) -> pd.DataFrame:
+        settings = self.settings.forecast
+        with threadpool_limits(1):
+            everyone = forecast_everyone(self.fit_.model, self.timeline_)
+        return assess(
+            everyone,
+            self.timeline_,
+            settings.horizon_days,
+            settings.editors,
+            anonymous=settings.pseudonyms,
+            reverted=self._reverted,
+        )
+
+    def _outlook(self) -> Outlook:
+        with threadpool_limits(1):
+            return forecast_outlook(self.timeline_, self.settings.forecast.active_edits)
