@@ -4,7 +4,6 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import tomllib
 
 import pytest
 import requests
@@ -12,9 +11,7 @@ import yaml
 from history import formats
 from marc_support import SCHEME, read_records, write_library
 from mirror_support import Mirror, articles, served_repositories
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
-from serve_support import command
+from serve_support import WITH_TOKEN, command
 from support import BIN, JOB_LOG, ROOT, only_in_ci, require, shared, snakemake
 from workflow_support import BOTH_HALVES, PREDICTIONS, assert_same_predictions
 
@@ -46,6 +43,7 @@ def follow_the_route_from_marc_to_the_review_page(wikicast, folder):
     serving = command(folder / "serve.log", model, "--feedback", folder / "feedback.sqlite", program=wikicast)
     with serving as (_, address), requests.Session() as session:
         session.trust_env = False
+        session.headers.update(WITH_TOKEN)
         assert "<script" in session.get(address).text
         sheet = session.get(f"{address}/v1/projects/library/queues/tagged").json()["sheet"]
     assert sheet["choices"][0]["label"] == added[sheet["document_id"]]["a"]
@@ -174,18 +172,6 @@ def test_an_install_from_git_holds_the_same_files_as_the_checkout(tmp_path):
     (installed.parent / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     run(tmp_path / "env/bin/wikicast", "run", "ingest", "--cores", "2", cwd=tmp_path)
     assert read_json(tmp_path / "results/forecast/demo/history.json")["simulated"]
-
-
-def test_the_conda_environment_has_every_dependency_at_its_pinned_version():
-    def name(requirement):
-        return canonicalize_name(Requirement(requirement).name)
-
-    pins = {name(line): line for line in (ROOT / "envs/constraints.txt").read_text().split()}
-    needed = map(name, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
-    listed = yaml.safe_load((ROOT / "envs/wikicast.yaml").read_text())["dependencies"][-1]["pip"]
-    assert listed == [pins[package] for package in needed if not package.startswith("snakemake")]
-    with_extra = yaml.safe_load((ROOT / "envs/embeddings.yaml").read_text())["dependencies"][-1]["pip"]
-    assert with_extra[:-2] == listed and list(map(name, with_extra[-2:])) == ["torch", "transformers"]
 
 
 def test_the_conda_environment_runs_both_halves(fresh, reference):

@@ -1,5 +1,6 @@
 """Both halves on a real one-node cluster. Set ACCOUNTING=1 for one that keeps accounts."""
 
+import json
 import os
 import re
 import shutil
@@ -15,6 +16,7 @@ from history.servers import Server
 from support import BIN, ROOT, require
 from workflow_support import BOTH_HALVES, PREDICTIONS, WIKI, assert_same_predictions, changed
 
+from wikicast.corpus.simulate import simulate_documents
 from wikicast.history.shard_count import MOST_UNSHARDED_ROWS
 
 
@@ -41,9 +43,8 @@ def submitted():
 
 
 def run_profile(folder, *options):
-    (folder / "train.jsonl").write_text(
-        '{"text": "one", "labels": ["a"]}\n{"text": "two", "labels": ["b"]}\n'
-    )
+    lines = (json.dumps({"text": one.text, "labels": one.labels}) for one in simulate_documents(30, 0))
+    (folder / "train.jsonl").write_text("\n".join(lines))
     (folder / "config.yaml").write_text("corpora: {news: {train: train.jsonl}}")
     command = [BIN / "snakemake", "ingest", "--profile", "slurm", "--directory", folder]
     command += ["--configfile", folder / "config.yaml", *options]

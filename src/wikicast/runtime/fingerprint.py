@@ -51,7 +51,8 @@ def _imports(path: Path) -> tuple[set[Path], set[str]]:
 
 
 @cache
-def _version(library: str) -> str | None:
+def library_version(library: str) -> str | None:
+    """Return the installed version of the library that is imported under this name, if there is one."""
     try:
         return metadata.version(_DISTRIBUTIONS.get(library, library))
     except metadata.PackageNotFoundError:
@@ -74,7 +75,7 @@ def fingerprint(script: Path, *resources: str) -> str:
         reached |= frontier
         frontier = {module for path in frontier for module in _imports(path)[0]} - reached
     libraries = sorted({library for path in reached for library in _imports(path)[1]})
-    digest = hashlib.sha256(repr([(library, _version(library)) for library in libraries]).encode())
+    digest = hashlib.sha256(repr([(library, library_version(library)) for library in libraries]).encode())
     for path in sorted((reached | matched) - {script}):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
