@@ -9,7 +9,6 @@ import pytest
 from marc_support import lines_of, record, write_records
 from support import shared
 
-from wikicast.corpus.marc import iso2709
 from wikicast.corpus.marc.reading import read_entries
 from wikicast.corpus.readers.read import format_of, read_rows
 from wikicast.corpus.readers.source import DocumentSource
@@ -88,30 +87,6 @@ def test_unconfirmed_suggestions_are_not_labels(tmp_path):
     assert read(write_records(tmp_path / "a.mrc", [own]))[0].labels == ["Confirmed"]
 
 
-def with_title(data):
-    """A record whose leader says MARC-8."""
-    piece = record("245 00$a" + "?" * len(data)).as_marc()
-    return piece[:9] + b" " + piece[10:].replace(b"?" * len(data), data)
-
-
-@pytest.mark.parametrize(
-    ("data", "encoding", "title"),
-    [
-        (b"\x88La\x89 communaut\xe2e", None, "\x98La\x9c communauté"),
-        (b"\x1b(NMIR\x1b(B", None, "мир"),
-        ("Malmö".encode(), None, "Malmö"),
-        ("Malmö".encode("latin-1"), "latin-1", "Malmö"),
-    ],
-)
-def test_encodings(data, encoding, title):
-    assert iso2709.decoded(with_title(data), encoding)["245"]["a"] == title
-
-
-def test_a_character_that_marc8_lacks_is_not_blanked():
-    with pytest.raises(ValueError, match="245 is not valid MARC-8"):
-        iso2709.decoded(with_title(b"a\xffb"))
-
-
 @pytest.mark.parametrize("seed", range(40))
 def test_damage_to_one_record_spoils_no_other(tmp_path, seed):
     pieces, draw = [own.as_marc() for own in PLAIN], random.Random(seed)
@@ -129,9 +104,12 @@ def test_broken_records_are_named_and_counted(tmp_path, caplog):
     (tmp_path / "a.mrc").write_bytes(good + broken * 7 + good[:-9])
     source = DocumentSource(tmp_path / "a.mrc", labels="required")
     assert (len(list(read_rows(source))), source.skipped) == (1, {"broken": 8})
-    assert "record 2 (001 r2): it has" in caplog.text and "making 8: 7, 8, 9" in caplog.text
+    assert (
+        "record 2 (001 r2): it has" in caplog.text
+        and "8 records have such a problem; the others are 7, 8, 9" in caplog.text
+    )
     assert [one.text for one in read(tmp_path / "a.mrc", "ignored")] == ["Title 1", *[""] * 8]
-    (tmp_path / "b.mrc").write_text("=LDR  00000nam\n")
+    (tmp_path / "b.mrc").write_text("00000nam\n")
     with pytest.raises(WikicastError, match="no record can be read"):
         read(tmp_path / "b.mrc")
 
@@ -176,3 +154,66 @@ def test_real_records_are_read_as_pymarc_reads_them(name):
     expected = readers.get(path.suffix, lambda _: pymarc.parse_xml_to_array(str(path)))(path.read_bytes())
     assert [lines_of(entry.record) for entry in read_entries(path)] == list(map(lines_of, expected))
     assert all(one.text for one in read(path))
+
+
+@pytest.mark.parametrize(
+    ("line", "labels"),
+    [
+        ("084 __$a620$a690$2sdnb", ["620", "690"]),
+        ("653 _0$aFerries$aPiers", ["Ferries", "Piers"]),
+        ("650 _7$aA$0(X)1$aB$0(X)2", ["(X)1", "(X)2"]),
+        ("650 _7$0(X)1$aA$0(X)2$aB", ["(X)1", "(X)2"]),
+    ],
+)
+def test_each_repeated_term_is_a_label(tmp_path, line, labels):
+    path = write_records(tmp_path / "a.mrc", [record("245 00$aT", line)])
+    assert read(path, marc_subjects=line[:3])[0].labels == labels
+
+
+def test_the_second_indicator_names_a_thesaurus_only_where_marc_says_so(tmp_path):
+    chain = "689 00$0(DE-588)1-1$Ds$aFähre", "689 01$0(DE-588)2-2$Dg$aKiel", "689 02$Az$aGeschichte 1950"
+    path = write_records(tmp_path / "a.mrc", [record("245 00$aT", *chain, "689 0_$5DE-101", "653 _0$aPiers")])
+    found = {
+        code: read(path, marc_subjects=[689, 653], marc_source=code)[0].labels
+        for code in ("gnd", "lcsh", "mesh")
+    }
+    assert found == {"gnd": [f"{GND}1-1", f"{GND}2-2"], "lcsh": [], "mesh": []}
+
+
+def test_another_machines_guesses_are_left_out_and_counted(tmp_path, caplog):
+    caplog.set_level("INFO", "wikicast")
+    guesses = "650 _7$81\\p$aGuess$2gnd", "689 00$aChained guess", "689 0_$82\\p$5X", "689 10$aKnown"
+    provenance = "883 0_$81\\p$aindexer$c0,07", "883 0_$82\\p$aindexer"
+    path = write_records(tmp_path / "a.mrc", [record("245 00$aT", *guesses, *provenance)])
+    assert read(path, marc_subjects=[650, 689])[0].labels == ["Known"]
+    assert "2 subjects are left out" in caplog.text
+
+
+@pytest.mark.parametrize("ending", [".mrc", ".xml", ".json"])
+def test_unimarc_is_refused_by_name(tmp_path, ending):
+    path = write_records(tmp_path / f"a{ending}", [record("001 u1", "200 1_$aLes bacs", "606 __$aBacs")])
+    with pytest.raises(WikicastError, match=r"record 1 \(001 u1\): this is UNIMARC.*as MARC 21"):
+        read(path)
+
+
+@pytest.mark.parametrize("name", ["a.mrk", "a.txt", "a.mrc"])
+def test_marcedits_text_form_is_named(tmp_path, name):
+    (tmp_path / name).write_text("\ufeff=LDR  00000nam a2200000 i 4500\r\n=245  10$aFerries.\r\n")
+    with pytest.raises(WikicastError, match=r"MarcEdit's text form.*compile it"):
+        read(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "labels"),
+    [
+        ("marc-repeated-a.mrc", {"marc_subjects": ["084", "653"]}, ["330", "380", "Trams", "Buses"]),
+        (
+            "marc-689.mrc",
+            {"marc_subjects": 689, "marc_source": "gnd"},
+            [f"{GND}4057884-7", f"{GND}4030481-4"],
+        ),
+        ("marc-foreign-883.mrc", {}, []),
+    ],
+)
+def test_reported_records(name, settings, labels):
+    assert read(shared(f"faults/{name}"), **settings)[0].labels == labels

@@ -11,8 +11,6 @@ from support import shared
 from wikicast.corpus.settings import LabelFilterSettings
 from wikicast.corpus.vocabulary import statements
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
-from wikicast.corpus.vocabulary.coverage import Coverage
-from wikicast.corpus.vocabulary.editions import adds_names, reads_labels_anew
 from wikicast.corpus.vocabulary.matching import match_labels
 from wikicast.corpus.vocabulary.read import read_label_names, read_vocabulary
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
@@ -264,31 +262,6 @@ def test_label_names_may_be_skos_and_leave_the_labels_as_they_are(file):
         f"{X}tram": "Tram",
     }
     assert rows(named)["tram"]["broader"] == ["01.10"]
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "relabels", "renames"),
-    [
-        (":tram a skos:Concept ;", ":tram", False, False),
-        (":tram a", ":tram owl:deprecated true ; dct:isReplacedBy :rail ; a", False, False),
-        (":tram a", ":tram skos:altLabel 'Streetcar' ; a", False, True),
-        (":tram a", ":bus a skos:Concept . :tram a", False, True),
-        (":tram a", ":tram skos:notation '99' ; a", True, False),
-        ("dct:isReplacedBy :rail", "dct:isReplacedBy :bern", True, False),
-        (TURTLE, f"{PREFIXES}:other a skos:Concept .", True, True),
-        (":tram a", "broken", False, False),
-    ],
-)
-def test_only_an_edition_with_something_to_learn_is_due(
-    file, concepts, tmp_path, old, new, relabels, renames
-):
-    record, listed, parsed = tmp_path / "labels.json", tmp_path / "concepts.parquet", tmp_path / "all.parquet"
-    Coverage.of([["Tram", "Steam", "99"]], concepts, "train").save(record, tmp_path / "unmatched.csv")
-    concepts.save(parsed)
-    concepts.live().save(listed)
-    source = str(file("v.ttl", TURTLE.replace(old, new)))
-    assert reads_labels_anew(source, None, parsed, record) == relabels
-    assert adds_names(source, None, parsed, listed) == renames
 
 
 def test_real_files_agree_with_one_another():

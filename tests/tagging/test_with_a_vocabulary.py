@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from sklearn.base import clone
-from support import JOB_LOG, jobs_run, snakemake
+from support import snakemake
 from tagging_support import f1_of, simulated
 
 from wikicast import Tagger
@@ -132,7 +132,7 @@ def test_eval_scores_a_saved_model(saved, tmp_path, wikicast, capsys):
             wikicast("eval", saved, write_documents(tmp_path / "new.jsonl", NEW.with_labels([labels] * 40)))
 
 
-def test_the_workflow_equals_the_class_and_follows_a_new_edition_without_training(saved, tmp_path):
+def test_the_workflow_equals_the_class(saved, tmp_path):
     write_documents(tmp_path / "train1.jsonl", TRAIN.take(range(100)))
     write_documents(tmp_path / "train2.jsonl", TRAIN.take(range(100, 150)))
     write_documents(tmp_path / "new.jsonl", NEW)
@@ -144,13 +144,3 @@ def test_the_workflow_equals_the_class_and_follows_a_new_edition_without_trainin
     assert [one.labels for one in read_tags(results / "tags.jsonl")] == [
         one.labels for one in Tagger(saved, exclude=NAMES[0]).tag(NEW.texts)
     ]
-
-    newer = write_vocabulary(tmp_path / "v.csv", ["Music"], ["History"])
-    rerun = jobs_run(snakemake(tmp_path, config, "tag", JOB_LOG))
-    assert sorted(rerun) == ["read_vocabulary", "save_tagger", "tag", "tag_documents"]
-    expected = Tagger(saved, vocabulary=newer, exclude=[NAMES[0]]).tag(NEW.texts)
-    assert [one.names for one in read_tags(results / "tags.jsonl")] == [one.names for one in expected]
-
-    newer.write_text(newer.read_text() + "u:Stars,99,Stars,Sterne,\n")
-    due = jobs_run(snakemake(tmp_path, config, "tag", "--dry-run"))
-    assert {"list_concepts", "combine_members"} < set(due) and "read_train" not in due

@@ -30,7 +30,6 @@ rule read_train:
         table="<results>/tags/{corpus}/train.parquet",
         set_aside="<results>/tags/{corpus}/reading/set_aside.parquet",
         summary="<results>/tags/{corpus}/reading/train.json",
-        labels="<results>/tags/{corpus}/reading/labels.json",
         headings="<results>/tags/{corpus}/reading/headings.json",
         unmatched="<results>/tags/{corpus}/unmatched_labels.csv",
     log:

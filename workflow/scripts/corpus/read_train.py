@@ -21,6 +21,6 @@ with logged(snakemake.log[0]):
     )
     prepared.train.save(made.table)
     prepared.set_aside.save(made.set_aside)
-    prepared.coverage.save(made.labels, made.unmatched)
+    prepared.coverage.save(made.unmatched)
     source.headings.usual().save(made.headings)
     summarise(prepared, source).save(made.summary)

@@ -1,4 +1,4 @@
-"""The concept table: what every vocabulary becomes. It is columnar, since one may hold millions."""
+"""The concept table, which every vocabulary is read into. It is columnar, since one may hold millions."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,13 +30,18 @@ SCHEMA = pa.schema(
 
 
 class Name(NamedTuple):
+    """One name of a concept."""
+
     text: str
     language: str = ""  # unknown
     preferred: bool = True
 
 
 class Concept(NamedTuple):
-    """`id` is the label as train.parquet has it. Preferred names come first, the default one in front."""
+    """One row of the concept table.
+
+    `id` is the label as train.parquet has it. Preferred names come first, with the default one in front.
+    """
 
     id: str
     names: Sequence[Name] = ()
@@ -51,38 +56,31 @@ class Concept(NamedTuple):
 
 @dataclass(frozen=True)
 class Concepts:
+    """A vocabulary's concepts, as an Arrow table with the columns of `Concept`."""
+
     table: pa.Table
 
     @classmethod
     def from_rows(cls, rows: Iterable[Concept]) -> "Concepts":
+        """Build the table from concepts, in their order."""
         return cls(pa.Table.from_struct_array(pa.array(list(rows), pa.struct(SCHEMA))))
 
     @classmethod
     def named(cls, names: Mapping[str, str]) -> "Concepts":
+        """Build the table from a name for each id."""
         return cls.from_rows(Concept(id, [Name(name)]) for id, name in sorted(names.items()))
 
     @classmethod
     def load(cls, path: StrPath) -> "Concepts":
+        """Read a Parquet file that `save` wrote."""
         with pq.ParquetFile(path) as file:
             return cls(file.read(use_threads=False))
 
-    def stamped(self, stamp: str | None) -> "Concepts":
-        return Concepts(self.table.replace_schema_metadata({"stamp": stamp or ""}))
-
-    @property
-    def stamp(self) -> str:
-        """Of the file that these were read from."""
-        return (self.table.schema.metadata or {}).get(b"stamp", b"").decode()
-
-    @classmethod
-    def stamp_at(cls, path: StrPath) -> str:
-        return cls(pq.read_schema(path).empty_table()).stamp
-
     def save(self, path: StrPath) -> None:
+        """Write the table as Parquet."""
         with atomic(path) as draft:
             # The bytes must not depend on how the table came about.
-            schema = SCHEMA.with_metadata({"stamp": self.stamp})
-            table = pa.table(self.table.combine_chunks().columns, schema=schema)
+            table = pa.table(self.table.combine_chunks().columns, schema=SCHEMA)
             pq.write_table(table, draft, compression="zstd")
 
     def __len__(self) -> int:
@@ -90,26 +88,18 @@ class Concepts:
 
     @cached_property
     def ids(self) -> list[str]:
+        """The id of each row."""
         return self.table["id"].to_pylist()
 
     def live(self) -> "Concepts":
+        """Return the concepts that are not deprecated."""
         return Concepts(self.table.filter(pc.invert(self.table["deprecated"])))
 
     def rows_of(self, ids: Iterable[str]) -> pa.Array:
-        """Null for an id that is no concept's."""
+        """Return the row of each id, or null for one that is no concept's."""
         return pc.index_in(pa.array(ids, pa.string()), self.table["id"].combine_chunks())
 
     def flat(self, column: str) -> tuple[np.ndarray, pa.Array]:
-        """The items of a column of lists, after the row of each."""
+        """Flatten a column of lists. Returns the row of each item, and the items."""
         lists = self.table[column].combine_chunks()
         return pc.list_parent_indices(lists).to_numpy(), lists.flatten()
-
-    def adds_to(self, older: "Concepts") -> bool:
-        """Whether there is a concept, or a name of one, that `older` lacks."""
-
-        def entries(concepts: Concepts) -> pa.Array:
-            ids, (rows, names) = concepts.table["id"].combine_chunks(), concepts.flat("names")
-            named = pc.binary_join_element_wise(ids.take(rows), names.field("text"), "\n")
-            return pa.concat_arrays([ids, named])
-
-        return not pc.all(pc.is_in(entries(self), entries(older))).as_py()

@@ -1,4 +1,4 @@
-"""How the training labels fared in the vocabulary."""
+"""Match the training labels to a vocabulary, and report those that it lacks."""
 
 import csv
 from collections import Counter
@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 
 from wikicast.corpus.summary import VocabularyCounts
 from wikicast.corpus.vocabulary.concepts import Concepts
-from wikicast.corpus.vocabulary.editions import LabelsRead
-from wikicast.corpus.vocabulary.matching import Match, match_labels
+from wikicast.corpus.vocabulary.matching import ConceptMatch, match_labels
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath, atomic
 from wikicast.io.spreadsheet import as_text
@@ -18,14 +17,14 @@ _LabelLists = Sequence[list[str] | None]
 
 @dataclass(frozen=True)
 class Coverage:
-    """By each label as it is written. Empty where there is no vocabulary."""
+    """The uses and the concept of each training label as it is written. Empty without a vocabulary."""
 
     uses: Counter[str] = field(default_factory=Counter)
-    matches: dict[str, Match] = field(default_factory=dict)
-    stamp: str = ""  # of the vocabulary
+    matches: dict[str, ConceptMatch] = field(default_factory=dict)
 
     @classmethod
     def of(cls, label_lists: _LabelLists, concepts: Concepts, origin: str) -> "Coverage":
+        """Match every document's labels. Raises WikicastError, naming `origin`, if none is a concept."""
         uses = Counter(label for labels in label_lists for label in labels or ())
         matches = match_labels(concepts, uses)
         if uses and not any(match.id for match in matches.values()):
@@ -34,24 +33,28 @@ class Coverage:
                 f"of the vocabulary, such as {concepts.table['id'][0]}; "
                 "write them as its URIs, notations or names"
             )
-        return cls(uses, matches, concepts.stamp)
+        return cls(uses, matches)
 
     def respelt(self, labels: list[str] | None) -> list[str] | None:
-        """Those that are no concept stay as they are. With only such labels, a document has none."""
+        """Replace a document's labels by their concepts' ids.
+
+        A label that is no concept stays as it is. A document with only such labels becomes unlabelled.
+        """
         if labels and not any(self.matches[label].id for label in labels):
             return None
         return labels and list(dict.fromkeys(self.matches[label].id or label for label in labels))
 
     def learnable(self, label_lists: _LabelLists) -> _LabelLists:
-        """Labels that were respelt, without those that are no concept."""
+        """Drop the labels that are no concept, from lists that already hold concepts' ids."""
         ids = {match.id for match in self.matches.values()}
         return [labels and [label for label in labels if label in ids] for labels in label_lists]
 
     def unmatched(self) -> list[str]:
-        """Commonest first."""
+        """List the labels that match no live concept, commonest first."""
         return [label for label, _ in self.uses.most_common() if self.matches[label].problem]
 
     def counts(self) -> VocabularyCounts:
+        """Count the labels by their outcome, for corpus.json."""
         problems = Counter(match.problem for match in self.matches.values())
         return VocabularyCounts(
             matched=problems[None],
@@ -63,14 +66,14 @@ class Coverage:
         )
 
     def in_words(self) -> str:
+        """Describe the unmatched labels in one line."""
         problems = Counter(self.matches[label].problem for label in self.unmatched())
         listed = ", ".join(f"{count:,} {problem}" for problem, count in problems.items())
         example = "".join(self.unmatched()[:1])[:60]
         return f"labels left out: {listed}, such as {example!r} (the workflow's unmatched_labels.csv has all)"
 
-    def save(self, record: StrPath, unmatched: StrPath) -> None:
-        ids = {label: match.id for label, match in self.matches.items()}
-        LabelsRead(stamp=self.stamp, ids=ids).save(record)
+    def save(self, unmatched: StrPath) -> None:
+        """Write the unmatched labels as CSV, each with its problem and the concepts that it may mean."""
         with atomic(unmatched) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
             table = csv.writer(stream)
             table.writerow(["label", "problem", "documents", "candidates"])

@@ -1,14 +1,14 @@
-"""One way in for every file of concepts, be it a corpus's `vocabulary` or its `label_names`."""
+"""Read a file of concepts in any format, for a corpus's `vocabulary` or its `label_names`."""
 
 from collections.abc import Collection
 
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.matching import keyed_by
-from wikicast.corpus.vocabulary.skos import read_skos, syntax_of
+from wikicast.corpus.vocabulary.rdf import syntax_of
+from wikicast.corpus.vocabulary.skos import read_skos
 from wikicast.corpus.vocabulary.tables import read_vocabulary_table
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
-from wikicast.runtime.fingerprint import stamp
 from wikicast.runtime.jobs import NOTICE, log
 
 
@@ -18,15 +18,15 @@ def _read(path: StrPath, encoding: str | None, labels: Collection[str] = ()) -> 
 
 
 def read_vocabulary(path: StrPath, encoding: str | None = None) -> Concepts:
-    """Every concept, the deprecated ones too."""
+    """Read every concept of an RDF file or a table, the deprecated ones too. `encoding` is for a table."""
     concepts = _read(path, encoding)
     if not len(concepts.live()):
         raise WikicastError(f"{path}: every concept is deprecated or has no name; give one that is in use")
-    return concepts.stamped(stamp(path))
+    return concepts
 
 
 def read_label_names(path: StrPath, labels: Collection[str], encoding: str | None = None) -> Concepts:
-    """A concept for each of `labels` that the file names."""
+    """Read a concept for each of `labels` that the file names, with the label as its id."""
     named = keyed_by(_read(path, encoding, labels), labels)
     if not len(named):
         raise WikicastError(

@@ -1,199 +1,177 @@
-"""SKOS as Turtle, RDF/XML, N-Triples or JSON-LD. Nothing that a file points at is ever fetched."""
+"""Read the concepts of an RDF vocabulary: SKOS, or the GND or MeSH ontology."""
 
-import re
-import unicodedata
-from pathlib import Path
-from xml.parsers import expat
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyoxigraph import Literal, Quad, RdfFormat, parse
+from pyoxigraph import Literal, Quad, RdfFormat
 
+from wikicast.corpus.vocabulary import ontologies
 from wikicast.corpus.vocabulary.concepts import Concepts
-from wikicast.corpus.vocabulary.statements import ALTERNATIVE, NOTATION, Statements
+from wikicast.corpus.vocabulary.ontologies import FALLBACK, LABEL_NODE
+from wikicast.corpus.vocabulary.rdf import read_quads
+from wikicast.corpus.vocabulary.statements import ALTERNATIVE, Statements
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
-from wikicast.io.streams import open_binary, open_text
+from wikicast.io.unicode import normalize
 
-_SKOS = "http://www.w3.org/2004/02/skos/core#"
-_XL = "http://www.w3.org/2008/05/skos-xl#"
-_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-_RDFS = "http://www.w3.org/2000/01/rdf-schema#"
-_OWL = "http://www.w3.org/2002/07/owl#"
-_DCT = "http://purl.org/dc/terms/"
-
-_PREFERRED, _STAND_IN, _FORM = 0, 10, 20
+MAX_ANCESTORS = 100  # the collections that one collection is in, or the superclasses of one class
+_MAX_JOIN_GROWTH = 10
 # Names with no language are shown first, then English ones, then the others.
 _LANGUAGE_RANKS = {"": 0, "en": 1}
-_TEXTS = {
-    f"{_SKOS}prefLabel": _PREFERRED,
-    f"{_RDFS}label": _STAND_IN,
-    f"{_XL}literalForm": _FORM,
-    f"{_SKOS}altLabel": ALTERNATIVE,
-    f"{_SKOS}hiddenLabel": ALTERNATIVE,
-    f"{_SKOS}notation": NOTATION,
-}
-_FORWARD = {
-    f"{_RDF}type": "types",
-    f"{_RDFS}subClassOf": "superclasses",
-    f"{_SKOS}broader": "broader",
-    f"{_SKOS}related": "related",
-    f"{_SKOS}inScheme": "collections",
-    f"{_SKOS}topConceptOf": "collections",
-    f"{_DCT}isReplacedBy": "replaced_by",
-    f"{_XL}prefLabel": "preferred_forms",
-    f"{_XL}altLabel": "other_forms",
-    f"{_XL}hiddenLabel": "other_forms",
-}
-_BACKWARD = {
-    f"{_SKOS}narrower": "broader",
-    f"{_SKOS}related": "related",
-    f"{_SKOS}member": "collections",
-    f"{_DCT}replaces": "successors",
-}
-_DEPRECATED = f"{_OWL}deprecated"
-_NO_CONCEPTS = (
-    *(f"{_SKOS}{name}" for name in ("ConceptScheme", "Collection", "OrderedCollection")),
-    *(f"{_OWL}{name}" for name in ("Ontology", "ObjectProperty", "DatatypeProperty", "AnnotationProperty")),
-    f"{_RDF}Property",
-    f"{_XL}Label",
-)
-_ENDINGS = {
-    "ttl|turtle": RdfFormat.TURTLE,
-    "n3": RdfFormat.N3,
-    "nt|ntriples": RdfFormat.N_TRIPLES,
-    "nq": RdfFormat.N_QUADS,
-    "trig": RdfFormat.TRIG,
-    "jsonld|json-ld": RdfFormat.JSON_LD,
-}
-# What a file starts with, where its name says nothing certain. N-Triples is a part of Turtle.
-_STARTS = {
-    r"\s*<(\?xml|!DOCTYPE|!--|(\w+:)?\w+\s+xml)": RdfFormat.RDF_XML,
-    r'\s*(\[\s*)?\{[\s\S]*"@(context|graph|id)"': RdfFormat.JSON_LD,
-    r"(?>(\s|#.*\n)*)(?i:@?prefix|@?base)\s+[\w.-]*:?\s*<": RdfFormat.TURTLE,
-    r"(?>(\s|#.*\n)*)(<\S+>|_:\S+)\s+(<\S+>|a)\s+[<\"_]": RdfFormat.TURTLE,
-}
 
 
-def syntax_of(path: StrPath) -> RdfFormat | None:
-    """None for a file that is not RDF."""
-    for endings, syntax in _ENDINGS.items():
-        if re.search(rf"\.({endings})(\.\w+)?$", Path(path).name, re.IGNORECASE):
-            return syntax
-    if Path(path).suffix.lower() in (".xlsx", ".xlsm", ".ods"):
-        return None
-    with open_binary(path) as stream:
-        start = stream.read(4096).decode("utf-8-sig", "replace")
-    return next((syntax for pattern, syntax in _STARTS.items() if re.match(pattern, start)), None)
-
-
-def _check_xml(path: StrPath) -> None:
-    """The RDF parser takes a file that is cut short for a whole one, and expands entities without limit."""
-
-    def check_entity(name: str, _: int, value: str | None, *__: object) -> None:
-        if value is None or value.count("&") > 1 or len(value) > 1000:
-            raise SyntaxError(f"the entity {name} is more than a short text; write it out")
-
-    parser = expat.ParserCreate()
-    parser.EntityDeclHandler = check_entity
-    with open_binary(path) as stream:
-        parser.ParseFile(stream)
-
-
-def _note(said: Statements, quad: Quad) -> None:
+def _record(statements: Statements, quad: Quad) -> None:
+    """Keep what one RDF statement says about a concept, if anything."""
     predicate = quad.predicate.value
-    if (rank := _TEXTS.get(predicate)) is not None:
+    if (rank := ontologies.TEXT_PREDICATES.get(predicate)) is not None:
         if isinstance(literal := quad.object, Literal):
-            language = literal.language or ""
+            subject, language = getattr(quad.subject, "value", ""), literal.language or ""
             rank += _LANGUAGE_RANKS.get(language, 2) if rank < ALTERNATIVE else 0
-            text = " ".join(unicodedata.normalize("NFC", literal.value).split())
-            said.text(quad.subject.value, rank, text, language)  # type: ignore[union-attr]
-    elif predicate in _FORWARD or predicate in _BACKWARD or predicate == _DEPRECATED:
-        subject, value = quad.subject.value, getattr(quad.object, "value", "")  # type: ignore[union-attr]
-        if predicate in _FORWARD:
-            said.link(_FORWARD[predicate], subject, value)
-        if predicate in _BACKWARD:
-            said.link(_BACKWARD[predicate], value, subject)
-        if predicate == _DEPRECATED and value.strip().lower() in ("true", "1"):
-            said.link("deprecated", subject, subject)
+            statements.add_text(subject, rank, " ".join(normalize("NFC", literal.value).split()), language)
+            if predicate in ontologies.GND_NAMES:
+                statements.add_link("gnd_entities", subject, subject)
+        return
+    forward = ontologies.FORWARD_PREDICATES.get(predicate)
+    backward = ontologies.BACKWARD_PREDICATES.get(predicate)
+    flag = ontologies.FLAG_PREDICATES.get(predicate)
+    if forward or backward or flag:
+        subject, value = getattr(quad.subject, "value", ""), getattr(quad.object, "value", "")
+        if forward:
+            statements.add_link(forward, subject, value)
+        if backward:
+            statements.add_link(backward, value, subject)
+        if flag and value.strip().lower() in flag[1]:
+            statements.add_link(flag[0], subject, subject)
 
 
-def _inherit(said: Statements, relation: str, upward: str) -> None:
-    """What is of a class, or in a collection, is also of or in all those above it."""
-    links, steps = said.links(relation), said.links(upward)
+def _inherit(statements: Statements, relation: str, upward: str) -> None:
+    """Extend `relation` through every step of `upward`: to all superclasses, or all enclosing collections."""
+    links, steps = statements.links(relation), statements.links(upward)
     steps = steps[np.isin(steps[:, 0], np.union1d(links[:, 1], steps[:, 1]))]
-    above: dict[int, set[int]] = {}
-    for lower, upper in steps.tolist():
-        above.setdefault(lower, set()).add(upper)
-    links = links[np.argsort(links[:, 1])]
-    targets = links[:, 1].copy()
-    for start, nearest in above.items():
-        reached, frontier = {start}, nearest
-        while frontier := frontier - reached:
-            reached |= frontier
-            frontier = set().union(*(above.get(own, ()) for own in frontier))
-        sources = links[slice(*np.searchsorted(targets, [start, start + 1])), 0]
-        for upper in reached - {start}:
-            said.add_links(relation, np.column_stack([sources, np.full(len(sources), upper)]))
+    parents: dict[int, set[int]] = {}
+    for child, parent in steps.tolist():
+        parents.setdefault(child, set()).add(parent)
+    links = np.unique(links[np.isin(links[:, 1], list(parents))][:, ::-1], axis=0)
+    groups, starts = np.unique(links[:, 0], return_index=True)
+    for group, members in zip(groups.tolist(), np.split(links[:, 1], starts)[1:], strict=True):
+        ancestors: set[int] = set()
+        frontier = parents[group]
+        while frontier := frontier - ancestors:
+            ancestors |= frontier
+            if len(ancestors) > MAX_ANCESTORS:
+                raise WikicastError(
+                    f"{statements.path}: {list(statements.numbers)[group][:200]} is nested in more {upward} "
+                    f"than the limit of {MAX_ANCESTORS}; flatten them, or leave them out"
+                )
+            frontier = set().union(*(parents.get(ancestor, ()) for ancestor in frontier))
+        pairs = np.repeat(members, len(ancestors)), np.tile(list(ancestors), len(members))
+        statements.add_links(relation, np.column_stack(pairs))
 
 
-def _texts(said: Statements) -> pa.Table:
-    """SKOS-XL's names go to their concepts, and rdfs:label stands in where a language has no prefLabel."""
-    texts = said.texts()
-    kinds = texts["rank"].to_numpy() // 10 * 10
-    forms, parts = texts.filter(kinds == _FORM), [texts.filter(kinds != _FORM)]
-    for relation in ("preferred_forms", "other_forms"):
-        owners, nodes = said.links(relation).T
-        places = pc.index_in(pa.array(nodes), forms["owner"].combine_chunks())
-        own, owners = forms.take(places.drop_null()), owners[places.is_valid().to_numpy(False)]
-        ranks = own["rank"].to_numpy() - _FORM
-        if relation == "other_forms":
-            ranks[:] = ALTERNATIVE
-        parts.append(own.set_column(0, "owner", [owners]).set_column(1, "rank", [ranks]))
-    texts = pa.concat_tables(parts)
+def _join(path: StrPath, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the indices, into `left` and into `right`, of every pair of equal values."""
+    order = np.argsort(right, kind="stable")
+    starts, ends = np.searchsorted(right[order], left), np.searchsorted(right[order], left, side="right")
+    counts = ends - starts
+    if counts.sum() > _MAX_JOIN_GROWTH * (len(left) + len(right)):
+        raise WikicastError(f"{path}: too many concepts share the same label resources; give each its own")
+    offsets = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    return np.repeat(np.arange(len(left)), counts), order[np.repeat(starts, counts) + offsets]
+
+
+def _linked_names(path: StrPath, links: np.ndarray, label_nodes: pa.Table, preferred: bool) -> pa.Table:
+    """Give the source of each link the texts of its target, which is a label resource."""
+    link_rows, text_rows = _join(path, links[:, 1], label_nodes["owner"].to_numpy())
+    names = label_nodes.take(text_rows)
+    ranks = names["rank"].to_numpy() - LABEL_NODE if preferred else np.full(len(names), ALTERNATIVE, np.int16)
+    return names.set_column(0, "owner", [links[link_rows, 0]]).set_column(1, "rank", [ranks])
+
+
+def _mesh_entry_terms(statements: Statements, label_nodes: pa.Table, names: pa.Table) -> pa.Table:
+    """Follow each MeSH descriptor to its concepts and their terms, but for the one that is its own name."""
+    concepts, terms = statements.links("mesh_concepts"), statements.links("mesh_terms")
+    concept_rows, term_rows = _join(statements.path, concepts[:, 1], terms[:, 0])
+    links = np.column_stack([concepts[concept_rows, 0], terms[term_rows, 1]])
+    entry_terms = _linked_names(statements.path, links, label_nodes, preferred=False)
+    if not len(entry_terms):
+        return entry_terms
+    return entry_terms.join(names, ["owner", "text"], join_type="left anti", use_threads=False)
+
+
+def _without_unneeded_fallbacks(texts: pa.Table) -> pa.Table:
+    """Drop each rdfs:label in a language in which its resource has a preferred name."""
     ranks, languages = texts["rank"].to_numpy(), texts["language"].combine_chunks().dictionary_encode()
-    keys = (
-        texts["owner"].to_numpy().astype(np.int64) * len(languages.dictionary) + languages.indices.to_numpy()
-    )
-    return texts.filter((ranks // 10 * 10 != _STAND_IN) | ~np.isin(keys, keys[ranks < _STAND_IN]))
+    owners = texts["owner"].to_numpy().astype(np.int64)
+    keys = owners * len(languages.dictionary) + languages.indices.to_numpy()
+    is_fallback = (ranks >= FALLBACK) & (ranks < LABEL_NODE)
+    return texts.filter(~is_fallback | ~np.isin(keys, keys[ranks < FALLBACK]))
 
 
-def _concepts(said: Statements) -> Concepts:
-    _inherit(said, "types", "superclasses")
-    _inherit(said, "collections", "collections")
-    texts, types = _texts(said), said.links("types")
+def _names_and_notations(statements: Statements) -> pa.Table:
+    """Return every resource's texts, with those that it has through a label resource."""
+    texts = statements.texts()
+    ranks = texts["rank"].to_numpy()
+    is_label_node = (ranks >= LABEL_NODE) & (ranks < ALTERNATIVE)
+    label_nodes, direct = texts.filter(is_label_node), texts.filter(~is_label_node)
+    parts = [
+        direct,
+        _linked_names(statements.path, statements.links("preferred_labels"), label_nodes, preferred=True),
+        _linked_names(statements.path, statements.links("alternative_labels"), label_nodes, preferred=False),
+        _mesh_entry_terms(statements, label_nodes, direct),
+    ]
+    return _without_unneeded_fallbacks(pa.concat_tables(parts))
 
-    def typed(*classes: str) -> np.ndarray:
-        return types[np.isin(types[:, 1], [said.numbers.get(name, -1) for name in classes]), 0]
 
-    said.add_links("replaced_by", said.links("successors"))
-    deprecated = np.union1d(said.links("deprecated")[:, 0], said.links("replaced_by")[:, 0])
-    concepts = typed(f"{_SKOS}Concept")
-    if not len(concepts):
-        concepts = texts["owner"].to_numpy()[texts["rank"].to_numpy() < _STAND_IN]
-    # A deprecated concept often loses its type.
-    chosen = np.union1d(concepts, np.setdiff1d(deprecated, typed(*_NO_CONCEPTS)))
-    chosen = np.setdiff1d(chosen, np.setdiff1d(typed(*_NO_CONCEPTS), typed(f"{_SKOS}Concept")))
+def _foreign_concepts(statements: Statements, concepts: np.ndarray) -> np.ndarray:
+    """Find the concepts of other vocabularies, which the file describes only because its own map to them.
+
+    The target of a mapping is still the file's own if it shares a scheme with, or is related to, a concept
+    that is no such target. Where there are no schemes, it is enough to share a namespace with a source.
+    """
+    mappings = statements.links("mappings")
+    targets = np.intersect1d(mappings[:, 1], concepts)
+    if not len(targets):
+        return targets
+    others, memberships = np.setdiff1d(concepts, targets), statements.links("collections")
+    schemes = memberships[np.isin(memberships[:, 0], others if len(others) else concepts), 1]
+    if len(schemes):
+        own = memberships[np.isin(memberships[:, 1], schemes), 0]
+    else:
+        uris = pa.array(statements.numbers.keys(), pa.string(), size=len(statements.numbers))
+        namespaces = pc.replace_substring_regex(uris, r"[^/#:]*$", "").dictionary_encode().indices.to_numpy()
+        own = targets[np.isin(namespaces[targets], namespaces[mappings[:, 0]])]
+    links = np.concatenate([statements.links(relation) for relation in ("broader", "related", "replaced_by")])
+    links = np.concatenate([links, links[:, ::-1]])
+    return np.setdiff1d(targets, np.union1d(own, links[np.isin(links[:, 0], others), 1]))
+
+
+def _concepts(statements: Statements) -> Concepts:
+    _inherit(statements, "types", upward="superclasses")
+    _inherit(statements, "collections", upward="collections")
+    texts, types = _names_and_notations(statements), statements.links("types")
+
+    def instances(classes: tuple[str, ...]) -> np.ndarray:
+        return types[np.isin(types[:, 1], [statements.numbers.get(name, -1) for name in classes]), 0]
+
+    typed = np.union1d(instances(ontologies.CONCEPT_CLASSES), statements.links("gnd_entities")[:, 0])
+    named = texts["owner"].to_numpy()[texts["rank"].to_numpy() < FALLBACK]
+    deprecated = np.union1d(statements.links("deprecated")[:, 0], statements.links("replaced_by")[:, 0])
+    # A deprecated concept often loses its type, and some files give no types at all.
+    untyped = deprecated if len(typed) else np.union1d(deprecated, named)
+    chosen = np.union1d(typed, np.setdiff1d(untyped, instances(ontologies.OTHER_CLASSES)))
+    chosen = np.setdiff1d(chosen, _foreign_concepts(statements, chosen))
     if not len(chosen):
-        raise WikicastError(f"{said.path}: no skos:Concept is in this file; give a SKOS vocabulary")
-    return said.concepts(chosen, deprecated, texts)
+        raise WikicastError(
+            f"{statements.path}: no skos:Concept is in this file; "
+            "give a SKOS vocabulary, or the RDF that GND or MeSH publishes"
+        )
+    return statements.concepts(chosen, np.union1d(deprecated, statements.links("inactive")[:, 0]), texts)
 
 
 def read_skos(path: StrPath, syntax: RdfFormat) -> Concepts:
-    said = Statements(path)
-    try:
-        if syntax == RdfFormat.RDF_XML:
-            _check_xml(path)
-        with open_text(path) as stream:
-            for quad in parse(stream, syntax, lenient=True):
-                _note(said, quad)
-    except (SyntaxError, expat.ExpatError) as error:
-        if "remote context" in str(error):
-            raise WikicastError(
-                f"{path}: its @context is elsewhere, and is not fetched; paste it in, or export Turtle"
-            ) from None
-        raise WikicastError(
-            f"{path}: not valid {syntax.name}: {error.args[0][:300]}; correct it, or download it again"
-        ) from None
-    return _concepts(said)
+    """Read every concept of an RDF file, the deprecated ones too."""
+    statements = Statements(path)
+    read_quads(path, syntax, partial(_record, statements))
+    return _concepts(statements)

@@ -19,28 +19,36 @@ from wikicast.io.files import StrPath, read_json, write_json
 from wikicast.io.tables import read_names
 from wikicast.runtime.jobs import NOTICE, log
 
-_GROUPS = {"exclude_type": "types", "exclude_collection": "collections"}
-_SHOWN = 8
+_GROUP_COLUMNS = {"exclude_type": "types", "exclude_collection": "collections"}
+_MAX_EXAMPLES = 8
 
 
-def _base(language: str) -> str:
+def _primary_language(language: str) -> str:
     return language.partition("-")[0]
 
 
-def _shown(names: list[Name], language: str) -> str:
-    """In the language, else in another form of it, else the default name."""
+def _display_name(names: list[Name], language: str) -> str:
+    """Choose the name in `language`, else in another regional form of it, else the default name."""
     return min(
         names,
         key=lambda name: (
             not name.preferred,
-            *((name.language != language, _base(name.language) != _base(language)) if language else ()),
+            *(
+                (name.language != language, _primary_language(name.language) != _primary_language(language))
+                if language
+                else ()
+            ),
         ),
     ).text
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Only a `closed` one keeps the model from giving labels that it does not list."""
+    """Concepts, with the settings that choose their language and exclude some of them.
+
+    A `closed` vocabulary keeps the model from giving labels that it does not list. Any other only
+    names them.
+    """
 
     concepts: Concepts = field(default_factory=lambda: Concepts.from_rows([]))
     closed: bool = False
@@ -50,7 +58,10 @@ class Vocabulary:
     def checked(
         cls, concepts: Concepts | None, closed: bool, settings: LabelFilterSettings, origin: str
     ) -> "Vocabulary":
-        """With settings that a user has just written. A file of labels to exclude becomes their list."""
+        """Build a vocabulary from a user's settings, and check them. `origin` names them in messages.
+
+        If `exclude` names a file, it is replaced by the labels in that file.
+        """
         file = exclusion_file(settings)
         listed = read_names(file, ("uri", "id", "label", "notation", "name")) if file else settings.exclude
         lines = (label.partition("\t")[0] for label in listed if not (file and label.startswith("#")))
@@ -62,25 +73,28 @@ class Vocabulary:
 
     @classmethod
     def load(cls, folder: StrPath) -> "Vocabulary":
-        """From a model's folder. One of format 1 has just the labels' names."""
+        """Read the vocabulary in a model's folder. A model of format 1 has only the labels' names."""
         if not Path(folder, "vocabulary.json").exists():
             return cls(Concepts.named(read_json(Path(folder, "tagger.json"))["label_names"]))
-        about = read_json(Path(folder, "vocabulary.json"))
+        stored = read_json(Path(folder, "vocabulary.json"))
         return cls(
             Concepts.load(Path(folder, "vocabulary.parquet")),
-            about.pop("closed"),
-            LabelFilterSettings(**about),
+            stored.pop("closed"),
+            LabelFilterSettings(**stored),
         )
 
     def save(self, folder: Path) -> None:
-        self.concepts.stamped(None).save(folder / "vocabulary.parquet")
+        """Write the vocabulary into a model's folder."""
+        self.concepts.save(folder / "vocabulary.parquet")
         write_json(folder / "vocabulary.json", {"closed": self.closed} | self.settings.offering())
 
     def _check(self, origin: str) -> None:
-        for setting, column in _GROUPS.items():
+        for setting, column in _GROUP_COLUMNS.items():
             for group in getattr(self.settings, setting):
                 if not len(self._members(column, group)):
-                    known = ", ".join(sorted(pc.unique(self.concepts.flat(column)[1]).to_pylist())[:_SHOWN])
+                    known = ", ".join(
+                        sorted(pc.unique(self.concepts.flat(column)[1]).to_pylist())[:_MAX_EXAMPLES]
+                    )
                     raise WikicastError(
                         f"{origin}: {setting} has '{group}', which no concept does; "
                         f"the vocabulary has {known or f'no {column}'}"
@@ -90,29 +104,39 @@ class Vocabulary:
         matches = match_labels(self.concepts, self.settings.exclude if self.closed else ())
         if unknown := [label for label, match in matches.items() if match.problem == "unknown"]:
             log.log(
-                NOTICE, "%s: %d to exclude, such as %r, are no concepts", origin, len(unknown), unknown[0]
+                NOTICE,
+                "%s: %d labels to exclude, such as %r, are not in the vocabulary",
+                origin,
+                len(unknown),
+                unknown[0],
             )
-        if self.language and self.languages and _base(self.language) not in map(_base, self.languages):
-            known = ", ".join(self.languages[:_SHOWN])
+        if (
+            self.language
+            and self.languages
+            and _primary_language(self.language) not in map(_primary_language, self.languages)
+        ):
+            known = ", ".join(self.languages[:_MAX_EXAMPLES])
             log.log(NOTICE, "%s: no name is in '%s', so others are shown: %s", origin, self.language, known)
 
     @property
     def language(self) -> str | None:
+        """The language in which names are shown, if one is set."""
         return self.settings.language
 
     @cached_property
     def languages(self) -> list[str]:
+        """The codes of the languages that the concepts have names in."""
         return sorted(filter(None, pc.unique(self.concepts.flat("names")[1].field("language")).to_pylist()))
 
     def _members(self, column: str, group: str) -> np.ndarray:
-        """The rows in a type or a collection, which may go by the end of its URI, as in ex:Place."""
+        """Find the rows in a type or a collection, given as its URI or as the end of it, as in ex:Place."""
         rows, groups = self.concepts.flat(column)
         known, group = pc.unique(groups), clean_label(group)
         if group in known.to_pylist() or "://" in group:
-            meant = pa.array([group])
+            wanted = pa.array([group])
         else:
-            meant = known.filter(pc.equal(local_names(known), group.rpartition(":")[2]))
-        return rows[pc.is_in(groups, meant).to_numpy(zero_copy_only=False)]
+            wanted = known.filter(pc.equal(local_names(known), group.rpartition(":")[2]))
+        return rows[pc.is_in(groups, wanted).to_numpy(zero_copy_only=False)]
 
     @cached_property
     def _excluded(self) -> set[str]:
@@ -121,18 +145,18 @@ class Vocabulary:
         for match in match_labels(self.concepts, self.settings.exclude).values():
             if not match.replaced:
                 excluded.update([match.id] if match.id else match.candidates)
-        for setting, column in _GROUPS.items():
+        for setting, column in _GROUP_COLUMNS.items():
             for group in getattr(self.settings, setting):
                 excluded.update(self.concepts.table["id"].take(self._members(column, group)).to_pylist())
         return excluded
 
     @cached_property
     def offered(self) -> Concepts:
-        """The concepts that may be given."""
+        """The concepts that may be given: those that are live and not excluded."""
         live = self.concepts.live().table
         return Concepts(live.filter(pc.invert(pc.is_in(live["id"], pa.array(self._excluded, pa.string())))))
 
-    def _ids(self, labels: Sequence[str]) -> list[str | None]:
+    def _live_ids(self, labels: Sequence[str]) -> list[str | None]:
         if not self.closed:
             return list(labels)
         # Nearly all of a model's labels are live ids, and there may be millions.
@@ -141,28 +165,32 @@ class Vocabulary:
         return [matches[label].id if label in matches else label for label in labels]
 
     def current(self, labels: Sequence[str]) -> list[str | None]:
-        """What each label is given as today: its concept's id or its replacement's, or None for never."""
-        return [None if id in self._excluded else id for id in self._ids(labels)]
+        """Map each label to its concept's id or its replacement's, or to None if it is never given."""
+        return [None if id in self._excluded else id for id in self._live_ids(labels)]
 
     def tell_of_losses(self, learnt: Sequence[str], origin: str) -> None:
-        if lost := [label for label, id in zip(learnt, self._ids(learnt), strict=True) if label and not id]:
-            said = (
-                "%s: %d of the model's concepts, such as %r, are removed or deprecated, and no longer given"
-            )
-            log.log(NOTICE, said, origin, len(lost), lost[0])
+        """Log how many of the labels that a model learnt are no longer in the vocabulary."""
+        if lost := [
+            label for label, id in zip(learnt, self._live_ids(learnt), strict=True) if label and not id
+        ]:
+            message = "%s: %d of the model's concepts, such as %r, are no longer in use or given"
+            log.log(NOTICE, message, origin, len(lost), lost[0])
 
     def respelt(self, label_lists: Iterable[Sequence[str] | None]) -> list[list[str] | None]:
-        """True labels as the model would give them. One that it cannot give stays, and counts as missed."""
+        """Write true labels as the model would give them. One that it cannot give stays, to count as missed."""
         lists = list(label_lists)
-        labels = sorted({label for own in lists for label in own or ()})
-        ids = dict(zip(labels, self._ids(labels), strict=True))
-        return [None if own is None else list(dict.fromkeys(ids[one] or one for one in own)) for own in lists]
+        labels = sorted({label for labels in lists for label in labels or ()})
+        ids = dict(zip(labels, self._live_ids(labels), strict=True))
+        return [
+            None if given is None else list(dict.fromkeys(ids[label] or label for label in given))
+            for given in lists
+        ]
 
     def narrowed(self, label_lists: Iterable[Sequence[str] | None]) -> list[list[str]]:
-        """Just the labels that the model could give."""
+        """Write true labels as the model would give them, and drop those that it cannot give."""
         lists = self.respelt(label_lists)
-        given = set(self.current(sorted({label for own in lists for label in own or ()})))
-        return [[label for label in own or () if label in given] for own in lists]
+        given = set(self.current(sorted({label for labels in lists for label in labels or ()})))
+        return [[label for label in labels or () if label in given] for labels in lists]
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -177,17 +205,18 @@ class Vocabulary:
         return self.concepts.table.select(["names", "notations"]).combine_chunks()
 
     def names(self, labels: Sequence[str], language: str | None = None) -> list[str]:
-        """A label that has no name is its own."""
+        """Return the name to show for each label. A label without a name is shown as it is."""
         language = (language or self.language or "").lower()
         return [
-            _shown([Name(**name) for name in names], language) if names else label
+            _display_name([Name(**name) for name in names], language) if names else label
             for label, names in zip(labels, self._cells("names", labels), strict=True)
         ]
 
     @cached_property
     def has_notations(self) -> bool:
+        """Whether tags are given with notations."""
         return self.closed and len(self.concepts.flat("notations")[1]) > 0
 
     def notations(self, labels: Sequence[str]) -> list[str]:
-        """Each label's first, or an empty text."""
-        return [own[0] if own else "" for own in self._cells("notations", labels)]
+        """Return each label's first notation, or an empty text."""
+        return [notations[0] if notations else "" for notations in self._cells("notations", labels)]
