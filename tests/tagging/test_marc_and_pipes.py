@@ -221,7 +221,7 @@ def test_a_delimiter_in_json_does_not_become_a_subfield(tmp_path):
 
 def test_real_marc8_records_go_back_saying_what_their_utf8_twins_say(tmp_path):
     path = shutil.copy(shared("formats/marc/gpo-nistir-marc8.mrc.xz"), tmp_path)
-    written = read_records(tagged(Path(path), Giving({"u:1": "Added"})))
+    written = read_records(tagged(Path(path), Giving({"u:1": "Added"}), ".mrc"))
     twins = MARCReader(lzma.decompress(shared("formats/marc/gpo-nistir-utf8.mrc.xz").read_bytes()))
     assert len(written) == 1447
     for new, twin in zip(written, twins, strict=True):

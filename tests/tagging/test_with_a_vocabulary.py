@@ -125,8 +125,8 @@ def test_eval_scores_a_saved_model(saved, tmp_path, wikicast, capsys):
     assert scores["mean_f1"] == pytest.approx(tagger.score(NEW.texts, TRUE), abs=1e-6)
     assert scores["ranking"]["ndcg"]["20"] == pytest.approx(ranking.ndcg[20], abs=1e-6)
     assert f"{ranking.ndcg[20]:.4f}" in capsys.readouterr().out and not scores["also_in_train"]
-    wikicast("eval", saved, write_documents(tmp_path / "old.jsonl", TRAIN.take(range(7))))
-    assert "7 of them were trained on" in capsys.readouterr().out
+    with pytest.raises(WikicastError, match="trained on all 7 labelled documents"):
+        wikicast("eval", saved, write_documents(tmp_path / "old.jsonl", TRAIN.take(range(7))))
     for labels, message in ((None, "no document has labels"), (["x"], "none of its labels")):
         with pytest.raises(WikicastError, match=message):
             wikicast("eval", saved, write_documents(tmp_path / "new.jsonl", NEW.with_labels([labels] * 40)))

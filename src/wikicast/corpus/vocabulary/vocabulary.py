@@ -177,7 +177,7 @@ class Vocabulary:
             log.log(NOTICE, message, origin, len(lost), lost[0])
 
     def respelt(self, label_lists: Iterable[Sequence[str] | None]) -> list[list[str] | None]:
-        """Write true labels as the model would give them. One that it cannot give stays, to count as missed."""
+        """Write true labels as the model gives them. One that it cannot give stays, to count as missed."""
         lists = list(label_lists)
         labels = sorted({label for labels in lists for label in labels or ()})
         ids = dict(zip(labels, self._live_ids(labels), strict=True))
