@@ -111,6 +111,8 @@ def test_marks_in_words_do_not_outvote_the_spaces_between_them(tmp_path):
     [
         (["Science", "Fiction", "Science Fiction"] * 9, 4, "Science Fiction"),
         (["a", "Route#5"], 3, "Route#5"),
+        (["#boats", "#rail #maps"], 3, "#rail #maps"),
+        (["EU", "US", "EU US", "EU UK", "US NZ"], 4, "EU US"),
         (["a", "政治、法律"], 3, "政治、法律"),
         (["1", "3,5"], 3, "3,5"),
         ([*map(",".join, WORDS), "Crime; its causes"], 82, "Crime; its causes"),
