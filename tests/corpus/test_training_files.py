@@ -108,7 +108,7 @@ def test_labels_become_concepts_and_the_others_are_counted_and_listed():
     assert (summary.documents, summary.labels, summary.skipped) == (18, 2, {"outside_the_vocabulary": 6})
     counts = {"matched": 5, "replaced": 1, "unknown": 1, "ambiguous": 1, "deprecated": 0, "uses_left_out": 12}
     assert vars(summary.vocabulary) == counts
-    prepared.coverage.save("labels.json", "unmatched.csv")
+    prepared.coverage.save("unmatched.csv")
     assert list(csv.reader(Path("unmatched.csv").read_text().splitlines()))[1:] == [
         ["'=Nope", "unknown", "6", ""],
         ["Bank", "ambiguous", "6", "u:b u:c"],

@@ -1,1 +1,1 @@
-"""Sources of every kind become one document table."""
+"""Read labelled documents from files of any supported format into one document table."""

@@ -1,4 +1,4 @@
-"""The document table: what every source of a corpus becomes."""
+"""The document table: the Arrow table that every source of a corpus is read into."""
 
 import hashlib
 import json
@@ -33,7 +33,10 @@ _BATCH_CHARACTERS = 1 << 24
 
 
 class Document(NamedTuple):
-    """One row: a text, or `values` at ascending `indices` from 0. Null labels are unknown."""
+    """One document: a text, or a sparse vector with `values` at ascending `indices` from 0.
+
+    `labels` is None if they are unknown, and empty if none applies.
+    """
 
     id: str
     text: str | None = None
@@ -50,6 +53,7 @@ class Documents:
 
     @classmethod
     def from_rows(cls, rows: Iterable[Document], feature_names: Sequence[str] = ()) -> "Documents":
+        """Build a table from documents. `feature_names` names the columns of their vectors."""
         table = pa.concat_tables([SCHEMA.empty_table(), *(batch.table for batch in batched(rows))])
         return cls(table.replace_schema_metadata({_FEATURE_NAMES: json.dumps(list(feature_names))}))
 
@@ -61,6 +65,7 @@ class Documents:
 
     @classmethod
     def batches(cls, path: StrPath, size: int = _BATCH_DOCUMENTS) -> Iterator["Documents"]:
+        """Stream a saved table in batches of at most `size` documents."""
         with pq.ParquetFile(path) as file:
             for batch in file.iter_batches(size, use_threads=False):
                 yield cls(pa.Table.from_batches([batch]))
@@ -71,12 +76,14 @@ class Documents:
             yield Documents(self.table.slice(start, _BATCH_DOCUMENTS))
 
     def save(self, path: StrPath) -> None:
+        """Write the table as Parquet."""
         save_batches(path, [self], self.table.schema)
 
     def __len__(self) -> int:
         return self.table.num_rows
 
     def take(self, rows: Sequence[int] | np.ndarray) -> "Documents":
+        """Select rows by their positions."""
         rows = np.asarray(rows, dtype=np.int64)
         return (
             self
@@ -85,15 +92,17 @@ class Documents:
         )
 
     def with_labels(self, labels: Sequence[Sequence[str] | None]) -> "Documents":
+        """Return the same documents with other labels."""
         at = self.table.schema.get_field_index("labels")
         return Documents(self.table.set_column(at, "labels", pa.array(labels, SCHEMA.field("labels").type)))
 
     def with_groups(self, groups: np.ndarray) -> "Documents":
-        """Groups are numbered from 0, in the order of `groups`."""
+        """Add each row's group of copies. The groups are renumbered from 0, keeping their order."""
         return Documents(self.table.append_column("group", [np.unique(groups, return_inverse=True)[1]]))
 
     @cached_property
     def ids(self) -> list[str]:
+        """Each document's id. Ids need not be unique."""
         return self.table["id"].to_pylist()
 
     @property
@@ -103,17 +112,21 @@ class Documents:
 
     @property
     def content(self) -> str:
+        """The kind of content: "text" or "vectors"."""
         return "text" if self.is_text else "vectors"
 
     @cached_property
     def texts(self) -> list[str]:
+        """Each document's text."""
         return self.table["text"].to_pylist()
 
     @cached_property
     def labels(self) -> list[list[str] | None]:
+        """Each document's labels, or None where they are unknown."""
         return self.table["labels"].to_pylist()
 
     def label_uses(self) -> Counter[str]:
+        """Count the documents that have each label."""
         return Counter(label for labels in self.labels for label in labels or ())
 
     @property
@@ -127,7 +140,7 @@ class Documents:
         return json.loads((self.table.schema.metadata or {}).get(_FEATURE_NAMES, "[]"))
 
     def contents(self) -> Iterator[bytes]:
-        """Each text or vector as bytes; none for an empty one."""
+        """Yield each text or vector as bytes, which are empty for an empty document."""
         if self.is_text:
             return (text.as_buffer().to_pybytes() for text in self.table["text"])
         vectors = self.features()
@@ -136,7 +149,7 @@ class Documents:
 
     @cached_property
     def digests(self) -> list[bytes]:
-        """Equal for equal contents, and empty for empty ones."""
+        """The SHA-256 hash of each document's content, or empty bytes for an empty document."""
         return [content and hashlib.sha256(content).digest() for content in self.contents()]
 
     def marks(self) -> np.ndarray:
@@ -144,7 +157,7 @@ class Documents:
         return np.array([int.from_bytes(digest[:8]) for digest in self.digests], np.uint64)
 
     def features(self, width: int | None = None) -> "sparse.csr_array":
-        """The vectors, documents by features. Features from `width` on, which training never saw, go."""
+        """Return the vectors as a matrix of documents by features, cut or padded to `width` columns."""
         from scipy import sparse
 
         lists = self.table["indices"].combine_chunks()
@@ -164,6 +177,7 @@ def _batch(rows: list[Document]) -> Documents:
 
 
 def batched(rows: Iterable[Document]) -> Iterator[Documents]:
+    """Group a stream of documents into batches that are bounded in both rows and characters."""
     batch: list[Document] = []
     size = 0
     for row in rows:
@@ -177,6 +191,7 @@ def batched(rows: Iterable[Document]) -> Iterator[Documents]:
 
 
 def save_batches(path: StrPath, batches: Iterable[Documents], schema: pa.Schema = SCHEMA) -> None:
+    """Write a stream of batches as one Parquet file, whole or not at all."""
     with atomic(path) as draft, pq.ParquetWriter(draft, schema, compression="zstd") as writer:
         for batch in batches:
             writer.write_table(batch.table, row_group_size=_BATCH_DOCUMENTS)

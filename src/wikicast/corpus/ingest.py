@@ -1,4 +1,4 @@
-"""A corpus's files become the documents to learn from, those to tag, and corpus.json."""
+"""Read a corpus's files into the training documents and the documents to tag, and count them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -24,12 +24,13 @@ from wikicast.io.wording import plural
 from wikicast.runtime.jobs import NOTICE, log
 
 
-def _suited(settings: PrepareSettings, *sources: DocumentSource) -> PrepareSettings:
+def _settings_for(settings: PrepareSettings, *sources: DocumentSource) -> PrepareSettings:
+    """Merge spellings of a label only if some source has labels that people typed."""
     is_typed = any(map(has_typed_labels, sources))
     return settings if is_typed else settings.model_copy(update={"exact_labels": True})
 
 
-def _mixed(source: DocumentSource, content: str, trained: str) -> WikicastError:
+def _content_mismatch(source: DocumentSource, content: str, trained: str) -> WikicastError:
     return WikicastError(
         f"{source.path}: this holds {content}, but the training file holds {trained}; "
         "give both in the same form"
@@ -63,7 +64,7 @@ def _read_training_files(first: DocumentSource, others: Sequence[Path]) -> Docum
         new_rows = list(read_rows(source))
         contents = [Documents.from_rows(part[:1]).content for part in (new_rows, rows) if part]
         if len(set(contents)) > 1:
-            raise _mixed(source, *contents)
+            raise _content_mismatch(source, *contents)
         rows += new_rows
         labels.update(label for row in new_rows for label in row.labels or ())
         first.skipped += source.skipped
@@ -80,13 +81,16 @@ def read_train(
     others: Sequence[Path] = (),
     concepts: Concepts | None = None,
 ) -> Prepared:
-    """`others` are further files. `source` keeps what was found in its own, and counts for them all."""
+    """Read and prepare the training documents, from `source` and the further files `others`.
+
+    Afterwards `source` holds the layout that was detected in its own file, and the counts for all files.
+    """
     source.concepts = concepts
     given = _read_training_files(source, others)
     source.numbered = not source.has_id_column and are_row_numbers(given.ids)
     correct = partial(corrected, feedback=feedback, numbered=source.numbered) if feedback else None
     origin = f"{source.path} and {len(others):,} more" if others else str(source.path)
-    settings = _suited(settings, source, *(DocumentSource(path, source.settings) for path in others))
+    settings = _settings_for(settings, source, *(DocumentSource(path, source.settings) for path in others))
     prepared = prepare(
         given, settings, seed, origin, unread=source.skipped, correct=correct, concepts=concepts
     )
@@ -145,16 +149,19 @@ def read_predict(
     feedback: FeedbackStore | None = None,
     vocabulary: Vocabulary | None = None,
 ) -> Iterator[Documents]:
-    """Every document of the file to tag, empty and repeated ones too, so that tags match its rows."""
+    """Stream the documents to tag, with their labels spelt as in training.
+
+    Empty and repeated documents are kept, so that the tags match the file's rows.
+    """
     source.feature_names, source.known_labels = train.feature_names, train.label_uses()
     source.usual_format = source.usual_format or trained.format
     source.label_columns, source.label_separator = trained.label_columns, trained.label_separator
     source.concepts = vocabulary.concepts if vocabulary else None
-    spellings = Spellings(() if _suited(settings, source).exact_labels else train.labels)
+    spellings = Spellings(() if _settings_for(settings, source).exact_labels else train.labels)
     decided = {decision.digest for decision in feedback.decisions()} if feedback else set()
     for batch in batched(read_rows(source)):
         if batch.content != trained.content:
-            raise _mixed(source, batch.content, trained.content)
+            raise _content_mismatch(source, batch.content, trained.content)
         labels = known_labels(batch, settings)
         labels = vocabulary.respelt(labels) if vocabulary else list(map(spellings.respelt, labels))
         # The model has learnt a decided text, so it must not be scored on it.

@@ -1,4 +1,4 @@
-"""Documents as they were given become the documents to learn from."""
+"""Prepare documents for training: merge repeats, apply feedback, match labels, and split off a test set."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -24,29 +24,31 @@ MIN_DOCUMENTS = 10
 
 @dataclass(frozen=True)
 class Prepared:
+    """The training documents, those that were set aside, and counts of what was changed."""
+
     train: Documents
     set_aside: Documents  # held out, or without labels
     held_out: int
     skipped: Counter[str]  # rows, by the reason
-    merged_labels: dict[str, str]  # each rare spelling, and the usual one
+    merged_labels: dict[str, str]  # from each rare spelling to the usual one
     repeated_rows: RepeatedRows | None  # what was done where a document's rows disagree
     coverage: Coverage
     decided: int = 0  # documents whose labels are from feedback
 
 
 def known_labels(documents: Documents, settings: PrepareSettings) -> list[list[str] | None]:
-    """None for a document that nobody has labelled yet."""
+    """Return each document's labels, or None if nobody has labelled it yet."""
     return [labels if labels or settings.keep_unlabelled else None for labels in documents.labels]
 
 
-def _held_out(groups: np.ndarray, settings: PrepareSettings, seed: int) -> np.ndarray:
-    """Which rows: the newest where the order is time's; else a random draw, as exports are often sorted.
+def _choose_test_rows(groups: np.ndarray, settings: PrepareSettings, seed: int) -> np.ndarray:
+    """Return a mask of the test rows: the newest if the file is in time order, and else a random draw.
 
     Copies stay on one side, or the model would be scored on what it has learnt.
     """
     firsts, sizes = np.unique(groups, return_counts=True)
-    places = np.arange(len(firsts))
-    order = places[::-1] if settings.time_ordered else np.random.default_rng(seed).permutation(places)
+    positions = np.arange(len(firsts))
+    order = positions[::-1] if settings.time_ordered else np.random.default_rng(seed).permutation(positions)
     before = np.cumsum(sizes[order]) - sizes[order]
     return np.isin(groups, firsts[order[before < round(settings.test_share * len(groups), 6)]])
 
@@ -59,12 +61,12 @@ def _check_limits(documents: Documents, origin: str) -> None:
             raise WikicastError(f"{origin}, row {row}: {error}") from None
 
 
-def _check_enough(train: Documents, done: str, origin: str) -> None:
+def _check_enough(train: Documents, changes: str, origin: str) -> None:
     sets, uses = [labels or [] for labels in train.labels], train.label_uses()
     if len(train) < MIN_DOCUMENTS:
         raise WikicastError(
             f"{origin}: too few labelled documents to learn from: {len(train)}"
-            + (f" ({done})" if done else "")
+            + (f" ({changes})" if changes else "")
             + f"; give at least {MIN_DOCUMENTS}, and a few hundred for useful tags"
         )
     if len(set(map(frozenset, sets))) == 1:
@@ -79,13 +81,13 @@ def _check_enough(train: Documents, done: str, origin: str) -> None:
         )
 
 
-def _what_was_done(prepared: Prepared) -> list[str]:
+def _describe_changes(prepared: Prepared) -> list[str]:
     skipped = prepared.skipped.copy()
     repeated, corrected = skipped.pop("repeated", 0), skipped.pop("corrected", 0)
     left_out = describe_skipped(skipped)
     rare, usual = next(iter(prepared.merged_labels.items()), ("", ""))
     merging = "add their labels to a document" if prepared.repeated_rows == "merge" else "count once"
-    said = {
+    sentences = {
         f"{prepared.decided:,} have their labels from feedback": prepared.decided,
         f"left out: {left_out}": left_out,
         f"{repeated:,} rows with the id and text of another {merging}": repeated,
@@ -93,7 +95,7 @@ def _what_was_done(prepared: Prepared) -> list[str]:
         f"spellings such as {rare!r} are read as {usual!r} (exact_labels)": rare,
         prepared.coverage.in_words(): prepared.coverage.unmatched(),
     }
-    return [sentence for sentence, happened in said.items() if happened]
+    return [sentence for sentence, happened in sentences.items() if happened]
 
 
 def prepare(
@@ -105,54 +107,61 @@ def prepare(
     correct: Callable[[Documents], Corrected] | None = None,
     concepts: Concepts | None = None,
 ) -> Prepared:
-    """`origin` names the documents in messages, and `unread` counts what their reader left out."""
+    """Turn documents as they were given into a training set, or explain why they cannot be one.
+
+    `origin` names the documents in messages, and `unread` counts the rows that their reader left out.
+    `correct` applies reviewers' feedback, `concepts` is the vocabulary that labels must match, and `seed`
+    draws the test set.
+    """
     settings = settings or PrepareSettings()
     _check_limits(given, origin)
     given = given.with_labels(known_labels(given, settings))
     documents, rule, corrected = without_repeats(given, settings.repeated_rows, origin)
     repeated = len(given) - len(documents) - corrected
     decided: list[int] = []
-    labelled_in_file = [row for row, own in enumerate(documents.labels) if own is not None]
+    labelled_in_file = [row for row, labels in enumerate(documents.labels) if labels is not None]
     if correct:
         documents, decided = correct(documents)
         documents = documents.with_labels(known_labels(documents, settings))
-    unlabelled = [row for row, own in enumerate(documents.labels) if own is None]
+    unlabelled = [row for row, labels in enumerate(documents.labels) if labels is None]
     coverage = Coverage.of(documents.labels, concepts, origin) if concepts else Coverage()
     if concepts:
         documents = documents.with_labels(list(map(coverage.respelt, documents.labels)))
-    is_labelled = np.array([own is not None for own in documents.labels], bool)
-    is_filled = np.array(list(map(bool, documents.digests)), bool)
-    usable = np.flatnonzero(is_labelled & is_filled)
+    is_labelled = np.array([labels is not None for labels in documents.labels], bool)
+    has_content = np.array(list(map(bool, documents.digests)), bool)
+    usable = np.flatnonzero(is_labelled & has_content)
     groups = find_groups(documents.take(usable))
-    # Feedback is always learnt from, and what it adds leaves the draw as it was.
-    drawn = groups[np.isin(usable, labelled_in_file)]
-    held = np.setdiff1d(drawn[_held_out(drawn, settings, seed)], groups[np.isin(usable, decided)])
-    is_held = np.isin(groups, held)
-    learnt = usable[~is_held]
+    # Feedback is always learnt from, and what it adds does not change which groups are drawn.
+    file_groups = groups[np.isin(usable, labelled_in_file)]
+    test_groups = np.setdiff1d(
+        file_groups[_choose_test_rows(file_groups, settings, seed)], groups[np.isin(usable, decided)]
+    )
+    is_test = np.isin(groups, test_groups)
+    train_rows = usable[~is_test]
     spellings = Spellings(
-        () if settings.exact_labels or concepts else (documents.labels[at] for at in learnt)
+        () if settings.exact_labels or concepts else (documents.labels[at] for at in train_rows)
     )
     documents = documents.with_labels(list(map(spellings.respelt, documents.labels)))
     skipped = Counter(unread) + Counter(
         repeated=repeated,
         corrected=corrected,
-        empty=int(np.sum(~is_filled)),
-        unlabelled=int(is_filled[unlabelled].sum()),
-        outside_the_vocabulary=int(np.sum(is_filled & ~is_labelled) - is_filled[unlabelled].sum()),
+        empty=int(np.sum(~has_content)),
+        unlabelled=int(has_content[unlabelled].sum()),
+        outside_the_vocabulary=int(np.sum(has_content & ~is_labelled) - has_content[unlabelled].sum()),
     )
-    train = documents.take(learnt).with_groups(groups[~is_held])
+    train = documents.take(train_rows).with_groups(groups[~is_test])
     prepared = Prepared(
         train=train.with_labels(coverage.learnable(train.labels)) if concepts else train,
-        set_aside=documents.take(np.union1d(np.flatnonzero(~is_labelled), usable[is_held])),
-        held_out=int(is_held.sum()),
+        set_aside=documents.take(np.union1d(np.flatnonzero(~is_labelled), usable[is_test])),
+        held_out=int(is_test.sum()),
         skipped=skipped,
         merged_labels=spellings.merged,
         repeated_rows=rule,
         coverage=coverage,
         decided=len(decided),
     )
-    done = "; ".join(_what_was_done(prepared))
-    _check_enough(prepared.train, done, origin)
-    if done:
-        log.log(NOTICE, "%s: learning from %s documents; %s", origin, f"{len(learnt):,}", done)
+    changes = "; ".join(_describe_changes(prepared))
+    _check_enough(prepared.train, changes, origin)
+    if changes:
+        log.log(NOTICE, "%s: learning from %s documents; %s", origin, f"{len(train_rows):,}", changes)
     return prepared

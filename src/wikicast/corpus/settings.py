@@ -1,4 +1,4 @@
-"""Where a corpus is, and how to read it."""
+"""The settings of a corpus: where its files are, how to read them, and which labels may be given."""
 
 import re
 from pathlib import Path
@@ -25,20 +25,24 @@ Texts = Annotated[tuple[str, ...], _ONE_OR_MORE]
 
 
 class ReadSettings(Settings):
+    """How to read a file of documents."""
+
     format: Format | None = Field(
         None,
-        description="jsonl, table, annif, fasttext, libsvm, arff, mediawiki or marc, if the name hides it",
+        description="the file's format, if its ending does not show it; default: detected from its content",
     )
     encoding: Encoding = None
     id_column: str | None = Field(None, description="default: id; without one, documents are numbered")
-    text_columns: Texts = Field((), description="joined in this order; default: title, abstract, text")
+    text_columns: Texts = Field(
+        (), description="the columns of the text, joined in this order; default: title, abstract, text"
+    )
     label_columns: Texts = Field((), description="columns that list labels; default: labels")
-    flag_columns: Texts = Field((), description="or a column for each label, holding 1 or 0")
+    flag_columns: Texts = Field((), description="columns that are a label each, and hold 1 or 0")
     label_separator: str | None = Field(
-        None, min_length=1, description="between the labels in a cell, or none; default: found in the file"
+        None, min_length=1, description="what separates the labels in a cell, or none; default: detected"
     )
     namespaces: Annotated[tuple[int, ...], _ONE_OR_MORE] = Field(
-        (0,), min_length=1, description="the pages to read from a wiki's dump"
+        (0,), min_length=1, description="the namespaces to read from a wiki's dump"
     )
     arff_labels: str | None = Field(
         None, description="Mulan's XML list of labels; default: the one beside the ARFF file"
@@ -48,7 +52,7 @@ class ReadSettings(Settings):
         min_length=1,
         description="MARC fields of the text, with their subfields",
     )
-    marc_subjects: Texts = Field(SUBJECT_FIELDS, min_length=1, description="those of the labels")
+    marc_subjects: Texts = Field(SUBJECT_FIELDS, min_length=1, description="MARC fields that hold the labels")
     marc_source: str | None = Field(
         None, min_length=1, description="only subjects with this $2, such as gnd or lcsh; new ones get it too"
     )
@@ -67,10 +71,13 @@ class ReadSettings(Settings):
 
 
 class PrepareSettings(Settings):
+    """How the documents that were read become a training set."""
+
     exact_labels: bool = Field(False, description="keep labels apart that differ only in letter case")
     keep_unlabelled: bool = Field(False, description="an empty list of labels means none apply, not unknown")
     repeated_rows: RepeatedRows | None = Field(
-        None, description="same id and text, other labels: merge, or keep the last; default: by the layout"
+        None,
+        description="for rows with the same id and text but other labels: merge, or last; default: detected",
     )
     time_ordered: bool = Field(False, description="the documents are listed oldest first")
     test_share: float = Field(
@@ -79,12 +86,16 @@ class PrepareSettings(Settings):
 
 
 class LabelFilterSettings(Settings):
-    """What a model gives and shows. Changing these retrains nothing."""
+    """Which labels a model may give, and the language of their names. A change retrains nothing."""
 
-    language: str | None = Field(None, description="of the names shown, such as de; default: English")
+    language: str | None = Field(
+        None, description="the language of the labels' names, such as de; default: English"
+    )
     exclude: Texts = Field((), description="labels that are never given: a list, or a file with one a line")
-    exclude_type: Texts = Field((), description="nor concepts of these types, such as ex:Place")
-    exclude_collection: Texts = Field((), description="nor those in these collections or concept schemes")
+    exclude_type: Texts = Field((), description="types of concept that are never given, such as ex:Place")
+    exclude_collection: Texts = Field(
+        (), description="collections or concept schemes whose concepts are never given"
+    )
 
     @field_validator("language")
     @classmethod
@@ -97,7 +108,7 @@ class LabelFilterSettings(Settings):
     @model_validator(mode="before")
     @classmethod
     def _norwegian(cls, given: Any) -> Any:
-        """YAML reads a bare `no` as false."""
+        """Restore the language code `no`, which YAML reads as false."""
         return (
             given | {"language": "no"}
             if isinstance(given, dict) and given.get("language") is False
@@ -105,21 +116,28 @@ class LabelFilterSettings(Settings):
         )
 
     def offering(self) -> dict[str, Any]:
-        """The OfferSettings, as plain values."""
+        """Return the LabelFilterSettings as plain values."""
         return self.pick(*LabelFilterSettings.model_fields)
 
 
 class CorpusSettings(MirrorAccess, LabelFilterSettings, PrepareSettings, ReadSettings):
+    """All settings of one entry under `corpora` in the config."""
+
     train: Texts = Field(
         min_length=1,
         description="labelled documents or a dump: a file, glob, folder, wikimedia:NAME or a list",
     )
     refresh: Refresh = Field(None, description="any new value, such as today's date, fetches a newer export")
     predict: str | None = Field(
-        None, description="documents to tag, scored too if they have labels; default: train's unlabelled ones"
+        None,
+        description="a file or folder to tag, scored too if labelled; default: train's unlabelled documents",
     )
-    vocabulary: str | None = Field(None, description="SKOS, or a table; only its live concepts are given")
-    label_names: str | None = Field(None, description="or just a table of label, name")
+    vocabulary: str | None = Field(
+        None, description="SKOS or a table; only its concepts that are not deprecated are given"
+    )
+    label_names: str | None = Field(
+        None, description="in place of a vocabulary: a table of each label and its name"
+    )
     feedback: str | None = Field(None, description="the decisions that `wikicast serve --feedback` collected")
     first_id: int = Field(
         1, ge=0, description="the number of the first document in predict, if it has no ids"
@@ -145,22 +163,22 @@ class CorpusSettings(MirrorAccess, LabelFilterSettings, PrepareSettings, ReadSet
         return self
 
     def reading(self) -> dict[str, Any]:
-        """The ReadSettings, as plain values."""
+        """Return the ReadSettings as plain values."""
         return self.pick(*ReadSettings.model_fields)
 
     def kept_by_model(self) -> dict[str, Any]:
-        """What holds for the next export too. An encoding does not: it would garble a UTF-8 file unseen."""
+        """Return the ReadSettings that a saved model keeps. An encoding would garble a later UTF-8 file."""
         return self.pick(
             *(name for name in ReadSettings.model_fields if name not in ("encoding", "arff_labels"))
         )
 
     def preparing(self) -> dict[str, Any]:
-        """The PrepareSettings, as plain values. The order of time matters only to what is held out."""
+        """Return the PrepareSettings as plain values. `time_ordered` matters here only with `test_share`."""
         return self.pick(*PrepareSettings.model_fields) | ({} if self.test_share else {"time_ordered": False})
 
 
 def exclusion_file(settings: LabelFilterSettings) -> str | None:
-    """The file that `exclude` names, if it is not itself the list."""
+    """Return the file that `exclude` names, or None if it is itself the list of labels."""
     only = settings.exclude[0] if len(settings.exclude) == 1 else ""
     is_file = "://" not in only and re.search(
         r"\.(txt|csv|tsv|xlsx|ods|jsonl?|list|key)$", only, re.IGNORECASE
@@ -169,7 +187,7 @@ def exclusion_file(settings: LabelFilterSettings) -> str | None:
 
 
 def mulan_labels(path: str | Path, settings: ReadSettings) -> list[Path]:
-    """The XML file of labels that goes with an ARFF file, if any: bibtex.xml for bibtex-train.arff."""
+    """Find the XML list of labels for an ARFF file, if any: bibtex.xml for bibtex-train.arff."""
     if settings.arff_labels:
         return [Path(settings.arff_labels)]
     stem, arff, _ = Path(path).name.replace(".ARFF", ".arff").partition(".arff")

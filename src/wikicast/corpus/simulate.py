@@ -38,6 +38,7 @@ def _zipf(size: int) -> np.ndarray:
 
 
 def simulate_documents(count: int, seed: int) -> Iterator[Document]:
+    """Generate labelled documents from a fixed topic model. 2% of them get a wrong label."""
     random = np.random.default_rng(seed)
     topics = list(_TOPICS)
 

@@ -1,4 +1,4 @@
-"""corpus.json: what was read, and what was left out."""
+"""The records of corpus.json: what was read, and what was left out."""
 
 from dataclasses import dataclass, field
 
@@ -10,7 +10,7 @@ from wikicast.io.json_model import JsonModel
 
 @dataclass
 class PredictCounts:
-    """Of the documents to tag."""
+    """Counts of the documents to tag."""
 
     documents: int = 0
     labelled: int = 0
@@ -25,7 +25,7 @@ class PredictCounts:
 
 @dataclass
 class VocabularyCounts:
-    """Of the training labels, each as it is written."""
+    """Counts of the distinct training labels, by how they matched the vocabulary."""
 
     matched: int
     replaced: int  # of those: deprecated, and learnt as their replacement
@@ -36,6 +36,8 @@ class VocabularyCounts:
 
 
 class CorpusSummary(JsonModel):
+    """The content of corpus.json. The counts outside `predict` are of the training documents."""
+
     documents: int
     labels: int
     skipped: dict[str, int]

@@ -1,4 +1,4 @@
-"""ARFF, sparse or dense. MEKA counts the labels in the relation's name; Mulan lists them in an XML file."""
+"""Read ARFF, sparse or dense. MEKA counts the labels in the relation's name, and Mulan lists them in XML."""
 
 import re
 from collections.abc import Iterator
@@ -23,13 +23,15 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*|\w+)", re.
 _WEIGHT = re.compile(r",\s*\{\s*[\d.eE+-]+\s*\}$")
 
 
-class Attribute(NamedTuple):
+class ArffAttribute(NamedTuple):
+    """A column of an ARFF file."""
+
     name: str
     kind: str | list[str]  # its type, or the list of its values
 
 
-class _Lines:
-    """Weka's syntax, cut down to what the parser knows: no weights, no dates, no comments after a line."""
+class _SimplifiedLines:
+    """The file's lines without what liac-arff cannot parse: weights, dates and trailing comments."""
 
     def __init__(self, source: DocumentSource) -> None:
         self.source = source
@@ -80,10 +82,13 @@ def _label_names(source: DocumentSource, relation: str, names: list[str]) -> set
     return listed
 
 
-class _Layout:
-    """What each attribute is. A sparse row leaves out zeros, and a nominal attribute's first value."""
+class _AttributeRoles:
+    """Which attributes are the id, the text, the labels and the features.
 
-    def __init__(self, source: DocumentSource, relation: str, attributes: list[Attribute]) -> None:
+    A sparse row leaves out zeros, and a nominal attribute's first value.
+    """
+
+    def __init__(self, source: DocumentSource, relation: str, attributes: list[ArffAttribute]) -> None:
         label_names = _label_names(source, relation, [name for name, _ in attributes])
         id_keys = set(map(plain_name, [source.settings.id_column] if source.settings.id_column else ID_NAMES))
         self.labels = {
@@ -143,15 +148,16 @@ class _Layout:
 
 
 def read_arff(source: DocumentSource) -> Iterator[Document]:
-    lines = _Lines(source)
-    is_sparse = next((line for line in _Lines(source) if line[0] != "@"), "").startswith("{")
+    """Read each row as a feature vector, or as a text if the file has string attributes and no features."""
+    lines = _SimplifiedLines(source)
+    is_sparse = next((line for line in _SimplifiedLines(source) if line[0] != "@"), "").startswith("{")
     try:
         content = arff.load(
             iter(lines), encode_nominal=True, return_type=arff.LOD_GEN if is_sparse else arff.DENSE_GEN
         )
         declared = zip(content["attributes"], lines.is_date, strict=True)
-        attributes = [Attribute(name, "DATE" if is_date else kind) for (name, kind), is_date in declared]
-        layout = _Layout(source, content["relation"], attributes)
+        attributes = [ArffAttribute(name, "DATE" if is_date else kind) for (name, kind), is_date in declared]
+        layout = _AttributeRoles(source, content["relation"], attributes)
         for number, row in enumerate(content["data"], source.first_id):
             yield layout.document(row if is_sparse else dict(enumerate(row)), number)
     except arff.ArffException as error:

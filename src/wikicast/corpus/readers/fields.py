@@ -1,4 +1,4 @@
-"""Which of a record's fields are its id, its text and its labels."""
+"""Choose which of a record's fields are its id, its text and its labels."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,8 +14,8 @@ METADATA = "metadata"  # where Annif keeps titles and abstracts
 LABEL_NAMES = ("labels", "label", "tags", "subjects", "subject_uris", "categories", "category", "topics")
 
 
-class Fields(NamedTuple):
-    """Names as the file spells them. `flags` maps each to its label."""
+class DocumentFields(NamedTuple):
+    """The chosen fields, as the file spells them. `flags` maps each flag column to its label."""
 
     id: list[str]
     text: list[str]
@@ -23,11 +23,15 @@ class Fields(NamedTuple):
     flags: dict[str, str]
 
     def names(self) -> list[str]:
+        """Return all the chosen fields."""
         return [*self.id, *self.text, *self.labels, *self.flags]
 
 
-def choose_fields(source: DocumentSource, names: Sequence[str]) -> Fields:
-    """A file to tag may come in the standard layout of id, text and labels, whatever training's was."""
+def choose_fields(source: DocumentSource, names: Sequence[str]) -> DocumentFields:
+    """Choose among `names` by the settings, or else by the usual names.
+
+    A file to tag may have the standard `id`, `text` and `labels`, whatever the training file had.
+    """
     settings = source.settings
 
     def configured(columns: Sequence[str], standard: str) -> list[str]:
@@ -40,17 +44,17 @@ def choose_fields(source: DocumentSource, names: Sequence[str]) -> Fields:
         usual = TEXT_NAMES if named(names, ["text"]) else TEXT_NAMES + OTHER_TEXT_NAMES
         text = named(names, (f"{within}{name}" for name in usual for within in ("", f"{METADATA}.")))
     if source.labels == "ignored":
-        return Fields(ids, text, [], {})
+        return DocumentFields(ids, text, [], {})
     if settings.label_columns or settings.flag_columns or source.label_columns:
         labels = configured(settings.label_columns or source.label_columns, "labels")
     else:
         labels = named(names, ["labels"]) or named(names, LABEL_NAMES)
     flags = {name: label for label in settings.flag_columns for name in named(names, [label])}
-    return Fields(ids, text, labels, flags)
+    return DocumentFields(ids, text, labels, flags)
 
 
-def field_faults(source: DocumentSource, names: Sequence[str]) -> list[str]:
-    """Why a file with these fields cannot be read, each with its remedy."""
+def field_problems(source: DocumentSource, names: Sequence[str]) -> list[str]:
+    """List the reasons why a file with these fields cannot be read, each with its remedy."""
     settings, fields = source.settings, choose_fields(source, names)
     is_training = source.labels == "required"
     needed = {"text_columns": settings.text_columns}
@@ -60,24 +64,25 @@ def field_faults(source: DocumentSource, names: Sequence[str]) -> list[str]:
     elif fields.text and not named(names, settings.text_columns):
         needed = {}
     has = f"the file has {', '.join(repr(name[:40]) for name in names[:12])}"
-    faults = [
+    problems = [
         f"no column '{column}'; {has}; correct {setting}"
         for setting, columns in needed.items()
         for column in columns
         if not named(names, [column])
     ]
     if not fields.text:
-        faults.append(f"no column 'text'; {has}; add a header, or name yours in text_columns")
+        problems.append(f"no column 'text'; {has}; add a header, or name yours in text_columns")
     if is_training and not (fields.labels or fields.flags):
-        faults.append(
+        problems.append(
             f"no column 'labels'; {has}; name yours in label_columns, or flag_columns for 1s and 0s"
         )
     if is_training and len(fields.labels) > 1 and not settings.label_columns:
         listed = " or ".join(f"'{name}'" for name in fields.labels)
-        faults.append(f"the labels could be in {listed}; name one or several in label_columns")
-    return faults
+        problems.append(f"the labels could be in {listed}; name one or several in label_columns")
+    return problems
 
 
 def check_fields(source: DocumentSource, names: Sequence[str]) -> None:
-    for fault in field_faults(source, names):
-        raise WikicastError(f"{source.path}: {fault}")
+    """Raise WikicastError if a file with these fields cannot be read."""
+    for problem in field_problems(source, names):
+        raise WikicastError(f"{source.path}: {problem}")

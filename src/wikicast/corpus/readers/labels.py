@@ -1,4 +1,4 @@
-"""A label, and the ways in which programs write a list of them into one cell."""
+"""Normalise a label, and parse the ways in which programs write a list of labels into one cell."""
 
 import ast
 import html
@@ -26,7 +26,7 @@ _ANGLED_LIST = re.compile(r"(?>(?:<[^<>]++>[\s,;|]*+)+)")
 
 
 def plain(value: Any) -> str:
-    """A cell as text. A whole number has no decimal point, whichever type stored it."""
+    """Convert a cell to text. A whole number gets no decimal point, whichever type stored it."""
     if value is None or value != value:
         return ""
     if isinstance(value, bytes):
@@ -38,11 +38,12 @@ def plain(value: Any) -> str:
 
 
 def unescaped(text: str) -> str:
-    """Only whole entities count: html.unescape alone would find one in `R&notes`."""
+    """Decode complete HTML entities only: html.unescape alone would find one in `R&notes`."""
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
 
 
 def clean_label(value: Any) -> str:
+    """Normalise a label: NFC, single spaces, entities decoded, and no angle brackets around a URI."""
     if isinstance(value, dict):
         value = next((value[key] for key in _NAME_KEYS if key in value), value)
     if isinstance(value, dict | list | tuple):
@@ -52,7 +53,7 @@ def clean_label(value: Any) -> str:
 
 
 def _items_of_object(cell: dict[str, Any]) -> list[Any]:
-    """An object wraps one list, as Label Studio's choices do; or flags labels; or is one label."""
+    """Unpack an object that wraps one list (Label Studio), has a flag for each label, or is one label."""
     lists = [value for value in cell.values() if isinstance(value, list)]
     if len(lists) == len(cell) == 1:
         return lists[0]
@@ -63,7 +64,7 @@ def _items_of_object(cell: dict[str, Any]) -> list[Any]:
 
 
 def certain_items(cell: Any) -> list[Any] | None:
-    """The items of a cell that cannot be one label's name: a list, an object, URIs. None for other text."""
+    """Return the items of a cell that is plainly a list, an object or URIs, and None for other text."""
     if isinstance(cell, dict):
         return _items_of_object(cell)
     if not isinstance(cell, str):
@@ -82,7 +83,7 @@ def certain_items(cell: Any) -> list[Any] | None:
 
 
 def bracketed_items(cell: str) -> list[str] | None:
-    """The items of `[a, b]`, `{a,"b c"}` or `<a><b>`."""
+    """Return the items of `[a, b]`, `{a,"b c"}` or `<a><b>`, and None for any other cell."""
     if _ANGLED_LIST.fullmatch(cell):
         return re.findall("<([^<>]+)>", cell)
     if not _BARE_LIST.fullmatch(cell):

@@ -1,4 +1,4 @@
-"""Multi-label libsvm: `103,5 1123:0.003 ...`. Indices stay as written, so files may count from 0 or 1."""
+"""Read multi-label libsvm: `103,5 1123:0.003 ...`. Indices stay as written, so they may start at 0 or 1."""
 
 import re
 from collections.abc import Iterator
@@ -23,6 +23,7 @@ def _label(text: str) -> str:
 
 
 def read_libsvm(source: DocumentSource) -> Iterator[Document]:
+    """Read each line as a feature vector with its labels. Documents are numbered."""
     number = source.first_id
     for line_number, line in source.lines():
         line = line.partition("#")[0]

@@ -1,4 +1,4 @@
-"""Files with a document a line and no header: Annif's TSV, and fastText's."""
+"""Read files with a document a line and no header: Annif's TSV, and fastText's."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ _FASTTEXT_LABEL = re.compile(r'(?<![^\s"])__label__([^\s"]+)')
 
 
 def _unquoted(text: str) -> str:
-    """As it was before a spreadsheet saved it."""
+    """Remove the quotation marks that a spreadsheet puts around a cell."""
     quoted = _QUOTED.fullmatch(text.strip())
     return quoted[1].replace('""', '"') if quoted else text
 
@@ -28,35 +28,36 @@ def _has_subjects(line: str) -> bool:
 
 
 def is_annif(first_lines: Sequence[str]) -> bool:
-    """Whether subjects follow the first tab."""
+    """Return whether, in most lines that have a tab, subject URIs follow it."""
     fits = [_has_subjects(line) for line in first_lines if "\t" in line]
     return bool(fits) and fits[0] and 2 * sum(fits) > len(fits)
 
 
 def is_fasttext(first_lines: Sequence[str]) -> bool:
+    """Return whether most lines have a `__label__`."""
     return 2 * sum(bool(_FASTTEXT_LABEL.search(line)) for line in first_lines) > len(first_lines)
 
 
 def _rows(source: DocumentSource) -> Iterator[tuple[int, str]]:
-    """Lines, but a spreadsheet's quoted text is one row. Elsewhere a quotation mark is just text."""
-    open_text: list[tuple[int, str]] = []
+    """Yield lines, joining those of a spreadsheet's quoted text. Elsewhere a quotation mark is just text."""
+    pending: list[tuple[int, str]] = []
     for number, line in source.lines():
-        if open_text and re.match(rf'{_INSIDE_QUOTES.pattern}"\t', line):
-            yield open_text[0][0], "\n".join([*(part for _, part in open_text), line])
-            open_text = []
+        if pending and re.match(rf'{_INSIDE_QUOTES.pattern}"\t', line):
+            yield pending[0][0], "\n".join([*(part for _, part in pending), line])
+            pending = []
             continue
-        if open_text and (_has_subjects(line) or not _INSIDE_QUOTES.fullmatch(line)):
-            yield from open_text
-            open_text = []
-        if open_text or (line[0] == '"' and _INSIDE_QUOTES.fullmatch(line, 1) and not _has_subjects(line)):
-            open_text.append((number, line))
+        if pending and (_has_subjects(line) or not _INSIDE_QUOTES.fullmatch(line)):
+            yield from pending
+            pending = []
+        if pending or (line[0] == '"' and _INSIDE_QUOTES.fullmatch(line, 1) and not _has_subjects(line)):
+            pending.append((number, line))
         else:
             yield number, line
-    yield from open_text
+    yield from pending
 
 
 def read_annif(source: DocumentSource) -> Iterator[Document]:
-    """A file to tag may be bare lines of text. In training, such a line is a title or a stray."""
+    """Read lines of a text, a tab and <URI>s. A line with no tab is tagged, but skipped in training."""
     number = source.first_id
     for line_number, line in _rows(source):
         cells = line.split("\t")
@@ -77,7 +78,7 @@ def read_annif(source: DocumentSource) -> Iterator[Document]:
 
 
 def read_fasttext(source: DocumentSource) -> Iterator[Document]:
-    """Its labels are words that start with __label__, anywhere in the line."""
+    """Read lines whose labels are the words that start with `__label__`, anywhere in the line."""
     for number, (_, line) in enumerate(source.lines(), source.first_id):
         labels = dict.fromkeys(clean_label(name.rstrip(",")) for name in _FASTTEXT_LABEL.findall(line))
         text = " ".join(_FASTTEXT_LABEL.sub("", _unquoted(line)).split())

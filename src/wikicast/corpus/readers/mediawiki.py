@@ -1,4 +1,4 @@
-"""A MediaWiki XML dump as a corpus: each article's newest text, labelled by its categories."""
+"""Read a MediaWiki XML dump as a corpus: each article's newest text, labelled by its categories."""
 
 import re
 import time
@@ -12,7 +12,7 @@ from wikicast.corpus.readers.records import clean_text
 from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.readers.wiki_hidden import is_hidden
 from wikicast.corpus.readers.wiki_titles import CATEGORY, TEMPLATE, Titles
-from wikicast.corpus.readers.wikitext import Parsed, parse, parse_template
+from wikicast.corpus.readers.wikitext import ParsedPage, parse, parse_template
 from wikicast.errors import WikicastError
 from wikicast.io.mediawiki_xml import Dump, Element, Page, open_dump
 from wikicast.runtime.jobs import NOTICE, PROGRESS_SECONDS, log
@@ -21,23 +21,23 @@ from wikicast.runtime.jobs import NOTICE, PROGRESS_SECONDS, log
 _REDIRECT = re.compile(r"\s*#(\w+)\s*:?\s*\[\[:?([^\]|]+)")
 
 
-class _Revision(NamedTuple):
-    """In the order of age."""
+class _RevisionEntry(NamedTuple):
+    """A revision in the dump. These sort from the oldest to the newest."""
 
     timestamp: str
     id: int
-    place: int  # among the dump's entries
+    position: int  # among the dump's entries
     text: str
 
 
 @dataclass
-class _Wiki:
-    """What a first pass finds. A page can come in several blocks, and its revisions in any order."""
+class _WikiIndex:
+    """The result of a first pass over a dump, in which pages may repeat and revisions come in any order."""
 
     titles: Titles
-    newest: set[int]  # the place of each page's newest revision among the dump's entries
+    newest: set[int]  # the position of each page's newest revision among the dump's entries
     texts: dict[tuple[int, str], str]  # of templates and categories
-    _templates: dict[str, Parsed] = field(default_factory=dict)
+    _templates: dict[str, ParsedPage] = field(default_factory=dict)
     _categories: dict[str, str | None] = field(default_factory=dict)
 
     def _target(self, namespace: int, name: str) -> str:
@@ -49,8 +49,8 @@ class _Wiki:
     def _template_text(self, name: str) -> str:
         return self.texts.get((TEMPLATE, self._target(TEMPLATE, name)), "")
 
-    def included(self, names: list[str]) -> list[Parsed]:
-        """These templates, and the ones that they use in turn."""
+    def included(self, names: list[str]) -> list[ParsedPage]:
+        """Parse these templates, and those that they use in turn."""
         queue = list(dict.fromkeys(names))
         seen = set(queue)
         for name in queue:
@@ -62,7 +62,7 @@ class _Wiki:
         return [self._templates[name] for name in queue]
 
     def labels(self, categories: list[str]) -> list[str]:
-        """With redirects followed, and without hidden categories."""
+        """Turn categories into labels: follow redirects, and drop hidden categories."""
         for name in set(categories) - self._categories.keys():
             target = self._target(CATEGORY, name)
             hidden = is_hidden(self.texts.get((CATEGORY, target), ""), self.titles, self._template_text)
@@ -70,15 +70,16 @@ class _Wiki:
         return list(dict.fromkeys(filter(None, map(self._categories.get, categories))))
 
 
-def _head(path: Path) -> Dump:
-    """What a dump says of its wiki."""
+def _dump_header(path: Path) -> Dump:
+    """Read what a dump says about its wiki: its name, language and namespaces."""
     with open_dump(path) as dump:
         next(dump.entries(), None)
     return dump
 
 
 def site_of(path: Path) -> str | None:
-    return _head(path).site
+    """Return the name of the wiki that a dump is from, if it gives one."""
+    return _dump_header(path).site
 
 
 def _entries(source: DocumentSource) -> Iterator[tuple[Dump, Page | None, Element]]:
@@ -87,32 +88,32 @@ def _entries(source: DocumentSource) -> Iterator[tuple[Dump, Page | None, Elemen
             yield from ((dump, page, revision) for page, revision in dump.entries())
 
 
-def _survey(source: DocumentSource) -> _Wiki:
-    newest: dict[tuple[int, str], _Revision] = {}
-    for place, (dump, page, revision) in enumerate(_entries(source)):
+def _index_dump(source: DocumentSource) -> _WikiIndex:
+    newest: dict[tuple[int, str], _RevisionEntry] = {}
+    for position, (dump, page, revision) in enumerate(_entries(source)):
         if page:
             number = (dump.text(revision, "id") or "").strip()
             text = dump.text(revision, "text") if page.namespace in (TEMPLATE, CATEGORY) else ""
-            found = _Revision(
+            found = _RevisionEntry(
                 dump.text(revision, "timestamp") or "",
                 int(number) if number.isdecimal() else 0,
-                place,
+                position,
                 text or "",
             )
             key = page.namespace, page.title
             newest[key] = max(newest.get(key, found), found)
-    dump = _head(source.path)
+    dump = _dump_header(source.path)
     titles = Titles(
         dump.namespaces, dump.language or "", dump.site or "", capitalised=not dump.is_case_sensitive
     )
     texts = {titles.split(title): own.text for (_, title), own in newest.items() if own.text}
-    return _Wiki(titles, {own.place for own in newest.values()}, texts)
+    return _WikiIndex(titles, {own.position for own in newest.values()}, texts)
 
 
-def _articles(source: DocumentSource, wiki: _Wiki) -> Iterator[tuple[str, Parsed]]:
-    said, count = time.monotonic(), 0
-    for place, (dump, page, revision) in enumerate(_entries(source)):
-        if not page or place not in wiki.newest:
+def _articles(source: DocumentSource, wiki: _WikiIndex) -> Iterator[tuple[str, ParsedPage]]:
+    last_logged, count = time.monotonic(), 0
+    for position, (dump, page, revision) in enumerate(_entries(source)):
+        if not page or position not in wiki.newest:
             continue
         text = dump.text(revision, "text") or ""
         redirect = _REDIRECT.match(text)
@@ -129,11 +130,11 @@ def _articles(source: DocumentSource, wiki: _Wiki) -> Iterator[tuple[str, Parsed
         else:
             count += 1
             yield page.title, parsed
-        if time.monotonic() - said > PROGRESS_SECONDS:
+        if time.monotonic() - last_logged > PROGRESS_SECONDS:
             log.log(
                 NOTICE, "%s: page %d of %d", source.path, count + source.skipped.total(), len(wiki.newest)
             )
-            said = time.monotonic()
+            last_logged = time.monotonic()
     if not count:
         raise WikicastError(
             f"{source.path}: no page in namespaces {list(source.settings.namespaces)} has text; give a "
@@ -141,12 +142,13 @@ def _articles(source: DocumentSource, wiki: _Wiki) -> Iterator[tuple[str, Parsed
         )
 
 
-def _document(title: str, page: Parsed, labels: list[str] | None = None) -> Document:
+def _document(title: str, page: ParsedPage, labels: list[str] | None = None) -> Document:
     return Document(title, clean_text([title, page.text]), labels=labels)
 
 
 def read_mediawiki(source: DocumentSource) -> Iterator[Document]:
-    wiki = _survey(source)
+    """Read each article as a document whose id is its title and whose labels are its categories."""
+    wiki = _index_dump(source)
     if source.labels == "ignored":
         yield from (_document(title, page) for title, page in _articles(source, wiki))
         return

@@ -1,4 +1,4 @@
-"""One way in for every kind of file of documents."""
+"""Detect the format of a file of documents, and dispatch to its reader."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ from wikicast.corpus.limits import check_limits
 from wikicast.corpus.marc.forms import head_of, is_marc
 from wikicast.corpus.readers import libsvm
 from wikicast.corpus.readers.extraction import is_pdf
-from wikicast.corpus.readers.fields import field_faults
+from wikicast.corpus.readers.fields import field_problems
 from wikicast.corpus.readers.full_texts import read_full_texts
 from wikicast.corpus.readers.lines import is_annif, is_fasttext, read_annif, read_fasttext
 from wikicast.corpus.readers.source import DocumentSource
@@ -50,7 +50,7 @@ def _refuse_unsupported(path: Path, first_lines: Sequence[str] = ()) -> None:
 
 
 def _detect_format(source: DocumentSource) -> Format | None:
-    """By the first lines, if they tell."""
+    """Detect the format from the first lines, or return None if they do not show it."""
     if is_marc(head_of(source.path)):
         return "marc"
     if is_pdf(source.path):
@@ -70,13 +70,13 @@ def _detect_format(source: DocumentSource) -> Format | None:
         return "annif"
     headers = (split_header(line)[0] for line in lines[:_TITLE_LINES])
     # Further down, a lone word is a short document and not a header.
-    if any(not field_faults(source, own) for at, own in enumerate(headers) if not at or own[1:]):
+    if any(not field_problems(source, own) for at, own in enumerate(headers) if not at or own[1:]):
         return "table"
     return "fasttext" if is_fasttext(lines) else "annif" if is_annif(lines) else None
 
 
 def format_of(source: DocumentSource) -> Format:
-    """By the file's name, else as configured, else by its first lines, else as the training file was."""
+    """Choose the format by the ending, else the setting, else the first lines, else the training file's."""
     if source.path.is_dir():
         return "full_texts"
     for name, endings in _ENDINGS.items():
@@ -97,12 +97,12 @@ def format_of(source: DocumentSource) -> Format:
 
 
 def has_typed_labels(source: DocumentSource) -> bool:
-    """Only in tables, JSON and MARC are labels typed by hand, and so spelt in several ways."""
+    """Return whether people type this format's labels, and so may spell one in several ways."""
     return format_of(source) in ("jsonl", "table", "marc")
 
 
 def group_dump_parts(paths: Sequence[Path], settings: ReadSettings) -> dict[Path, list[Path]]:
-    """The files to start from. One wiki's dumps go with its first: a page's templates may be in any."""
+    """Map each file to read to its further parts. One wiki's dumps are read together, to share templates."""
     parts: dict[Path, list[Path]] = {}
     first_by_site: dict[str, Path] = {}
     for path in paths:
@@ -153,7 +153,10 @@ def read_rows(source: DocumentSource) -> Iterator[Document]:
 def source_to_tag(
     path: StrPath, trained: ReadSettings, overrides: Mapping[str, Any] | None = None
 ) -> DocumentSource:
-    """The training file's format is only the last resort for another file. One in `overrides` is meant."""
+    """Describe a file to tag, by the settings from training and any `overrides`.
+
+    The training file's format is only a last resort, whereas a format in `overrides` is used as given.
+    """
     given = trained.model_dump() | {"format": None} | dict(overrides or {})
     return DocumentSource(Path(path), ReadSettings.checked(given, "--set"), usual_format=trained.format)
 

@@ -1,4 +1,4 @@
-"""Records with named fields, from JSON Lines or a table, as documents."""
+"""Turn records with named fields, from JSON Lines or a table, into documents."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial
@@ -6,7 +6,7 @@ from typing import Any
 
 from wikicast.corpus.documents import Document
 from wikicast.corpus.limits import MAX_LABEL_CELL_CHARACTERS, check_length, check_limits
-from wikicast.corpus.readers.fields import Fields, check_fields, choose_fields
+from wikicast.corpus.readers.fields import DocumentFields, check_fields, choose_fields
 from wikicast.corpus.readers.label_syntax import LabelSyntax, is_whole_number, vector_width
 from wikicast.corpus.readers.labels import NO, YES, certain_items, clean_label, plain
 from wikicast.corpus.readers.separators import NO_SEPARATOR
@@ -21,6 +21,7 @@ Records = Callable[[], Iterator[JsonRecord]]
 
 
 def clean_text(parts: Iterable[Any]) -> str:
+    """Join a document's fields with line breaks, and normalise its Unicode to NFC."""
     flat = (item for part in parts for item in (part if isinstance(part, list) else [part]))
     text = "\n".join(filter(None, (plain(item).strip() for item in flat)))
     return normalize("NFC", text.replace("\r\n", "\n").replace("\xa0", " "))
@@ -39,13 +40,15 @@ def _check_label_cell(cell: Any) -> None:
         check_length(cell, MAX_LABEL_CELL_CHARACTERS, "list of labels")
 
 
-class _Picker:
-    """Picks a document out of each record."""
+class _DocumentBuilder:
+    """Builds a document from each record of one file."""
 
     def __init__(self, source: DocumentSource, records: Records) -> None:
         self.source = source
         self.records = records
-        self.fields: Callable[[tuple[str, ...]], Fields] = lru_cache(64)(partial(choose_fields, source))
+        self.fields: Callable[[tuple[str, ...]], DocumentFields] = lru_cache(64)(
+            partial(choose_fields, source)
+        )
         self.vector_widths: set[int] = set()
 
     @cached_property
@@ -78,7 +81,7 @@ class _Picker:
             self.vector_widths.add(0 if items[0] in self.source.known_labels else vector_width(items))
         return items
 
-    def labels(self, record: Mapping[str, Any], fields: Fields) -> list[str] | None:
+    def labels(self, record: Mapping[str, Any], fields: DocumentFields) -> list[str] | None:
         cells = [record[name] for name in fields.labels if record[name] is not None]
         items = [item for cell in cells for item in self.items(cell)]
         for name, label in fields.flags.items():
@@ -98,6 +101,7 @@ class _Picker:
         return Document(identifier or str(number), text, labels=labels)
 
     def refuse_vectors(self) -> None:
+        """Refuse a file whose label cells are all indicator vectors, which do not name the labels."""
         is_given = self.source.settings.label_separator == NO_SEPARATOR and self.source.label_syntax
         if len(self.vector_widths) == 1 and (width := max(self.vector_widths)) and not is_given:
             raise WikicastError(
@@ -107,21 +111,24 @@ class _Picker:
 
 
 def documents_of(source: DocumentSource, records: Records) -> Iterator[Document]:
-    """`records` starts from the top on each call: the labels' syntax is found over the whole file."""
-    picker = _Picker(source, records)
+    """Yield a document for each record, and record the fields that were used in `source`.
+
+    `records` must start from the top on each call, because the label syntax is inferred from the whole file.
+    """
+    builder = _DocumentBuilder(source, records)
     names: dict[str, Any] = {}
     for number, (at, unit, record) in enumerate(records(), source.first_id):
         names.update(record)
         # A wrong column name should not take a whole file to come to light.
-        if number == source.first_id + _CHECKED_AFTER and not picker.fields(tuple(names)).text:
+        if number == source.first_id + _CHECKED_AFTER and not builder.fields(tuple(names)).text:
             check_fields(source, list(names))
         try:
-            yield picker.document(record, number)
+            yield builder.document(record, number)
         except ValueError as error:
             raise source.fault(f"{unit} {at}", str(error)) from None
     if names:
         check_fields(source, list(names))
-        picker.refuse_vectors()
-        fields = picker.fields(tuple(names))
+        builder.refuse_vectors()
+        fields = builder.fields(tuple(names))
         source.text_columns, source.label_columns = fields.text, fields.labels
         source.has_id_column = bool(fields.id)

@@ -1,4 +1,4 @@
-"""JSON Lines, CSV, TSV, workbooks and Parquet: an object or a row for each document."""
+"""Read JSON Lines, CSV, TSV, workbooks and Parquet, with an object or a row for each document."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from wikicast.corpus.documents import Document
-from wikicast.corpus.readers.fields import METADATA, check_fields, choose_fields, field_faults
+from wikicast.corpus.readers.fields import METADATA, check_fields, choose_fields, field_problems
 from wikicast.corpus.readers.records import documents_of
 from wikicast.corpus.readers.source import DocumentSource
 from wikicast.io.files import StrPath
@@ -20,7 +20,7 @@ _BATCH_ROWS = 1024
 
 @dataclass(frozen=True)
 class _DocumentColumns(Columns):
-    """Text and labels may each lie in several columns, which come under the file's own names."""
+    """The columns of a table of documents, under the file's own names. Text and labels may span several."""
 
     source: DocumentSource = field(kw_only=True)
     skipped: Counter[str] = field(default_factory=Counter, kw_only=True)
@@ -36,7 +36,7 @@ class _DocumentColumns(Columns):
         return {name: header.index(name) for name in [*names, "scores"] if name in header}
 
     def missing(self, header: Sequence[str]) -> list[str]:
-        return field_faults(self.source, header)
+        return field_problems(self.source, header)
 
     def checked(self, path: StrPath, header: Sequence[str]) -> dict[str, int]:
         check_fields(self.source, header)
@@ -44,8 +44,8 @@ class _DocumentColumns(Columns):
         return self.find(header)
 
 
-def _own_tags(labels: object, scores: object) -> list[str] | None:
-    """In our tags.csv a score for each label shows what the cell is, whatever the labels look like."""
+def _labels_of_tags_csv(labels: object, scores: object) -> list[str] | None:
+    """Split a cell of wikicast's own tags.csv, which is recognised by having a score for each label."""
     if not (isinstance(labels, str) and isinstance(scores, str) and re.fullmatch(r"[\d.;]+", scores)):
         return None
     return labels.split(";") if labels.count(";") == scores.count(";") and labels[:2] != '["' else None
@@ -59,7 +59,7 @@ def _rows(source: DocumentSource) -> Iterator[JsonRecord]:
             if rows.unit == "line":
                 # In delimited text, spaces around a cell are only padding.
                 record |= {name: record[name].strip() for name in ids if isinstance(record[name], str)}
-            if tags := _own_tags(record.get("labels"), record.get("scores")):
+            if tags := _labels_of_tags_csv(record.get("labels"), record.get("scores")):
                 record["labels"] = tags
             yield JsonRecord(number, rows.unit, record)
     # A table may be read several times over, and each pass finds the same rows to skip.
@@ -67,11 +67,12 @@ def _rows(source: DocumentSource) -> Iterator[JsonRecord]:
 
 
 def read_table_documents(source: DocumentSource) -> Iterator[Document]:
+    """Read each row of a delimited file, a workbook or a Parquet file as a document."""
     return documents_of(source, partial(_rows, source))
 
 
 def _objects(source: DocumentSource) -> Iterator[JsonRecord]:
-    """The parts of an inner object are fields too, as `metadata.title` is."""
+    """Yield the JSON objects, with the parts of inner objects as fields such as `metadata.title`."""
     settings = source.settings
     columns = (
         settings.id_column or "",
@@ -88,6 +89,7 @@ def _objects(source: DocumentSource) -> Iterator[JsonRecord]:
 
 
 def read_jsonl(source: DocumentSource) -> Iterator[Document]:
+    """Read each object of JSON Lines, or of one JSON list, as a document."""
     records = partial(_objects, source)
     # A record that lacks its labels must not pass off another field, such as "category", for them.
     if source.labels == "required" and any("labels" in map(plain_name, own.fields) for own in records()):

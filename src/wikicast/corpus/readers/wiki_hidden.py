@@ -1,4 +1,4 @@
-"""Whether a category's page hides it. The word that does so is often behind a template's conditions."""
+"""Decide whether a category is hidden, by expanding the templates that may add __HIDDENCAT__ to its page."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -13,8 +13,8 @@ from wikicast.corpus.readers.wiki_titles import CATEGORY, TEMPLATE, Titles
 from wikicast.corpus.readers.wikitext import as_included
 
 _UNKNOWN = "\x7f"  # stands for what only the wiki could work out
-_MOST_CALLS = 2000
-_LONGEST_VALUE = 10_000
+_MAX_CALLS = 2000
+_MAX_VALUE_CHARACTERS = 10_000
 _INERT = re.compile(r"<!--.*?(-->|\Z)|<(nowiki|pre|includeonly)>.*?(</\2>|\Z)", re.DOTALL | re.IGNORECASE)
 
 _Arguments = Mapping[str, str]
@@ -22,7 +22,7 @@ _Arguments = Mapping[str, str]
 
 @lru_cache(maxsize=1024)
 def _tree(wikitext: str) -> Wikicode:
-    """Only braces are markup at this stage."""
+    """Parse wikitext with only its braces taken as markup, as MediaWiki's preprocessor does."""
     return mwparserfromhell.parse(re.sub("[<>']", " ", _INERT.sub("", wikitext)), skip_style_tags=True)
 
 
@@ -38,7 +38,7 @@ class _Expansion:
     def text(self, code: Wikicode, arguments: _Arguments) -> str:
         text = "".join(self.node(node, arguments) for node in code.nodes).strip()
         # Templates can double a text at each step, and only these words in it matter.
-        return text if len(text) < _LONGEST_VALUE else " ".join([_UNKNOWN, *self.words_in(text)])
+        return text if len(text) < _MAX_VALUE_CHARACTERS else " ".join([_UNKNOWN, *self.words_in(text)])
 
     def words_in(self, text: str) -> list[str]:
         return [word for word in self.titles.hiding_words if word in text]
@@ -50,7 +50,7 @@ class _Expansion:
             return "{{{}}}" if node.default is None else self.text(node.default, arguments)
         if isinstance(node, nodes.Template):
             self.calls += 1
-            return self.call(node, arguments) if self.calls < _MOST_CALLS else _UNKNOWN
+            return self.call(node, arguments) if self.calls < _MAX_CALLS else _UNKNOWN
         if isinstance(node, nodes.Text):
             return node.value
         return " ".join(self.text(child, arguments) for child in node.__children__())
@@ -105,7 +105,10 @@ class _Expansion:
 
 
 def is_hidden(wikitext: str, titles: Titles, template_text: Callable[[str], str]) -> bool:
-    """`template_text` gives a template's wikitext by its name, or nothing if the dump lacks it."""
+    """Return whether a category's page hides it.
+
+    `template_text` gives a template's wikitext by its name, or an empty text if the dump lacks it.
+    """
     expansion = _Expansion(titles, template_text)
     try:
         return bool(expansion.words_in(expansion.text(_tree(wikitext), {})))

@@ -1,4 +1,4 @@
-"""One wiki's rules for spelling titles, which depend on its language."""
+"""Normalise page titles by one wiki's rules, which depend on its language."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -38,7 +38,7 @@ def _all_languages() -> dict[str, _Language]:
 
 
 def _languages(code: str, category: str) -> list[_Language]:
-    """The one that the dump declares; where that is unknown or does not fit, all that use its namespace."""
+    """Return the language that the dump declares or, if that does not fit, all that use its category name."""
     known = _all_languages()
     declared = known.get(code) or known.get(code.partition("-")[0])
     if declared and category in ("Category", *declared.category):
@@ -56,6 +56,8 @@ def _prefix(name: str) -> str:
 
 
 class Titles:
+    """One wiki's namespaces with their aliases, and its rules for capital letters in titles."""
+
     def __init__(
         self, namespaces: Mapping[str, int], language: str = "", site: str = "", *, capitalised: bool = True
     ) -> None:
@@ -73,7 +75,7 @@ class Titles:
         self.numbers = _ON_EVERY_WIKI | {_prefix(name): number for name, number in given.items() if name}
 
     def split(self, title: str) -> tuple[int, str]:
-        """A title's namespace, and the rest of it as the wiki stores it."""
+        """Return a title's namespace number, and the rest of it as the wiki stores it."""
         name = _spaced(title.partition("#")[0])
         prefix, colon, rest = name.partition(":")
         namespace = self.numbers.get(_prefix(prefix), 0) if colon else 0

@@ -1,4 +1,4 @@
-"""A page's wikitext as plain words, with the categories and templates that it names."""
+"""Convert wikitext to plain text, and collect the categories and templates that it names."""
 
 import re
 from collections.abc import Iterator
@@ -37,8 +37,8 @@ _LEFTOVERS = re.compile(r"''+|__[^\W\d]{3,80}__|https?://\S+")
 
 
 @dataclass
-class Parsed:
-    """`categories` and `templates` are without their namespace, in the order of the page."""
+class ParsedPage:
+    """A page's plain text, and its categories and templates in order, without their namespace."""
 
     text: str = ""
     categories: list[str] = field(default_factory=list)
@@ -47,15 +47,15 @@ class Parsed:
 
 
 def _literal(code: Wikicode) -> str:
-    """A title's text; empty if only the wiki could work it out."""
+    """Return a title's text, or an empty text if it depends on a template or an argument."""
     return "" if code.filter_templates() or code.filter_arguments() else code.strip_code(collapse=False)
 
 
-class _Reader:
+class _TextExtractor:
     def __init__(self, titles: Titles, enter_templates: bool) -> None:
         self.titles = titles
         self.enter_templates = enter_templates
-        self.found = Parsed()
+        self.found = ParsedPage()
 
     def text(self, code: Wikicode | None) -> str:
         return "".join(part for node in code.nodes for part in self.parts(node)) if code else ""
@@ -96,7 +96,7 @@ class _Reader:
         return self.text(link.text) or ("" if _LANGUAGE.match(title) else name and title.removeprefix(":"))
 
     def template(self, template: nodes.Template) -> Iterator[str]:
-        """Its values: on many wikis an infobox holds most of what a page says."""
+        """Record a template, and yield its values: an infobox may hold most of what a page says."""
         namespace, name = self.titles.split(_literal(template.name))
         if namespace in (0, TEMPLATE) and name and ":" not in name:
             self.found.templates.append(name)
@@ -105,8 +105,9 @@ class _Reader:
             yield " " if _MEDIA.search(value) else f" {value} "
 
 
-def parse(wikitext: str, titles: Titles, *, enter_templates: bool = True) -> Parsed:
-    reader = _Reader(titles, enter_templates)
+def parse(wikitext: str, titles: Titles, *, enter_templates: bool = True) -> ParsedPage:
+    """Parse a page. With `enter_templates`, the values given to templates count as its text too."""
+    reader = _TextExtractor(titles, enter_templates)
     # MediaWiki lets an unclosed comment run to the end of the page, and the parser does not.
     if wikitext.rfind("<!--") > wikitext.rfind("-->") and "nowiki>" not in wikitext:
         wikitext += "-->"
@@ -115,20 +116,20 @@ def parse(wikitext: str, titles: Titles, *, enter_templates: bool = True) -> Par
     try:
         visible = reader.text(mwparserfromhell.parse(wikitext, skip_style_tags=True))
     except (RecursionError, ParserError):
-        return Parsed(is_readable=False)
+        return ParsedPage(is_readable=False)
     words = _LEFTOVERS.sub("", visible)
     reader.found.text = "\n".join(filter(None, (" ".join(line.split()) for line in words.splitlines())))
     return reader.found
 
 
 def as_included(wikitext: str) -> str:
-    """The part of a template's page that other pages get."""
+    """Return the part of a template's page that is transcluded into other pages."""
     only = re.findall(r"<onlyinclude>(.*?)(?:</onlyinclude>|\Z)", wikitext, re.DOTALL)
     return re.sub(
         r"(?is)<noinclude>.*?(</noinclude>|\Z)|</?includeonly>|<noinclude ?/>", "", "".join(only) or wikitext
     )
 
 
-def parse_template(wikitext: str, titles: Titles) -> Parsed:
-    """What a template gives every page that uses it, whatever the values."""
+def parse_template(wikitext: str, titles: Titles) -> ParsedPage:
+    """Parse what a template adds to every page that uses it, whatever its arguments."""
     return parse(as_included(wikitext), titles, enter_templates=False)
