@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= 2
 BIN := .venv/bin
 
-.PHONY: install demo test test-quick lint format generated lock
+.PHONY: install demo test test-quick test-lowest lint format generated lock
 
 install: .venv/installed
 
@@ -39,6 +39,14 @@ generated: install
 	$(BIN)/python -m wikicast.config > config/config.yaml
 	$(BIN)/python docs/features.py > docs/features.md
 
-# Pin what .venv holds now.
+# Pin what .venv holds now, for the conda environments too.
 lock:
 	$(BIN)/pip freeze --exclude-editable > envs/constraints.txt
+	$(BIN)/python envs/generate.py
+
+# The quick tests, with each declared dependency at its lower bound. Run it after changing a bound.
+test-lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	.venv-lowest/bin/pip install --quiet uv
+	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable '.[dev]'
+	.venv-lowest/bin/pytest --numprocesses $(CORES) --dist worksteal -m 'not slow'

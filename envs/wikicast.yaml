@@ -20,9 +20,10 @@ dependencies:
       - Jinja2==3.1.6
       - liac-arff==2.5.0
       - lightgbm==4.7.0
-      - lxml==6.2.1
-      - mwparserfromhell==0.7.2
       - llvmlite==0.50.0
+      - lxml==6.2.1
+      - MarkupSafe==3.0.4
+      - mwparserfromhell==0.7.2
       - numba==0.68.1
       - numpy==2.4.6
       - osqp==1.1.3
@@ -33,6 +34,7 @@ dependencies:
       - pydantic==2.14.4
       - pymarc==5.4.0
       - pyoxigraph==0.5.13
+      - pypdfium2==5.16.1
       - python-calamine==0.11.0
       - python-dateutil==4.0.0
       - PyYAML==6.0.5
@@ -40,6 +42,7 @@ dependencies:
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - simplemma==2.0.0
+      - starlette==1.11.2
       - threadpoolctl==3.8.0
       - urllib3==2.8.1
       - uvicorn==0.58.0

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import yaml
-from pydantic import Field, model_validator
-from pydantic_core import to_jsonable_python
+from pydantic import Field, TypeAdapter, model_validator
 
 from wikicast.corpus.settings import CorpusSettings
 from wikicast.errors import WikicastError
@@ -23,6 +22,7 @@ from wikicast.tagging.settings import TaggingSettings
 # Names become folders and wildcards.
 NAME_PATTERN = r"\w[\w.-]{0,99}"
 DEMO = "demo"
+_ANY: TypeAdapter[Any] = TypeAdapter(Any)
 
 
 class CommunityConfig(HistorySettings):
@@ -196,7 +196,7 @@ def _yaml_lines(
             yield f"{indent}{name}:" + (f"  # {field.description}" if field.description else "")
             yield from _yaml_lines(type(field.default), indent + "  ")
         else:
-            value = "..." if field.is_required() else json.dumps(to_jsonable_python(field.default))
+            value = "..." if field.is_required() else json.dumps(_ANY.dump_python(field.default, mode="json"))
             value = re.sub(r'^"([a-z][a-z_-]+)"$', r"\1", value)
             yield f"{indent}{name}: {value}  # {field.description}"
 

@@ -3,7 +3,7 @@
 import json
 import struct
 from collections.abc import Callable
-from dataclasses import Field, dataclass, fields
+from dataclasses import Field, dataclass, field, fields
 from functools import partial
 from typing import IO, Any, Self, TypeVar, dataclass_transform
 from zipfile import ZipFile, ZipInfo
@@ -18,7 +18,7 @@ _NAMES: dict[type, str] = {}
 _ALIGNMENT = 64
 
 
-@dataclass_transform(frozen_default=True)
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def storable(name: str) -> Callable[[Class], Class]:
     """Make a frozen dataclass that `save` can write. `load` builds no other kind of object.
 
@@ -34,8 +34,8 @@ def storable(name: str) -> Callable[[Class], Class]:
     return register
 
 
-def _key_of(field: Field[Any]) -> str:
-    return field.metadata.get("stored_as", field.name)
+def _key_of(own: Field[Any]) -> str:
+    return own.metadata.get("stored_as", own.name)
 
 
 def _outline(value: Any, put: Callable[[np.ndarray], Any]) -> Any:
@@ -49,7 +49,7 @@ def _outline(value: Any, put: Callable[[np.ndarray], Any]) -> Any:
     if isinstance(value, dict):
         return {"mapping": {key: _outline(item, put) for key, item in value.items()}}
     if type(value) in _NAMES:
-        held = {_key_of(field): _outline(getattr(value, field.name), put) for field in fields(value)}
+        held = {_key_of(own): _outline(getattr(value, own.name), put) for own in fields(value)}
         return {"class": _NAMES[type(value)], "fields": held}
     return value.item() if isinstance(value, np.generic) else value
 
@@ -104,7 +104,7 @@ def _rebuild(node: Any, arrays: Any, memory: np.ndarray | None, path: StrPath) -
         case {"mapping": items}:
             return {key: rebuild(item) for key, item in items.items()}
         case {"class": name, "fields": held}:
-            field_names = {_key_of(field): field.name for field in fields(_CLASSES[name])}
+            field_names = {_key_of(own): own.name for own in fields(_CLASSES[name])}
             return _CLASSES[name](**{field_names.get(key, key): rebuild(item) for key, item in held.items()})
     return node
 
