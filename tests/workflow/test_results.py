@@ -32,6 +32,7 @@ def test_a_forecaster_gives_exactly_the_workflows_results(reference, tmp_path, m
     history = settings.pop("history")
     forecaster = Forecaster(**settings).fit(history)
     assert forecaster.predict().equals(pd.read_parquet(folder / "forecast.parquet"))
+    assert forecaster.total() == read_json(folder / "total.json")
     assert forecaster.outlook().equals(pd.read_csv(folder / "outlook.csv"))
     monthly = forecaster.monthly()
     assert monthly.equals(pd.read_csv(folder / "monthly.csv", dtype=monthly.dtypes.to_dict()))

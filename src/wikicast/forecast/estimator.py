@@ -21,6 +21,7 @@ from wikicast.forecast.pipeline import ForecastFit, evaluate, train
 from wikicast.forecast.settings import ForecastSettings
 from wikicast.forecast.timeline.cutoff import edits_after
 from wikicast.forecast.timeline.record import Timeline
+from wikicast.forecast.total import forecast_total
 from wikicast.history.ingest import Given, IngestOptions
 from wikicast.history.settings import DateOrder, Moment, OneOrMore, Overlap, ServerAccess
 from wikicast.history.summary import SUMMARY, HistorySummary
@@ -263,6 +264,17 @@ class Forecaster:
         """
         people = self._people()
         return explained(people, terms_of(self.timeline_)) if explain else forecast_table(people)
+
+    def total(self) -> dict[str, int]:
+        """Forecast the edits that the editors of `predict` will make together. Newcomers are not included.
+
+        Returns
+        -------
+        dict
+            The content of total.json: the number of `editors`, the expected total `value`, and its 80%
+            interval `low` to `high`.
+        """
+        return forecast_total(self._people()["mean_edits"]).model_dump()
 
     def outlook(self) -> pd.DataFrame:
         """Forecast the whole community for the next twelve months, as the rows of outlook.csv."""

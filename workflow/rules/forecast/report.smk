@@ -36,6 +36,7 @@ rule report_forecast:
     """Write the community's HTML report."""
     input:
         people=rules.apply_model.output.people,
+        total=rules.apply_model.output.total,
         model="<results>/forecast/{community}/model",
         matrix="<results>/forecast/{community}/matrix.npz",
         timeline=timeline_files,

@@ -165,6 +165,7 @@ rule apply_model:
         ),
         table="<results>/forecast/{community}/forecast.parquet",
         people="<results>/forecast/{community}/people.parquet",
+        total="<results>/forecast/{community}/total.json",
     log:
         "<logs>/apply_model/{community}.log",
     benchmark:

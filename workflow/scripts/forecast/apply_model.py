@@ -3,6 +3,7 @@ from wikicast.community.contacts.reverts import reverted_edits
 from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.outputs import write_forecast
 from wikicast.forecast.timeline.shards import load_timeline
+from wikicast.forecast.total import forecast_total
 from wikicast.io.frames import read_frames, write_frame
 from wikicast.runtime.jobs import logged
 
@@ -21,5 +22,6 @@ with logged(snakemake.log[0]):
         reverted=reverted,
     )
     write_frame(snakemake.output.people, people)
+    forecast_total(people["mean_edits"]).save(snakemake.output.total)
     for path in (snakemake.output.table, snakemake.output.spreadsheet):
         write_forecast(path, forecast_table(people))

@@ -13,7 +13,9 @@ from wikicast.forecast.evaluation.record import (
     Decile,
     Estimate,
     ForecastScores,
+    TotalScore,
 )
+from wikicast.forecast.total import forecast_total
 from wikicast.stats.bootstrap import resample
 
 RESAMPLES, MAX_RESAMPLED_EDITORS = 400, 50_000
@@ -165,6 +167,10 @@ def score_cutoffs(
         groups={name: score_table(rows, seed) for name, rows in groups if len(rows)},
         by_cutoff={
             cutoff: score_table(fit, seed) if len(fits) > 1 else scores for cutoff, fit in fits.items()
+        },
+        totals={
+            cutoff: TotalScore(**dict(forecast_total(fit["mean_edits"])), actual=fit["actual"].sum())
+            for cutoff, fit in fits.items()
         },
         lists={cutoff: score_lists(fit, horizon_days) for cutoff, fit in fits.items()},
     )

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from wikicast.community.contacts.lists import ListScore
+from wikicast.forecast.total import EditTotal
 from wikicast.io.json_model import JsonModel
 
 Rounded = Annotated[float, AfterValidator(lambda value: round(value, 4))]
@@ -55,6 +56,12 @@ class ForecastScores(JsonModel):
     calibration: CalibrationScores
 
 
+class TotalScore(EditTotal):
+    """The forecast of the editors' total at one cutoff, and the edits that they really made."""
+
+    actual: int
+
+
 class BacktestScores(ForecastScores):
     """The scores of one or more cutoffs: pooled, by group of editors and by cutoff."""
 
@@ -63,6 +70,7 @@ class BacktestScores(ForecastScores):
     cutoffs: list[str]
     groups: dict[str, ForecastScores]
     by_cutoff: dict[str, ForecastScores]
+    totals: dict[str, TotalScore]  # by cutoff
     lists: dict[str, list[ListScore]]  # by cutoff
 
 
