@@ -26,10 +26,10 @@ import pyarrow.parquet as pq
 from xml_dumps import PEAK
 
 from wikicast.history.readers.read import read_source
-from wikicast.history.readers.wikimedia_tsv import field_positions
 from wikicast.history.settings import ReadOptions
 from wikicast.history.simulate import simulate
 from wikicast.io.files import size_mb
+from wikicast.io.mediawiki_history_layouts import field_positions
 
 REPEATS = 3
 TAGS = ["", "", "wikieditor", "visualeditor", "mobile edit,mobile web edit", "mw-undo", "mw-reverted", "AWB"]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from forecast_support import CUTOFF, DAY, SECOND, edits_at, fitted
+from history.communities import community, plus, without
 from history.formats import read, write, write_table
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,24 +16,7 @@ from wikicast.forecast.api import build_prior, predict, read_timeline
 from wikicast.forecast.timeline.likely_bots import likely_bots, sign_of_software
 from wikicast.forecast.timeline.past import refuse_gaps
 
-
-def community(days=900, a_day=4.0, seed=0):
-    """Edits at random by 40 people, the last of them a second before CUTOFF."""
-    rng = np.random.default_rng(seed)
-    ago = np.append(rng.integers(1, days * 86_400, int(days * a_day)), 1)
-    users = [f"E{number}" for number in rng.integers(40, size=len(ago))]
-    return pd.DataFrame({"user": users, "timestamp": CUTOFF - pd.to_timedelta(ago, unit="s")})
-
-
 BUSY, QUIET = community(), community(days=2500, a_day=1 / 40)
-
-
-def plus(edits, **moments):
-    return pd.concat([edits, edits_at(**moments)])
-
-
-def without(edits, oldest, newest):
-    return edits[~edits["timestamp"].between(CUTOFF - oldest * DAY, CUTOFF - newest * DAY, "left")]
 
 
 @pytest.mark.parametrize("late_days", [[365], [31], [300, 365, 700], [365] * 20])
@@ -49,7 +33,7 @@ def test_mistyped_dates_do_not_set_the_cutoff(caplog, late_days):
 def test_a_mistyped_date_vouches_for_no_cutoff_and_no_score(tmp_path, who):
     edits = plus(BUSY, **{who: [CUTOFF + 365 * DAY]})
     assert read(tmp_path, edits).summary["source_last"] == "2024-05-31T23:59:59Z"
-    with pytest.raises(WikicastError, match="more than 30 days after the last edit, 2024-05-31"):
+    with pytest.raises(WikicastError, match="100 days after the history ends, on 2024-05-31"):
         read_timeline(edits, CUTOFF + 100 * DAY)
 
 
@@ -63,16 +47,18 @@ def test_a_quiet_community_keeps_its_last_edit_and_its_pauses():
     timeline = read_timeline(plus(QUIET, E1=[CUTOFF + 365 * DAY]))
     assert (timeline.cutoff, timeline.gaps) == ((CUTOFF + 365 * DAY + SECOND).timestamp(), [])
     assert read_timeline(QUIET, CUTOFF + 45 * DAY).gaps == []
-    with pytest.raises(WikicastError, match="more than 30 days after"):
+    with pytest.raises(WikicastError, match="500 days after the history ends"):
         read_timeline(QUIET, CUTOFF + 500 * DAY)
 
 
 def test_crowded_events_set_no_rate():
-    events = {f"Guest {n}": [CUTOFF - days * DAY for days in (400, 200, 60)] for n in range(300)}
-    timeline = read_timeline(edits_at(**events, Ann=[CUTOFF - SECOND]))
+    days = [CUTOFF - ago * DAY for ago in (400, 200, 60)]
+    events = {f"Guest {n}": days for n in range(300)}
+    timeline = read_timeline(edits_at(**events, Ann=[CUTOFF - SECOND]), campaigns=days)
     assert (timeline.cutoff, timeline.gaps) == (CUTOFF.timestamp(), [])
 
 
+@pytest.mark.slow
 def test_a_missing_part_is_refused_wherever_it_would_mislead(tmp_path):
     damaged, message = (
         without(BUSY, 160, 20),
@@ -93,13 +79,95 @@ def test_a_gap_matters_only_within_the_period_learnt_from():
         refuse_gaps("wiki", timeline, 400)
     assert read_timeline(damaged, start=CUTOFF - 700 * DAY).gaps == []
     assert read_timeline(damaged, CUTOFF - 790 * DAY).gaps == []
-    assert len(read_timeline(damaged, CUTOFF - 750 * DAY).gaps) == 1
-    assert read_timeline(without(BUSY, 50, 20)).gaps == []
+    with pytest.raises(WikicastError, match="nobody edited in the 50 days"):
+        read_timeline(damaged, CUTOFF - 750 * DAY)
+    assert read_timeline(without(BUSY, 430, 400)).gaps == []
 
 
 def test_edits_to_other_pages_show_that_nothing_is_missing():
     edits = BUSY.assign(namespace=(~BUSY.index.isin(without(BUSY, 160, 20).index)).astype(int))
     assert read_timeline(edits, namespaces=[0]).gaps == []
+
+
+@pytest.fixture(scope="module", params=[(3, 30), (8, 150), (80, 2000)], ids=["small", "medium", "large"])
+def healthy(request):
+    a_day, people = request.param
+    return community(days=500, a_day=a_day, people=people)
+
+
+def test_one_persons_late_edits_do_not_set_the_cutoff(healthy):
+    late = [CUTOFF + days * DAY for days in range(25, 31)]
+    timeline = read_timeline(plus(healthy, E1=late))
+    assert (timeline.cutoff, timeline.edits) == (CUTOFF.timestamp(), len(healthy))
+
+
+def test_a_cutoff_four_weeks_after_the_export_is_refused(healthy):
+    with pytest.raises(WikicastError, match=r"29 days after the history ends.*set an earlier cutoff"):
+        read_timeline(healthy, CUTOFF + 29 * DAY)
+    assert read_timeline(healthy, CUTOFF + DAY / 2).edits == len(healthy)
+
+
+@pytest.mark.parametrize("days_since", [5, 60])
+def test_a_few_edits_do_not_hide_a_missing_part(healthy, days_since):
+    survivors = {f"E{n}": [CUTOFF - (days_since + 20 * n) * DAY] for n in range(1, 6)}
+    damaged = plus(without(healthy, days_since + 120, days_since), **survivors)
+    with pytest.raises(WikicastError, match=r"almost nobody edited in the 12\d days.*add the missing part"):
+        read_timeline(damaged)
+
+
+def test_one_daily_editor_does_not_hide_a_missing_part(healthy):
+    damaged = plus(without(healthy, 150, 30), Ann=[CUTOFF - days * DAY for days in range(1, 500)])
+    with pytest.raises(WikicastError, match="almost nobody edited"):
+        read_timeline(damaged)
+
+
+@pytest.mark.parametrize(("accounts", "seconds", "unit"), [(2000, 0, "second"), (2000, 40, "day")])
+def test_imported_accounts_are_refused_with_a_remedy_that_works(healthy, accounts, seconds, unit):
+    start = CUTOFF - 20 * DAY
+    damaged = plus(healthy, **{f"Old {n}": [start + n * seconds * SECOND] for n in range(accounts)})
+    with pytest.raises(WikicastError, match=rf"within one {unit} on 2024-05-12.*`imports: \[2024-05-12\]`"):
+        read_timeline(damaged)
+    assert read_timeline(damaged, imports="2024-05-12").edits == len(without(healthy, 20, 19))
+    assert read_timeline(damaged, campaigns="2024-05-12").edits == len(damaged)
+
+
+def test_a_small_import_matters_to_a_small_community_until_it_is_old():
+    def with_import(days_ago):
+        return plus(QUIET, **{f"Old {n}": [CUTOFF - days_ago * DAY] for n in range(15)})
+
+    with pytest.raises(WikicastError, match="15 accounts edited within one second"):
+        read_timeline(with_import(100))
+    assert read_timeline(with_import(800)).edits == len(QUIET) + 15
+    assert read_timeline(with_import(100), CUTOFF - 100 * DAY).gaps == []
+
+
+def test_a_campaign_and_the_quiet_after_it_are_real():
+    visitors = community(days=30, a_day=50, people=1500, seed=1)
+    visitors = visitors.assign(user="V" + visitors["user"], timestamp=visitors["timestamp"] - 60 * DAY)
+    edits = pd.concat([community(a_day=0.7), visitors])
+    for days_ago in (0, 30, 75):
+        timeline = read_timeline(edits, CUTOFF - days_ago * DAY)
+        assert timeline.gaps == []
+    assert read_timeline(edits).cutoff == CUTOFF.timestamp()
+
+
+def test_a_steep_real_decline_keeps_its_edits():
+    edits = pd.concat([without(community(a_day=30, people=900), 300, 0), community(days=300, a_day=3)])
+    assert read_timeline(edits).edits == len(edits)
+
+
+def test_a_companys_weekends_and_yearly_closure_are_usual():
+    edits = community(a_day=60, people=500)
+    times = edits["timestamp"].dt
+    edits = edits[(times.weekday < 5) & times.dayofyear.between(3, 354)]
+    for cutoff in ("2024-01-02", "2024-01-15", "2024-05-27"):
+        assert read_timeline(edits, cutoff).gaps == []
+    assert read_timeline(edits[edits["timestamp"] < "2024-05-27"], "2024-05-27").gaps == []
+
+
+def test_a_history_of_which_nothing_counts_says_why():
+    with pytest.raises(WikicastError, match=r"every row was left out \(1 as bot, 1 as placeholder\)"):
+        read_timeline(edits_at(SineBot=[CUTOFF], ghost=[CUTOFF]))
 
 
 def test_a_start_date(tmp_path):

@@ -279,7 +279,7 @@ def test_wikimedia_flags(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [(lambda text: text.replace("\n", "\t\n"), "77 fields"), (lambda text: text[:-30], "cut short")],
+    [(lambda text: text.replace("\n", "\t\n"), "77 columns"), (lambda text: text[:-30], "cut short")],
 )
 def test_wikimedia_faults(tmp_path, change, message):
     with pytest.raises(WikicastError, match=message):

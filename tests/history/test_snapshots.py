@@ -24,7 +24,7 @@ from wikicast.io.remote.snapshot_store import SnapshotStore
 
 SAMPLES = Path(__file__).parent / "samples"
 MONTHS = ["2024-10", "2024-11", "2024-12", "2025-01", "2025-02"]
-NOISE = random.Random(0).randbytes(100_000)
+NOISE = b"edits\n" + random.Random(0).randbytes(100_000)
 
 
 @pytest.fixture
@@ -85,6 +85,29 @@ def test_an_unfinished_snapshot_gives_way_to_the_one_before(mirror, store_of, ca
     mirror.add_history("2025-01", ["all-time"], "otherwiki")
     assert store_of().choose().date == "2024-12"
     assert f"snapshot 2025-01 {fault}; using 2024-12" in caplog.text
+
+
+def test_an_unknown_layout_is_noticed_before_the_download(mirror, store_of, tmp_path, caplog):
+    line = formats.wikimedia_tsv([formats.revision(1)], 78).encode()
+    wider = line.replace(b"\n", b"\t\n")
+    (path,) = mirror.add_history(
+        "2025-01", ["all-time"], content=wider + random.Random(0).randbytes(1_200_000)
+    )
+    mirror.cut[path] = 1_000_000  # so the answer cannot come from the whole file
+    with pytest.raises(WikicastError, match=r"none was downloaded: 2025-01 has 79 columns.*upgrade wikicast"):
+        store_of().choose()
+    assert not list(tmp_path.rglob("*.bz2"))
+    mirror.add_history("2024-12", ["all-time"], content=line)
+    assert [bz2.decompress(file.read_bytes()) for file in fetched(store_of())] == [line]
+    assert "2025-01 has 79 columns" in caplog.text and "using 2024-12" in caplog.text
+
+
+def test_a_file_of_an_unknown_layout_is_refused(tmp_path):
+    wider = formats.wikimedia_tsv([formats.revision(1)], 78).replace("\n", "\t\n")
+    with pytest.raises(
+        WikicastError, match=r"line 1: .* 79 columns.*upgrade wikicast, or give the files of an"
+    ):
+        formats.read(tmp_path, formats.write(tmp_path / "2025-01.testwiki.all-time.tsv", wider))
 
 
 def test_a_gap_after_a_few_imported_edits_is_no_hole_but_one_in_every_snapshot_is(mirror, store_of):

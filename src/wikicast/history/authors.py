@@ -25,6 +25,7 @@ def _people(db: Database, cutoff: datetime | None) -> dict[str, str]:
         WHERE address NOT NULL AND "user" NOT NULL AND time < {microseconds(cutoff) if cutoff else 2**62}
         GROUP BY ALL HAVING NOT bool_or(is_bot IS TRUE) AND NOT named_like_bot("user")
             AND NOT is_in_bots("user") AND NOT regexp_full_match(lower("user"), '{_NOBODY}')
+            AND (is_in_humans("user") OR NOT named_like_placeholder("user"))
             AND regexp_matches(address, '{_PERSONAL}') AND NOT regexp_matches(address, '{_PLACEHOLDER}')""",
     )
     commits: Counter[str] = Counter()

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wikicast.errors import WikicastError
-from wikicast.history.activity import DAYS, Activity
+from wikicast.history.activity import DAYS, DailyActivity, write_daily_activity
 from wikicast.history.authors import join_authors
 from wikicast.history.blocks import Event, intervals
 from wikicast.history.database import (
@@ -26,10 +26,11 @@ from wikicast.history.database import (
 from wikicast.history.default_cutoff import default_cutoff
 from wikicast.history.edit_table import CARRIED, TIME, deal_edits, write_edits
 from wikicast.history.editors import BOT_EVIDENCE, EDITOR_REASON, WITH_ACCOUNTS, define_names, find_accounts
+from wikicast.history.gaps import is_final_gap, without_strays
 from wikicast.history.name_lists import PAGE_TITLES, USER_TITLES
 from wikicast.history.namespaces import PageList
 from wikicast.history.parts import BLOCKS, EDITS, NOTES, Notes, in_columns
-from wikicast.history.readers.times import MICROSECONDS_A_DAY, SECOND, microseconds, moment_of
+from wikicast.history.readers.times import EPOCH, MICROSECONDS_A_DAY, SECOND, microseconds, moment_of
 from wikicast.history.repeats import drop_repeats
 from wikicast.history.settings import Selection
 from wikicast.history.sources import is_api
@@ -105,6 +106,9 @@ def _complete(db: Database, has_comments: bool) -> None:
 def _narrowing(db: Database, selection: Selection, sources: str) -> str:
     """SQL for why an edit lies outside the chosen part of the community."""
     cases = [f"WHEN time < {microseconds(selection.start) if selection.start else 0} THEN 'before_start'"]
+    if selection.imports:
+        days = ", ".join(str((day - EPOCH.date()).days) for day in selection.imports)
+        cases.append(f"WHEN time // {MICROSECONDS_A_DAY} IN ({days}) THEN 'import_day'")
     if selection.namespaces:
         if not first_row(db, "SELECT count(namespace) FROM raw")[0]:
             raise WikicastError(f"{sources}: no edit has a namespace; remove `namespaces`, or add the column")
@@ -186,33 +190,23 @@ def _write_blocks(db: Database, path: Path) -> int:
 
 
 def _write_left_out(db: Database, path: Path) -> None:
-    """Addresses are no accounts, so they share a row."""
+    """Write left_out.csv, with the accounts of which no edit counts first. IP addresses share one row."""
     rows = each_row(
         db,
         """SELECT if(reason IN ('anonymous', 'hidden'), NULL, label) AS who, reason, evidence,
-            sum(edits)::BIGINT
-        FROM tallies JOIN labels USING (editor) WHERE reason NOT NULL
-        GROUP BY ALL ORDER BY 4 DESC, 1, 2, 3""",
+            sum(tallies.edits)::BIGINT,
+            max(if(reason IN ('anonymous', 'hidden'), NULL, coalesce(editors.edits, 0))) AS edits_counted
+        FROM tallies JOIN labels USING (editor) LEFT JOIN editors USING (editor, label) WHERE reason NOT NULL
+        GROUP BY 1, 2, 3 ORDER BY edits_counted IS DISTINCT FROM 0, 4 DESC, 1, 2, 3""",
     )
     with path.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)
-        writer.writerow(["user", "reason", "evidence", "edits"])
+        writer.writerow(["user", "reason", "evidence", "edits", "edits_counted"])
         writer.writerows(map(as_text, row) for row in rows)
 
 
-def _write_days(db: Database, path: Path) -> None:
-    """People's edits outside the chosen pages count here: they too show that no data is missing."""
-    days = db.sql(
-        """SELECT day, count(DISTINCT editor) AS editors, sum(edits)::BIGINT AS edits, max(latest) AS latest,
-            coalesce(max(tallies.latest) FILTER (reason IS NULL), 0) AS latest_counted
-        FROM tallies WHERE reason IS NULL OR reason IN ('other_namespace', 'other_page')
-        GROUP BY 1 ORDER BY 1"""
-    )
-    pq.write_table(days.to_arrow_table(), path)
-
-
 def _summary(
-    db: Database, notes: Sequence[Notes], selection: Selection, activity: Activity, blocks: int
+    db: Database, notes: Sequence[Notes], selection: Selection, activity: DailyActivity, blocks: int
 ) -> HistorySummary:
     edits, editors, first = first_row(
         db, "SELECT coalesce(sum(edits), 0), count(*), min(earliest) FROM editors"
@@ -227,8 +221,14 @@ def _summary(
         """SELECT count(*) FROM (SELECT 1 FROM tallies GROUP BY editor
         HAVING bool_and(coalesce(reason, 'counted') NOT IN ('counted', 'anonymous', 'hidden')))""",
     )
-    regular = activity.without_strays(selection.outages)
-    reach = regular.reach(first_row(db, "SELECT max(latest) FROM tallies")[0], selection.outages)
+    regular = without_strays(activity, selection.outages)
+    (reach,) = first_row(db, "SELECT max(latest) FROM tallies")
+    # A bot's or an address's edit shows how far the source reaches, unless it follows a gap.
+    has_strays = len(regular.day) < len(activity.day)
+    if has_strays or (
+        len(regular.day) and is_final_gap(regular, reach // MICROSECONDS_A_DAY, selection.outages)
+    ):
+        reach = int(regular.latest[-1])
     covered = max(filter(None, [reach, *(note.covers_until for note in notes)]), default=None)
     end = int(regular.latest_counted.max(initial=0)) or last
     stated_ends = [note.covers_until for note in notes if note.covers_until]
@@ -243,6 +243,7 @@ def _summary(
         default_cutoff=end and moment_of(default_cutoff(regular, end, exported_by)),
         stray_edits=int(activity.edits.sum() - regular.edits.sum()),
         outages=selection.outages,
+        campaigns=selection.campaigns,
         accounts_left_out=accounts_left_out,
         humans=[label for (label,) in vouched],
         source_last=covered and moment_of(covered),
@@ -295,8 +296,8 @@ def combine(
             atomic(folder / DAYS) as days,
         ):
             _write_left_out(db, left_out)
-            _write_days(db, days)
-            summary = _summary(db, notes, selection, Activity.load(days), _write_blocks(db, blocks))
+            write_daily_activity(db, days)
+            summary = _summary(db, notes, selection, DailyActivity.load(days), _write_blocks(db, blocks))
             if shards > 1:
                 deal_edits(db, folder, shards)
             else:

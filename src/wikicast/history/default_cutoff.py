@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wikicast.history.activity import Activity
+from wikicast.history.activity import DailyActivity
 from wikicast.history.readers.times import MICROSECONDS_A_DAY, SECOND
 
 _YEAR = 365 * MICROSECONDS_A_DAY
@@ -16,7 +16,7 @@ def _month_bounds(time: int) -> tuple[int, int]:
     return start, end
 
 
-def is_usual_pause(activity: Activity, midnight: int) -> bool:
+def is_usual_pause(activity: DailyActivity, midnight: int) -> bool:
     """Tell whether the pause from the last edit to a later `midnight` is usual for the community.
 
     It is if at least two pauses in the year before had lasted as long by a midnight. Comparing
@@ -28,7 +28,7 @@ def is_usual_pause(activity: Activity, midnight: int) -> bool:
     return np.count_nonzero(pauses >= midnight - last_edit) >= _FEWEST_PRECEDENTS
 
 
-def default_cutoff(activity: Activity, last_counted: int, exported_by: int) -> int:
+def default_cutoff(activity: DailyActivity, last_counted: int, exported_by: int) -> int:
     """Choose the cutoff for a history that sets none. All times are microseconds since 1970.
 
     A monthly export ends with its last edit, some time before the month does. If that pause is usual,

@@ -31,12 +31,21 @@ _NOT_BOT = (
     r"|(^| )([Ll]e|[Dd]e|[Dd]u|[Vv]an( der?)?) Bot$|^(\p{Lu}\. ?)+Bot$|^Bot (van|von|de|den|der|ter) \p{Lu}"
     r"|^\p{Ll}+\.\p{Ll}+bot@"
 )
+# Names that a site or a tool gives to everyone who is deleted or unknown: GitHub, GitLab, Gitea, Reddit,
+# Weblate, Jira, Subversion, MediaWiki, and git before it is set up.
+_PLACEHOLDER = (
+    r"(?i)^[\[(<]?(ghost([ _-]user)?|(deleted|removed|unknown|anonymous)[ _-]?(user|account|author)?"
+    r"|(user|account)[ _-](deleted|removed)|anonymous[ _]coward|anonyme?|an[oó]nimo|no[ _]?author|nobody"
+    r"|former[ _]user|your[ _]name|invalid-email-address)[\])>]?$"
+)
 
 # One name can be saved with composed or separate accents, or with a no-break space. Lists use underscores.
 _MACROS = rf"""
 CREATE MACRO spelt(name) AS nfc_normalize(regexp_replace(replace(name, chr(160), ' '), '{_UNSEEN}', '', 'g'));
 CREATE MACRO loosely(name) AS replace(spelt(name), '_', ' ');
 CREATE MACRO is_in_bots(name) AS coalesce(loosely(name) IN (SELECT loosely(entry) FROM bots), false);
+CREATE MACRO is_in_humans(name) AS coalesce(loosely(name) IN (SELECT loosely(entry) FROM humans), false);
+CREATE MACRO named_like_placeholder(name) AS coalesce(regexp_matches(spelt(name), '{_PLACEHOLDER}'), false);
 CREATE MACRO named_like_bot(name) AS
     coalesce(regexp_matches(regexp_replace(name, '{_NOT_BOT}', '', 'g'), '{_BOT}'), false);
 """
@@ -75,8 +84,8 @@ SELECT "user", user_id, label,
     named_like_bot(name) AS named_like_bot,
     coalesce(user_id IN (FROM flagged), false) AS in_bot_group,
     is_in_bots(name) OR is_in_bots(label) AS listed_bot,
-    coalesce(loosely(name) IN (SELECT loosely(entry) FROM humans)
-        OR loosely(label) IN (SELECT loosely(entry) FROM humans), false) AS listed_human
+    named_like_placeholder(name) OR named_like_placeholder(label) AS is_placeholder,
+    is_in_humans(name) OR is_in_humans(label) AS listed_human
 FROM named
 """
 
@@ -92,6 +101,7 @@ EDITOR_REASON = """CASE
     WHEN standing IS NOT NULL THEN standing
     WHEN is_anonymous IS NULL AND unregistered IS NOT NULL THEN unregistered
     WHEN NOT listed_human AND (listed_bot OR in_bot_group OR coalesce(is_bot, named_like_bot)) THEN 'bot'
+    WHEN NOT listed_human AND is_placeholder THEN 'placeholder'
 END"""
 
 

@@ -61,13 +61,19 @@ class Selection(Settings):
     """Which edits count."""
 
     bots: list[str] | str = Field([], description="more accounts to leave out: a list, or a file of names")
-    humans: list[str] | str = Field([], description="accounts to keep though they look like bots; likewise")
+    humans: list[str] | str = Field([], description="accounts to keep that look like bots or placeholders")
     temporary_names: OneOrMore = Field(
         [], description="the wiki's own pattern of temporary accounts, as in Guest-*, or a list of them"
     )
     start: Moment | None = Field(None, description="leave out the edits before this date")
     outages: Annotated[list[Day], BeforeValidator(_listed)] = Field(
         [], description="a date within each real closure, whose silence would be taken for missing data"
+    )
+    imports: Annotated[list[Day], BeforeValidator(_listed)] = Field(
+        [], description="days on which accounts were imported in bulk; their edits are left out"
+    )
+    campaigns: Annotated[list[Day], BeforeValidator(_listed)] = Field(
+        [], description="days with a real crowd of editors, which would be taken for an import"
     )
     overlap: Overlap | None = Field(
         None,

@@ -23,6 +23,7 @@ class HistorySummary(BaseModel, frozen=True):
     stray_edits: int  # a few edits dated after activity has ended, probably by mistake
     source_last: datetime | None  # how far the source reaches, on any page, not counting stray edits
     outages: list[date]  # as configured
+    campaigns: list[date]  # as configured
     skipped: dict[str, int]  # rows that do not count, by reason
     accounts_left_out: int
     humans: list[str]  # the editors listed in the `humans` setting

@@ -5,17 +5,19 @@ import logging
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import overload
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from wikicast.forecast.timeline.guards import choose_cutoff, find_gaps
+from wikicast.forecast.timeline.guards import choose_cutoff, find_gaps, refuse_surges
 from wikicast.forecast.timeline.likely_bots import warn_of_bots
 from wikicast.forecast.timeline.order import without_name_order
+from wikicast.forecast.timeline.past import refuse_gaps
 from wikicast.forecast.timeline.record import DAY, FLAGS, FOR_EVER, NEVER, Timeline
-from wikicast.forecast.timeline.shards import ShardedTimeline
+from wikicast.forecast.timeline.shards import AnyTimeline, ShardedTimeline
 from wikicast.history.summary import SUMMARY, HistorySummary
 from wikicast.io.files import StrPath
 from wikicast.runtime.kernels import kernel
@@ -23,7 +25,7 @@ from wikicast.runtime.kernels import kernel
 OPTIONAL_COLUMNS = ("page", "namespace", "is_new", "is_minor", "is_auto", "comment_length")
 
 
-def _seconds(column: pa.ChunkedArray) -> np.ndarray:
+def _as_unix_times(column: pa.ChunkedArray) -> np.ndarray:
     floored = pc.floor_temporal(column, unit="second").cast(pa.timestamp("s", "UTC"))
     return floored.cast(pa.int64()).fill_null(FOR_EVER).to_numpy()
 
@@ -44,7 +46,7 @@ def _previous_visits(starts: np.ndarray, times: np.ndarray, pages: np.ndarray) -
 def _read_timeline(folder: StrPath, cutoff: int, shard: StrPath | None) -> Timeline:
     """Read an ingested history up to `cutoff`, one column at a time to spare memory."""
     table = pq.ParquetFile(shard or Path(folder, "edits.parquet"))
-    times = _seconds(table.read(["timestamp"])[0])
+    times = _as_unix_times(table.read(["timestamp"])[0])
     before = times < cutoff
     times = times[before]
     known = []
@@ -73,7 +75,7 @@ def _read_timeline(folder: StrPath, cutoff: int, shard: StrPath | None) -> Timel
 
     log = pq.ParquetFile(Path(folder, "blocks.parquet")).read()
     blocked = pc.index_in(log["user"].cast(pa.large_string()), names).fill_null(-1).to_numpy()
-    block_start, block_end = _seconds(log["start"]), _seconds(log["end"])
+    block_start, block_end = _as_unix_times(log["start"]), _as_unix_times(log["end"])
     relevant = (blocked >= 0) & (block_start < cutoff)
     return Timeline(
         cutoff=cutoff,
@@ -98,24 +100,33 @@ def cut_timeline(folder: StrPath, cutoff: int, shard: StrPath | None = None) -> 
 
 
 def cut_shard(name: str, folder: StrPath, cutoff: datetime | None, shard: StrPath) -> Timeline:
+    """Build one shard's timeline at a configured cutoff, or at the default one."""
     return cut_timeline(folder, choose_cutoff(name, folder, cutoff, logging.INFO), shard)
 
 
-def checked_timeline(name: str, folder: StrPath, cutoff: datetime | None) -> Timeline:
-    """The timeline at a configured cutoff, or at the default one."""
-    timeline = cut_timeline(folder, choose_cutoff(name, folder, cutoff))
+@overload
+def checked_timeline(name: str, folder: StrPath, cutoff: datetime | None) -> Timeline: ...
+@overload
+def checked_timeline(
+    name: str, folder: StrPath, cutoff: datetime | None, shard_files: Sequence[StrPath]
+) -> AnyTimeline: ...
+def checked_timeline(
+    name: str, folder: StrPath, cutoff: datetime | None, shard_files: Sequence[StrPath] = ()
+) -> AnyTimeline:
+    """Build the timeline at a configured or the default cutoff, and refuse it if its last year is damaged.
+
+    `shard_files` hold what `cut_shard` made. Without any, the history is cut here as a single shard.
+    `name` stands for the history in messages.
+    """
+    chosen = choose_cutoff(name, folder, cutoff)
+    refuse_surges(name, folder, chosen)
+    timeline = ShardedTimeline.of(shard_files) if shard_files else cut_timeline(folder, chosen)
+    refuse_gaps(name, timeline, lag_days=0)
     warn_of_bots(name, timeline, HistorySummary.load(Path(folder, SUMMARY)).humans)
     return timeline
 
 
-def checked_shards(
-    name: str, folder: StrPath, cutoff: datetime | None, shards: Sequence[StrPath]
-) -> ShardedTimeline:
-    """The same, with the same notices, from the files of `cut_shard`."""
-    choose_cutoff(name, folder, cutoff)
-    timeline = ShardedTimeline.of(shards)
-    warn_of_bots(name, timeline, HistorySummary.load(Path(folder, SUMMARY)).humans)
-    return timeline
+checked_shards = checked_timeline
 
 
 def edits_after(
@@ -126,7 +137,7 @@ def edits_after(
     if not last or stop > last.timestamp() + 1:
         return None
     table, names = pq.ParquetFile(shard or Path(folder, "edits.parquet")), timeline.names()
-    times = _seconds(table.read(["timestamp"])[0])
+    times = _as_unix_times(table.read(["timestamp"])[0])
     users = table.read(["user"])[0].filter((times >= timeline.cutoff) & (times < stop))
     positions = pc.index_in(users.cast(pa.large_string()), pa.array(names, pa.large_string()))
     return np.bincount(positions.drop_null().to_numpy(), minlength=len(names))

@@ -4,6 +4,7 @@ import numpy as np
 
 from wikicast.errors import WikicastError
 from wikicast.forecast.timeline.fingerprint import PER_PERIOD, PERIOD, marked_periods, recognise
+from wikicast.forecast.timeline.guards import refuse_gaps_since
 from wikicast.forecast.timeline.record import DAY, Timeline, iso
 from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.runtime.jobs import NOTICE, log
@@ -15,17 +16,7 @@ _REMEDY = "give the whole history or, if this is all of it, set whole_history to
 
 def refuse_gaps(name: str, timeline: AnyTimeline, lag_days: int) -> None:
     """Raise for a gap in the last `lag_days`, or in the year before, which decides who was active then."""
-    gaps = [gap for gap in timeline.gaps if gap.stop > timeline.cutoff - (lag_days + 365) * DAY]
-    if gaps:
-        gap, dates = gaps[-1], ", ".join(iso(gap.start) for gap in gaps)
-        raise WikicastError(
-            f"{name}: nobody edited in the {(gap.stop - gap.start) // DAY} days from {iso(gap.start)} to "
-            f"{iso(gap.stop - DAY)}, though {gap.editors_a_day:.1f} or more people a day did on both sides"
-            + f" ({len(gaps)} such gaps)"
-            * (len(gaps) > 1)
-            + ", and that would be learnt as everyone leaving; add the missing part of the history, "
-            f"or if the community was really closed, add to its settings `outages: [{dates}]`"
-        )
+    refuse_gaps_since(name, timeline.gaps, timeline.cutoff - (lag_days + 365) * DAY)
 
 
 def refuse_missing_past(name: str, timeline: Timeline, first: int, cutoff: int, mark: str | None) -> None:

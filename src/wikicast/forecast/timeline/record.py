@@ -19,11 +19,12 @@ EDIT_FIELDS = ("times", "previous_visit", "flags", "comment_length")  # those wi
 
 @storable("forecast.Gap")
 class Gap:
-    """Days without an edit, which look like missing data."""
+    """A period with far fewer active people than usual, which looks like missing data. In Unix seconds."""
 
     start: int
     stop: int
-    editors_a_day: float  # on its quieter side
+    usual_editors: float  # a week, before or after the gap, whichever is lower
+    editors: float  # a week, during the gap
 
 
 @storable("forecast.Timeline")

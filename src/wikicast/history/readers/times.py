@@ -43,6 +43,11 @@ def microseconds(moment: datetime) -> int:
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH) // _MICROSECOND
 
 
+def unix_seconds(moment: datetime) -> int:
+    """Convert a time to whole seconds since 1970, rounding down. One without a zone is UTC."""
+    return microseconds(moment) // SECOND
+
+
 def moment_of(time: int) -> datetime:
     return EPOCH + timedelta(microseconds=time)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,7 @@ from wikicast.history.readers import cells
 from wikicast.history.readers.comments import comment_columns
 from wikicast.history.sources import Role
 from wikicast.io.files import StrPath
+from wikicast.io.mediawiki_history_layouts import LAYOUTS, describe_unknown_layout, field_positions
 from wikicast.io.streams import open_binary
 from wikicast.io.table_rows import Rows
 
@@ -22,54 +23,14 @@ FIRST_LINE = re.compile(rb"[^\t\n]+\t([^\t\n]*\t)?(revision|user|page)\t[a-z_-]+
 _ADDRESS = r"^[\dA-Fa-f]*[.:][\dA-Fa-f.:]+$"
 
 
-class _Layout(NamedTuple):
-    """Where each group of fields starts, counting from 0."""
-
-    entity: int
-    user_id: int
-    user: int
-    bot: int
-    anonymous: int
-    temporary: int | None
-    cross_wiki: int | None
-    page: int
-    target_blocks: int
-    revision: int
-
-
-_LAYOUTS = {
-    70: _Layout(1, 5, 6, 12, 17, None, None, 23, 39, 52),
-    74: _Layout(1, 5, 6, 12, 17, 18, None, 25, 41, 56),
-    76: _Layout(1, 5, 7, 13, 18, 19, None, 26, 43, 58),
-    78: _Layout(2, 6, 8, 14, 19, 20, 22, 28, 45, 60),
-}
-
-
-def field_positions(width: int) -> dict[str, int]:
-    """Bots and namespaces are as they were at the time of the edit; names and titles are today's."""
-    at = _LAYOUTS[width]
-    positions = {
-        "site": 0,
-        **{"entity": at.entity, "type": at.entity + 1, "time": at.entity + 2, "comment": at.entity + 3},
-        **{"user_id": at.user_id, "user_then": at.user, "user": at.user + 1, "bot_by": at.bot},
-        **{"anonymous": at.anonymous, "temporary": at.temporary, "cross_wiki": at.cross_wiki},
-        **{"page": at.page, "title_then": at.page + 1, "title": at.page + 2},
-        **{"namespace": at.page + 3, "namespace_now": at.page + 5},
-        **{"target": at.target_blocks - 1, "target_blocks": at.target_blocks},
-        **{"revision_id": at.revision, "parent_id": at.revision + 1, "minor": at.revision + 2},
-        **{"hidden": at.revision + 3, "size_change": at.revision + 6, "reverted": at.revision + 12},
-        "tags": at.revision + 17,
-    }
-    return {name: position for name, position in positions.items() if position is not None}
-
-
 def _batches(path: StrPath) -> Iterator[Rows]:
     with open_binary(path) as stream:
         width = stream.read(1 << 20).partition(b"\n")[0].count(b"\t") + 1
-    if width not in _LAYOUTS:
+    if width not in LAYOUTS:
         raise WikicastError(
-            f"{path}, line 1: {width} fields, and the mediawiki_history layouts that this release knows have "
-            f"{', '.join(map(str, _LAYOUTS))}; use an earlier snapshot, or upgrade wikicast"
+            f"{path}, line 1: this mediawiki_history file {describe_unknown_layout(width)}; upgrade "
+            "wikicast, or give the files of an earlier month instead. As the history, wikimedia:NAME "
+            "fetches the newest month that can be read"
         )
     fields = {name: f"f{position}" for name, position in field_positions(width).items()}
     done, titles = 0, {name: name for name in fields}

@@ -1,11 +1,13 @@
 """A mirror's folders, as its web server lists them."""
 
+import bz2
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import unquote, urljoin
 
 import requests
+import urllib3
 from lxml import etree
 
 from wikicast.errors import WikicastError
@@ -62,6 +64,18 @@ class Mirror:
     def names(self, folder: str) -> dict[str, int | None]:
         reply = self.page(folder)
         return entries(reply.content, reply.url) if reply else {}
+
+    def first_line(self, path: str) -> bytes:
+        """Read the first line of a bz2 file, which takes its first block: under 1 MB.
+
+        Returns nothing if that fails, since the download that follows retries and explains failures.
+        """
+        try:
+            with self.session.get(f"{self.url}/{path}", stream=True, timeout=web.TIMEOUT_SECONDS) as reply:
+                reply.raw.decode_content = True
+                return bz2.BZ2File(reply.raw).readline(1 << 20)
+        except (OSError, EOFError, urllib3.exceptions.HTTPError):
+            return b""
 
     def size(self, path: str) -> int | None:
         reply = self._ask("HEAD", path)

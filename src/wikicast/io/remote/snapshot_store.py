@@ -61,7 +61,9 @@ class SnapshotStore:
                 self._announce(earlier.snapshot)
                 return earlier.snapshot
             with visiting(self._access, self._resources) as mirror:
-                snapshot = newest_snapshot(mirror, self.dataset, self.wiki)
+                snapshot = newest_snapshot(
+                    mirror, self.dataset, self.wiki, earlier.snapshot.date if earlier else None
+                )
             if earlier and snapshot.date <= earlier.snapshot.date and not self._lacking(earlier.snapshot):
                 snapshot = earlier.snapshot
                 log.log(NOTICE, "%s: the mirror has nothing newer than snapshot %s", self.name, snapshot.date)

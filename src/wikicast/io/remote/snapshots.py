@@ -10,6 +10,7 @@ from pydantic import StringConstraints
 
 from wikicast.errors import WikicastError
 from wikicast.io.json_model import JsonModel
+from wikicast.io.mediawiki_history_layouts import LAYOUTS, describe_unknown_layout
 from wikicast.io.remote.addresses import CONTENT, HISTORY, WIKIMEDIA, Dataset
 from wikicast.io.remote.listing import SAFE_NAME, Mirror
 from wikicast.runtime.jobs import NOTICE, log
@@ -26,8 +27,12 @@ class Snapshot(JsonModel):
     files: dict[Name, int | None]  # in order, with the sizes that the mirror lists, which may be rounded
 
 
-class _Unfinished(Exception):
-    """Says what a snapshot lacks."""
+class _Unusable(Exception):
+    """A snapshot is unfinished. The message says what it lacks."""
+
+
+class _UnknownLayout(_Unusable):
+    """A snapshot's files have a layout that this release cannot read."""
 
 
 def folder_on_mirror(dataset: Dataset, wiki: str, date: str) -> str:
@@ -76,7 +81,7 @@ def _check_periods(snapshot: Snapshot, earlier: Iterable[str]) -> None:
     sizes = {_period(name): size or 0 for name, size in snapshot.files.items()}
     last = max(sizes)
     if last < snapshot.date[: len(last)]:
-        raise _Unfinished(f"stops at {last}")
+        raise _Unusable(f"stops at {last}")
     lacking = {period for period in map(_period, earlier) if len(period) == len(last)} - sizes.keys()
     quiet = _QUIET_SHARE * max(sizes.values())
     lacking |= {
@@ -85,7 +90,14 @@ def _check_periods(snapshot: Snapshot, earlier: Iterable[str]) -> None:
         if _next_period(period) != following and not 0 < sizes[period] < quiet
     }
     if lacking := {period for period in lacking if period <= snapshot.date}:
-        raise _Unfinished(f"has no file for {min(lacking)}")
+        raise _Unusable(f"has no file for {min(lacking)}")
+
+
+def _check_layout(mirror: Mirror, wiki: str, snapshot: Snapshot) -> None:
+    """Count the columns of one line, so that no snapshot is downloaded only to be refused."""
+    line = mirror.first_line(folder_on_mirror(HISTORY, wiki, snapshot.date) + max(snapshot.files))
+    if (width := line.count(b"\t") + 1) > 1 and width not in LAYOUTS:
+        raise _UnknownLayout(f"{describe_unknown_layout(width)} (upgrade wikicast to read it)")
 
 
 def _history(mirror: Mirror, wiki: str, date: str, before: str | None) -> Snapshot | None:
@@ -100,10 +112,10 @@ def _history(mirror: Mirror, wiki: str, date: str, before: str | None) -> Snapsh
 def _export(mirror: Mirror, wiki: str, date: str) -> Snapshot:
     folder = folder_on_mirror(CONTENT, wiki, date)
     if not (names := checksums(mirror, folder)):
-        raise _Unfinished(f"has no {CHECKSUMS} that lists its files")
+        raise _Unusable(f"has no {CHECKSUMS} that lists its files")
     listed = mirror.names(folder)
     if absent := sorted(names.keys() - listed.keys()):
-        raise _Unfinished(f"lacks {absent[0][:100]!r}, which its {CHECKSUMS} lists")
+        raise _Unusable(f"lacks {absent[0][:100]!r}, which its {CHECKSUMS} lists")
     by_page = sorted(names, key=lambda name: (list(map(int, re.findall(r"\d+", name))), name))
     return Snapshot(date=date, files=_sized(mirror, folder, {name: listed[name] for name in by_page}))
 
@@ -129,19 +141,26 @@ def _unknown(mirror: Mirror, dataset: Dataset, wiki: str, dates: list[str]) -> W
     return WikicastError(f"{WIKIMEDIA}{wiki}: {mirror.url} has no such wiki; {remedy}")
 
 
-def newest_snapshot(mirror: Mirror, dataset: Dataset, wiki: str) -> Snapshot:
-    """A snapshot takes days to appear, wiki by wiki and file by file, so the newest may not do."""
+def newest_snapshot(mirror: Mirror, dataset: Dataset, wiki: str, stored_date: str | None = None) -> Snapshot:
+    """Find the newest snapshot of a wiki that is complete and that this release can read.
+
+    A snapshot takes days to appear, wiki by wiki and file by file. The layout of the snapshot of
+    `stored_date`, which was chosen before, is not checked again.
+    """
     if dataset == HISTORY:
         dates = _dates(mirror, f"other/{dataset}/", r"\d{4}-\d\d")
     else:
         dates = _dates(mirror, f"other/{dataset}/{wiki}/", r"\d{4}-\d\d-\d\d")
-    faults, is_known = [], False
+    faults, is_known, has_new_layout = [], False, False
     for date, before in zip(dates, [*dates[1:], None], strict=False):
         try:
             snapshot = (
                 _history(mirror, wiki, date, before) if dataset == HISTORY else _export(mirror, wiki, date)
             )
-        except _Unfinished as fault:
+            if snapshot and dataset == HISTORY and date != stored_date:
+                _check_layout(mirror, wiki, snapshot)
+        except _Unusable as fault:
+            has_new_layout |= isinstance(fault, _UnknownLayout)
             faults.append(f"{date} {fault}")
             is_known = True
             continue
@@ -152,6 +171,11 @@ def newest_snapshot(mirror: Mirror, dataset: Dataset, wiki: str) -> Snapshot:
         faults.append(f"{date} lacks this wiki")
     if not is_known:
         raise _unknown(mirror, dataset, wiki, dates)
+    if has_new_layout:
+        raise WikicastError(
+            f"{WIKIMEDIA}{wiki}: no snapshot on {mirror.url} can be read, so none was downloaded: "
+            f"{', and '.join(faults[:3])}; upgrade wikicast, or set a `mirror` that keeps earlier months"
+        )
     raise WikicastError(
         f"{WIKIMEDIA}{wiki}: {mirror.url} has no whole snapshot ({', and '.join(faults[:3])}); "
         "run again later, or set another `mirror`"
