@@ -1,5 +1,6 @@
 """Servers on loopback, for tests and benchmarks."""
 
+import os
 import re
 import signal
 import socket
@@ -7,20 +8,28 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import uvicorn
 from support import BIN
 
 from wikicast.serve.app import create_app
+from wikicast.serve.protocol import REQUEST_TIMEOUT_SECONDS, TimeoutProtocol
+
+TOKEN = "test-token"
+WITH_TOKEN = {"Authorization": f"Bearer {TOKEN}"}
 
 
 @contextmanager
-def serving(service):
+def serving(registry, timeout_seconds=REQUEST_TIMEOUT_SECONDS):
     """The address of a server in this process."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        server = uvicorn.Server(uvicorn.Config(create_app(service), log_config=None, ws="none"))
+        protocol = partial(TimeoutProtocol, timeout_seconds=timeout_seconds)
+        server = uvicorn.Server(
+            uvicorn.Config(create_app(registry), log_config=None, http=protocol, ws="none")
+        )
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:
@@ -28,6 +37,11 @@ def serving(service):
         finally:
             server.should_exit = True
             thread.join()
+
+
+def stored(registry):
+    """The document and the labels of each decision on the project `town` that was not undone."""
+    return [(one.document_id, one.labels) for one in registry["town"].feedback.decisions()]
 
 
 def eventually(condition, seconds=120):
@@ -44,8 +58,9 @@ def family(process):
 
 
 @contextmanager
-def command(log, *arguments, env=None, program=BIN / "wikicast"):
+def command(log, *arguments, env=None, token=TOKEN, program=BIN / "wikicast"):
     """`wikicast serve` on a free port, writing to the file `log`: its process and its address."""
+    env = (env or os.environ) | {"WIKICAST_TOKEN": token}
     with log.open("w") as output:
         line = [program, "serve", *arguments, "--port", "0"]
         process = subprocess.Popen(line, stderr=output, env=env, start_new_session=True)

@@ -1,20 +1,30 @@
 import json
 import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wikicast.corpus.feedback.latest import Identity, Latest
-from wikicast.corpus.feedback.store import Decision, FeedbackStore, Verdict, digest_of, watched_feedback
+from wikicast.corpus.feedback.latest import Identity, LatestDecisions
+from wikicast.corpus.feedback.saving import OutdatedDecisionError, save_decisions, save_if_unchanged
+from wikicast.corpus.feedback.store import (
+    Decision,
+    FeedbackStore,
+    MissingFeedbackError,
+    Verdict,
+    digest_of,
+    watched_feedback,
+)
 from wikicast.corpus.ingest import read_predict, read_train, summarise
 from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import PrepareSettings
 from wikicast.errors import WikicastError
 
+SAMPLES = Path(__file__).with_name("samples")
 ROWS = [{"id": f"d{at}", "text": f"words {at}", "labels": ["all", "abc"[at % 3]]} for at in range(40)]
 
 
@@ -117,13 +127,13 @@ def test_each_document_has_the_last_decision_that_names_it(steps):
         decisions.append(Decision(number, "", id, "id" if id else "text", digest, []))
         named = [document] if id else [at for at, own in enumerate(texts) if own == texts[text]]
         expected |= dict.fromkeys(named, number)
-    latest, known = Latest(decisions), [Identity.of(f"d{at}", text) for at, text in enumerate(texts)]
-    assert {at: found.number for at, one in enumerate(known) if (found := latest.on(one))} == expected
-    assert not list(latest.beyond(known))
+    latest, known = LatestDecisions(decisions), [Identity.of(f"d{at}", text) for at, text in enumerate(texts)]
+    assert {at: found.number for at, one in enumerate(known) if (found := latest.get(one))} == expected
+    assert not list(latest.excluding(known))
 
 
 def test_catching_up_equals_reading_afresh(feedback):
-    latest, texts = Latest(), iter("abacabad")
+    latest, texts = LatestDecisions(), iter("abacabad")
 
     def add():
         feedback.add([Verdict(next(texts), ["x"])])
@@ -137,14 +147,14 @@ def test_catching_up_equals_reading_afresh(feedback):
         replace_the_file,
         add,
         add,
-        lambda: feedback.undo(2),
+        lambda: feedback.undo(feedback.decisions()[1].number),
         add,
-        lambda: feedback.undo(4),
+        lambda: feedback.undo(feedback.decisions()[-1].number),
         add,
     ):
         step()
-        latest = latest.caught_up(feedback)
-        assert vars(latest) == vars(Latest(feedback.decisions()))
+        latest = latest.refreshed(feedback)
+        assert vars(latest) == vars(LatestDecisions(feedback.decisions()))
 
 
 def test_training_depends_on_its_own_decisions_and_nothing_else(feedback):
@@ -198,12 +208,98 @@ def test_other_files_are_refused_and_left_alone(feedback, script, message):
     assert feedback.path.read_bytes() == before
 
 
-def test_format_1_opens(feedback):
-    shutil.copy(Path(__file__).with_name("samples") / "feedback-1.sqlite", feedback.path)
+@pytest.mark.parametrize(("version", "reviewers"), [(1, [None] * 3), (2, ["Änne", None, "second"])])
+def test_every_format_opens_unchanged_with_the_same_fingerprint(feedback, version, reviewers):
+    sample = SAMPLES / f"feedback-{version}.sqlite"
+    shutil.copy(sample, feedback.path)
     assert feedback.projects() == ["news", "other"]
     assert changes(feedback) == [
         ("d1", "words 1", ["Äiti", "b"]),
         ("d2", "words 2", ["c"]),
         ("7", "fresh", ["a"]),
     ]
-    assert feedback.add([Verdict("more", [])]) == [6]
+    assert [one.reviewer for one in feedback.decisions()] == reviewers
+    assert (
+        feedback.fingerprint() == "740d8b5bbed092f7"
+    )  # as release 0.2.0 computed it, or its results would be rerun
+    assert feedback.path.read_bytes() == sample.read_bytes()
+
+
+def test_the_first_write_migrates_format_1_whole(feedback):
+    def query(statement):
+        with closing(sqlite3.connect(feedback.path)) as connection:
+            return connection.execute(statement).fetchall()
+
+    shutil.copy(SAMPLES / "feedback-1.sqlite", feedback.path)
+    query(
+        "CREATE VIEW mine AS SELECT number, project, time, undone, document_id, known_by, digest, labels, text FROM decisions"
+    )
+    rows, fingerprint = query("SELECT * FROM mine"), feedback.fingerprint()
+    feedback.add([])
+    assert query("PRAGMA user_version") == [(2,)] and len(rows) == 5
+    assert (query("SELECT * FROM mine"), feedback.fingerprint()) == (rows, fingerprint)
+    number = save_if_unchanged(feedback, Verdict("words 1", ["z"], "d1", reviewer="first"), based_on=1)
+    assert feedback.undo(number, "second") and feedback.undo(number, "third")
+    assert query(f"SELECT reviewer, undone_by FROM decisions WHERE number = {number}") == [
+        ("first", "second")
+    ]
+
+
+def test_a_number_is_not_reused_after_a_restore(feedback):
+    feedback.add([Verdict("early", ["x"])])
+    backup = feedback.path.read_bytes()
+    (lost,) = feedback.add([Verdict("lost", ["x"])])
+    feedback.path.write_bytes(backup)
+    (later,) = feedback.add([Verdict("later", ["y"])])
+    assert later > lost and not feedback.undo(lost) and len(feedback.decisions()) == 2
+
+
+@pytest.mark.parametrize("left_behind", [None, b""])
+def test_a_file_in_use_is_not_replaced_when_it_goes(feedback, left_behind):
+    in_use = FeedbackStore(feedback.path, "news", must_exist=True)
+    if left_behind is not None:
+        feedback.path.write_bytes(left_behind)
+    for use in (in_use.decisions, lambda: in_use.add([Verdict("text", ["x"])]), lambda: in_use.undo(1)):
+        with pytest.raises(MissingFeedbackError, match="put it back"):
+            use()
+    assert (feedback.path.read_bytes() if feedback.path.exists() else None) == left_behind
+
+
+def test_a_repeat_is_stored_once_for_each_reviewer(feedback):
+    first = Verdict("text", ["x", "y"], "d1", reviewer="first")
+    number = save_if_unchanged(feedback, first, based_on=None)
+    assert save_if_unchanged(feedback, first, based_on=None) == number
+    assert save_decisions(feedback, [first._replace(labels=["y", "x"])]) == [number]
+    assert save_if_unchanged(feedback, first._replace(reviewer="second"), based_on=number) != number
+    assert [one.reviewer for one in feedback.decisions()] == ["first", "second"]
+
+
+def test_of_simultaneous_saves_exactly_one_is_stored(feedback):
+    def save(reviewer):
+        try:
+            return save_if_unchanged(feedback, Verdict("text", [reviewer], "d1", reviewer=reviewer), None)
+        except OutdatedDecisionError as error:
+            return error.current.number
+
+    with ThreadPoolExecutor(4) as pool:
+        numbers = set(pool.map(save, "abcd"))
+    assert numbers == {one.number for one in feedback.decisions()} and len(numbers) == 1
+
+
+DOCUMENTS = st.tuples(
+    st.sampled_from("abc"), st.sampled_from([None, "d1", "d2"]), st.sampled_from(["id", "text"])
+)
+
+
+@given(st.lists(DOCUMENTS, max_size=6), DOCUMENTS)
+@settings(max_examples=40)
+def test_a_save_is_checked_against_the_decision_that_training_would_use(tmp_path_factory, earlier, document):
+    feedback = FeedbackStore(tmp_path_factory.mktemp("feedback") / "feedback.sqlite", "news")
+    feedback.add(Verdict(text, ["old"], id, known_by) for text, id, known_by in earlier)
+    text, id, known_by = document
+    new = Verdict(text, ["new"], id, known_by)
+    counting = LatestDecisions(feedback.decisions()).get(Identity.of(new.unique_id, text))
+    with pytest.raises(OutdatedDecisionError) as refusal:
+        save_if_unchanged(feedback, new, based_on=1)
+    assert refusal.value.current == counting
+    assert save_if_unchanged(feedback, new, counting and counting.number) == feedback.decisions()[-1].number

@@ -11,9 +11,9 @@ from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.io.spreadsheet import unguarded
-from wikicast.serve.queues import Queues
-from wikicast.serve.reloading import Watched
-from wikicast.serve.subjects import Subjects
+from wikicast.serve.queues import ReviewQueues
+from wikicast.serve.reloading import ModelWatcher
+from wikicast.serve.subjects import SubjectIndex
 from wikicast.tagging.model import TaggingModel
 from wikicast.tagging.outputs import read_tags, write_tags
 
@@ -23,7 +23,7 @@ def decide(call, sheet, subjects):
 
 
 def test_the_queues_are_the_workflows_lists(results):
-    queues = Queues(results / "town/model").current()
+    queues = ReviewQueues(results / "town/model").current()
     tags = sorted(
         (one for one in read_tags(results / "town/tags.jsonl") if one.labels), key=lambda one: min(one.scores)
     )
@@ -32,9 +32,7 @@ def test_the_queues_are_the_workflows_lists(results):
         with (results / f"town/{name}_labels.csv").open() as file:
             listed = [(unguarded(row["id"]), row["label"]) for row in csv.DictReader(file)]
         assert [one.id for one in queues[name]] == list(dict(listed)) != []
-        assert {(one.id, label) for one in queues[name] for label in getattr(one.checked, name)} == set(
-            listed
-        )
+        assert {(one.id, label) for one in queues[name] for label in getattr(one.check, name)} == set(listed)
 
 
 def test_a_decision_shows_at_once_and_can_be_undone(call):
@@ -76,8 +74,8 @@ def test_the_export_is_a_training_file_of_the_decisions_that_count(call, tmp_pat
 
 
 def test_ids_that_do_not_tell_documents_apart_are_not_relied_on(town):
-    queues = Queues(town / "model")
-    assert all(one.identity.id for queue in queues.current().values() for one in queue)
+    queues = ReviewQueues(town / "model")
+    assert all(one.key.id for queue in queues.current().values() for one in queue)
     new, train = Documents.load(town / "predict.parquet"), Documents.load(town / "train.parquet")
 
     def known_by_text(ids):
@@ -86,14 +84,14 @@ def test_ids_that_do_not_tell_documents_apart_are_not_relied_on(town):
         assert queues.current() is before  # the run is under way
         tags = [one._replace(id=id) for one, id in zip(read_tags(town / "tags.jsonl"), ids, strict=True)]
         write_tags(town / "tags.jsonl", tags)
-        return {one.id for one in queues.current()["tagged"] if not one.identity.id}
+        return {one.id for one in queues.current()["tagged"] if not one.key.id}
 
     assert known_by_text([*new.ids[:-1], train.ids[1]]) == {train.ids[1]}
     assert len(known_by_text([str(at) for at in range(1, len(new) + 1)])) == len(queues.current()["tagged"])
 
 
 def test_a_model_on_its_own_has_no_queues(town):
-    assert Queues((town / "model").rename(town / "copy")).current() == {}
+    assert ReviewQueues((town / "model").rename(town / "copy")).current() == {}
 
 
 @pytest.mark.parametrize(
@@ -118,11 +116,11 @@ def test_subjects_are_found_by_any_name(query, found):
         Concept("cpp", [Name("C++")]),
     ]
     concepts = [one._replace(id=f"http://example.org/{one.id}") for one in concepts]
-    subjects = Subjects(Vocabulary(Concepts.from_rows(concepts)))
+    subjects = SubjectIndex(Vocabulary(Concepts.from_rows(concepts)))
     assert [one.uri.rpartition("/")[2] for one in subjects.search(query, 10)] == found
 
 
-def test_a_vocabulary_gives_languages_notations_and_replacements(call, service, town, monkeypatch):
+def test_a_vocabulary_gives_languages_notations_and_replacements(call, registry, town, monkeypatch):
     concepts = [
         Concept("Transport", [Name("Verkehr", "de"), Name("transport", "en-gb")], ["T1"]),
         Concept("Sport", [Name("Sport", "de")], deprecated=True, replaced_by=["Transport"]),
@@ -130,7 +128,7 @@ def test_a_vocabulary_gives_languages_notations_and_replacements(call, service, 
     ]
     model = TaggingModel.load(town / "model")
     model.offering(Vocabulary(Concepts.from_rows(concepts), closed=True), "test").save(town / "model")
-    monkeypatch.setitem(service.models, "town", Watched(town / "model"))
+    monkeypatch.setitem(registry.watchers, "town", ModelWatcher(town / "model"))
     project = call("GET", "/v1/projects/town").json()
     assert (project["language"], project["vocab"]["languages"], project["vocab"]["size"]) == (
         "de",

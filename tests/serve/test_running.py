@@ -15,15 +15,15 @@ from pathlib import Path
 
 import pytest
 import requests
-from serve_support import command, eventually, family
+from serve_support import TOKEN, WITH_TOKEN, command, eventually, family
 from support import JOB_LOG, ROOT, jobs_run, snakemake
 from tagging_support import simulated
 
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.feedback.store import FeedbackStore
 from wikicast.errors import WikicastError
-from wikicast.serve.project import Asking
-from wikicast.serve.reloading import Watched
+from wikicast.serve.reloading import ModelWatcher
+from wikicast.serve.schemas import SuggestOptions
 from wikicast.serve.server import serve
 from wikicast.tagging.model import TaggingModel
 
@@ -44,13 +44,13 @@ def damage(folder):
 @pytest.mark.parametrize("shared", [False, True])
 def test_only_a_whole_model_takes_over(town, tmp_path, caplog, shared):
     folder, copies = town / "model", tmp_path / "copies" if shared else None
-    model = Watched(folder, copies)
-    answers = model.project.suggest([TEXT], Asking(5))
+    model = ModelWatcher(folder, copies)
+    answers = model.project.suggest([TEXT], SuggestOptions(limit=5))
 
     def served():
         for _ in range(4):
             model.refresh()
-        assert model.project.suggest([TEXT], Asking(5)) == answers
+        assert model.project.suggest([TEXT], SuggestOptions(limit=5)) == answers
         return model.project.method, model.is_current
 
     first = weakref.ref(model.project)
@@ -60,7 +60,7 @@ def test_only_a_whole_model_takes_over(town, tmp_path, caplog, shared):
     damage(folder)
     assert served() == ("second", False)
     assert caplog.text.count(f"previous model: {folder}") == 1
-    assert not shared or Watched(folder, copies).project.method == "second"
+    assert not shared or ModelWatcher(folder, copies).project.method == "second"
     shutil.rmtree(folder)
     assert served() == ("second", False)
     retrain(good, "third")
@@ -71,10 +71,10 @@ def test_only_a_whole_model_takes_over(town, tmp_path, caplog, shared):
 
 def test_a_model_that_knows_no_corpus_is_called_after_its_folder(town):
     model = TaggingModel.load(town / "model")
-    assert Watched((town / "model").rename(town / "copy")).id == "town"
+    assert ModelWatcher((town / "model").rename(town / "copy")).id == "town"
     for folder in (town / "a/model", town / "b"):
         replace(model, about=model.about._replace(name="")).save(folder)
-    assert (Watched(town / "a/model").id, Watched(town / "b").id) == ("a", "b")
+    assert (ModelWatcher(town / "a/model").id, ModelWatcher(town / "b").id) == ("a", "b")
 
 
 def test_a_start_that_cannot_work_says_why(town):
@@ -88,10 +88,25 @@ def test_a_start_that_cannot_work_says_why(town):
             ("not a database", [model], 0, town / "tags.csv"),
         ]:
             with pytest.raises(WikicastError, match=message):
-                serve(folders, "127.0.0.1", port, feedback, 1)
+                serve(folders, port=port, feedback=feedback)
 
 
-def test_two_workers_lose_nothing_to_a_reload_or_to_kill_9(town, tmp_path):
+def test_by_default_the_printed_link_has_a_new_token_that_nothing_else_reveals(town, tmp_path):
+    log, feedback, scratch = tmp_path / "log", tmp_path / "feedback.sqlite", tmp_path / "scratch"
+    scratch.mkdir()
+    arguments = town / "model", "--feedback", feedback, "--allow-origin", "HTTPS://Catalogue.example:443/"
+    with command(log, *arguments, token="", env=os.environ | {"TMPDIR": str(scratch)}) as (_, address):
+        token = re.search(rf"{address}/\?token=(\w{{48}})\n", log.read_text())[1]
+        export = f"{address}/v1/projects/town/decisions"
+        assert requests.get(export).status_code == 403 and token not in requests.get(address).text
+        assert requests.get(export, headers={"Authorization": f"Bearer {token}"}).status_code == 200
+        allowed = requests.get(f"{address}/v1/projects", headers={"Origin": "https://catalogue.example"})
+        assert allowed.ok and allowed.headers["Access-Control-Allow-Origin"] == "https://catalogue.example"
+    assert feedback.stat().st_mode & 0o077 == 0 and not list(scratch.glob("wikicast-serve-*"))
+    assert "Traceback" not in log.read_text()
+
+
+def test_two_workers_share_leases_and_lose_nothing_to_a_reload_or_to_kill_9(town, tmp_path):
     folder, log, feedback = (
         town / "model",
         tmp_path / "log",
@@ -106,11 +121,17 @@ def test_two_workers_lose_nothing_to_a_reload_or_to_kill_9(town, tmp_path):
             try:
                 for number in numbers:
                     requests.post(f"{project}/suggest", {"text": TEXT}, timeout=120).raise_for_status()
-                    lesson = {"text": TEXT, "document_id": f"n{number}", "subjects": [{"uri": "Transport"}]}
-                    requests.post(f"{project}/learn", json=[lesson], timeout=120).raise_for_status()
-                    acknowledged.append(lesson["document_id"])
+                    document = {"text": TEXT, "document_id": f"n{number}", "subjects": [{"uri": "Transport"}]}
+                    requests.post(
+                        f"{project}/learn", json=[document], headers=WITH_TOKEN, timeout=120
+                    ).raise_for_status()
+                    acknowledged.append(document["document_id"])
             except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
                 assert killed.is_set()
+
+        def open_queue(session):
+            headers = WITH_TOKEN | {"X-Review-Session": str(session)}
+            return requests.get(f"{project}/queues/tagged?undecided=true", headers=headers).json()["position"]
 
         def mapping_the_model():
             children = family(process)[1:]
@@ -121,6 +142,8 @@ def test_two_workers_lose_nothing_to_a_reload_or_to_kill_9(town, tmp_path):
         with ThreadPoolExecutor() as pool:
             try:
                 eventually(lambda: mapping_the_model() == 2)
+                opened = set(pool.map(open_queue, range(12)))
+                assert opened == set(range(12))
                 clients = [pool.submit(client) for _ in range(3)]
                 retrain(folder, "second")
                 eventually(lambda: log.read_text().count("now serving") == 2)
@@ -134,28 +157,31 @@ def test_two_workers_lose_nothing_to_a_reload_or_to_kill_9(town, tmp_path):
                 killed.set()
                 os.killpg(process.pid, signal.SIGKILL)
         assert [one.result() for one in clients] == [None] * 3
+    assert TOKEN not in log.read_text()
     assert set(acknowledged) <= {one.document_id for one in feedback.decisions()}
 
 
-def test_wrong_labels_corrected_through_learn_are_gone_after_a_rerun(call, service, tmp_path):
+def test_wrong_labels_corrected_through_learn_are_gone_after_a_rerun(call, registry, tmp_path):
     right = simulated(300).table.select(["id", "text", "labels"]).to_pylist()
     wrong = [row | {"labels": ["Wrong"]} for row in right[:100]] + right[100:]
     (tmp_path / "train.jsonl").write_text("".join(json.dumps(row) + "\n" for row in wrong))
-    corpus = {"train": "train.jsonl", "feedback": service.feedback.name}
+    corpus = {"train": "train.jsonl", "feedback": registry.feedback.name}
     config = {"corpora": {"town": corpus, "paper": corpus}}
+    empty = registry.feedback.rename(tmp_path / "empty.sqlite")
     tables = [f"results/tags/{name}/train.parquet" for name in ("town", "paper")]
     assert "no such file yet" in snakemake(tmp_path, config, *tables).stdout
+    empty.rename(registry.feedback)
 
     for at, row in enumerate(right[:100]):
-        lesson = {"text": row["text"], "subjects": [{"uri": label} for label in row["labels"]]}
-        assert call("POST", "learn", json=[lesson | ({"document_id": row["id"]} if at % 2 else {})]).ok
-    stored = service.feedback.read_bytes()
+        document = {"text": row["text"], "subjects": [{"uri": label} for label in row["labels"]]}
+        assert call("POST", "learn", json=[document | ({"document_id": row["id"]} if at % 2 else {})]).ok
+    stored = registry.feedback.read_bytes()
     assert jobs_run(snakemake(tmp_path, config, *tables, JOB_LOG)) == ["read_train"]
     town, paper = (Documents.load(tmp_path / table).labels for table in tables)
     assert town == [row["labels"] for row in right] and paper == [row["labels"] for row in wrong]
-    assert service.feedback.read_bytes() == stored
+    assert registry.feedback.read_bytes() == stored
 
-    assert call("POST", "/v1/projects/paper/learn", json=[lesson]).ok
+    assert call("POST", "/v1/projects/paper/learn", json=[document]).ok
     assert jobs_run(snakemake(tmp_path, config, tables[0], "--dry-run")) == []
 
 

@@ -1,4 +1,4 @@
-"""Annif's REST API."""
+"""The routes of Annif's REST API, with its parameters, status codes and error bodies."""
 
 import re
 from collections.abc import Iterable
@@ -13,167 +13,181 @@ from simplemma import LanguageDetector
 from simplemma.strategies import DefaultStrategy
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
+from wikicast.corpus.feedback.saving import save_decisions
 from wikicast.corpus.feedback.store import Verdict
 from wikicast.corpus.readers.labels import clean_label, plain
+from wikicast.io.unicode import stream_safe
 from wikicast.serve import schemas
-from wikicast.serve.problems import declared
-from wikicast.serve.project import Asking
-from wikicast.serve.service import (
-    FORM,
-    GuardedRoute,
-    OpenRoute,
-    Served,
-    TheProject,
-    TheService,
+from wikicast.serve.problems import error_responses
+from wikicast.serve.registry import ProjectContext
+from wikicast.serve.routing import (
+    FORM_MEDIA_TYPE,
+    ProjectDep,
+    PublicRoute,
+    RegistryDep,
+    TokenRoute,
     in_model_thread,
-    require_right,
+    require_token,
 )
 
 TITLE = "wikicast, with the Annif REST API"
-_MOST_FORM_FIELDS = 1000
+_MAX_FORM_FIELDS = 1000
 _DETECTED_CHARACTERS = 100_000
-_METADATA = "metadata_"
-_SUGGEST_ERRORS = declared(400, 403, 404, 413, 415, 503)
+_METADATA_PREFIX = "metadata_"
+_SUGGEST_ERRORS = error_responses(400, 403, 404, 413, 415, 503)
 
-suggesting = APIRouter(route_class=OpenRoute, tags=["Annif"])
-learning = APIRouter(route_class=GuardedRoute, tags=["Annif"])
+ReviewerQuery = Annotated[schemas.ReviewerName, Query(description="the reviewer's name, for the record")]
+
+public_router = APIRouter(route_class=PublicRoute, tags=["Annif"])
+learn_router = APIRouter(route_class=TokenRoute, tags=["Annif"])
 
 
-def cleaned_labels(labels: Iterable[str]) -> list[str]:
+def clean_labels(labels: Iterable[str]) -> list[str]:
+    """Clean labels as the corpus readers do, and drop empty and repeated ones."""
     return list(dict.fromkeys(filter(None, map(clean_label, labels))))
 
 
-def _described(served: Served) -> schemas.ProjectInfo:
-    project, subjects = served.project, served.project.subjects
+def _project_info(context: ProjectContext) -> schemas.ProjectInfo:
+    project, subjects = context.project, context.project.subjects
     return schemas.ProjectInfo(
-        project_id=served.id,
-        name=served.id,
+        project_id=context.id,
+        name=context.id,
         language=subjects.language,
-        backend=schemas.Backend(backend_id=f"wikicast-{project.method}"),
-        vocab=schemas.Vocabulary(vocab_id=served.id, languages=subjects.languages, size=len(subjects)),
+        backend=schemas.BackendInfo(backend_id=f"wikicast-{project.method}"),
+        vocab=schemas.VocabularyInfo(vocab_id=context.id, languages=subjects.languages, size=len(subjects)),
         vocab_language=subjects.language,
         modification_time=project.modified,
         metadata_fields=project.metadata_fields,
-        acceptance=project.lines,
+        acceptance=project.thresholds,
         simulated=project.simulated,
-        learns=served.feedback is not None,
+        learns=context.feedback is not None,
     )
 
 
-@suggesting.get("/")
+@public_router.get("/")
 async def show_info() -> schemas.ApiInfo:
+    """Give the server's name and version."""
     return schemas.ApiInfo(title=TITLE, version=metadata.version("wikicast"))
 
 
-@suggesting.get("/vocabs")
-async def list_vocabs(service: TheService) -> schemas.VocabularyList:
-    return schemas.VocabularyList(vocabs=[_described(service[id]).vocab for id in service.models])
+@public_router.get("/vocabs")
+async def list_vocabs(registry: RegistryDep) -> schemas.VocabularyList:
+    """List the vocabularies: one for each project."""
+    return schemas.VocabularyList(vocabs=[_project_info(registry[id]).vocab for id in registry.watchers])
 
 
-@suggesting.get("/projects")
-async def list_projects(service: TheService) -> schemas.ProjectList:
-    return schemas.ProjectList(projects=[_described(service[id]) for id in service.models])
+@public_router.get("/projects")
+async def list_projects(registry: RegistryDep) -> schemas.ProjectList:
+    """List the projects: one for each served model."""
+    return schemas.ProjectList(projects=[_project_info(registry[id]) for id in registry.watchers])
 
 
-@suggesting.get("/projects/{project_id}", responses=declared(404))
-async def show_project(served: TheProject) -> schemas.ProjectInfo:
-    return _described(served)
+@public_router.get("/projects/{project_id}", responses=error_responses(404))
+async def show_project(context: ProjectDep) -> schemas.ProjectInfo:
+    """Describe one project."""
+    return _project_info(context)
 
 
 def _suggestions(
-    request: Request, served: Served, documents: list[schemas.BatchDocument], options: schemas.SuggestOptions
-) -> list[schemas.BatchSuggestions]:
-    served.check_language(options.language)
+    request: Request,
+    context: ProjectContext,
+    documents: list[schemas.BatchDocument],
+    options: schemas.SuggestOptions,
+) -> list[schemas.BatchSuggestResponse]:
+    context.check_language(options.language)
     if options.similar:
-        require_right(request)
-    project = served.project
-    texts = [project.text_of(document.text, document.metadata) for document in documents]
-    answers = project.suggest(
-        texts, Asking(options.limit, options.threshold, options.language, options.similar, options.explain)
-    )
+        require_token(request)
+    project = context.project
+    texts = [project.join_text(document.text, document.metadata) for document in documents]
     return [
-        schemas.BatchSuggestions(
-            results=hits,
-            decided=decided,
-            acceptance=project.line,
-            similar=similar,
-            document_id=one.document_id,
-        )
-        for one, (hits, decided, similar) in zip(documents, answers, strict=True)
+        schemas.BatchSuggestResponse(**dict(suggestions), document_id=document.document_id)
+        for document, suggestions in zip(documents, project.suggest(texts, options), strict=True)
     ]
 
 
 def _unquoted(field: bytes) -> str:
-    """In pieces that end between escapes: all at once, urllib needs eighty times a long text's size."""
+    """Percent-decode a form field in pieces: all at once, urllib needs eighty times a long text's size."""
     pieces = re.findall(rb"(?s).{1,65536}[^%]*", field.replace(b"+", b" "))
     return b"".join(map(unquote_to_bytes, pieces)).decode(errors="replace")
 
 
-def _form(body: bytes) -> tuple[schemas.SuggestForm, dict[str, str]]:
-    """The form and its metadata. FastAPI's own reader would take an empty text for a missing one."""
-    if body.count(b"&") >= _MOST_FORM_FIELDS:
-        raise HTTPException(400, f"A form may have {_MOST_FORM_FIELDS} fields")
+def _parse_form(body: bytes) -> tuple[schemas.SuggestForm, dict[str, str]]:
+    """Parse the form and its metadata. FastAPI's own parser would take an empty text for a missing one."""
+    if body.count(b"&") >= _MAX_FORM_FIELDS:
+        raise HTTPException(400, f"A form may have {_MAX_FORM_FIELDS} fields")
     pairs = (field.partition(b"=") for field in body.split(b"&"))
     given = {_unquoted(key): _unquoted(value) for key, _, value in pairs if value or key == b"text"}
     try:
         form = schemas.SuggestForm.model_validate(given)
     except ValidationError as error:
         raise RequestValidationError(error.errors()) from None
-    return form, {key.removeprefix(_METADATA): given[key] for key in given if key.startswith(_METADATA)}
+    return form, {
+        key.removeprefix(_METADATA_PREFIX): given[key] for key in given if key.startswith(_METADATA_PREFIX)
+    }
 
 
-@suggesting.post(
+@public_router.post(
     "/projects/{project_id}/suggest",
     responses=_SUGGEST_ERRORS,
     openapi_extra={
         "requestBody": {
             "required": True,
-            "content": {FORM: {"schema": schemas.SuggestForm.model_json_schema()}},
+            "content": {FORM_MEDIA_TYPE: {"schema": schemas.SuggestForm.model_json_schema()}},
         }
     },
 )
-async def suggest(request: Request, served: TheProject) -> schemas.Suggestions:
-    """The best subjects for one text, best first."""
+async def suggest(request: Request, context: ProjectDep) -> schemas.SuggestResponse:
+    """Suggest subjects for one text, best first."""
 
-    def answer(body: bytes) -> schemas.Suggestions:
-        form, fields = _form(body)
-        return _suggestions(request, served, [schemas.BatchDocument(text=form.text, metadata=fields)], form)[
-            0
-        ]
+    def answer(body: bytes) -> schemas.SuggestResponse:
+        form, fields = _parse_form(body)
+        document = schemas.BatchDocument(text=form.text, metadata=fields)
+        return _suggestions(request, context, [document], form)[0]
 
     return await in_model_thread(answer, await request.body())
 
 
-@suggesting.post("/projects/{project_id}/suggest-batch", responses=_SUGGEST_ERRORS)
+@public_router.post("/projects/{project_id}/suggest-batch", responses=_SUGGEST_ERRORS)
 async def suggest_batch(
     request: Request,
-    served: TheProject,
-    batch: schemas.Batch,
+    context: ProjectDep,
+    batch: schemas.BatchRequest,
     options: Annotated[schemas.SuggestOptions, Query()],
-) -> list[schemas.BatchSuggestions]:
-    """The same for several texts, in their order."""
-    return await in_model_thread(_suggestions, request, served, batch.documents, options)
+) -> list[schemas.BatchSuggestResponse]:
+    """Suggest subjects for several texts, in their order."""
+    return await in_model_thread(_suggestions, request, context, batch.documents, options)
 
 
-@learning.post("/projects/{project_id}/learn", status_code=204, responses=_SUGGEST_ERRORS)
+@learn_router.post("/projects/{project_id}/learn", status_code=204, responses=_SUGGEST_ERRORS)
 def learn(
-    served: TheProject,
-    documents: Annotated[list[schemas.IndexedDocument], Body(max_length=schemas.MOST_TO_LEARN), FailFast()],
+    context: ProjectDep,
+    documents: Annotated[
+        list[schemas.IndexedDocument], Body(max_length=schemas.MAX_LEARN_DOCUMENTS), FailFast()
+    ],
+    reviewer: ReviewerQuery = "",
 ) -> None:
     """Store each document's subjects, in place of its earlier ones. The next training learns from them."""
-    verdicts = [
-        Verdict(text, cleaned_labels(subject.uri for subject in one.subjects), plain(one.document_id))
-        for one in documents
-        if one.text is not None and one.subjects is not None
-        if (text := served.project.text_of(one.text, one.metadata))
+    feedback = context.require_feedback()
+    decisions = [
+        Verdict(
+            text=text,
+            labels=clean_labels(subject.uri for subject in document.subjects),
+            document_id=plain(document.document_id),
+            reviewer=reviewer or None,
+        )
+        for document in documents
+        if document.text is not None and document.subjects is not None
+        if (text := context.project.join_text(document.text, document.metadata))
     ]
-    served.keep(verdicts)
+    save_decisions(feedback, decisions)
+    context.log_unknown_subjects(decisions)
 
 
-@suggesting.post("/detect-language", responses=declared(400, 413, 415))
-def detect_language(question: schemas.LanguageQuestion) -> schemas.DetectedLanguages:
-    """The share of the text's words that each of the languages has."""
-    text, languages = plain(question.text[:_DETECTED_CHARACTERS]), tuple(question.languages)
+@public_router.post("/detect-language", responses=error_responses(400, 413, 415))
+def detect_language(request: schemas.DetectLanguageRequest) -> schemas.DetectedLanguages:
+    """Give the share of the text's words that belong to each of the candidate languages."""
+    text = stream_safe(plain(request.text[:_DETECTED_CHARACTERS]))
+    languages = tuple(request.languages)
     if not SUPPORTED_LANGUAGES.issuperset(languages):
         raise HTTPException(400, "unsupported candidate languages")
     detector = LanguageDetector(languages, lemmatization_strategy=DefaultStrategy(low_memory=True))

@@ -1,12 +1,12 @@
-"""The routes put together, with the headers that tell browsers what they may do."""
+"""The ASGI application: the API's routes, the review page, and the headers that restrict browsers."""
 
+from collections.abc import Sequence
 from importlib import metadata, resources
 from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
 from fastapi.responses import FileResponse
-from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.datastructures import MutableHeaders
@@ -14,29 +14,29 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wikicast.serve import annif, review, schemas
-from wikicast.serve.problems import answer_with_problems
-from wikicast.serve.service import Service
+from wikicast.serve.problems import add_error_handlers
+from wikicast.serve.registry import ProjectRegistry
 
-BASE = "/v1"
+API_PREFIX = "/v1"
 _PAGE = Path(__file__).with_name("page")
-_OPEN = annif.suggesting, review.searching
-_GUARDED = annif.learning, review.reviewing
+_ROUTERS = annif.public_router, annif.learn_router, review.search_router, review.review_router
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
 _PAGE_POLICY = (
     "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 
 
-class _BrowserRules:
-    """Pages of any origin may call the open routes, as with Annif, and no others."""
+class _BrowserHeaders:
+    """Middleware that adds the security headers to every response, and CORS for the allowed origins."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self.closed = app
-        self.open = CORSMiddleware(
-            app, allow_origins=["*"], allow_methods=["GET", "POST"], allow_headers=["*"]
+    def __init__(self, app: ASGIApp, allowed_origins: Sequence[str]) -> None:
+        self.app = CORSMiddleware(
+            app,
+            allow_origins=allowed_origins,
+            allow_methods=["GET", "POST", "PUT", "DELETE"],
+            allow_headers=["*"],
+            allow_private_network=True,
         )
-        routes = (route for router in _OPEN for route in router.routes)
-        self.open_paths = [route.path_regex for route in routes if isinstance(route, APIRoute)]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -44,13 +44,11 @@ class _BrowserRules:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        path = scope.get("path", "").removeprefix(BASE) or "/"
-        is_open = scope.get("path") != "/" and any(pattern.match(path) for pattern in self.open_paths)
-        await (self.open if is_open else self.closed)(scope, receive, send_with_headers)
+        await self.app(scope, receive, send_with_headers)
 
 
-def _amended(document: dict[str, Any]) -> None:
-    """FastAPI promises a 422 where we answer 400, and cannot see that guarded routes take a token."""
+def _correct_openapi(document: dict[str, Any]) -> None:
+    """Drop the 422 that FastAPI promises where we answer 400, and say which routes take the token."""
     for name in ("HTTPValidationError", "ValidationError"):
         del document["components"]["schemas"][name]
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
@@ -60,32 +58,34 @@ def _amended(document: dict[str, Any]) -> None:
             operation["security"] = [{}, {"token": []}]
 
 
-def create_app(service: Service) -> FastAPI:
+def create_app(registry: ProjectRegistry) -> FastAPI:
+    """Build the application that serves the registry's projects."""
     app = FastAPIOffline(
         title=annif.TITLE,
         version=metadata.version("wikicast"),
-        openapi_url=f"{BASE}/openapi.json",
-        docs_url=f"{BASE}/ui/",
+        openapi_url=f"{API_PREFIX}/openapi.json",
+        docs_url=f"{API_PREFIX}/ui/",
         redoc_url=None,
-        static_url=f"{BASE}/ui/static",
+        static_url=f"{API_PREFIX}/ui/static",
         swagger_ui_parameters={"validatorUrl": None},  # or it would send the document's address out
         generate_unique_id_function=lambda route: route.name,
-        max_body_size=schemas.MOST_BODY_BYTES,
+        max_body_size=schemas.MAX_BODY_BYTES,
     )
-    app.state.service = service
-    answer_with_problems(app)
-    app.add_middleware(_BrowserRules)
-    for router in (*_OPEN, *_GUARDED):
-        app.include_router(router, prefix=BASE)
+    app.state.registry = registry
+    add_error_handlers(app)
+    app.add_middleware(_BrowserHeaders, allowed_origins=registry.access.allowed_origins)
+    for router in _ROUTERS:
+        app.include_router(router, prefix=API_PREFIX)
 
     @app.get("/health", tags=["Server"])
-    async def health() -> schemas.Health:
-        return schemas.Health(
+    async def health() -> schemas.ServerHealth:
+        """Answer 200 while the server runs, with the state of each model."""
+        return schemas.ServerHealth(
             projects=[
                 schemas.ProjectHealth(
-                    project_id=id, modification_time=one.project.modified, current=one.is_current
+                    project_id=id, modification_time=watcher.project.modified, current=watcher.is_current
                 )
-                for id, one in service.models.items()
+                for id, watcher in registry.watchers.items()
             ]
         )
 
@@ -98,5 +98,5 @@ def create_app(service: Service) -> FastAPI:
         return FileResponse(str(resources.files("wikicast.report.components") / "templates/page.css"))
 
     app.mount("/page", StaticFiles(directory=_PAGE))
-    _amended(app.openapi())
+    _correct_openapi(app.openapi())
     return app

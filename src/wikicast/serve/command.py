@@ -5,21 +5,40 @@ from pathlib import Path
 
 
 def serve(options: argparse.Namespace) -> None:
+    """Run `wikicast serve`."""
     from wikicast.serve import server
 
-    server.serve(options.model, options.host, options.port, options.feedback, options.workers)
+    server.serve(
+        options.model,
+        host=options.host,
+        port=options.port,
+        feedback=options.feedback,
+        workers=options.workers,
+        allowed_origins=options.allow_origin,
+    )
 
 
-def add_serve_arguments(serving: argparse.ArgumentParser) -> None:
-    serving.add_argument("model", nargs="+", type=Path, help="a folder such as results/tags/NAME/model")
-    serving.add_argument("--feedback", type=Path, metavar="FILE", help="the SQLite file to keep decisions in")
-    serving.add_argument(
-        "--host", default="127.0.0.1", help="default: %(default)s; elsewhere, set a token in WIKICAST_TOKEN"
+def add_serve_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `wikicast serve`."""
+    parser.epilog = (
+        "Reviewing needs a token. The server makes one when it starts, and prints a link that carries it. "
+        "To keep the same token across restarts, set the environment variable WIKICAST_TOKEN."
     )
-    serving.add_argument(
-        "--port", type=int, default=5000, metavar="N", help="default: %(default)s; 0 for any"
+    parser.add_argument("model", nargs="+", type=Path, help="a folder such as results/tags/NAME/model")
+    parser.add_argument("--feedback", type=Path, metavar="FILE", help="the SQLite file to keep decisions in")
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; default: %(default)s")
+    parser.add_argument(
+        "--port", type=int, default=5000, metavar="N", help="default: %(default)s; 0 takes a free one"
     )
-    serving.add_argument(
-        "--workers", type=int, default=1, metavar="N", help="processes; default: %(default)s"
+    parser.add_argument(
+        "--workers", type=int, default=1, metavar="N", help="the number of processes; default: %(default)s"
     )
-    serving.set_defaults(command=serve)
+    parser.add_argument(
+        "--allow-origin",
+        action="append",
+        default=[],
+        metavar="ORIGIN",
+        help="let web pages from this origin call the API, such as https://catalogue.example.org, or '*' "
+        "for any; may be repeated; default: none",
+    )
+    parser.set_defaults(command=serve)

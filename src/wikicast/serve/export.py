@@ -1,4 +1,4 @@
-"""The decisions as a file: a row for each document, in the columns of a training file."""
+"""Exporting decisions: a row for each document, in the columns of a training file."""
 
 import json
 from collections.abc import Callable
@@ -6,21 +6,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from wikicast.corpus.feedback.latest import Latest
+from wikicast.corpus.feedback.latest import LatestDecisions
 from wikicast.corpus.feedback.store import FeedbackStore
 from wikicast.io.files import write_text
 from wikicast.io.spreadsheet import write_csv
 from wikicast.tagging.outputs import list_cell
 
-_COLUMNS = ["id", "text", "labels", "names", "time"]
+_COLUMNS = ["id", "text", "labels", "names", "time", "reviewer"]
 
 
 def write_decisions(path: Path, feedback: FeedbackStore, names: Callable[[list[str]], list[str]]) -> None:
-    """As CSV or JSON Lines, by the file's ending; oldest first."""
-    decisions = sorted(Latest(feedback.decisions()).beyond())
+    """Write the decisions that count, oldest first, as CSV or JSON Lines by the file's ending."""
+    decisions = sorted(LatestDecisions(feedback.decisions()).excluding())
     texts = feedback.texts(decisions)
     rows: list[tuple] = [
-        (one.id, texts[one.number], one.labels, names(one.labels), one.time) for one in decisions
+        (one.id, texts[one.number], one.labels, names(one.labels), one.time, one.reviewer or "")
+        for one in decisions
     ]
     if path.suffix == ".csv":
         write_csv(path, [pd.DataFrame([list(map(list_cell, row)) for row in rows], columns=_COLUMNS)])

@@ -1,4 +1,4 @@
-"""Errors as Annif words them: application/problem+json, and 400 for a request that is not valid."""
+"""Error responses in Annif's form: RFC 9457 problem details, with status 400 for an invalid request."""
 
 from collections.abc import Mapping
 from http import HTTPStatus
@@ -8,27 +8,29 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse, Response
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
+from wikicast.corpus.feedback.store import MissingFeedbackError
 from wikicast.corpus.readers.labels import plain
 from wikicast.errors import WikicastError
 from wikicast.runtime.jobs import log
-from wikicast.serve.schemas import MOST_BODY_BYTES, Problem
+from wikicast.serve.schemas import MAX_BODY_BYTES, ProblemDetails
 
-_MEDIA_TYPE = "application/problem+json"
+PROBLEM_MEDIA_TYPE = "application/problem+json"
 _TOO_LARGE = HTTPStatus.REQUEST_ENTITY_TOO_LARGE
 
 
-class Refusal(HTTPException):
-    """An error whose title is not just its status's phrase."""
+class ProblemError(HTTPException):
+    """An HTTP error with a title of its own, in place of its status's phrase."""
 
     def __init__(self, status: int, title: str, detail: str) -> None:
         super().__init__(status, detail)
         self.title = title
 
 
-def declared(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """A route's errors, for the OpenAPI document."""
-    problem = {_MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
+def error_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """Describe a route's errors for the OpenAPI document."""
+    problem = {PROBLEM_MEDIA_TYPE: {"schema": ProblemDetails.model_json_schema()}}
     text = {"text/plain": {"schema": {"type": "string"}}}
     return {
         status: {
@@ -40,15 +42,17 @@ def declared(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def _problem(status: int, detail: str, title: str = "", headers: Mapping[str, str] | None = None) -> Response:
-    problem = Problem(title=title or HTTPStatus(status).phrase, status=status, detail=plain(detail))
-    return JSONResponse(problem.model_dump(), status, headers, _MEDIA_TYPE)
+    problem = ProblemDetails(title=title or HTTPStatus(status).phrase, status=status, detail=plain(detail))
+    return JSONResponse(problem.model_dump(), status, headers, PROBLEM_MEDIA_TYPE)
 
 
-def answer_with_problems(app: FastAPI) -> None:
+def add_error_handlers(app: FastAPI) -> None:
+    """Turn every exception of the app's routes into a problem response."""
+
     @app.exception_handler(HTTPException)
     async def refused(_: Request, error: HTTPException) -> Response:
         if error.status_code == _TOO_LARGE:
-            return PlainTextResponse(f"A request may hold {MOST_BODY_BYTES:,} bytes", _TOO_LARGE)
+            return PlainTextResponse(f"A request may hold {MAX_BODY_BYTES:,} bytes", _TOO_LARGE)
         return _problem(error.status_code, error.detail, getattr(error, "title", ""), error.headers)
 
     @app.exception_handler(RequestValidationError)
@@ -56,11 +60,19 @@ def answer_with_problems(app: FastAPI) -> None:
         fault = error.errors()[0]
         return _problem(400, f"{'.'.join(map(str, fault['loc']))[:200]}: {fault['msg']}")
 
+    @app.exception_handler(ClientDisconnect)
+    async def disconnected(_: Request, error: ClientDisconnect) -> Response:
+        return _problem(400, "The request ended before its body did")
+
     @app.exception_handler(WikicastError)
     async def unavailable(_: Request, error: WikicastError) -> Response:
         # The message names files, which are the operator's business.
         log.error("%s", error)
-        return _problem(503, "This cannot be done now; the server's log says why", "Service unavailable")
+        if isinstance(error, MissingFeedbackError):
+            detail = "The feedback file has been moved or deleted. Ask whoever runs the server to put it back"
+        else:
+            detail = "This cannot be done now; the server's log says why"
+        return _problem(503, detail, "Service unavailable")
 
     @app.exception_handler(Exception)
     async def failed(_: Request, error: Exception) -> Response:

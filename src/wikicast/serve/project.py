@@ -1,9 +1,8 @@
-"""A saved model as the server uses it. Nothing else here knows how a model works."""
+"""A project in Annif's sense: one loaded tagging model. No other module of the server looks inside one."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,29 +10,17 @@ from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.readers.records import clean_text
 from wikicast.errors import WikicastError
 from wikicast.io.model_folder import MANIFEST
-from wikicast.serve.schemas import AcceptanceLine, Hit, Subject
-from wikicast.serve.subjects import Subjects
+from wikicast.serve.schemas import AcceptanceInfo, SubjectSuggestion, SuggestOptions, SuggestResponse
+from wikicast.serve.subjects import SubjectIndex
 from wikicast.tagging.explain import driving_words
 from wikicast.tagging.model import TaggingModel
 
 _DECIMALS = 4  # as in tags.jsonl
 
 
-class Asking(NamedTuple):
-    limit: int
-    threshold: float = 0
-    language: str | None = None
-    similar: bool = False
-    explain: bool = False  # every hit, and not only the decided ones
-
-
-class Answer(NamedTuple):
-    hits: list[Hit]
-    decided: list[str]
-    similar: list[str] | None
-
-
 class Project:
+    """A saved tagging model, loaded to answer requests. With `mapped`, its arrays are memory-mapped."""
+
     def __init__(self, folder: Path, mapped: bool = False) -> None:
         self._model = TaggingModel.load(folder, mapped=mapped)
         about = self._model.about
@@ -41,59 +28,77 @@ class Project:
             raise WikicastError(f"{folder}: this model reads {about.content}; only one of text can be served")
         self.corpus, self.method, self.simulated = about.name, about.method, about.simulated
         self.modified = datetime.fromtimestamp((folder / MANIFEST).stat().st_mtime, UTC).isoformat()
-        self.lines = [AcceptanceLine(aim=aim, score=score) for aim, score in about.acceptance]
-        self.line = next((line for line in self.lines if (line.aim, line.score) == about.line), None)
+        self.thresholds = [AcceptanceInfo(aim=aim, score=score) for aim, score in about.acceptance]
+        self.threshold = next((one for one in self.thresholds if (one.aim, one.score) == about.line), None)
         self._columns = {label: at for at, label in enumerate(self._model.labels)}
         self._fields = list(about.reading.get("text_columns") or ())
-        self.subjects = Subjects(self._model.vocabulary, self._model.offer.given)
+        self.subjects = SubjectIndex(self._model.vocabulary, self._model.offer.given)
         # The first call compiles and imports. It also proves that the model works.
-        self.suggest([" ".join(self.subjects.names(self._model.offer.given[:3]))], Asking(1, similar=True))
+        sample = " ".join(self.subjects.names(self._model.offer.given[:3]))
+        self.suggest([sample], SuggestOptions(limit=1, similar=True))
 
     @property
     def metadata_fields(self) -> list[str]:
+        """The corpus's text columns other than `text`, which a request may give as metadata."""
         return [field for field in self._fields if field != "text"]
 
-    def text_of(self, text: str, metadata: Mapping[str, str]) -> str:
-        """The text as the corpus's reader would have joined it, had the metadata been columns."""
+    def join_text(self, text: str, metadata: Mapping[str, str]) -> str:
+        """Join a text and its metadata as the corpus's reader joins the text columns."""
         given = {**metadata, "text": text}
         return clean_text(given.get(field) for field in dict.fromkeys([*self._fields, "text"]))
 
-    def suggest(self, texts: Sequence[str], asking: Asking) -> list[Answer]:
-        # A time-ordered model looks at a document's neighbours, and those in a request are strangers.
-        batches = [[text] for text in texts] if self._model.combiner.margin else [texts] * bool(texts)
-        return [answer for batch in batches for answer in self._answers(_documents(batch), asking)]
+    def suggest(self, texts: Sequence[str], options: SuggestOptions) -> list[SuggestResponse]:
+        """Suggest subjects for each text."""
+        if not texts:
+            return []
+        # A time-ordered model looks at a document's neighbours, and the texts of a request are unrelated.
+        batches = [[text] for text in texts] if self._model.combiner.margin else [texts]
+        return [one for batch in batches for one in self._suggest_batch(_documents(batch), options)]
 
-    def _answers(self, documents: Documents, asking: Asking) -> Iterator[Answer]:
+    def _suggest_batch(self, documents: Documents, options: SuggestOptions) -> Iterator[SuggestResponse]:
         model, labels = self._model, self._model.labels
-        ranked, chosen, words = model.predict(documents)
+        # `ranked` and `is_tag` have shape (documents, top k), with the most probable label first.
+        ranked, is_tag, features = model.predict(documents)
         scores = ranked.scores.astype(float).round(_DECIMALS)
-        places = [np.flatnonzero((own > 0) & (own >= asking.threshold))[: asking.limit] for own in scores]
-        explained = [own if asking.explain else own[chosen[row, own]] for row, own in enumerate(places)]
-        columns = [ranked.labels[row, own] for row, own in enumerate(explained)]
-        reasons = driving_words(model.members.values(), model.views, documents, words, columns, ())
-        similar = model.examples.similar(words) if asking.similar and model.examples else None
-        for row, own in enumerate(places):
-            subjects = self.subjects.describe([labels[at] for at in ranked.labels[row, own]], asking.language)
-            why = dict(zip(explained[row], reasons[row], strict=True))
-            hits = (
-                self._hit(subject, scores[row, place], bool(chosen[row, place]), why.get(place))
-                for place, subject in zip(own, subjects, strict=True)
+        returned = [np.flatnonzero((row > 0) & (row >= options.threshold))[: options.limit] for row in scores]
+        explained = [
+            ranks if options.explain else ranks[is_tag[row, ranks]] for row, ranks in enumerate(returned)
+        ]
+        columns = [ranked.labels[row, ranks] for row, ranks in enumerate(explained)]
+        words = driving_words(model.members.values(), model.views, documents, features, columns, ())
+        similar = model.examples.similar(features) if options.similar and model.examples else None
+        for row, ranks in enumerate(returned):
+            returned_labels = [labels[column] for column in ranked.labels[row, ranks]]
+            subjects = self.subjects.describe(returned_labels, options.language)
+            words_by_rank = dict(zip(explained[row], words[row], strict=True))
+            results = [
+                SubjectSuggestion(
+                    **dict(subject),
+                    score=scores[row, rank],
+                    decided=bool(is_tag[row, rank]),
+                    accepted=bool(is_tag[row, rank]) and self._reaches_threshold(scores[row, rank]),
+                    words=words_by_rank.get(rank),
+                )
+                for rank, subject in zip(ranks, subjects, strict=True)
+            ]
+            yield SuggestResponse(
+                results=results,
+                decided=[labels[column] for column in ranked.labels[row, is_tag[row]]],
+                acceptance=self.threshold,
+                similar=similar[row] if similar else None,
             )
-            decided = [labels[at] for at in ranked.labels[row, chosen[row]]]
-            yield Answer(list(hits), decided, similar[row] if similar else None)
 
-    def _hit(self, subject: Subject, score: float, decided: bool, words: list[str] | None) -> Hit:
-        accepted = bool(decided and self.line and score >= self.line.score)
-        return Hit(**dict(subject), score=score, decided=decided, accepted=accepted, words=words)
+    def _reaches_threshold(self, score: float) -> bool:
+        return bool(self.threshold and score >= self.threshold.score)
 
-    def words_behind(self, text: str, labels: Sequence[str]) -> dict[str, list[str]]:
-        """For those of `labels` that the model knows."""
+    def explain(self, text: str, labels: Sequence[str]) -> dict[str, list[str]]:
+        """Find the text's words that contribute most to each of the `labels` that the model knows."""
         model, documents = self._model, _documents([text])
         known = [label for label in labels if label in self._columns]
         columns = np.array([self._columns[label] for label in known], int)
-        words = model.views["words"].transform(documents, None)
-        (reasons,) = driving_words(model.members.values(), model.views, documents, words, [columns], ())
-        return dict(zip(known, reasons, strict=True))
+        features = model.views["words"].transform(documents, None)
+        (words,) = driving_words(model.members.values(), model.views, documents, features, [columns], ())
+        return dict(zip(known, words, strict=True))
 
 
 def _documents(texts: Sequence[str]) -> Documents:

@@ -1,4 +1,4 @@
-"""A model's folder, watched: a new model takes over once it has loaded whole and has answered once."""
+"""Hot reloading: a new model replaces the served one once it has loaded and made one prediction."""
 
 import ctypes
 import hashlib
@@ -18,20 +18,21 @@ from wikicast.runtime.jobs import NOTICE, log
 from wikicast.serve.project import Project
 
 
-def version_of(*paths: Path) -> str:
-    """Changes whenever one of these files is written, replaced or removed."""
-    marks = []
+def files_version(*paths: Path) -> str:
+    """Return a fingerprint that changes whenever one of these files is written, replaced or removed."""
+    states = []
     for path in paths:
         with suppress(OSError):
             status = path.stat()
-            marks.append((path.name, status.st_ino, status.st_size, status.st_ctime_ns))
-    return hashlib.sha256(repr(marks).encode()).hexdigest()[:16]
+            states.append((path.name, status.st_ino, status.st_size, status.st_ctime_ns))
+    return hashlib.sha256(repr(states).encode()).hexdigest()[:16]
 
 
-class Watched:
-    """With `copies`, the arrays are mapped from a copy there, which all workers share.
+class ModelWatcher:
+    """Keeps the latest working model of a folder loaded, as `project`.
 
-    The folder's own files cannot be mapped: whatever overwrote them would change the model in use.
+    With `copies`, the arrays are memory-mapped from a copy in that folder, which all workers share. The
+    model's own files cannot be mapped: whatever overwrote them would change the model in use.
     """
 
     def __init__(self, folder: Path, copies: Path | None = None) -> None:
@@ -45,14 +46,15 @@ class Watched:
 
     @property
     def is_current(self) -> bool:
+        """Whether the served model is the one that is in the folder."""
         return self._seen == self._served
 
     def _version(self) -> str:
         # Snakemake touches a hidden file in the folder.
-        return version_of(*sorted(path for path in self.folder.rglob("[!.]*") if not path.is_dir()))
+        return files_version(*sorted(path for path in self.folder.rglob("[!.]*") if not path.is_dir()))
 
     def _last_copy(self) -> tuple[str, Project] | None:
-        """What the other workers serve: one that starts late may find the folder damaged."""
+        """Load what the other workers serve, for one that starts late may find the folder damaged."""
         if self._copies:
             with FileLock(f"{self._copies}.lock"):
                 for copy in self._copies.glob("[!.]*"):
@@ -61,13 +63,13 @@ class Watched:
 
     def _load(self, version: str) -> tuple[str, Project]:
         if self._copies and (self.folder / MANIFEST).is_file():
-            return version, self._shared(self._copies / version)
+            return version, self._load_shared(self._copies / version)
         project = Project(self.folder)
         if self._version() != version:
             raise WikicastError(f"{self.folder}: it changed while it was read; wait until it is written")
         return version, project
 
-    def _shared(self, copy: Path) -> Project:
+    def _load_shared(self, copy: Path) -> Project:
         with FileLock(f"{copy.parent}.lock"):
             if not copy.exists():
                 with atomic(copy) as draft:
@@ -83,7 +85,7 @@ class Watched:
             return project
 
     def _release_retired(self) -> None:
-        """Once its last request has ended. The allocators would keep half of a model for themselves."""
+        """Return the previous model's memory to the system, once its last request has ended."""
         if self._retired and not self._retired():
             self._retired = None
             pa.default_memory_pool().release_unused()
@@ -91,7 +93,7 @@ class Watched:
                 ctypes.CDLL(None).malloc_trim(0)
 
     def refresh(self) -> None:
-        """Call now and then. A change is tried once, when the folder has stood still for two calls."""
+        """Poll the folder. A changed model is tried once, when two polls in a row find it the same."""
         self._release_retired()
         try:
             before, self._seen = self._seen, self._version()

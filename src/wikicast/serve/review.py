@@ -1,174 +1,235 @@
-"""What the review page asks for beyond Annif's API: names, queues, decisions and their export."""
+"""The routes behind the review page: the subject search, the queues, decisions and their export."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, HTTPException, Query, Response
-from fastapi import Path as InPath
+from fastapi import APIRouter, Header, HTTPException, Query, Response
+from fastapi import Path as PathParameter
+from fastapi.responses import JSONResponse
 
-from wikicast.corpus.feedback.latest import Identity, Latest
-from wikicast.corpus.feedback.store import Verdict
+from wikicast.corpus.feedback.latest import Identity, LatestDecisions
+from wikicast.corpus.feedback.saving import OutdatedDecisionError, save_decisions, save_if_unchanged
+from wikicast.corpus.feedback.store import Decision, Verdict
 from wikicast.corpus.readers.records import clean_text
-from wikicast.serve import schemas
-from wikicast.serve.annif import cleaned_labels
+from wikicast.serve import review_schemas as schemas
+from wikicast.serve.access import SESSION_HEADER
+from wikicast.serve.annif import ReviewerQuery, clean_labels
 from wikicast.serve.export import write_decisions
-from wikicast.serve.problems import declared
-from wikicast.serve.project import Asking, Project
-from wikicast.serve.queues import Checked, Waiting
-from wikicast.serve.service import GuardedRoute, OpenRoute, Served, TheProject
+from wikicast.serve.leases import SessionLeases
+from wikicast.serve.problems import PROBLEM_MEDIA_TYPE, error_responses
+from wikicast.serve.project import Project
+from wikicast.serve.queues import QueueItem
+from wikicast.serve.routing import ProjectDep, TokenRoute, VocabularyRoute
+from wikicast.serve.sheets import build_sheet, describe_decision
 
-_SHOWN = 10
-_MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
-_ERRORS = declared(400, 403, 404, 413, 415, 503)
+_UNNAMED_REVIEWER = "Another reviewer"
+_EXPORT_MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
+_CONFLICT_RESPONSE: dict[int | str, dict[str, Any]] = {
+    409: {
+        "model": schemas.DecisionConflict,
+        "content": {PROBLEM_MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/DecisionConflict"}}},
+    }
+}
 
-searching = APIRouter(route_class=OpenRoute, prefix="/projects/{project_id}", tags=["Review"])
-reviewing = APIRouter(
-    route_class=GuardedRoute, prefix="/projects/{project_id}", tags=["Review"], responses=_ERRORS
+SessionHeader = Annotated[
+    str,
+    Header(
+        alias=SESSION_HEADER,
+        max_length=100,
+        description="any name for the reviewer's session, under which the document is leased to it",
+    ),
+]
+
+search_router = APIRouter(route_class=VocabularyRoute, prefix="/projects/{project_id}", tags=["Review"])
+review_router = APIRouter(
+    route_class=TokenRoute,
+    prefix="/projects/{project_id}",
+    tags=["Review"],
+    responses=error_responses(400, 403, 404, 413, 415, 503),
 )
 
 
-@searching.get("/subjects", responses=declared(400, 404))
+@search_router.get("/subjects", responses=error_responses(400, 403, 404))
 def search_subjects(
-    served: TheProject,
+    context: ProjectDep,
     query: Annotated[str, Query(max_length=500)],
-    limit: Annotated[int, Query(ge=0, le=100)] = _SHOWN,
+    limit: Annotated[int, Query(ge=0, le=100)] = 10,
     language: str = "",
-) -> list[schemas.FoundSubject]:
+) -> list[schemas.SubjectMatch]:
     """Search names in every language, alternative names and notations. Case and accents do not count."""
-    served.check_language(language)
-    return served.project.subjects.search(query, limit, language)
+    context.check_language(language)
+    return context.project.subjects.search(query, limit, language)
 
 
-def _for_new(project: Project, text: str, language: str) -> Iterator[schemas.Choice]:
-    """The model's tags, selected, among its next best guesses."""
-    (answer,) = project.suggest([text], Asking(schemas.MOST_SUBJECTS, language=language, explain=True))
-    for place, hit in enumerate(answer.hits):
-        if hit.decided or place < _SHOWN:
-            yield schemas.Choice(**dict(hit), selected=hit.decided, note="accepted" if hit.accepted else None)
+def _key_of(document: schemas.ReviewedDocument) -> Identity:
+    unique_id = document.document_id if document.known_by == "id" else None
+    return Identity.of(unique_id or None, document.text)
 
 
-def _for_training(project: Project, text: str, language: str, checked: Checked) -> Iterator[schemas.Choice]:
-    """The labels that the document has, selected. Only the reviewer changes them."""
-    notes = dict.fromkeys(checked.assigned, "assigned")
-    notes |= dict.fromkeys(checked.missing, "missing") | dict.fromkeys(checked.doubtful, "doubtful")
-    labels = list(dict.fromkeys([*checked.missing, *checked.doubtful, *checked.assigned, *checked.scores]))
-    words = project.words_behind(text, labels)
-    for label, subject in zip(labels, project.subjects.describe(labels, language), strict=True):
-        yield schemas.Choice(
-            **dict(subject),
-            score=checked.scores.get(label),
-            words=words.get(label, []),
-            selected=label in checked.assigned,
-            note=notes.get(label),
-        )
+@review_router.post("/sheet")
+def review_text(
+    context: ProjectDep, document: schemas.ReviewedDocument, language: str = ""
+) -> schemas.ReviewSheet:
+    """Suggest subjects for a text, with the decision on it if there is one. Nothing is stored."""
+    context.check_language(language)
+    key = _key_of(document)
+    document.text, document.known_by = clean_text([document.text]), "id" if key.id else "text"
+    return build_sheet(context.project, document, context.latest_decisions().get(key), language)
 
 
-def _sheet(
-    served: Served,
-    language: str,
-    latest: Latest,
-    text: str,
-    identity: Identity,
-    id: str | None = None,
-    checked: Checked | None = None,
-) -> schemas.Sheet:
-    project, standing = served.project, None
-    choices = list(
-        _for_training(project, text, language, checked) if checked else _for_new(project, text, language)
-    )
-    if decision := latest.on(identity):
-        labels, shown = project.subjects.respelt(decision.labels), {choice.uri for choice in choices}
-        standing = schemas.StandingDecision(number=decision.number, time=decision.time, subjects=labels)
-        added = project.subjects.describe([label for label in labels if label not in shown], language)
-        choices += [
-            schemas.Choice(**dict(one), score=None, words=[], selected=True, note=None) for one in added
-        ]
-        for choice in choices:
-            choice.selected = choice.uri in labels
-    known_by = "text" if identity.id is None else "id"
-    return schemas.Sheet(text=text, document_id=id, known_by=known_by, choices=choices, decision=standing)
-
-
-@reviewing.post("/sheet")
-def review_text(served: TheProject, pasted: schemas.Pasted, language: str = "") -> schemas.Sheet:
-    """Suggestions for a text, with the decision on it if there is one. Nothing is stored."""
-    served.check_language(language)
-    text = clean_text([pasted.text])
-    return _sheet(served, language, served.latest(), text, Identity.of(None, text))
-
-
-def _progress(queues: Mapping[schemas.QueueName, list[Waiting]], latest: Latest) -> list[schemas.Progress]:
+def _progress(
+    queues: Mapping[schemas.QueueName, list[QueueItem]], latest: LatestDecisions
+) -> list[schemas.QueueProgress]:
     return [
-        schemas.Progress(
-            name=name, size=len(queue), decided=sum(bool(latest.on(one.identity)) for one in queue)
+        schemas.QueueProgress(
+            name=name, size=len(queue), decided=sum(bool(latest.get(item.key)) for item in queue)
         )
         for name, queue in queues.items()
     ]
 
 
-@reviewing.get("/queues")
-def list_queues(served: TheProject) -> list[schemas.Progress]:
-    """Empty unless the model is in the folder where the workflow wrote it."""
-    return _progress(served.queues.current(), served.latest())
+@review_router.get("/queues")
+def list_queues(context: ProjectDep) -> list[schemas.QueueProgress]:
+    """List the queues. There are none unless the model is in the folder where the workflow wrote it."""
+    return _progress(context.queues.current(), context.latest_decisions())
 
 
-@reviewing.get("/queues/{name}")
+def _next_available(
+    queue: Sequence[QueueItem], start: int, latest: LatestDecisions, leases: SessionLeases
+) -> int | None:
+    """Find the first position from `start` on, wrapping round, that is neither decided nor leased."""
+    for position in chain(range(start, len(queue)), range(min(start, len(queue)))):
+        key = queue[position].key
+        if not latest.get(key) and leases.other_holder(key) is None:
+            return position
+    return None
+
+
+@review_router.get("/queues/{name}")
 def show_queue(
-    served: TheProject,
+    context: ProjectDep,
     name: schemas.QueueName,
     position: Annotated[int, Query(ge=0)] = 0,
-    undecided: Annotated[bool, Query(description="move on to the next undecided one, round the end")] = False,
+    undecided: Annotated[
+        bool, Query(description="move on to the next undecided document that nobody else has open")
+    ] = False,
     language: str = "",
-) -> schemas.QueuePlace:
-    """One document of a queue, and the progress of all."""
-    served.check_language(language)
-    latest, queues = served.latest(), served.queues.current()
-    queue, progress = queues.get(name, []), _progress(queues, latest)
-    onwards = range(position, len(queue))
-    places = chain(onwards, range(min(position, len(queue)))) if undecided else onwards
-    at = next((at for at in places if not (undecided and latest.on(queue[at].identity))), None)
-    if at is None:
-        return schemas.QueuePlace(queues=progress, position=None, sheet=None)
-    one = queue[at]
-    sheet = _sheet(served, language, latest, one.text.as_py(), one.identity, one.id, one.checked)
-    return schemas.QueuePlace(queues=progress, position=at, sheet=sheet)
-
-
-@reviewing.post("/decisions", status_code=201)
-def decide(served: TheProject, decision: schemas.NewDecision) -> schemas.Saved:
-    """As `learn` for one document, but it can be undone."""
-    if not (text := clean_text([decision.text])):
-        raise HTTPException(400, "text: there is nothing to learn from an empty one")
-    (number,) = served.keep(
-        [Verdict(text, cleaned_labels(decision.subjects), decision.document_id, decision.known_by)]
+    reviewer: ReviewerQuery = "",
+    session: SessionHeader = "",
+) -> schemas.QueuePosition:
+    """Open one document of a queue, and lease it to the session so that no other reviewer is given it."""
+    context.check_language(language)
+    queues = context.queues.current()
+    queue = queues.get(name, [])
+    with context.leases.locked(context.id, session) as leases:
+        # Read under the lock: a reviewer who gave up a lease a moment ago had saved before that.
+        latest = context.latest_decisions()
+        found = _next_available(queue, position, latest, leases) if undecided else position
+        item = queue[found] if found is not None and found < len(queue) else None
+        leases.hold(item.key if item else None, reviewer or _UNNAMED_REVIEWER)
+        open_by = leases.other_holder(item.key) if item else None
+        decision = latest.get(item.key) if item else None
+    progress = _progress(queues, latest)
+    if item is None:
+        return schemas.QueuePosition(queues=progress, position=None, sheet=None)
+    document = schemas.ReviewedDocument.model_construct(
+        text=item.text.as_py(), document_id=item.id, known_by="id" if item.key.id else "text"
     )
-    return schemas.Saved(number=number)
+    sheet = build_sheet(context.project, document, decision, language, item.check)
+    return schemas.QueuePosition(queues=progress, position=found, sheet=sheet, open_by=open_by)
 
 
-@reviewing.delete("/decisions/{number}", status_code=204)
-def undo(served: TheProject, number: Annotated[int, InPath(ge=1, le=2**53)]) -> None:
+@review_router.put("/lease", status_code=204)
+def renew_lease(
+    context: ProjectDep,
+    document: schemas.ReviewedDocument,
+    reviewer: ReviewerQuery = "",
+    session: SessionHeader = "",
+) -> None:
+    """Keep a document leased to the session for another 150 seconds, unless another session holds it."""
+    key = _key_of(document)
+    with context.leases.locked(context.id, session) as leases:
+        leases.hold(key, reviewer or _UNNAMED_REVIEWER)
+
+
+@review_router.delete("/lease", status_code=204)
+def release_lease(context: ProjectDep, session: SessionHeader = "") -> None:
+    """Let other reviewers have the document that the session had open."""
+    with context.leases.locked(context.id, session) as leases:
+        leases.hold(None, _UNNAMED_REVIEWER)
+
+
+def _conflict(project: Project, current: Decision | None, language: str) -> Response:
+    if current:
+        change = f"{current.reviewer or _UNNAMED_REVIEWER} decided this document"
+    else:
+        change = "The decision on this document was undone"
+    conflict = schemas.DecisionConflict(
+        title="Conflict",
+        status=409,
+        detail=f"{change} after you opened it",
+        decision=describe_decision(project, current, language) if current else None,
+    )
+    return JSONResponse(conflict.model_dump(), conflict.status, media_type=PROBLEM_MEDIA_TYPE)
+
+
+@review_router.post(
+    "/decisions", status_code=201, response_model=schemas.SavedDecision, responses=_CONFLICT_RESPONSE
+)
+def decide(
+    context: ProjectDep, request: schemas.DecisionRequest, language: str = ""
+) -> schemas.SavedDecision | Response:
+    """Save a decision on one document. Sending the same one again stores nothing, and gives its number."""
+    context.check_language(language)
+    feedback = context.require_feedback()
+    if not (text := clean_text([request.text])):
+        raise HTTPException(400, "text: there is nothing to learn from an empty one")
+    new = Verdict(
+        text=text,
+        labels=clean_labels(request.subjects),
+        document_id=request.document_id,
+        known_by=request.known_by,
+        reviewer=request.reviewer or None,
+    )
+    try:
+        if "based_on" in request.model_fields_set:
+            number = save_if_unchanged(feedback, new, request.based_on)
+        else:
+            (number,) = save_decisions(feedback, [new])
+    except OutdatedDecisionError as error:
+        return _conflict(context.project, error.current, language)
+    context.log_unknown_subjects([new])
+    return schemas.SavedDecision(number=number)
+
+
+@review_router.delete("/decisions/{number}", status_code=204)
+def undo(
+    context: ProjectDep,
+    number: Annotated[int, PathParameter(ge=1, le=schemas.MAX_DECISION_NUMBER)],
+    reviewer: ReviewerQuery = "",
+) -> None:
     """Withdraw a decision. The one before it on the same document counts again."""
-    if not served.store().undo(number):
-        raise HTTPException(404, f"Project '{served.id}' has no decision {number}")
+    if not context.require_feedback().undo(number, reviewer or None):
+        raise HTTPException(404, f"Project '{context.id}' has no decision {number}")
 
 
-@reviewing.get(
+@review_router.get(
     "/decisions",
     response_class=Response,
-    responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
+    responses={200: {"content": {media_type: {} for media_type in _EXPORT_MEDIA_TYPES.values()}}},
 )
 def export_decisions(
-    served: TheProject, format: Literal["csv", "jsonl"] = "jsonl", language: str = ""
+    context: ProjectDep, format: Literal["csv", "jsonl"] = "jsonl", language: str = ""
 ) -> Response:
-    """The decision that counts for each document, as a file that `train:` can read."""
-    served.check_language(language)
-    subjects = served.project.subjects
+    """Export the decision that counts for each document, as a file that `train:` can read."""
+    context.check_language(language)
+    names = partial(context.project.subjects.names, language=language)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"decisions.{format}")
-        write_decisions(path, served.store(), partial(subjects.names, language=language))
+        write_decisions(path, context.require_feedback(), names)
         headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
-        return Response(path.read_bytes(), headers=headers, media_type=_MEDIA_TYPES[format])
+        return Response(path.read_bytes(), headers=headers, media_type=_EXPORT_MEDIA_TYPES[format])

@@ -1,8 +1,10 @@
-"""Start the server: its socket, its models and its workers."""
+"""Starting the server: its socket, its token, its models and its worker processes."""
 
+import ipaddress
 import logging
 import multiprocessing
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -10,9 +12,10 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import uvicorn
 from fastapi import FastAPI
@@ -22,18 +25,39 @@ from uvicorn.supervisors import Multiprocess
 from wikicast.corpus.feedback.store import FeedbackStore
 from wikicast.errors import WikicastError
 from wikicast.runtime.jobs import NOTICE, log
-from wikicast.serve.access import TOKEN_VARIABLE, Access, is_loopback
-from wikicast.serve.app import BASE, create_app
-from wikicast.serve.reloading import Watched
-from wikicast.serve.service import Service
+from wikicast.serve.access import AccessPolicy, parse_origin
+from wikicast.serve.app import API_PREFIX, create_app
+from wikicast.serve.leases import LeaseFile
+from wikicast.serve.protocol import TimeoutProtocol
+from wikicast.serve.registry import ProjectRegistry
+from wikicast.serve.reloading import ModelWatcher
 
+TOKEN_VARIABLE = "WIKICAST_TOKEN"
 _POLL_SECONDS = 0.5
-_COPIES = "wikicast-serve-"
-_IN_USE = "in-use.lock"
+_SCRATCH_PREFIX = "wikicast-serve-"
+_SCRATCH_LOCK = "in-use.lock"
 
 
-def _bound(host: str, port: int) -> socket.socket:
-    """Bound before the models load, so that a taken port is found at once. It listens only after."""
+class _WorkerSettings(NamedTuple):
+    """All that a worker process needs to build the same registry as every other."""
+
+    folders: Sequence[Path]
+    feedback: Path | None
+    access: AccessPolicy
+    scratch: Path
+    share_models: bool
+
+    def load_registry(self) -> ProjectRegistry:
+        watchers = [
+            ModelWatcher(folder, copies=self.scratch / str(index) if self.share_models else None)
+            for index, folder in enumerate(self.folders)
+        ]
+        leases = LeaseFile(self.scratch / "leases.sqlite")
+        return ProjectRegistry(watchers, self.feedback, self.access, leases)
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    """Bind before the models load, so that a taken port is found at once. The socket listens only after."""
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
         family, kind, protocol, _, address = min(found, key=lambda one: one[0])  # IPv4, if it has both
@@ -48,86 +72,114 @@ def _bound(host: str, port: int) -> socket.socket:
 
 
 @contextmanager
-def _folder_for_copies() -> Iterator[Path]:
-    """A private one. Those that killed servers left are removed first, for each holds whole models."""
-    for lock in Path(tempfile.gettempdir()).glob(f"{_COPIES}*/{_IN_USE}"):
+def _scratch_folder() -> Iterator[Path]:
+    """Make a private folder. Those that killed servers left are removed first, for they may hold models."""
+    for lock in Path(tempfile.gettempdir()).glob(f"{_SCRATCH_PREFIX}*/{_SCRATCH_LOCK}"):
         with suppress(OSError):
             if lock.parent.lstat().st_uid == os.getuid():
                 with FileLock(lock, timeout=0):
                     shutil.rmtree(lock.parent)
-    with tempfile.TemporaryDirectory(prefix=_COPIES) as folder, FileLock(Path(folder, _IN_USE)):
+    with tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX) as folder, FileLock(Path(folder, _SCRATCH_LOCK)):
         yield Path(folder)
 
 
-def _service(folders: Sequence[Path], copies: Path | None, feedback: Path | None, access: Access) -> Service:
-    models = [Watched(folder, copies and copies / str(at)) for at, folder in enumerate(folders)]
-    return Service(models, feedback, access)
+def _prepare_feedback(path: Path) -> None:
+    """Create or migrate the file now: one that cannot be written should stop the server, not a reviewer."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # The token would be no use if the machine's other users could read the texts from the file.
+        path.touch(mode=0o600)
+        log.log(NOTICE, "Created %s, a new feedback file with no decisions", path)
+    FeedbackStore(path, project="").add([])
 
 
-def _watch(service: Service) -> None:
+def _watch_models(registry: ProjectRegistry) -> None:
     parent = multiprocessing.parent_process()
     while not parent or parent.is_alive():
         time.sleep(_POLL_SECONDS)
-        for model in service.models.values():
-            model.refresh()
+        for watcher in registry.watchers.values():
+            watcher.refresh()
     # A worker that outlived a killed server would keep its port.
     os.kill(os.getpid(), signal.SIGTERM)
 
 
-def _watching_app(service: Service) -> FastAPI:
-    threading.Thread(target=_watch, args=[service], daemon=True).start()
-    return create_app(service)
+def _reloading_app(registry: ProjectRegistry) -> FastAPI:
+    threading.Thread(target=_watch_models, args=[registry], daemon=True).start()
+    return create_app(registry)
 
 
-def _worker_app(folders: Sequence[Path], copies: Path, feedback: Path | None, access: Access) -> FastAPI:
+def _worker_app(settings: _WorkerSettings) -> FastAPI:
     logging.basicConfig(level=NOTICE, format="%(message)s")
-    return _watching_app(_service(folders, copies, feedback, access))
+    return _reloading_app(settings.load_registry())
 
 
-def _announce(service: Service, listener: socket.socket) -> None:
+def _announce(registry: ProjectRegistry, listener: socket.socket, is_new_token: bool) -> None:
     host, port = listener.getsockname()[:2]
-    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-    log.log(
-        NOTICE, "Serving %s at %s/ (Annif's API: %s/)", ", ".join(service.models), address, address + BASE
-    )
-    if not service.feedback:
-        log.log(NOTICE, "Decisions cannot be saved without --feedback FILE")
-    if not (service.access.on_loopback or service.access.token):
-        log.log(
-            NOTICE, "Only suggestions are served: off loopback, the rest needs a token in %s", TOKEN_VARIABLE
-        )
+    is_everywhere = ipaddress.ip_address(host).is_unspecified
+    if is_everywhere:  # browsers refuse a link to 0.0.0.0
+        host = "::1" if ":" in host else "127.0.0.1"
+    address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    # As in Jupyter, a token that the user set is not printed: it outlives this process, and so do logs.
+    if is_new_token:
+        link = f"{address}/?token={registry.access.token}"
+    else:
+        link = f"{address}/ (it asks for the token in {TOKEN_VARIABLE})"
+    lines = [
+        f"Serving {', '.join(registry.watchers)}" + " on every address of this machine" * is_everywhere,
+        f"  Review page: {link}",
+        f"  Annif's API: {address}{API_PREFIX}/",
+    ]
+    if not registry.feedback:
+        lines.append("Decisions cannot be saved without --feedback FILE")
+    log.log(NOTICE, "%s", "\n".join(lines))
 
 
-def serve(folders: Sequence[Path], host: str, port: int, feedback: Path | None, workers: int) -> None:
-    """Run until interrupted."""
+def serve(
+    folders: Sequence[Path],
+    *,
+    host: str = "127.0.0.1",
+    port: int = 5000,
+    feedback: Path | None = None,
+    workers: int = 1,
+    allowed_origins: Sequence[str] = (),
+) -> None:
+    """Serve the tagging models in `folders` until interrupted. The keywords are the command's options."""
     if workers < 1 or port not in range(2**16):
         raise WikicastError("--workers must be 1 or more, and --port from 0 to 65535")
     if feedback and any(feedback.resolve().is_relative_to(folder.resolve()) for folder in folders):
         raise WikicastError(
             f"{feedback}: retraining replaces the model's folder; keep the feedback elsewhere"
         )
-    with _bound(host, port) as listener, _folder_for_copies() if workers > 1 else nullcontext() as copies:
-        access = Access(is_loopback(listener.getsockname()[0]), os.environ.get(TOKEN_VARIABLE, "").strip())
-        service = _service(folders, copies, feedback, access)
+    given_token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    access = AccessPolicy(
+        token=given_token or secrets.token_hex(24),
+        allowed_origins=tuple(map(parse_origin, allowed_origins)),
+        host_names=(host.lower(), socket.gethostname().lower()),
+    )
+    with _bind(host, port) as listener, _scratch_folder() as scratch:
+        settings = _WorkerSettings(folders, feedback, access, scratch, share_models=workers > 1)
+        registry = settings.load_registry()
         if feedback:
-            # A file that cannot be written should stop the server, and not its first reviewer.
-            feedback.parent.mkdir(parents=True, exist_ok=True)
-            FeedbackStore(feedback, "").add([])
+            _prepare_feedback(feedback)
         listener.listen()
-        _announce(service, listener)
+        _announce(registry, listener, is_new_token=not given_token)
         config = uvicorn.Config(
-            partial(_worker_app, folders, copies, feedback, access)
-            if copies
-            else partial(_watching_app, service),
+            partial(_worker_app, settings) if workers > 1 else partial(_reloading_app, registry),
             factory=True,
             workers=workers,
             log_level="warning",
+            http=TimeoutProtocol,
             ws="none",
             # Longer than proxies keep a connection, so that none is closed just as it is reused.
             timeout_keep_alive=75,
             timeout_graceful_shutdown=10,
             timeout_worker_healthcheck=120,
         )
-        del service  # the first models must not outlive a reload
+        del registry  # the first models must not outlive a reload
+        # Uvicorn raises SIGTERM again once it has shut down. Unhandled, that would leave the scratch folder.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
-            Multiprocess(config, [listener]).run() if copies else uvicorn.Server(config).run([listener])
+            if workers > 1:
+                Multiprocess(config, [listener]).run()
+            else:
+                uvicorn.Server(config).run([listener])

@@ -1,1 +1,1 @@
-"""What reviewers decided: its store, and how it changes a corpus."""
+"""Reviewers' decisions: the SQLite file that stores them, and how they change a training corpus."""

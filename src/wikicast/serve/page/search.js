@@ -1,59 +1,72 @@
-// The box that adds a subject by its name.
+// The search box that adds a subject by its name.
 
-import { $, accept, boxes, element } from "./sheet.js";
+import { $, element, setStatus } from "./dom.js";
+import { addSubject, checkboxes } from "./sheet.js";
 
-const box = $("search"), list = $("found");
-let found = [], active = 0, latest = Promise.resolve();
+const box = $("search");
+const list = $("found");
+let matches = [];
+let activeIndex = 0;
+let pendingSearch = Promise.resolve();
 
-function mark(at) {
-  active = (at + found.length) % found.length;
-  [...list.children].forEach((option, place) => (option.ariaSelected = place === active));
-  box.setAttribute("aria-activedescendant", `found-${active}`);
-  list.children[active]?.scrollIntoView({ block: "nearest" });
+function activate(index) {
+  activeIndex = (index + matches.length) % matches.length;
+  [...list.children].forEach((option, place) => (option.ariaSelected = place === activeIndex));
+  box.setAttribute("aria-activedescendant", `found-${activeIndex}`);
+  list.children[activeIndex]?.scrollIntoView({ block: "nearest" });
 }
 
-function show(subjects) {
-  found = subjects;
-  list.replaceChildren(...subjects.map((subject, at) => {
-    const option = element("li", "", { id: `found-${at}`, role: "option", title: subject.uri, onclick: () => choose(at) });
-    const details = new Set([subject.notation, subject.matched].filter((own) => own && own !== subject.label));
-    option.append(element("bdi", subject.label), " ", element("small", [...details].join(" · ")));
-    return option;
-  }));
+function optionFor(subject, index) {
+  const option = element("li", "", { id: `found-${index}`, role: "option", title: subject.uri, onclick: () => choose(index) });
+  const details = new Set([subject.notation, subject.matched].filter((detail) => detail && detail !== subject.label));
+  option.append(element("bdi", subject.label), " ", element("small", [...details].join(" · ")));
+  return option;
+}
+
+function showMatches(subjects) {
+  matches = subjects;
+  list.replaceChildren(...subjects.map(optionFor));
   if (!subjects.length) list.append(element("li", "No subject has that name."));
   list.hidden = !box.value.trim();
   box.ariaExpanded = !list.hidden;
   list.scrollIntoView({ block: "nearest" });
-  mark(0);
+  activate(0);
 }
 
 export function clearSearch() {
   box.value = "";
-  show([]);
+  showMatches([]);
 }
 
-function choose(at) {
-  const subject = found[at];
+function choose(index) {
+  const subject = matches[index];
   if (!subject) return;
   clearSearch();
-  accept(subject);
+  addSubject(subject);
 }
 
-export function startSearch(search, fail) {
+function leave() {
+  clearSearch();
+  (checkboxes()[0] ?? $("save")).focus();
+}
+
+/** Connect the box. `search(query)` returns a promise of the matching subjects. */
+export function startSearch(search) {
   box.oninput = () => {
     const query = box.value;
     // Answers may arrive out of order.
-    latest = search(query).then((subjects) => query === box.value && show(subjects), fail);
+    const showIfCurrent = (subjects) => query === box.value && showMatches(subjects);
+    pendingSearch = search(query).then(showIfCurrent, (error) => setStatus(error.message, true));
   };
   box.onkeydown = (event) => {
-    const act = {
-      ArrowDown: () => mark(active + 1),
-      ArrowUp: () => (box.value ? mark(active - 1) : boxes().at(-1)?.focus()),
-      Enter: () => latest.then(() => choose(active)),
-      Escape: () => (clearSearch(), (boxes()[0] ?? $("save")).focus()),
+    const action = {
+      ArrowDown: () => activate(activeIndex + 1),
+      ArrowUp: () => (box.value ? activate(activeIndex - 1) : checkboxes().at(-1)?.focus()),
+      Enter: () => pendingSearch.then(() => choose(activeIndex)),
+      Escape: leave,
     }[event.key];
-    if (!act || event.isComposing) return;
+    if (!action || event.isComposing) return;
     event.preventDefault();
-    act();
+    action();
   };
 }

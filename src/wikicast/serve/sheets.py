@@ -1,0 +1,75 @@
+"""Building the review sheet of one document: the subjects to choose from, and the decision on it."""
+
+from collections.abc import Iterator
+
+from wikicast.corpus.feedback.store import Decision
+from wikicast.serve.project import Project
+from wikicast.serve.queues import LabelCheck
+from wikicast.serve.review_schemas import CurrentDecision, ReviewedDocument, ReviewSheet, SubjectChoice
+from wikicast.serve.schemas import MAX_SUBJECTS, SuggestOptions
+
+_SHOWN_SUGGESTIONS = 10
+
+
+def _suggested_choices(project: Project, text: str, language: str) -> Iterator[SubjectChoice]:
+    """For a new document: the model's tags, selected, among its next best suggestions."""
+    (suggestions,) = project.suggest(
+        [text], SuggestOptions(limit=MAX_SUBJECTS, language=language, explain=True)
+    )
+    for rank, hit in enumerate(suggestions.results):
+        if hit.decided or rank < _SHOWN_SUGGESTIONS:
+            yield SubjectChoice(**dict(hit), selected=hit.decided, note="accepted" if hit.accepted else None)
+
+
+def _checked_choices(
+    project: Project, text: str, language: str, check: LabelCheck
+) -> Iterator[SubjectChoice]:
+    """For a training document: the labels that it has, selected, among those that it may lack."""
+    notes = dict.fromkeys(check.assigned, "assigned")
+    notes |= dict.fromkeys(check.missing, "missing") | dict.fromkeys(check.doubtful, "doubtful")
+    labels = list(dict.fromkeys([*check.missing, *check.doubtful, *check.assigned, *check.scores]))
+    words = project.explain(text, labels)
+    for label, subject in zip(labels, project.subjects.describe(labels, language), strict=True):
+        yield SubjectChoice(
+            **dict(subject),
+            score=check.scores.get(label),
+            words=words.get(label, []),
+            selected=label in check.assigned,
+            note=notes.get(label),
+        )
+
+
+def describe_decision(project: Project, decision: Decision, language: str) -> CurrentDecision:
+    """Describe a stored decision in terms of today's vocabulary."""
+    labels = project.subjects.resolve(decision.labels)
+    return CurrentDecision(
+        number=decision.number,
+        time=decision.time,
+        reviewer=decision.reviewer,
+        subjects=labels,
+        names=project.subjects.names(labels, language),
+    )
+
+
+def build_sheet(
+    project: Project,
+    document: ReviewedDocument,
+    decision: Decision | None,
+    language: str,
+    check: LabelCheck | None = None,
+) -> ReviewSheet:
+    """Build a document's sheet. If it has a decision, exactly that decision's subjects are selected."""
+    if check:
+        choices = list(_checked_choices(project, document.text, language, check))
+    else:
+        choices = list(_suggested_choices(project, document.text, language))
+    current = describe_decision(project, decision, language) if decision else None
+    if current:
+        listed = {choice.uri for choice in choices}
+        unlisted = [label for label in current.subjects if label not in listed]
+        for subject in project.subjects.describe(unlisted, language):
+            choices.append(SubjectChoice(**dict(subject), score=None, words=[], selected=True, note=None))
+        for choice in choices:
+            choice.selected = choice.uri in current.subjects
+    based_on = current.number if current else None
+    return ReviewSheet(**dict(document), choices=choices, decision=current, based_on=based_on)
