@@ -231,9 +231,8 @@ def test_the_first_write_migrates_format_1_whole(feedback):
             return connection.execute(statement).fetchall()
 
     shutil.copy(SAMPLES / "feedback-1.sqlite", feedback.path)
-    query(
-        "CREATE VIEW mine AS SELECT number, project, time, undone, document_id, known_by, digest, labels, text FROM decisions"
-    )
+    columns = "number, project, time, undone, document_id, known_by, digest, labels, text"
+    query(f"CREATE VIEW mine AS SELECT {columns} FROM decisions")
     rows, fingerprint = query("SELECT * FROM mine"), feedback.fingerprint()
     feedback.add([])
     assert query("PRAGMA user_version") == [(2,)] and len(rows) == 5

@@ -2,13 +2,13 @@
 
 import socket
 import time
-from contextlib import suppress
 
 import pytest
-from serve_support import WITH_TOKEN, serving, stored
+from serve_support import serving, stored
 
+from wikicast.corpus.limits import MAX_ID_CHARACTERS, MAX_LABEL_CHARACTERS
 from wikicast.serve.protocol import MAX_HEADER_BYTES
-from wikicast.serve.schemas import MAX_ID_CHARACTERS, MAX_LABEL_CHARACTERS, MAX_REVIEWER_CHARACTERS
+from wikicast.serve.schemas import MAX_REVIEWER_CHARACTERS
 
 TIMEOUT_SECONDS = 0.3
 HEALTH = b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"
@@ -60,8 +60,7 @@ def test_a_connection_may_rest_between_requests(connect):
     connection = connect()
     connection.sendall(HEALTH)
     time.sleep(2 * TIMEOUT_SECONDS)
-    with suppress(ConnectionError):
-        connection.sendall(HEALTH.replace(b"\r\n\r\n", b"\r\nConnection: close\r\n\r\n"))
+    connection.sendall(HEALTH.replace(b"\r\n\r\n", b"\r\nConnection: close\r\n\r\n"))
     assert statuses_until_closed(connection) == [200, 200]
 
 
@@ -91,4 +90,9 @@ def test_a_value_past_its_limit_is_refused_with_the_limit(call, registry, limit,
     for length in (limit + 1, 19_000_000):
         reply = call("POST", route, json=body("x" * length))
         assert reply.status_code == 400 and f"at most {limit} characters" in reply.json()["detail"]
-    assert not stored(registry) and call("POST", route, WITH_TOKEN, json=body("x" * limit)).ok
+    assert not stored(registry) and call("POST", route, json=body("x" * limit)).ok
+
+
+def test_a_label_that_normalising_takes_past_the_limit_is_refused(call):
+    label = "\u0958" * MAX_LABEL_CHARACTERS  # two characters each in NFC
+    assert call("POST", "decisions", json={"text": "a", "subjects": [label]}).status_code == 400

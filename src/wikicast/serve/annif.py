@@ -15,7 +15,7 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 
 from wikicast.corpus.feedback.saving import save_decisions
 from wikicast.corpus.feedback.store import Verdict
-from wikicast.corpus.readers.labels import clean_label, plain
+from wikicast.corpus.readers.labels import plain
 from wikicast.io.unicode import stream_safe
 from wikicast.serve import schemas
 from wikicast.serve.problems import error_responses
@@ -42,9 +42,9 @@ public_router = APIRouter(route_class=PublicRoute, tags=["Annif"])
 learn_router = APIRouter(route_class=TokenRoute, tags=["Annif"])
 
 
-def clean_labels(labels: Iterable[str]) -> list[str]:
-    """Clean labels as the corpus readers do, and drop empty and repeated ones."""
-    return list(dict.fromkeys(filter(None, map(clean_label, labels))))
+def distinct_labels(labels: Iterable[str]) -> list[str]:
+    """Drop empty and repeated labels."""
+    return list(dict.fromkeys(filter(None, labels)))
 
 
 def _project_info(context: ProjectContext) -> schemas.ProjectInfo:
@@ -171,7 +171,7 @@ def learn(
     decisions = [
         Verdict(
             text=text,
-            labels=clean_labels(subject.uri for subject in document.subjects),
+            labels=distinct_labels(subject.uri for subject in document.subjects),
             document_id=plain(document.document_id),
             reviewer=reviewer or None,
         )

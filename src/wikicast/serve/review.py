@@ -17,7 +17,7 @@ from wikicast.corpus.feedback.store import Decision, Verdict
 from wikicast.corpus.readers.records import clean_text
 from wikicast.serve import review_schemas as schemas
 from wikicast.serve.access import SESSION_HEADER
-from wikicast.serve.annif import ReviewerQuery, clean_labels
+from wikicast.serve.annif import ReviewerQuery, distinct_labels
 from wikicast.serve.export import write_decisions
 from wikicast.serve.leases import SessionLeases
 from wikicast.serve.problems import PROBLEM_MEDIA_TYPE, error_responses
@@ -190,7 +190,7 @@ def decide(
         raise HTTPException(400, "text: there is nothing to learn from an empty one")
     new = Verdict(
         text=text,
-        labels=clean_labels(request.subjects),
+        labels=distinct_labels(request.subjects),
         document_id=request.document_id,
         known_by=request.known_by,
         reviewer=request.reviewer or None,

@@ -7,19 +7,26 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
-from wikicast.corpus.readers.labels import plain
+from wikicast.corpus.limits import MAX_ID_CHARACTERS, MAX_LABEL_CHARACTERS, check_length
+from wikicast.corpus.readers.labels import clean_label, plain
 
 MAX_BODY_BYTES = 20_000_000
 MAX_BATCH_DOCUMENTS = 32
 MAX_LEARN_DOCUMENTS = 10_000
 MAX_SUBJECTS = 1_000
-MAX_LABEL_CHARACTERS = 2_000
-MAX_ID_CHARACTERS = 2_000
 MAX_REVIEWER_CHARACTERS = 100
+
+
+def _clean_label(given: str) -> str:
+    """Clean a label as the corpus readers do. That can lengthen it, and training would then refuse it."""
+    label = clean_label(given)
+    check_length(label, MAX_LABEL_CHARACTERS, "label")
+    return label
+
 
 # JSON can hold half of a surrogate pair, which UTF-8 cannot store or send back.
 _VALID_UNICODE = BeforeValidator(lambda value: plain(value) if isinstance(value, str) else value)
-Label = Annotated[str, Field(max_length=MAX_LABEL_CHARACTERS), _VALID_UNICODE]
+Label = Annotated[str, Field(max_length=MAX_LABEL_CHARACTERS), _VALID_UNICODE, AfterValidator(_clean_label)]
 DocumentId = Annotated[str, Field(max_length=MAX_ID_CHARACTERS), _VALID_UNICODE]
 ReviewerName = Annotated[
     str, Field(max_length=MAX_REVIEWER_CHARACTERS), _VALID_UNICODE, AfterValidator(str.strip)

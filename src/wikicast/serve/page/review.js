@@ -84,6 +84,7 @@ $("choices").onchange = () => {
   updateDraft();
   render();
 };
+$("reviewer").onchange = renewLease; // other reviewers see the name on the lease
 $("pasted").oninput = render;
 $("paste").onsubmit = exclusive(suggest);
 $("save").onclick = exclusive(save);
