@@ -203,12 +203,12 @@ def test_every_account_left_out_is_listed(tmp_path):
     history = read_csv(tmp_path, text, bots=["=Sweep"], temporary_names="Guest ($1)")
     assert (history["user"], history.summary["accounts_left_out"]) == (["Ann", "Guest 8"], 4)
     assert (tmp_path / "out/left_out.csv").read_text().splitlines() == [
-        "user,reason,evidence,edits",
-        "SineBot,bot,name,2",
-        ",anonymous,,2",
-        "'=Sweep,bot,bots setting,1",
-        "Guest (7),temporary,,1",
-        "Tidy,bot,flag,1",
+        "user,reason,evidence,edits,edits_counted",
+        "SineBot,bot,name,2,0",
+        "'=Sweep,bot,bots setting,1,0",
+        "Guest (7),temporary,,1,0",
+        "Tidy,bot,flag,1,0",
+        ",anonymous,,2,",
     ]
     assert read_csv(tmp_path, text, temporary_names=["Guest_*"]).skipped["temporary"] == 2
 

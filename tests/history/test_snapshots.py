@@ -191,6 +191,8 @@ def test_a_cut_download_goes_on_where_it_can(mirror, store_of, change):
 
 def test_a_connection_that_keeps_breaking_is_taken_up_within_one_run(mirror, store_of):
     (path,) = mirror.add_history("2024-12", ["all-time"], content=NOISE)
+    store_of().choose()
+    mirror.requests.clear()
 
     def answer(request):
         mirror.cut[path] = 20_000 * len(mirror.ranges(path))
