@@ -40,8 +40,11 @@ _PLACEHOLDER = (
 )
 
 # One name can be saved with composed or separate accents, or with a no-break space. Lists use underscores.
+# Normalising a long run of combining marks takes quadratic time, so such a name is kept as it is.
 _MACROS = rf"""
-CREATE MACRO spelt(name) AS nfc_normalize(regexp_replace(replace(name, chr(160), ' '), '{_UNSEEN}', '', 'g'));
+CREATE MACRO visible(name) AS regexp_replace(replace(name, chr(160), ' '), '{_UNSEEN}', '', 'g');
+CREATE MACRO spelt(name) AS
+    CASE WHEN regexp_matches(visible(name), '\pM{{31}}') THEN name ELSE nfc_normalize(visible(name)) END;
 CREATE MACRO loosely(name) AS replace(spelt(name), '_', ' ');
 CREATE MACRO is_in_bots(name) AS coalesce(loosely(name) IN (SELECT loosely(entry) FROM bots), false);
 CREATE MACRO is_in_humans(name) AS coalesce(loosely(name) IN (SELECT loosely(entry) FROM humans), false);

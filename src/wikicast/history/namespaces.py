@@ -1,7 +1,8 @@
 """MediaWiki's standard namespaces, and which titles a list of pages names."""
 
-import unicodedata
 from collections.abc import Iterable
+
+from wikicast.io.unicode import normalize
 
 _SUBJECTS = {2: "User", 4: "Project", 6: "File", 8: "MediaWiki", 10: "Template", 12: "Help", 14: "Category"}
 _SUBJECTS |= {100: "Portal", 118: "Draft", 828: "Module"}
@@ -12,7 +13,7 @@ _NUMBERS |= {"main": 0, "(main)": 0, "article": 0, "wikipedia": 4, "wikipedia ta
 
 def spaced(name: str) -> str:
     """A name as MediaWiki spells it: accents composed, and underscores as spaces."""
-    return unicodedata.normalize("NFC", name.replace("_", " ").replace("\xa0", " ")).strip()
+    return normalize("NFC", name.replace("_", " ").replace("\xa0", " ")).strip()
 
 
 def namespace_number(name: str) -> int:

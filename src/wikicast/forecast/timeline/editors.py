@@ -1,6 +1,5 @@
 """Narrowing a forecast to a list of editors."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from wikicast.errors import WikicastError
 from wikicast.history.name_lists import USER_TITLES
+from wikicast.io.unicode import normalize
 from wikicast.runtime.jobs import NOTICE, log
 
 Listed = str | Sequence[str] | None  # a file of names, the names, or everyone
@@ -19,9 +19,7 @@ class Chosen(NamedTuple):
 
 
 def _loosely(name: str) -> str:
-    return " ".join(
-        unicodedata.normalize("NFC", name).replace("_", " ").casefold().removeprefix("user:").split()
-    )
+    return " ".join(normalize("NFC", name).replace("_", " ").casefold().removeprefix("user:").split())
 
 
 def _as_texts(names: object) -> list[str]:

@@ -43,9 +43,9 @@ def microseconds(moment: datetime) -> int:
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH) // _MICROSECOND
 
 
-def unix_seconds(moment: datetime) -> int:
-    """Convert a time to whole seconds since 1970, rounding down. One without a zone is UTC."""
-    return microseconds(moment) // SECOND
+def unix_seconds(moment: datetime | str) -> int:
+    """Convert a time, or its ISO 8601 text, to whole seconds since 1970. One without a zone is UTC."""
+    return microseconds(datetime.fromisoformat(moment) if isinstance(moment, str) else moment) // SECOND
 
 
 def moment_of(time: int) -> datetime:

@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 from filelock import FileLock
 
 from wikicast.errors import WikicastError
-from wikicast.history.readers.times import SECOND, iso
+from wikicast.history.readers.times import SECOND, iso, unix_seconds
 from wikicast.history.remote.wiki_api import Reply, WikiApi
 from wikicast.history.settings import ServerAccess
 from wikicast.io.files import StrPath, atomic
@@ -59,10 +59,6 @@ BLOCK_LOG = Listing(
 )
 
 
-def _seconds(text: str) -> int:
-    return int(datetime.fromisoformat(text).timestamp())
-
-
 def _stamp(seconds: int) -> str:
     return f"{datetime.fromtimestamp(seconds, UTC):%Y%m%dT%H%M%SZ}"
 
@@ -73,7 +69,7 @@ def _new_year(year: int) -> int:
 
 def _until(name: str) -> int:
     """The end of a shard or a chunk, from its name."""
-    return _seconds(name.partition("-")[2].partition(".")[0])
+    return unix_seconds(name.partition("-")[2].partition(".")[0])
 
 
 def _rows_of(listing: Listing, reply: Reply) -> list[Row]:
@@ -124,11 +120,11 @@ class Scrape:
 
     def _survey(self, earlier: ScrapeRecord | None) -> ScrapeRecord:
         site = next(self._api.query(meta="siteinfo", curtimestamp=1))
-        end = _seconds(site["curtimestamp"]) + 1
+        end = unix_seconds(site["curtimestamp"]) + 1
         firsts = [next(filter(None, self._list(listing, limit=1)), []) for listing in (REVISIONS, BLOCK_LOG)]
         replies = self._api.query(list="allusers", augroup="bot", aulimit="max")
         bots = {str(user["userid"]) for reply in replies for user in reply["query"]["allusers"]}
-        starts = (_seconds(rows[0]["timestamp"]) for rows in firsts if rows)
+        starts = (unix_seconds(rows[0]["timestamp"]) for rows in firsts if rows)
         return ScrapeRecord(
             api=self.url,
             site=site["query"]["general"].get("wikiid"),
@@ -143,7 +139,7 @@ class Scrape:
         """The scrape's record. Its end moves on to the present only for a later cutoff or a new `refresh`."""
         with FileLock(self.folder / "scrape.lock"):
             earlier = self.record()
-            if earlier and earlier.has_had(refresh) and not (cutoff and _seconds(cutoff) > earlier.end):
+            if earlier and earlier.has_had(refresh) and not (cutoff and unix_seconds(cutoff) > earlier.end):
                 return earlier
             record = self._survey(earlier)
             record.save(self.folder / "scrape.json", earlier, refresh)
@@ -184,7 +180,7 @@ class Scrape:
                 fetched += len(rows)
                 # Growing chunks keep files few, and an interruption costs at most a tenth of the work.
                 if waiting and len(waiting) >= min(fetched / 10, _CHUNK_ROWS):
-                    reached = max(reached, *(_seconds(row["timestamp"]) for row in waiting))
+                    reached = max(reached, *(unix_seconds(row["timestamp"]) for row in waiting))
                     store(reached)
                     if fetched > 10_000:
                         log.log(NOTICE, "%s: %s up to %s", self.url, listing.name, iso(reached * SECOND))
@@ -195,7 +191,7 @@ class Scrape:
         with self._year(listing, shard) as (_, chunks):
             end = _until(shard)
             for chunk in chunks:
-                yield from (row for row in _read_chunk(chunk) if _seconds(row["timestamp"]) < end)
+                yield from (row for row in _read_chunk(chunk) if unix_seconds(row["timestamp"]) < end)
 
 
 def shards(record: ScrapeRecord) -> list[str]:
