@@ -1,4 +1,4 @@
-"""The server on loopback: a suggestion's time beside the bare model's, then many clients through a reload.
+"""Time the server on loopback: one client's latency, then many clients while the model is reloaded.
 
 python benchmarks/serve.py MODEL DOCUMENTS [--clients 16] [--seconds 60] [--workers 1]
 """
@@ -26,7 +26,7 @@ TIMED = 300
 
 
 def memory_mb(process):
-    """Of the server and its workers. A page that they share counts once."""
+    """Measure the memory of the server and its workers. A page that they share counts once."""
     rollups = (Path(f"/proc/{id}/smaps_rollup").read_text() for id in family(process))
     return sum(int(re.search(r"Pss:\s*(\d+)", rollup)[1]) for rollup in rollups) // 1024
 
@@ -37,7 +37,7 @@ def cpu_seconds(process):
 
 
 def bare_milliseconds(folder, documents):
-    """The CPU time of Model.predict on one document: no words, no names and no HTTP."""
+    """The CPU time of TaggingModel.predict on one document: no words, no names and no HTTP."""
     model, times = TaggingModel.load(folder, explain=False), []
     for row in range(len(documents)):
         one, start = documents.take([row]), time.process_time()
@@ -46,8 +46,8 @@ def bare_milliseconds(folder, documents):
     return 1000 * np.median(times)
 
 
-def ask(url, texts, until=np.inf):
-    """The milliseconds of each suggestion; NaN for one that failed."""
+def latencies(url, texts, until=np.inf):
+    """Yield the latency of each suggestion in milliseconds, or NaN for one that failed."""
     with requests.Session() as session:
         for text in texts:
             if (start := time.monotonic()) > until:
@@ -61,7 +61,7 @@ def ask(url, texts, until=np.inf):
 
 def time_one_client(process, url, texts, bare):
     wall, cpu = [], [cpu_seconds(process)]
-    for milliseconds in ask(url, texts):
+    for milliseconds in latencies(url, texts):
         wall.append(milliseconds)
         cpu.append(cpu_seconds(process))
     used = 1000 * np.median(np.diff(cpu))
@@ -69,11 +69,11 @@ def time_one_client(process, url, texts, bare):
     print(f"server's CPU: median {used:.1f} ms, {used / bare:.1f} times the bare model's {bare:.1f} ms")
 
 
-def load(process, url, texts, options, reload):
+def load_test(process, url, texts, options, reload):
     until, memory = time.monotonic() + options.seconds, []
     with ThreadPoolExecutor(options.clients) as pool:
         turns = (islice(cycle(texts), 97 * client, None) for client in range(options.clients))
-        clients = [pool.submit(list, ask(url, own, until)) for own in turns]
+        clients = [pool.submit(list, latencies(url, own, until)) for own in turns]
         for twelfth in range(12):
             if twelfth == 6:
                 reload()
@@ -109,7 +109,7 @@ def main():
             (project,) = requests.get(f"{address}/v1/projects", timeout=300).json()["projects"]
             url = f"{address}/v1/projects/{project['project_id']}/suggest"
             time_one_client(process, url, sample.texts, bare)
-            load(process, url, documents.texts, options, reload)
+            load_test(process, url, documents.texts, options, reload)
             reloaded = log.read_text().count("now serving")
             print(f"workers that reloaded under load: {reloaded} of {options.workers}")
 

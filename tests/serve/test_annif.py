@@ -116,7 +116,7 @@ def test_metadata_fills_the_text_columns(registry, town):
     assert registry["town"].project.join_text("body", {"title": "Title"}) == "body"
     reading = {"reading": {"text_columns": ["title", "text", "notes"]}}
     model = TaggingModel.load(town / "model")
-    replace(model, about=model.about._replace(**reading)).save(town / "model")
+    replace(model, about=model.metadata._replace(**reading)).save(town / "model")
     metadata = {"notes": "Notes", "title": "Title", "other": "x"}
     assert Project(town / "model").join_text("body", metadata) == "Title\nbody\nNotes"
 

@@ -10,7 +10,7 @@ from wikicast.corpus.limits import MAX_ID_CHARACTERS, MAX_LABEL_CHARACTERS
 from wikicast.serve.protocol import MAX_HEADER_BYTES
 from wikicast.serve.schemas import MAX_REVIEWER_CHARACTERS
 
-TIMEOUT_SECONDS = 0.3
+TIMEOUT_SECONDS = 1.0
 HEALTH = b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"
 SUGGEST = b"POST /v1/projects/town/suggest HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999999\r\n\r\n"
 # Normalising this takes minutes if the marks are sorted all at once.
@@ -56,10 +56,19 @@ def test_a_trickle_does_not_keep_a_request_open(connect, start):
             connection.sendall(b"a")
 
 
+def test_a_body_that_keeps_arriving_may_take_longer(connect):
+    connection = connect()
+    connection.sendall(SUGGEST.replace(b"999999", b"150005\r\nConnection: close") + b"text=")
+    for _ in range(15):
+        time.sleep(TIMEOUT_SECONDS / 10)
+        connection.sendall(b"+" * 10_000)
+    assert statuses_until_closed(connection) == [200]
+
+
 def test_a_connection_may_rest_between_requests(connect):
     connection = connect()
     connection.sendall(HEALTH)
-    time.sleep(2 * TIMEOUT_SECONDS)
+    time.sleep(1.2 * TIMEOUT_SECONDS)
     connection.sendall(HEALTH.replace(b"\r\n\r\n", b"\r\nConnection: close\r\n\r\n"))
     assert statuses_until_closed(connection) == [200, 200]
 

@@ -127,7 +127,7 @@ def test_a_vocabulary_gives_languages_notations_and_replacements(call, registry,
         Concept("Unused", [Name("Ungenutzt", "de")]),
     ]
     model = TaggingModel.load(town / "model")
-    model.offering(Vocabulary(Concepts.from_rows(concepts), closed=True), "test").save(town / "model")
+    model.with_vocabulary(Vocabulary(Concepts.from_rows(concepts), closed=True), "test").save(town / "model")
     monkeypatch.setitem(registry.watchers, "town", ModelWatcher(town / "model"))
     project = call("GET", "/v1/projects/town").json()
     assert (project["language"], project["vocab"]["languages"], project["vocab"]["size"]) == (

@@ -32,7 +32,7 @@ TEXT = "bus tram station timetable railway"
 
 def retrain(folder, method):
     model = TaggingModel.load(folder)
-    replace(model, about=model.about._replace(method=method)).save(folder)
+    replace(model, about=model.metadata._replace(method=method)).save(folder)
 
 
 def damage(folder):
@@ -73,7 +73,7 @@ def test_a_model_that_knows_no_corpus_is_called_after_its_folder(town):
     model = TaggingModel.load(town / "model")
     assert ModelWatcher((town / "model").rename(town / "copy")).id == "town"
     for folder in (town / "a/model", town / "b"):
-        replace(model, about=model.about._replace(name="")).save(folder)
+        replace(model, about=model.metadata._replace(name="")).save(folder)
     assert (ModelWatcher(town / "a/model").id, ModelWatcher(town / "b").id) == ("a", "b")
 
 

@@ -23,18 +23,21 @@ class Project:
 
     def __init__(self, folder: Path, mapped: bool = False) -> None:
         self._model = TaggingModel.load(folder, mapped=mapped)
-        about = self._model.about
-        if about.content != "text":
-            raise WikicastError(f"{folder}: this model reads {about.content}; only one of text can be served")
-        self.corpus, self.method, self.simulated = about.name, about.method, about.simulated
+        metadata = self._model.metadata
+        if metadata.content != "text":
+            raise WikicastError(
+                f"{folder}: this model reads {metadata.content}; only one of text can be served"
+            )
+        self.corpus, self.method, self.simulated = metadata.name, metadata.method, metadata.simulated
         self.modified = datetime.fromtimestamp((folder / MANIFEST).stat().st_mtime, UTC).isoformat()
-        self.thresholds = [AcceptanceInfo(aim=aim, score=score) for aim, score in about.acceptance]
-        self.threshold = next((one for one in self.thresholds if (one.aim, one.score) == about.line), None)
+        self.thresholds = [AcceptanceInfo(aim=aim, score=score) for aim, score in metadata.acceptance]
+        in_use = metadata.accept_threshold
+        self.threshold = AcceptanceInfo(aim=in_use[0], score=in_use[1]) if in_use else None
         self._columns = {label: at for at, label in enumerate(self._model.labels)}
-        self._fields = list(about.reading.get("text_columns") or ())
-        self.subjects = SubjectIndex(self._model.vocabulary, self._model.offer.given)
+        self._fields = list(metadata.reading.get("text_columns") or ())
+        self.subjects = SubjectIndex(self._model.vocabulary, self._model.label_filter.given)
         # The first call compiles and imports. It also proves that the model works.
-        sample = " ".join(self.subjects.names(self._model.offer.given[:3]))
+        sample = " ".join(self.subjects.names(self._model.label_filter.given[:3]))
         self.suggest([sample], SuggestOptions(limit=1, similar=True))
 
     @property
@@ -52,7 +55,7 @@ class Project:
         if not texts:
             return []
         # A time-ordered model looks at a document's neighbours, and the texts of a request are unrelated.
-        batches = [[text] for text in texts] if self._model.combiner.margin else [texts]
+        batches = [[text] for text in texts] if self._model.context_size else [texts]
         return [one for batch in batches for one in self._suggest_batch(_documents(batch), options)]
 
     def _suggest_batch(self, documents: Documents, options: SuggestOptions) -> Iterator[SuggestResponse]:
@@ -65,7 +68,7 @@ class Project:
             ranks if options.explain else ranks[is_tag[row, ranks]] for row, ranks in enumerate(returned)
         ]
         columns = [ranked.labels[row, ranks] for row, ranks in enumerate(explained)]
-        words = driving_words(model.members.values(), model.views, documents, features, columns, ())
+        words = driving_words(model.members.values(), model.vectorizers, documents, features, columns, ())
         similar = model.examples.similar(features) if options.similar and model.examples else None
         for row, ranks in enumerate(returned):
             returned_labels = [labels[column] for column in ranked.labels[row, ranks]]
@@ -96,8 +99,10 @@ class Project:
         model, documents = self._model, _documents([text])
         known = [label for label in labels if label in self._columns]
         columns = np.array([self._columns[label] for label in known], int)
-        features = model.views["words"].transform(documents, None)
-        (words,) = driving_words(model.members.values(), model.views, documents, features, [columns], ())
+        features = model.vectorizers["words"].transform(documents, None)
+        (words,) = driving_words(
+            model.members.values(), model.vectorizers, documents, features, [columns], ()
+        )
         return dict(zip(known, words, strict=True))
 
 

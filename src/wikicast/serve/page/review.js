@@ -20,6 +20,12 @@ let lastActivity = Date.now();
 
 const findProject = (id) => projects.find(({ project_id }) => project_id === id) ?? projects[0];
 
+function askForToken() {
+  $("sign-in").hidden = false;
+  $("token").select();
+  $("token").focus();
+}
+
 /** Make an event handler that runs one action at a time, and shows its message or its error. */
 function exclusive(action) {
   return async (event) => {
@@ -34,7 +40,7 @@ function exclusive(action) {
     } catch (error) {
       setStatus(error.message, true);
       // A server that made its own token has another after a restart.
-      if (error.status === 403) $("sign-in").hidden = false;
+      if (error.status === 403) askForToken();
     }
     state.isBusy = false;
     render();
