@@ -20,6 +20,7 @@ BATCH = 10_000
 
 
 def statements(size: int) -> Iterator[Quad]:
+    """Simulate `size` concepts with six statements each."""
     for first in range(0, size, BATCH):
         concepts = (
             f':c{at} a s:Concept ; s:prefLabel "Subject number {at}"@en, "Schlagwort Nummer {at}"@de ; '
@@ -30,6 +31,7 @@ def statements(size: int) -> Iterator[Quad]:
 
 
 def main() -> None:
+    """Write the vocabulary, read it, and print the CPU time and the peak memory."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("concepts", type=int)
     parser.add_argument("ending", choices=["ttl", "rdf", "nt", "jsonld"])

@@ -137,6 +137,16 @@ def test_harvests_and_lines(tmp_path):
     )
 
 
+@pytest.mark.parametrize("ending", [".xml", ".json", ".jsonl"])
+def test_utf16_gives_the_same_documents(tmp_path, ending):
+    path = write_records(tmp_path / f"a{ending}", [BOOK, *PLAIN])
+    if ending == ".jsonl":
+        path.write_text("\n".join(own.as_json(ensure_ascii=False) for own in [BOOK, *PLAIN]))
+    expected = read(path)
+    path.write_text(path.read_text(), "utf-16")
+    assert read(path) == expected and len(expected) == 5
+
+
 def test_json_without_a_leader_is_still_marc(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps([own.as_dict() | {"leader": None} for own in PLAIN]))
     assert read(tmp_path / "a.json") == read(write_records(tmp_path / "a.mrc", PLAIN))

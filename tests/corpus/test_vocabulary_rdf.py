@@ -133,6 +133,11 @@ def test_a_concept_is_in_every_collection_that_a_plain_search_reaches(tmp_path_f
     assert rows(concepts)["n0"]["collections"] == [f"{X}n{outer}" for outer in sorted(reached - {0})]
 
 
+def test_a_language_tag_has_no_letter_case(tmp_path):
+    content = json.dumps({"@id": f"{X}a", f"{SKOS}prefLabel": {"@value": "Fähre", "@language": "DE-ch"}})
+    assert rows(read(tmp_path, content, "v.jsonld"))["a"]["names"] == [Name("Fähre", "de-ch")]
+
+
 def chain(predicate, depth):
     return "\n".join(f":n{level} {predicate} :n{level + 1} ." for level in range(depth))
 

@@ -1,6 +1,7 @@
 """Stream the records of a MARC file in any serialisation. A broken record keeps its place."""
 
 import codecs
+import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +14,7 @@ from pymarc import Field, Indicators, Record, Subfield
 
 from wikicast.corpus.marc import iso2709
 from wikicast.corpus.marc.forms import NAMESPACE, Form, form_of, head_of, is_unimarc
+from wikicast.corpus.parse_errors import parser_message
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.io.streams import open_binary
@@ -133,17 +135,20 @@ def _split_json(stream: IO[bytes], is_list: bool) -> Iterator[bytes]:
 
 def _raw_records(path: StrPath, form: Form) -> Iterator[bytes]:
     with open_binary(path) as stream:
-        has_mark = stream.read(3) == codecs.BOM_UTF8
+        start = stream.read(3)
+    is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     with open_binary(path) as stream:
-        stream.read(3 * has_mark)
+        stream.read(3 if start == codecs.BOM_UTF8 else 0)
         if form == "iso2709":
             yield from iso2709.split_records(stream)
         elif form == "xml":
             yield from _split_xml(stream)
         elif form == "json":
-            yield from _split_json(stream, head_of(path).startswith(b"["))
+            content: Any = codecs.EncodedFile(stream, "utf-8", "utf-16") if is_utf16 else stream
+            yield from _split_json(content, head_of(path).startswith(b"["))
         else:
-            yield from filter(None, map(bytes.strip, stream))
+            lines = map(str.encode, io.TextIOWrapper(stream, "utf-16")) if is_utf16 else stream
+            yield from filter(None, map(bytes.strip, lines))
 
 
 def _entry(number: int, form: Form, raw: bytes, decode: Callable[[bytes], Record]) -> MarcEntry:
@@ -195,9 +200,8 @@ def read_entries(path: StrPath, encoding: str | None = None) -> Iterator[MarcEnt
             any_readable |= not entry.problem
             yield entry
     except (ValueError, etree.XMLSyntaxError, ijson.JSONError) as error:
-        problem = str(getattr(error, "msg", error)).partition("\n")[0]
         raise WikicastError(
-            f"{path}, record {number + 1}: the file cannot be read from here on ({problem}); "
+            f"{path}, record {number + 1}: the file cannot be read from here on ({parser_message(error)}); "
             "mend it or export it again"
         ) from None
     if number and not any_readable:

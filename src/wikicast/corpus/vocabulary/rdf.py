@@ -12,6 +12,7 @@ from xml.parsers import expat
 import ijson
 from pyoxigraph import Quad, RdfFormat, parse
 
+from wikicast.corpus.parse_errors import parser_message
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.io.streams import open_binary, open_text
@@ -129,7 +130,7 @@ def _check_xml(path: StrPath, stream: IO[str]) -> None:
 def _check_json(path: StrPath, stream: IO[str]) -> None:
     steps = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
     depth, events = 0, ijson.sendable_list()
-    parser = ijson.basic_parse_coro(events, use_float=True)
+    parser = ijson.basic_parse_coro(events)
     for block in iter(partial(stream.read, _BLOCK), ""):
         parser.send(block.encode())
         for event, _ in events:
@@ -170,7 +171,7 @@ def read_quads(path: StrPath, syntax: RdfFormat, receive: Callable[[Quad], None]
             raise WikicastError(
                 f"{path}: its @context is elsewhere, and is not fetched; paste it in, or export Turtle"
             ) from None
-        problem = str(error.args[0]).partition("\n")[0][:300]
+        problem = parser_message(error)
         raise WikicastError(
             f"{path}: not valid {syntax.name}: {problem}; correct it, or download it again"
         ) from None

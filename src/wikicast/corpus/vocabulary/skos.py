@@ -27,7 +27,7 @@ def _record(statements: Statements, quad: Quad) -> None:
     predicate = quad.predicate.value
     if (rank := ontologies.TEXT_PREDICATES.get(predicate)) is not None:
         if isinstance(literal := quad.object, Literal):
-            subject, language = getattr(quad.subject, "value", ""), literal.language or ""
+            subject, language = getattr(quad.subject, "value", ""), (literal.language or "").strip().lower()
             rank += _LANGUAGE_RANKS.get(language, 2) if rank < ALTERNATIVE else 0
             statements.add_text(subject, rank, " ".join(normalize("NFC", literal.value).split()), language)
             if predicate in ontologies.GND_NAMES:
