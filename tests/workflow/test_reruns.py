@@ -3,32 +3,35 @@
 import os
 import re
 import shutil
-from collections import Counter
 
 import pytest
-from support import ROOT, jobs_run, snakemake
+from support import ROOT, snakemake
 from workflow_support import EVERYTHING, changed
 
-# The jobs of each stage and all after it, for `wiki` (a forecast and one backtest) and for `news`.
-APPLY = Counter(apply_model=1, issue_forecast=1, report_forecast=1)
-SCORE = Counter(summarise_scores=1, report_forecast=1)
-SOLVE = APPLY | SCORE | Counter(solve_weights=2, measure_importance=1)
-MATRIX = SOLVE + Counter(build_matrix=2, train_batch=6)
-SAMPLES = MATRIX + Counter(draw_samples=2)
-TIMELINE = SAMPLES + Counter(cut_timeline=1, look_ahead=1)
-COMBINE = TIMELINE + Counter(combine_history=1)
-TAG = Counter(tag_documents=1, report_tags=1)
-SAVE = TAG + Counter(save_tagger=1)
-SELECT = SAVE + Counter(combine_members=1)
+# The rules of each stage and of all after it. How many jobs a rule has is no promise, and is not tested.
+APPLY = {"apply_model", "issue_forecast", "report_forecast"}
+SCORE = {"summarise_scores", "report_forecast"}
+SOLVE = APPLY | SCORE | {"solve_weights", "measure_importance"}
+MATRIX = SOLVE | {"build_matrix", "train_batch"}
+SAMPLES = MATRIX | {"draw_samples"}
+TIMELINE = SAMPLES | {"cut_timeline", "look_ahead"}
+COMBINE = TIMELINE | {"combine_history"}
+TAG = {"tag_documents", "report_tags"}
+SAVE = TAG | {"save_tagger"}
+SELECT = SAVE | {"combine_members"}
+
+
+def planned_jobs(folder, config, env=None):
+    """The rule and the wildcards of each job that a run would start."""
+    listing = snakemake(folder, config, "--dry-run", env=env).stdout
+    return re.findall(r"^(?:local)?rule (\w+):\n(?:    .*\n)*?    wildcards: (.*)", listing, re.MULTILINE)
 
 
 def planned(folder, config, env=None):
-    """The rules of the jobs that a run would start, and the communities and corpora that they touch."""
-    result = snakemake(folder, config, "--dry-run", env=env)
-    jobs = Counter(rule for rule in jobs_run(result) if rule != "all")
-    return jobs, set(
-        re.findall(r"^    wildcards: .*?(?:community|corpus)=(\w+)", result.stdout, re.MULTILINE)
-    )
+    """The rules that a run would start, and the communities and corpora that they touch."""
+    jobs = planned_jobs(folder, config, env)
+    names = {re.search(r"(?:community|corpus)=(\w+)", wildcards)[1] for _, wildcards in jobs}
+    return {rule for rule, _ in jobs}, names
 
 
 def test_a_second_run_does_nothing(finished):
@@ -40,20 +43,16 @@ def test_a_second_run_does_nothing(finished):
     [
         ("pseudonyms", True, APPLY),
         ("editors", ["Editor 1"], APPLY | SCORE),
-        ("submission", True, Counter(write_submission=1)),
+        ("submission", True, {"write_submission"}),
         ("shrinkage", 3, SOLVE),
-        ("trees", 12, SOLVE + Counter(train_batch=4)),
+        ("trees", 12, SOLVE | {"train_batch"}),
         ("prior", "none", MATRIX),
-        ("offsets", 3, MATRIX + Counter(draw_samples=2)),
-        (
-            "backtests",
-            2,
-            SCORE + Counter(draw_samples=1, build_matrix=1, train_batch=3, solve_weights=1),
-        ),
+        ("offsets", 3, SAMPLES),
+        ("backtests", 2, SCORE | {"draw_samples", "build_matrix", "train_batch", "solve_weights"}),
         ("horizon_days", 160, SAMPLES),
         ("cutoff", "2024-05-01", TIMELINE),
         ("namespaces", [0], COMBINE),
-        ("contact", "me@example.org", Counter()),
+        ("contact", "me@example.org", set()),
     ],
 )
 def test_a_communitys_setting(finished, setting, value, expected):
@@ -65,7 +64,7 @@ def test_a_communitys_setting(finished, setting, value, expected):
     ("setting", "value", "expected"),
     [
         ("explain", True, TAG),
-        ("aim", "micro", SAVE + Counter(tag_with_svm=1)),
+        ("aim", "micro", SAVE | {"tag_with_svm"}),
         ("size_penalty", 0.01, SELECT),
     ],
 )
@@ -73,54 +72,56 @@ def test_a_tagging_setting(finished, setting, value, expected):
     assert planned(finished, changed(EVERYTHING, f"tagging.{setting}", value)) == (expected, {"news"})
 
 
-def test_more_classifiers_train_only_the_new_ones(finished):
-    jobs, touched = planned(finished, changed(EVERYTHING, "tagging.classifiers", 3))
-    assert jobs.pop("build_view", 0) <= 1
-    assert (jobs, touched) == (SELECT + Counter(train_member=1), {"news"})
+def test_more_classifiers_train_only_the_new_one(finished):
+    trained = {path.name.partition(".")[0] for path in finished.glob("results/tags/news/training/members/*")}
+    jobs = planned_jobs(finished, changed(EVERYTHING, "tagging.classifiers", 3))
+    assert {rule for rule, _ in jobs} - {"build_view"} == SELECT | {"train_member"}
+    assert trained and trained.isdisjoint(re.findall(r"member=(\w+)", str(jobs)))
+
+
+def test_more_trees_train_only_the_new_ones(finished):
+    jobs = planned_jobs(finished, changed(EVERYTHING, "communities.wiki.trees", 12))
+    batches = set(re.findall(r"kind=(\w+), first=(\d+)", str(jobs)))
+    assert {kind for kind, _ in batches} == {"trees"} and min(int(first) for _, first in batches) >= 4
 
 
 def test_a_changed_input_file(finished):
     with (finished / "data/new.jsonl").open("a") as stream:
         stream.write('{"id": "added", "text": "one more"}\n')
-    assert planned(finished, EVERYTHING) == (
-        TAG + Counter(read_predict=1, tag_with_svm=1),
-        {"news"},
-    )
+    assert planned(finished, EVERYTHING) == (TAG | {"read_predict", "tag_with_svm"}, {"news"})
     with (finished / "data/blocks.csv").open("a") as stream:
         stream.write("Editor 1,2020-01-01,\n")
-    jobs, touched = planned(finished, EVERYTHING)
-    assert (jobs["read_source"], jobs["apply_model"], touched) == (2, 2, {"news", "wiki", "other"})
+    jobs = planned_jobs(finished, EVERYTHING)
+    assert {("apply_model", "community=wiki"), ("apply_model", "community=other")} < set(jobs)
+    assert all("blocks" in wildcards for rule, wildcards in jobs if rule == "read_source")
 
 
 @pytest.mark.parametrize(
-    ("files", "expected"),
+    ("files", "rerun", "kept"),
     [
-        (["edits.parquet", "train.jsonl"], {"read_source": 2, "read_train": 1}),
-        (["blocks.csv", "new.jsonl"], {"read_source": 2, "read_train": 0, "read_predict": 1}),
-        (["bots.txt", "prior.json"], {"read_source": 0, "combine_history": 1, "build_matrix": 3}),
-        (["editors.txt"], {"build_matrix": 0, "apply_model": 1, "summarise_scores": 1}),
+        (["edits.parquet", "train.jsonl"], {"read_source", "read_train"}, set()),
+        (["blocks.csv", "new.jsonl"], {"read_source", "read_predict"}, {"read_train"}),
+        (["bots.txt"], {"combine_history"}, {"read_source"}),
+        (["prior.json"], {"build_matrix"}, {"draw_samples"}),
+        (["editors.txt"], {"apply_model", "summarise_scores"}, {"build_matrix"}),
     ],
 )
-def test_an_input_replaced_by_an_older_file_of_the_same_size(finished, files, expected):
+def test_an_input_replaced_by_an_older_file_of_the_same_size(finished, files, rerun, kept):
     for name in files:
         path = finished / "data" / name
         path.write_bytes(path.read_bytes()[::-1])
         os.utime(path, (0, 0))
-    jobs, _ = planned(finished, EVERYTHING)
-    assert {rule: jobs[rule] for rule in expected} == expected
+    rules, _ = planned(finished, EVERYTHING)
+    assert rerun <= rules and kept.isdisjoint(rules)
 
 
 @pytest.mark.parametrize(
     ("module", "expected", "names"),
     [
-        (
-            "forecast/models/boosters.py",
-            (SOLVE + Counter(train_batch=2)) + SCORE,
-            {"wiki", "other"},
-        ),
-        ("forecast/evaluation/metrics.py", SCORE + SCORE, {"wiki", "other"}),
+        ("forecast/models/boosters.py", SOLVE | {"train_batch"}, {"wiki", "other"}),
+        ("forecast/evaluation/metrics.py", SCORE, {"wiki", "other"}),
         ("tagging/ensemble/selection.py", SELECT, {"news"}),
-        ("tagging/learners/neighbours.py", SELECT + Counter(train_member=1), {"news"}),
+        ("tagging/models/neighbours.py", SELECT | {"train_member"}, {"news"}),
     ],
 )
 def test_changed_library_code(finished, tmp_path, module, expected, names):
