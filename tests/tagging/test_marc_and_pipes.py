@@ -7,6 +7,7 @@ import lzma
 import re
 import shutil
 import sys
+import tarfile
 from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
@@ -185,6 +186,22 @@ def test_a_vocabularys_name_keeps_the_field_and_decides_the_words(tmp_path, name
     path = write_records(tmp_path / "a.mrc", [record("245 00$aT")])
     assert subjects(tagged(path, model)) == [f"651 _7$81|p{expected}$0{GND}$2gnd"]
     assert subjects(tagged(path, model, marc_subjects=690)) == [f"690 _7$81|p{expected}$0{GND}$2gnd"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("version", "place"), [(2, "650")])
+def test_a_saved_model_of_each_format_writes_its_subjects(tmp_path, version, place):
+    """Format 2 kept the codes of subdivisions, but not the field."""
+    with tarfile.open(Path(__file__).parent / f"samples/marc/format-{version}.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    titles = "ferry harbour quay", "virus lockdown wages", "andes lima inca"
+    path = write_records(tmp_path / "a.mrc", [record(f"245 00$a{title}") for title in titles])
+    written = read_records(tagged(path, TaggingModel.load(tmp_path / "model")))
+    assert [lines_of(own)[1] for own in written] == [
+        "650 _0$81|p$aFerries$zSweden$vMaps",
+        "650 _0$81|p$aCOVID-19 Pandemic, 2020-$xEconomic aspects",
+        f"{place} _0$81|p$aPeru",
+    ]
 
 
 def test_new_terms_do_not_join_a_chain_that_the_record_has(tmp_path):

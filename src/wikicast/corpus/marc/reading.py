@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from types import SimpleNamespace
 from typing import IO, Any, NamedTuple
 
 import ijson
@@ -144,8 +145,9 @@ def _raw_records(path: StrPath, form: Form) -> Iterator[bytes]:
         elif form == "xml":
             yield from _split_xml(stream)
         elif form == "json":
-            content: Any = codecs.EncodedFile(stream, "utf-8", "utf-16") if is_utf16 else stream
-            yield from _split_json(content, head_of(path).startswith(b"["))
+            # ijson would take the recoder's `readinto`, which passes bytes through as they are.
+            recoded: Any = SimpleNamespace(read=codecs.EncodedFile(stream, "utf-8", "utf-16").read)
+            yield from _split_json(recoded if is_utf16 else stream, head_of(path).startswith(b"["))
         else:
             lines = map(str.encode, io.TextIOWrapper(stream, "utf-16")) if is_utf16 else stream
             yield from filter(None, map(bytes.strip, lines))
