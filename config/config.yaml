@@ -14,10 +14,12 @@ communities:
 #    date_order: null  # dmy, mdy or ymd, for a table whose dates (01/02/2024) could be read two ways
 #    encoding: null  # of text files, such as cp1250; null guesses, and names any guess but Unicode
 #    bots: []  # more accounts to leave out: a list, or a file of names
-#    humans: []  # accounts to keep though they look like bots; likewise
+#    humans: []  # accounts to keep that look like bots or placeholders
 #    temporary_names: []  # the wiki's own pattern of temporary accounts, as in Guest-*, or a list of them
 #    start: null  # leave out the edits before this date
 #    outages: []  # a date within each real closure, whose silence would be taken for missing data
+#    imports: []  # days on which accounts were imported in bulk; their edits are left out
+#    campaigns: []  # days with a real crowd of editors, which would be taken for an import
 #    overlap: null  # same or separate: are equal rows of two files one edit? null is same, but asks of dates
 #    namespaces: []  # count only these namespaces, by number; empty is all
 #    pages: []  # count only these pages: a list, or a file of titles
@@ -52,34 +54,34 @@ forecast:
 
 corpora:
 #  news:
-#    format: null  # jsonl, table, annif, fasttext, libsvm, arff, mediawiki or marc, if the name hides it
+#    format: null  # the file's format, if its ending does not show it; default: detected from its content
 #    encoding: null  # of text files, such as cp1250; null guesses, and names any guess but Unicode
 #    id_column: null  # default: id; without one, documents are numbered
-#    text_columns: []  # joined in this order; default: title, abstract, text
+#    text_columns: []  # the columns of the text, joined in this order; default: title, abstract, text
 #    label_columns: []  # columns that list labels; default: labels
-#    flag_columns: []  # or a column for each label, holding 1 or 0
-#    label_separator: null  # between the labels in a cell, or none; default: found in the file
-#    namespaces: [0]  # the pages to read from a wiki's dump
+#    flag_columns: []  # columns that are a label each, and hold 1 or 0
+#    label_separator: null  # what separates the labels in a cell, or none; default: detected
+#    namespaces: [0]  # the namespaces to read from a wiki's dump
 #    arff_labels: null  # Mulan's XML list of labels; default: the one beside the ARFF file
 #    marc_text: ["245abnp", "520ab", "505at"]  # MARC fields of the text, with their subfields
-#    marc_subjects: ["600", "610", "611", "630", "647", "648", "650", "651"]  # those of the labels
+#    marc_subjects: ["600", "610", "611", "630", "647", "648", "650", "651"]  # MARC fields that hold the labels
 #    marc_source: null  # only subjects with this $2, such as gnd or lcsh; new ones get it too
 #    exact_labels: false  # keep labels apart that differ only in letter case
 #    keep_unlabelled: false  # an empty list of labels means none apply, not unknown
-#    repeated_rows: null  # same id and text, other labels: merge, or keep the last; default: by the layout
+#    repeated_rows: null  # for rows with the same id and text but other labels: merge, or last; default: detected
 #    time_ordered: false  # the documents are listed oldest first
 #    test_share: 0  # without predict: hold out this share of train, to tag and score
-#    language: null  # of the names shown, such as de; default: English
+#    language: null  # the language of the labels' names, such as de; default: English
 #    exclude: []  # labels that are never given: a list, or a file with one a line
-#    exclude_type: []  # nor concepts of these types, such as ex:Place
-#    exclude_collection: []  # nor those in these collections or concept schemes
+#    exclude_type: []  # types of concept that are never given, such as ex:Place
+#    exclude_collection: []  # collections or concept schemes whose concepts are never given
 #    mirror: "https://dumps.wikimedia.org"  # where wikimedia:NAME is fetched from
 #    contact: null  # your e-mail address or user page; Wikimedia asks for it, and an API needs it
 #    train: ...  # labelled documents or a dump: a file, glob, folder, wikimedia:NAME or a list
 #    refresh: null  # any new value, such as today's date, fetches a newer export
-#    predict: null  # documents to tag, scored too if they have labels; default: train's unlabelled ones
-#    vocabulary: null  # SKOS, or a table; only its live concepts are given
-#    label_names: null  # or just a table of label, name
+#    predict: null  # a file or folder to tag, scored too if labelled; default: train's unlabelled documents
+#    vocabulary: null  # SKOS or a table; only its concepts that are not deprecated are given
+#    label_names: null  # in place of a vocabulary: a table of each label and its name
 #    feedback: null  # the decisions that `wikicast serve --feedback` collected
 #    first_id: 1  # the number of the first document in predict, if it has no ids
 #    baseline: true  # score a tuned SVM too, or with many labels a label tree

@@ -143,7 +143,7 @@ def test_no_change_hides_another(before, tmp_path):
         assert planned(names) == set().union(*(alone[name] for name in names)), names
 
 
-def test_params_that_swap_their_values_rerun_the_job(tmp_path):
+def test_params_that_swap_their_values_rerun_the_job_even_if_snakemakes_records_are_lost(tmp_path):
     """Snakemake alone sees one set of values before and after, here {0, 1}."""
     (tmp_path / "Snakefile").write_text(
         f"""
@@ -156,8 +156,12 @@ rule write:
 include: {str(ROOT / "workflow/rules/reruns.smk")!r}
 """
     )
-    for first, expected in enumerate(["0 1\n", "1 0\n"]):
-        subprocess.run(
-            [BIN / "snakemake", "-q", "-c", "1", "--config", f"first={first}"], cwd=tmp_path, check=True
-        )
-        assert (tmp_path / "pair.txt").read_text() == expected
+
+    def pair(first):
+        command = [BIN / "snakemake", "--quiet", "--cores", "1", "--config", f"first={first}"]
+        subprocess.run(command, cwd=tmp_path, check=True)
+        return (tmp_path / "pair.txt").read_text()
+
+    assert [pair(0), pair(1)] == ["0 1\n", "1 0\n"]
+    shutil.rmtree(tmp_path / ".snakemake")
+    assert pair(0) == "0 1\n"

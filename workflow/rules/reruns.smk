@@ -1,7 +1,8 @@
-# Makes every change of a rule's params rerun its jobs. Included last, since it goes through all the rules.
+# Closes the gaps through which Snakemake would keep an outdated result. Included last: it amends every rule.
 #
 # Snakemake compares a job's params as a set of unnamed values, and skips those that are not of a built-in type.
-# So `a=True, b=False` would equal `a=False, b=True`, and a change in a dataclass would go unseen.
+# So `a=True, b=False` would equal `a=False, b=True`, and a change in a dataclass would go unseen. And if its
+# record of a job in .snakemake/ is gone, it takes the job's params to be unchanged.
 
 import hashlib
 import inspect
@@ -23,8 +24,22 @@ def digest_by_name(params):
     return digest
 
 
+def rerun_if_unrecorded(defined):
+    """Make an input function that names no file, and forces a job whose output was made with unknown params."""
+
+    def check(wildcards):
+        if workflow.is_main_process:
+            outputs, _ = defined.expand_output(dict(wildcards))
+            unrecorded = (file for file in outputs if workflow.persistence.metadata(file) is None)
+            workflow.dag.forcefiles.update(file for file in unrecorded if Path(file).exists())
+        return []
+
+    return check
+
+
 for defined in workflow.rules:
     # A workflow that uses this one as a module has rules of its own, and may read this file again.
     is_ours = Path(str(defined.basedir)).is_relative_to(ROOT)
     if is_ours and defined.params and "params_digest" not in defined.params.keys():
         defined.set_params(params_digest=digest_by_name(defined.params))
+        defined.set_input(rerun_if_unrecorded(defined))
