@@ -18,7 +18,7 @@ import pandas as pd
 from wikicast import Tagger
 from wikicast.io.files import read_json, write_json
 from wikicast.tagging.evaluation.heldout import heldout_rows
-from wikicast.tagging.evaluation.summary import evaluate
+from wikicast.tagging.evaluation.scoring import compute_metrics
 
 SYSTEMS = {"fast": {"fast": True}, "stack": {}, "puurula-read": {"method": "puurula-read"}}
 SAMPLE, MAX_TESTED = 3000, 6000
@@ -48,7 +48,7 @@ def measure(train, test, settings, copies, seed):
     start = time.process_time()
     tagger = Tagger(seed=seed, **settings).fit(sample["text"], sample["labels"])
     seconds = time.process_time() - start
-    claims = evaluate(list(sample["labels"]), [], [], heldout_rows(tagger.heldout_), None)
+    claims = compute_metrics(list(sample["labels"]), [], [], heldout_rows(tagger.heldout_), None)
     pairs = list(zip(tagger.tag(test["text"]), map(set, test["labels"]), strict=True))
     scores = np.array([score for one, _ in pairs for score in one.scores]).round(4)
     right = np.array([label in true for one, true in pairs for label in one.labels])

@@ -19,7 +19,7 @@ from wikicast.tagging.evaluation.members import PoolSummary
 from wikicast.tagging.evaluation.mistakes import Mistakes
 from wikicast.tagging.evaluation.record import TaggingMetrics
 from wikicast.tagging.evaluation.results import Results
-from wikicast.tagging.evaluation.review import Review
+from wikicast.tagging.evaluation.review import LabelReview
 from wikicast.tagging.model import FORMAT_VERSION, KIND
 from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.predict import predict_file
@@ -96,7 +96,7 @@ def page_with(folder, tmp_path, change, order="shuffled"):
         metrics=TypeAdapter(TaggingMetrics).validate_python(metrics | {"confusions": []}),
         members=PoolSummary(**pool),
         vocabulary=Vocabulary(),
-        review=Review(0, [], []),
+        review=LabelReview(0, [], []),
         mistakes=Mistakes([], {}),
         sample={},
         train_excerpts={},

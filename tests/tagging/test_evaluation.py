@@ -9,20 +9,23 @@ from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.simulate import simulate_documents
 from wikicast.tagging.evaluation import baseline
 from wikicast.tagging.evaluation.confidence import (
-    Judged,
+    LabelledPrediction,
     Suggestions,
     acceptance,
     calibration,
     precision_curve,
 )
-from wikicast.tagging.evaluation.heldout import HeldOut
+from wikicast.tagging.evaluation.heldout import HeldOutDocument
 from wikicast.tagging.evaluation.record import Confusion, LabelScores, SvmTags
 from wikicast.tagging.evaluation.review import Finding, review_labels
-from wikicast.tagging.evaluation.summary import evaluate
+from wikicast.tagging.evaluation.scoring import compute_metrics
 from wikicast.tagging.outputs import TaggedDocument
 
 TRAIN = [["a"], ["a", "b"], ["a"], ["c"]]
-HELD_OUT = [HeldOut(1, ["a"], {"a": 0.9, "b": 0.2}, 1, True), HeldOut(3, ["a"], {"a": 0.6}, 3, True)]
+HELD_OUT = [
+    HeldOutDocument(1, ["a"], {"a": 0.9, "b": 0.2}, 1, True),
+    HeldOutDocument(3, ["a"], {"a": 0.6}, 3, True),
+]
 NOTHING = Documents.from_rows([])
 
 
@@ -42,7 +45,8 @@ def suggestions(*runs, per_group=1):
         for at in range(right + wrong)
     ]
     return Suggestions.of(
-        Judged("a", [score], "a" * right, at // per_group) for at, (score, right) in enumerate(rows)
+        LabelledPrediction("a", [score], "a" * right, at // per_group)
+        for at, (score, right) in enumerate(rows)
     )
 
 
@@ -62,7 +66,7 @@ def mean_f1(truths, tags):
 def test_scores_worked_by_hand():
     svm = SvmTags(cost=1, threshold=0, tags=[["a"], ["b"], ["c"]])
     truth = [["a", "new"], None, ["b"], ["c"]]
-    metrics = evaluate(TRAIN, truth, tagged("a", "b", "c", "c"), HELD_OUT, svm)
+    metrics = compute_metrics(TRAIN, truth, tagged("a", "b", "c", "c"), HELD_OUT, svm)
     assert (metrics.scored_on, metrics.documents, metrics.beaten_by) == ("predict", 3, ["tuned_svm"])
     scores = [metrics[name] for name in ("mean_f1", "micro_f1", "macro_f1", "precision", "recall")]
     assert scores == pytest.approx([5 / 9, 4 / 7, 5 / 12, 2 / 3, 1 / 2], abs=1e-6)
@@ -74,7 +78,9 @@ def test_scores_worked_by_hand():
 
 def test_without_labels_both_methods_are_scored_on_the_held_out_rows():
     svm = SvmTags(cost=1, threshold=0, tags=[["a", "b"], ["c"]])
-    metrics = evaluate(TRAIN, [None], tagged("a"), [HeldOut(0, ["a"], {"a": 1}, 0, False), *HELD_OUT], svm)
+    metrics = compute_metrics(
+        TRAIN, [None], tagged("a"), [HeldOutDocument(0, ["a"], {"a": 1}, 0, False), *HELD_OUT], svm
+    )
     assert (metrics.scored_on, metrics.documents) == ("held_out", 2)
     assert (metrics.mean_f1, metrics.baselines["tuned_svm"].mean_f1) == pytest.approx((1 / 3, 1))
 
@@ -82,7 +88,7 @@ def test_without_labels_both_methods_are_scored_on_the_held_out_rows():
 def test_intervals_match_the_standard_error_and_gains_are_paired():
     tags = tagged(*"aaab" * 100)
     svm = SvmTags(cost=1, threshold=0, tags=[one.labels for one in tags])
-    metrics = evaluate(TRAIN, [["a"]] * 400, tags, HELD_OUT, svm)
+    metrics = compute_metrics(TRAIN, [["a"]] * 400, tags, HELD_OUT, svm)
     margin = 1.96 * np.sqrt(0.75 * 0.25 / 400)
     assert metrics.intervals["mean_f1"] == pytest.approx([0.75 - margin, 0.75 + margin], abs=0.005)
     assert metrics.baselines["tuned_svm"].gain.intervals["macro_f1"] == [0, 0]
@@ -90,8 +96,10 @@ def test_intervals_match_the_standard_error_and_gains_are_paired():
 
 def test_copies_do_not_narrow_an_interval():
     def margin(copies):
-        held_out = [HeldOut(0, [tag], {tag: 1}, at, True) for at, tag in enumerate("aaab" * 25)] * copies
-        return np.ptp(evaluate(TRAIN, [], [], held_out, None).intervals["mean_f1"])
+        held_out = [
+            HeldOutDocument(0, [tag], {tag: 1}, at, True) for at, tag in enumerate("aaab" * 25)
+        ] * copies
+        return np.ptp(compute_metrics(TRAIN, [], [], held_out, None).intervals["mean_f1"])
 
     assert margin(4) == pytest.approx(margin(1))
 
@@ -145,17 +153,17 @@ def test_the_curve_and_the_calibration():
 
 
 def test_no_tags_at_all_can_be_scored():
-    metrics = evaluate(TRAIN, [["a"]], tagged(""), [HeldOut(0, [], {}, 0, True)], None)
+    metrics = compute_metrics(TRAIN, [["a"]], tagged(""), [HeldOutDocument(0, [], {}, 0, True)], None)
     assert (metrics.mean_f1, metrics.acceptance, metrics.precision_curve) == (0, [], [])
 
 
 def test_review_finds_missing_and_wrong_labels():
     labels = [["a"]] * 10 + [["rare"]]
     held_out = [
-        HeldOut(0, ["a", "b"], {"a": 0.9, "b": 0.6}, 0, True),
-        HeldOut(1, ["b"], {"b": 0.95}, 1, True),
-        HeldOut(2, ["b"], {"b": 0.3, "a": 0.01}, 2, True),
-        HeldOut(10, ["a"], {"a": 0.8}, 10, True),
+        HeldOutDocument(0, ["a", "b"], {"a": 0.9, "b": 0.6}, 0, True),
+        HeldOutDocument(1, ["b"], {"b": 0.95}, 1, True),
+        HeldOutDocument(2, ["b"], {"b": 0.3, "a": 0.01}, 2, True),
+        HeldOutDocument(10, ["a"], {"a": 0.8}, 10, True),
     ]
     review = review_labels(labels, held_out)
     assert [(finding.row, finding.label) for finding in review.missing] == [(1, "b"), (10, "a"), (0, "b")]

@@ -1,14 +1,14 @@
 import numpy as np
 
 from wikicast.tagging.evaluation.auto_accept import auto_accept_statistics
-from wikicast.tagging.evaluation.confidence import Judged
-from wikicast.tagging.evaluation.heldout import HeldOut
-from wikicast.tagging.evaluation.mistakes import Mistake, find_mistakes, held_out_examples, new_examples
-from wikicast.tagging.evaluation.summary import evaluate
+from wikicast.tagging.evaluation.confidence import LabelledPrediction
+from wikicast.tagging.evaluation.heldout import HeldOutDocument
+from wikicast.tagging.evaluation.mistakes import Mistake, find_mistakes, held_out_examples, predict_examples
+from wikicast.tagging.evaluation.scoring import compute_metrics
 from wikicast.tagging.outputs import TaggedDocument
 
 TRAIN = [["a"], ["b"]]
-HELD = [HeldOut(0, ["b"], {"b": 0.7}, 0, True), HeldOut(1, ["a"], {"a": 0.6}, 1, False)]
+HELD = [HeldOutDocument(0, ["b"], {"b": 0.7}, 0, True), HeldOutDocument(1, ["a"], {"a": 0.6}, 1, False)]
 
 
 def tagged(**scores):
@@ -27,14 +27,14 @@ def test_whole_documents_are_counted():
         (tagged(a=0.9), None),
     ]
     tags, labels = zip(*cases, strict=True)
-    unread = evaluate(TRAIN, labels, tags, HELD, None, threshold=(0.9, 0.8)).unread
+    unread = compute_metrics(TRAIN, labels, tags, HELD, None, threshold=(0.9, 0.8)).unread
     assert (unread.documents, unread.scored, unread.tried) == (4, 5, 3)
     assert (unread.no_wrong_tag, unread.wholly_right, unread.interval) == (2, 1, [0, 1])
 
 
 def test_a_held_out_document_meets_a_threshold_chosen_without_it():
     scores = np.linspace(1, 0.6, 200).round(4)
-    unseen = [Judged(["a"], [score], ["a"], at) for at, score in enumerate(scores)]
+    unseen = [LabelledPrediction(["a"], [score], ["a"], at) for at, score in enumerate(scores)]
     unread = auto_accept_statistics((0.9, 0.6), 0, [], unseen, [])
     # The lowest score is the threshold only because its own document is right.
     assert (unread.scored_on, unread.tried, unread.wholly_right) == ("held_out", 199, 199)
@@ -43,7 +43,9 @@ def test_a_held_out_document_meets_a_threshold_chosen_without_it():
 def test_examples_show_the_mistake_and_the_surest_come_first():
     tags = [tagged(b=score) for score in (0.5, 0.9, 0.6, 0.7, 0.55)] + [tagged(b=1), tagged(c=1), tagged(b=1)]
     labels = [["a"]] * 5 + [["b"], ["b"], None]
-    weakest, examples = find_mistakes(evaluate(TRAIN, labels, tags, HELD, None), new_examples(tags, labels))
+    weakest, examples = find_mistakes(
+        compute_metrics(TRAIN, labels, tags, HELD, None), predict_examples(tags, labels)
+    )
     assert [row.label for row in weakest] == ["a", "b"]
     assert {mistake: [one.row for one in own] for mistake, own in examples.items()} == {
         Mistake(missed="a"): [0, 1, 2],

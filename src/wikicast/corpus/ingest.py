@@ -1,6 +1,6 @@
 """Read a corpus's files into the training documents and the documents to tag, and count them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -217,11 +217,3 @@ class PredictCounter:
             message = "Left out of the scores: %s that the model also trains on"
             log.log(NOTICE, message, plural(counts.left_out_of_scores, "labelled document"))
         return counts
-
-
-def count_predict(batches: Iterable[Documents], train: Documents) -> PredictCounts:
-    """Count the documents to tag."""
-    counter = PredictCounter(train)
-    for batch in batches:
-        counter.add(batch)
-    return counter.finish()

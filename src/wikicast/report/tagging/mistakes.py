@@ -7,7 +7,7 @@ from wikicast.report.components.formats import count, decimal, percent
 from wikicast.report.components.page import Section, bullets, chips, folded, isolated, strong
 from wikicast.report.components.table import Cells, Column, table_of
 from wikicast.report.tagging.documents import scored_chips
-from wikicast.tagging.evaluation.mistakes import MIN_DOCUMENTS, Example, Mistake
+from wikicast.tagging.evaluation.mistakes import MIN_DOCUMENTS, ExampleDocument, Mistake
 from wikicast.tagging.evaluation.record import Confusion, LabelScores
 from wikicast.tagging.evaluation.results import Results
 
@@ -18,7 +18,7 @@ def mistakes_section(results: Results) -> Section:
     mistakes = results.mistakes
     excerpts = results.predict_excerpts if metrics.scored_on == "predict" else results.train_excerpts
 
-    def described(example: Example) -> Markup:
+    def described(example: ExampleDocument) -> Markup:
         excerpt = excerpts[example.row]
         has, got = chips(map(name, example.true)), scored_chips(results, example.tags.items())
         return Markup("{} {}<br>Has {}<br>Got {}").format(

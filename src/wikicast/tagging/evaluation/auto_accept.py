@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wikicast.tagging.evaluation.confidence import Judged, Suggestions, cross_validated_thresholds
+from wikicast.tagging.evaluation.confidence import LabelledPrediction, Suggestions, cross_validated_thresholds
 from wikicast.tagging.outputs import SCORE_PLACES
 
 
@@ -32,9 +32,9 @@ class AutoAcceptStatistics:
 def auto_accept_statistics(
     threshold: tuple[float, float],
     documents: int,
-    tested: Sequence[Judged],
-    held_out: Sequence[Judged],
-    earlier: Sequence[Judged],
+    tested: Sequence[LabelledPrediction],
+    held_out: Sequence[LabelledPrediction],
+    earlier: Sequence[LabelledPrediction],
 ) -> AutoAcceptStatistics:
     """Try the model's (target precision, score) `threshold` on whole documents.
 

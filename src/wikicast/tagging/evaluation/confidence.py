@@ -35,7 +35,7 @@ class AcceptanceThreshold(PrecisionPoint):
     interval: list[float]  # of the precision; 95%
 
 
-class Judged(NamedTuple):
+class LabelledPrediction(NamedTuple):
     """A document's tags and their scores, with its true labels. Copies of a document share a group."""
 
     tags: Sequence[str]
@@ -52,7 +52,7 @@ class Suggestions(NamedTuple):
     groups: np.ndarray
 
     @classmethod
-    def of(cls, documents: Iterable[Judged]) -> "Suggestions":
+    def of(cls, documents: Iterable[LabelledPrediction]) -> "Suggestions":
         """Collect the tags of these documents."""
         rows = [
             (score, tag in true, group)

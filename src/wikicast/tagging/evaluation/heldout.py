@@ -9,13 +9,13 @@ import pyarrow as pa
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.ensemble.combine import OuterFold
 from wikicast.tagging.ensemble.decision import fit_decision
-from wikicast.tagging.evaluation.confidence import Judged
+from wikicast.tagging.evaluation.confidence import LabelledPrediction
 from wikicast.tagging.label_filter import LabelFilter
 from wikicast.tagging.matrices import to_indptr
 from wikicast.tagging.plan import DecisionPlan
 
 
-class HeldOut(NamedTuple):
+class HeldOutDocument(NamedTuple):
     """A training document's out-of-fold tags, and all its candidates' scores, best first.
 
     `row` is its position in train.parquet, and its copies have the same `group`.
@@ -67,25 +67,25 @@ def heldout_table(
     return pa.table(columns)
 
 
-def heldout_rows(table: pa.Table) -> Iterator[HeldOut]:
+def heldout_rows(table: pa.Table) -> Iterator[HeldOutDocument]:
     """Stream the rows of the held-out table."""
     for batch in table.to_batches(4096):
         for row in batch.to_pylist():
             scores = dict(zip(row["labels"], row["scores"], strict=True))
-            yield HeldOut(row["row"], row["tags"], scores, row["group"], row["scored"])
+            yield HeldOutDocument(row["row"], row["tags"], scores, row["group"], row["scored"])
 
 
 def judge(
-    held_out: Iterable[HeldOut], train_labels: Sequence[Sequence[str] | None]
-) -> tuple[list[Judged], list[Judged]]:
+    held_out: Iterable[HeldOutDocument], train_labels: Sequence[Sequence[str] | None]
+) -> tuple[list[LabelledPrediction], list[LabelledPrediction]]:
     """Pair held-out tags with the true labels.
 
     Returns the documents that may be scored, and apart from them the earlier ones of a file that drifts,
     which the ensemble was fitted on.
     """
-    scored_documents: list[Judged] = []
-    earlier: list[Judged] = []
+    scored_documents: list[LabelledPrediction] = []
+    earlier: list[LabelledPrediction] = []
     for held in held_out:
-        judged = Judged(held.tags, held.tag_scores(), train_labels[held.row] or [], held.group)
+        judged = LabelledPrediction(held.tags, held.tag_scores(), train_labels[held.row] or [], held.group)
         (scored_documents if held.scored else earlier).append(judged)
     return scored_documents, earlier

@@ -23,7 +23,7 @@ class MemberSummary(JsonModel):
     kept: bool
 
 
-class Validation(JsonModel):
+class ValidationScores(JsonModel):
     """The held-out mean F1 of the ensemble, of an unweighted vote, and of the best single member."""
 
     order: Order
@@ -41,7 +41,7 @@ class PoolSummary(JsonModel):
 
     method: str
     aim: str
-    validation: Validation
+    validation: ValidationScores
     members: list[MemberSummary]
 
 
@@ -71,7 +71,7 @@ def summarise_pool(
         for index, member in enumerate(predictions)
     ]
     votes = [ranked.matrix(truth.shape[1], ranked.near_top()) for ranked in rankings]
-    validation = Validation(
+    validation = ValidationScores(
         order=splits.order,
         documents=truth.shape[0],
         ensemble=round(mean_f1(truth, label_matrix(tags, splits.labels)), 4),

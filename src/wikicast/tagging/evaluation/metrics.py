@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 
-class Counts(NamedTuple):
+class LabelCounts(NamedTuple):
     """True positives, true labels and predicted labels, counted for each document or for each label."""
 
     hits: np.ndarray
@@ -21,7 +21,7 @@ class Counts(NamedTuple):
 
     def micro_f1(self) -> float:
         """Return the F1 of the summed counts."""
-        return float(Counts(*(column.sum() for column in self)).f1(when_empty=1))
+        return float(LabelCounts(*(column.sum() for column in self)).f1(when_empty=1))
 
     def macro_f1(self) -> float:
         """Return the mean F1 of the entries that have a true or a predicted label."""
@@ -43,12 +43,12 @@ def label_matrix(label_lists: Iterable[Iterable[str] | None], labels: Sequence[s
     )
 
 
-def counts(truth: sparse.sparray, predicted: sparse.sparray, *, per_label: bool = False) -> Counts:
+def counts(truth: sparse.sparray, predicted: sparse.sparray, *, per_label: bool = False) -> LabelCounts:
     """Count true positives, true labels and predicted labels for each document, or for each label."""
     true, given = truth.astype(bool), predicted.astype(bool)
     matrices = (true.multiply(given), true, given)
     axis = 0 if per_label else 1
-    return Counts(*(np.asarray(matrix.sum(axis=axis, dtype=np.int64)).ravel() for matrix in matrices))
+    return LabelCounts(*(np.asarray(matrix.sum(axis=axis, dtype=np.int64)).ravel() for matrix in matrices))
 
 
 def document_f1(truth: sparse.sparray, predicted: sparse.sparray) -> np.ndarray:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from wikicast.tagging.evaluation.heldout import HeldOut
+from wikicast.tagging.evaluation.heldout import HeldOutDocument
 from wikicast.tagging.evaluation.record import LabelScores, TaggingMetrics
-from wikicast.tagging.evaluation.summary import LabelLists
+from wikicast.tagging.evaluation.scoring import LabelLists
 from wikicast.tagging.outputs import TaggedDocument
 
 MIN_DOCUMENTS = 5
@@ -15,7 +15,7 @@ _MAX_LABELS = 20
 _MAX_EXAMPLES = 3
 
 
-class Example(NamedTuple):
+class ExampleDocument(NamedTuple):
     """A scored document: its row in its document table, its tags with their scores, and its true labels."""
 
     row: int
@@ -34,25 +34,25 @@ class Mistakes(NamedTuple):
     """The labels with the lowest F1, and up to three example documents for each mistake."""
 
     weakest: list[LabelScores]
-    examples: dict[Mistake, list[Example]]
+    examples: dict[Mistake, list[ExampleDocument]]
 
     def rows(self) -> set[int]:
         """Return the rows of all the example documents."""
         return {example.row for examples in self.examples.values() for example in examples}
 
 
-def new_examples(tagged: Iterable[TaggedDocument], labels: LabelLists) -> Iterator[Example]:
+def predict_examples(tagged: Iterable[TaggedDocument], labels: LabelLists) -> Iterator[ExampleDocument]:
     """Yield the labelled documents to tag as examples."""
     for row, (document, true) in enumerate(zip(tagged, labels, strict=True)):
         if true is not None:
-            yield Example(row, dict(zip(document.labels, document.scores, strict=True)), list(true))
+            yield ExampleDocument(row, dict(zip(document.labels, document.scores, strict=True)), list(true))
 
 
-def held_out_examples(held_out: Iterable[HeldOut], labels: LabelLists) -> Iterator[Example]:
+def held_out_examples(held_out: Iterable[HeldOutDocument], labels: LabelLists) -> Iterator[ExampleDocument]:
     """Yield the scored held-out training documents as examples."""
     for held in held_out:
         if held.scored:
-            yield Example(
+            yield ExampleDocument(
                 held.row, {tag: held.scores[tag] for tag in held.tags}, list(labels[held.row] or ())
             )
 
@@ -64,14 +64,14 @@ def _weakest(metrics: TaggingMetrics) -> list[LabelScores]:
     return sorted(common or imperfect, key=lambda row: (row.f1, -row.documents - row.tagged))[:_MAX_LABELS]
 
 
-def find_mistakes(metrics: TaggingMetrics, scored: Iterable[Example]) -> Mistakes:
+def find_mistakes(metrics: TaggingMetrics, scored: Iterable[ExampleDocument]) -> Mistakes:
     """Find examples for the weakest labels and the confusions. A wrong tag's are those it scored highest."""
     weakest = _weakest(metrics)
     wanted = {
         candidate for row in weakest for candidate in (Mistake(missed=row.label), Mistake(given=row.label))
     }
     wanted |= {Mistake(pair.missed, pair.given) for pair in metrics.confusions}
-    examples: dict[Mistake, list[Example]] = defaultdict(list)
+    examples: dict[Mistake, list[ExampleDocument]] = defaultdict(list)
     for document in scored:
         made = product(
             [None, *set(document.true) - document.tags.keys()],

@@ -15,11 +15,11 @@ from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.evaluation.heldout import heldout_rows
 from wikicast.tagging.evaluation.members import PoolSummary
-from wikicast.tagging.evaluation.mistakes import find_mistakes, held_out_examples, new_examples
+from wikicast.tagging.evaluation.mistakes import find_mistakes, held_out_examples, predict_examples
 from wikicast.tagging.evaluation.record import SvmTags
 from wikicast.tagging.evaluation.results import MAX_QUOTED_ROWS, Results, excerpts
 from wikicast.tagging.evaluation.review import review_labels
-from wikicast.tagging.evaluation.summary import evaluate
+from wikicast.tagging.evaluation.scoring import compute_metrics
 from wikicast.tagging.outputs import TaggedDocument
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def evaluate_tags(
     vocabulary = training.vocabulary
     train_labels = _labels_of(training.batches(), vocabulary)
     predict_labels = _labels_of(tagging.batches(), vocabulary)
-    metrics = evaluate(
+    metrics = compute_metrics(
         train_labels,
         predict_labels,
         tagged=tagging.tags(),
@@ -88,7 +88,7 @@ def evaluate_tags(
     predict_rows = set(sample)
 
     if metrics.scored_on == "predict":
-        mistakes = find_mistakes(metrics, new_examples(tagging.tags(), predict_labels))
+        mistakes = find_mistakes(metrics, predict_examples(tagging.tags(), predict_labels))
         predict_rows |= mistakes.rows()
     else:
         mistakes = find_mistakes(metrics, held_out_examples(heldout_rows(training.heldout), train_labels))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-CUTS = (1, 3, 5, 10, 20)
-DEPTH = max(CUTS)
+K_VALUES = (1, 3, 5, 10, 20)
+DEPTH = max(K_VALUES)
 # The most training documents that a label of each group has.
 FREQUENCIES = {"never": 0, "rarely": 9, "often": float("inf")}
 
@@ -24,14 +24,14 @@ class ScoresAtK:
 
 
 @dataclass(frozen=True)
-class Ranking(ScoresAtK):
+class RankingScores(ScoresAtK):
     """Ranking metrics for all labels, and for labels grouped by how often training saw them."""
 
     by_frequency: dict[str, ScoresAtK]
 
 
 def at_cuts(
-    rankings: Sequence[Sequence[str]], truths: Sequence[Collection[str]], cuts: Sequence[int] = CUTS
+    rankings: Sequence[Sequence[str]], truths: Sequence[Collection[str]], cuts: Sequence[int] = K_VALUES
 ) -> ScoresAtK:
     """Compute the ranking metrics at each k in `cuts`.
 
@@ -65,7 +65,7 @@ def score_ranking(
     rankings: Sequence[Sequence[str]],
     truths: Sequence[Collection[str]],
     uses: Sequence[Mapping[str, int]] | None,
-) -> Ranking:
+) -> RankingScores:
     """Compute the ranking metrics, overall and by the labels' frequency in training.
 
     `uses` has, for each document, the label counts of the training set of the model that ranked it. Each
@@ -78,4 +78,4 @@ def score_ranking(
             [label for label in true if _frequency(seen.get(label, 0)) == name] for true, seen in pairs
         ]
         by_frequency[name] = at_cuts(rankings, in_group)
-    return Ranking(**vars(at_cuts(rankings, truths)), by_frequency=by_frequency)
+    return RankingScores(**vars(at_cuts(rankings, truths)), by_frequency=by_frequency)

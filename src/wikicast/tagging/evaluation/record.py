@@ -9,7 +9,7 @@ from wikicast.io.files import StrPath, write_json
 from wikicast.io.json_model import JsonModel
 from wikicast.tagging.evaluation.auto_accept import AutoAcceptStatistics
 from wikicast.tagging.evaluation.confidence import AcceptanceThreshold, PrecisionPoint
-from wikicast.tagging.evaluation.ranking import Ranking
+from wikicast.tagging.evaluation.ranking import RankingScores
 
 
 class SvmTags(JsonModel):
@@ -79,7 +79,7 @@ class TaggingMetrics(TaggingScores):
     precision: float
     recall: float
     tags_per_document: float
-    ranking: Ranking
+    ranking: RankingScores
     beaten_by: list[str]
     baselines: dict[str, BaselineScores]
     acceptance: list[AcceptanceThreshold]

@@ -9,7 +9,7 @@ from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.tagging.evaluation.members import PoolSummary
 from wikicast.tagging.evaluation.mistakes import Mistakes
 from wikicast.tagging.evaluation.record import TaggingMetrics
-from wikicast.tagging.evaluation.review import Review
+from wikicast.tagging.evaluation.review import LabelReview
 from wikicast.tagging.outputs import TaggedDocument
 
 MAX_QUOTED_ROWS = 200  # for each list of documents
@@ -36,7 +36,7 @@ class Results(NamedTuple):
         Each ensemble member's held-out score, as in members.json.
     vocabulary : Vocabulary
         The model's vocabulary, which gives the labels' names.
-    review : Review
+    review : LabelReview
         The labels that training documents seem to lack, and those that seem wrong.
     mistakes : Mistakes
         The weakest labels, and scored documents that show each mistake.
@@ -50,7 +50,7 @@ class Results(NamedTuple):
     metrics: TaggingMetrics
     members: PoolSummary
     vocabulary: Vocabulary
-    review: Review
+    review: LabelReview
     mistakes: Mistakes
     sample: dict[int, TaggedDocument]
     train_excerpts: dict[int, Excerpt]

@@ -9,7 +9,7 @@ import pandas as pd
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.io.files import StrPath
 from wikicast.io.spreadsheet import write_csv
-from wikicast.tagging.evaluation.heldout import HeldOut
+from wikicast.tagging.evaluation.heldout import HeldOutDocument
 from wikicast.tagging.outputs import list_cell
 
 MISSING_FROM_SCORE = 0.5
@@ -30,7 +30,7 @@ class Finding(NamedTuple):
     others: list[str]
 
 
-class Review(NamedTuple):
+class LabelReview(NamedTuple):
     """The missing and the doubtful labels among the held-out `documents`, surest first."""
 
     documents: int
@@ -38,7 +38,9 @@ class Review(NamedTuple):
     doubtful: list[Finding]
 
 
-def review_labels(train_labels: Sequence[Sequence[str] | None], held_out: Iterable[HeldOut]) -> Review:
+def review_labels(
+    train_labels: Sequence[Sequence[str] | None], held_out: Iterable[HeldOutDocument]
+) -> LabelReview:
     """Find labels that score high on documents without them, and labels that score very low on their own."""
     uses = Counter(label for assigned in train_labels for label in assigned or ())
     missing, doubtful, documents = [], [], 0
@@ -58,7 +60,7 @@ def review_labels(train_labels: Sequence[Sequence[str] | None], held_out: Iterab
                 margin = score - max(scores[alternative] for alternative in absent)
                 doubtful.append((margin, Finding(row, label, score, tags)))
     missing.sort(key=lambda finding: -finding.score)
-    return Review(documents, missing, [finding for _, finding in sorted(doubtful)])
+    return LabelReview(documents, missing, [finding for _, finding in sorted(doubtful)])
 
 
 def write_findings(

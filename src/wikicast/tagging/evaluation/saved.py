@@ -18,7 +18,7 @@ from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath, write_json
 from wikicast.io.wording import plural
 from wikicast.tagging.evaluation.metrics import MEASURES, counts, label_matrix
-from wikicast.tagging.evaluation.ranking import CUTS, Ranking, score_ranking
+from wikicast.tagging.evaluation.ranking import K_VALUES, RankingScores, score_ranking
 from wikicast.tagging.evaluation.record import rounded
 from wikicast.tagging.label_filter import TopK
 from wikicast.tagging.model import TaggingModel
@@ -41,7 +41,7 @@ class FileScores:
     precision: float
     recall: float
     tags_per_document: float
-    ranking: Ranking
+    ranking: RankingScores
 
     def save(self, path: StrPath) -> None:
         """Write the scores as JSON."""
@@ -62,7 +62,7 @@ class FileScores:
             yield f"{name.replace('_', ' ').replace('f1', 'F1'):<18}{getattr(self, name):.4f}"
         for measure, title in _TITLES.items():
             if scores := getattr(self.ranking, measure):
-                yield "".join(f"{f'{title}@{k}':<13}{scores[k]:.4f}   " for k in CUTS).rstrip()
+                yield "".join(f"{f'{title}@{k}':<13}{scores[k]:.4f}   " for k in K_VALUES).rstrip()
         for name, group in self.ranking.by_frequency.items():
             if group.documents:
                 yield (

@@ -12,14 +12,14 @@ from scipy import sparse
 from wikicast.stats.bootstrap import resample
 from wikicast.tagging.evaluation.auto_accept import auto_accept_statistics
 from wikicast.tagging.evaluation.confidence import (
-    Judged,
+    LabelledPrediction,
     Suggestions,
     acceptance,
     calibration,
     precision_curve,
 )
-from wikicast.tagging.evaluation.heldout import HeldOut, judge
-from wikicast.tagging.evaluation.metrics import MEASURES, Counts, counts, document_f1, label_matrix
+from wikicast.tagging.evaluation.heldout import HeldOutDocument, judge
+from wikicast.tagging.evaluation.metrics import MEASURES, LabelCounts, counts, document_f1, label_matrix
 from wikicast.tagging.evaluation.ranking import DEPTH, score_ranking
 from wikicast.tagging.evaluation.record import (
     BaselineScores,
@@ -50,7 +50,7 @@ def _bootstrap_measures(
 
     def measures(draws: np.ndarray) -> list[float]:
         drawn = draws[groups]
-        each = Counts(*(matrix @ drawn for matrix in by_label))
+        each = LabelCounts(*(matrix @ drawn for matrix in by_label))
         return [drawn @ by_document / drawn.sum(), each.micro_f1(), each.macro_f1()]
 
     size = groups.max() + 1
@@ -110,8 +110,8 @@ def _uses_by_row(train_labels: LabelLists, folds: Sequence[Sequence[np.ndarray]]
 
 
 def _recording_rankings(
-    held_out: Iterable[HeldOut], rankings: list[tuple[int, list[str]]]
-) -> Iterator[HeldOut]:
+    held_out: Iterable[HeldOutDocument], rankings: list[tuple[int, list[str]]]
+) -> Iterator[HeldOutDocument]:
     """Pass the rows on, and add each scored one's best candidates to `rankings` on the way."""
     for held in held_out:
         if held.scored:
@@ -119,17 +119,17 @@ def _recording_rankings(
         yield held
 
 
-def _score_on_own_labels(documents: Sequence[Judged], aim: str) -> float:
+def _score_on_own_labels(documents: Sequence[LabelledPrediction], aim: str) -> float:
     labels = sorted({label for document in documents for label in (*document.true, *document.tags)})
     truth = label_matrix((document.true for document in documents), labels)
     return MEASURES[aim](truth, label_matrix((document.tags for document in documents), labels))
 
 
-def evaluate(
+def compute_metrics(
     train_labels: LabelLists,
     predict_labels: LabelLists,
     tagged: Iterable[TaggedDocument],
-    held_out: Iterable[HeldOut],
+    held_out: Iterable[HeldOutDocument],
     svm: SvmTags | None,
     *,
     rankings: Sequence[Sequence[str]] | None = None,
@@ -148,7 +148,7 @@ def evaluate(
         The true labels of the training documents and of the documents to tag. None is not scored.
     tagged : iterable of TaggedDocument
         The tags of the documents to tag.
-    held_out : iterable of HeldOut
+    held_out : iterable of HeldOutDocument
         The out-of-fold tags of training documents.
     svm : SvmTags or None
         The baseline's tags for the documents that are scored.
@@ -173,7 +173,7 @@ def evaluate(
     for row, (document, true) in enumerate(zip(tagged, predict_labels, strict=True)):
         fully_accepted += bool(document.accepted and all(document.accepted))
         if true is not None:
-            tested.append(Judged(document.labels, document.scores, true, group=row))
+            tested.append(LabelledPrediction(document.labels, document.scores, true, group=row))
     scored = tested or unseen
     groups = np.unique([document.group for document in scored], return_inverse=True)[1]
 
