@@ -18,14 +18,19 @@ def check_length(text: str, limit: int, what: str) -> None:
         )
 
 
+def check_label_count(count: int) -> None:
+    """Raise ValueError if a document has too many labels."""
+    if count > MAX_LABELS_PER_DOCUMENT:
+        raise ValueError(
+            f"it has {count:,} labels, and the limit is {MAX_LABELS_PER_DOCUMENT:,}; "
+            "remove some, or check that they are not the document's text"
+        )
+
+
 def check_limits(document_id: str, labels: Sequence[str] | None) -> None:
     """Raise ValueError if a document's id or a label is too long, or if it has too many labels."""
     check_length(document_id, MAX_ID_CHARACTERS, "id")
     if not labels:
         return
     check_length(max(labels, key=len), MAX_LABEL_CHARACTERS, "label")
-    if len(labels) > MAX_LABELS_PER_DOCUMENT:
-        raise ValueError(
-            f"it has {len(labels):,} labels, and the limit is {MAX_LABELS_PER_DOCUMENT:,}; "
-            "remove some, or check that they are not the document's text"
-        )
+    check_label_count(len(labels))

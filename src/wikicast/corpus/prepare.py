@@ -122,6 +122,7 @@ def prepare(
     labelled_in_file = [row for row, labels in enumerate(documents.labels) if labels is not None]
     if correct:
         documents, decided = correct(documents)
+        _check_limits(documents.take(decided), f"the feedback on {origin}")
         documents = documents.with_labels(known_labels(documents, settings))
     unlabelled = [row for row, labels in enumerate(documents.labels) if labels is None]
     coverage = Coverage.of(documents.labels, concepts, origin) if concepts else Coverage()

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from wikicast.corpus.documents import Document
-from wikicast.corpus.limits import MAX_LABEL_CELL_CHARACTERS, check_length, check_limits
+from wikicast.corpus.limits import MAX_LABEL_CELL_CHARACTERS, check_label_count, check_length, check_limits
 from wikicast.corpus.readers.fields import DocumentFields, check_fields, choose_fields
 from wikicast.corpus.readers.label_syntax import LabelSyntax, is_whole_number, vector_width
 from wikicast.corpus.readers.labels import NO, YES, certain_items, clean_label, plain
@@ -38,6 +38,8 @@ def _check_label_cell(cell: Any) -> None:
     """Refuse a huge cell before any time is spent on parsing it."""
     if isinstance(cell, str):
         check_length(cell, MAX_LABEL_CELL_CHARACTERS, "list of labels")
+    elif isinstance(cell, list):
+        check_label_count(len(cell))
 
 
 class _DocumentBuilder:
