@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from importlib import metadata
 from itertools import tee
+from typing import Any
 
 from pymarc import Field
 
@@ -98,12 +99,12 @@ def _without_unlikely(documents: Iterable[TaggedDocument]) -> Iterator[TaggedDoc
     for tagged in documents:
         kept = [index for index, score in enumerate(tagged.scores) if round(score, 4) >= MIN_SCORE]
         dropped += len(tagged.labels) - len(kept)
-        per_label = {
-            name: getattr(tagged, name) for name in ("labels", "scores", "names", "notations", "accepted")
+        per_label: dict[str, Any] = {
+            name: [values[index] for index in kept]
+            for name in ("labels", "scores", "names", "notations", "accepted")
+            if (values := getattr(tagged, name))
         }
-        yield tagged._replace(
-            **{name: values and [values[index] for index in kept] for name, values in per_label.items()}
-        )
+        yield tagged._replace(**per_label)
     if dropped:
         message = "%d subjects scored under %s and were not added; --threshold or --limit would add them"
         log.log(NOTICE, message, dropped, MIN_SCORE)

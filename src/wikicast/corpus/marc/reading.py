@@ -192,12 +192,13 @@ def read_entries(path: StrPath, encoding: str | None = None) -> Iterator[MarcEnt
     Raises WikicastError if the file is not MARC 21, or if none of its records can be read.
     """
     form, number, any_readable = form_of(path), 0, False
-    decoders = {"iso2709": partial(iso2709.decode_record, encoding=encoding), "xml": _from_xml}
+    from_binary = partial(iso2709.decode_record, encoding=encoding)
+    decode = from_binary if form == "iso2709" else _from_xml if form == "xml" else _from_json
     try:
         if form == "iso2709" and not encoding:
             _check_marc8(path)
         for number, raw in enumerate(_raw_records(path, form), 1):
-            entry = _entry(number, form, raw, decoders.get(form, _from_json))
+            entry = _entry(number, form, raw, decode)
             _check_marc21(path, entry)
             any_readable |= not entry.problem
             yield entry

@@ -87,7 +87,7 @@ class SubjectWriter:
     def field(self, label: str, name: str, link: str) -> Field:
         """Build the field for a label that is shown as `name`, with `link` as its $8."""
         learnt, source = self._learnt(label), self._source(label)
-        first, second = learnt.indicators
+        first, second = learnt.indicators[0], learnt.indicators[1]
         if learnt.tag in _TAGS_WITH_LEVEL:
             first = " "
         if has_thesaurus_indicator(learnt.tag):

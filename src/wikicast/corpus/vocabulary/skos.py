@@ -29,7 +29,8 @@ def _record(statements: Statements, quad: Quad) -> None:
         if isinstance(literal := quad.object, Literal):
             subject, language = getattr(quad.subject, "value", ""), (literal.language or "").strip().lower()
             rank += _LANGUAGE_RANKS.get(language, 2) if rank < ALTERNATIVE else 0
-            statements.add_text(subject, rank, " ".join(normalize("NFC", literal.value).split()), language)
+            statements.check_length(subject, text := literal.value)
+            statements.add_text(subject, rank, " ".join(normalize("NFC", text).split()), language)
             if predicate in ontologies.GND_NAMES:
                 statements.add_link("gnd_entities", subject, subject)
         return

@@ -61,10 +61,14 @@ class Statements:
         """Link resources by their numbers, given as `links` returns them."""
         self._links[relation].frombytes(links.astype(np.int32).tobytes())
 
-    def add_text(self, owner: str, rank: int, text: str, language: str = "") -> None:
-        """Give a resource a name or a notation, unless `text` is empty."""
+    def check_length(self, owner: str, text: str) -> None:
+        """Refuse a name that is over the limit. Call it before any costly work on the text."""
         if len(text) > MAX_TEXT_CHARACTERS:
             raise self._too_long(f"the name of {owner[:200]}", text)
+
+    def add_text(self, owner: str, rank: int, text: str, language: str = "") -> None:
+        """Give a resource a name or a notation, unless `text` is empty."""
+        self.check_length(owner, text)
         if text:
             self._texts.append((self.number(owner), rank, language, text))
         if len(self._texts) == _BATCH_ROWS:

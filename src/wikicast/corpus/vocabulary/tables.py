@@ -9,7 +9,7 @@ import numpy as np
 
 from wikicast.corpus.readers.labels import NO, certain_items, clean_label
 from wikicast.corpus.vocabulary.concepts import Concepts
-from wikicast.corpus.vocabulary.statements import ALTERNATIVE, NOTATION, Statements
+from wikicast.corpus.vocabulary.statements import ALTERNATIVE, MAX_TEXT_CHARACTERS, NOTATION, Statements
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.io.streams import numbered_lines
@@ -101,6 +101,14 @@ def _headerless_separator(path: StrPath, encoding: str | None) -> str | None:
     return None
 
 
+def _clean_cell(cell: object) -> str | list[str]:
+    """Tidy a cell. One over the limit is left as it is, to be refused if its column is used."""
+    if isinstance(cell, list):
+        return list(map(clean_label, cell))
+    text = str(cell or "")
+    return clean_label(text) if len(text) <= MAX_TEXT_CHARACTERS else text
+
+
 def _columns(path: StrPath, encoding: str | None) -> tuple[list[_Column], bool]:
     """Read the columns, and say whether their titles may be a row like the others."""
     if separator := _headerless_separator(path, encoding):
@@ -112,7 +120,7 @@ def _columns(path: StrPath, encoding: str | None) -> tuple[list[_Column], bool]:
     for rows in batches:
         for key, title in rows.titles.items():
             columns.setdefault(key, _Column(clean_label(title), [""] * rows_read)).cells.extend(
-                list(map(clean_label, cell)) if isinstance(cell, list) else clean_label(str(cell or ""))
+                _clean_cell(cell)
                 for cell in (rows[key] if rows[key].type.num_fields else rows.text(key)).to_pylist()
             )
         rows_read += len(rows)
