@@ -1,4 +1,4 @@
-"""What a run says at its end."""
+"""The lines that a run prints when it ends."""
 
 import html
 import re
@@ -9,7 +9,10 @@ _HEADLINE = re.compile(r'<meta name="description" content="([^"]*)"')
 
 
 def closing_lines(config: Config, since: float) -> list[str]:
-    """For each community and corpus: its new report's headline and path, or else its furthest result."""
+    """List the headline and path of each report written `since` a Unix time.
+
+    A community or corpus that has no new report gets the path of its furthest new result instead.
+    """
     lines = []
     for folder, entry in config.folders().items():
         files = [

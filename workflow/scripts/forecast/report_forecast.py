@@ -9,6 +9,7 @@ from wikicast.forecast.timeline.shards import load_timeline
 from wikicast.history.summary import HistorySummary
 from wikicast.io.frames import read_frames
 from wikicast.report.forecast.findings import Findings
+from wikicast.report.forecast.left_out import read_left_out
 from wikicast.report.forecast.page import write_report
 from wikicast.runtime.jobs import logged
 
@@ -27,5 +28,6 @@ with logged(snakemake.log[0]):
         track_record=TrackRecord.load(files.track_record),
         importance=pd.read_csv(files.importance, keep_default_na=False),
         correction=TrainingMatrix.load(files.matrix).correction,
+        left_out=read_left_out(files.left_out),
     )
     write_report(snakemake.output.page, snakemake.wildcards.community, findings)

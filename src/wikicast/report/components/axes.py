@@ -11,13 +11,16 @@ import numpy as np
 from wikicast.report.components import formats
 from wikicast.report.components.formats import Format
 
-_MOST_TICKS = 6
+_MAX_TICKS = 6
 _SECONDS_A_DAY = 86_400
 
 
 @dataclass(frozen=True)
 class Axis:
-    """`low` and `high` widen the axis to hold them; `low=None` lets it start near the least value."""
+    """The label, number format and limits of a chart's axis.
+
+    `low` and `high` widen the axis to include them; `low=None` lets it start near the least value.
+    """
 
     label: str = ""
     format: Format | None = None
@@ -26,16 +29,19 @@ class Axis:
 
 
 class Tick(NamedTuple):
+    """A tick's position along its axis, from 0 to 1, and its label."""
+
     place: float
     text: str
 
 
 def are_dates(values: Any) -> bool:
+    """Return whether a sequence holds dates rather than numbers."""
     return isinstance(next(iter(np.ravel(values)), None), date | np.datetime64)
 
 
 def as_numbers(values: Any) -> np.ndarray:
-    """Numbers as floats, with NaN for None; dates as days since 1970."""
+    """Convert values to floats: None to NaN, and dates to days since 1970."""
     if not are_dates(values):
         return np.asarray(values, np.float64).ravel()
     naive = [item.replace(tzinfo=None) if isinstance(item, datetime) else item for item in np.ravel(values)]
@@ -43,11 +49,11 @@ def as_numbers(values: Any) -> np.ndarray:
 
 
 def _round_ticks(low: float, high: float, whole: bool) -> np.ndarray:
-    power = 10.0 ** math.floor(math.log10((high - low) / _MOST_TICKS))
+    power = 10.0 ** math.floor(math.log10((high - low) / _MAX_TICKS))
     for factor in (1, 2, 5, 10, 20, 50):
         step = max(power * factor, whole)
         first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
-        if last - first <= _MOST_TICKS:
+        if last - first <= _MAX_TICKS:
             break
     return np.arange(first, last + 1) * step
 
@@ -59,16 +65,16 @@ def _date_ticks(low: float, high: float) -> list[tuple[float, str]]:
     candidates = [(days[::step], "%d %b") for step in (1, 2, 7, 14)]
     for step in (1, 2, 3, 6, 12, 24, 60, 120, 600, 6000):
         candidates.append((months[months.astype(int) % step == 0], "%b %Y" if step < 12 else "%Y"))
-    chosen, pattern = next(candidate for candidate in candidates if len(candidate[0]) < _MOST_TICKS + 1)
+    chosen, pattern = next(candidate for candidate in candidates if len(candidate[0]) < _MAX_TICKS + 1)
     starts = chosen.astype("datetime64[D]")
     return [(float(day.astype(int)), day.item().strftime(pattern).lstrip("0")) for day in starts]
 
 
 class Scale:
-    """An axis fitted to its values. Places run from 0 to 1."""
+    """An axis fitted to its values, which maps them to positions from 0 to 1."""
 
     def __init__(self, axis: Axis, groups: Iterable[Any], *, tight: bool = False) -> None:
-        """A `tight` scale ends at its values, and any other at the next tick."""
+        """Fit to all `groups` of values. A `tight` scale ends at them, and any other at the next tick."""
         given = [group for group in groups if group is not None]
         self.axis = axis
         self.is_dates = any(map(are_dates, given))
@@ -90,12 +96,12 @@ class Scale:
         self.ticks = [tick for tick in ticks if -1e-6 <= tick.place <= 1 + 1e-6]
 
     def places(self, values: Any) -> np.ndarray:
-        """NaN where a value cannot be drawn."""
+        """Map values to positions from 0 to 1, with NaN where one cannot be drawn."""
         places = (as_numbers(values) - self.low) / (self.high - self.low)
         return np.where(np.isfinite(places), places, np.nan)
 
     def text(self, number: float) -> str:
-        """One of `as_numbers`, in full."""
+        """Format one result of `as_numbers` in full, for a table or a tooltip."""
         if self.is_dates:
             return (self.axis.format or str)(np.datetime64(math.floor(number), "D"))
         return formats.shown(number, self.axis.format or formats.number)

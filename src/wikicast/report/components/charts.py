@@ -13,14 +13,15 @@ from wikicast.report.components.table import Cell, Column, table
 from wikicast.report.components.templating import render
 
 GREY = 6
-_NUMBERS = Axis()
+_DEFAULT_AXIS = Axis()
 
 
 @dataclass(frozen=True)
 class Line:
-    """`x` holds numbers or dates. NaN in `y` leaves a gap. `low` and `high` make a band.
+    """One series of a line chart.
 
-    `colour` is 0 to 5 or GREY, and by default follows the order of the lines.
+    `x` holds numbers or dates. NaN in `y` leaves a gap, and `low` and `high` draw a band. `colour` is 0 to 5
+    or GREY, and by default follows the order of the lines.
     """
 
     name: str
@@ -35,7 +36,7 @@ class Line:
 
 @dataclass(frozen=True)
 class Bars:
-    """A value for each category. `low` and `high` draw an interval on each bar."""
+    """One series of a bar chart, with a value for each category. `low` and `high` draw intervals."""
 
     name: str
     values: Any
@@ -50,6 +51,7 @@ class _Trace(NamedTuple):
     name: str
     colour: int
     dashed: bool
+    is_point: bool
     path: str
     band: str
     markers: list[tuple[float, float, str]]
@@ -90,7 +92,7 @@ def _texts(scale: Scale, values: Any, low: Any, high: Any) -> list[str]:
     ]
 
 
-def _drawn(line: Line, position: int, x: Scale, y: Scale) -> _Trace:
+def _trace(line: Line, position: int, x: Scale, y: Scale) -> _Trace:
     across, up = x.places(line.x), y.places(line.y)
     runs = _runs(across, up)
     band = ""
@@ -105,6 +107,7 @@ def _drawn(line: Line, position: int, x: Scale, y: Scale) -> _Trace:
         name=line.name,
         colour=_colour(line, position),
         dashed=line.dashed,
+        is_point=len(xs) == 1,
         path="".join(_path(across[run], up[run]) for run in runs),
         band=band,
         markers=[(across[at], up[at], f"{x.text(xs[at])}: {texts[at]}") for at in marked],
@@ -112,22 +115,36 @@ def _drawn(line: Line, position: int, x: Scale, y: Scale) -> _Trace:
     )
 
 
+def _numbers_table(title: str, traces: Sequence[_Trace], x: Scale) -> Markup:
+    """Tabulate the points of all lines. Dates are listed newest first."""
+    columns = [Column(x.axis.label or ("Date" if x.is_dates else "At"))]
+    columns += [Column(trace.name, str) for trace in traces]
+    rows = [
+        [Cell(x.text(at), float(at)), *(trace.cells.get(at) for trace in traces)]
+        for at in sorted({at for trace in traces for at in trace.cells}, reverse=x.is_dates)
+    ]
+    return table(title, columns, rows, first=12, search="")
+
+
 def line_chart(
-    title: str, lines: Sequence[Line], *, x: Axis = _NUMBERS, y: Axis = _NUMBERS, note: str = ""
+    title: str,
+    lines: Sequence[Line],
+    *,
+    x: Axis = _DEFAULT_AXIS,
+    y: Axis = _DEFAULT_AXIS,
+    note: str = "",
+    numbers: Markup | None = None,
 ) -> Markup:
-    """A figure with its numbers folded beneath it, or nothing if no point can be drawn."""
+    """Render a line chart, or nothing if no point can be drawn.
+
+    "Show the numbers", beneath it, opens the table `numbers`, or by default a table of all points.
+    """
     across = Scale(x, [line.x for line in lines], tight=True)
     up = Scale(y, [values for line in lines for values in (line.y, line.low, line.high)])
-    traces = [_drawn(line, position, across, up) for position, line in enumerate(lines)]
+    traces = [_trace(line, position, across, up) for position, line in enumerate(lines)]
     traces = [trace for trace in traces if trace.path]
     if not traces:
         return Markup()
-    columns = [Column(x.label or ("Date" if across.is_dates else "At"))]
-    columns += [Column(trace.name, str) for trace in traces]
-    rows = [
-        [Cell(across.text(at), float(at)), *(trace.cells.get(at) for trace in traces)]
-        for at in sorted({at for trace in traces for at in trace.cells})
-    ]
     return render(
         "lines",
         title=title,
@@ -137,7 +154,7 @@ def line_chart(
         y_label=y.label,
         x_ticks=across.ticks,
         y_ticks=up.ticks,
-        numbers=folded("Show the numbers", table(title, columns, rows, first=12, search="")),
+        numbers=folded("Show the numbers", numbers or _numbers_table(title, traces, across)),
     )
 
 
@@ -157,9 +174,14 @@ def _bars(series: Bars, position: int, scale: Scale) -> list[_Bar]:
 
 
 def bar_chart(
-    title: str, categories: Sequence[str], series: Sequence[Bars], *, axis: Axis = _NUMBERS, note: str = ""
+    title: str,
+    categories: Sequence[str],
+    series: Sequence[Bars],
+    *,
+    axis: Axis = _DEFAULT_AXIS,
+    note: str = "",
 ) -> Markup:
-    """Level bars from zero, grouped by category, or nothing if no bar can be drawn."""
+    """Render horizontal bars from zero, grouped by category, or nothing if no bar can be drawn."""
     values = [numbers for bars in series for numbers in (bars.values, bars.low, bars.high)]
     scale = Scale(axis, [*values, [0]], tight=True)
     columns = [_bars(bars, position, scale) for position, bars in enumerate(series)]

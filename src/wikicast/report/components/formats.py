@@ -1,4 +1,4 @@
-"""Numbers as a reader wants them. Each function takes one number and gives its text."""
+"""Number formats for reports. Each takes one number and returns its text."""
 
 import math
 from collections.abc import Callable
@@ -9,27 +9,29 @@ MISSING = "\N{EN DASH}"
 
 
 def is_missing(value: Any) -> bool:
+    """Return whether a value is None, NaN or infinite."""
     return value is None or (
         not isinstance(value, str) and (value != value or value in (math.inf, -math.inf))
     )
 
 
 def shown(value: Any, style: Format) -> str:
+    """Format a value with `style`, or as a dash if it is missing."""
     return MISSING if is_missing(value) else style(value)
 
 
 def count(value: float) -> str:
-    """12,345"""
+    """Format a whole number: 12,345."""
     return f"{value:z,.0f}"
 
 
 def number(value: float) -> str:
-    """Three significant digits, but every digit before the point: 0.0123, 1.5, 12,345."""
+    """Format to three significant digits, but keep every digit before the point: 0.0123, 1.5, 12,345."""
     return count(value) if abs(value) >= 100 else f"{value:z.3g}"
 
 
 def compact(value: float) -> str:
-    """For axes: 0.25, 500, 12.5k, 3M."""
+    """Format briefly, for an axis: 0.25, 500, 12.5k, 3M."""
     for unit, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if abs(value) >= unit:
             return f"{value / unit:.4g}{suffix}"
@@ -37,12 +39,12 @@ def compact(value: float) -> str:
 
 
 def decimal(value: float, places: int = 3) -> str:
-    """0.620"""
+    """Format with a fixed number of decimal places: 0.620."""
     return f"{value:z,.{places}f}"
 
 
 def percent(share: float, places: int = 0) -> str:
-    """0.62 is 62%. What is not quite none or all is never rounded to it."""
+    """Format 0.62 as 62%. A share that is not quite 0 or 1 is never rounded to 0% or 100%."""
     step = 10.0 ** -(places + 2)
     if 0 < share <= step / 2:
         return f"<{step:.{places}%}"

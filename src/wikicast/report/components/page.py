@@ -17,7 +17,7 @@ Tone = Literal["plain", "good", "warning"]
 
 @dataclass(frozen=True)
 class Tile:
-    """A headline figure."""
+    """A key figure, shown in a box at the top of the page."""
 
     label: str
     value: str
@@ -27,7 +27,7 @@ class Tile:
 
 @dataclass(frozen=True)
 class Section:
-    """A plain string among the blocks is a paragraph. Empty blocks, and sections of them, are left out."""
+    """A titled part of the page. A plain string is a paragraph; empty blocks and sections are omitted."""
 
     title: str
     blocks: Sequence[str | None]
@@ -40,49 +40,59 @@ def _flow(blocks: Iterable[str | None]) -> Markup:
 
 
 def paragraph(*parts: str) -> Markup:
+    """Join text and markup into a paragraph."""
     return Markup("<p>{}</p>").format(Markup().join(parts))
 
 
 def strong(text: str) -> Markup:
+    """Set text in bold."""
     return Markup("<strong>{}</strong>").format(text)
 
 
 def code(text: str) -> Markup:
+    """Set text as code, such as the name of a setting."""
     return Markup("<code>{}</code>").format(text)
 
 
+def file_link(name: str) -> Markup:
+    """Link to a file in the page's own folder."""
+    return Markup('<a href="{0}">{0}</a>').format(name)
+
+
 def isolated(name: str) -> Markup:
-    """A name in a sentence. One in a right-to-left script would reorder the words around it."""
+    """Isolate a name within a sentence, so that a right-to-left script cannot reorder the other words."""
     return Markup("<bdi>{}</bdi>").format(name)
 
 
 def unbroken(text: str) -> Markup:
+    """Keep text, such as a date, on one line."""
     return Markup('<span class="unbroken">{}</span>').format(text)
 
 
 def notice(*parts: str, tone: Tone = "warning") -> Markup:
-    """A paragraph that must not be missed."""
+    """Render a highlighted paragraph."""
     return Markup('<p class="notice {}" role="note">{}</p>').format(tone, Markup().join(parts))
 
 
 def bullets(items: Iterable[str]) -> Markup:
+    """Render a bulleted list, or nothing if there are no items."""
     listed = Markup().join(Markup("<li>{}</li>").format(item) for item in items)
     return listed and Markup("<ul>{}</ul>").format(listed)
 
 
 def chips(items: Iterable[str]) -> Markup:
-    """Short names in a row, such as a document's labels."""
+    """Render short names as a row of badges, such as a document's labels."""
     return Markup(" ").join(Markup('<bdi class="chip">{}</bdi>').format(item) for item in items)
 
 
 def side_by_side(*blocks: str | None) -> Markup:
-    """Blocks in a row where the screen is wide enough."""
+    """Lay blocks out in a row where the screen is wide enough."""
     content = _flow(blocks)
     return content and Markup('<div class="side-by-side">{}</div>').format(content)
 
 
 def folded(summary: str, *blocks: str | None) -> Markup:
-    """Blocks that open on a click."""
+    """Collapse blocks under a `summary` that opens them on a click."""
     content = _flow(blocks)
     return content and Markup("<details><summary>{}</summary>{}</details>").format(summary, content)
 

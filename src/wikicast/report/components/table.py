@@ -16,7 +16,7 @@ from wikicast.report.components.templating import render
 
 @dataclass(frozen=True)
 class Column:
-    """A column of text, or of numbers if it has a `format`. A `wide` one holds sentences."""
+    """A table column of text, or of numbers if it has a `format`. A `wide` one holds sentences."""
 
     title: str
     format: Format | None = None
@@ -24,12 +24,12 @@ class Column:
 
 
 Record = TypeVar("Record")
-# Each column, and how a record fills it.
+# Maps each column to the function that gets its value from a record.
 Cells = dict[Column, Callable[[Record], Any]]
 
 
 class Cell(NamedTuple):
-    """Content that sorts by a number of its own."""
+    """A table cell whose `content` is sorted by a separate number, `order`."""
 
     content: str
     order: float | None
@@ -51,20 +51,36 @@ def table(
     *,
     note: str = "",
     first: int = 10,
+    printed: int = 100,
     search: str = "Search",
+    absent: Sequence[tuple[str, str]] = (),
+    no_match: str = "",
 ) -> Markup:
-    """A sortable table, or nothing if there are no rows. The first cell names its row.
+    """Render a sortable table, or nothing if there are no rows. The first cell of a row names it.
 
-    A long table shows its `first` rows, a button for the rest, and a box with the `search` prompt, if any.
+    On screen, a long table shows its `first` rows, a button for the rest, and a search box with the prompt
+    `search` unless that is empty. On paper it shows up to `printed` rows. `absent` holds names that have no
+    row, each with the reason, which a search for the name shows. A search that finds nothing says `no_match`.
     """
     cells = [[_cell(value, column) for value, column in zip(row, columns, strict=True)] for row in rows]
     if not cells:
         return Markup()
-    return render("table", title=title, columns=columns, rows=cells, note=note, first=first, search=search)
+    return render(
+        "table",
+        title=title,
+        columns=columns,
+        rows=cells,
+        note=note,
+        first=first,
+        printed=printed,
+        search=search,
+        absent=absent,
+        no_match=no_match,
+    )
 
 
 def sparkline(values: ArrayLike, description: str = "Recent activity") -> Cell:
-    """Small bars of amounts from 0 up, on the row's own scale. It sorts by their sum."""
+    """Render non-negative amounts as small bars, scaled to their maximum. The cell sorts by their sum."""
     amounts = np.nan_to_num(np.asarray(values, np.float64))
     heights = np.ceil(20 * amounts / (amounts.max(initial=0) or 1)).astype(int)
     bars = "".join(f"M{4 * at} 20h3v-{height}h-3z" for at, height in enumerate(heights) if height > 0)
@@ -76,12 +92,12 @@ def sparkline(values: ArrayLike, description: str = "Recent activity") -> Cell:
 
 
 def table_of(title: str, records: Iterable[Record], cells: Cells[Record], **options: Any) -> Markup:
-    """A table with a row for each record."""
+    """Render a table with a row for each record. `options` go to `table`."""
     return table(title, list(cells), ([cell(row) for cell in cells.values()] for row in records), **options)
 
 
 def meter(share: float | None, format: Format = formats.percent) -> Cell:
-    """A share from 0 to 1, as its number beside a bar."""
+    """Render a share from 0 to 1 as a number beside a bar."""
     if share is None or is_missing(share):
         return Cell(formats.MISSING, None)
     drawing = Markup('{}<span class="meter"><span style="width:{:.0%}"></span></span>')
@@ -98,7 +114,7 @@ def heatmap(
     corner: str = "",
     note: str = "",
 ) -> Markup:
-    """`values`, rows by columns, shaded from 0 to the largest. NaN leaves a cell blank."""
+    """Render `values` of shape (rows, columns), shaded from 0 to the largest. NaN leaves a cell blank."""
     grid = np.asarray(values, np.float64).reshape(len(rows), len(columns))
     known = np.isfinite(grid)
     if not known.any():

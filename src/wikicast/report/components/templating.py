@@ -17,4 +17,5 @@ TEMPLATES.filters["share"] = lambda fraction: f"{100 * fraction:z.2f}%"
 
 
 def render(template: str, **values: Any) -> Markup:
+    """Render the template of this name, without its .html, to markup."""
     return Markup(TEMPLATES.get_template(f"{template}.html").render(values))

@@ -11,12 +11,20 @@ from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
 from wikicast.report.components.charts import GREY, Bars, Line, bar_chart, line_chart
-from wikicast.report.components.page import Section, folded, side_by_side
+from wikicast.report.components.page import Section, bullets, file_link, folded, paragraph, side_by_side
 from wikicast.report.components.table import Column, meter, table
 from wikicast.report.forecast.findings import Findings
 from wikicast.report.forecast.left_out import accounts_left_out, left_out
 
 _METHODS = {"forecast": "This forecast", "lightgbm": "Tuned LightGBM", "persistence": "Last period again"}
+_FILES = {
+    "forecast.csv": "each editor's forecast",
+    "contacts.csv": "everyone on the contact lists",
+    "outlook.csv": "the outlook for each coming month",
+    "outlook.json": "the outlook's twelve-month averages, and its tests",
+    "monthly.csv": "the counts and health of each month so far",
+    "importance.csv": "what drives each editor's forecast",
+}
 _KINDS = {
     "prior": "Other communities",
     "trees": "Random trees",
@@ -25,13 +33,13 @@ _KINDS = {
 }
 
 
-def _errors(trial: BacktestScores, words: Terms) -> Markup:
-    parts = {"everyone": trial, **trial.groups}
+def _errors(scores: BacktestScores, terms: Terms) -> Markup:
+    parts = {"everyone": scores, **scores.groups}
     bars = []
-    for method in (method for method in _METHODS if method in trial.rmsle):
+    for method in (method for method in _METHODS if method in scores.rmsle):
         errors = pd.DataFrame(dict(part.rmsle[method]) for part in parts.values())
         bars.append(Bars(_METHODS[method], errors["value"], errors["low"], errors["high"]))
-    note = words.translate(f"With 95% intervals. Newcomers: {GROUPS['newcomers']}. Core: {GROUPS['core']}.")
+    note = terms.translate(f"With 95% intervals. Newcomers: {GROUPS['newcomers']}. Core: {GROUPS['core']}.")
     categories = [name.capitalize() for name in parts]
     return bar_chart(
         "Error: lower is better", categories, bars, axis=Axis("RMSLE", formats.decimal), note=note
@@ -51,15 +59,17 @@ def _reliability(scores: ForecastScores) -> Markup:
     )
 
 
-def _scores(title: str, trial: BacktestScores | None, words: Terms) -> Markup | None:
-    if not trial:
+def _scores(title: str, scores: BacktestScores | None, terms: Terms) -> Markup | None:
+    if not scores:
         return None
-    facts = [trial.verdict]
-    if auc := trial.auc["forecast"]:
-        facts.append(f"It ranked a stayer above a leaver {formats.percent(auc.value)} of the time.")
-    if (coverage := trial.calibration.interval_coverage) is not None:
+    facts = [scores.verdict]
+    if auc := scores.auc["forecast"]:
+        facts.append(
+            f"It ranked someone who stayed above someone who left {formats.percent(auc.value)} of the time (AUC)."
+        )
+    if (coverage := scores.calibration.interval_coverage) is not None:
         facts.append(f"Its 80% range held for {formats.percent(coverage)} of those who were likely to stay.")
-    return folded(title, " ".join(facts), side_by_side(_errors(trial, words), _reliability(trial)))
+    return folded(title, " ".join(facts), side_by_side(_errors(scores, terms), _reliability(scores)))
 
 
 def _correction(correction: Correction) -> list[str]:
@@ -82,7 +92,7 @@ def _correction(correction: Correction) -> list[str]:
     ]
 
 
-def _workings(findings: Findings) -> list[str]:
+def _model_blocks(findings: Findings) -> list[str]:
     model, importance, correction = findings.model, findings.importance, findings.correction
     families = importance[(importance["feature"] == "") & (importance["importance"] > 0)].head(8)
     members = sorted(
@@ -93,7 +103,7 @@ def _workings(findings: Findings) -> list[str]:
     )
     drivers = bar_chart(
         "What matters most",
-        [findings.words.translate(family.capitalize()) for family in families["family"]],
+        [findings.terms.translate(family.capitalize()) for family in families["family"]],
         [Bars("Importance", families["importance"])],
         axis=Axis("Rise in squared error when shuffled", formats.number),
     )
@@ -111,9 +121,9 @@ def _workings(findings: Findings) -> list[str]:
         ]
         for member, weight in members
     ]
-    columns = [Column("Member"), Column("Weight", formats.percent), Column("Drawn settings", wide=True)]
+    columns = [Column("Member"), Column("Weight", formats.percent), Column("Hyperparameters", wide=True)]
     learnt = (
-        f"The {model.method} method learnt from {plural(model.samples, 'snapshot')} of people here."
+        f"The {model.method} method learnt from {plural(model.samples, 'training sample')} from this history."
         if model.samples
         else "This history is too short to learn from, so the forecast rests on other communities alone."
     )
@@ -125,13 +135,21 @@ def _workings(findings: Findings) -> list[str]:
     return blocks + (_correction(correction) if correction else [])
 
 
+def _files(terms: Terms) -> Markup:
+    return paragraph("The figures on this page are also in files, in the same folder:") + bullets(
+        Markup("{}: {}").format(file_link(name), terms.translate(content)) for name, content in _FILES.items()
+    )
+
+
 def details(findings: Findings) -> Section:
-    metrics, words = findings.metrics, findings.words
+    """Build the section: the result files, what was left out, the scores and the model."""
+    metrics, terms = findings.metrics, findings.terms
     blocks = [
-        accounts_left_out(findings),
-        folded("What was left out", left_out(findings)),
-        _scores("Scores of this forecast", metrics.forecast, words),
-        _scores("Scores of the backtests", metrics.backtest, words),
-        folded("What drives the forecast", *_workings(findings)),
+        _files(terms),
+        *accounts_left_out(findings),
+        folded("What else was left out", left_out(findings)),
+        _scores("Scores of this forecast", metrics.forecast, terms),
+        _scores("Scores of the backtests", metrics.backtest, terms),
+        folded("What drives the forecast", *_model_blocks(findings)),
     ]
     return Section("Details", blocks)

@@ -1,4 +1,4 @@
-"""The community's health, month by month."""
+"""The report's section on the community's health, month by month."""
 
 from functools import partial
 
@@ -8,7 +8,6 @@ from markupsafe import Markup
 
 from wikicast.community.health.monthly import BANDS, JOINED, RETURN_DAYS, VERY_ACTIVE_EDITS
 from wikicast.community.outlook.features import MONTHS
-from wikicast.community.periods import ACTIVE_EDITS
 from wikicast.community.terms import Terms
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
@@ -21,7 +20,7 @@ from wikicast.stats.shares import share_change, share_interval
 _COHORT_YEARS = 4
 _PEOPLE = Axis(format=formats.count)
 _TWO_PLACES = partial(formats.decimal, places=2)
-_RETURN = "on days {} to {}".format(*RETURN_DAYS)
+_RETURN = "{} to {} days later".format(*RETURN_DAYS)
 
 
 def _month(day: pd.Timestamp) -> str:
@@ -79,32 +78,33 @@ def _findings(months: pd.DataFrame) -> list[str]:
     return findings
 
 
-def _joining_years(months: pd.DataFrame, words: Terms) -> Markup:
+def _joining_years(months: pd.DataFrame, terms: Terms) -> Markup:
     means = months.filter(like=JOINED).mean()
     means = means[means > 0]
     return bar_chart(
-        words.translate("Very active editors, by the year they joined"),
+        terms.translate("Very active editors, by the year they joined"),
         means.index.str.removeprefix(JOINED).tolist(),
         [Bars("People", means.to_numpy())],
         axis=Axis(format=_TWO_PLACES),
-        note=words.translate(
+        note=terms.translate(
             f"People with {VERY_ACTIVE_EDITS} or more edits in a month, "
             f"on average over the last {plural(len(months), 'month')}."
         ),
     )
 
 
-def _returns(cohorts: pd.DataFrame, words: Terms) -> Markup:
+def _returns(cohorts: pd.DataFrame, terms: Terms) -> Markup:
     return bar_chart(
         f"Newcomers who came back {_RETURN}",
         [f"{_month(span.first)} to {_month(span.last)}" for span in cohorts.itertuples()],
         [Bars("Came back", *share_interval(cohorts["stayed"].to_numpy(), cohorts["joined"].to_numpy()))],
         axis=Axis(format=formats.percent),
-        note=words.translate("By the month of their first edit, with 95% intervals."),
+        note=terms.translate("By the month of their first edit, with 95% intervals."),
     )
 
 
-def health(monthly: pd.DataFrame, words: Terms) -> Section:
+def health(monthly: pd.DataFrame, terms: Terms, active_edits: int) -> Section:
+    """Build the section from the rows of monthly.csv, which were counted with `active_edits`."""
     months = whole_months(monthly)
     if months.empty:
         return Section("Health", ["Health is measured by calendar month, and the first has not ended yet."])
@@ -113,15 +113,15 @@ def health(monthly: pd.DataFrame, words: Terms) -> Section:
 
     def chart(title: str, names: dict[str, str], note: str = "", axis: Axis = _PEOPLE) -> Markup:
         lines = [
-            Line(words.translate(name), shown.index, shown[column].astype(float))
+            Line(terms.translate(name), shown.index, shown[column].astype(float))
             for column, name in names.items()
         ]
-        return line_chart(words.translate(title), lines, x=MONTH_AXIS, y=axis, note=words.translate(note))
+        return line_chart(terms.translate(title), lines, x=MONTH_AXIS, y=axis, note=terms.translate(note))
 
     active = chart(
         "New and returning active editors",
         {"returning_active_editors": "Returning", "new_active_editors": "New"},
-        f"People with {ACTIVE_EDITS} or more edits. New ones made their first edit in that month.",
+        f"People with {active_edits} or more edits. New ones made their first edit in that month.",
     )
     absence = chart(
         "The fewest people who make half the edits",
@@ -142,9 +142,9 @@ def health(monthly: pd.DataFrame, words: Terms) -> Section:
         Axis(format=_TWO_PLACES, high=1),
     )
     blocks = [
-        bullets(map(words.translate, [*_findings(months), _newcomers_finding(cohorts)])),
+        bullets(map(terms.translate, [*_findings(months), _newcomers_finding(cohorts)])),
         side_by_side(active, absence),
-        side_by_side(_returns(cohorts, words), _joining_years(months.tail(MONTHS), words)),
+        side_by_side(_returns(cohorts, terms), _joining_years(months.tail(MONTHS), terms)),
         folded("Who does how much, and who stays", side_by_side(bands, retained), gini),
     ]
     return Section("Health", blocks)

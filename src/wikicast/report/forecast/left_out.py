@@ -1,17 +1,30 @@
 """What the forecast did not count, and what it counted but perhaps should not have."""
 
+import pandas as pd
 from markupsafe import Markup
 
 from wikicast.forecast.features.samples import active_editors
 from wikicast.forecast.timeline.likely_bots import likely_bots
 from wikicast.history.summary import LEFT_OUT
+from wikicast.io.files import StrPath
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
-from wikicast.report.components.page import bullets, code, isolated, notice, paragraph, strong
+from wikicast.report.components.page import bullets, code, file_link, isolated, notice, paragraph, strong
+from wikicast.report.components.table import Column, table
 from wikicast.report.forecast.findings import Findings
+
+_MAX_ACCOUNTS = 100
+
+
+def read_left_out(path: StrPath) -> pd.DataFrame:
+    """Read left_out.csv. Names stay text, even those that look like numbers or like "NA"."""
+    return pd.read_csv(
+        path, dtype={"user": "str", "reason": "str"}, keep_default_na=False, na_values={"edits_counted": ""}
+    )
 
 
 def suspected_bots(findings: Findings) -> Markup | None:
+    """Warn of accounts that are counted as people but edit like software, if there are any."""
     bots = likely_bots(findings.timeline, findings.history.humans)
     if not bots:
         return None
@@ -20,7 +33,7 @@ def suspected_bots(findings: Findings) -> Markup | None:
     for bot in bots:
         unlisted = "An account that is not forecast" if findings.is_anonymous else bot.name
         facts = f" made {formats.percent(bot.share)} of last year's edits. It {bot.sign}. "
-        suspects += [isolated(shown.get(bot.editor, unlisted)), findings.words.translate(facts)]
+        suspects += [isolated(shown.get(bot.editor, unlisted)), findings.terms.translate(facts)]
     return notice(
         strong(f"{plural(len(bots), 'possible bot')} counted among the people. "),
         *suspects,
@@ -29,6 +42,7 @@ def suspected_bots(findings: Findings) -> Markup | None:
 
 
 def left_out(findings: Findings) -> Markup:
+    """List the numbers of records, edits and editors that the forecast does not cover."""
     history, timeline, forecast = findings.history, findings.timeline, findings.assessed
     sizes = [(len(shard.starts) - 1, len(active_editors(shard, shard.cutoff))) for shard in timeline.shards()]
     editors, active = map(sum, zip(*sizes, strict=True))
@@ -42,16 +56,38 @@ def left_out(findings: Findings) -> Markup:
         "Editors of the last year who are not on the list to forecast": active - len(forecast),
         "Listed editors with no edit in the last year": len(forecast.attrs["inactive"]),
     }
-    return bullets(f"{findings.words.translate(what)}: {count:,}" for what, count in counts.items() if count)
+    return bullets(f"{findings.terms.translate(what)}: {count:,}" for what, count in counts.items() if count)
 
 
-def accounts_left_out(findings: Findings) -> Markup | None:
-    if not (count := findings.history.accounts_left_out):
-        return None
-    link = Markup('<a href="{0}">{0}</a>').format(LEFT_OUT)
-    return paragraph(
-        f"{plural(count, 'account')} {'was' if count == 1 else 'were'} left out. ",
-        code(LEFT_OUT) if findings.is_anonymous else link,
-        ", beside this page, says which and why.",
-        findings.is_anonymous * " It holds real names, so do not share it.",
+def excluded_accounts(findings: Findings) -> pd.DataFrame:
+    """Select the rows of left_out.csv for accounts of which no edit counts, with their reasons in words."""
+    rows = findings.left_out[findings.left_out["edits_counted"] == 0]
+    return rows.assign(reason=rows["reason"].str.replace("_", " "))
+
+
+def accounts_left_out(findings: Findings) -> list[Markup]:
+    """Say which accounts were left out entirely, and what else left_out.csv lists."""
+    rows, terms = findings.left_out, findings.terms
+    if rows.empty:
+        return []
+    count = findings.history.accounts_left_out
+    in_part = rows.loc[rows["edits_counted"] > 0, "user"].nunique()
+    sentences = [f"{plural(count, 'account')} {'was' if count == 1 else 'were'} left out entirely. "]
+    if in_part:
+        sentences.append(f"For {plural(in_part, 'other account')}, only some {terms.edit}s were left out. ")
+    if findings.is_anonymous:
+        return [
+            paragraph(
+                *sentences, code(LEFT_OUT), " says which and why. It holds real names, so do not share it."
+            )
+        ]
+    listing = table(
+        "Accounts left out entirely",
+        [Column("Account"), Column("Why"), Column(terms.translate("Edits"), formats.count)],
+        excluded_accounts(findings)[["user", "reason", "edits"]].head(_MAX_ACCOUNTS).to_numpy(),
+        note=f"The {_MAX_ACCOUNTS} busiest." if count > _MAX_ACCOUNTS else "",
+        first=5,
+        printed=10,
+        search="",
     )
+    return [paragraph(*sentences, file_link(LEFT_OUT), " lists them all, with the reasons."), listing]

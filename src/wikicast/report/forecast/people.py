@@ -1,4 +1,7 @@
-"""The report's people: whom to contact, and everyone's forecast."""
+"""The report's sections on people: whom to contact, and everyone's forecast."""
+
+import heapq
+from itertools import chain
 
 from markupsafe import Markup
 
@@ -15,35 +18,48 @@ from wikicast.community.contacts.lists import (
 )
 from wikicast.community.contacts.records import edits_by_month
 from wikicast.community.contacts.table import with_reasons
+from wikicast.forecast.features.samples import ACTIVE_DAYS
+from wikicast.forecast.timeline.record import DAY, iso
+from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
-from wikicast.report.components.page import Section, chips, isolated, notice, paragraph, strong, unbroken
+from wikicast.report.components.page import (
+    Section,
+    chips,
+    file_link,
+    isolated,
+    notice,
+    paragraph,
+    strong,
+    unbroken,
+)
 from wikicast.report.components.table import Cell, Column, sparkline, table
 from wikicast.report.forecast.findings import Findings
+from wikicast.report.forecast.left_out import excluded_accounts
 
-MOST_NAMED, MOST_LISTED, MOST_FINDABLE = 10, 100, 5000
+MAX_NAMED, MAX_LISTED, MAX_SEARCHABLE = 10, 100, 5000
 TITLES = {FADING: "Still here but fading", QUIET: "Recently gone quiet", NEWCOMER: "Promising newcomers"}
 _AT_RISK = f"whose chance of a drop is {MIN_P_DROP:.0%} or more"
 _RULES = {
-    FADING: f"regulars seen in the last {QUIET_DAYS} days {_AT_RISK}",
-    QUIET: f"regulars last seen {QUIET_DAYS} to {GONE_DAYS} days ago {_AT_RISK}",
-    NEWCOMER: "newcomers who are more likely than not to become regulars, with an edit a month on average",
+    FADING: f"frequent editors seen in the last {QUIET_DAYS} days {_AT_RISK}",
+    QUIET: f"frequent editors last seen {QUIET_DAYS} to {GONE_DAYS} days ago {_AT_RISK}",
+    NEWCOMER: "newcomers who will probably become regulars, with an edit a month on average, and will probably not drop",
 }
 
 
-def carried(findings: Findings) -> Markup | None:
-    """A notice, if one person did most of last year's work."""
-    words, people = findings.words, findings.people
-    top = with_reasons(people.nlargest(1, "edits_last_year"), words).iloc[0]
+def key_person(findings: Findings) -> Markup | None:
+    """Warn if one person made most of last year's edits."""
+    terms, people = findings.terms, findings.people
+    top = with_reasons(people.nlargest(1, "edits_last_year"), terms).iloc[0]
     if top["share_last_year"] <= MAJORITY or top["edits_last_year"] < 3:
         return None
     made = top["edits_last_year"]
     return notice(
-        strong(f"One person carries this {words.place}. "),
+        strong(f"One person carries this {terms.place}. "),
         isolated(top["shown"]),
-        f" made {made:,} of the last year's {words.edits(made / top['share_last_year'])}, the latest on ",
+        f" made {made:,} of the last year's {terms.edits(made / top['share_last_year'])}, the latest on ",
         unbroken(top["last_edit"]),
-        f". Their chance of a drop is {formats.percent(top['p_drop'])}, and of no {words.edit} at all "
+        f". Their chance of a drop is {formats.percent(top['p_drop'])}, and of no {terms.edit} at all "
         f"{formats.percent(1 - top['p_active'])}.",
     )
 
@@ -53,36 +69,40 @@ def _new(findings: Findings) -> list[str]:
 
 
 def _listing(findings: Findings, group: str) -> Markup:
-    words, everyone = findings.words, most_urgent_first(findings.people)
+    terms, everyone = findings.terms, most_urgent_first(findings.people)
     members = everyone[everyone["list"] == group]
-    listed = with_reasons(members.head(MOST_LISTED), words)
+    listed = with_reasons(members.head(MAX_LISTED), terms)
     new = set(_new(findings))
     months = edits_by_month(findings.timeline, listed["editor"].to_numpy(), findings.timeline.cutoff)
+    chances = {"p_regular": "Chance of becoming a regular"} if group == NEWCOMER else {}
+    chances["p_drop"] = "Chance of a drop"
     columns = [
-        Column(words.translate("Editor")),
+        Column(terms.translate("Editor")),
         Column("Why", wide=True),
-        Column("Chance of becoming a regular" if group == NEWCOMER else "Chance of a drop", formats.percent),
-        Column(words.translate("Edits at risk"), formats.count),
-        Column(words.translate("Last edit")),
-        Column(words.translate("Edits last year"), formats.count),
+        *(Column(title, formats.percent) for title in chances.values()),
+        Column(terms.translate("Edits at risk"), formats.count),
+        Column(terms.translate("Last edit")),
+        Column(terms.translate("Edits last year"), formats.count),
         Column("By month"),
     ]
     rows = [
         [
             Markup("{} {}").format(person.shown, chips(["new"])) if person.user in new else person.shown,
             person.reasons,
-            person.p_regular if group == NEWCOMER else person.p_drop,
+            *(getattr(person, chance) for chance in chances),
             person.edits_at_risk,
             unbroken(person.last_edit),
             person.edits_last_year,
-            sparkline(recent, words.translate("Edits in each of the last 12 months")),
+            sparkline(recent, terms.translate("Edits in each of the last 12 months")),
         ]
         for person, recent in zip(listed.itertuples(), months, strict=True)
     ]
-    more = f" Only {MOST_LISTED} are here; contacts.csv has all." if len(members) > MOST_LISTED else ""
+    rule = terms.translate(_RULES[group])
+    note = f"{rule.capitalize()}."
+    if len(members) > MAX_LISTED:
+        note += f" Only the first {MAX_LISTED} are here; contacts.csv has all."
     title = f"{TITLES[group]} ({len(members):,})"
-    rule = words.translate(_RULES[group])
-    listing = table(title, columns, rows, note=f"{rule.capitalize()}.{more}", first=5, search="")
+    listing = table(title, columns, rows, note=note, first=5, printed=MAX_LISTED, search="")
     return listing or paragraph(strong(f"{TITLES[group]}: nobody. "), f"There are no {rule}.")
 
 
@@ -90,41 +110,64 @@ def _newly_listed(findings: Findings) -> Markup | None:
     if not (earlier := findings.track_record.forecasts):
         return None
     names = findings.people.set_index("user")["shown"][_new(findings)]
-    shown = Markup(", ").join(map(isolated, names.head(MOST_NAMED))) or "nobody"
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    shown = Markup(", ").join(map(isolated, names.head(MAX_NAMED))) or "nobody"
+    more = f" and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else ""
     return paragraph(strong(f"New on the lists since {earlier[0].cutoff[:10]}: "), shown, more, ".")
 
 
 def whom_to_contact(findings: Findings) -> Section:
+    """Build the section with the three contact lists."""
     days = plural(findings.model.horizon_days, "day")
-    introduction = findings.words.translate(
-        f"A drop means making, in the next {days}, at most a quarter of the edits made in the last {days}. "
-        "Each list is in order of the edits at risk: that chance times the person's usual work. "
-        f"A regular made {MIN_EDITS} or more edits in the last year, or a large share of them."
+    definitions = findings.terms.translate(
+        f"A drop means making, in {findings.horizon}, at most a quarter of the edits made in the {days} "
+        f"before. A frequent editor made {MIN_EDITS} or more edits in the last year, or a large share of all. "
+        "Each list is in order of the edits at risk: the chance of a drop times the person's recent edits. "
     )
+    introduction = paragraph(definitions, "The lists are also in ", file_link("contacts.csv"), ".")
     lists = [_listing(findings, group) for group in TITLES]
-    return Section(
-        "Whom to contact",
-        [introduction, carried(findings), _newly_listed(findings), *lists],
-    )
+    return Section("Whom to contact", [introduction, key_person(findings), _newly_listed(findings), *lists])
+
+
+def _long_silent(timeline: AnyTimeline, limit: int) -> list[tuple[int, str]]:
+    """Find the last edit and name of up to `limit` people with no edit in the last year, latest first."""
+    silent: list[tuple[int, str]] = []
+    for shard in timeline.shards():
+        last_edits = shard.spans[:, 1]
+        is_silent = last_edits < timeline.cutoff - ACTIVE_DAYS * DAY
+        in_shard = zip(last_edits[is_silent].tolist(), shard.names()[is_silent], strict=True)
+        silent = heapq.nlargest(limit, chain(silent, in_shard))
+    return silent
+
+
+def _without_forecast(findings: Findings) -> list[tuple[str, str]]:
+    """List the names that a reader may search for in vain, each with the reason."""
+    if findings.is_anonymous:
+        return []
+    silent = [
+        (name, f"no forecast, after over a year without {findings.terms.edit}s. Last seen {iso(last)[:10]}.")
+        for last, name in _long_silent(findings.timeline, MAX_SEARCHABLE)
+    ]
+    excluded = excluded_accounts(findings).head(MAX_SEARCHABLE)
+    return silent + [(row.user, f"no forecast; left out ({row.reason}).") for row in excluded.itertuples()]
 
 
 def find_anyone(findings: Findings) -> Section:
-    words, people = findings.words, findings.people
+    """Build the section with a searchable table of each editor's forecast."""
+    terms, people = findings.terms, findings.people
     # Whoever is on a list, then the busiest.
     order = (
         people[["edits_last_year"]]
         .assign(is_listed=people["list"] != "")
         .sort_values(["is_listed", "edits_last_year"], ascending=False, kind="stable")
     )
-    shown = with_reasons(people.loc[order.index[:MOST_FINDABLE].sort_values()], words)
+    shown = with_reasons(people.loc[order.index[:MAX_SEARCHABLE].sort_values()], terms)
     columns = [
-        Column(words.translate("Editor")),
+        Column(terms.translate("Editor")),
         Column("Record", wide=True),
         Column("Forecast (80% range)", formats.count),
-        Column(words.translate("Chance of any edit"), formats.percent),
+        Column(terms.translate("Chance of any edit"), formats.percent),
         Column("Chance of a drop", formats.percent),
-        Column(words.translate("Edits last year"), formats.count),
+        Column(terms.translate("Edits last year"), formats.count),
         Column("List"),
     ]
     rows = [
@@ -139,8 +182,23 @@ def find_anyone(findings: Findings) -> Section:
         ]
         for person in shown.itertuples()
     ]
-    note = f"The forecast is of {words.edit}s in the next {plural(findings.model.horizon_days, 'day')}."
-    if len(people) > MOST_FINDABLE:
-        note += f" This page holds {MOST_FINDABLE:,} of {len(people):,}; forecast.csv has everyone."
-    title = f"Each {words.editor}, by forecast"
-    return Section("Find anyone", [table(title, columns, rows, note=note, first=3, search="Search by name")])
+    note = f"The forecast is of {terms.edit}s in {findings.horizon}."
+    if len(people) > MAX_SEARCHABLE:
+        note += f" This page holds {MAX_SEARCHABLE:,} of {len(people):,}."
+    no_match = terms.translate(
+        "Nobody on this page matches. Only people with an edit in the year before "
+        f"{iso(findings.timeline.cutoff)[:10]} get a forecast; bots and anonymous editors do not. "
+        "forecast.csv has everyone who does."
+    )
+    listing = table(
+        f"Each {terms.editor}, by forecast",
+        columns,
+        rows,
+        note=Markup("{} {} has everyone.").format(note, file_link("forecast.csv")),
+        first=3,
+        printed=20,
+        search="Search by name",
+        absent=_without_forecast(findings),
+        no_match=no_match,
+    )
+    return Section("Find anyone", [listing])

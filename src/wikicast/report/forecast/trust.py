@@ -1,13 +1,13 @@
-"""How far to trust the forecast, in plain words: each test on its own."""
+"""The report's section "How far to trust it": three verdicts, and the backtests behind them."""
 
-from collections.abc import Iterator, Mapping
-from itertools import groupby
+from collections.abc import Mapping
 
 from markupsafe import Markup
 
-from wikicast.community.contacts.lists import NEWCOMER, SCORED_NAMES, ListOutcome, ListScore
+from wikicast.community.contacts.lists import ListScore
+from wikicast.community.outlook.forecast import Outlook, OutlookBacktest
+from wikicast.community.periods import MEASURES
 from wikicast.community.terms import Terms
-from wikicast.community.track_record import IssuedForecastScore, MonthScore
 from wikicast.forecast.evaluation.record import BacktestScores, Estimate, ForecastScores
 from wikicast.forecast.timeline.record import DAY
 from wikicast.io.wording import plural
@@ -15,181 +15,201 @@ from wikicast.report.components import formats
 from wikicast.report.components.page import Section, folded, notice, strong, unbroken
 from wikicast.report.components.table import Cell, Column, table
 from wikicast.report.forecast.findings import Findings
-from wikicast.report.forecast.outlook import outlook_tests
-from wikicast.report.forecast.people import TITLES
+from wikicast.report.forecast.list_scores import list_scores_table
+from wikicast.report.forecast.outlook import MEASURE_NAMES, mean_text, range_text
+from wikicast.report.forecast.verdicts import (
+    NAIVE_OUTLOOK,
+    Verdict,
+    forecast_verdict,
+    lists_verdict,
+    outlook_advantage,
+    outlook_verdict,
+)
 
-_RIVALS = {"persistence": "repeating the last period", "lightgbm": "a standard model"}
+_BASELINES = {"persistence": "repeating the last period", "lightgbm": "a standard model"}
 
 
-def _trials(findings: Findings) -> list[BacktestScores]:
-    return [trial for trial in (findings.metrics.forecast, findings.metrics.backtest) if trial]
+def _evaluations(findings: Findings) -> list[BacktestScores]:
+    """List the scores of this forecast itself, if its period has passed, and of the backtests."""
+    return [scores for scores in (findings.metrics.forecast, findings.metrics.backtest) if scores]
 
 
-def _lost(trials: list[BacktestScores], words: Terms) -> Markup | None:
-    gaps = [(rival, trial.rmsle_minus_baseline[rival]) for trial in trials for rival in trial.baseline_wins]
+def _scores_by_cutoff(findings: Findings) -> dict[str, ForecastScores]:
+    return {cutoff: test for scores in _evaluations(findings) for cutoff, test in scores.by_cutoff.items()}
+
+
+def _lists_by_cutoff(findings: Findings) -> dict[str, list[ListScore]]:
+    return {cutoff: lists for scores in _evaluations(findings) for cutoff, lists in scores.lists.items()}
+
+
+def _why_untested(findings: Findings) -> str:
+    if not findings.backtests:
+        return "Backtests are turned off (backtests: 0)."
+    days = plural((findings.timeline.cutoff - findings.timeline.first) // DAY, "day")
+    horizon = plural(findings.model.horizon_days, "day")
+    return f"The history covers {days}, too few to make an earlier forecast of {horizon} and check it."
+
+
+def _verdicts(findings: Findings) -> list[Verdict]:
+    issued_months = [month for score in findings.track_record.forecasts for month in score.months]
+    list_scores = [score for lists in _lists_by_cutoff(findings).values() for score in lists]
+    return [
+        outlook_verdict(findings.outlook.backtests, issued_months),
+        forecast_verdict(list(_scores_by_cutoff(findings).values()), _why_untested(findings)),
+        lists_verdict(list_scores, _why_untested(findings)),
+    ]
+
+
+def headline_warning(findings: Findings) -> str:
+    """Return a sentence for the headline if a verdict is poor, and otherwise an empty string."""
+    warnings = [verdict.warning for verdict in _verdicts(findings) if verdict.warning]
+    if not warnings:
+        return ""
+    return findings.terms.translate(f"Treat with care: on this community's past, {', and '.join(warnings)}.")
+
+
+def caution(findings: Findings) -> Markup | None:
+    """Build a notice for the top of the page if nothing was tested, or if a standard model did better."""
+    terms, evaluations = findings.terms, _evaluations(findings)
+    if not evaluations:
+        what = (
+            "Each editor's forecast and the lists have" if findings.outlook.backtests else "This forecast has"
+        )
+        untested = terms.translate(f"{what} not been tested on this community. ")
+        return notice(strong(untested), _why_untested(findings))
+    gaps = [one.rmsle_minus_baseline["lightgbm"] for one in evaluations if "lightgbm" in one.baseline_wins]
     if not gaps:
         return None
-    winners = " and ".join(dict.fromkeys(_RIVALS[rival] for rival, _ in gaps))
-    by_chance = all(gap.holds_zero for _, gap in gaps)
+    by_chance = all(gap.holds_zero for gap in gaps)
     return notice(
         strong("A baseline did better. "),
-        words.translate(f"When tested on this community, each editor's forecast lost to {winners}"),
+        terms.translate("When tested on this community, each editor's forecast lost to a standard model"),
         ", though the gap could be chance." if by_chance else ". Treat the lists with care.",
         tone="plain" if by_chance else "warning",
     )
 
 
-def caution(findings: Findings) -> Markup | None:
-    """For the top of the page: that a baseline won, or that nothing was tested and why."""
-    words, timeline = findings.words, findings.timeline
-    if trials := _trials(findings):
-        return _lost(trials, words)
-    days = plural((timeline.cutoff - timeline.first) // DAY, "day")
-    why = (
-        f"The history covers {days}, too few to make an earlier forecast of "
-        f"{plural(findings.model.horizon_days, 'day')} and check it."
-        if findings.backtests
-        else "Backtests are turned off (backtests: 0)."
+def _closer(test: OutlookBacktest) -> str | None:
+    advantage = outlook_advantage(test)
+    if advantage is None:
+        return None
+    return "outlook" if advantage > 0 else "last year" if advantage < 0 else "a tie"
+
+
+def _outlook_table(outlook: Outlook, terms: Terms) -> Markup:
+    numbers = ("Outlook", "80% range", "Same as last year", "Actual")
+    columns = [
+        Column("Test"),
+        *(Column(title, str) for title in numbers),
+        Column("Closer"),
+        Column("In range"),
+    ]
+    rows = [
+        [
+            Markup("{}, {}").format(terms.translate(MEASURE_NAMES[test.measure]), unbroken(test.cutoff[:10])),
+            mean_text(test.value),
+            range_text(test),
+            None if test.last is None else mean_text(test.last),
+            mean_text(test.actual),
+            _closer(test),
+            "yes" if test.low <= test.actual <= test.high else "no",
+        ]
+        for test in sorted(outlook.backtests, key=lambda test: MEASURES.index(test.measure))
+    ]
+    note = (
+        "The outlook was made again as of each date, from the history up to it. The figures are monthly "
+        f"averages over the year that followed. A row with a dash cannot be compared with {NAIVE_OUTLOOK}, "
+        "for lack of earlier activity, and is not counted."
     )
-    what = "Each editor's forecast and the lists have" if findings.outlook.backtests else "This forecast has"
-    return notice(strong(words.translate(f"{what} not been tested on this community. ")), why)
+    return table("The outlook, tested", columns, rows, note=note, first=12, search="")
 
 
-def _miss(expected: int, actual: int) -> Cell:
+def _against_baseline(gap: Estimate | None) -> str | None:
+    if gap is None:
+        return None
+    if not gap.value:
+        return "the same"
+    comparison = "worse" if gap.value > 0 else "better"
+    return f"perhaps {comparison}" if gap.holds_zero else comparison
+
+
+def _per_person_table(findings: Findings, by_cutoff: Mapping[str, ForecastScores]) -> Markup:
+    columns = [
+        Column("Forecast from"),
+        Column("People", formats.count),
+        *(Column(f"Against {baseline}") for baseline in _BASELINES.values()),
+    ]
+    rows = [
+        [
+            unbroken(cutoff[:10]),
+            scores.forecasts,
+            *(_against_baseline(scores.rmsle_minus_baseline.get(baseline)) for baseline in _BASELINES),
+        ]
+        for cutoff, scores in by_cutoff.items()
+    ]
+    note = (
+        f"The forecast was made again as of each date, and checked over the next "
+        f"{plural(findings.model.horizon_days, 'day')}. Every person counts alike, however busy. "
+        '"Perhaps" marks a gap that could be chance.'
+    )
+    if findings.metrics.forecast:
+        note += (
+            " The history goes on past this forecast's period, so the first row checks this very forecast."
+        )
+    return table(
+        findings.terms.translate("Each editor's forecast, tested"), columns, rows, note=note, search=""
+    )
+
+
+def _total_error(expected: int, actual: int) -> Cell:
     gap = expected - actual
     share = f" ({formats.percent(abs(gap) / actual)})" if actual else ""
     return Cell(f"{abs(gap):,} too {'many' if gap > 0 else 'few'}{share}" if gap else "none", gap)
 
 
-def _against(gap: Estimate | None) -> str | None:
-    if gap is None:
-        return None
-    if not gap.value:
-        return "the same"
-    verdict = "worse" if gap.value > 0 else "better"
-    return f"perhaps {verdict}" if gap.holds_zero else verdict
-
-
-def _totals(findings: Findings, tests: Mapping[str, ForecastScores]) -> Markup:
-    words = findings.words
+def _totals_table(by_cutoff: Mapping[str, ForecastScores], terms: Terms) -> Markup:
     columns = [
         Column("Forecast from"),
-        Column(words.translate("Edits expected"), formats.count),
-        Column(words.translate("Edits made"), formats.count),
-        Column("Miss", str),
+        Column(terms.translate("Edits expected"), formats.count),
+        Column(terms.translate("Edits made"), formats.count),
+        Column("Error", str),
         Column("People expected to stay", formats.count),
         Column("Stayed", formats.count),
-        *(Column(f"Against {rival}") for rival in _RIVALS.values()),
     ]
     rows = []
-    for cutoff, scores in tests.items():
+    for cutoff, scores in by_cutoff.items():
         totals = scores.calibration
         edits = (totals.expected_edits, totals.actual_edits)
         people = (totals.expected_active, totals.actual_active)
-        verdicts = (_against(scores.rmsle_minus_baseline.get(rival)) for rival in _RIVALS)
-        rows.append([unbroken(cutoff[:10]), *edits, _miss(*edits), *people, *verdicts])
-    note = (
-        f"The method was run as of each date, and checked over the next "
-        f"{plural(findings.model.horizon_days, 'day')}. These count only the editors of the year before that "
-        "date, so they are below the whole community's totals. To stay is to make any edit. "
-        'The comparisons go person by person; "perhaps" marks a gap that could be chance.'
+        rows.append([unbroken(cutoff[:10]), *edits, _total_error(*edits), *people])
+    note = terms.translate(
+        "One busy person can put a total far out, even if most people's forecasts are close. These count only "
+        "the editors of the year before each date, not newcomers. To stay is to make any edit."
     )
-    return table(
-        words.translate("Each editor's forecast, tested"),
-        columns,
-        rows,
-        note=words.translate(note),
-        search="",
-    )
-
-
-def _outcome(score: ListScore, outcome: ListOutcome, words: Terms, is_over: bool) -> Cell:
-    if score.group == NEWCOMER:
-        did, work = "became regular" if is_over else "on course", f", making {words.edits(outcome.edits)}"
-    else:
-        did, work = "dropped" if is_over else "far down", f", a loss of {words.edits(outcome.edits)}"
-    return Cell(f"{outcome.right} of {score.tested} {did}{work if outcome.right else ''}", outcome.edits)
-
-
-def _lists(title: str, tests: Mapping[str, list[ListScore]], words: Terms, is_over: bool = True) -> Markup:
-    columns = [Column("List"), Column("Its first names", wide=True), Column("The sort by silence", wide=True)]
-    rows = [
-        [
-            Markup("{}, {}").format(TITLES[group], unbroken(cutoff[:10])),
-            *(_outcome(score, outcome, words, is_over) for outcome in (score.listed, score.by_silence)),
-        ]
-        for group in TITLES
-        for cutoff, scores in tests.items()
-        for score in scores
-        if score.group == group and score.tested
-    ]
-    note = (
-        f"The first {SCORED_NAMES} names of each list, beside as many people of the same kind sorted by "
-        "their last edit: the longest silent, or for newcomers the most recently seen. "
-        "The better list finds more of the work."
-    )
-    so_far = "So far, against an even pace: someone who is only taking a break counts as far down."
-    return table(title, columns, rows, note=words.translate(note) if is_over else so_far, first=12, search="")
-
-
-def _month(score: MonthScore) -> Cell:
-    where = "outside" if score.is_missed else "in"
-    return Cell(f"{score.actual:,} ({where} {score.low:,.0f} to {score.high:,.0f})", score.actual)
-
-
-def _months(months: list[MonthScore], words: Terms) -> Markup:
-    by_month = groupby(months, lambda score: score.month)
-    rows = [[unbroken(month), *map(_month, scores)] for month, scores in by_month]
-    titles = dict.fromkeys(words.translate(score.measure.replace("_", " ").capitalize()) for score in months)
-    held = sum(not score.is_missed for score in months)
-    note = f"{held} of {len(months)} figures fell in their 80% ranges. About four in five should."
-    columns = [Column("Month"), *(Column(title, str) for title in titles)]
-    return table("Its outlook, and what happened", columns, rows, note=note, first=12)
-
-
-def _issue(score: IssuedForecastScore, words: Terms) -> Iterator[str]:
-    is_over = score.days_passed == score.horizon_days
-    days = plural(score.horizon_days, "day")
-    when = f"Over its {days}" if is_over else f"In the first {score.days_passed:,.0f} of its {days}"
-    yield (
-        f"{when}, the {words.editors(score.editors)} that it covered made {words.edits(score.actual_edits)}. "
-        f"It expected {score.expected_edits:,}{'' if is_over else ' by now'}. "
-        f"It expected {score.expected_active:,} of them to stay, and {score.actual_active:,} "
-        + ("did." if is_over else f"{'has' if score.actual_active == 1 else 'have'} been seen so far.")
-    )
-    if score.editors_missing:
-        yield f"Not scored, since the history no longer has them: {words.editors(score.editors_missing)}."
-    yield _months(score.months, words)
-    yield _lists("Its lists", {score.cutoff: score.lists}, words, is_over)
-
-
-def earlier_forecasts(findings: Findings) -> Section:
-    record, words = findings.track_record, findings.words
-    blocks: list[str] = []
-    if record.forecasts:
-        latest, *older = record.forecasts
-        first, *others = _issue(latest, words)
-        blocks += [f"The last forecast was from {latest.cutoff[:10]}. {first}", *others]
-        before = (folded(f"From {score.cutoff[:10]}", *_issue(score, words)) for score in older)
-        blocks.append(folded(plural(len(older), "earlier forecast"), *before))
-    if dates := ", ".join(cutoff[:10] for cutoff in record.not_comparable):
-        blocks.append(
-            words.translate(f"Not scored, since the history then counted other edits than now: {dates}.")
-        )
-    return Section("Was the last forecast right?", blocks)
+    return table("The same forecasts, added up", columns, rows, note=note, search="")
 
 
 def trust(findings: Findings) -> Section:
-    words, trials = findings.words, _trials(findings)
-    tests = {cutoff: scores for trial in trials for cutoff, scores in trial.by_cutoff.items()}
-    lists = {cutoff: scores for trial in trials for cutoff, scores in trial.lists.items()}
-    blocks = [
-        caution(findings),
-        "The history goes on past this forecast's period, so the first row checks this very forecast."
-        if findings.metrics.forecast
-        else None,
-        _totals(findings, tests),
-        _lists("The lists, tested", lists, words) or bool(trials) * "The lists were empty in every test.",
-        *outlook_tests(findings.outlook, words),
+    """Build the section: the three verdicts first, and then each one's tests, collapsed."""
+    terms, by_cutoff = findings.terms, _scores_by_cutoff(findings)
+    verdicts = [
+        notice(
+            strong(terms.translate(f"{verdict.conclusion} ")),
+            terms.translate(verdict.evidence),
+            tone="warning" if verdict.warning else "plain",
+        )
+        for verdict in _verdicts(findings)
     ]
-    return Section("How far to trust it", blocks)
+    tests = [
+        folded("The tests of the outlook", _outlook_table(findings.outlook, terms)),
+        folded(
+            terms.translate("The tests of each editor's forecast"),
+            _per_person_table(findings, by_cutoff),
+            _totals_table(by_cutoff, terms),
+        ),
+        folded(
+            "The tests of the contact lists",
+            list_scores_table("The lists, tested", _lists_by_cutoff(findings), terms),
+        ),
+    ]
+    return Section("How far to trust it", [*verdicts, *tests])

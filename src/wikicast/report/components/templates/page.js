@@ -1,5 +1,6 @@
 "use strict";
 
+const MAX_EXPLAINED = 5;
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 function element(tag, properties) {
@@ -45,6 +46,8 @@ function enhance(figure) {
   const rows = [...table.tBodies[0].rows];
   const first = Number(figure.dataset.first);
   const isLong = rows.length > first + 2;
+  const absent = JSON.parse(figure.dataset.absent ?? "[]").map(([name, why]) => ({ name, why, key: plain(name) }));
+  const explanation = element("div", { className: "absent", role: "status" });
   const search = element("input", { type: "search", placeholder: figure.dataset.search });
   const more = element("button", { type: "button" });
   const status = element("span", { role: "status" });
@@ -53,11 +56,25 @@ function enhance(figure) {
   let ordered = rows;
   let expanded = !isLong;
 
-  function show() {
+  // Say why a name is not in the table: for the names that are known, and otherwise in general.
+  function explain(sought, isFound) {
+    const known = sought ? absent.filter(({ key }) => key.includes(sought)) : [];
+    known.sort((a, b) => (b.key === sought) - (a.key === sought));
+    const lines = known.slice(0, MAX_EXPLAINED).map(({ name, why }) => {
+      const line = element("p");
+      line.append(element("bdi", { textContent: name }), `: ${why}`);
+      return line;
+    });
+    if (!isFound && !lines.length)
+      lines.push(element("p", { textContent: figure.dataset.noMatch ?? "Nothing in this table matches." }));
+    explanation.replaceChildren(...lines);
+  }
+
+  function show(limit = expanded ? rows.length : first) {
     const sought = plain(search.value);
     const rank = (row) => (texts.get(row)[0] === sought) + texts.get(row)[0].includes(sought);
     const matches = ordered.filter((row) => texts.get(row).some((text) => text.includes(sought)));
-    const visible = matches.sort((a, b) => rank(b) - rank(a)).slice(0, expanded ? undefined : first);
+    const visible = matches.sort((a, b) => rank(b) - rank(a)).slice(0, limit);
     for (const row of rows) row.hidden = true;
     for (const row of visible) {
       row.hidden = false;
@@ -67,14 +84,18 @@ function enhance(figure) {
     figure.classList.add("ready");
     status.textContent = `${visible.length.toLocaleString("en")} of ${rows.length.toLocaleString("en")}`;
     more.textContent = expanded ? "Show fewer" : "Show all";
-    more.hidden = matches.length <= first;
+    more.hidden = !isLong || matches.length <= first;
+    figure.classList.toggle("complete", visible.length === rows.length);
+    explain(sought, matches.length > 0);
     fit(figure);
   }
 
   for (const [column, header] of rows.length > 1 ? headers.entries() : []) {
     const numeric = rows.some((row) => "order" in row.cells[column].dataset);
     const button = element("button", { type: "button", textContent: header.textContent });
-    header.replaceChildren(button);
+    // Browsers do not repeat a heading row on each printed page if it holds buttons.
+    header.replaceChildren(button, element("span", { className: "printed" }));
+    header.lastChild.dataset.text = titles[column];
     button.onclick = keepingPlace(() => {
       const ascending = header.ariaSort ? header.ariaSort === "descending" : !numeric;
       for (const other of headers) other.removeAttribute("aria-sort");
@@ -84,7 +105,7 @@ function enhance(figure) {
     });
   }
 
-  if (isLong) {
+  if (isLong || absent.length) {
     const controls = element("div", { className: "controls" });
     search.setAttribute("aria-label", `Search ${table.getAttribute("aria-label")}`);
     search.oninput = keepingPlace(show);
@@ -94,7 +115,10 @@ function enhance(figure) {
     });
     controls.append(...(figure.dataset.search ? [search] : []), status, more);
     figure.querySelector(".scroll").before(controls);
+    figure.append(explanation);
   }
+  addEventListener("beforeprint", () => show(Number(figure.dataset.printed)));
+  addEventListener("afterprint", () => show());
   show();
 }
 
