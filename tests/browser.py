@@ -1,7 +1,11 @@
 """Headless Chromium, for testing reports as a reader sees them."""
 
+import base64
 import os
+import re
 import shutil
+import subprocess
+import unicodedata
 from contextlib import contextmanager
 
 from selenium import webdriver
@@ -48,6 +52,16 @@ for (const name of document.querySelectorAll("tbody tr:not([hidden]) th")) {
   }
 }
 return faults;
+"""
+# The headings and captions, and the text in the rows of tables, as the page is while it is printed.
+_PRINTED_TEXT = r"""
+dispatchEvent(new Event("beforeprint"));
+const printed = (selector) => [...document.querySelectorAll(selector)]
+  .filter((element) => !element.closest(".chart details"))
+  .map((element) => element.innerText.replace(/\s+/g, " "));
+const texts = [printed("h2, summary, figcaption"), printed("tbody tr:not([hidden]) > :not(:has(svg))")];
+dispatchEvent(new Event("afterprint"));
+return texts;
 """
 
 
@@ -104,6 +118,32 @@ class Browser:
         loads = self.driver.execute_script("return performance.getEntriesByType('resource').map(e => e.name)")
         errors = [entry["message"] for entry in self.driver.get_log("browser")]
         return errors + loads + self.driver.execute_script(_LAYOUT_FAULTS)
+
+    def pdf(self, path):
+        """Print the page on A4 paper. Returns each sheet's lines of text, with runs of spaces made one."""
+        require(shutil.which("pdftotext"), "needs pdftotext: apt install poppler-utils")
+        printed = self.driver.execute_cdp_cmd("Page.printToPDF", {"paperWidth": 8.27, "paperHeight": 11.69})
+        path.write_bytes(base64.b64decode(printed["data"]))
+        text = subprocess.check_output(["pdftotext", "-layout", path, "-"], text=True)
+        return [
+            [
+                " ".join(line.split())
+                for line in unicodedata.normalize("NFKC", sheet).splitlines()
+                if line.strip()
+            ]
+            for sheet in text.split("\f")[:-1]
+        ]
+
+    def print_faults(self, path):
+        """Print the page, and list headings that end a sheet and words of tables that are split or lost."""
+        sheets = self.pdf(path)
+        headings, cells = self.driver.execute_script(_PRINTED_TEXT)
+        printed = set(re.findall(r"\w+", " ".join(line for sheet in sheets for line in sheet)))
+        words = set(re.findall(r"\w+", unicodedata.normalize("NFKC", " ".join(cells)), re.ASCII))
+        stranded = [sheet[-1] for sheet in sheets if any(text.endswith(sheet[-1]) for text in headings)]
+        return [f"{line} ends a sheet" for line in stranded] + [
+            f"{word} is split" for word in sorted(words - printed) if len(word) < 24
+        ]
 
     def screenshot(self, path, height=None):
         """Save the whole page, or its top, as a PNG file."""

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,10 @@ from wikicast.forecast.evaluation.record import ForecastMetrics
 from wikicast.history.ingest import ingest
 from wikicast.report.forecast import people
 from wikicast.report.forecast.findings import Findings
+from wikicast.report.forecast.left_out import read_left_out
 from wikicast.report.forecast.page import write_report
 from wikicast.report.forecast.people import TITLES
+from wikicast.report.headlines import closing_lines
 
 MARKUP = "=<img src=x onerror=alert(1)> edits "
 LONG_NAME = "Maximiliane Wolkenstein-Featherstonehaugh_of_the_Northern_Documentation_Committee "
@@ -40,6 +43,7 @@ def findings_of(history, folder, **settings):
         track_record=track_record,
         importance=forecaster.importance(),
         correction=matrix.correction,
+        left_out=read_left_out(folder / "history/left_out.csv"),
     )
 
 
@@ -64,8 +68,9 @@ def show(browser, tmp_path):
 def wiki(tmp_path_factory):
     """With long names, last month's forecast in the store, and a backtest."""
     folder = tmp_path_factory.mktemp("wiki")
-    fitted(named(LONG_NAME), cutoff=CUTOFF - 31 * DAY).issue(folder / "store")
-    return findings_of(named(LONG_NAME), folder, backtests=1)
+    edits, last_month = named(LONG_NAME).query("timestamp < @CUTOFF"), CUTOFF - 31 * DAY
+    fitted(edits[edits["timestamp"] < last_month], cutoff=last_month).issue(folder / "store")
+    return findings_of(edits, folder, backtests=1)
 
 
 @pytest.fixture(scope="module")
@@ -113,13 +118,73 @@ def test_the_page_agrees_with_the_files(show, wiki, width):
     assert not re.search("RMSLE|LightGBM", text.rpartition("\nDetails\n")[0])
 
 
+def test_trust_opens_with_three_verdicts_and_the_page_names_its_files(show, wiki):
+    browser = show(wiki)
+    blocks = [block.text for block in browser.all("section:nth-of-type(5) > *")]
+    assert blocks[0] == "How far to trust it"
+    subjects = ("The outlook", "Each editor's forecast", "The contact lists")
+    assert all(
+        block.startswith(f"{subject} did ") for subject, block in zip(subjects, blocks[1:4], strict=True)
+    )
+    closer = [row[-2] for row in browser.rows("The outlook, tested")]
+    assert f"closer in {closer.count('outlook')} of {len(closer)} tests" in blocks[1]
+    assert {"forecast.csv", "contacts.csv", "outlook.csv", "monthly.csv"} <= {
+        a.text for a in browser.all("a")
+    }
+    assert "This is a backtest" not in browser.text()
+
+
+def test_the_pdf_holds_every_contact(show, wiki, tmp_path):
+    short = {name: getattr(wiki, name) for name in ("assessed", "contacts")}
+    short = {
+        name: rows.assign(user=rows["user"].str.replace(f"{LONG_NAME}Editor ", "user"))
+        for name, rows in short.items()
+    }
+    browser = show(replace(wiki, **short))
+    text = " ".join(line for sheet in browser.pdf(tmp_path / "report.pdf") for line in sheet)
+    lists = text.partition("Still here but fading")[2].partition("Find anyone")[0]
+    assert short["contacts"]["group"].value_counts().max() > 7
+    assert sorted(re.findall(r"user\d+", lists)) == sorted(short["contacts"]["user"])
+    assert browser.print_faults(tmp_path / "report.pdf") == []
+
+
+def test_a_search_says_why_someone_has_no_forecast(show, wiki):
+    edits = named(LONG_NAME).query("timestamp < @CUTOFF and not is_bot")
+    last_edits = edits.groupby("user")["timestamp"].max()
+    browser = show(wiki)
+    for sought, why in (
+        (last_edits.idxmin(), f"over a year without edits. Last seen {last_edits.min():%Y-%m-%d}."),
+        (wiki.left_out.query("reason == 'bot'")["user"].iloc[0], "left out (bot)."),
+        ("no such name", "Only people with an edit in the year before 2024-06-01 get a forecast"),
+    ):
+        browser.search("Each editor, by", sought.removeprefix(LONG_NAME))
+        assert why in browser.all(".absent p")[0].text
+
+
+def test_accounts_left_out_entirely_are_told_from_those_left_out_in_part(show, wiki):
+    rows = [["SweepBot", "bot", 90, 0], ["Maintainer", "merge", 500, 70], ["", "anonymous", 9, None]]
+    left_out = pd.DataFrame(rows, columns=["user", "reason", "edits", "edits_counted"])
+    history = wiki.history.model_copy(update={"accounts_left_out": 1})
+    browser = show(replace(wiki, left_out=left_out, history=history))
+    assert "1 account was left out entirely. For 1 other account, only some edits" in browser.text()
+    assert browser.rows("Accounts left out entirely") == [["SweepBot", "bot", "90"]]
+
+
+def test_the_terminal_names_the_period_and_says_that_it_is_a_backtest(wiki, tmp_path):
+    record = wiki.track_record.model_copy(update={"is_backtest": True})
+    write_report(tmp_path / "report.html", "ours", replace(wiki, track_record=record))
+    config = SimpleNamespace(folders=lambda: {tmp_path: SimpleNamespace(simulated=False)})
+    line, _ = closing_lines(config, since=0)
+    assert "a month from June 2024 to May 2025" in line and "This is a backtest." in line
+
+
 def test_one_search_finds_anyone_up_to_a_stated_size(show, wiki, monkeypatch):
     browser = show(wiki)
     assert len(browser.all("input")) == 1
     for user in wiki.assessed["user"].iloc[[0, 1, -1]]:
         assert browser.search("Each editor, by", user.removeprefix(LONG_NAME))[0][0] == user
-    monkeypatch.setattr(people, "MOST_FINDABLE", 100)
-    assert f"holds 100 of {len(wiki.assessed)}; forecast.csv has everyone" in show(wiki).text()
+    monkeypatch.setattr(people, "MAX_SEARCHABLE", 100)
+    assert f"holds 100 of {len(wiki.assessed)}. forecast.csv has everyone" in show(wiki).text()
     assert browser.search("Each editor, by", wiki.contacts["user"].iloc[-1].removeprefix(LONG_NAME))
 
 
@@ -135,7 +200,7 @@ def test_a_git_project_with_backtests(show, project, width):
         == []
     )
     tests = project.metrics.backtest.by_cutoff
-    assert [row[:3] for row in browser.rows("Each contributor's forecast")] == [
+    assert [row[:3] for row in browser.rows("The same forecasts, added up")] == [
         [cutoff, str(scores.calibration.expected_edits), str(scores.calibration.actual_edits)]
         for cutoff, scores in tests.items()
     ]
@@ -147,7 +212,7 @@ def test_a_baseline_that_wins_is_said_at_the_top(show, tmp_path):
         **{f"every {step}": [CUTOFF - days * DAY for days in range(1, 900, step)] for step in (3, 9, 17)}
     )
     browser = show(findings_of(clockwork, tmp_path, backtests=1, offsets=1), PHONE)
-    assert "repeating the last period" in browser.all("main > .notice")[0].text
+    assert "each editor's forecast did worse than repeating" in browser.all(".headline")[0].text
     assert browser.rows("Each editor's forecast")[0][-2] == "worse"
 
 
@@ -159,6 +224,7 @@ def test_names_stay_text_and_pseudonyms_hide_them(show, tmp_path):
     hidden = findings_of(edits, tmp_path, pseudonyms=True, **settings)
     key = hidden.assessed.set_index("user")["pseudonym"]
     browser = show(hidden, PHONE)
+    assert browser.search("Each editor, by", "Editor 1") == []
     assert "src=x" not in (tmp_path / "report.html").read_text()
     assert f"{key[f'{MARKUP}Editor 0']} made" in browser.text()
     assert (

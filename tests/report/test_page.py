@@ -136,6 +136,37 @@ def test_search_does_not_join_cells(browser, page):
     assert browser.open(page).search("Editors", "editor 121") == []
 
 
+def test_the_numbers_of_a_chart_over_time_start_with_the_latest(browser, page):
+    [numbers] = browser.open(page).all(".sortable", browser.figure("Edits a month"))
+    assert browser.all("tbody th", numbers)[0].get_attribute("textContent") == "2020-05-01"
+
+
+def test_a_printed_table_has_its_rows_whole_and_its_heading_on_every_sheet(browser, tmp_path):
+    columns = [Column("Person"), Column("Labels"), Column("Sentence", wide=True), Column("List")]
+    rows = [[f"name{at}", chips(["Thermodynamics", "W" * 90]), "word " * 40, "fading"] for at in range(130)]
+    section = Section("People", [table("Everyone", columns, rows, first=5)])
+    write_page(tmp_path / "page.html", title="Wiki", headline="Up", simulated=False, sections=[section])
+    browser.open(tmp_path / "page.html", PHONE)
+    sheets = browser.pdf(tmp_path / "page.pdf")
+    text = " ".join(line for sheet in sheets for line in sheet)
+    assert re.findall(r"name(\d+)", text) == list(map(str, range(100))) and "Rows printed: 100 of 130" in text
+    assert text.count("fading") == text.count("Thermodynamics") == 100 and len(sheets) > 2
+    assert all("Person Labels Sentence List" in sheet for sheet in sheets if "fading" in " ".join(sheet))
+    assert len(browser.rows("Everyone")) == 5
+
+
+def test_no_heading_ends_a_printed_sheet(browser, tmp_path):
+    def section(at):
+        rows = [[f"row{row}"] for row in range(at % 7 + 1)]
+        listing = table(f"Caption {at}.", [Column("Name")], rows, note=f"Note {at}." * (at % 2))
+        return Section(f"Heading {at}.", [folded(f"Summary {at}.", listing) if at % 3 else listing])
+
+    sections = map(section, range(60))
+    write_page(tmp_path / "page.html", title="Wiki", headline="Up", simulated=False, sections=sections)
+    sheets = browser.open(tmp_path / "page.html").pdf(tmp_path / "page.pdf")
+    assert len(sheets) > 8 and [sheet[-1] for sheet in sheets[:-1] if not sheet[-1].startswith("row")] == []
+
+
 def test_bars_are_as_long_as_their_values(browser, page):
     browser.open(page)
     lengths = np.array([bar.rect["width"] for bar in browser.all("rect", browser.figure("Errors"))])

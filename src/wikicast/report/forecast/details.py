@@ -64,9 +64,8 @@ def _scores(title: str, scores: BacktestScores | None, terms: Terms) -> Markup |
         return None
     facts = [scores.verdict]
     if auc := scores.auc["forecast"]:
-        facts.append(
-            f"It ranked someone who stayed above someone who left {formats.percent(auc.value)} of the time (AUC)."
-        )
+        share = formats.percent(auc.value)
+        facts.append(f"It ranked someone who stayed above someone who left {share} of the time (AUC).")
     if (coverage := scores.calibration.interval_coverage) is not None:
         facts.append(f"Its 80% range held for {formats.percent(coverage)} of those who were likely to stay.")
     return folded(title, " ".join(facts), side_by_side(_errors(scores, terms), _reliability(scores)))

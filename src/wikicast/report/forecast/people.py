@@ -43,7 +43,8 @@ _AT_RISK = f"whose chance of a drop is {MIN_P_DROP:.0%} or more"
 _RULES = {
     FADING: f"frequent editors seen in the last {QUIET_DAYS} days {_AT_RISK}",
     QUIET: f"frequent editors last seen {QUIET_DAYS} to {GONE_DAYS} days ago {_AT_RISK}",
-    NEWCOMER: "newcomers who will probably become regulars, with an edit a month on average, and will probably not drop",
+    NEWCOMER: "newcomers who will probably become regulars, with an edit a month on average, "
+    "and will probably not drop",
 }
 
 
@@ -120,7 +121,7 @@ def whom_to_contact(findings: Findings) -> Section:
     days = plural(findings.model.horizon_days, "day")
     definitions = findings.terms.translate(
         f"A drop means making, in {findings.horizon}, at most a quarter of the edits made in the {days} "
-        f"before. A frequent editor made {MIN_EDITS} or more edits in the last year, or a large share of all. "
+        f"before. A frequent editor made {MIN_EDITS} or more edits in the last year, or a large share. "
         "Each list is in order of the edits at risk: the chance of a drop times the person's recent edits. "
     )
     introduction = paragraph(definitions, "The lists are also in ", file_link("contacts.csv"), ".")

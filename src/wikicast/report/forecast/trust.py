@@ -183,8 +183,8 @@ def _totals_table(by_cutoff: Mapping[str, ForecastScores], terms: Terms) -> Mark
         people = (totals.expected_active, totals.actual_active)
         rows.append([unbroken(cutoff[:10]), *edits, _total_error(*edits), *people])
     note = terms.translate(
-        "One busy person can put a total far out, even if most people's forecasts are close. These count only "
-        "the editors of the year before each date, not newcomers. To stay is to make any edit."
+        "One busy person can put a total far out, even if most people's forecasts are close. These count "
+        "only the editors of the year before each date, not newcomers. To stay is to make any edit."
     )
     return table("The same forecasts, added up", columns, rows, note=note, search="")
 

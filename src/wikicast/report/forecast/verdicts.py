@@ -82,7 +82,10 @@ def outlook_verdict(backtests: Sequence[OutlookBacktest], issued: Sequence[Month
         evidence += f" ({editor_wins} of {len(editor_tests)} for editors)"
     if ties:
         evidence += f" and as close in {ties}"
-    return Verdict(f"{conclusion}.", f"{evidence}, and its range held in {in_range}.", warning)
+    evidence += f", and its range held in {in_range}"
+    if issued_warning:
+        evidence += f"; but {issued_warning}"
+    return Verdict(f"{conclusion}.", f"{evidence}.", warning)
 
 
 def forecast_verdict(tests: Sequence[ForecastScores], untested_because: str) -> Verdict:
