@@ -7,6 +7,7 @@ from wikicast.forecast.features.samples import active_editors
 from wikicast.forecast.timeline.likely_bots import likely_bots
 from wikicast.history.summary import LEFT_OUT
 from wikicast.io.files import StrPath
+from wikicast.io.spreadsheet import unguarded
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.page import bullets, code, file_link, isolated, notice, paragraph, strong
@@ -18,9 +19,10 @@ _MAX_ACCOUNTS = 100
 
 def read_left_out(path: StrPath) -> pd.DataFrame:
     """Read left_out.csv. Names stay text, even those that look like numbers or like "NA"."""
-    return pd.read_csv(
+    rows = pd.read_csv(
         path, dtype={"user": "str", "reason": "str"}, keep_default_na=False, na_values={"edits_counted": ""}
     )
+    return rows.assign(user=rows["user"].map(unguarded))
 
 
 def suspected_bots(findings: Findings) -> Markup | None:
