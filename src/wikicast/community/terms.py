@@ -8,7 +8,7 @@ from wikicast.io.wording import plural
 
 
 @dataclass(frozen=True)
-class Terms:
+class CommunityTerms:
     """The singular nouns for one contribution, one contributor and the whole community."""
 
     edit: str
@@ -31,10 +31,10 @@ class Terms:
         return re.sub(r"\b([Aa])n (?=commit|contributor)", r"\1 ", text)
 
 
-WIKI = Terms("edit", "editor", "community")
-GIT = Terms("commit", "contributor", "project")
+WIKI = CommunityTerms("edit", "editor", "community")
+GIT = CommunityTerms("commit", "contributor", "project")
 
 
-def terms_of(timeline: AnyTimeline) -> Terms:
+def terms_of(timeline: AnyTimeline) -> CommunityTerms:
     """Return the nouns that fit the source of a timeline."""
     return GIT if timeline.is_git else WIKI

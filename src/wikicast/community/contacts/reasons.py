@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from wikicast.community.contacts.records import MONTH_DAYS
-from wikicast.community.terms import Terms
+from wikicast.community.terms import CommunityTerms
 from wikicast.forecast.evaluation.groups import NEWCOMER_DAYS
 from wikicast.io.wording import plural
 
@@ -24,13 +24,13 @@ def _days_ago(days: float) -> str:
     return f"{plural(days // 1, 'day')} ago" if days >= 1 else "less than a day ago"
 
 
-def _last_year(record: ActivityRecord, terms: Terms) -> str:
+def _last_year(record: ActivityRecord, terms: CommunityTerms) -> str:
     return (
         f"{terms.edits(record.edits_last_year)} on {plural(record.active_days_365d, 'day')} in the last year"
     )
 
 
-def _bad_signs(record: ActivityRecord, terms: Terms) -> Iterator[str]:
+def _bad_signs(record: ActivityRecord, terms: CommunityTerms) -> Iterator[str]:
     if record.quiet_days >= _SILENT_DAYS:
         is_longest = record.active_days_365d >= 5 and record.quiet_days > record.longest_gap_days + 1
         silence = f"no {terms.edit} for {record.quiet_days // 1:.0f} days"
@@ -53,7 +53,7 @@ def _bad_signs(record: ActivityRecord, terms: Terms) -> Iterator[str]:
         yield f"forecast to fall from {terms.edits(record.edits_last_horizon)} to about {record.edits:,.0f}"
 
 
-def _good_signs(record: ActivityRecord, terms: Terms) -> Iterator[str]:
+def _good_signs(record: ActivityRecord, terms: CommunityTerms) -> Iterator[str]:
     weeks = max(record.age_days // 7 + 1, record.active_weeks_total)
     if record.age_days <= NEWCOMER_DAYS and record.active_weeks_total >= max(3, weeks / 3):
         yield f"active in {record.active_weeks_total:.0f} of {weeks:.0f} weeks since the first {terms.edit}"
@@ -64,7 +64,7 @@ def _good_signs(record: ActivityRecord, terms: Terms) -> Iterator[str]:
     yield _last_year(record, terms)
 
 
-def _reasons(record: ActivityRecord, is_at_risk: bool, terms: Terms) -> Iterator[str]:
+def _reasons(record: ActivityRecord, is_at_risk: bool, terms: CommunityTerms) -> Iterator[str]:
     if record.share_last_year >= NOTABLE_SHARE:
         yield f"made {record.share_last_year:.0%} of all {terms.edit}s in the last year"
     if record.reverted_last_year >= NOTABLE_SHARE * record.edits_last_year:
@@ -75,7 +75,7 @@ def _reasons(record: ActivityRecord, is_at_risk: bool, terms: Terms) -> Iterator
     yield from signs or [_last_year(record, terms)]
 
 
-def reasons(records: pd.DataFrame, is_at_risk: pd.Series, terms: Terms) -> list[str]:
+def reasons(records: pd.DataFrame, is_at_risk: pd.Series, terms: CommunityTerms) -> list[str]:
     """Write each person's reasons: warning signs if they are at risk, and otherwise good signs."""
     rows = zip(records.itertuples(index=False), is_at_risk, strict=True)
     return ["; ".join(_reasons(record, at_risk, terms)) for record, at_risk in rows]

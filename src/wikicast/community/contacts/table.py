@@ -6,7 +6,7 @@ import pandas as pd
 from wikicast.community.contacts.lists import MIN_P_DROP, NEWCOMER, most_urgent_first
 from wikicast.community.contacts.people import forecast_table
 from wikicast.community.contacts.reasons import reasons
-from wikicast.community.terms import Terms
+from wikicast.community.terms import CommunityTerms
 
 _COLUMNS = (
     *("user", "group", "edits_at_risk", "last_edit", "edits_last_year", "edits_last_horizon"),
@@ -14,7 +14,7 @@ _COLUMNS = (
 )
 
 
-def with_reasons(people: pd.DataFrame, terms: Terms) -> pd.DataFrame:
+def with_reasons(people: pd.DataFrame, terms: CommunityTerms) -> pd.DataFrame:
     """Add `group` and `reasons` to the result of `assess`, and format `last_edit` as a date."""
     is_at_risk = (people["p_drop"] >= MIN_P_DROP) & (people["list"] != NEWCOMER)
     return people.assign(
@@ -24,13 +24,15 @@ def with_reasons(people: pd.DataFrame, terms: Terms) -> pd.DataFrame:
     )
 
 
-def explained(people: pd.DataFrame, terms: Terms) -> pd.DataFrame:
+def explained(people: pd.DataFrame, terms: CommunityTerms) -> pd.DataFrame:
     """Return the forecast table with each person's list and reasons, from the result of `assess`."""
     columns = ["group", "edits_at_risk", "last_edit", "edits_last_year", "reasons"]
     return forecast_table(people).assign(**with_reasons(people, terms)[columns])
 
 
-def contact_table(people: pd.DataFrame, terms: Terms, before: pd.DataFrame | None = None) -> pd.DataFrame:
+def contact_table(
+    people: pd.DataFrame, terms: CommunityTerms, before: pd.DataFrame | None = None
+) -> pd.DataFrame:
     """Build the rows of contacts.parquet. `before` holds the people of the previous forecast, if any."""
     listed = most_urgent_first(people).reset_index(drop=True)
     previous = pd.Series(None, listed.index, "str")

@@ -3,7 +3,7 @@
 import pandas as pd
 from markupsafe import Markup
 
-from wikicast.community.terms import Terms
+from wikicast.community.terms import CommunityTerms
 from wikicast.forecast.evaluation.groups import GROUPS
 from wikicast.forecast.evaluation.record import BacktestScores, ForecastScores
 from wikicast.forecast.features.correction import Correction
@@ -33,7 +33,7 @@ _KINDS = {
 }
 
 
-def _errors(scores: BacktestScores, terms: Terms) -> Markup:
+def _errors(scores: BacktestScores, terms: CommunityTerms) -> Markup:
     parts = {"everyone": scores, **scores.groups}
     bars = []
     for method in (method for method in _METHODS if method in scores.rmsle):
@@ -59,7 +59,7 @@ def _reliability(scores: ForecastScores) -> Markup:
     )
 
 
-def _scores(title: str, scores: BacktestScores | None, terms: Terms) -> Markup | None:
+def _scores(title: str, scores: BacktestScores | None, terms: CommunityTerms) -> Markup | None:
     if not scores:
         return None
     facts = [scores.verdict]
@@ -134,7 +134,7 @@ def _model_blocks(findings: Findings) -> list[str]:
     return blocks + (_correction(correction) if correction else [])
 
 
-def _files(terms: Terms) -> Markup:
+def _files(terms: CommunityTerms) -> Markup:
     return paragraph("The figures on this page are also in files, in the same folder:") + bullets(
         Markup("{}: {}").format(file_link(name), terms.translate(content)) for name, content in _FILES.items()
     )

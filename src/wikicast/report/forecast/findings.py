@@ -6,7 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from wikicast.community.outlook.forecast import Outlook
-from wikicast.community.terms import Terms, terms_of
+from wikicast.community.terms import CommunityTerms, terms_of
 from wikicast.community.track_record import TrackRecord
 from wikicast.forecast.evaluation.record import ForecastMetrics
 from wikicast.forecast.features.correction import Correction
@@ -36,7 +36,7 @@ class Findings:
     left_out: pd.DataFrame  # the rows of left_out.csv
 
     @property
-    def terms(self) -> Terms:
+    def terms(self) -> CommunityTerms:
         """The community's nouns for edits and editors."""
         return terms_of(self.timeline)
 

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from wikicast.community.health.monthly import BANDS, JOINED, RETURN_DAYS, VERY_ACTIVE_EDITS
 from wikicast.community.outlook.features import MONTHS
-from wikicast.community.terms import Terms
+from wikicast.community.terms import CommunityTerms
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
@@ -78,7 +78,7 @@ def _findings(months: pd.DataFrame) -> list[str]:
     return findings
 
 
-def _joining_years(months: pd.DataFrame, terms: Terms) -> Markup:
+def _joining_years(months: pd.DataFrame, terms: CommunityTerms) -> Markup:
     means = months.filter(like=JOINED).mean()
     means = means[means > 0]
     return bar_chart(
@@ -93,7 +93,7 @@ def _joining_years(months: pd.DataFrame, terms: Terms) -> Markup:
     )
 
 
-def _returns(cohorts: pd.DataFrame, terms: Terms) -> Markup:
+def _returns(cohorts: pd.DataFrame, terms: CommunityTerms) -> Markup:
     return bar_chart(
         f"Newcomers who came back {_RETURN}",
         [f"{_month(span.first)} to {_month(span.last)}" for span in cohorts.itertuples()],
@@ -103,7 +103,7 @@ def _returns(cohorts: pd.DataFrame, terms: Terms) -> Markup:
     )
 
 
-def health(monthly: pd.DataFrame, terms: Terms, active_edits: int) -> Section:
+def health(monthly: pd.DataFrame, terms: CommunityTerms, active_edits: int) -> Section:
     """Build the section from the rows of monthly.csv, which were counted with `active_edits`."""
     months = whole_months(monthly)
     if months.empty:

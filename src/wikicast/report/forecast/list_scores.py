@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from markupsafe import Markup
 
 from wikicast.community.contacts.lists import NEWCOMER, SCORED_NAMES, ListOutcome, ListScore
-from wikicast.community.terms import Terms
+from wikicast.community.terms import CommunityTerms
 from wikicast.report.components.page import unbroken
 from wikicast.report.components.table import Cell, Column, table
 from wikicast.report.forecast.people import TITLES
 
 
-def _outcome_cell(score: ListScore, outcome: ListOutcome, terms: Terms, is_over: bool) -> Cell:
+def _outcome_cell(score: ListScore, outcome: ListOutcome, terms: CommunityTerms, is_over: bool) -> Cell:
     if score.group == NEWCOMER:
         did, work = "became regulars" if is_over else "on course", f", making {terms.edits(outcome.edits)}"
     else:
@@ -20,7 +20,7 @@ def _outcome_cell(score: ListScore, outcome: ListOutcome, terms: Terms, is_over:
 
 
 def list_scores_table(
-    title: str, by_cutoff: Mapping[str, list[ListScore]], terms: Terms, *, is_over: bool = True
+    title: str, by_cutoff: Mapping[str, list[ListScore]], terms: CommunityTerms, *, is_over: bool = True
 ) -> Markup:
     """Tabulate each list's outcome at each cutoff. `is_over` says whether the horizon has passed."""
     columns = [

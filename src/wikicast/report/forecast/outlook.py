@@ -13,7 +13,7 @@ from markupsafe import Markup
 from wikicast.community.outlook.features import MONTHS
 from wikicast.community.outlook.forecast import Outlook, YearAhead
 from wikicast.community.periods import MEASURES
-from wikicast.community.terms import Terms
+from wikicast.community.terms import CommunityTerms
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
@@ -84,7 +84,7 @@ def _direction(year: YearAhead) -> str:
     return "Too close to call"
 
 
-def headline(outlook: Outlook, terms: Terms) -> str:
+def headline(outlook: Outlook, terms: CommunityTerms) -> str:
     """State the outlook for editors in one sentence, with the periods that it compares."""
     year = outlook.year["editors"]
     value = mean_text(year.value)
@@ -119,7 +119,7 @@ def _counted_rows(monthly: pd.DataFrame, measure: str) -> list[list[str]]:
     ]
 
 
-def average_chart(outlook: Outlook, monthly: pd.DataFrame, measure: str, terms: Terms) -> Markup:
+def average_chart(outlook: Outlook, monthly: pd.DataFrame, measure: str, terms: CommunityTerms) -> Markup:
     """Draw the months so far, their recent average, and the expected average with its range."""
     year, past, ahead = outlook.year[measure], whole_months(monthly).tail(SHOWN_MONTHS), _year_ahead(outlook)
     value, low, high = ([level, level] for level in (year.value, year.low, year.high))
@@ -145,7 +145,7 @@ def average_chart(outlook: Outlook, monthly: pd.DataFrame, measure: str, terms: 
     )
 
 
-def fan_chart(outlook: Outlook, monthly: pd.DataFrame, measure: str, terms: Terms) -> Markup:
+def fan_chart(outlook: Outlook, monthly: pd.DataFrame, measure: str, terms: CommunityTerms) -> Markup:
     """Draw the months so far, and the median and range of each coming month, as in outlook.csv."""
     past, ahead = whole_months(monthly).tail(SHOWN_MONTHS), outlook.table[outlook.table["measure"] == measure]
     months = ahead["month"].to_numpy("datetime64[M]")
@@ -178,7 +178,7 @@ def fan_chart(outlook: Outlook, monthly: pd.DataFrame, measure: str, terms: Term
     )
 
 
-def outlook_blocks(outlook: Outlook, monthly: pd.DataFrame, terms: Terms) -> list[str]:
+def outlook_blocks(outlook: Outlook, monthly: pd.DataFrame, terms: CommunityTerms) -> list[str]:
     """Build what follows the headline: what a range means, the averages, and the single months."""
     averages = {measure: average_chart(outlook, monthly, measure, terms) for measure in MEASURES}
     fans = {measure: fan_chart(outlook, monthly, measure, terms) for measure in MEASURES}

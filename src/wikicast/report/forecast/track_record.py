@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from wikicast.community.terms import Terms
+from wikicast.community.terms import CommunityTerms
 from wikicast.community.track_record import IssuedForecastScore, MonthScore, TrackRecord
 from wikicast.io.wording import plural
 from wikicast.report.components.page import Section, folded, unbroken
@@ -17,7 +17,7 @@ def _month_cell(score: MonthScore) -> Cell:
     return Cell(f"{score.actual:,} ({where} {score.low:,.0f} to {score.high:,.0f})", score.actual)
 
 
-def _months_table(months: list[MonthScore], terms: Terms) -> str:
+def _months_table(months: list[MonthScore], terms: CommunityTerms) -> str:
     if not months:
         return "No month of its outlook can be checked yet. A month that had mostly passed does not count."
     by_month = groupby(months, lambda score: score.month)
@@ -29,7 +29,7 @@ def _months_table(months: list[MonthScore], terms: Terms) -> str:
     return table("Its outlook, and what happened", columns, rows, note=note, first=12)
 
 
-def _forecast_blocks(score: IssuedForecastScore, terms: Terms) -> Iterator[str]:
+def _forecast_blocks(score: IssuedForecastScore, terms: CommunityTerms) -> Iterator[str]:
     is_over = score.days_passed == score.horizon_days
     days = plural(score.horizon_days, "day")
     made = f"the {terms.editors(score.editors)} that it covered made {terms.edits(score.actual_edits)}"
@@ -48,7 +48,7 @@ def _forecast_blocks(score: IssuedForecastScore, terms: Terms) -> Iterator[str]:
     yield list_scores_table("Its lists", {score.cutoff: score.lists}, terms, is_over=is_over)
 
 
-def earlier_forecasts(record: TrackRecord, terms: Terms) -> Section:
+def earlier_forecasts(record: TrackRecord, terms: CommunityTerms) -> Section:
     """Build the section, with the last issued forecast in full and the older ones collapsed."""
     blocks: list[str] = []
     if record.forecasts:

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from wikicast.community.contacts.lists import ListScore
 from wikicast.community.outlook.forecast import Outlook, OutlookBacktest
 from wikicast.community.periods import MEASURES
-from wikicast.community.terms import Terms
+from wikicast.community.terms import CommunityTerms
 from wikicast.forecast.evaluation.record import BacktestScores, Estimate, ForecastScores
 from wikicast.forecast.timeline.record import DAY
 from wikicast.io.wording import plural
@@ -19,7 +19,7 @@ from wikicast.report.forecast.list_scores import list_scores_table
 from wikicast.report.forecast.outlook import MEASURE_NAMES, mean_text, range_text
 from wikicast.report.forecast.verdicts import (
     NAIVE_OUTLOOK,
-    Verdict,
+    TrustVerdict,
     forecast_verdict,
     lists_verdict,
     outlook_advantage,
@@ -50,7 +50,7 @@ def _why_untested(findings: Findings) -> str:
     return f"The history covers {days}, too few to make an earlier forecast of {horizon} and check it."
 
 
-def _verdicts(findings: Findings) -> list[Verdict]:
+def _verdicts(findings: Findings) -> list[TrustVerdict]:
     issued_months = [month for score in findings.track_record.forecasts for month in score.months]
     list_scores = [score for lists in _lists_by_cutoff(findings).values() for score in lists]
     return [
@@ -96,7 +96,7 @@ def _closer(test: OutlookBacktest) -> str | None:
     return "outlook" if advantage > 0 else "last year" if advantage < 0 else "a tie"
 
 
-def _outlook_table(outlook: Outlook, terms: Terms) -> Markup:
+def _outlook_table(outlook: Outlook, terms: CommunityTerms) -> Markup:
     numbers = ("Outlook", "80% range", "Same as last year", "Actual")
     columns = [
         Column("Test"),
@@ -167,7 +167,7 @@ def _total_error(expected: int, actual: int) -> Cell:
     return Cell(f"{abs(gap):,} too {'many' if gap > 0 else 'few'}{share}" if gap else "none", gap)
 
 
-def _totals_table(by_cutoff: Mapping[str, ForecastScores], terms: Terms) -> Markup:
+def _totals_table(by_cutoff: Mapping[str, ForecastScores], terms: CommunityTerms) -> Markup:
     columns = [
         Column("Forecast from"),
         Column(terms.translate("Edits expected"), formats.count),

@@ -1,6 +1,6 @@
 """Verdicts on the outlook, each editor's forecast and the contact lists, each against a simple baseline.
 
-They rest only on tests on the community's own history, and are worded for a wiki: see `Terms.translate`.
+They rest only on tests on the community's own history, and are worded for a wiki: see `CommunityTerms.translate`.
 """
 
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _LIST_TOLERANCE = 0.1
 _MIN_ISSUED_FIGURES = 8
 
 
-class Verdict(NamedTuple):
+class TrustVerdict(NamedTuple):
     """A one-sentence `conclusion`, the `evidence` for it, and a clause for the headline if it is poor."""
 
     conclusion: str
@@ -46,7 +46,7 @@ def _wins_and_losses(tests: Sequence[OutlookBacktest]) -> tuple[int, int]:
     return sum(gap > 0 for gap in advantages), sum(gap < 0 for gap in advantages)
 
 
-def outlook_verdict(backtests: Sequence[OutlookBacktest], issued: Sequence[MonthScore]) -> Verdict:
+def outlook_verdict(backtests: Sequence[OutlookBacktest], issued: Sequence[MonthScore]) -> TrustVerdict:
     """Judge the outlook by its backtests, and by the months of the outlooks that were `issued`.
 
     Its record is poor if last year's average was more often closer, over all measures or for editors, or if
@@ -58,7 +58,7 @@ def outlook_verdict(backtests: Sequence[OutlookBacktest], issued: Sequence[Month
         issued_warning = f"only {issued_in_range} of {len(issued)} figures of earlier outlooks were in range"
     tests = [test for test in backtests if outlook_advantage(test) is not None]
     if not tests:
-        return Verdict(
+        return TrustVerdict(
             "The outlook could not be tested on this community.",
             "That takes well over a year of steady activity, so it rests mostly on how others fared.",
             issued_warning,
@@ -85,13 +85,13 @@ def outlook_verdict(backtests: Sequence[OutlookBacktest], issued: Sequence[Month
     evidence += f", and its range held in {in_range}"
     if issued_warning:
         evidence += f"; but {issued_warning}"
-    return Verdict(f"{conclusion}.", f"{evidence}.", warning)
+    return TrustVerdict(f"{conclusion}.", f"{evidence}.", warning)
 
 
-def forecast_verdict(tests: Sequence[ForecastScores], untested_because: str) -> Verdict:
+def forecast_verdict(tests: Sequence[ForecastScores], untested_because: str) -> TrustVerdict:
     """Judge each editor's forecast against repeating their last period, by the pooled squared log error."""
     if not tests:
-        return Verdict("Each editor's forecast has not been tested on this community.", untested_because)
+        return TrustVerdict("Each editor's forecast has not been tested on this community.", untested_because)
     advantages = [
         test.forecasts * (test.rmsle["persistence"].value ** 2 - test.rmsle["forecast"].value ** 2)
         for test in tests
@@ -108,15 +108,15 @@ def forecast_verdict(tests: Sequence[ForecastScores], untested_because: str) -> 
     else:
         evidence += f", and everyone's total was within {formats.percent(worst)}."
     warning = f"each editor's forecast did {comparison}" if sum(advantages) < 0 else ""
-    return Verdict(f"Each editor's forecast did {comparison}.", evidence, warning)
+    return TrustVerdict(f"Each editor's forecast did {comparison}.", evidence, warning)
 
 
-def lists_verdict(scores: Sequence[ListScore], untested_because: str) -> Verdict:
+def lists_verdict(scores: Sequence[ListScore], untested_because: str) -> TrustVerdict:
     """Judge the lists against sorting by last edit, by the edits of the people whom each rightly named."""
     tested = sum(score.tested for score in scores)
     if not tested:
         why = "They were empty in every test." if scores else untested_because
-        return Verdict("The contact lists have not been tested on this community.", why)
+        return TrustVerdict("The contact lists have not been tested on this community.", why)
     edits = sum(score.listed.edits for score in scores)
     baseline_edits = sum(score.by_silence.edits for score in scores)
     advantage = (
@@ -129,4 +129,4 @@ def lists_verdict(scores: Sequence[ListScore], untested_because: str) -> Verdict
         f"{sum(score.by_silence.right for score in scores)}, who accounted for {baseline_edits:,}."
     )
     warning = f"the contact lists did {comparison}" if advantage < 0 else ""
-    return Verdict(f"The contact lists did {comparison}.", evidence, warning)
+    return TrustVerdict(f"The contact lists did {comparison}.", evidence, warning)
