@@ -200,7 +200,7 @@ def test_a_git_project_with_backtests(show, project, width):
         == []
     )
     tests = project.metrics.backtest.by_cutoff
-    assert [row[:3] for row in browser.rows("The same forecasts, added up")] == [
+    assert [[row[0], row[1], row[3]] for row in browser.rows("The same forecasts, added up")] == [
         [cutoff, str(scores.calibration.expected_edits), str(scores.calibration.actual_edits)]
         for cutoff, scores in tests.items()
     ]

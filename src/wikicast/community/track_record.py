@@ -165,7 +165,7 @@ def issue_forecast(
     outlook: Outlook,
     monthly: pd.DataFrame,
     *,
-    is_backtest: bool = False,
+    is_backtest: bool,
 ) -> Issued:
     """Store a forecast, score the earlier ones, and mark who is new on the contact lists.
 

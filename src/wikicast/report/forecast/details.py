@@ -6,7 +6,8 @@ from markupsafe import Markup
 from wikicast.community.terms import CommunityTerms
 from wikicast.forecast.evaluation.groups import GROUPS
 from wikicast.forecast.evaluation.record import BacktestScores, ForecastScores
-from wikicast.forecast.features.correction import Correction
+from wikicast.forecast.herring.bias_correction import BiasCorrection
+from wikicast.forecast.models.registry import MODELS
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
@@ -19,18 +20,14 @@ from wikicast.report.forecast.left_out import accounts_left_out, left_out
 _METHODS = {"forecast": "This forecast", "lightgbm": "Tuned LightGBM", "persistence": "Last period again"}
 _FILES = {
     "forecast.csv": "each editor's forecast",
+    "total.json": "those forecasts added up, with a range",
     "contacts.csv": "everyone on the contact lists",
     "outlook.csv": "the outlook for each coming month",
     "outlook.json": "the outlook's twelve-month averages, and its tests",
     "monthly.csv": "the counts and health of each month so far",
     "importance.csv": "what drives each editor's forecast",
 }
-_KINDS = {
-    "prior": "Other communities",
-    "trees": "Random trees",
-    "boosters": "Boosters",
-    "smooth": "Smooth models",
-}
+_KINDS = {"prior": "Other communities"} | {name: kind.label for name, kind in MODELS.items()}
 
 
 def _errors(scores: BacktestScores, terms: CommunityTerms) -> Markup:
@@ -71,7 +68,7 @@ def _scores(title: str, scores: BacktestScores | None, terms: CommunityTerms) ->
     return folded(title, " ".join(facts), side_by_side(_errors(scores, terms), _reliability(scores)))
 
 
-def _correction(correction: Correction) -> list[str]:
+def _correction(correction: BiasCorrection) -> list[str]:
     charts = [
         line_chart(
             f"Distribution ratio: {feature}",
@@ -116,7 +113,7 @@ def _model_blocks(findings: Findings) -> list[str]:
         [
             member.name,
             meter(weight),
-            ", ".join(f"{key} {value}" for key, value in member.drawn.items() if key != "seed"),
+            ", ".join(f"{key} {value}" for key, value in member.hyperparameters.items() if key != "seed"),
         ]
         for member, weight in members
     ]

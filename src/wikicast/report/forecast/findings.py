@@ -9,7 +9,7 @@ from wikicast.community.outlook.forecast import Outlook
 from wikicast.community.terms import CommunityTerms, terms_of
 from wikicast.community.track_record import TrackRecord
 from wikicast.forecast.evaluation.record import ForecastMetrics
-from wikicast.forecast.features.correction import Correction
+from wikicast.forecast.herring.bias_correction import BiasCorrection
 from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.timeline.record import iso
 from wikicast.forecast.timeline.shards import AnyTimeline
@@ -32,7 +32,7 @@ class Findings:
     backtests: int  # how many were configured
     track_record: TrackRecord
     importance: pd.DataFrame
-    correction: Correction | None
+    correction: BiasCorrection | None
     left_out: pd.DataFrame  # the rows of left_out.csv
 
     @property

@@ -62,9 +62,12 @@ def left_out(findings: Findings) -> Markup:
 
 
 def excluded_accounts(findings: Findings) -> pd.DataFrame:
-    """Select the rows of left_out.csv for accounts of which no edit counts, with their reasons in words."""
+    """List the accounts of which no edit counts: `user`, the main `reason` in words, and `edits`."""
     rows = findings.left_out[findings.left_out["edits_counted"] == 0]
-    return rows.assign(reason=rows["reason"].str.replace("_", " "))
+    by_account = rows.groupby("user", sort=False, as_index=False).agg(
+        reason=("reason", "first"), edits=("edits", "sum")
+    )
+    return by_account.assign(reason=by_account["reason"].str.replace("_", " "))
 
 
 def accounts_left_out(findings: Findings) -> list[Markup]:
@@ -86,7 +89,7 @@ def accounts_left_out(findings: Findings) -> list[Markup]:
     listing = table(
         "Accounts left out entirely",
         [Column("Account"), Column("Why"), Column(terms.translate("Edits"), formats.count)],
-        excluded_accounts(findings)[["user", "reason", "edits"]].head(_MAX_ACCOUNTS).to_numpy(),
+        excluded_accounts(findings).head(_MAX_ACCOUNTS).to_numpy(),
         note=f"The {_MAX_ACCOUNTS} busiest." if count > _MAX_ACCOUNTS else "",
         first=5,
         printed=10,

@@ -21,6 +21,7 @@ from wikicast.community.contacts.table import with_reasons
 from wikicast.forecast.features.samples import ACTIVE_DAYS
 from wikicast.forecast.timeline.record import DAY, iso
 from wikicast.forecast.timeline.shards import AnyTimeline
+from wikicast.forecast.total import forecast_total
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.page import (
@@ -202,4 +203,10 @@ def find_anyone(findings: Findings) -> Section:
         absent=_without_forecast(findings),
         no_match=no_match,
     )
-    return Section("Find anyone", [listing])
+    total = forecast_total(people["mean_edits"])
+    together = (
+        f"In all, the {terms.editors(total.editors)} here should make about {terms.edits(total.value)} in "
+        f"{findings.horizon} (80% range {total.low:,} to {total.high:,}). That allows for rare bursts, so it "
+        "is more than the forecasts above add up to. Unlike the outlook, it leaves out future newcomers."
+    )
+    return Section("Find anyone", [listing, together])

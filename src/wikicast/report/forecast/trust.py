@@ -167,21 +167,29 @@ def _total_error(expected: int, actual: int) -> Cell:
     return Cell(f"{abs(gap):,} too {'many' if gap > 0 else 'few'}{share}" if gap else "none", gap)
 
 
-def _totals_table(by_cutoff: Mapping[str, ForecastScores], terms: CommunityTerms) -> Markup:
+def _totals_table(evaluations: list[BacktestScores], terms: CommunityTerms) -> Markup:
     columns = [
         Column("Forecast from"),
         Column(terms.translate("Edits expected"), formats.count),
+        Column("80% range", str),
         Column(terms.translate("Edits made"), formats.count),
         Column("Error", str),
         Column("People expected to stay", formats.count),
         Column("Stayed", formats.count),
     ]
-    rows = []
-    for cutoff, scores in by_cutoff.items():
-        totals = scores.calibration
-        edits = (totals.expected_edits, totals.actual_edits)
-        people = (totals.expected_active, totals.actual_active)
-        rows.append([unbroken(cutoff[:10]), *edits, _total_error(*edits), *people])
+    rows = [
+        [
+            unbroken(cutoff[:10]),
+            total.value,
+            f"{total.low:,} to {total.high:,}",
+            total.actual,
+            _total_error(total.value, total.actual),
+            scores.by_cutoff[cutoff].calibration.expected_active,
+            scores.by_cutoff[cutoff].calibration.actual_active,
+        ]
+        for scores in evaluations
+        for cutoff, total in scores.totals.items()
+    ]
     note = terms.translate(
         "One busy person can put a total far out, even if most people's forecasts are close. These count "
         "only the editors of the year before each date, not newcomers. To stay is to make any edit."
@@ -205,7 +213,7 @@ def trust(findings: Findings) -> Section:
         folded(
             terms.translate("The tests of each editor's forecast"),
             _per_person_table(findings, by_cutoff),
-            _totals_table(by_cutoff, terms),
+            _totals_table(_evaluations(findings), terms),
         ),
         folded(
             "The tests of the contact lists",

@@ -1,6 +1,6 @@
 """Verdicts on the outlook, each editor's forecast and the contact lists, each against a simple baseline.
 
-They rest only on tests on the community's own history, and are worded for a wiki: see `CommunityTerms.translate`.
+They rest only on tests on the community's own history. They use a wiki's nouns, for the caller to translate.
 """
 
 from collections.abc import Sequence
