@@ -27,6 +27,8 @@ from wikicast.forecast.api import predict, read_timeline
 from wikicast.forecast.features.samples import draw_samples
 from wikicast.forecast.outputs import shareable
 
+pytestmark = pytest.mark.slow
+
 
 def days_ago(*spans):
     return [CUTOFF - days * DAY for span in spans for days in span]

@@ -14,6 +14,8 @@ from wikicast.forecast.api import read_timeline
 from wikicast.forecast.timeline.record import iso
 from wikicast.io.files import read_json, write_json
 
+pytestmark = pytest.mark.slow
+
 # One forecast of `simulated()`, as each format stored it.
 SAMPLES = sorted(Path(__file__).parent.glob("issued-*"))
 MONTH_END_SAMPLE = Path(__file__).parent / "month-end-issued-1"
