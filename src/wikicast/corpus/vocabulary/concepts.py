@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from wikicast.io.files import StrPath, atomic
+from wikicast.io.unicode import stream_safe
 
 _TEXTS = pa.list_(pa.string())
 _NAME = pa.struct([("text", pa.string()), ("language", pa.string()), ("preferred", pa.bool_())])
@@ -68,7 +69,7 @@ class Concepts:
     @classmethod
     def named(cls, names: Mapping[str, str]) -> "Concepts":
         """Build the table from a name for each id."""
-        return cls.from_rows(Concept(id, [Name(name)]) for id, name in sorted(names.items()))
+        return cls.from_rows(Concept(id, [Name(stream_safe(name))]) for id, name in sorted(names.items()))
 
     @classmethod
     def load(cls, path: StrPath) -> "Concepts":
