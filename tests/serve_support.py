@@ -8,6 +8,7 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from support import BIN
 
 from wikicast.serve.app import create_app
 from wikicast.serve.protocol import REQUEST_TIMEOUT_SECONDS, TimeoutProtocol
+from wikicast.tagging.model import TaggingModel
 
 TOKEN = "test-token"
 WITH_TOKEN = {"Authorization": f"Bearer {TOKEN}"}
@@ -37,6 +39,12 @@ def serving(registry, timeout_seconds=REQUEST_TIMEOUT_SECONDS):
         finally:
             server.should_exit = True
             thread.join()
+
+
+def save_with_metadata(source, target, **changes):
+    """Save the model in the folder `source` to `target`, with other metadata."""
+    model = TaggingModel.load(source)
+    replace(model, about=model.metadata._replace(**changes)).save(target)
 
 
 def stored(registry):

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from wikicast.corpus.feedback.latest import Identity, LatestDecisions
 from wikicast.corpus.feedback.saving import OutdatedDecisionError, save_decisions, save_if_unchanged
 from wikicast.corpus.feedback.store import (
-    Decision,
     FeedbackStore,
     MissingFeedbackError,
+    StoredDecision,
     Verdict,
     digest_of,
     watched_feedback,
@@ -124,7 +124,7 @@ def test_each_document_has_the_last_decision_that_names_it(steps):
             if document is None
             else (f"d{document}", digest_of(texts[document]))
         )
-        decisions.append(Decision(number, "", id, "id" if id else "text", digest, []))
+        decisions.append(StoredDecision(number, "", id, "id" if id else "text", digest, []))
         named = [document] if id else [at for at, own in enumerate(texts) if own == texts[text]]
         expected |= dict.fromkeys(named, number)
     latest, known = LatestDecisions(decisions), [Identity.of(f"d{at}", text) for at, text in enumerate(texts)]

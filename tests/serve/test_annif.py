@@ -2,7 +2,6 @@
 
 import http.client
 import json
-from dataclasses import replace
 from datetime import datetime
 
 import pytest
@@ -11,13 +10,12 @@ from annif_client import AnnifClient
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from schemathesis import checks
-from serve_support import TOKEN, WITH_TOKEN, stored
+from serve_support import TOKEN, WITH_TOKEN, save_with_metadata, stored
 from tagging_support import MARKUP
 
 from wikicast.corpus.documents import Documents
 from wikicast.io.files import read_json
 from wikicast.serve.project import Project
-from wikicast.tagging.model import TaggingModel
 from wikicast.tagging.outputs import read_tags
 
 TEXT = "The tram and the bus stop at the medieval castle archive"
@@ -114,9 +112,7 @@ def test_learn_says_when_it_cannot_store(call, registry, tmp_path):
 
 def test_metadata_fills_the_text_columns(registry, town):
     assert registry["town"].project.join_text("body", {"title": "Title"}) == "body"
-    reading = {"reading": {"text_columns": ["title", "text", "notes"]}}
-    model = TaggingModel.load(town / "model")
-    replace(model, about=model.metadata._replace(**reading)).save(town / "model")
+    save_with_metadata(town / "model", town / "model", reading={"text_columns": ["title", "text", "notes"]})
     metadata = {"notes": "Notes", "title": "Title", "other": "x"}
     assert Project(town / "model").join_text("body", metadata) == "Title\nbody\nNotes"
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from browser import DESKTOP, PHONE, chromium
 from selenium.webdriver import ActionChains, Keys
-from serve_support import TOKEN, eventually, stored
+from serve_support import TOKEN, eventually, serving, stored
 from tagging_support import MARKUP
 
 from wikicast.corpus.feedback.store import Verdict
@@ -324,6 +324,20 @@ def test_the_threshold_is_shown_exactly(page, registry, monkeypatch):
     thresholds = [AcceptanceInfo(aim=0.9, score=0.8487), AcceptanceInfo(aim=0.95, score=0.9)]
     monkeypatch.setattr(registry["town"].project, "thresholds", thresholds)
     assert "84.87% or more" in page.open("tagged").one("#legend").text
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_another_sites_page_reads_suggestions_only_if_it_is_allowed(page, registry, allowed):
+    # The first server stands in for the other site: another port is another origin.
+    registry.access = AccessPolicy(TOKEN, allowed_origins=(page.address,) if allowed else ())
+    with serving(registry) as address:
+        page.browser.open(f"{page.address}/health")
+        label = page.run(f"""const options = {{
+                method: "POST", body: new URLSearchParams({{text: "bus tram"}})
+            }};
+            return fetch("{address}/v1/projects/town/suggest", options)
+                .then(async (reply) => (await reply.json()).results[0].uri, () => "blocked");""")
+    assert label == ("Transport" if allowed else "blocked")
 
 
 def test_the_api_docs_need_no_network(page):

@@ -9,13 +9,12 @@ import socket
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 import pytest
 import requests
-from serve_support import TOKEN, WITH_TOKEN, command, eventually, family
+from serve_support import TOKEN, WITH_TOKEN, command, eventually, family, save_with_metadata
 from support import JOB_LOG, ROOT, jobs_run, snakemake
 from tagging_support import simulated
 
@@ -25,14 +24,12 @@ from wikicast.errors import WikicastError
 from wikicast.serve.reloading import ModelWatcher
 from wikicast.serve.schemas import SuggestOptions
 from wikicast.serve.server import serve
-from wikicast.tagging.model import TaggingModel
 
 TEXT = "bus tram station timetable railway"
 
 
 def retrain(folder, method):
-    model = TaggingModel.load(folder)
-    replace(model, about=model.metadata._replace(method=method)).save(folder)
+    save_with_metadata(folder, folder, method=method)
 
 
 def damage(folder):
@@ -70,10 +67,9 @@ def test_only_a_whole_model_takes_over(town, tmp_path, caplog, shared):
 
 
 def test_a_model_that_knows_no_corpus_is_called_after_its_folder(town):
-    model = TaggingModel.load(town / "model")
     assert ModelWatcher((town / "model").rename(town / "copy")).id == "town"
     for folder in (town / "a/model", town / "b"):
-        replace(model, about=model.metadata._replace(name="")).save(folder)
+        save_with_metadata(town / "copy", folder, name="")
     assert (ModelWatcher(town / "a/model").id, ModelWatcher(town / "b").id) == ("a", "b")
 
 

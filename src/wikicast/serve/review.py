@@ -13,7 +13,7 @@ from fastapi.responses import JSONResponse
 
 from wikicast.corpus.feedback.latest import Identity, LatestDecisions
 from wikicast.corpus.feedback.saving import OutdatedDecisionError, save_decisions, save_if_unchanged
-from wikicast.corpus.feedback.store import Decision, Verdict
+from wikicast.corpus.feedback.store import StoredDecision, Verdict
 from wikicast.corpus.readers.records import clean_text
 from wikicast.serve import review_schemas as schemas
 from wikicast.serve.access import SESSION_HEADER
@@ -163,7 +163,7 @@ def release_lease(context: ProjectDep, session: SessionHeader = "") -> None:
         leases.hold(None, _UNNAMED_REVIEWER)
 
 
-def _conflict(project: Project, current: Decision | None, language: str) -> Response:
+def _conflict(project: Project, current: StoredDecision | None, language: str) -> Response:
     if current:
         change = f"{current.reviewer or _UNNAMED_REVIEWER} decided this document"
     else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from wikicast.corpus.feedback.store import Decision
+from wikicast.corpus.feedback.store import StoredDecision
 from wikicast.serve.project import Project
 from wikicast.serve.queues import LabelCheck
 from wikicast.serve.review_schemas import CurrentDecision, ReviewedDocument, ReviewSheet, SubjectChoice
@@ -39,7 +39,7 @@ def _checked_choices(
         )
 
 
-def describe_decision(project: Project, decision: Decision, language: str) -> CurrentDecision:
+def describe_decision(project: Project, decision: StoredDecision, language: str) -> CurrentDecision:
     """Describe a stored decision in terms of today's vocabulary."""
     labels = project.subjects.resolve(decision.labels)
     return CurrentDecision(
@@ -54,7 +54,7 @@ def describe_decision(project: Project, decision: Decision, language: str) -> Cu
 def build_sheet(
     project: Project,
     document: ReviewedDocument,
-    decision: Decision | None,
+    decision: StoredDecision | None,
     language: str,
     check: LabelCheck | None = None,
 ) -> ReviewSheet:

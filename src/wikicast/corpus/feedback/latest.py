@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from wikicast.corpus.documents import Document, Documents
-from wikicast.corpus.feedback.store import Decision, FeedbackStore, digest_of
+from wikicast.corpus.feedback.store import FeedbackStore, StoredDecision, digest_of
 from wikicast.corpus.readers.records import clean_text
 from wikicast.errors import WikicastError
 
@@ -41,15 +41,15 @@ def ambiguous_ids(documents: Iterable[Identity]) -> set[str]:
 class LatestDecisions:
     """An index of the decision that counts for each document, built from decisions given oldest first."""
 
-    def __init__(self, decisions: Iterable[Decision] = ()) -> None:
-        self._by_id: dict[str | None, Decision] = {}
-        self._by_text_only: dict[bytes, Decision] = {}  # decisions without a unique id
-        self._by_text: dict[bytes, Decision] = {}  # all decisions
-        self._last: Decision | None = None
+    def __init__(self, decisions: Iterable[StoredDecision] = ()) -> None:
+        self._by_id: dict[str | None, StoredDecision] = {}
+        self._by_text_only: dict[bytes, StoredDecision] = {}  # decisions without a unique id
+        self._by_text: dict[bytes, StoredDecision] = {}  # all decisions
+        self._last: StoredDecision | None = None
         self._count = 0
         self._add(decisions)
 
-    def _add(self, decisions: Iterable[Decision]) -> None:
+    def _add(self, decisions: Iterable[StoredDecision]) -> None:
         for decision in decisions:
             self._last, self._count = decision, self._count + 1
             self._by_text[decision.digest] = decision
@@ -67,7 +67,7 @@ class LatestDecisions:
                 return self
         return LatestDecisions(feedback.decisions())
 
-    def get(self, document: Identity) -> Decision | None:
+    def get(self, document: Identity) -> StoredDecision | None:
         """Return the decision that counts for a document, or None if it is undecided.
 
         Two ids are two documents, even with one text: many records are titled "Annual report".
@@ -79,7 +79,7 @@ class LatestDecisions:
         on_decided_text = on_id and self._by_text_only.get(on_id.digest)
         return max(filter(None, [on_id, on_text, on_decided_text]), default=None)
 
-    def excluding(self, known: Iterable[Identity] = ()) -> Iterator[Decision]:
+    def excluding(self, known: Iterable[Identity] = ()) -> Iterator[StoredDecision]:
         """Yield the decision that counts for each decided document not in `known`, under its own id."""
         known = set(known)
         ids, digests = {one.id for one in known}, {one.digest for one in known}

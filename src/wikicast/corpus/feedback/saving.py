@@ -3,7 +3,13 @@
 from collections.abc import Iterable
 
 from wikicast.corpus.feedback.latest import Identity, LatestDecisions
-from wikicast.corpus.feedback.store import Decision, FeedbackStore, FeedbackTransaction, Verdict, digest_of
+from wikicast.corpus.feedback.store import (
+    FeedbackStore,
+    FeedbackTransaction,
+    StoredDecision,
+    Verdict,
+    digest_of,
+)
 
 
 class OutdatedDecisionError(Exception):
@@ -12,17 +18,17 @@ class OutdatedDecisionError(Exception):
     `current` is the decision that counts now, or None if it has been undone.
     """
 
-    def __init__(self, current: Decision | None) -> None:
+    def __init__(self, current: StoredDecision | None) -> None:
         super().__init__("The decision on this document has changed since it was opened")
         self.current = current
 
 
-def _current_decision(transaction: FeedbackTransaction, new: Verdict) -> Decision | None:
+def _current_decision(transaction: FeedbackTransaction, new: Verdict) -> StoredDecision | None:
     document = Identity(new.unique_id, digest_of(new.text))
     return LatestDecisions(transaction.related_decisions(document.id, document.digest)).get(document)
 
 
-def _is_repeat(new: Verdict, current: Decision) -> bool:
+def _is_repeat(new: Verdict, current: StoredDecision) -> bool:
     """Whether the same reviewer gives the same document the same labels again."""
     return (
         (new.reviewer, new.document_id or None) == (current.reviewer, current.document_id)

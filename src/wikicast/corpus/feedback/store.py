@@ -42,7 +42,7 @@ class Verdict(NamedTuple):
         return self.document_id if self.document_id and self.known_by == "id" else None
 
 
-class Decision(NamedTuple):
+class StoredDecision(NamedTuple):
     """A stored decision, with the SHA-256 `digest` of its text. Later decisions have higher numbers."""
 
     number: int
@@ -70,14 +70,14 @@ def _now() -> str:
 
 def _select_decisions(
     connection: sqlite3.Connection, version: int, where: str, values: Mapping[str, object]
-) -> list[Decision]:
+) -> list[StoredDecision]:
     reviewer_column = "NULL" if version == 1 else "reviewer"
     query = (
         f"SELECT number, time, document_id, known_by, digest, labels, {reviewer_column} FROM decisions "
         f"WHERE undone IS NULL AND {where} ORDER BY number"
     )
     rows = connection.execute(query, values)
-    return [Decision._make([*row, json.loads(labels), reviewer]) for *row, labels, reviewer in rows]
+    return [StoredDecision._make([*row, json.loads(labels), reviewer]) for *row, labels, reviewer in rows]
 
 
 class FeedbackTransaction:
@@ -86,7 +86,7 @@ class FeedbackTransaction:
     def __init__(self, connection: sqlite3.Connection, project: str) -> None:
         self._connection, self._project = connection, project
 
-    def related_decisions(self, document_id: str | None, digest: bytes) -> list[Decision]:
+    def related_decisions(self, document_id: str | None, digest: bytes) -> list[StoredDecision]:
         """Return the decisions on this id, on this text, and on any other text that the id has had."""
         where = """number IN (
             SELECT number FROM decisions WHERE project = :project AND digest IN (
@@ -198,7 +198,7 @@ class FeedbackStore:
         with self.transaction() as transaction:
             return transaction.undo(number, reviewer)
 
-    def decisions(self, first: int = 0) -> list[Decision]:
+    def decisions(self, first: int = 0) -> list[StoredDecision]:
         """Return the decisions that were not undone, oldest first, from the number `first` on."""
         where, values = "project = :project AND number >= :first", {"project": self.project, "first": first}
         return self._read(lambda connection, version: _select_decisions(connection, version, where, values))
@@ -208,7 +208,7 @@ class FeedbackStore:
         query = "SELECT count(*) FROM decisions WHERE project = ? AND undone IS NULL AND number <= ?"
         return sum(count for (count,) in self._rows(query, self.project, last))
 
-    def texts(self, decisions: Iterable[Decision]) -> dict[int, str]:
+    def texts(self, decisions: Iterable[StoredDecision]) -> dict[int, str]:
         """Return the text that each decision was made on, by the decision's number."""
         numbers = json.dumps([decision.number for decision in decisions])
         query = "SELECT number, text FROM decisions WHERE number IN (SELECT value FROM json_each(?))"
