@@ -20,28 +20,28 @@ from wikicast.forecast.evaluation.baseline import train_baseline
 from wikicast.forecast.features.samples import draw_samples
 from wikicast.stats.bootstrap import resample
 
-PLACES = (0.2, 0.55, 0.9)  # of a history's cutoffs, among those that it allows
-FEWEST_EDITORS, FEWEST_DAYS = 30, 450
+POSITIONS = (0.2, 0.55, 0.9)  # of a history's cutoffs, among those that it allows
+MIN_EDITORS, MIN_DAYS = 30, 450
 EVERY_KIND = {"trees": 200, "boosters": 4, "smooth_models": 4}
-DEFAULT = "smooth, trees"
+DEFAULT = "softplus, trees"
 VARIANTS = {
-    "smooth": (["smooth"], {}),
-    "smooth, trees": (["smooth", "trees"], {}),
-    "smooth, boosters": (["smooth", "boosters"], {}),
-    "smooth, trees, boosters": (["smooth", "trees", "boosters"], {}),
+    "softplus": (["smooth"], {}),
+    "softplus, trees": (["smooth", "trees"], {}),
+    "softplus, boosters": (["smooth", "boosters"], {}),
+    "softplus, trees, boosters": (["smooth", "trees", "boosters"], {}),
     "trees, boosters": (["trees", "boosters"], {}),
-    "smooth, equal weights": (["smooth"], {"weights": "equal"}),
-    "smooth, shrinkage 0": (["smooth"], {"shrinkage": 0}),
+    "softplus, equal weights": (["smooth"], {"weights": "equal"}),
+    "softplus, shrinkage 0": (["smooth"], {"shrinkage": 0}),
 }
 
 
 def cutoffs(edits):
     """Firsts of months, a horizon or more apart."""
-    first = edits["timestamp"].min() + pd.Timedelta(days=FEWEST_DAYS)
+    first = edits["timestamp"].min() + pd.Timedelta(days=MIN_DAYS)
     last = edits["timestamp"].max() - pd.Timedelta(days=HORIZON_DAYS)
     months = pd.date_range(first.ceil("D"), last, freq="6MS")
-    allowed = [month for month in months if len(actual_edits(edits, month)) >= FEWEST_EDITORS]
-    return sorted({allowed[int(place * len(allowed))] for place in PLACES if allowed})
+    allowed = [month for month in months if len(actual_edits(edits, month)) >= MIN_EDITORS]
+    return sorted({allowed[int(position * len(allowed))] for position in POSITIONS if allowed})
 
 
 def errors(path, cutoff, actual, prior):

@@ -26,6 +26,7 @@ from wikicast.forecast.outputs import write_forecast
 from wikicast.forecast.settings import ForecastSettings
 from wikicast.forecast.timeline.editors import choose_editors
 
+pytestmark = pytest.mark.slow
 WAYS = {"blend": {}, "no prior": {"prior": "none"}, "herring": {"method": "herring"}}
 
 

@@ -228,6 +228,7 @@ class Constant:
         return True
 
 
+@pytest.mark.slow
 def test_a_new_kind_of_model_takes_one_module_and_one_line(monkeypatch, tmp_path):
     def train(matrix, rng):
         rows = np.arange(len(matrix))

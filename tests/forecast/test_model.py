@@ -19,6 +19,7 @@ from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.model import ForecastModel
 from wikicast.io.files import read_json, write_json
 
+pytestmark = pytest.mark.slow
 FORMAT_1 = Path(__file__).with_name("format-1")
 
 
@@ -167,7 +168,8 @@ def test_the_type_of_cpu_changes_nothing(fit, tmp_path):
     """NumPy is told to do without the vector instructions that this machine has."""
     extensions = np.show_config("dicts")["SIMD Extensions"].get("found", [])
     script = "import forecast_support as s; s.fitted(*s.simulated(), boosters=0).fit_.matrix.save('matrix')"
-    env = {"NPY_DISABLE_CPU_FEATURES": " ".join(extensions), "PYTHONPATH": str(ROOT / "tests")}
+    path = os.pathsep.join([str(ROOT / "tests"), *sys.path])
+    env = {"NPY_DISABLE_CPU_FEATURES": " ".join(extensions), "PYTHONPATH": path}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | env, check=True)
     plain = TrainingMatrix.load(tmp_path / "matrix")
     for name in ("editor", "bins", "log_features", "prior_forecast", "target"):

@@ -17,7 +17,7 @@ from wikicast.forecast.features import planning, sample_index, samples
 from wikicast.forecast.herring import bias_correction
 from wikicast.forecast.pipeline import train
 from wikicast.forecast.settings import ForecastSettings
-from wikicast.forecast.timeline.cutoff import checked_shards, checked_timeline, cut_shard
+from wikicast.forecast.timeline.cutoff import checked_timeline, cut_shard
 from wikicast.forecast.timeline.fingerprint import fingerprint_of
 from wikicast.forecast.timeline.likely_bots import likely_bots
 from wikicast.forecast.timeline.shards import each_name
@@ -65,7 +65,7 @@ def folder(request, tmp_path_factory):
 @pytest.fixture(scope="module")
 def timelines(folder):
     shards = sorted(folder.glob("shards/*.npz"))
-    return checked_timeline("", folder / "whole", CUTOFF), checked_shards(
+    return checked_timeline("", folder / "whole", CUTOFF), checked_timeline(
         "", folder / "split", CUTOFF, shards
     )
 

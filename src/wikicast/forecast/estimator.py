@@ -115,6 +115,10 @@ class Forecaster:
         Leave out the edits before this date.
     outages : list of str or date
         A date within each real closure, whose silence would otherwise be taken for missing data.
+    imports : list of str or date
+        Days on which accounts were imported in bulk. Their edits are left out.
+    campaigns : list of str or date
+        Days with a real crowd of editors, which would otherwise be taken for an import.
     overlap : {"same", "separate"}, optional
         Whether equal rows of two files are one edit.
     namespaces : list of int
@@ -185,6 +189,8 @@ class Forecaster:
         temporary_names: str | Sequence[str] = (),
         start: str | date | None = None,
         outages: Sequence[str | date] = (),
+        imports: Sequence[str | date] = (),
+        campaigns: Sequence[str | date] = (),
         overlap: Overlap | None = None,
         namespaces: Sequence[int] = (),
         pages: NamesOrFile = (),

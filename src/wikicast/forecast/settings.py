@@ -36,7 +36,7 @@ class ForecastSettings(Settings):
         description="jobs to split the editors over; null is by size; never changes a result",
     )
     max_samples: int = Field(
-        3_000_000, ge=100, le=30_000_000, description="more training samples than this are thinned at random"
+        3_000_000, ge=100, le=30_000_000, description="a larger training set is subsampled at random"
     )
     quitter_share: Annotated[float | Literal["auto"] | None, BeforeValidator(_check_share)] = Field(
         None, description="bias correction: the share of quitters to train on, or auto to match `editors`"
@@ -48,11 +48,11 @@ class ForecastSettings(Settings):
     boosters: int = Field(0, ge=0, le=500, description="blend: LightGBM models")
     smooth_models: int = Field(4, ge=0, le=500, description="blend: softplus regressions")
     prior: Annotated[str, BeforeValidator(lambda given: "none" if given is None else given)] = Field(
-        "shipped", description="blend: what other communities teach; a file from `wikicast prior`, or none"
+        "shipped", description="blend: a pretrained model; a file from `wikicast prior`, or none"
     )
     weights: Literal["solved", "equal"] = Field("solved", description="or equal: skip the solve")
     shrinkage: float = Field(
-        1, ge=0, le=1e6, description="blend: how hard weights are pulled to the usual split"
+        1, ge=0, le=1e6, description="blend: how strongly solved weights are shrunk to the defaults"
     )
     backtests: int = Field(3, ge=0, le=50, description="rerun the method at this many earlier cutoffs")
     active_edits: int = Field(

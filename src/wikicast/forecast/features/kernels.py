@@ -1,4 +1,8 @@
-"""Numba kernels that compute the features of `definition.py`, in its order, from each editor's edits."""
+"""Numba kernels that compute the features of `definition.py`, in its order, from each editor's edits.
+
+`compute_features` passes the kernels four tuples: `edits`, the timeline's arrays; `constants`, from
+`definition.py`; and `decay` and `periods`, which hold lookup tables and scratch arrays.
+"""
 
 import numpy as np
 
@@ -73,9 +77,10 @@ def _edit_type_features(
     `counts` is scratch space: (all time, long window, short window) x (distinct pages, each flag).
     """
     times, previous_visit, flags, comment_length = edits
+    _, _, _, _, long_days, short_days, _ = constants
     count, present = len(times), max((end - times[0]) / _DAY, 1.0)
     counts[:] = 0
-    for window, start in enumerate((times[0], end - constants[4] * _DAY, end - constants[5] * _DAY)):
+    for window, start in enumerate((times[0], end - long_days * _DAY, end - short_days * _DAY)):
         first = np.searchsorted(times, start)
         visits, window_flags = previous_visit[first:], flags[first:]
         pages = 0
@@ -156,21 +161,23 @@ def _fill_features(
     counts: np.ndarray,
 ) -> None:
     """Fill `out` (columns x samples). The edits of sample i are `starts[i]:stops[i]` of each of `edits`."""
+    all_times, previous_visit, flags, comment_length = edits
+    never_days = constants[-1]
     tile = np.empty((_TILE, len(out)))
     for first in range(0, len(starts), _TILE):
         size = min(_TILE, len(starts) - first)
         for sample in range(first, first + size):
             row, own = tile[sample - first], slice(starts[sample], stops[sample])
-            times = edits[0][own]
+            times = all_times[own]
             at = _volume_features(row, times, end, constants, decay)
-            own_edits = (times, edits[1][own], edits[2][own], edits[3][own])
+            own_edits = (times, previous_visit[own], flags[own], comment_length[own])
             at = _edit_type_features(row, at, own_edits, end, constants, comment_bit, counts)
             since = blocked_since[sample]
             row[at] = since < end
             row[at + 1] = (end - since) / _DAY if since < end else 0.0
             row[at + 2] = len(times) - np.searchsorted(times, since)
             if len(out) > at + 3:
-                _regularity_features(row, at + 3, times, end, periods, constants[6])
+                _regularity_features(row, at + 3, times, end, periods, never_days)
         for column in range(len(out)):
             for offset in range(size):
                 out[column, first + offset] = tile[offset, column]

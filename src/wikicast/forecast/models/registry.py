@@ -31,7 +31,15 @@ class ModelKind(NamedTuple):
 # A key seeds its models' random generators and is written to saved models, so it never changes.
 MODELS = {
     # Trees have a low weight: held-out editors share their dates with the training ones, which flatters them.
-    "trees": ModelKind("trees", "Random trees", "trees", 0.3, "trees_per_job", True, stored_in="forest"),
+    "trees": ModelKind(
+        "trees",
+        "Random trees",
+        count="trees",
+        weight=0.3,
+        per_job="trees_per_job",
+        averaged=True,
+        stored_in="forest",
+    ),
     "boosters": ModelKind("boosters", "Boosters", count="boosters", stored_in="forest"),
     "smooth": ModelKind("softplus", "Softplus regressions", count="smooth_models", weight=2.0),
 }
