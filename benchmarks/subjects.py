@@ -27,7 +27,7 @@ from wikicast.io import storage
 from wikicast.io.files import read_json, write_json
 from wikicast.tagging.ensemble.boosting import fit_boosted_stack
 from wikicast.tagging.evaluation.metrics import label_matrix
-from wikicast.tagging.matrices import lengths_of, looked_up
+from wikicast.tagging.matrices import lookup, row_lengths
 from wikicast.tagging.model import TaggingModel
 from wikicast.tagging.ranked import Ranked
 
@@ -43,8 +43,8 @@ OURS = {
 def ranking_scores(ranked, truth):
     """Means over the records."""
     hits, sizes = (
-        (looked_up(truth, ranked.labels[:, :20]) > 0) & (ranked.scores[:, :20] > 0),
-        lengths_of(truth),
+        (lookup(truth, ranked.labels[:, :20]) > 0) & (ranked.scores[:, :20] > 0),
+        row_lengths(truth),
     )
     gains = 1 / np.log2(np.arange(2, 22))
     ndcg = hits @ gains / np.cumsum(gains)[np.minimum(sizes, 20) - 1]
@@ -99,7 +99,7 @@ def ours(system, work, corpus):
 
 def omikuji(work):
     """One Bonsai tree, on word TF-IDF with the title again. Its training time leaves out vectorising."""
-    from omikuji import TaggingModel as Forest
+    from omikuji import Model as Forest
 
     tables = Tables(work / "default")
     vectoriser = TfidfVectorizer(sublinear_tf=True, min_df=2).fit(tables.train.texts)
@@ -128,28 +128,30 @@ def omikuji(work):
 
 def ablation(training):
     """nDCG@20 on held-out training records, from saved scores. Each half's trees score the other."""
-    combination, segments = (
+    combination, splits = (
         storage.load(training / "combination.npz"),
         storage.load(training / "segments.npz"),
     )
-    pool = [*map(storage.load, sorted(training.glob("members/*.audition.npz"), key=number_of))]
-    kept = [[*pool, combination.naming.audition][at] for at in combination.kept]
-    segments = segments.widened(combination.naming.labels)
-    lengths = lengths_of(storage.load(training / "views/words.counts.npz"))[segments.heldout]
+    pool = [*map(storage.load, sorted(training.glob("members/*.predictions.npz"), key=number_of))]
+    kept = [[*pool, combination.lexical.predictions][at] for at in combination.kept]
+    splits = splits.with_labels(combination.lexical.labels)
+    lengths = row_lengths(storage.load(training / "views/words.counts.npz"))[splits.heldout]
 
     def score(ranked):
-        return ranking_scores(ranked, segments.truth[segments.heldout])["nDCG@20"]
+        return ranking_scores(ranked, splits.truth[splits.heldout])["nDCG@20"]
 
     def without(*words, **options):
-        own = [audition.heldout for audition in kept if not any(word in audition.name for word in words)]
-        return score(fit_boosted_stack(own, lengths, segments, 0, combination.naming.kinship, **options)[1])
+        own = [
+            predictions.heldout for predictions in kept if not any(word in predictions.name for word in words)
+        ]
+        return score(fit_boosted_stack(own, lengths, splits, 0, combination.lexical.relations, **options)[1])
 
-    alone = {f"{audition.name} alone": score(audition.heldout) for audition in kept}
+    alone = {f"{predictions.name} alone": score(predictions.heldout) for predictions in kept}
     dropped = {f"without {word}": without(word) for word in ("names", "towers", "label-tree")}
     return {
         "the stack": score(combination.heldout),
         **dropped,
-        "the blend and one tree": without(rounds=1),
+        "the blend and one tree": without(max_trees=1),
         **alone,
     }
 

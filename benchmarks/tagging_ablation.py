@@ -17,51 +17,51 @@ from wikicast.io import storage
 from wikicast.tagging.ensemble import boosting
 from wikicast.tagging.ensemble.decision import fit_decision
 from wikicast.tagging.evaluation import metrics
-from wikicast.tagging.matrices import lengths_of, looked_up
-from wikicast.tagging.methods import make_plan
+from wikicast.tagging.matrices import lookup, row_lengths
 from wikicast.tagging.models.member import train_member
 from wikicast.tagging.plan import DecisionPlan
+from wikicast.tagging.planning import make_plan
 from wikicast.tagging.settings import TaggingSettings
-from wikicast.tagging.vectorizers.build import SameView
+from wikicast.tagging.vectorizers.build import PassthroughVectorizer
 
-POOL = make_plan(TaggingSettings(), 0).recipes
+POOL = make_plan(TaggingSettings(), 0).members
 WITHOUT = {
-    "the L2 SVM": lambda recipe: recipe.learner == "l2-svm",
-    "the L1 SVM": lambda recipe: recipe.learner == "l1-svm",
-    "networks": lambda recipe: recipe.learner == "network",
-    "neighbours": lambda recipe: recipe.learner == "neighbours",
-    "centroids": lambda recipe: recipe.learner == "centroids",
-    "naive Bayes": lambda recipe: recipe.learner == "bayes",
+    "the L2 SVM": lambda spec: spec.learner == "l2-svm",
+    "the L1 SVM": lambda spec: spec.learner == "l1-svm",
+    "networks": lambda spec: spec.learner == "network",
+    "neighbours": lambda spec: spec.learner == "neighbours",
+    "centroids": lambda spec: spec.learner == "centroids",
+    "naive Bayes": lambda spec: spec.learner == "bayes",
 }
 
 
 def ensemble_rows(training):
-    rankings = [storage.load(training / f"members/{name}.audition.npz").heldout for name in POOL]
-    segments = storage.load(training / "segments.npz")
-    lengths = lengths_of(storage.load(training / "views/words.counts.npz"))[segments.heldout]
-    truth = segments.truth[segments.heldout]
+    rankings = [storage.load(training / f"members/{name}.predictions.npz").heldout for name in POOL]
+    splits = storage.load(training / "segments.npz")
+    lengths = row_lengths(storage.load(training / "views/words.counts.npz"))[splits.heldout]
+    truth = splits.truth[splits.heldout]
 
     def score(ranked, aim="mean", measure="mean", chosen=None):
         chosen = fit_decision(ranked, truth, DecisionPlan(aim)).choose(ranked) if chosen is None else chosen
         return 100 * getattr(metrics, f"{measure}_f1")(truth, ranked.matrix(truth.shape[1], chosen))
 
-    def stacked(dropped=lambda recipe: False, **options):
-        kept = [ranked for ranked, recipe in zip(rankings, POOL.values(), strict=True) if not dropped(recipe)]
-        return boosting.fit_boosted_stack(kept, lengths, segments, 0, **options)[1]
+    def stacked(dropped=lambda spec: False, **options):
+        kept = [ranked for ranked, spec in zip(rankings, POOL.values(), strict=True) if not dropped(spec)]
+        return boosting.fit_boosted_stack(kept, lengths, splits, 0, **options)[1]
 
     whole = stacked()
     full = score(whole)
     yield "mean F1 of the whole pool", full
     for name, dropped in WITHOUT.items():
         yield f"without {name}", score(stacked(dropped)) - full
-    yield "the blend and one tree", score(stacked(rounds=1)) - full
-    with patch.object(boosting, "company_of", lambda labels, *_: np.zeros((*labels.shape, 4))):
+    yield "the blend and one tree", score(stacked(max_trees=1)) - full
+    with patch.object(boosting, "context_features", lambda labels, *_, **__: np.zeros((*labels.shape, 4))):
         yield "without co-occurrence", score(stacked()) - full
     yield "half the top score, not expected F1", score(whole, chosen=whole.near_top()) - full
     for aim in ("micro", "macro"):
         yield f"{aim} F1 gained by aim: {aim}", score(whole, aim, aim) - score(whole, "mean", aim)
     errors, tenths = (
-        (looked_up(truth, whole.labels) - whole.scores).ravel(),
+        (lookup(truth, whole.labels) - whole.scores).ravel(),
         (10 * whole.scores).astype(int).ravel(),
     )
     yield (
@@ -72,15 +72,13 @@ def ensemble_rows(training):
 
 def member_rows(results):
     """The first member alone, on one fold, with the best share of the top score."""
-    training, recipe = results / "training", next(iter(POOL.values()))
-    segments = storage.load(training / "segments.npz")
-    segments = replace(segments, rounds=segments.rounds[-1:], refit=False)
-    truth = segments.truth[segments.heldout]
+    training, spec = results / "training", next(iter(POOL.values()))
+    splits = storage.load(training / "segments.npz")
+    splits = replace(splits, folds=splits.folds[-1:], refit=False)
+    truth = splits.truth[splits.heldout]
 
     def score(counts, **changes):
-        ranked = train_member(recipe._replace(parameters=recipe.parameters | changes), counts, segments)[
-            1
-        ].heldout
+        ranked = train_member(spec._replace(parameters=spec.parameters | changes), counts, splits)[1].heldout
         options = (
             ranked.matrix(truth.shape[1], ranked.near_top(share)) for share in np.arange(0.3, 0.9, 0.1)
         )
@@ -89,9 +87,9 @@ def member_rows(results):
     counts, view = (storage.load(training / f"views/characters{end}.npz") for end in (".counts", ""))
     usual = score(counts)
     yield "SVM: labels not weighted by rarity", score(counts, balance=0, cost=0.4) - usual
-    if not isinstance(view, SameView):
+    if not isinstance(view, PassthroughVectorizer):
         yield "SVM: words, not characters", score(storage.load(training / "views/words.counts.npz")) - usual
-        even = replace(view, cutter=replace(view.cutter, lead=0))
+        even = replace(view, analyzer=replace(view.analyzer, opening_boost=0))
         yield (
             "SVM: opening words not weighted",
             score(even.transform(Documents.load(results / "train.parquet"))) - usual,

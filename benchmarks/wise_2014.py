@@ -17,7 +17,7 @@ from tagging import ours
 from threadpoolctl import threadpool_limits
 
 from wikicast.io.files import read_json, write_json
-from wikicast.tagging.methods import make_plan
+from wikicast.tagging.planning import make_plan
 from wikicast.tagging.settings import TaggingSettings
 
 EXAMPLE = Path(__file__).parents[1] / "config/examples/wise-2014.yaml"
@@ -26,11 +26,11 @@ EXAMPLE = Path(__file__).parents[1] / "config/examples/wise-2014.yaml"
 def members(folder, settings):
     """A row for each member, with the CPU-seconds from its log."""
     summaries = read_json(folder / "results/tags/c/members.json")["members"]
-    recipes, rows = make_plan(TaggingSettings(**settings), 0).recipes, []
-    for (number, recipe), summary in zip(recipes.items(), summaries, strict=True):
+    specs, rows = make_plan(TaggingSettings(**settings), 0).members, []
+    for (number, spec), summary in zip(specs.items(), summaries, strict=True):
         log = (folder / f"logs/train_member/c/{number}.log").read_text()
         seconds = {part: float(spent) for part, spent in re.findall(r"(\w+) took ([\d.]+) CPU", log)}
-        kind = f"{'searched' if recipe.search else 'drawn'} {recipe.learner}"
+        kind = f"{'searched' if spec.search else 'drawn'} {spec.learner}"
         rows.append({"kind": kind, "members": 1, "kept": summary["kept"], "F1": summary["score"]} | seconds)
     return pd.DataFrame(rows)
 

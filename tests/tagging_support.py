@@ -51,9 +51,9 @@ def matrix(dense):
     return sparse.csr_array(np.asarray(dense, np.float32))
 
 
-def segment(labels, **plan):
+def split(labels, **plan):
     """For documents that have nothing but their labels."""
-    return holdout.segment(
+    return holdout.make_splits(
         texts(*[""] * len(labels), labels=labels), matrix(np.ones((len(labels), 1))), SplitPlan(**plan)
     )
 

@@ -14,8 +14,8 @@ from wikicast.tagging.models.base import LearningTask
 from wikicast.tagging.models.sentences import fit_sentence_names, fit_sentence_neighbours
 from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.plan import EncoderPlan
-from wikicast.tagging.vectorizers.embeddings.batches import Encoded, encode_batch
-from wikicast.tagging.vectorizers.embeddings.encoder import Encoder, fetch_encoder
+from wikicast.tagging.vectorizers.embeddings.batches import EmbeddingTable, encode_batch
+from wikicast.tagging.vectorizers.embeddings.encoder import SentenceEncoder, fetch_encoder
 from wikicast.tagging.vectorizers.embeddings.quantized import QuantizedEmbeddings
 
 
@@ -24,16 +24,21 @@ def test_a_text_is_encoded_once_for_each_encoder(tmp_path, monkeypatch):
 
     def encode(self, texts):
         asked.extend(texts)
-        return QuantizedEmbeddings(np.array([[len(text), self.tokens] for text in texts], np.int16))
+        return QuantizedEmbeddings(np.array([[len(text), self.max_tokens] for text in texts], np.int16))
 
     def run(texts, tokens):
         asked.clear()
-        encoder = Encoder("", {}, np.zeros(1, np.uint8), tokens, False)
-        parts = [encode_batch(encoder, texts, at, 4, tmp_path / f"{at}.npz") for at in range(4)]
-        assert Encoded.joined(parts).of(texts).steps.tolist() == [[len(text), tokens] for text in texts]
+        encoder = SentenceEncoder("", {}, np.zeros(1, np.uint8), tokens, False)
+        parts = [
+            encode_batch(encoder, texts, batch=at, n_batches=4, cache=tmp_path / f"{at}.npz")
+            for at in range(4)
+        ]
+        assert EmbeddingTable.joined(parts).lookup(texts).values.tolist() == [
+            [len(text), tokens] for text in texts
+        ]
         return sorted(asked)
 
-    monkeypatch.setattr(Encoder, "encode", encode)
+    monkeypatch.setattr(SentenceEncoder, "encode", encode)
     assert run(["a", "bb", "a", ""], 8) == ["", "a", "bb"]
     assert run(["ccc", "bb", "a"], 8) == ["ccc"]
     assert run(["a"], 9) == ["a"]
@@ -46,7 +51,7 @@ def test_names_are_found_in_a_space_that_is_turned_against_the_texts():
     task = LearningTask(
         matrix(said[class_of]), matrix(np.eye(60)[class_of]), np.ones(300), 0, QuantizedEmbeddings.of(names)
     )
-    unseen = fit_sentence_names(task, ridge=0.1, kept=0.1).rank(matrix(said[60:]), 1)
+    unseen = fit_sentence_names(task, ridge=0.1, skip_weight=0.1).rank(matrix(said[60:]), 1)
     assert unseen.labels[:, 0].tolist() == list(range(60, 80))
     seen = fit_sentence_neighbours(task, count=10, sharpness=20).rank(matrix(said[:60]), 1)
     assert seen.labels[:, 0].tolist() == list(range(60))
@@ -71,7 +76,7 @@ def test_a_real_model_agrees_with_its_float_form_in_any_batch(extra):
     texts = ["Wind power", "Windenergie", "Medieval poetry", "", "The history of the railway. " * 30]
     encoder = fetch_encoder(EncoderPlan(name, 48))
     found = encoder.encode(texts)
-    assert (found.steps == np.vstack([encoder.encode([text]).steps for text in texts])).all()
+    assert (found.values == np.vstack([encoder.encode([text]).values for text in texts])).all()
     assert found.cosines(found)[0, 1] > 0.8 > 0.4 > found.cosines(found)[0, 2]
     model, tokenizer = AutoModel.from_pretrained(name), AutoTokenizer.from_pretrained(name)
     with torch.inference_mode():
@@ -111,7 +116,7 @@ def test_the_workflow_equals_the_class_and_its_model_needs_no_folder(extra, tmp_
     trained = Tagger(**settings | {"embeddings": folder}).fit(documents.texts, documents.labels)
     folder.rename(tmp_path / "gone")
     loaded = Tagger(tmp_path / "results/tags/c/model")
-    assert "sentences" in loaded.model_.views
+    assert "sentences" in loaded.model_.vectorizers
     written = [one.labels for one in read_tags(tmp_path / "results/tags/c/tags.jsonl")]
     assert trained.tag(documents.texts) == loaded.tag(documents.texts)
     assert [one.labels for one in loaded.tag(documents.texts)] == written

@@ -1,6 +1,9 @@
 """Tagger among scikit-learn's tools."""
 
 import copy
+import doctest
+import inspect
+import re
 
 import numpy as np
 import pandas as pd
@@ -17,6 +20,8 @@ from tagging_support import f1_of, simulated
 
 from wikicast import Tagger
 from wikicast.errors import WikicastError
+from wikicast.tagging import estimator
+from wikicast.tagging.keywords import DEFAULTS
 
 TRAIN, NEW = simulated(200), simulated(60, seed=1)
 BINARISER = MultiLabelBinarizer().fit(TRAIN.labels)
@@ -38,11 +43,11 @@ def folder(tagger, tmp_path_factory):
 def test_a_saved_model_tags_predicts_and_scores_alike(tagger, folder):
     loaded, expected = clone(Tagger(folder)).fit(), tagger.tag(NEW.texts)
     assert is_classifier(loaded) and loaded.tag(NEW.texts) == expected
-    tags, chances = (
+    tags, proba = (
         loaded.predict(np.array(NEW.texts)).toarray(),
         loaded.predict_proba(iter(NEW.texts)).toarray(),
     )
-    for chosen, row, tagged in zip(tags, chances, expected, strict=True):
+    for chosen, row, tagged in zip(tags, proba, expected, strict=True):
         assert set(loaded.classes_[chosen > 0]) == set(tagged.labels)
         assert row[np.searchsorted(loaded.classes_, tagged.labels)].tolist() == tagged.scores
     assert loaded.score(NEW.texts, NEW.labels) == pytest.approx(
@@ -68,8 +73,8 @@ def test_scorers_and_predictions_on_a_one_column_table():
     assert all(scores[f"test_{name}"].min() > 0.5 for name in names)
     tags = cross_val_predict(Tagger(fast=True), table, Y, cv=2)
     assert f1_score(Y, tags, average="samples") == pytest.approx(scores["test_f1_samples"].mean())
-    chances = cross_val_predict(Tagger(fast=True), table, Y, cv=2, method="predict_proba")
-    assert chances.shape == Y.shape and chances[tags > 0].min() > 0
+    proba = cross_val_predict(Tagger(fast=True), table, Y, cv=2, method="predict_proba")
+    assert proba.shape == Y.shape and proba[tags > 0].min() > 0
 
 
 def test_a_grid_search_over_a_pipeline():
@@ -105,6 +110,44 @@ def test_other_spellings_of_the_same_labels_give_the_same_model(tagger):
     assert numbered.classes_.tolist() == list(range(5, 17))
 
 
+def test_the_signature_and_the_docstring_have_every_setting():
+    parameters = inspect.signature(Tagger).parameters
+    assert {name: parameter.default for name, parameter in parameters.items()} == {"model": None, **DEFAULTS}
+    documented = re.findall(r"^([\w, ]+) : ", inspect.getdoc(Tagger).partition("Attributes")[0], re.MULTILINE)
+    assert sorted(", ".join(documented).split(", ")) == sorted(parameters)
+
+
+def test_the_docstrings_example_holds():
+    failed, tried = doctest.testmod(estimator)
+    assert tried and not failed
+
+
+def test_without_test_documents_the_scores_are_held_out(tagger):
+    metrics = tagger.evaluate(baseline=False).metrics
+    assert metrics.scored_on != "predict"
+    assert metrics.mean_f1 == pytest.approx(tagger.members_.validation.ensemble, abs=1e-4)
+    assert tagger.evaluate(NEW.texts, baseline=False).metrics.mean_f1 == metrics.mean_f1
+
+
+def test_documents_that_were_trained_on_are_left_out_of_the_scores(tagger, folder):
+    texts, labels = NEW.texts + X[:20], NEW.labels + TRAIN.labels[:20]
+    for scores in (
+        Tagger(folder).scores(texts, labels),
+        tagger.evaluate(texts, labels, baseline=False).metrics,
+    ):
+        assert (scores.documents, scores.also_in_train) == (60, 20)
+        assert scores.mean_f1 == pytest.approx(tagger.score(NEW.texts, NEW.labels), abs=1e-4)
+
+
+def test_evaluating_needs_the_training_documents_and_the_same_labels(tagger, folder):
+    with pytest.raises(WikicastError, match="does not hold its training documents"):
+        Tagger(folder).evaluate()
+    with pytest.raises(WikicastError, match="exclusions changed after fit"):
+        copy.deepcopy(tagger).set_params(exclude=["Music"]).evaluate()
+    with pytest.raises(NotFittedError):
+        Tagger().labels_to_check()
+
+
 def test_a_copy_predicts_and_a_clone_is_not_fitted(tagger):
     assert copy.deepcopy(tagger).tag(NEW.texts) == tagger.tag(NEW.texts)
     with pytest.raises(NotFittedError):
@@ -115,6 +158,7 @@ def test_a_copy_predicts_and_a_clone_is_not_fitted(tagger):
     ("call", "message"),
     [
         (lambda: Tagger(fats=True), "nearest valid key is 'fast'"),
+        (lambda: Tagger(random_state=0), "nearest valid key is 'seed'"),
         (lambda: Tagger(folds=1).fit(X, Y), "folds: input should be greater"),
         (lambda: Tagger().fit(X), "y is missing"),
         (lambda: Tagger().fit("one text", Y), "give a list of texts"),

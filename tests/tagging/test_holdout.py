@@ -9,12 +9,12 @@ from tagging_support import f1_of, matrix, simulated, texts
 
 from wikicast import Tagger
 from wikicast.corpus.documents import Documents
-from wikicast.tagging.cross_validation.holdout import segment
+from wikicast.tagging.cross_validation.holdout import make_splits
 from wikicast.tagging.ensemble.combine import combine_members
 from wikicast.tagging.models.member import OutOfFoldPredictions
 from wikicast.tagging.plan import CombinePlan, SplitPlan, VectorizerPlan
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.vectorizers.build import build_view
+from wikicast.tagging.vectorizers.build import fit_transform
 
 TOWN = simulated(600)
 ROWS = list(zip(TOWN.texts, TOWN.labels, strict=True))
@@ -28,19 +28,21 @@ def grouped(groups, labels):
 
 def order_of(rows):
     documents = texts(*(text for text, _ in rows), labels=[labels for _, labels in rows])
-    return segment(documents, build_view(VectorizerPlan("words"), documents, None)[1], SplitPlan(5)).order
+    return make_splits(
+        documents, fit_transform(VectorizerPlan("words"), documents, None)[1], SplitPlan(5)
+    ).order
 
 
 @given(st.lists(st.integers(0, 40), max_size=200), st.sampled_from([None, 2, 5, 20]), st.booleans())
 def test_copies_are_never_parted_and_the_end_is_learnt_from_by_no_round(copies, folds, in_time):
     groups = np.array([*range(41), *copies])
-    segments = segment(*grouped(groups, [["a"]] * len(groups)), SplitPlan(folds, time_ordered=in_time))
-    for learnt, held in segments.rounds:
+    splits = make_splits(*grouped(groups, [["a"]] * len(groups)), SplitPlan(folds, time_ordered=in_time))
+    for learnt, held in splits.folds:
         assert len(learnt) and len(held) and not set(groups[learnt]) & set(groups[held])
-        assert not in_time or groups[learnt].max() < groups[segments.scored].min()
-    for rows in segments.trials:
-        others = segments.without(rows).heldout
-        assert sorted([*rows, *others]) == segments.heldout.tolist()
+        assert not in_time or groups[learnt].max() < groups[splits.scored].min()
+    for rows in splits.outer_folds:
+        others = splits.without(rows).heldout
+        assert sorted([*rows, *others]) == splits.heldout.tolist()
         assert not set(groups[rows]) & set(groups[others])
 
 
@@ -116,14 +118,21 @@ def test_members_that_guess_score_as_chance_does_once_combined():
     """Twenty guessers give the blend and the selection much noise to fit."""
     random = np.random.default_rng(0)
     documents, words = grouped(np.arange(150), [[str(at % 2)] for at in random.permutation(150)])
-    segments = segment(documents, words, SplitPlan(3))
+    splits = make_splits(documents, words, SplitPlan(3))
     guesses = [OutOfFoldPredictions("", "", Ranked.of(random.random((150, 2)) ** 3, 2), 1) for _ in range(20)]
-    combination = combine_members(guesses, words, segments, CombinePlan("boosting", 2, 10, 0, 0, 0))
+    combination = combine_members(
+        guesses,
+        documents=documents,
+        word_counts=words,
+        splits=splits,
+        plan=CombinePlan("boosting", 2, 10, 0, 0, 0),
+    )
 
     def right(ranked, rows):
-        return ranked.labels[:, 0] == segments.truth[rows].indices
+        return ranked.labels[:, 0] == splits.truth[rows].indices
 
     tried = [
-        right(trial.tested, rows) for trial, rows in zip(combination.trials, segments.trials, strict=True)
+        right(outer_fold.test, rows)
+        for outer_fold, rows in zip(combination.outer_folds, splits.outer_folds, strict=True)
     ]
-    assert np.concatenate(tried).mean() < 0.58 < right(combination.heldout, segments.heldout).mean()
+    assert np.concatenate(tried).mean() < 0.58 < right(combination.heldout, splits.heldout).mean()

@@ -138,7 +138,7 @@ def test_linear_models_reach_scikit_learns_optimum(logistic):
     counts, class_of, new = problem(2, rows=90, words=30)
     counts, new = normalize(counts), normalize(new)
     scorer = linear.fit_dual(
-        task(counts, class_of), logistic=logistic, cost=2, balance=0.5, epochs=200, negligible=0
+        task(counts, class_of), logistic=logistic, cost=2, balance=0.5, epochs=200, min_weight=0
     )
     peer = (LogisticRegression if logistic else LinearSVC)(
         C=2, fit_intercept=False, tol=1e-8, class_weight={True: 3**0.5, False: 1}
@@ -154,7 +154,7 @@ def test_l1_models_meet_the_conditions_for_an_optimum(logistic):
     counts, class_of, _ = problem(3, rows=90, words=30)
     counts = normalize(counts)
     scorer = linear.fit_dual(
-        task(counts, class_of), logistic=logistic, cost=2, l1=0.7, epochs=500, negligible=0
+        task(counts, class_of), logistic=logistic, cost=2, l1=0.7, epochs=500, min_weight=0
     )
     signs, weights = 2 * np.eye(3)[class_of] - 1, scorer.weights.toarray()
     margins = signs * scorer.scores(matrix(counts))
@@ -177,19 +177,17 @@ def test_sgd_takes_the_hinge_losss_steps():
     np.testing.assert_allclose(scorer.scores(matrix(new)), with_constant(new) @ weights, atol=0.05)
 
 
-def test_blocks_of_classes_and_thinned_rows_give_nearly_the_same_model(monkeypatch):
+def test_blocks_of_classes_and_subsampled_negatives_give_nearly_the_same_model():
     counts, class_of, new = problem(5, rows=600, words=80, classes=20)
-    whole, new = task(normalize(counts), class_of), matrix(normalize(new))
-    expected = linear.fit_dual(whole, logistic=False, cost=0.5, epochs=40).scores(new)
-    monkeypatch.setattr(linear, "_BLOCK", 8)
-    np.testing.assert_allclose(
-        linear.fit_dual(whole, logistic=False, cost=0.5, epochs=40).scores(new), expected, atol=0.02
-    )
-    monkeypatch.setattr(linear, "_OTHER_ROWS", 200)
-    assert (
-        np.abs(linear.fit_dual(whole, logistic=False, cost=0.5, epochs=40).scores(new) - expected).mean()
-        < 0.05
-    )
+
+    def scores(**options):
+        whole = task(normalize(counts), class_of)
+        return linear.fit_dual(whole, logistic=False, cost=0.5, epochs=40, **options).scores(
+            matrix(normalize(new))
+        )
+
+    np.testing.assert_allclose(scores(block_size=8), scores(), atol=0.02)
+    assert 0 < np.abs(scores(block_size=8, max_negatives=200) - scores()).mean() < 0.05
 
 
 @pytest.mark.parametrize("by_softmax", [False, True])
@@ -197,40 +195,25 @@ def test_the_network_learns_what_no_linear_model_can(by_softmax):
     pairs = np.random.default_rng(0).integers(2, size=(2000, 2))
     rows, class_of = np.hstack([pairs, 1 - pairs]), pairs.sum(axis=1) % 2
     scorer = network.fit_network(task(rows, class_of), rate=0.2, input_dropout=0, softmax=by_softmax)
-    chances = probabilities(scorer.scores(matrix(rows)), scorer.link)
-    assert chances[np.arange(2000), class_of].min() > 0.9
+    proba = probabilities(scorer.scores(matrix(rows)), scorer.link)
+    assert proba[np.arange(2000), class_of].min() > 0.9
 
 
-def test_the_network_learns_from_a_sample_of_the_classes(monkeypatch):
-    monkeypatch.setattr(network, "_NEGATIVES", 8)
+def test_the_network_learns_from_a_sample_of_the_classes():
     class_of = np.arange(2000) % 40
-    scorer = network.fit_network(task(np.eye(40)[class_of], class_of), rate=0.2, input_dropout=0)
+    scorer = network.fit_network(task(np.eye(40)[class_of], class_of), rate=0.2, input_dropout=0, negatives=8)
     assert scorer.scores(matrix(np.eye(40))).argmax(axis=1).tolist() == list(range(40))
 
 
-@pytest.mark.parametrize("presorted", [False, True])
-def test_the_tree_is_a_gini_tree(presorted):
+def test_the_tree_is_a_gini_tree():
     random = np.random.default_rng(0)
     rows = random.random((400, 4))
     class_of = (rows[:, 0] + rows[:, 1] + random.random(400)).astype(int)
     # Uneven weights leave no tie between splits, which each tree would break at random.
     weights = 0.5 + random.random(400)
     expected = DecisionTreeClassifier(min_samples_leaf=30).fit(rows, class_of, weights).predict_proba(rows)
-    tree = fit_tree(task(rows, class_of)._replace(weights=weights), leaf=30, presorted=presorted)
+    tree = fit_tree(task(rows, class_of)._replace(weights=weights), min_samples_leaf=30)
     np.testing.assert_allclose(tree.scores(matrix(rows)), expected, atol=1e-6)
-
-
-@pytest.mark.parametrize(("classes", "leaf", "depth"), [(2, 5, 3), (5, 20, 16), (30, 10, 16), (3, 400, 16)])
-def test_a_presorted_tree_equals_scikit_learns_on_sparse_rows_with_repeated_values(classes, leaf, depth):
-    random = np.random.default_rng(classes)
-    rows = random.integers(1, 9, (600, 12)) * (random.random((600, 12)) < np.linspace(0, 1, 12))
-    class_of = (rows[:, 5] + rows[:, 9] + random.integers(classes, size=600)) % classes
-    own = task(rows, class_of)._replace(weights=0.5 + random.random(600))
-    found, expected = (
-        fit_tree(own, leaf=leaf, depth=depth, presorted=presorted).scores(own.features)
-        for presorted in (True, False)
-    )
-    np.testing.assert_allclose(found, expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("width", [1, 5, 16, 17, 64])
@@ -238,7 +221,6 @@ def test_a_presorted_tree_equals_scikit_learns_on_sparse_rows_with_repeated_valu
 def test_a_few_classes_learn_to_the_bit_what_they_learn_among_many(name, width):
     counts, class_of, _ = problem(0, rows=210, words=30, classes=70)
     many, learner = task(normalize(counts), class_of), getattr(linear, name)
-    usual = {parameter: span.usual for parameter, span in learner.ranges.items()}
     # A bias is never dropped as negligible, and it follows from every step before.
-    found = learner.fit(many._replace(targets=many.targets[:, :width]), **usual).bias
-    np.testing.assert_array_equal(found, learner.fit(many, **usual).bias[:width])
+    found = learner.fit(many._replace(targets=many.targets[:, :width]), **learner.defaults).bias
+    np.testing.assert_array_equal(found, learner.fit(many, **learner.defaults).bias[:width])

@@ -6,19 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.preprocessing import normalize
-from tagging_support import f1_of, matrix, segment, simulated_subjects, texts
+from tagging_support import f1_of, matrix, simulated_subjects, split, texts
 
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.tagging import matrices
-from wikicast.tagging.cross_validation import holdout
-from wikicast.tagging.cross_validation import splits as segments
+from wikicast.tagging.cross_validation import holdout, splits
 from wikicast.tagging.evaluation.baseline import tag_with_svm
-from wikicast.tagging.methods import make_plan
 from wikicast.tagging.model import ModelMetadata, TaggingModel
 from wikicast.tagging.models import label_tree
 from wikicast.tagging.models.base import LearningTask
-from wikicast.tagging.models.two_tower import fit_towers
+from wikicast.tagging.models.two_tower import fit_two_tower
 from wikicast.tagging.pipeline import train
+from wikicast.tagging.planning import make_plan
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.settings import TaggingSettings
 from wikicast.tagging.vectorizers.embeddings.quantized import QuantizedEmbeddings
@@ -42,7 +41,7 @@ def test_the_best_of_a_sparse_row_are_those_of_a_stable_sort(seed, count):
         scores.tolist(),
     )
     assert (matrices.largest_per_row(matrix(dense), count) != ranked.matrix(9)).nnz == 0
-    assert (ranked.places_of(best.astype(np.int32)) == np.where(scores > 0, np.arange(count), -1)).all()
+    assert (ranked.ranks_of(best.astype(np.int32)) == np.where(scores > 0, np.arange(count), -1)).all()
 
 
 @given(seeds)
@@ -51,19 +50,22 @@ def test_a_nodes_weights_are_those_of_its_dense_table(seed):
     features = np.flatnonzero(table.any(axis=1))
     rows = matrix(table[features])
     held = (part.astype(np.uint32) for part in (features, rows.indptr))
-    node = label_tree.Node(*held, rows.indices.astype(np.uint8), rows.data.astype(np.int8), step, step)
+    node = label_tree.LabelTreeNode(
+        *held, rows.indices.astype(np.uint8), rows.data.astype(np.int8), step, step
+    )
     assert [node.weights_of(child, np.arange(9)).tolist() for child in range(4)] == (table * step).T.tolist()
 
 
-def test_packed_weights_are_within_half_a_step(monkeypatch):
-    monkeypatch.setattr(matrices, "_WORTH_PACKING", 0)
+def test_quantized_weights_are_within_half_a_step():
     dense = sparse_numbers(0, 30, 20) * np.geomspace(1e-3, 1e3, 30)[:, None] * (-1) ** np.arange(20)
     dense[3], dense[-1], dense[5] = 0, 0, 1
-    packed = matrices.packed(matrix(dense))
-    found = matrices.looked_up(packed, np.arange(20)[None], np.arange(30)[:, None])
+    packed = matrices.quantize(matrix(np.tile(dense, (4000, 1))))
+    assert isinstance(packed, matrices.QuantizedMatrix)
+    found = matrices.lookup(packed, np.arange(20)[None], np.arange(30)[:, None])
     assert (np.abs(found - dense) <= np.abs(dense).max(axis=1, keepdims=True) / 253).all()
     left = sparse_numbers(1, 5, 30)
-    np.testing.assert_allclose(matrices.dense_product(matrix(left), packed), left @ found, atol=1e-2)
+    padded = np.pad(left, [(0, 0), (0, packed.shape[0] - 30)])
+    np.testing.assert_allclose(matrices.dense_product(matrix(padded), packed), left @ found, atol=1e-2)
 
 
 def test_cosines_are_exactly_the_same_in_any_batch():
@@ -74,15 +76,15 @@ def test_cosines_are_exactly_the_same_in_any_batch():
     np.testing.assert_allclose(alone, normalize(vectors) @ normalize(vectors).T, atol=2e-3)
 
 
-def test_a_wide_beam_finds_the_products_along_every_path(monkeypatch):
-    monkeypatch.setattr(label_tree, "_CHILDREN", 4)
-    monkeypatch.setattr(label_tree, "_LABELS_A_LEAF", 3)
+def test_a_wide_beam_finds_the_products_along_every_path():
     class_of = np.arange(200) % 40
     rows = normalize(sparse_numbers(0, 40, 60)[class_of] + sparse_numbers(1, 200, 60) / 4)
     task = LearningTask(matrix(rows), matrix(np.eye(41)[class_of]), np.ones(200), 0)
-    tree = label_tree.fit_label_tree(task, cost=3, sharpness=4, epochs=10, beam=40)
+    tree = label_tree.fit_label_tree(
+        task, cost=3, sharpness=4, epochs=10, beam=40, max_children=4, labels_per_cluster=3
+    )
 
-    chances, depths = np.zeros((200, 41)), set()
+    proba, depths = np.zeros((200, 41)), set()
 
     def descend(number, reached, depth):
         node = tree.nodes[number]
@@ -91,12 +93,12 @@ def test_a_wide_beam_finds_the_products_along_every_path(monkeypatch):
             if child < 0:
                 descend(-child, own, depth + 1)
             else:
-                chances[:, child] += own
+                proba[:, child] += own
                 depths.add(depth)
 
     descend(0, 1, 1)
     ranked = tree.rank(task.features, 41)
-    np.testing.assert_allclose(ranked.matrix(41).toarray(), chances, atol=1e-5)
+    np.testing.assert_allclose(ranked.matrix(41).toarray(), proba, atol=1e-5)
     assert max(depths) >= 3 and np.mean(ranked.labels[:, 0] == class_of) > 0.95
 
 
@@ -113,22 +115,22 @@ def test_towers_translate_the_parts_of_a_name_that_no_document_had():
     names = np.eye(12)[pairs].sum(axis=1)
     said, class_of = normalize(names[:, ::-1]), np.arange(300) % 30
     task = LearningTask(matrix(said[class_of]), matrix(np.eye(30)[class_of]), np.ones(300), 0, matrix(names))
-    ranked = fit_towers(task, rate=0.1, sharpness=13, dimensions=32, dropout=0).rank(matrix(said[30:]), 3)
+    ranked = fit_two_tower(task, rate=0.1, sharpness=13, dimensions=32, dropout=0).rank(matrix(said[30:]), 3)
     assert all(label in best for label, best in zip(range(30, 36), ranked.labels, strict=True))
 
 
 @pytest.mark.parametrize("time_ordered", [False, True])
 def test_with_many_labels_only_enough_documents_are_held_out(monkeypatch, time_ordered):
-    monkeypatch.setattr(holdout, "_HELD_OUT_OF_MANY", 300)
-    parts = segment([[str(at)] for at in range(2100)], folds=5, time_ordered=time_ordered)
-    assert (len(parts.heldout), len(parts.rounds)) == (300, 1)
-    assert all(not np.intersect1d(learnt, held).size for learnt, held in parts.rounds)
+    monkeypatch.setattr(holdout, "MAX_HELD_OUT_OF_MANY", 300)
+    parts = split([[str(at)] for at in range(2100)], folds=5, time_ordered=time_ordered)
+    assert (len(parts.heldout), len(parts.folds)) == (300, 1)
+    assert all(not np.intersect1d(learnt, held).size for learnt, held in parts.folds)
     assert set(parts.scored) == set(range(1950, 2100) if time_ordered else parts.heldout)
 
 
 @pytest.fixture
 def few_are_many(monkeypatch):
-    monkeypatch.setattr(segments, "MANY_LABELS", 20)
+    monkeypatch.setattr(splits, "MANY_LABELS", 20)
 
 
 def test_a_saved_model_gives_concepts_that_training_never_had(few_are_many, tmp_path):
@@ -152,5 +154,5 @@ def test_a_saved_model_gives_concepts_that_training_never_had(few_are_many, tmp_
 def test_the_baseline_is_a_label_tree(few_are_many):
     documents = simulated_subjects(400, subjects=30)[1]
     known, new = documents.take(range(300)), documents.take(range(300, 400))
-    found = tag_with_svm(known, new, segment(known.labels, folds=3))
+    found = tag_with_svm(known, new, split(known.labels, folds=3))
     assert found.name == "label_tree" and f1_of(found.tags, new.labels) > 0.7

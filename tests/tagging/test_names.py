@@ -4,14 +4,21 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tagging_support import matrix, segment, texts
+from tagging_support import matrix, split, texts
 
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
 from wikicast.tagging.models.lexical import index
-from wikicast.tagging.models.lexical.index import IN_TITLE, MENTIONS, NEARLY, SCATTERED, TOGETHER, NameIndex
-from wikicast.tagging.models.lexical.label_table import catalogue_of
-from wikicast.tagging.models.lexical.matching import NameView
-from wikicast.tagging.models.lexical.model import learn_names
+from wikicast.tagging.models.lexical.index import (
+    MENTION_COVERAGE,
+    MENTIONS,
+    PASSAGE_COVERAGE,
+    TITLE_COVERAGE,
+    WINDOW_COVERAGE,
+    NameIndex,
+)
+from wikicast.tagging.models.lexical.label_table import make_label_table
+from wikicast.tagging.models.lexical.matching import NameMatcher
+from wikicast.tagging.models.lexical.model import fit_lexical_model
 from wikicast.tagging.models.lexical.relations import LabelRelations
 
 FILLER = " lorem ipsum" * 5
@@ -19,7 +26,7 @@ FILLER = " lorem ipsum" * 5
 
 def measured(name, text):
     finder = NameIndex.of([name, "unrelated"], [text])
-    return finder.measure(finder.read([text]), matrix([[1, 0]]))[0]
+    return finder.match_features(finder.analyze([text]), matrix([[1, 0]]))[0]
 
 
 @pytest.mark.parametrize(
@@ -35,19 +42,19 @@ def measured(name, text):
     ],
 )
 def test_a_name_is_found_through_inflection_and_compounds(name, text):
-    assert measured(name, text)[TOGETHER] >= NEARLY
+    assert measured(name, text)[WINDOW_COVERAGE] >= MENTION_COVERAGE
 
 
 @pytest.mark.parametrize(("name", "text"), [("1990", "in 1999"), ("C", "a cat"), ("Pump", "pulp")])
 def test_a_near_miss_is_no_match(name, text):
-    assert measured(name, text)[TOGETHER] < 0.5
+    assert measured(name, text)[WINDOW_COVERAGE] < 0.5
 
 
 def test_a_long_text_is_read_to_its_end_and_words_far_apart_are_no_name():
     text = f"Title\nsolar {FILLER} energy {FILLER * 500} wind power {FILLER * 50} wind power"
     apart, late = measured("solar energy", text), measured("wind power", text)
-    assert (apart[SCATTERED], apart[MENTIONS]) == (pytest.approx(1), 0)
-    assert (late[IN_TITLE], late[TOGETHER], late[MENTIONS]) == (0, pytest.approx(1), 2)
+    assert (apart[PASSAGE_COVERAGE], apart[MENTIONS]) == (pytest.approx(1), 0)
+    assert (late[TITLE_COVERAGE], late[WINDOW_COVERAGE], late[MENTIONS]) == (0, pytest.approx(1), 2)
 
 
 WORDS = st.sampled_from(["ab", "abde", "abdef", "defgh", "bdefg", "ghab", "mnop", "x"])
@@ -67,14 +74,19 @@ def test_shares_and_finds_are_those_of_the_definition(names, text):
         return sum(weights[gram] for gram in weights if gram in grams(words)) / sum(weights.values())
 
     finder = NameIndex.of([" ".join(name) for name in names], [" ".join(text)])
-    reading = finder.read([" ".join(text)])
-    measures, found = finder.measure(reading, matrix([[1] * len(names)])), finder.find(reading).indices
+    reading = finder.analyze([" ".join(text)])
+    measures, found = (
+        finder.match_features(reading, matrix([[1] * len(names)])),
+        finder.candidates(reading).indices,
+    )
     for at, name in enumerate(names):
         windows = (text[first : first + len(name) + 2] for first in range(len(text) + 1))
-        assert measures[at, TOGETHER] == pytest.approx(max(share(name, own) for own in windows), abs=1e-3)
-        assert measures[at, SCATTERED] == pytest.approx(share(name, text), abs=1e-3)
-        if abs(share(name, text) - index._LEAST_SHARE) > 1e-3:
-            assert (at in found) == (share(name, text) > index._LEAST_SHARE)
+        assert measures[at, WINDOW_COVERAGE] == pytest.approx(
+            max(share(name, own) for own in windows), abs=1e-3
+        )
+        assert measures[at, PASSAGE_COVERAGE] == pytest.approx(share(name, text), abs=1e-3)
+        if abs(share(name, text) - index.CANDIDATE_COVERAGE) > 1e-3:
+            assert (at in found) == (share(name, text) > index.CANDIDATE_COVERAGE)
 
 
 CONCEPTS = Concepts.from_rows(
@@ -87,21 +99,21 @@ CONCEPTS = Concepts.from_rows(
 )
 
 
-def test_the_catalogue_keeps_the_training_columns_and_explains_by_the_best_name():
-    catalogue = catalogue_of(["own name", "sky"], CONCEPTS)
-    assert catalogue.labels == ["own name", "sky", "planet", "moon", "tide"]
-    assert catalogue.captions == ["own name", "Astronomy", "Mercury (planet), Merkur", "Moon", ""]
-    view = NameView(NameIndex.of(catalogue.names, ["x"]), catalogue.owners)
-    found = view.words(
+def test_the_label_table_keeps_the_training_columns_and_explains_by_the_best_name():
+    table = make_label_table(["own name", "sky"], CONCEPTS)
+    assert table.labels == ["own name", "sky", "planet", "moon", "tide"]
+    assert table.texts == ["own name", "Astronomy", "Mercury (planet), Merkur", "Moon", ""]
+    matcher = NameMatcher(NameIndex.of(table.names, ["x"]), table.name_labels)
+    found = matcher.matching_words(
         ["Nights of stargazing at Mercury", "", "x"], [np.arange(5), np.array([1]), np.arange(0)]
     )
     assert list(found) == [[[], ["stargazing"], ["mercury"], [], []], [[]], []]
 
 
 def test_relatives_are_told_apart_even_in_a_cycle():
-    kinship = LabelRelations.of(catalogue_of([], CONCEPTS))
+    relations = LabelRelations.of(make_label_table([], CONCEPTS))
     everyone, moon = np.arange(4, dtype=np.int32)[None], np.array([[2]], np.int32)
-    features = kinship.features(everyone, moon, np.ones((1, 4, 1), np.float32), np.zeros(4))[0]
+    features = relations.features(everyone, moon, np.ones((1, 4, 1), np.float32), np.zeros(4))[0]
     assert features[:, 3].tolist() == pytest.approx([1, 1, 1, 0]), "the moon's ancestors"
     assert (features[:, 6] > 0).tolist() == [False, False, True, True], "what it is related to"
 
@@ -109,16 +121,16 @@ def test_relatives_are_told_apart_even_in_a_cycle():
 def test_a_name_is_trusted_as_far_as_other_documents_bear_it_out():
     labels = [["Volcano"], ["Geyser"]] * 20 + [["Geyser", "Introduction"]]
     documents = texts(*[f"An introduction to the {own[0]}" for own in labels], labels=labels)
-    naming = learn_names(documents, segment(labels, folds=3), None)
-    ranked = naming.member.rank(naming.view.transform(texts("Introduction to a volcano")))
-    assert [naming.labels[at] for at in ranked.labels[0, :2]] == ["Volcano", "Introduction"]
+    lexical = fit_lexical_model(documents, split(labels, folds=3), None)
+    ranked = lexical.member.rank(lexical.matcher.transform(texts("Introduction to a volcano")))
+    assert [lexical.labels[at] for at in ranked.labels[0, :2]] == ["Volcano", "Introduction"]
     assert ranked.scores[0, 0] > 0.9 > 0.1 > ranked.scores[0, 1]
     # Held out, the one document that has the label must not have raised the name's record.
-    last = naming.audition.heldout[-1:]
+    last = lexical.predictions.heldout[-1:]
     assert last.scores[0, last.labels[0].tolist().index(2)] < ranked.scores[0, 1]
-    assert not naming.kinship.listed.any()
+    assert not lexical.relations.listed.any()
 
 
 def test_codes_are_not_matched():
     labels = [[f"QA{at % 7}"] for at in range(40)]
-    assert learn_names(texts(*["some words"] * 40, labels=labels), segment(labels, folds=2), None) is None
+    assert fit_lexical_model(texts(*["some words"] * 40, labels=labels), split(labels, folds=2), None) is None

@@ -4,7 +4,6 @@ import json
 import shutil
 import tarfile
 from pathlib import Path
-from unittest.mock import patch
 from warnings import catch_warnings
 
 import numpy as np
@@ -16,12 +15,11 @@ from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
 from wikicast.tagging.estimator import Tagger
-from wikicast.tagging.methods import make_plan
 from wikicast.tagging.model import ModelMetadata, TaggingModel
 from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.pipeline import train as train_model
+from wikicast.tagging.planning import make_plan
 from wikicast.tagging.predict import predict_file
-from wikicast.tagging.puurula_read import voting
 from wikicast.tagging.settings import TaggingSettings
 
 METHODS = ["stack", "puurula-read"]
@@ -29,8 +27,8 @@ NEW = simulated(120, seed=1)
 
 
 def fitted(given, labels, **settings):
-    """It keeps every member, each with a small forest."""
-    with patch.dict(voting._FOREST, n_estimators=5), catch_warnings(action="ignore", category=UserWarning):
+    """It keeps every member."""
+    with catch_warnings(action="ignore", category=UserWarning):
         return Tagger(search_iterations=0, topic_sweeps=10, selection_restarts=0, **settings).fit(
             given, labels
         )
@@ -135,7 +133,7 @@ def test_a_vocabulary_may_have_labels_that_no_document_has():
         ModelMetadata(),
         Vocabulary(Concepts.named({"Astronomy": "Stars", "Music": "Music"})),
     ).model
-    assert (len(model.about.labels), model.about.labels[-1]) == (13, "Astronomy")
+    assert (len(model.metadata.labels), model.metadata.labels[-1]) == (13, "Astronomy")
     assert f1_of(labels_of(model, NEW), NEW.labels) > 0.7
 
 
@@ -197,6 +195,6 @@ def test_every_format_still_gives_the_same_tags(version, name, tmp_path):
     for found, saved in zip(
         read_tags(tmp_path / "found.jsonl"), read_tags(tmp_path / "tags.jsonl"), strict=True
     ):
-        # Format 1 has no line, and so accepts nothing.
+        # Format 1 has no acceptance threshold, and so accepts nothing.
         accepted = saved.accepted or [False] * len(saved.labels)
         assert found == saved._replace(scores=pytest.approx(saved.scores, abs=2e-3), accepted=accepted)

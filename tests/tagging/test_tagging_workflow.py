@@ -1,5 +1,6 @@
 """The tagging rules: what they write, and that the Python class gives the same."""
 
+import re
 import shutil
 from collections import Counter
 
@@ -55,10 +56,39 @@ def test_the_class_gives_exactly_the_workflows_results(folder, corpus, tmp_path)
 
     tagger.save(tmp_path)
     ours, theirs = (read_json(model / "model.json")["sha256"] for model in (tmp_path, results / "model"))
-    # These two hold the file's ids and columns.
-    assert {name for name, _ in ours.items() ^ theirs.items()} == {"examples.npz", "tagger.json"}
+    # These hold the file's ids and columns.
+    assert {name for name, _ in ours.items() ^ theirs.items()} == {
+        "examples.npz",
+        "learnt.npz",
+        "tagger.json",
+    }
     again = Tagger(results / "model").fit(train["text"], train["labels"])
     assert again.tag(new["text"]) == tagger.tag(new["text"])
+
+
+def test_the_class_evaluates_as_the_workflow_does(folder, tmp_path):
+    results, (train, new) = folder / "results/tags/town", given(folder)
+    tagger = Tagger(seed=CONFIG["seed"], fast=True, label_names=folder / "names.csv", simulated=True)
+    tagger.fit(train["text"], train["labels"])
+    tagger.evaluate(new["text"], new["labels"]).metrics.save(tmp_path / "metrics.json")
+    assert read_json(tmp_path / "metrics.json") == read_json(results / "metrics.json")
+
+    to_check = tagger.labels_to_check()
+    assert len(to_check)
+    for problem in ("missing", "doubtful"):
+        written = pd.read_csv(results / f"{problem}_labels.csv")
+        found = to_check[to_check["problem"] == problem]
+        # A cell that starts with "=" is written with a quote before it.
+        assert train["id"][found["document"]].tolist() == [id.lstrip("'") for id in written["id"]]
+        assert found["label"].tolist() == written["label"].tolist()
+        assert found["score"].tolist() == pytest.approx(written["score"].tolist(), abs=1e-4)
+
+    tagger.report(tmp_path / "report.html", new["text"], new["labels"], name="town")
+    ours, theirs = (
+        re.findall(r"<h[12].*?</h[12]>", (own / "report.html").read_text(), re.S)
+        for own in (tmp_path, results)
+    )
+    assert ours == theirs and len(ours) > 3
 
 
 def test_a_change_reruns_only_what_it_affects(folder, tmp_path):

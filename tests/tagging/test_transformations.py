@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tagging_support import matrix
 
-from wikicast.tagging.models import LEARNER_FILES, linear
-from wikicast.tagging.models.base import LearningTask, learner_named
+from wikicast.tagging.models import linear
+from wikicast.tagging.models.base import LearningTask, get_learner
+from wikicast.tagging.models.registry import LEARNERS
 from wikicast.tagging.models.transformations import (
     CHAIN_VALUE,
     distinct_sets,
@@ -53,7 +54,7 @@ def likeliest_set(known, truth, new):
 
 def scores(how, fit=MeanOfRows, generative=False):
     classifier = fit_classifier(
-        LearningTask(matrix(KNOWN), matrix(TRUTH), np.ones(70), 0), how, fit, generative
+        LearningTask(matrix(KNOWN), matrix(TRUTH), np.ones(70), 0), how, fit, top_k=24, generative=generative
     )
     return classifier.rank(matrix(NEW)).matrix(6).toarray()
 
@@ -68,19 +69,19 @@ def test_binary_relevance_learns_each_label_alone(generative):
 
 def test_label_powerset_predicts_the_likeliest_set():
     np.testing.assert_array_equal(
-        scores(Transformation("powerset", mixed=1)), likeliest_set(KNOWN, TRUTH, NEW)
+        scores(Transformation("powerset", top_sets=1)), likeliest_set(KNOWN, TRUTH, NEW)
     )
 
 
 def test_mixing_every_set_gives_each_labels_marginal():
     np.testing.assert_allclose(
-        scores(Transformation("powerset", mixed=64)), kernel_mean(KNOWN, TRUTH, NEW), atol=1e-5
+        scores(Transformation("powerset", top_sets=64)), kernel_mean(KNOWN, TRUTH, NEW), atol=1e-5
     )
 
 
 @pytest.mark.parametrize("kind", ["chain", "chained-sets"])
 def test_a_chain_learns_from_true_labels_and_predicts_from_its_own(kind):
-    how = Transformation(kind, size=2, mixed=1)
+    how = Transformation(kind, group_size=2, top_sets=1)
     groups = label_groups(how, 6, False, 0)
     assert [len(group) for group in groups] == ([1] * 6 if kind == "chain" else [2] * 3)
     expected, known, new = np.zeros((20, 6)), KNOWN, NEW
@@ -93,7 +94,7 @@ def test_a_chain_learns_from_true_labels_and_predicts_from_its_own(kind):
 
 @pytest.mark.parametrize(("kind", "holders"), [("rakel", 2), ("rakeld", 1)])
 def test_rakel_averages_the_votes_of_small_powersets(kind, holders):
-    how = Transformation(kind, size=3, mixed=1)
+    how = Transformation(kind, group_size=3, top_sets=1)
     groups = label_groups(how, 6, False, 0)
     assert {len(group) for group in groups} == {3}
     assert np.bincount(np.concatenate(groups)).tolist() == [holders] * 6
@@ -105,18 +106,17 @@ def test_rakel_averages_the_votes_of_small_powersets(kind, holders):
 
 @pytest.mark.parametrize(("groups", "block"), [(None, 256), (3, 256), (None, 4)])
 @pytest.mark.parametrize(("logistic", "l1"), [(False, 0), (False, 0.3), (True, 0.3)])
-def test_a_linear_chain_learnt_at_once_equals_one_learnt_link_by_link(
-    logistic, l1, groups, block, monkeypatch
-):
-    monkeypatch.setattr(linear, "_BLOCK", block)
+def test_a_linear_chain_learnt_at_once_equals_one_learnt_link_by_link(logistic, l1, groups, block):
     # A second block takes the rows in another order, and agrees only once both have converged.
     epochs = 3 if block > 6 else 400
-    fit = partial(linear.fit_dual, logistic=logistic, cost=1, l1=l1, epochs=epochs, negligible=0)
+    fit = partial(
+        linear.fit_dual, logistic=logistic, cost=1, l1=l1, epochs=epochs, block_size=block, min_weight=0
+    )
     how, task = (
-        Transformation("chain", groups=groups),
+        Transformation("chain", max_groups=groups),
         LearningTask(matrix(KNOWN), matrix(TRUTH), np.ones(70), 0),
     )
-    found = fit_linear_chain(task, how, fit, 6).rank(matrix(NEW)).matrix(6).toarray()
+    found = fit_linear_chain(task, how, fit, top_k=6).rank(matrix(NEW)).matrix(6).toarray()
     np.testing.assert_allclose(found, scores(how, fit), atol=1e-5 if block > 6 else 1e-3)
     assert abs(found - scores(Transformation("relevance"), fit)).max() > 0.005
 
@@ -133,7 +133,7 @@ def standing_for(labels, seen, prune, subsets):
 label_sets = st.sets(st.integers(0, 4)).map(lambda labels: tuple(sorted(labels)))
 
 
-@given(st.lists(label_sets, max_size=60), st.integers(0, 3), st.integers(0, 3))
+@given(st.lists(label_sets, max_group_size=60), st.integers(0, 3), st.integers(0, 3))
 def test_pruned_sets_come_back_as_their_largest_then_commonest_subsets(sets, prune, subsets):
     sets += [(0,)] * 4
     seen, set_of = distinct_sets(matrix(np.array([np.isin(range(5), labels) for labels in sets])))
@@ -150,25 +150,27 @@ def test_pruned_sets_learn_from_the_documents_that_came_back():
     ]
     truth = np.array([np.isin(range(6), part) for _, part in back])
     expected = kernel_mean(KNOWN[[row for row, _ in back]], truth, NEW)
-    np.testing.assert_allclose(scores(Transformation("pruned-sets", prune=2, mixed=64)), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        scores(Transformation("pruned-sets", prune=2, top_sets=64)), expected, atol=1e-5
+    )
 
 
 @given(st.sampled_from(KINDS), st.integers(1, 300), st.integers(2, 12))
 def test_a_limit_on_groups_still_covers_every_label(kind, count, most):
-    groups = label_groups(Transformation(kind, groups=most), count, False, 0)
+    groups = label_groups(Transformation(kind, max_groups=most), count, False, 0)
     assert set(np.concatenate(groups)) == set(range(count))
     assert len(groups) <= most + 1
 
 
-@pytest.mark.parametrize("name", [name for name in LEARNER_FILES if not learner_named(name).ranks])
+@pytest.mark.parametrize("name", [name for name in LEARNERS if not get_learner(name).ranks])
 def test_every_learner_composes_with_every_transformation(name):
     """Each label has its own word, but for one that is on every document and one that is on none."""
     truth = np.column_stack([np.eye(4)[np.arange(200) % 4], np.ones(200), np.zeros(200)])
-    learner = learner_named(name)
-    fit = partial(learner.fit, **{parameter: span.usual for parameter, span in learner.ranges.items()})
+    learner = get_learner(name)
+    fit = partial(learner.fit, **learner.defaults)
     for kind in KINDS:
         task = LearningTask(matrix(truth[:, :4]), matrix(truth), np.ones(200), 0)
-        classifier = fit_classifier(task, Transformation(kind), fit, learner.generative)
+        classifier = fit_classifier(task, Transformation(kind), fit, top_k=6, generative=learner.generative)
         found = classifier.rank(matrix(np.eye(5, 4))).matrix(6).toarray()
         assert found[:4, :4].argmax(axis=1).tolist() == [0, 1, 2, 3], kind
         assert (found[:4, 4] > found[:4, 5]).all() and (found <= 1.0001).all(), kind

@@ -11,20 +11,20 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 from tagging_support import matrix, simulated, texts, vectors
 
-from wikicast.tagging.matrices import dense_product, largest_per_row, looked_up
+from wikicast.tagging.matrices import dense_product, largest_per_row, lookup
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.vectorizers import terms as vocabulary
-from wikicast.tagging.vectorizers import tokens, topics
-from wikicast.tagging.vectorizers.pairs import fit_pair_view
-from wikicast.tagging.vectorizers.text import Analyzer, fit_text_view
-from wikicast.tagging.vectorizers.tfidf import fit_weighting
+from wikicast.tagging.vectorizers import topics
+from wikicast.tagging.vectorizers.pairs import fit_word_pair_vectorizer
+from wikicast.tagging.vectorizers.terms import fit_term_vocabulary
+from wikicast.tagging.vectorizers.text import Analyzer, fit_text_vectorizer
+from wikicast.tagging.vectorizers.tfidf import fit_tfidf
 from wikicast.tagging.vectorizers.tokens import tokenise
-from wikicast.tagging.vectorizers.vectors import fit_vector_view
+from wikicast.tagging.vectorizers.vectors import fit_numeric_vectorizer
 
 
 def words_of(given):
     tokens = tokenise([given])
-    return [tokens.spelling(at) for at in range(len(tokens.begins))]
+    return [tokens.text(at) for at in range(tokens.n_tokens)]
 
 
 @pytest.mark.parametrize(
@@ -64,17 +64,33 @@ def test_counts_of_words_bigrams_and_character_grams(given):
         return [*words, *pairwise(words), *grams]
 
     documents = texts(*given)
-    view = fit_text_view(documents, Analyzer(bigrams=True, shortest=3, longest=4, gram_words=3), 10_000)
-    assert columns_of(view.transform(documents).toarray()) == counted(terms(own.split()) for own in given)
+    vectorizer = fit_text_vectorizer(
+        documents, Analyzer(bigrams=True, min_n=3, max_n=4, ngram_words=3), 10_000
+    )
+    assert columns_of(vectorizer.transform(documents).toarray()) == counted(
+        terms(own.split()) for own in given
+    )
 
 
-def test_batches_do_not_change_a_view(monkeypatch):
-    documents, cutter = simulated(60), Analyzer(bigrams=True, lead=3)
-    expected = fit_text_view(documents, cutter, 200).transform(documents)
-    monkeypatch.setattr(tokens, "_BATCH_CHARACTERS", 500)
-    monkeypatch.setattr(vocabulary, "_MERGE_AT", 100)
-    assert 50 < expected.shape[1] <= 200
-    assert (fit_text_view(documents, cutter, 200).transform(documents) != expected).nnz == 0
+def test_batches_do_not_change_the_vocabulary_or_the_counts():
+    documents, analyzer = simulated(60), Analyzer(bigrams=True, opening_boost=3)
+    whole = fit_text_vectorizer(documents, analyzer, 200)
+    one_by_one = [analyzer.analyze(tokenise([text]))[0] for text in documents.texts]
+    vocabulary = fit_term_vocabulary(one_by_one, 200)
+    assert 50 < len(vocabulary) <= 200 and vocabulary.keys.tolist() == whole.vocabulary.keys.tolist()
+    counts = np.vstack([vocabulary.count(terms).toarray() for terms in one_by_one])
+    np.testing.assert_array_equal(counts, whole.transform(documents).toarray())
+
+
+def test_a_text_is_counted_alike_among_texts_of_over_a_million_characters():
+    vectorizer = fit_text_vectorizer(texts("bus tram"), Analyzer(), 10)
+    counts = vectorizer.transform(texts(*["bus tram bus " * 15_000, "tram"] * 6)).toarray()
+    assert np.sort(counts).tolist() == [[15_000, 30_000], [0, 1]] * 6
+
+
+def test_a_long_run_of_combining_marks_is_one_word():
+    (word,) = words_of("a" + "\u0316\u0301" * 100_000)
+    assert "\u0316" * 31 not in word, "the marks were sorted as one run, which takes quadratic time"
 
 
 @given(st.floats(0, 1), st.floats(-1, 3))
@@ -87,7 +103,9 @@ def test_tunable_tf_idf(scale, lift):
         * np.log(np.maximum(1, lift + 30 / frequency))
     )
     for unit in (False, True):
-        found = fit_weighting(matrix(counts), length_scale=scale, lift=lift, unit=unit).apply(matrix(counts))
+        found = fit_tfidf(matrix(counts), length_scale=scale, lift=lift, normalize=unit).transform(
+            matrix(counts)
+        )
         np.testing.assert_allclose(found.toarray(), normalize(expected) if unit else expected, atol=1e-5)
 
 
@@ -98,9 +116,9 @@ def test_pairs_are_pruned_by_idf_and_count():
     pairs = [counts[:, pair].min(axis=1) for pair in combinations(paired, 2)]
     expected = np.column_stack([counts, *(pair for pair in pairs if np.count_nonzero(pair) >= 3)])
     assert 10 < expected.shape[1] < 10 + len(pairs)
-    assert columns_of(fit_pair_view(matrix(counts)).transform(None, matrix(counts)).toarray()) == columns_of(
-        expected
-    )
+    assert columns_of(
+        fit_word_pair_vectorizer(matrix(counts)).transform(None, matrix(counts)).toarray()
+    ) == columns_of(expected)
 
 
 def test_gibbs_sampling_visits_each_assignment_as_often_as_its_posterior():
@@ -128,7 +146,9 @@ def test_topics_are_found_and_repeat():
     random, theme = np.random.default_rng(0), np.arange(400) % 20
     counts = matrix(random.poisson(3 * np.repeat(np.eye(20), 8, axis=1)[theme]))
     first, again = (
-        topics.fit_topic_view(counts, 40, tokens=None, sweeps=40, seed=1).transform(None, counts).toarray()
+        topics.fit_topic_vectorizer(counts, 40, max_tokens=None, sweeps=40, seed=1)
+        .transform(None, counts)
+        .toarray()
         for _ in range(2)
     )
     np.testing.assert_array_equal(first, again)
@@ -139,9 +159,9 @@ def test_topics_are_found_and_repeat():
 
 def zipf_counts(count=1200, words=3000):
     random = np.random.default_rng(0)
-    chances = 1 / np.arange(3, words + 3)
+    proba = 1 / np.arange(3, words + 3)
     counts = np.array(
-        [random.multinomial(random.integers(30, 300), chances / chances.sum()) for _ in range(count)]
+        [random.multinomial(random.integers(30, 300), proba / proba.sum()) for _ in range(count)]
     )
     return counts[:, counts.any(axis=0)]
 
@@ -162,9 +182,9 @@ def textbook(tf):
 def test_counts_are_recovered_from_tf_idf(transform, known):
     counts = zipf_counts()
     values = transform(counts).round(6)
-    view = fit_vector_view(vectors(values[:known]))
-    found = view.transform(vectors(values)).toarray()
-    true = counts[:, view.feature_of(np.arange(found.shape[1]))]
+    vectorizer = fit_numeric_vectorizer(vectors(values[:known]))
+    found = vectorizer.transform(vectors(values)).toarray()
+    true = counts[:, vectorizer.input_features(np.arange(found.shape[1]))]
     assert (found == true)[true > 0].mean() > 0.99
 
 
@@ -173,14 +193,14 @@ def test_other_vectors_are_passed_over_with_a_log_line(unit, caplog):
     random = np.random.default_rng(0)
     values = random.random((200, 80)) * (random.random((200, 80)) < 0.3)
     with caplog.at_level(logging.INFO, "wikicast"):
-        assert fit_vector_view(vectors(normalize(values) if unit else values)).recovery is None
+        assert fit_numeric_vectorizer(vectors(normalize(values) if unit else values)).recovery is None
     assert "not recovered" in caplog.text
 
 
 def test_measurements_are_standardised_and_unseen_features_ignored():
     values = np.random.default_rng(0).normal([1000, -3, 0], [50, 0.01, 1], (100, 3))
-    view = fit_vector_view(vectors(values))
-    found = view.transform(vectors(np.column_stack([values, np.ones(100)]))).toarray()
+    vectorizer = fit_numeric_vectorizer(vectors(values))
+    found = vectorizer.transform(vectors(np.column_stack([values, np.ones(100)]))).toarray()
     assert found.min() >= 0
     np.testing.assert_allclose(
         found[:, :3] - found[:, 3:], (values - values.mean(axis=0)) / values.std(axis=0), atol=1e-3
@@ -198,6 +218,4 @@ def test_sparse_operations_match_dense_ones(seed, count):
     for found in (largest_per_row(matrix(left), count), Ranked.of(left, count).matrix(7)):
         np.testing.assert_allclose(found.toarray(), largest, atol=1e-6)
         columns = random.integers(7, size=(7, 3))
-        np.testing.assert_allclose(
-            looked_up(found, columns), np.take_along_axis(largest, columns, 1), atol=1e-6
-        )
+        np.testing.assert_allclose(lookup(found, columns), np.take_along_axis(largest, columns, 1), atol=1e-6)

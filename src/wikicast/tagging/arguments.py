@@ -1,4 +1,4 @@
-"""What Python callers give as X and y, as documents and labels."""
+"""Convert the arguments of `Tagger` to documents, labels and concepts."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -8,34 +8,109 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from wikicast.corpus.documents import Document
+from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.readers.labels import clean_label
 from wikicast.corpus.readers.records import clean_text
 from wikicast.corpus.readers.vectors import checked_vector
+from wikicast.corpus.vocabulary.concepts import Concepts
+from wikicast.corpus.vocabulary.matching import keyed_by
+from wikicast.corpus.vocabulary.read import read_label_names, read_vocabulary
 from wikicast.errors import WikicastError
 from wikicast.tagging.matrices import Matrix
 
+_NUMERIC_KINDS = "biuf"  # NumPy's codes for booleans, integers and floats
 
-class Targets(NamedTuple):
+
+class TargetLabels(NamedTuple):
+    """The argument `y`, as a list of labels for each document."""
+
     labels: list[list[str]]
-    classes: Sequence[str | int]  # empty, where they are just the sorted labels
+    classes: Sequence[str | int]  # a matrix's columns, or integer labels; otherwise empty
     is_matrix: bool
 
 
-def check_lengths(documents: int, label_lists: int) -> None:
-    if documents != label_lists:
-        raise WikicastError(f"X has {documents} documents, and y has labels for {label_lists}")
-
-
-def _indicators(y: Any) -> Matrix | None:
-    """`y` as a sparse matrix, if it is one of ones and zeros."""
+def to_documents(X: Any) -> Iterator[Document]:
+    """Yield a document for each text or vector in `X`. Its id is its position."""
+    if X is None or isinstance(X, str | bytes):
+        raise WikicastError("X is one text or none; give a list of texts")
+    if hasattr(X, "to_numpy"):
+        X = X.to_numpy()
+    rows = X if hasattr(X, "ndim") else list(X)
+    if _holds_text(rows):
+        for position, row in enumerate(rows):
+            yield Document(str(position), clean_text(cell for cell in _as_list(row) if not pd.isna(cell)))
+        return
     try:
-        given = y if sparse.issparse(y) else np.asarray(y.to_numpy().tolist() if hasattr(y, "iloc") else y)
+        matrix = Matrix(rows if sparse.issparse(rows) else np.asarray(rows, np.float64))
+        for position, (start, end) in enumerate(pairwise(matrix.indptr)):
+            features, values = checked_vector(matrix.indices[start:end], matrix.data[start:end])
+            yield Document(str(position), None, features, values)
+    except ValueError as error:
+        raise WikicastError(f"X is neither a list of texts nor a matrix of numbers: {error}") from None
+
+
+def to_table(X: Any, labels: Sequence[list[str]] | None = None) -> Documents:
+    """Convert `X` to a table of documents, with a list of `labels` for each if they are given."""
+    has_feature_names = isinstance(X, pd.DataFrame) and not _holds_text(X.to_numpy())
+    documents = Documents.from_rows(to_documents(X), list(map(str, X.columns)) if has_feature_names else [])
+    if labels is None:
+        return documents
+    check_lengths(len(documents), len(labels))
+    return documents.with_labels(labels)
+
+
+def to_labels(y: Any, columns: Sequence[str] | None = None) -> TargetLabels:
+    """Convert lists of labels, or a matrix of ones and zeros. `columns` names those of an unnamed matrix."""
+    if y is None:
+        raise WikicastError("y is missing; give a list of labels for each document, or a matrix of them")
+    y = y if hasattr(y, "ndim") else list(y)
+    if (matrix := _indicator_matrix(y)) is not None:
+        classes: Sequence[Any] = columns or list(range(matrix.shape[1]))
+        if isinstance(y, pd.DataFrame) and not isinstance(y.columns, pd.RangeIndex):
+            classes = list(map(clean_label, y.columns))
+        if len(set(classes)) != matrix.shape[1]:
+            raise WikicastError(f"y has {matrix.shape[1]} columns, for {len(set(classes))} different labels")
+        rows = (matrix.indices[start:end] for start, end in pairwise(matrix.indptr))
+        return TargetLabels([[str(classes[column]) for column in row] for row in rows], classes, True)
+
+    if isinstance(y, pd.DataFrame):
+        y = y.iloc[:, 0] if y.shape[1] == 1 else y.to_numpy()
+    label_lists = [[label for label in _as_list(row) if not pd.isna(label)] for row in y]
+    distinct = {label for labels in label_lists for label in labels}
+    are_integers = all(isinstance(label, int | np.integer) for label in distinct)
+    cleaned = [list(dict.fromkeys(filter(None, map(clean_label, labels)))) for labels in label_lists]
+    return TargetLabels(cleaned, sorted(map(int, distinct)) if are_integers else [], False)
+
+
+def check_lengths(n_documents: int, n_label_lists: int) -> None:
+    """Raise an error unless `X` and `y` have the same length."""
+    if n_documents != n_label_lists:
+        raise WikicastError(f"X has {n_documents} documents, and y has labels for {n_label_lists}")
+
+
+def to_concepts(vocabulary: Any) -> Concepts | None:
+    """Read the keyword `vocabulary`, which is a path, or the concepts of a loaded model."""
+    return vocabulary if isinstance(vocabulary, Concepts | None) else read_vocabulary(vocabulary)
+
+
+def to_named_labels(label_names: Any, documents: Documents) -> Concepts | None:
+    """Read the keyword `label_names`, which is a path, a mapping, or the concepts of a loaded model."""
+    if isinstance(label_names, Mapping):
+        label_names = Concepts.named({clean_label(label): str(name) for label, name in label_names.items()})
+    if isinstance(label_names, Concepts):
+        return keyed_by(label_names, documents.label_uses())
+    return read_label_names(label_names, documents.label_uses()) if label_names else None
+
+
+def _indicator_matrix(y: Any) -> Matrix | None:
+    """Return `y` as a sparse matrix, if it is one of ones and zeros with at least two columns."""
+    try:
+        array = y if sparse.issparse(y) else np.asarray(y.to_numpy().tolist() if hasattr(y, "iloc") else y)
     except ValueError:  # lists of unequal length
         return None
-    if given.ndim != 2 or given.shape[1] < 2 or given.dtype.kind not in "biuf":
+    if array.ndim != 2 or array.shape[1] < 2 or array.dtype.kind not in _NUMERIC_KINDS:
         return None
-    matrix = Matrix(given, dtype=np.float32, copy=True)
+    matrix = Matrix(array, dtype=np.float32, copy=True)
     matrix.eliminate_zeros()
     if (matrix.data == 1).all():
         return matrix
@@ -46,58 +121,20 @@ def _indicators(y: Any) -> Matrix | None:
     return None
 
 
-def targets_of(y: Any, columns: Sequence[str] | None = None) -> Targets:
-    """`columns` name those of a matrix that has no names of its own."""
-    if y is None:
-        raise WikicastError("y is missing; give a list of labels for each document, or a matrix of them")
-    y = y if hasattr(y, "ndim") else list(y)
-    if (matrix := _indicators(y)) is not None:
-        named = isinstance(y, pd.DataFrame) and not isinstance(y.columns, pd.RangeIndex)
-        classes: Sequence[Any] = (
-            list(map(clean_label, y.columns)) if named else columns or [*range(matrix.shape[1])]
-        )
-        if len(set(classes)) != matrix.shape[1]:
-            raise WikicastError(f"y has {matrix.shape[1]} columns, for {len(set(classes))} different labels")
-        rows = (matrix.indices[first:end] for first, end in pairwise(matrix.indptr))
-        return Targets([[str(classes[at]) for at in row] for row in rows], classes, True)
-    if isinstance(y, pd.DataFrame):
-        y = y.iloc[:, 0] if y.shape[1] == 1 else y.to_numpy()
-    lists = [[label for label in _items(own) if not pd.isna(label)] for own in y]
-    seen = {label for own in lists for label in own}
-    numbers = sorted(map(int, seen)) if all(isinstance(label, int | np.integer) for label in seen) else []
-    cleaned = [[*dict.fromkeys(filter(None, map(clean_label, own)))] for own in lists]
-    return Targets(cleaned, numbers, False)
+def _holds_text(rows: Any) -> bool:
+    """Tell texts from vectors. Rows of nothing but missing values count as empty texts."""
+    if sparse.issparse(rows) or getattr(rows, "dtype", np.dtype(object)).kind in _NUMERIC_KINDS:
+        return rows.ndim == 1
+
+    def cells() -> Iterator[Any]:
+        return (cell for row in rows for cell in _as_list(row))
+
+    if any(isinstance(cell, str) for cell in cells()):
+        return True
+    return not any(isinstance(cell, int | float | np.number) and not pd.isna(cell) for cell in cells())
 
 
-def _items(cell: Any) -> Sequence[Any]:
+def _as_list(cell: Any) -> Sequence[Any]:
     if isinstance(cell, Mapping):
         raise WikicastError(f"{str(cell)[:60]} is a record; give just its text in X, and its labels in y")
     return list(cell) if pd.api.types.is_list_like(cell) else [cell]
-
-
-def feature_names_of(X: Any) -> list[str]:
-    return list(map(str, X.columns)) if isinstance(X, pd.DataFrame) and not _has_text(X.to_numpy()) else []
-
-
-def _has_text(rows: Any) -> bool:
-    if sparse.issparse(rows) or getattr(rows, "dtype", np.dtype(object)).kind in "biuf":
-        return rows.ndim == 1
-    return any(isinstance(cell, str) for row in rows for cell in _items(row)) or not any(
-        isinstance(cell, int | float | np.number) and cell == cell for row in rows for cell in _items(row)
-    )
-
-
-def documents_of(X: Any) -> Iterator[Document]:
-    if X is None or isinstance(X, str | bytes):
-        raise WikicastError("X is one text or none; give a list of texts")
-    rows = X.to_numpy() if hasattr(X, "to_numpy") else X if hasattr(X, "ndim") else list(X)
-    if _has_text(rows):
-        for at, row in enumerate(rows):
-            yield Document(str(at), clean_text(cell for cell in _items(row) if not pd.isna(cell)))
-        return
-    try:
-        matrix = Matrix(rows if sparse.issparse(rows) else np.asarray(rows, np.float64))
-        for at, (first, end) in enumerate(pairwise(matrix.indptr)):
-            yield Document(str(at), None, *checked_vector(matrix.indices[first:end], matrix.data[first:end]))
-    except ValueError as error:
-        raise WikicastError(f"X is neither a list of texts nor a matrix of numbers: {error}") from None

@@ -1,104 +1,217 @@
-"""The tagger as a scikit-learn classifier."""
+"""`Tagger`, the scikit-learn classifier that trains, applies and evaluates a tagging model."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
-from pydantic import Field
+import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from wikicast.corpus.documents import Documents, batched
-from wikicast.corpus.prepare import prepare
+from wikicast.corpus.documents import batched
+from wikicast.corpus.prepare import Prepared, prepare
 from wikicast.corpus.readers.labels import clean_label
-from wikicast.corpus.settings import LabelFilterSettings, PrepareSettings
-from wikicast.corpus.vocabulary.concepts import Concepts
-from wikicast.corpus.vocabulary.matching import keyed_by
-from wikicast.corpus.vocabulary.read import read_label_names, read_vocabulary
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
-from wikicast.tagging.arguments import check_lengths, documents_of, feature_names_of, targets_of
+from wikicast.tagging.arguments import (
+    check_lengths,
+    to_concepts,
+    to_documents,
+    to_labels,
+    to_named_labels,
+    to_table,
+)
+from wikicast.tagging.ensemble.assemble import TrainedTagger
 from wikicast.tagging.evaluation.metrics import label_matrix, mean_f1
+from wikicast.tagging.keywords import DEFAULTS, FILTER_KEYWORDS, TaggerKeywords, saved_keywords
 from wikicast.tagging.label_filter import TopK
 from wikicast.tagging.matrices import Matrix
-from wikicast.tagging.methods import make_plan, non_default_settings
 from wikicast.tagging.model import ModelMetadata, TaggingModel
 from wikicast.tagging.outputs import TaggedDocument
 from wikicast.tagging.pipeline import train
-from wikicast.tagging.settings import TaggingSettings
+from wikicast.tagging.plan import Aim
+from wikicast.tagging.planning import make_plan, non_default_settings
+
+if TYPE_CHECKING:
+    from wikicast.tagging.evaluation.results import Results
+    from wikicast.tagging.evaluation.saved import FileScores
+
+Initializer = TypeVar("Initializer", bound=Callable[..., None])
 
 
-class _Keywords(TaggingSettings, PrepareSettings, LabelFilterSettings):
-    seed: int = Field(0, ge=0, lt=2**31)
-    vocabulary: Any = None  # a file's path
-    label_names: Any = None  # a table's path, or a mapping
-    simulated: bool = False
+class _FitRecord(NamedTuple):
+    """What `fit` keeps for `evaluate`."""
+
+    prepared: Prepared
+    trained: TrainedTagger
+    seed: int
 
 
-_DEFAULTS = _Keywords().model_dump(exclude={"test_share", "repeated_rows"})
-# These apply to a trained model at once.
-_OFFERING = ("vocabulary", *LabelFilterSettings.model_fields)
+def _defaults_from_saved_model(init: Initializer) -> Initializer:
+    """Load the `model` before `__init__` runs, and pass its settings for the keywords that were not given.
 
+    `__init__` itself cannot tell a keyword that was left out from one that was given its default value.
+    """
 
-def _checked(keywords: Mapping[str, Any]) -> _Keywords:
-    # A search over np.arange gives NumPy's scalars.
-    plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in keywords.items()}
-    return _Keywords.checked(plain, "Tagger")
+    @wraps(init)
+    def initialize(self: "Tagger", model: StrPath | None = None, **keywords: Any) -> None:
+        TaggerKeywords.check_names(keywords)
+        init(self, model, **self._load(model) | keywords)
 
-
-def _concepts(vocabulary: Any) -> Concepts | None:
-    return vocabulary if isinstance(vocabulary, Concepts | None) else read_vocabulary(vocabulary)
-
-
-def _named(names: Any, documents: Documents) -> Concepts | None:
-    if isinstance(names, Mapping):
-        names = Concepts.named({clean_label(label): str(name) for label, name in names.items()})
-    if isinstance(names, Concepts):
-        return keyed_by(names, documents.label_uses())
-    return read_label_names(names, documents.label_uses()) if names else None
+    return cast(Initializer, initialize)
 
 
 class Tagger(ClassifierMixin, BaseEstimator):
-    """Learns labels from texts or from vectors. `model` is a saved folder, and keywords are the config's
-    settings, which default to those that the saved model was trained with.
+    """A multi-label classifier of texts or feature vectors: a stacked ensemble.
 
-    `X` is a sequence of texts, a table of text columns, or a matrix of numbers. `y` has a list of labels for
-    each document, or is a matrix of ones and zeros.
+    `fit` runs the workflow's stages in one process, and gives the same model for the same settings.
+
+    Parameters
+    ----------
+    model : path, optional
+        A saved model's folder. The other keywords then default to the settings that it was trained with.
+    method : {"stack", "puurula-read"}, default "stack"
+        "puurula-read" is the method that came second in the WISE 2014 challenge.
+    aim : {"mean", "micro", "macro"}, default "mean"
+        The average of F1 to maximise: over documents, over all tags, or over labels. Only for "stack".
+    fast : bool, default False
+        Train two members on three folds, unless `classifiers` or `folds` is given. Only for "stack".
+    explain : bool, default False
+        Whether `tag` adds the words behind each tag, and similar training documents.
+    embeddings : path or str, optional
+        A sentence model's folder, or its name on Hugging Face. Needs the extra `embeddings`.
+    embedding_tokens : int, default 48
+        How much of each text that model reads.
+    classifiers : int, optional
+        The number of members to train. The default is 9 for "stack", and 24 for "puurula-read".
+    folds : int, optional
+        The cross-validation folds of "stack". The default is 5.
+    refit : bool, default True
+        Whether "puurula-read" trains its searched members again on all the documents.
+    search_iterations, search_batch : int, default 3
+        The iterations of each hyperparameter search of "puurula-read", and the points tried in each.
+    search_documents, member_documents : int or None, default 4000 and 15000
+        The most documents that a search, or a slow member, trains on. None means all.
+    label_groups : int or None, default 12
+        The most links in a classifier chain, or groups in RAkEL.
+    topic_tokens : int or None, default 400000
+        The most words that a topic model is sampled on.
+    topic_sweeps : int, default 40
+        The passes of Gibbs sampling for each topic model.
+    selection_restarts, selection_steps : int, default 4 and 30
+        The tabu searches that select the members, and the most steps in each. No restarts keeps them all.
+    size_penalty : float, default 0.0003
+        What a member must add to be kept.
+    top_share : float, default 0.5
+        "puurula-read" gives the labels that score above this share of the top score.
+    seed : int, default 0
+        Decides every random choice.
+    time_ordered : bool, default False
+        Whether the documents are listed oldest first.
+    keep_unlabelled : bool, default False
+        Whether an empty list of labels means that none applies. Otherwise such a document is left out.
+    exact_labels : bool, default False
+        Keep labels apart that differ only in letter case.
+    vocabulary : path, optional
+        A SKOS file or a table of concepts. Only its live concepts are given.
+    label_names : path or mapping, optional
+        A name for each label, if there is no `vocabulary`.
+    language : str, optional
+        The language of the names shown, such as "de".
+    exclude : list of str or path, optional
+        Labels that are never given, or a file with one on each line.
+    exclude_type, exclude_collection : list of str, optional
+        Types of concept, and collections or concept schemes, that are never given. Changing these, `exclude`,
+        `language` or `vocabulary` applies to a fitted model at once.
+    simulated : bool, default False
+        Mark the model and its results as coming from simulated data.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the columns of `predict` and `predict_proba`.
+    members_ : PoolSummary
+        After `fit`: each member's held-out score, as in members.json.
+    heldout_ : pyarrow.Table
+        After `fit`: the training documents' out-of-fold tags, as in heldout.parquet.
+
+    Examples
+    --------
+    >>> texts = ["the tram and bus timetable", "a choir concert", "an organ concert on the bus"] * 10
+    >>> labels = [["Transport"], ["Music"], ["Music", "Transport"]] * 10
+    >>> tagger = Tagger(fast=True).fit(texts, labels)
+    >>> tagger.tag(["The new tram timetable"])[0].labels
+    ['Transport']
+    >>> tagger.predict(["A choir concert"]).toarray().tolist(), tagger.classes_.tolist()
+    ([[1, 0]], ['Music', 'Transport'])
     """
 
-    def __init__(self, model: StrPath | None = None, **settings: Any) -> None:
-        if unknown := settings.keys() - _DEFAULTS.keys():
-            _checked(dict.fromkeys(unknown))
-        self.__dict__.update({**_DEFAULTS, **self._open(model), **settings})
+    @_defaults_from_saved_model
+    def __init__(
+        self,
+        model: StrPath | None = None,
+        *,
+        method: Literal["stack", "puurula-read"] = "stack",
+        aim: Aim = "mean",
+        fast: bool = False,
+        explain: bool = False,
+        embeddings: StrPath | None = None,
+        embedding_tokens: int = 48,
+        classifiers: int | None = None,
+        folds: int | None = None,
+        refit: bool = True,
+        search_iterations: int = 3,
+        search_batch: int = 3,
+        search_documents: int | None = 4000,
+        member_documents: int | None = 15000,
+        label_groups: int | None = 12,
+        topic_tokens: int | None = 400_000,
+        topic_sweeps: int = 40,
+        selection_restarts: int = 4,
+        selection_steps: int = 30,
+        size_penalty: float = 0.0003,
+        top_share: float = 0.5,
+        seed: int = 0,
+        time_ordered: bool = False,
+        keep_unlabelled: bool = False,
+        exact_labels: bool = False,
+        vocabulary: StrPath | None = None,
+        label_names: StrPath | Mapping[str, str] | None = None,
+        language: str | None = None,
+        exclude: StrPath | Sequence[str] = (),
+        exclude_type: Sequence[str] = (),
+        exclude_collection: Sequence[str] = (),
+        simulated: bool = False,
+    ) -> None:
+        # Store each argument under its own name, as scikit-learn requires. `fit` validates them.
+        arguments = locals()
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
 
-    def _open(self, model: StrPath | None) -> Mapping[str, Any]:
-        """Returns the saved model's settings."""
-        self.model, self._dense_tags, self._dense_scores = model, False, False
-        if model is None:
+    def _load(self, folder: StrPath | None) -> dict[str, Any]:
+        """Load a saved model, if there is one, and return the keywords that it was trained with."""
+        self._dense_tags = self._dense_scores = False
+        self._fit_record: _FitRecord | None = None
+        if folder is None:
             return {}
-        self.model_ = TaggingModel.load(model)
-        about = self.model_.about
-        saved: dict[str, Any] = {"method": about.method, "aim": about.aim, "simulated": about.simulated}
-        vocabulary = self.model_.vocabulary
-        saved |= {"vocabulary": None, **dict(vocabulary.settings)}
-        saved["vocabulary" if vocabulary.closed else "label_names"] = vocabulary.concepts or None
-        self._offering = [saved[name] for name in _OFFERING]
-        return {**saved, **about.settings}
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("model", *_DEFAULTS)}
+        self.model_ = TaggingModel.load(folder)
+        keywords = saved_keywords(self.model_)
+        self._applied_filter = {name: keywords[name] for name in FILTER_KEYWORDS}
+        return keywords
 
     def set_params(self, **params: Any) -> Self:
+        """Change keywords, as in scikit-learn. A new `model` is loaded at once."""
         if "model" in params:
-            self._open(params["model"])
+            self._load(params["model"])
         return super().set_params(**params)
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        changed = (f"{k}={v!r:.60}" for k, v in self.get_params().items() if v != _DEFAULTS.get(k))
-        return f"Tagger({', '.join(changed)})"
+        changed = {name: value for name, value in self.get_params().items() if value != DEFAULTS.get(name)}
+        return f"Tagger({', '.join(f'{name}={value!r:.60}' for name, value in changed.items())})"
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -106,87 +219,202 @@ class Tagger(ClassifierMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
-        """Train from scratch, as the workflow does. A saved model's folder is left as it is."""
+        """Train a model from scratch. The folder of a saved `model` is left as it is.
+
+        Parameters
+        ----------
+        X : sequence of str, DataFrame, or matrix of shape (n_documents, n_features)
+            Texts, a table of text columns that are joined, or a dense or sparse matrix of numbers.
+        y : sequence of lists, or matrix of shape (n_documents, n_labels)
+            Each document's labels, or ones and zeros. A DataFrame's column names are its labels.
+
+        Returns
+        -------
+        self
+        """
         if X is None and y is None and self.model is not None:
             return self
-        given = _checked({name: getattr(self, name) for name in _DEFAULTS})
-        targets, documents = targets_of(y), Documents.from_rows(documents_of(X), feature_names_of(X))
-        check_lengths(len(documents), len(targets.labels))
+        settings = TaggerKeywords.of({name: getattr(self, name) for name in DEFAULTS})
+        targets = to_labels(y)
         # A matrix's columns are different labels, however alike their names.
-        preparing = given.model_copy(update={"exact_labels": given.exact_labels or targets.is_matrix})
-        if given.vocabulary and given.label_names:
-            raise WikicastError("Tagger: give 'vocabulary' or 'label_names', not both")
-        listed = _concepts(given.vocabulary)
-        documents = prepare(documents.with_labels(targets.labels), preparing, concepts=listed).train
-        vocabulary = Vocabulary.checked(
-            listed or _named(given.label_names, documents), bool(listed), given, "Tagger"
+        preparing = settings.model_copy(update={"exact_labels": settings.exact_labels or targets.is_matrix})
+        concepts = to_concepts(settings.vocabulary)
+        prepared = prepare(to_table(X, targets.labels), preparing, concepts=concepts)
+        names = concepts or to_named_labels(settings.label_names, prepared.train)
+        trained = train(
+            prepared.train,
+            plan=make_plan(settings, settings.seed, settings.time_ordered),
+            metadata=ModelMetadata(
+                settings=non_default_settings(settings, settings, settings.seed),
+                classes=targets.classes,
+                simulated=settings.simulated,
+            ),
+            vocabulary=Vocabulary.checked(names, bool(concepts), settings, "Tagger"),
         )
-        about = ModelMetadata(
-            settings=non_default_settings(given, given, given.seed),
-            classes=targets.classes,
-            simulated=given.simulated,
-        )
-        plan = make_plan(given, given.seed, given.time_ordered)
-        self.model_, self.heldout_, self.members_ = train(documents, plan, about, vocabulary)
-        self._offering = [getattr(self, name) for name in _OFFERING]
+        self.model_, self.heldout_, self.members_ = trained.model, trained.heldout, trained.pool
+        self._fit_record = _FitRecord(prepared, trained, settings.seed)
+        self._applied_filter = {name: getattr(self, name) for name in FILTER_KEYWORDS}
         # Most of scikit-learn's scorers refuse sparse scores.
         self._dense_scores, self._dense_tags = targets.is_matrix, targets.is_matrix and not sparse.issparse(y)
         return self
 
     @property
-    def _fitted(self) -> TaggingModel:
+    def _current_model(self) -> TaggingModel:
+        """The fitted model, under the present vocabulary and exclusions."""
         check_is_fitted(self, "model_")
-        if (offering := [getattr(self, name) for name in _OFFERING]) != self._offering:
-            given, before = _checked(dict(zip(_OFFERING, offering, strict=True))), self.model_.vocabulary
-            listed = _concepts(given.vocabulary)
-            now = Vocabulary.checked(
-                listed or before.concepts, bool(listed) or before.closed, given, "Tagger"
+        keywords = {name: getattr(self, name) for name in FILTER_KEYWORDS}
+        if keywords != self._applied_filter:
+            settings, old = TaggerKeywords.of(keywords), self.model_.vocabulary
+            concepts = to_concepts(settings.vocabulary)
+            new = Vocabulary.checked(
+                concepts or old.concepts, bool(concepts) or old.closed, settings, "Tagger"
             )
-            self.model_, self._offering = self.model_.offering(now, "Tagger"), offering
+            self.model_, self._applied_filter = self.model_.with_vocabulary(new, "Tagger"), keywords
         return self.model_
 
     @property
     def classes_(self) -> np.ndarray:
         """The labels, in the order of the columns of `predict` and `predict_proba`."""
-        classes = self._fitted.about.classes or sorted(self._fitted.offer.given)
+        model = self._current_model
+        classes = model.metadata.classes or sorted(model.label_filter.given)
         return np.array(classes, int if all(isinstance(label, int) for label in classes) else object)
 
     @property
-    def _columns(self) -> list[str]:
-        lists = self._fitted.vocabulary.respelt([clean_label(label)] for label in self.classes_)
-        return [label for own in lists for label in own or ()]
+    def _column_labels(self) -> list[str]:
+        """`classes_`, spelt as the model's tags are."""
+        respelt = self._current_model.vocabulary.respelt([clean_label(label)] for label in self.classes_)
+        return [label for labels in respelt for label in labels or ()]
 
     def save(self, folder: StrPath) -> None:
-        self._fitted.save(folder)
+        """Write the model for `Tagger(folder)` and `wikicast predict`. Only a saved model is overwritten."""
+        self._current_model.save(folder)
 
     def tag(
         self, X: Any, explain: bool | None = None, *, limit: int | None = None, threshold: float | None = None
     ) -> list[TaggedDocument]:
-        """Each document's labels and their probabilities, best first. Ids are positions, from 0.
+        """Give each document its tags and their probabilities, best first.
 
-        With a `limit` or a `threshold`, these are its best labels and not the decided set.
+        Parameters
+        ----------
+        X : texts or vectors
+            As in `fit`.
+        explain : bool, optional
+            Overrides the keyword `explain`.
+        limit, threshold : int and float, optional
+            Give at most `limit` labels, or those from a probability of `threshold`, instead of the best set.
+
+        Returns
+        -------
+        list of TaggedDocument
+            The fields of tags.jsonl. A document's id is its position, from 0.
         """
-        cut = TopK.asked(None if limit is None else np.asarray(limit).item(), threshold, "Tagger.tag")
         explain = self.explain if explain is None else explain
-        return list(self._fitted.tag(batched(documents_of(X)), explain, cut))
+        top_k = _top_k(limit, threshold, "Tagger.tag")
+        return list(self._current_model.tag(batched(to_documents(X)), explain, top_k))
 
     def predict(self, X: Any) -> Matrix | np.ndarray:
-        """Documents by `classes_`: ones for the tags. Sparse, unless `fit` was given a dense matrix."""
-        tags = label_matrix((one.labels for one in self.tag(X, False)), self._columns).astype(np.int8)
+        """Return ones for the tags, as documents by `classes_`. Sparse, unless `y` was a dense matrix."""
+        label_lists = (document.labels for document in self.tag(X, explain=False))
+        tags = label_matrix(label_lists, self._column_labels).astype(np.int8)
         return tags.toarray() if self._dense_tags else tags
 
     def predict_proba(self, X: Any) -> Matrix | np.ndarray:
-        """Documents by `classes_`, and 0 but for each one's candidates. Dense if `fit` was given a matrix."""
-        labels, predictions = self._fitted.labels, self._fitted.stream(batched(documents_of(X)))
-        parts = [found.probabilities[rows].matrix(len(labels)) for _, found, rows in predictions]
-        to_columns = label_matrix(([label] for label in labels), self._columns)
-        scores = sparse.vstack(parts or [Matrix((0, len(labels)))], format="csr") @ to_columns
+        """Return probabilities, as documents by `classes_`. Sparse, unless `y` was a matrix.
+
+        Only a document's candidates, which are its 20 or so likeliest labels, are above 0.
+        """
+        labels, predictions = self._current_model.labels, self._current_model.stream(batched(to_documents(X)))
+        parts = [prediction.probabilities[rows].matrix(len(labels)) for _, prediction, rows in predictions]
+        labels_to_columns = label_matrix(([label] for label in labels), self._column_labels)
+        scores = sparse.vstack(parts or [Matrix((0, len(labels)))], format="csr") @ labels_to_columns
         return scores.toarray() if self._dense_scores else scores
 
     def score(self, X: Any, y: Any) -> float:
-        """The mean F1."""
-        true = self._fitted.vocabulary.respelt(targets_of(y, self._columns).labels)
-        tags = [one.labels for one in self.tag(X, False)]
-        check_lengths(len(tags), len(true))
-        labels = sorted({*self._columns, *(label for own in true for label in own or ())})
-        return mean_f1(label_matrix(true, labels), label_matrix(tags, labels))
+        """Return the mean F1 over all the documents in `X`, which is scikit-learn's "f1_samples"."""
+        true = self._current_model.vocabulary.respelt(to_labels(y, self._column_labels).labels)
+        predicted = [document.labels for document in self.tag(X, explain=False)]
+        check_lengths(len(predicted), len(true))
+        labels = sorted({*self._column_labels, *(label for labels in true for label in labels or ())})
+        return mean_f1(label_matrix(true, labels), label_matrix(predicted, labels))
+
+    def scores(
+        self, X: Any, y: Any, *, limit: int | None = None, threshold: float | None = None
+    ) -> "FileScores":
+        """Return the F1, precision, recall and ranking scores that `wikicast eval` gives.
+
+        This works for a saved model too. Documents without labels, and those that the model was trained on,
+        are counted and left out. `limit` and `threshold` are as in `tag`.
+        """
+        from wikicast.tagging.evaluation.saved import score_documents
+
+        documents = to_table(X, to_labels(y, self._column_labels).labels)
+        return score_documents(
+            self._current_model, documents.split(), _top_k(limit, threshold, "Tagger.scores")
+        )
+
+    def evaluate(self, X: Any = None, y: Any = None, *, baseline: bool = True) -> "Results":
+        """Evaluate a tagger after `fit`, as the workflow does.
+
+        Parameters
+        ----------
+        X, y : optional
+            Test documents and their labels, as in `fit`. Any that were trained on are not scored. Without
+            `y`, the scores come from held-out training documents.
+        baseline : bool, default True
+            Whether to train and score a tuned linear SVM too.
+
+        Returns
+        -------
+        Results
+            Its `metrics` is the content of metrics.json, such as `metrics.mean_f1`.
+        """
+        from wikicast.tagging.evaluation.pipeline import evaluate_tagger
+
+        model, (prepared, trained, seed) = self._current_model, self._checked_fit_record()
+        labels = None if y is None else to_labels(y, self._column_labels).labels
+        test = None if X is None and y is None else to_table(X, labels)
+        return evaluate_tagger(
+            model, prepared, trained.splits, trained.heldout, trained.pool, test, baseline=baseline, seed=seed
+        )
+
+    def labels_to_check(self) -> pd.DataFrame:
+        """List the training labels that look missing or wrong, surest first, from out-of-fold scores.
+
+        Returns
+        -------
+        DataFrame
+            The rows of missing_labels.csv and doubtful_labels.csv: the `document`'s position in `X`, the
+            `problem` ("missing" or "doubtful"), the `label` and its `score`.
+        """
+        review, ids = self.evaluate(baseline=False).review, self._checked_fit_record().prepared.train.ids
+        rows = [
+            (int(ids[finding.row]), problem, finding.label, finding.score)
+            for problem, findings in (("missing", review.missing), ("doubtful", review.doubtful))
+            for finding in findings
+        ]
+        return pd.DataFrame(rows, columns=["document", "problem", "label", "score"])
+
+    def report(
+        self, path: StrPath, X: Any = None, y: Any = None, *, name: str = "documents", baseline: bool = True
+    ) -> None:
+        """Write the workflow's HTML report, titled with the corpus's `name`. See `evaluate` for the rest."""
+        from wikicast.report.tagging.page import write_report
+
+        write_report(path, name, self.evaluate(X, y, baseline=baseline))
+
+    def _checked_fit_record(self) -> _FitRecord:
+        if self._fit_record is None:
+            raise WikicastError(
+                "Tagger: a saved model does not hold its training documents, which this needs; "
+                "call fit(X, y) first, or use scores(X, y)"
+            )
+        if self._current_model.label_filter.given != self._fit_record.trained.model.label_filter.given:
+            raise WikicastError(
+                "Tagger: the vocabulary or the exclusions changed after fit, so the held-out scores no "
+                "longer hold; call fit again, or use scores(X, y)"
+            )
+        return self._fit_record
+
+
+def _top_k(limit: int | None, threshold: float | None, origin: str) -> TopK | None:
+    return TopK.asked(None if limit is None else np.asarray(limit).item(), threshold, origin)

@@ -1,6 +1,7 @@
-"""Small operations on sparse matrices, whose values are float32 and whose rows need not be sorted."""
+"""Operations on sparse CSR matrices of float32, whose rows need not be sorted by column."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import field
 from typing import TypeAlias
 
 import numpy as np
@@ -10,28 +11,30 @@ from wikicast.io.storage import storable
 from wikicast.runtime.kernels import frozen, kernel
 
 Matrix: TypeAlias = sparse.csr_array
-# Row starts, columns and values, in the types that every kernel is compiled for.
-Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
-_DENSE_CELLS = 1 << 21
-_WORTH_PACKING = 1 << 20
+# A matrix as Numba kernels take it: SciPy's `indptr`, `indices` and `data`, as int64, int32 and float32.
+CsrArrays = tuple[np.ndarray, np.ndarray, np.ndarray]
+_MAX_DENSE_CELLS = 1 << 21
+_MIN_ENTRIES_TO_QUANTIZE = 1 << 20
 
 
 @storable("Packed")
-class Packed:
-    """A large matrix in a quarter to a half of the space: a value is a signed byte times its row's scale."""
+class QuantizedMatrix:
+    """A CSR matrix in a quarter to a half of the space: each value is an int8 times its row's scale."""
 
-    starts: np.ndarray
-    columns: np.ndarray
-    steps: np.ndarray
+    indptr: np.ndarray = field(metadata={"stored_as": "starts"})
+    indices: np.ndarray = field(metadata={"stored_as": "columns"})
+    data: np.ndarray = field(metadata={"stored_as": "steps"})
     scales: np.ndarray
     shape: Sequence[int]
 
     @property
-    def rows(self) -> Rows:
-        return frozen(self.starts), frozen(self.columns), frozen(self.steps)
+    def arrays(self) -> CsrArrays:
+        """The read-only arrays for a kernel, with the values not yet scaled."""
+        return frozen(self.indptr), frozen(self.indices), frozen(self.data)
 
 
-def rows_of(matrix: Matrix) -> Rows:
+def csr_arrays(matrix: Matrix) -> CsrArrays:
+    """Return a matrix's arrays in the types that every kernel is compiled for."""
     return (
         matrix.indptr.astype(np.int64, copy=False),
         matrix.indices.astype(np.int32, copy=False),
@@ -39,157 +42,181 @@ def rows_of(matrix: Matrix) -> Rows:
     )
 
 
-def frozen_rows(matrix: Matrix) -> Rows:
-    """For a matrix of a model, which may be mapped: both kinds then share one compiled kernel."""
-    starts, columns, values = rows_of(matrix)
-    return frozen(starts), frozen(columns), frozen(values)
+def readonly_csr_arrays(matrix: Matrix) -> CsrArrays:
+    """Return `csr_arrays` as read-only, so that memory-mapped and loaded models share one compiled kernel."""
+    indptr, indices, data = csr_arrays(matrix)
+    return frozen(indptr), frozen(indices), frozen(data)
 
 
-def from_rows(starts: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int) -> Matrix:
-    index = np.int32 if len(values) < 2**31 else np.int64
-    held = values.astype(np.float32, copy=False), columns.astype(index, copy=False), starts.astype(index)
-    return Matrix(held, shape=(len(starts) - 1, width))
+def csr_matrix(indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, n_columns: int) -> Matrix:
+    """Build a float32 matrix from CSR arrays, with 32-bit indices where they fit."""
+    index_type = np.int32 if len(data) < 2**31 else np.int64
+    data, indices = data.astype(np.float32, copy=False), indices.astype(index_type, copy=False)
+    return Matrix((data, indices, indptr.astype(index_type)), shape=(len(indptr) - 1, n_columns))
+
+
+def one_per_row(columns: np.ndarray, values: np.ndarray, n_columns: int) -> Matrix:
+    """Build the matrix whose row i has `values[i]` in column `columns[i]`, and nothing else."""
+    return csr_matrix(np.arange(len(columns) + 1), columns, values, n_columns)
 
 
 def to_indptr(lengths: np.ndarray | list[int]) -> np.ndarray:
+    """Turn the lengths of consecutive runs into their offsets: run i is `indptr[i]:indptr[i + 1]`."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
 def with_values(matrix: Matrix, values: np.ndarray) -> Matrix:
-    """The same pattern with other values; entries that become zero go."""
-    changed = from_rows(matrix.indptr, matrix.indices.copy(), values.astype(np.float32), matrix.shape[1])
+    """Copy a matrix with new values for its entries, and drop those that become zero."""
+    changed = csr_matrix(matrix.indptr, matrix.indices.copy(), values.astype(np.float32), matrix.shape[1])
     changed.eliminate_zeros()
     return changed
 
 
-def lengths_of(matrix: Matrix) -> np.ndarray:
+def row_lengths(matrix: Matrix) -> np.ndarray:
+    """Count the entries in each row."""
     return np.diff(matrix.indptr)
 
 
+def column_counts(matrix: Matrix) -> np.ndarray:
+    """Count the entries in each column."""
+    return np.bincount(matrix.indices, minlength=matrix.shape[1])
+
+
 def per_entry(matrix: Matrix, row_values: np.ndarray) -> np.ndarray:
-    """Each row's value, repeated for each of its entries."""
-    return np.repeat(row_values, lengths_of(matrix))
+    """Repeat each row's value for each of its entries, to line up with `matrix.data`."""
+    return np.repeat(row_values, row_lengths(matrix))
 
 
-def row_numbers(matrix: Matrix) -> np.ndarray:
+def row_indices(matrix: Matrix) -> np.ndarray:
+    """Return the row of each entry, as `matrix.indices` has its column."""
     return per_entry(matrix, np.arange(matrix.shape[0]))
 
 
 def row_sums(matrix: Matrix, values: np.ndarray | None = None) -> np.ndarray:
-    """The sum of each row's entries, or of `values` in their places."""
-    return np.bincount(row_numbers(matrix), matrix.data if values is None else values, matrix.shape[0])
+    """Sum each row in float64, optionally with `values` instead of `matrix.data`."""
+    return np.bincount(row_indices(matrix), matrix.data if values is None else values, matrix.shape[0])
 
 
-def column_counts(matrix: Matrix) -> np.ndarray:
-    return np.bincount(matrix.indices, minlength=matrix.shape[1])
-
-
-def rows_scaled(matrix: Matrix, factors: np.ndarray) -> Matrix:
+def scale_rows(matrix: Matrix, factors: np.ndarray) -> Matrix:
+    """Multiply each row by its factor."""
     return with_values(matrix, matrix.data * per_entry(matrix, factors))
 
 
-def unit_rows(matrix: Matrix) -> Matrix:
-    return rows_scaled(matrix, 1 / np.sqrt(np.maximum(row_sums(matrix, matrix.data**2), 1e-30)))
+def l1_normalize(matrix: Matrix) -> Matrix:
+    """Scale each row of a non-negative matrix to sum to 1."""
+    return scale_rows(matrix, 1 / np.maximum(row_sums(matrix), 1e-30))
+
+
+def l2_normalize(matrix: Matrix) -> Matrix:
+    """Scale each row to Euclidean length 1."""
+    return scale_rows(matrix, 1 / np.sqrt(np.maximum(row_sums(matrix, matrix.data**2), 1e-30)))
 
 
 def transposed(matrix: Matrix) -> Matrix:
-    """The transpose, with sorted rows."""
+    """Return the transpose in CSR format, with sorted rows."""
     return matrix.T.tocsr()
 
 
-def packed(matrix: Matrix) -> Matrix | Packed:
-    """For weights, which can bear the rounding. Their rows must be sorted."""
-    if matrix.nnz < _WORTH_PACKING:
+def quantize(matrix: Matrix) -> Matrix | QuantizedMatrix:
+    """Round a large matrix of weights to 8 bits, and return a small one as it is. Rows must be sorted."""
+    if matrix.nnz < _MIN_ENTRIES_TO_QUANTIZE:
         return matrix
-    scales, filled = np.ones(matrix.shape[0], np.float32), lengths_of(matrix) > 0
-    scales[filled] = np.maximum.reduceat(np.abs(matrix.data), matrix.indptr[:-1][filled]).clip(1e-30) / 127
-    steps = np.rint(matrix.data / per_entry(matrix, scales)).astype(np.int8)
-    columns = matrix.indices.astype(np.min_scalar_type(matrix.shape[1] - 1))
-    return Packed(matrix.indptr.astype(np.int64), columns, steps, scales, matrix.shape)
+    scales, nonempty = np.ones(matrix.shape[0], np.float32), row_lengths(matrix) > 0
+    row_maxima = np.maximum.reduceat(np.abs(matrix.data), matrix.indptr[:-1][nonempty])
+    scales[nonempty] = row_maxima.clip(1e-30) / 127
+    return QuantizedMatrix(
+        indptr=matrix.indptr.astype(np.int64),
+        indices=matrix.indices.astype(np.min_scalar_type(matrix.shape[1] - 1)),
+        data=np.rint(matrix.data / per_entry(matrix, scales)).astype(np.int8),
+        scales=scales,
+        shape=matrix.shape,
+    )
 
 
-def chunks(count: int, width: int) -> Iterator[slice]:
-    """Slices of `count` rows, each small enough to hold densely at `width` columns. At least one."""
-    size = max(1, _DENSE_CELLS // max(width, 1))
-    return (slice(start, min(start + size, count)) for start in range(0, max(count, 1), size))
+def row_chunks(n_rows: int, n_columns: int) -> Iterator[slice]:
+    """Split the rows into one or more slices, each small enough to hold as a dense array."""
+    size = max(1, _MAX_DENSE_CELLS // max(n_columns, 1))
+    return (slice(start, min(start + size, n_rows)) for start in range(0, max(n_rows, 1), size))
 
 
-@kernel
-def _mark_largest(starts: np.ndarray, values: np.ndarray, count: int, marks: np.ndarray) -> None:
-    for row in range(len(starts) - 1):
-        first, end = starts[row], starts[row + 1]
-        if end - first > count:
-            own = values[first:end]
-            least = np.partition(own, len(own) - count)[len(own) - count]
-            ties = count - np.sum(own > least)
-            for place in range(len(own)):
-                ties -= own[place] == least
-                marks[first + place] = own[place] > least or (own[place] == least and ties >= 0)
-
-
-def largest_per_row(matrix: Matrix, count: int) -> Matrix:
-    """Each row's `count` largest entries. Ties go to the earlier entry."""
-    starts, _, values = rows_of(matrix)
-    marks = np.ones(len(values), bool)
-    _mark_largest(starts, values, count, marks)
-    return with_values(matrix, values * marks)
+def largest_per_row(matrix: Matrix, k: int) -> Matrix:
+    """Keep the `k` largest entries of each row. Ties go to the earlier entry."""
+    indptr, _, data = csr_arrays(matrix)
+    keep = np.ones(len(data), bool)
+    _mask_largest(indptr, data, k, keep)
+    return with_values(matrix, data * keep)
 
 
 @kernel
-def _multiply(left: Rows, right: Rows, product: np.ndarray) -> None:
-    starts, columns, values = left
-    right_starts, right_columns, right_values = right
-    width = product.shape[1]
-    for row in range(len(starts) - 1):
-        total = product[row]
-        for entry in range(starts[row], starts[row + 1]):
-            value = values[entry]
-            first = np.uint64(right_starts[columns[entry]])
-            end = np.uint64(right_starts[columns[entry] + 1])
-            if end - first == width:
-                for column in range(np.uint64(width)):
-                    total[column] += value * np.float32(right_values[first + column])
-            else:
-                for at in range(first, end):
-                    total[np.uint32(right_columns[at])] += value * np.float32(right_values[at])
+def _mask_largest(indptr: np.ndarray, data: np.ndarray, k: int, keep: np.ndarray) -> None:
+    for row in range(len(indptr) - 1):
+        start, end = indptr[row], indptr[row + 1]
+        if end - start > k:
+            values = data[start:end]
+            cutoff = np.partition(values, len(values) - k)[len(values) - k]
+            ties_left = k - np.sum(values > cutoff)
+            for i in range(len(values)):
+                ties_left -= values[i] == cutoff
+                keep[start + i] = values[i] > cutoff or (values[i] == cutoff and ties_left >= 0)
 
 
-def dense_product(left: Matrix, right: Matrix | Packed) -> np.ndarray:
-    """`left @ right` as a dense array. Full rows of `right` must be sorted: they take a faster path."""
+def dense_product(left: Matrix, right: Matrix | QuantizedMatrix) -> np.ndarray:
+    """Compute `left @ right` as a dense array. Any completely full row of `right` must be sorted."""
     product = np.zeros((left.shape[0], right.shape[1]), np.float32)
-    starts, columns, values = rows_of(left)
-    if isinstance(right, Packed):
-        _multiply((starts, columns, values * right.scales[columns]), right.rows, product)
+    indptr, indices, data = csr_arrays(left)
+    if isinstance(right, QuantizedMatrix):
+        _multiply((indptr, indices, data * right.scales[indices]), right.arrays, product)
     else:
-        _multiply((starts, columns, values), frozen_rows(right), product)
+        _multiply((indptr, indices, data), readonly_csr_arrays(right), product)
     return product
 
 
 @kernel
-def _find(matrix: Rows, rows: np.ndarray, wanted: np.ndarray, found: np.ndarray) -> None:
-    starts, columns, values = matrix
-    for at in range(len(rows)):
-        low, end = starts[rows[at]], starts[rows[at] + 1]
+def _multiply(left: CsrArrays, right: CsrArrays, product: np.ndarray) -> None:
+    # Unsigned indices spare Numba its check for negative ones.
+    indptr, indices, data = left
+    right_indptr, right_indices, right_data = right
+    n_columns = product.shape[1]
+    for row in range(len(indptr) - 1):
+        total = product[row]
+        for entry in range(indptr[row], indptr[row + 1]):
+            value = data[entry]
+            start = np.uint64(right_indptr[indices[entry]])
+            end = np.uint64(right_indptr[indices[entry] + 1])
+            if end - start == n_columns:  # a full row needs no indices, so this loop vectorises
+                for column in range(np.uint64(n_columns)):
+                    total[column] += value * np.float32(right_data[start + column])
+            else:
+                for i in range(start, end):
+                    total[np.uint32(right_indices[i])] += value * np.float32(right_data[i])
+
+
+def lookup(
+    matrix: Matrix | QuantizedMatrix, columns: np.ndarray, rows: np.ndarray | None = None
+) -> np.ndarray:
+    """Return `matrix[rows, columns]` as a dense array, with `rows` and `columns` broadcast together.
+
+    Without `rows`, `columns` is two-dimensional, and its row i lists the columns to read in row i.
+    """
+    rows = np.arange(len(columns))[:, None] if rows is None else rows
+    values = np.empty(np.broadcast_shapes(rows.shape, columns.shape), np.float32)
+    rows = np.broadcast_to(rows, values.shape).astype(np.int32, order="C")
+    columns = np.broadcast_to(columns, values.shape).astype(np.int32, order="C")
+    if isinstance(matrix, QuantizedMatrix):
+        _binary_search(matrix.arrays, rows.ravel(), columns.ravel(), values.ravel())
+        return values * matrix.scales[rows]
+    ordered = matrix if matrix.has_sorted_indices else matrix.sorted_indices()
+    _binary_search(readonly_csr_arrays(ordered), rows.ravel(), columns.ravel(), values.ravel())
+    return values
+
+
+@kernel
+def _binary_search(matrix: CsrArrays, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
+    indptr, indices, data = matrix
+    for i in range(len(rows)):
+        low, end = indptr[rows[i]], indptr[rows[i] + 1]
         high = end
         while low < high:
             middle = (low + high) >> 1
-            low, high = (middle + 1, high) if columns[middle] < wanted[at] else (low, middle)
-        found[at] = values[low] if low < end and columns[low] == wanted[at] else 0
-
-
-def looked_up(matrix: Matrix | Packed, columns: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
-    """`matrix[rows, columns]`, broadcast together. By default, row r of `columns` is for row r."""
-    rows = np.arange(len(columns))[:, None] if rows is None else rows
-    found = np.empty(np.broadcast_shapes(rows.shape, columns.shape), np.float32)
-    rows, columns = (
-        np.broadcast_to(part, found.shape).astype(np.int32, order="C") for part in (rows, columns)
-    )
-    if isinstance(matrix, Packed):
-        _find(matrix.rows, rows.ravel(), columns.ravel(), found.ravel())
-        return found * matrix.scales[rows]
-    ordered = matrix if matrix.has_sorted_indices else matrix.sorted_indices()
-    _find(frozen_rows(ordered), rows.ravel(), columns.ravel(), found.ravel())
-    return found
-
-
-starts_of = to_indptr  # OLD NAME
+            low, high = (middle + 1, high) if indices[middle] < columns[i] else (low, middle)
+        values[i] = data[low] if low < end and indices[low] == columns[i] else 0

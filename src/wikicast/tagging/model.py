@@ -1,4 +1,4 @@
-"""A trained tagger: its folder, and how it tags documents."""
+"""A trained tagger: how it is saved and loaded, and how it tags documents."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,227 +17,268 @@ from wikicast.io.files import StrPath, read_json, write_json
 from wikicast.io.model_folder import check_model, saving_model
 from wikicast.runtime.jobs import NOTICE, log
 from wikicast.tagging.ensemble.combine import Combiner
-from wikicast.tagging.ensemble.decision import Decision
+from wikicast.tagging.ensemble.decision import DecisionRule
 from wikicast.tagging.evaluation.confidence import accepting
 from wikicast.tagging.evaluation.ranking import DEPTH
-from wikicast.tagging.explain import Examples, driving_words
+from wikicast.tagging.explain import SimilarityIndex, driving_words
 from wikicast.tagging.label_filter import LabelFilter, TopK
-from wikicast.tagging.matrices import Matrix, lengths_of
-from wikicast.tagging.models import bayes, network, sentences, tree, two_tower  # noqa: F401
-from wikicast.tagging.models.member import Member
+from wikicast.tagging.matrices import Matrix, row_lengths
+from wikicast.tagging.models.lexical.matching import NameMatcher
+from wikicast.tagging.models.member import EnsembleMember
+from wikicast.tagging.models.registry import import_learners
 from wikicast.tagging.outputs import TaggedDocument
-from wikicast.tagging.puurula_read import mixture  # noqa: F401
+from wikicast.tagging.plan import WORDS
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.vectorizers.build import Vectorizer
-from wikicast.tagging.vectorizers.embeddings import encoder  # noqa: F401 (stored classes)
+from wikicast.tagging.vectorizers.embeddings.encoder import SentenceEncoder
 
 KIND = "tagging"
-FORMAT_VERSION = 2
-_EXPLAINED_AT_ONCE = 256
+FORMAT_VERSION = 3
+_DOCUMENTS_EXPLAINED_AT_ONCE = 256
+
+# What computes a feature set: counts, sentence embeddings, or matches of the labels' names.
+FeatureExtractor = Vectorizer | SentenceEncoder | NameMatcher
 
 
 class TaggingPrediction(NamedTuple):
+    """A model's output for a batch of documents."""
+
     probabilities: Ranked
-    chosen: np.ndarray  # which of its places are tags
-    words: Matrix
+    chosen: np.ndarray  # a mask over `probabilities`, of the labels that are tags
+    word_counts: Matrix
 
 
 class ModelMetadata(NamedTuple):
-    """tagger.json. The caller gives the first five, and training the rest."""
+    """The content of tagger.json, whose keys are these fields."""
 
+    # Given by whoever trains the model.
     settings: Mapping[str, Any] = {}  # those that it takes to train the same way again
-    reading: Mapping[str, Any] = {}  # how to read files like the training file
-    classes: Sequence[str | int] = ()  # the columns of the matrix of labels, if it learnt from one
+    reading: Mapping[str, Any] = {}  # the settings for reading files like the training file
+    classes: Sequence[str | int] = ()  # the columns of `y`, if `Tagger.fit` was given a matrix
     simulated: bool = False
-    name: str = ""  # of its corpus
+    name: str = ""  # of the corpus
+    # Filled in by training.
     method: str = ""
     aim: str = ""
-    content: str = ""
+    content: str = ""  # "text" or "vectors"
     feature_names: Sequence[str] = ()
-    labels: Sequence[str] = ()  # as they were learnt; see Model.labels
-    uses: Sequence[int] = ()  # the training documents of each
-    acceptance: Sequence[tuple[float, float]] = ()  # a precision, and the least score that gave it held out
-    headings: Mapping[str, Any] = {}  # how MARC records wrote the labels; see Headings
-    accept_threshold = property(lambda self: self.line)
+    labels: Sequence[str] = ()  # as they were in training; see `TaggingModel.labels`
+    uses: Sequence[int] = ()  # each label's number of training documents
+    acceptance: Sequence[tuple[float, float]] = ()  # target precisions, each with the threshold that gave it
+    # Given: how MARC records wrote the labels. See `Headings`.
+    headings: Mapping[str, Any] = {}
 
     @property
-    def line(self) -> tuple[float, float] | None:
+    def accept_threshold(self) -> tuple[float, float] | None:
+        """The target precision and the score from which a tag is marked as accepted, if there is one."""
         return accepting(self.acceptance)
+
+    line = accept_threshold  # OLD NAME
 
 
 @dataclass(frozen=True)
 class TaggingModel:
-    about: ModelMetadata
-    views: dict[str, Vectorizer]
-    members: dict[str, Member]
+    """A trained ensemble, with everything that it needs to tag documents and explain the tags."""
+
+    metadata: ModelMetadata
+    vectorizers: dict[str, FeatureExtractor]  # by feature set
+    members: dict[str, EnsembleMember]
     combiner: Combiner
-    decision: Decision
-    examples: Examples | None
+    decision: DecisionRule
+    examples: SimilarityIndex | None
     vocabulary: Vocabulary
-    learnt: np.ndarray  # the marks of the training documents
-    metadata = property(lambda self: self.about)
-    vectorizers = property(lambda self: self.views)
-    label_filter = property(lambda self: self.offer)
-    training_fingerprints = property(lambda self: self.learnt)
-    with_vocabulary = property(lambda self: self.offering)
-    context_size = property(lambda self: self.combiner.margin)
+    training_fingerprints: np.ndarray  # see `corpus.fingerprints`
+    about = property(lambda self: self.metadata)  # OLD NAME
+    views = property(lambda self: self.vectorizers)  # OLD NAME
+    offer = property(lambda self: self.label_filter)  # OLD NAME
+    offering = property(lambda self: self.with_vocabulary)  # OLD NAME
 
     @classmethod
     def load(cls, folder: StrPath, explain: bool = True, mapped: bool = False) -> Self:
-        """Without `explain`, the index of the training documents is not read. See storage for `mapped`."""
-        check_model(folder, KIND, FORMAT_VERSION)
-        about = read_json(Path(folder, "tagger.json"))
-        about.pop("label_names", None)
+        """Load a model of any format version.
 
-        def part(name: str) -> Any:
+        Without `explain`, the index of the training documents is not read. With `mapped`, arrays are
+        memory-mapped, so the folder must not be overwritten while the model is in use.
+        """
+        check_model(folder, KIND, FORMAT_VERSION)
+        import_learners()
+
+        def load_part(name: str) -> Any:
             return storage.load(Path(folder, f"{name}.npz"), mapped=mapped)
 
-        views = {name: part(f"views/{name}") for name in about.pop("views")}
-        members = {name: part(f"members/{name}") for name in about.pop("members")}
-        examples = part("examples") if explain else None
-        vocabulary = Vocabulary.load(folder)
-        learnt = part("learnt") if about.get("uses") else np.zeros(0, np.uint64)  # not in format 1
+        stored = read_json(Path(folder, "tagger.json"))
+        feature_sets, member_names = stored.pop("views"), stored.pop("members")
+        stored.pop("label_names", None)  # of format 1; `Vocabulary.load` reads them
+        metadata = ModelMetadata(**stored)
+        is_format_1 = not metadata.uses
         return cls(
-            ModelMetadata(**about),
-            views,
-            members,
-            part("combiner"),
-            part("decision"),
-            examples,
-            vocabulary,
-            learnt,
+            metadata=metadata,
+            vectorizers={name: load_part(f"views/{name}") for name in feature_sets},
+            members={name: load_part(f"members/{name}") for name in member_names},
+            combiner=load_part("combiner"),
+            decision=load_part("decision"),
+            examples=load_part("examples") if explain else None,
+            vocabulary=Vocabulary.load(folder),
+            training_fingerprints=np.zeros(0, np.uint64) if is_format_1 else load_part("learnt"),
         )
 
     def save(self, folder: StrPath) -> None:
+        """Write the model atomically. A saved model in `folder` is replaced, and anything else is refused."""
         parts: dict[str, object] = {
             "combiner": self.combiner,
             "decision": self.decision,
             "examples": self.examples,
-            "learnt": self.learnt,
+            "learnt": self.training_fingerprints,
+            **{f"views/{name}": vectorizer for name, vectorizer in self.vectorizers.items()},
+            **{f"members/{name}": member for name, member in self.members.items()},
         }
-        parts |= {f"views/{name}": view for name, view in self.views.items()}
-        parts |= {f"members/{name}": member for name, member in self.members.items()}
         with saving_model(folder, KIND, FORMAT_VERSION) as draft:
             for name, part in parts.items():
                 storage.save(draft / f"{name}.npz", part)
-            listing = {"members": list(self.members), "views": list(self.views)}
-            write_json(draft / "tagger.json", listing | self.about._asdict())
+            listing = {"members": list(self.members), "views": list(self.vectorizers)}
+            write_json(draft / "tagger.json", listing | self.metadata._asdict())
             self.vocabulary.save(draft)
 
     @cached_property
-    def offer(self) -> LabelFilter:
-        return LabelFilter.of(self.about.labels, self.vocabulary)
+    def label_filter(self) -> LabelFilter:
+        """The mapping from the training labels to those that the vocabulary now allows."""
+        return LabelFilter.of(self.metadata.labels, self.vocabulary)
 
     @property
     def labels(self) -> list[str]:
-        """What each column of a prediction is given as."""
-        return self.offer.labels
+        """The label that each index in a prediction stands for."""
+        return self.label_filter.labels
 
-    def offering(self, vocabulary: Vocabulary, origin: str) -> Self:
-        """The same model under another edition of its vocabulary, or other settings."""
+    @property
+    def context_size(self) -> int:
+        """The number of documents on either side of one that can affect its tags."""
+        return self.combiner.context_size
+
+    def with_vocabulary(self, vocabulary: Vocabulary, origin: str) -> Self:
+        """Apply another edition of the vocabulary, or other exclusions. `origin` names it in messages."""
         model = replace(self, vocabulary=vocabulary)
-        if not model.offer.given:
+        if not model.label_filter.given:
             raise WikicastError(
-                f"{origin}: this leaves none of the model's labels, such as {self.about.labels[0]!r}; "
+                f"{origin}: this leaves none of the model's labels, such as {self.metadata.labels[0]!r}; "
                 "give an edition of the vocabulary that it learnt"
             )
-        vocabulary.tell_of_losses(self.about.labels, origin)
+        vocabulary.tell_of_losses(self.metadata.labels, origin)
         return model
 
     def predict(self, documents: Documents) -> TaggingPrediction:
-        """An empty document gets no tags."""
-        if documents.content != self.about.content:
+        """Compute the label probabilities and the tags of a batch. An empty document gets none."""
+        if documents.content != self.metadata.content:
             raise WikicastError(
-                f"the model was trained on {self.about.content}, and the documents are {documents.content}; "
-                "give them in the form of the training file"
+                f"the model was trained on {self.metadata.content}, and the documents are "
+                f"{documents.content}; give them in the same form as the training documents"
             )
-        words = self.views["words"].transform(documents, None)
-        counts = {"words": words}
-        counts |= {
-            name: view.transform(documents, words) for name, view in self.views.items() if name != "words"
+        word_counts: Any = self.vectorizers[WORDS].transform(documents, None)
+        features = {
+            name: word_counts if name == WORDS else vectorizer.transform(documents, word_counts)
+            for name, vectorizer in self.vectorizers.items()
         }
-        rankings = [member.rank(counts[member.view]) for member in self.members.values()]
-        ranked = self.combiner.combine(rankings, lengths_of(words))
-        ranked, chosen = self.offer.decide(self.decision, ranked)
+        rankings = [member.rank(features[member.feature_set]) for member in self.members.values()]
+        ranked = self.combiner.combine(rankings, row_lengths(word_counts))
+        ranked, chosen = self.label_filter.decide(self.decision, ranked)
         if documents.is_text:
-            held = np.array([[bool(text.strip())] for text in documents.texts])
+            nonempty = np.array([[bool(text.strip())] for text in documents.texts])
         else:
-            held = lengths_of(documents.features())[:, None] > 0
-        return TaggingPrediction(Ranked(ranked.labels, ranked.scores * held), chosen & held, words)
+            nonempty = row_lengths(documents.features())[:, None] > 0
+        return TaggingPrediction(
+            Ranked(ranked.labels, ranked.scores * nonempty), chosen & nonempty, word_counts
+        )
 
     def stream(
         self, batches: Iterable[Documents]
     ) -> Iterator[tuple[Documents, TaggingPrediction, np.ndarray]]:
-        """Predictions, and which of their rows are due. The sizes of the batches change nothing."""
-        for documents, first, end in _with_margins(batches, self.combiner.margin):
-            yield documents, self.predict(documents), np.arange(first, end)
+        """Predict a stream of batches, whose sizes do not change the result.
+
+        Yields documents, their prediction, and the rows to use. Any other rows are only context for those.
+        """
+        for documents, start, end in _with_context(batches, self.context_size):
+            yield documents, self.predict(documents), np.arange(start, end)
 
     def tag(
         self,
         batches: Iterable[Documents],
         explain: bool = False,
-        cut: TopK | None = None,
-        rankings: list[list[str]] | None = None,
         top_k: TopK | None = None,
+        rankings: list[list[str]] | None = None,
     ) -> Iterator[TaggedDocument]:
-        """`rankings` gains the best labels of each document whose own are known, for scoring."""
-        cut = cut or top_k
-        for documents, (ranked, chosen, words), due in self.stream(batches):
-            line = self.about.line
-            accepted = chosen & (TopK(threshold=line[1]).choose(ranked) if line else False)
-            if cut:
-                chosen = cut.choose(ranked)
-                if chosen.shape[1] < min(cut.limit or 0, len(self.offer.given)):
-                    _tell_of_places(chosen.shape[1])
-            if rankings is not None:
-                best, known = (
-                    TopK(limit=DEPTH).choose(ranked),
-                    (row for row in due if documents.labels[row] is not None),
-                )
-                rankings += ([self.labels[at] for at in ranked.labels[row, best[row]]] for row in known)
-            for rows in np.array_split(due, -(-len(due) // _EXPLAINED_AT_ONCE)):
-                tags = [ranked.labels[row, chosen[row]] for row in rows]
-                plain = [
-                    self._tagged(
-                        documents.ids[row], own, ranked.scores[row, chosen[row]], accepted[row, chosen[row]]
-                    )
-                    for row, own in zip(rows, tags, strict=True)
-                ]
-                yield from (
-                    self._explained(plain, documents.take(rows), words[rows], tags) if explain else plain
-                )
+        """Tag a stream of documents.
 
-    def _tagged(self, id: str, tags: np.ndarray, scores: np.ndarray, accepted: np.ndarray) -> TaggedDocument:
-        labels, vocabulary = [self.labels[at] for at in tags], self.vocabulary
-        names = vocabulary.names(labels) if vocabulary.concepts else None
-        notations = vocabulary.notations(labels) if vocabulary.has_notations else None
+        With `top_k`, a document gets its best labels instead of the set that the decision rule chooses. If a
+        list of `rankings` is given, each labelled document's best candidates are appended to it, for scoring.
+        """
+        for documents, (ranked, chosen, word_counts), rows in self.stream(batches):
+            accepted = chosen & self._reaches_accept_threshold(ranked)
+            if top_k:
+                chosen = top_k.choose(ranked)
+                if chosen.shape[1] < min(top_k.limit or 0, len(self.label_filter.given)):
+                    _log_candidate_limit(chosen.shape[1])
+            if rankings is not None:
+                best = TopK(limit=DEPTH).choose(ranked)
+                labelled = (row for row in rows if documents.labels[row] is not None)
+                rankings += ([self.labels[i] for i in ranked.labels[row, best[row]]] for row in labelled)
+
+            for chunk in np.array_split(rows, -(-len(rows) // _DOCUMENTS_EXPLAINED_AT_ONCE)):
+                tags = [ranked.labels[row, chosen[row]] for row in chunk]
+                tagged = [
+                    self._tagged_document(
+                        documents.ids[row],
+                        labels,
+                        ranked.scores[row, chosen[row]],
+                        accepted[row, chosen[row]],
+                    )
+                    for row, labels in zip(chunk, tags, strict=True)
+                ]
+                if explain:
+                    tagged = self._with_explanations(tagged, documents.take(chunk), word_counts[chunk], tags)
+                yield from tagged
+
+    def _reaches_accept_threshold(self, ranked: Ranked) -> np.ndarray:
+        if self.metadata.accept_threshold is None:
+            return np.zeros(ranked.scores.shape, bool)
+        _, threshold = self.metadata.accept_threshold
+        return TopK(threshold=threshold).choose(ranked)
+
+    def _tagged_document(
+        self, id: str, tags: np.ndarray, scores: np.ndarray, accepted: np.ndarray
+    ) -> TaggedDocument:
+        labels, vocabulary = [self.labels[tag] for tag in tags], self.vocabulary
         return TaggedDocument(
-            id, labels, scores.tolist(), names, notations=notations, accepted=accepted.tolist()
+            id=id,
+            labels=labels,
+            scores=scores.tolist(),
+            names=vocabulary.names(labels) if vocabulary.concepts else None,
+            notations=vocabulary.notations(labels) if vocabulary.has_notations else None,
+            accepted=accepted.tolist(),
         )
 
-    def _explained(
-        self, plain: list[TaggedDocument], documents: Documents, words: Matrix, tags: list[np.ndarray]
-    ) -> Iterator[TaggedDocument]:
+    def _with_explanations(
+        self, tagged: list[TaggedDocument], documents: Documents, word_counts: Matrix, tags: list[np.ndarray]
+    ) -> list[TaggedDocument]:
         assert self.examples, "the model was loaded without explain"
-        members, names = self.members.values(), self.about.feature_names
-        driving = driving_words(members, self.views, documents, words, tags, names)
-        for tagged, own, similar in zip(plain, driving, self.examples.similar(words), strict=True):
-            yield tagged._replace(words=own, similar=similar)
+        members, feature_names = self.members.values(), self.metadata.feature_names
+        words = driving_words(members, self.vectorizers, documents, word_counts, tags, feature_names)
+        similar = self.examples.similar(word_counts)
+        return [document._replace(words=words[i], similar=similar[i]) for i, document in enumerate(tagged)]
 
 
 @cache  # once, and not for every batch
-def _tell_of_places(places: int) -> None:
-    log.log(NOTICE, "this model weighs %d candidates for a document, and gives no more than those", places)
+def _log_candidate_limit(n_candidates: int) -> None:
+    message = "this model weighs %d candidates for a document, and gives no more than those"
+    log.log(NOTICE, message, n_candidates)
 
 
-def _with_margins(batches: Iterable[Documents], margin: int) -> Iterator[tuple[Documents, int, int]]:
-    """Batches, and the range of each that is due, with up to `margin` neighbours on either side."""
-    held, first = None, 0
+def _with_context(batches: Iterable[Documents], context_size: int) -> Iterator[tuple[Documents, int, int]]:
+    """Overlap the batches. Yield each with the range of rows that have their neighbours on both sides."""
+    carried, start = None, 0
     for batch in batches:
-        table = batch.table if held is None else pa.concat_tables([held, batch.table])
-        end = max(first, table.num_rows - margin)
-        if end > first:
-            yield Documents(table), first, end
-        held, first = table.slice(max(end - margin, 0)), min(end, margin)
-    if held is not None and held.num_rows > first:
-        yield Documents(held), first, held.num_rows
+        table = batch.table if carried is None else pa.concat_tables([carried, batch.table])
+        end = max(start, table.num_rows - context_size)
+        if end > start:
+            yield Documents(table), start, end
+        carried, start = table.slice(max(end - context_size, 0)), min(end, context_size)
+    if carried is not None and carried.num_rows > start:
+        yield Documents(carried), start, carried.num_rows

@@ -1,49 +1,70 @@
-"""The stages of training in a row, as the rules run them."""
+"""Train a tagger in one process, by calling in order the functions that the workflow's rules call."""
 
 from threadpoolctl import threadpool_limits
 
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
-from wikicast.tagging.cross_validation.holdout import segment
-from wikicast.tagging.ensemble.assemble import Training, assemble
+from wikicast.tagging.cross_validation.holdout import make_splits
+from wikicast.tagging.ensemble.assemble import TrainedTagger, assemble
 from wikicast.tagging.ensemble.combine import combine_members
 from wikicast.tagging.matrices import Matrix
-from wikicast.tagging.model import ModelMetadata
-from wikicast.tagging.models.base import learner_named
-from wikicast.tagging.models.lexical.label_table import catalogue_of
-from wikicast.tagging.models.lexical.model import learn_names
-from wikicast.tagging.models.member import Member, OutOfFoldPredictions, train_member
-from wikicast.tagging.plan import SENTENCES, EstimatorSpec, TaggingPlan
-from wikicast.tagging.vectorizers.build import Vectorizer, build_view
+from wikicast.tagging.model import FeatureExtractor, ModelMetadata
+from wikicast.tagging.models.lexical.label_table import make_label_table
+from wikicast.tagging.models.member import train_member
+from wikicast.tagging.plan import SENTENCES, WORDS, TaggingPlan
+from wikicast.tagging.vectorizers.build import fit_transform
 from wikicast.tagging.vectorizers.embeddings.encoder import fetch_encoder
 
 
-@threadpool_limits.wrap(1)  # as in a job: threads would change the order of sums
+@threadpool_limits.wrap(1)  # as in a job of the workflow: threads would change the order of sums
 def train(
-    documents: Documents, plan: TaggingPlan, about: ModelMetadata, vocabulary: Vocabulary | None = None
-) -> Training:
+    documents: Documents, plan: TaggingPlan, metadata: ModelMetadata, vocabulary: Vocabulary | None = None
+) -> TrainedTagger:
+    """Run every stage of training on prepared documents."""
     vocabulary = vocabulary or Vocabulary()
     concepts = vocabulary.concepts.live() or None
-    views: dict[str, Vectorizer] = {}
-    counts: dict[str, Matrix] = {}
-    for name, view_plan in plan.views.items():
-        views[name], counts[name] = build_view(view_plan, documents, counts.get("words"))
-    segments = segment(documents, counts["words"], plan.segments)
+
+    # Rules build_view and segment_documents.
+    vectorizers: dict[str, FeatureExtractor] = {}
+    features: dict[str, Matrix] = {}
+    for name, vectorizer_plan in plan.vectorizers.items():
+        vectorizers[name], features[name] = fit_transform(vectorizer_plan, documents, features.get(WORDS))
+    splits = make_splits(documents, features[WORDS], plan.splits)
+
+    # Rules fetch_encoder, encode_batch and gather_sentences.
+    label_embeddings = None
     if plan.encoder:
-        views[SENTENCES] = encoder = fetch_encoder(plan.encoder)
-        counts[SENTENCES] = encoder.transform(documents)
+        vectorizers[SENTENCES] = encoder = fetch_encoder(plan.encoder)
+        features[SENTENCES] = encoder.transform(documents)
+        label_embeddings = encoder.encode(make_label_table(splits.labels, concepts).texts)
 
-    def trained(recipe: EstimatorSpec) -> tuple[Member, OutOfFoldPredictions]:
-        names = None
-        if learner_named(recipe.learner).named:
-            catalogue = catalogue_of(segments.labels, concepts)
-            names = encoder.encode(catalogue.captions) if recipe.view == SENTENCES else catalogue.grams
-        return train_member(recipe, counts[recipe.view], segments, names)
+    # Rule train_member.
+    members, predictions = [], []
+    for spec in plan.members.values():
+        member, out_of_fold = train_member(
+            spec, features[spec.feature_set], splits, concepts, label_embeddings
+        )
+        members.append(member)
+        predictions.append(out_of_fold)
 
-    recipes = (recipe.suited(segments.many_labels) for recipe in plan.recipes.values())
-    members, auditions = zip(*map(trained, recipes), strict=True)
-    naming = learn_names(documents, segments, concepts) if plan.combining.names else None
-    combination = combine_members(auditions, counts["words"], segments, plan.combining, naming=naming)
+    # Rules combine_members and save_tagger.
+    combination = combine_members(
+        predictions,
+        documents=documents,
+        word_counts=features[WORDS],
+        splits=splits,
+        plan=plan.combining,
+        concepts=concepts,
+    )
     return assemble(
-        documents, counts["words"], segments, views, members, auditions, combination, plan, about, vocabulary
+        documents=documents,
+        word_counts=features[WORDS],
+        splits=splits,
+        vectorizers=vectorizers,
+        members=members,
+        predictions=predictions,
+        combination=combination,
+        plan=plan,
+        metadata=metadata,
+        vocabulary=vocabulary,
     )

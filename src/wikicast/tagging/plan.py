@@ -1,109 +1,148 @@
-"""What each stage of training is told. A record holds only what changes its stage's result."""
+"""The parameters of each stage of training.
+
+A record holds only what changes its stage's result. The workflow passes it to the stage's rule, so that a
+changed setting reruns only the stages that it affects.
+"""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 Aim = Literal["mean", "micro", "macro"]
 Stacking = Literal["boosting", "voting"]
-# The views that are not counts, and that stages of their own make.
-NAMES, SENTENCES = "names", "sentences"
+
+# Feature sets with a special role. Every model has word counts. The other two are not counts: they are the
+# label names found in a text, and its sentence embedding.
+WORDS, NAMES, SENTENCES = "words", "names", "sentences"
+# The feature sets of topic models, and the number of topics of each.
+TOPIC_MODELS = {f"topics{size}": size for size in (50, 100, 150, 200, 300)}
 
 
 class VectorizerPlan(NamedTuple):
+    """How to fit the vectorizer of one feature set."""
+
     name: str
-    plain: bool = False  # words: the opening ones count no more than the rest
-    tokens: int | None = None  # topics: the most words to sample on
-    sweeps: int = 0
+    boost_opening: bool = True  # word counts: whether a text's first words count more than the rest
+    max_tokens: int | None = None  # topic models: the most words to sample on
+    sweeps: int = 0  # topic models: passes of Gibbs sampling
     seed: int = 0
 
 
 class EncoderPlan(NamedTuple):
+    """Which sentence model to load, and how many tokens of each text it reads."""
+
     model: str
-    tokens: int
+    max_tokens: int
 
 
 class SplitPlan(NamedTuple):
-    folds: int | None  # None for the published base, development and ensemble parts
-    refit: bool = True
+    """How to split the training documents for validation."""
+
+    folds: int | None  # None for the published split into base, development and ensemble parts
+    refit: bool = True  # whether members are finally trained on all the documents
     time_ordered: bool = False
     seed: int = 0
 
 
 class Transformation(NamedTuple):
+    """A problem transformation, which reduces multi-label learning to binary or multi-class problems."""
+
     kind: str
-    size: int = 3  # labels in a group
-    groups: int | None = None  # at most this many; groups grow to cover every label
-    prune: int = 0  # label sets seen at most this often are dropped,
-    subsets: int = 2  # and their documents come back under this many subsets
-    max_sets: int | None = None  # prune further, until at most this many are left
-    mixed: int = 20  # the likeliest sets that share a document's vote; 1 is the textbook's hard vote
+    group_size: int = 3  # labels in each group
+    max_groups: int | None = None  # groups grow so that this many cover every label
+    prune: int = 0  # label sets seen at most this often are dropped
+    subsets: int = 2  # a document of a dropped set is added back under this many of its subsets
+    max_sets: int | None = None  # prune further, until at most this many sets are left
+    top_sets: int = 20  # the likeliest sets that share a document's vote; 1 is a hard vote
 
 
-class Search(NamedTuple):
+class SearchPlan(NamedTuple):
+    """The budget of a member's hyperparameter search."""
+
     iterations: int
-    batch: int
-    documents: int | None
+    batch: int  # points tried in each iteration
+    max_documents: int | None
 
 
 class EstimatorSpec(NamedTuple):
-    """One member. Its learner's parameters are searched, or drawn, or the usual ones but for `parameters`."""
+    """The specification of one member of the ensemble.
 
-    view: str
+    The learner's hyperparameters are searched if `search` is given. Otherwise they are the learner's
+    defaults, or random if `randomized`, and `parameters` overrides some of them.
+    """
+
+    feature_set: str
     learner: str
     transformation: Transformation
     parameters: Mapping[str, float] = {}
-    search: Search | None = None
-    drawn: bool = False
-    features: float = 1  # the share of features, drawn at random
-    instances: float = 1  # and of documents
-    subset: tuple[int, int] | None = None  # or part i of n parts that exclude one another
+    search: SearchPlan | None = None
+    randomized: bool = False
+    feature_share: float = 1  # the share of the features that it learns from, drawn at random
+    document_share: float = 1
+    subset: tuple[int, int] | None = None  # (i, n): learn from part i of n disjoint parts of the documents
     max_documents: int | None = None
-    number: int = 0
+    number: int = 0  # its position in the pool; with `seed`, this seeds its random choices
     seed: int = 0
-    at_scale: "EstimatorSpec | None" = None  # takes its place, on the same view, if there are many labels
+    for_many_labels: "EstimatorSpec | None" = None  # replaces it if there are many labels; same feature set
 
-    def suited(self, many_labels: bool) -> "EstimatorSpec":
-        if many_labels and self.at_scale:
-            return self.at_scale._replace(number=self.number, seed=self.seed)
+    def resolve(self, many_labels: bool) -> "EstimatorSpec":
+        """Return the variant of this specification that suits the number of labels."""
+        if many_labels and self.for_many_labels:
+            return self.for_many_labels._replace(number=self.number, seed=self.seed)
         return self
 
     @property
     def name(self) -> str:
-        return f"{self.number:03}-{self.learner}-{self.view}"
+        """The member's name in members.json and in the model's folder."""
+        return f"{self.number:03}-{self.learner}-{self.feature_set}"
 
     @property
     def description(self) -> str:
-        notes = [f"{self.learner} on {self.view}", self.transformation.kind]
+        """A line that describes the member in logs and reports."""
+        notes = [f"{self.learner} on {self.feature_set}", self.transformation.kind]
         if self.subset:
             notes.append(f"exclusive subset {self.subset[0] + 1} of {self.subset[1]}")
-        if self.drawn:
-            notes.append(f"{self.features:.0%} of the features, {self.instances:.0%} of the documents")
+        if self.randomized:
+            notes.append(
+                f"{self.feature_share:.0%} of the features, {self.document_share:.0%} of the documents"
+            )
         return ", ".join(notes)
 
 
-class CombinePlan(NamedTuple):
-    stacking: Stacking
-    restarts: int
-    steps: int
-    size_penalty: float
-    by_size: float  # the share of the penalty that follows a member's size
+class PoolOptions(NamedTuple):
+    """The settings that shape a method's pool, which is its list of candidate members."""
+
+    search: SearchPlan
+    max_documents: int | None  # for members that are slow to train
+    max_label_groups: int | None
     seed: int
-    names: bool = False  # whether the labels' names and relations take part
+
+
+class CombinePlan(NamedTuple):
+    """How to select the members and stack them."""
+
+    stacking: Stacking
+    restarts: int  # of the tabu search that selects them
+    steps: int
+    size_penalty: float  # the score that a member must add to be kept
+    penalty_by_size: float  # the share of that penalty that is proportional to the member's size in bytes
+    seed: int
+    use_names: bool = False  # whether to add the lexical model, which matches the labels' names
 
 
 class DecisionPlan(NamedTuple):
-    aim: Aim
-    top_share: float | None = None  # if given, the published rule
+    """How to turn a document's label scores into its tags."""
+
+    aim: Aim  # the average of F1 to maximise
+    top_share: float | None = None  # if given, tag what scores above this share of the top score instead
 
 
 class TaggingPlan(NamedTuple):
+    """The parameters of every stage of training a tagger."""
+
     method: str
-    views: dict[str, VectorizerPlan]  # words first
-    segments: SplitPlan
-    recipes: dict[str, EstimatorSpec]  # by number, since the data decides which form each takes
+    vectorizers: dict[str, VectorizerPlan]  # by feature set; words come first, as the others build on them
+    splits: SplitPlan
+    members: dict[str, EstimatorSpec]  # by number, since the name depends on the number of labels
     combining: CombinePlan
     deciding: DecisionPlan
     encoder: EncoderPlan | None = None
-
-
-Plan = TaggingPlan  # OLD NAME

@@ -1,4 +1,4 @@
-"""The one type of prediction: each document's few best labels, with their scores."""
+"""The prediction type of every model: each document's top k labels, with their scores."""
 
 from collections.abc import Sequence
 
@@ -6,42 +6,57 @@ import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel, subroutine
-from wikicast.tagging.matrices import Matrix, Rows, from_rows, rows_of, to_indptr
+from wikicast.tagging.matrices import CsrArrays, Matrix, csr_arrays, csr_matrix, to_indptr
 
 
 @storable("Ranked")
 class Ranked:
-    """Both arrays are documents by places, best first. A score of 0 marks an empty place."""
+    """The top k labels of each document, best first.
+
+    Attributes
+    ----------
+    labels : ndarray of shape (n_documents, k)
+        Label indices. A nearest-neighbour search puts the indices of the neighbours here.
+    scores : ndarray of shape (n_documents, k)
+        A score of 0 marks padding, where a document has fewer than k labels.
+    details : ndarray of shape (n_documents, k, n_details), optional
+        Further features of each label, which the member passes on to the stack.
+    """
 
     labels: np.ndarray
     scores: np.ndarray
-    details: np.ndarray | None = None  # documents by places by whatever else a member measured
+    details: np.ndarray | None = None
 
     @classmethod
-    def of(cls, scores: np.ndarray, places: int) -> "Ranked":
-        """The largest scores of each row of a dense array. Ties go to the lower column."""
-        shape = len(scores), min(places, scores.shape[1])
-        ranked = cls(np.zeros(shape, np.int32), np.full(shape, -np.inf, np.float32))
-        _fill_with_best(np.ascontiguousarray(scores, np.float32), ranked.labels, ranked.scores)
+    def empty(cls, n_documents: int, k: int) -> "Ranked":
+        """Create a ranking that is all padding."""
+        return cls(np.zeros((n_documents, k), np.int32), np.zeros((n_documents, k), np.float32))
+
+    @classmethod
+    def of(cls, scores: np.ndarray, k: int) -> "Ranked":
+        """Take the top `k` of each row of a dense array. Ties go to the lower column."""
+        ranked = cls.empty(len(scores), min(k, scores.shape[1]))
+        ranked.scores.fill(-np.inf)
+        _dense_top_k(np.ascontiguousarray(scores, np.float32), ranked.labels, ranked.scores)
         return ranked
 
     @classmethod
-    def among(cls, labels: np.ndarray, scores: np.ndarray, places: int) -> "Ranked":
-        """The best of each row's own `labels`. An empty place gets label 0."""
-        best = cls.of(scores, places)
-        return cls(np.take_along_axis(labels, best.labels, axis=1) * (best.scores > 0), best.scores)
-
-    @classmethod
-    def of_sparse(cls, scores: Matrix, places: int) -> "Ranked":
-        """The same for positive scores in a matrix, however wide."""
+    def of_sparse(cls, scores: Matrix, k: int) -> "Ranked":
+        """Take the top `k` positive entries of each row of a sparse matrix. Ties go to the lower column."""
         ordered = scores if scores.has_sorted_indices else scores.sorted_indices()
-        shape = scores.shape[0], places
-        ranked = cls(np.zeros(shape, np.int32), np.zeros(shape, np.float32))
-        _fill_with_best_entries(rows_of(ordered), ranked.labels, ranked.scores)
+        ranked = cls.empty(scores.shape[0], k)
+        _sparse_top_k(csr_arrays(ordered), ranked.labels, ranked.scores)
         return ranked
+
+    @classmethod
+    def among(cls, labels: np.ndarray, scores: np.ndarray, k: int) -> "Ranked":
+        """Take the top `k` of each document's candidate `labels`, whose `scores` have the same shape."""
+        top = cls.of(scores, k)
+        return cls(np.take_along_axis(labels, top.labels, axis=1) * (top.scores > 0), top.scores)
 
     @classmethod
     def joined(cls, parts: Sequence["Ranked"]) -> "Ranked":
+        """Concatenate the rankings of several batches of documents."""
         return cls(*map(np.concatenate, zip(*(part._arrays for part in parts), strict=True)))
 
     @property
@@ -54,34 +69,35 @@ class Ranked:
     def __getitem__(self, rows: slice | np.ndarray) -> "Ranked":
         return Ranked(*(array[rows] for array in self._arrays))
 
-    def places_of(self, labels: np.ndarray) -> np.ndarray:
-        """Where each document's `labels` are among its own, or -1."""
-        places = np.full(labels.shape, -1, np.int32)
-        _fill_places(np.where(self.scores > 0, self.labels, -1), np.ascontiguousarray(labels), places)
-        return places
+    def ranks_of(self, labels: np.ndarray) -> np.ndarray:
+        """Find the rank, from 0, of each of a document's `labels`. One that is not ranked gets -1."""
+        ranks = np.full(labels.shape, -1, np.int32)
+        _find_ranks(np.where(self.scores > 0, self.labels, -1), np.ascontiguousarray(labels), ranks)
+        return ranks
 
     def near_top(self, share: float = 0.5) -> np.ndarray:
-        """Which places score above `share` of their document's top score."""
+        """Mask the labels that score above `share` of their document's top score."""
         return self.scores > share * self.scores[:, :1]
 
-    def matrix(self, width: int, chosen: np.ndarray | None = None) -> Matrix:
-        """Documents by labels: the scores, or ones at the `chosen` places."""
-        values = self.scores if chosen is None else chosen
-        held = values > 0
-        return from_rows(to_indptr(held.sum(axis=1)), self.labels[held], values[held], width)
+    def matrix(self, n_labels: int, mask: np.ndarray | None = None) -> Matrix:
+        """Convert to a sparse matrix of documents by labels: the scores, or ones where `mask` is true."""
+        values = self.scores if mask is None else mask
+        nonzero = values > 0
+        return csr_matrix(to_indptr(nonzero.sum(axis=1)), self.labels[nonzero], values[nonzero], n_labels)
 
 
 @subroutine
 def _insert(label: int, score: float, labels: np.ndarray, scores: np.ndarray) -> None:
-    place = len(labels) - 1
-    while place > 0 and scores[place - 1] < score:
-        scores[place], labels[place] = scores[place - 1], labels[place - 1]
-        place -= 1
-    scores[place], labels[place] = score, label
+    """Insert a label into one document's sorted top k, and drop the last."""
+    rank = len(labels) - 1
+    while rank > 0 and scores[rank - 1] < score:
+        scores[rank], labels[rank] = scores[rank - 1], labels[rank - 1]
+        rank -= 1
+    scores[rank], labels[rank] = score, label
 
 
 @kernel
-def _fill_with_best(dense: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> None:
+def _dense_top_k(dense: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> None:
     for row in range(len(dense)):
         lowest = scores[row, -1]
         for column in range(dense.shape[1]):
@@ -91,19 +107,19 @@ def _fill_with_best(dense: np.ndarray, labels: np.ndarray, scores: np.ndarray) -
 
 
 @kernel
-def _fill_with_best_entries(matrix: Rows, labels: np.ndarray, scores: np.ndarray) -> None:
-    starts, columns, values = matrix
+def _sparse_top_k(matrix: CsrArrays, labels: np.ndarray, scores: np.ndarray) -> None:
+    indptr, indices, data = matrix
     for row in range(len(labels)):
-        for entry in range(starts[row], starts[row + 1]):
-            if values[entry] > scores[row, -1]:
-                _insert(columns[entry], values[entry], labels[row], scores[row])
+        for entry in range(indptr[row], indptr[row + 1]):
+            if data[entry] > scores[row, -1]:
+                _insert(indices[entry], data[entry], labels[row], scores[row])
 
 
 @kernel
-def _fill_places(own: np.ndarray, wanted: np.ndarray, places: np.ndarray) -> None:
-    for row in range(len(own)):
-        for at in range(wanted.shape[1]):
-            for place in range(own.shape[1]):
-                if own[row, place] == wanted[row, at]:
-                    places[row, at] = place
+def _find_ranks(ranked_labels: np.ndarray, labels: np.ndarray, ranks: np.ndarray) -> None:
+    for row in range(len(ranked_labels)):
+        for i in range(labels.shape[1]):
+            for rank in range(ranked_labels.shape[1]):
+                if ranked_labels[row, rank] == labels[row, i]:
+                    ranks[row, i] = rank
                     break

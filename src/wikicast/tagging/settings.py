@@ -1,4 +1,4 @@
-"""How a tagger is trained."""
+"""The settings of the config's `tagging` section, which are also keywords of `Tagger`."""
 
 from pathlib import PurePath
 from typing import Literal, Self
@@ -11,6 +11,8 @@ from wikicast.tagging.plan import Aim
 
 
 class TaggingSettings(Settings):
+    """How a tagger is trained."""
+
     method: Literal["stack", "puurula-read"] = Field(
         "stack", description="or puurula-read, the published method"
     )
@@ -52,14 +54,14 @@ class TaggingSettings(Settings):
 
     @field_validator("embeddings", mode="before")
     @classmethod
-    def _a_folder_is_its_path(cls, value: object) -> object:
+    def _path_to_text(cls, value: object) -> object:
         return str(value) if isinstance(value, PurePath) else value
 
     @model_validator(mode="after")
-    def _fits_the_method(self) -> Self:
+    def _check_against_method(self) -> Self:
         method = METHODS[self.method]
-        if (method.near_top and self.aim != "mean") or (self.fast and not method.fast):
+        if (method.decides_by_top_share and self.aim != "mean") or (self.fast and not method.fast):
             raise ValueError(f"'aim' and 'fast' need 'method: stack'; {self.method} aims at mean F1")
-        if self.embeddings and not method.names:
+        if self.embeddings and not method.uses_names:
             raise ValueError("'embeddings' needs 'method: stack'")
         return self

@@ -1,10 +1,10 @@
-# A sentence model, the training documents and the labels' names -> their vectors. Only if `embeddings` is set.
+# A sentence model, the training documents and the labels' names -> their embeddings, if `embeddings` is set.
 
 
 rule fetch_encoder:
-    """Download or read the sentence model. A cluster's nodes may have no network."""
+    """Download or read the sentence model, on this machine: a cluster's nodes may have no network."""
     output:
-        view=f"{TRAINING}/views/{SENTENCES}.npz",
+        encoder=f"{TRAINING}/views/{SENTENCES}.npz",
     log:
         "<logs>/fetch_encoder/{corpus}.log",
     localrule: True
@@ -19,9 +19,9 @@ rule fetch_encoder:
 
 
 rule encode_batch:
-    """Encode a share of the texts and the names, but for those that an earlier run did."""
+    """Embed one batch of the texts and the labels' names, except those cached by an earlier run."""
     input:
-        encoder=rules.fetch_encoder.output.view,
+        encoder=rules.fetch_encoder.output.encoder,
         train="<results>/tags/{corpus}/train.parquet",
         segments=rules.segment_documents.output.segments,
         concepts=concepts_of,
@@ -46,7 +46,7 @@ rule encode_batch:
 
 
 rule gather_sentences:
-    """Put the vectors in the order of the documents, and of the labels."""
+    """Put the embeddings in the order of the documents, and of the labels."""
     input:
         encoded=collect(rules.encode_batch.output.encoded, batch=range(ENCODING_BATCHES), allow_missing=True),
         train="<results>/tags/{corpus}/train.parquet",
@@ -54,7 +54,7 @@ rule gather_sentences:
         concepts=concepts_of,
     output:
         counts=f"{TRAINING}/views/{SENTENCES}.counts.npz",
-        captions=CAPTIONS,
+        label_embeddings=LABEL_EMBEDDINGS,
     log:
         "<logs>/gather_sentences/{corpus}.log",
     conda:

@@ -1,11 +1,11 @@
-# Document tables -> views -> members -> their combination -> model and tags.
+# Document tables -> feature sets (views) -> members -> their combination -> the model and its tags.
 
 
 rule segment_documents:
-    """Number the labels, look for drift, and decide which documents are held out from which models."""
+    """Index the labels, test the file for drift, and make the cross-validation splits."""
     input:
         train="<results>/tags/{corpus}/train.parquet",
-        words=WORDS,
+        word_counts=WORD_COUNTS,
     output:
         segments=f"{TRAINING}/segments.npz",
     log:
@@ -17,18 +17,18 @@ rule segment_documents:
         runtime=scaled(10, 0.02),
     params:
         code=code_of("tagging/segment_documents"),
-        plan=lambda w: PLANS[w.corpus].segments,
+        plan=lambda w: PLANS[w.corpus].splits,
     script:
         "../../scripts/tagging/segment_documents.py"
 
 
 rule build_view:
-    """Learn one view of the documents (words, characters, pairs, topics) and count its features."""
+    """Fit the vectorizer of one feature set (words, characters, pairs, topics), and count its features."""
     input:
         train="<results>/tags/{corpus}/train.parquet",
-        words=lambda w: [] if w.view == "words" else WORDS,
+        word_counts=lambda w: [] if w.view == WORDS else WORD_COUNTS,
     output:
-        view=f"{TRAINING}/views/{{view}}.npz",
+        vectorizer=f"{TRAINING}/views/{{view}}.npz",
         counts=f"{TRAINING}/views/{{view}}.counts.npz",
     log:
         "<logs>/build_view/{corpus}/{view}.log",
@@ -38,24 +38,24 @@ rule build_view:
         CONDA_ENV
     resources:
         mem_mb=scaled(1500, 40),
-        runtime=scaled(10, lambda w: 0.1 + PLANS[w.corpus].views[w.view].sweeps / 1000),
+        runtime=scaled(10, lambda w: 0.1 + PLANS[w.corpus].vectorizers[w.view].sweeps / 1000),
     params:
         code=code_of("tagging/build_view"),
-        plan=lambda w: PLANS[w.corpus].views[w.view],
+        plan=lambda w: PLANS[w.corpus].vectorizers[w.view],
     script:
         "../../scripts/tagging/build_view.py"
 
 
 rule train_member:
-    """Train one base classifier, and keep its predictions for documents that it did not see."""
+    """Train one member of the ensemble, and keep its out-of-fold predictions."""
     input:
-        counts=lambda w: f"{TRAINING}/views/{recipe_of(w).view}.counts.npz",
+        counts=lambda w: f"{TRAINING}/views/{member_spec(w).feature_set}.counts.npz",
         segments=rules.segment_documents.output.segments,
-        concepts=lambda w: concepts_of(w) if "towers" in learners_of(w) else [],
-        captions=lambda w: CAPTIONS if "sentence-names" in learners_of(w) else [],
+        concepts=lambda w: concepts_of(w) if needs_label_features(w, "ngrams") else [],
+        label_embeddings=lambda w: LABEL_EMBEDDINGS if needs_label_features(w, "embeddings") else [],
     output:
         member=f"{TRAINING}/members/{{member}}.npz",
-        audition=f"{TRAINING}/members/{{member}}.audition.npz",
+        predictions=f"{TRAINING}/members/{{member}}.predictions.npz",
     log:
         "<logs>/train_member/{corpus}/{member}.log",
     benchmark:
@@ -66,19 +66,19 @@ rule train_member:
         mem_mb=scaled(2500, 10),
         runtime=scaled(20, member_minutes_per_mb),
     params:
-        code=member_code,
-        recipe=recipe_of,
+        code=learner_code("tagging/train_member"),
+        spec=member_spec,
     script:
         "../../scripts/tagging/train_member.py"
 
 
 rule combine_members:
-    """Learn from the labels' names, find the members that earn their place, and learn to combine them."""
+    """Train the lexical model, select the members, and stack their out-of-fold predictions."""
     input:
         train="<results>/tags/{corpus}/train.parquet",
         concepts=concepts_of,
-        auditions=of_members(rules.train_member.output.audition),
-        words=WORDS,
+        predictions=for_each_member(rules.train_member.output.predictions),
+        word_counts=WORD_COUNTS,
         segments=rules.segment_documents.output.segments,
     output:
         combination=f"{TRAINING}/combination.npz",
@@ -100,18 +100,20 @@ rule combine_members:
 
 
 rule save_tagger:
-    """Fit the decision, save the model, and write what the report needs."""
+    """Fit the decision rule, and save the model with its held-out tags and its members' scores."""
     input:
         train="<results>/tags/{corpus}/train.parquet",
         summary=rules.read_train.output.summary,
         headings=rules.read_train.output.headings,
         vocabulary=lambda w: parsed_vocabulary(w) or concepts_of(w),
         exclusions=exclusions,
-        words=WORDS,
+        word_counts=WORD_COUNTS,
         segments=rules.segment_documents.output.segments,
-        views=lambda w: collect(rules.build_view.output.view, corpus=w.corpus, view=views_of(w)),
-        members=of_members(rules.train_member.output.member),
-        auditions=of_members(rules.train_member.output.audition),
+        vectorizers=lambda w: collect(
+            rules.build_view.output.vectorizer, corpus=w.corpus, view=feature_sets(w)
+        ),
+        members=for_each_member(rules.train_member.output.member),
+        predictions=for_each_member(rules.train_member.output.predictions),
         combination=rules.combine_members.output.combination,
     output:
         model=directory("<results>/tags/{corpus}/model"),
@@ -131,7 +133,7 @@ rule save_tagger:
         reading=lambda w: CORPORA[w.corpus].kept_by_model(),
         files=stamp_of(exclusions),
         closed=lambda w: bool(CORPORA[w.corpus].vocabulary),
-        offering=lambda w: CORPORA[w.corpus].offering(),
+        label_filter=lambda w: CORPORA[w.corpus].offering(),
         simulated=lambda w: CORPORA[w.corpus].simulated,
     script:
         "../../scripts/tagging/save_tagger.py"
@@ -157,7 +159,7 @@ rule tag_documents:
         mem_mb=scaled(2000, 3, of="model"),
         runtime=scaled(15, 0.3),
     params:
-        code=code_of("tagging/tag_documents"),
+        code=learner_code("tagging/tag_documents"),
         explain=lambda w: CORPORA[w.corpus].tagging.explain,
     script:
         "../../scripts/tagging/tag_documents.py"

@@ -1,10 +1,11 @@
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import load, save
 from wikicast.runtime.jobs import logged
-from wikicast.tagging.vectorizers.build import build_view
+from wikicast.tagging.vectorizers.build import fit_transform
 
 with logged(snakemake.log[0]):
-    words = load(snakemake.input.words) if snakemake.input.words else None
-    view, counts = build_view(snakemake.params.plan, Documents.load(snakemake.input.train), words)
-    save(snakemake.output.view, view)
+    inputs = snakemake.input
+    word_counts = load(inputs.word_counts) if inputs.word_counts else None
+    vectorizer, counts = fit_transform(snakemake.params.plan, Documents.load(inputs.train), word_counts)
+    save(snakemake.output.vectorizer, vectorizer)
     save(snakemake.output.counts, counts)

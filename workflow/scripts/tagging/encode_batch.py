@@ -5,15 +5,20 @@ from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.io.storage import load, save
 from wikicast.runtime.jobs import logged
 from wikicast.tagging.cross_validation.splits import Splits
-from wikicast.tagging.models.lexical.label_table import catalogue_of
+from wikicast.tagging.models.lexical.label_table import make_label_table
 from wikicast.tagging.vectorizers.embeddings.batches import encode_batch
-from wikicast.tagging.vectorizers.embeddings.encoder import texts_of
+from wikicast.tagging.vectorizers.embeddings.encoder import texts_to_encode
 
 with logged(snakemake.log[0]):
-    given, made = snakemake.input, snakemake.output.encoded
-    segments: Splits = load(given.segments)
-    catalogue = catalogue_of(segments.labels, Concepts.load(given.concepts) if given.concepts else None)
-    texts = [*texts_of(Documents.load(given.train)), *catalogue.captions]
-    # The cache is no output, which Snakemake would delete before a rerun.
-    batch = int(snakemake.wildcards.batch), snakemake.params.batches, Path(made).with_suffix(".cache.npz")
-    save(made, encode_batch(load(given.encoder, mapped=True), texts, *batch))
+    inputs, output = snakemake.input, snakemake.output.encoded
+    splits: Splits = load(inputs.segments)
+    labels = make_label_table(splits.labels, Concepts.load(inputs.concepts) if inputs.concepts else None)
+    embeddings = encode_batch(
+        load(inputs.encoder, mapped=True),
+        [*texts_to_encode(Documents.load(inputs.train)), *labels.texts],
+        batch=int(snakemake.wildcards.batch),
+        n_batches=snakemake.params.batches,
+        # The cache is not a declared output, because Snakemake deletes those before a rerun.
+        cache=Path(output).with_suffix(".cache.npz"),
+    )
+    save(output, embeddings)

@@ -13,36 +13,40 @@ from wikicast.io.storage import load
 from wikicast.runtime.jobs import logged
 from wikicast.tagging.ensemble.assemble import assemble
 from wikicast.tagging.model import ModelMetadata
+from wikicast.tagging.models.registry import import_learners
 
 with logged(snakemake.log[0]):
-    given, made, params = snakemake.input, snakemake.output, snakemake.params
-    headings = Headings.load(given.headings)
-    concepts = Concepts.load(given.vocabulary) if given.vocabulary else Concepts.named(headings.names)
-    offering = LabelFilterSettings(**params.offering)
-    vocabulary = Vocabulary.checked(concepts, params.closed, offering, snakemake.wildcards.corpus)
-    reading = params.reading | {
-        "format": params.reading["format"] or CorpusSummary.load(given.summary).format
-    }
-    model, heldout, pool = assemble(
-        Documents.load(given.train),
-        load(given.words),
-        load(given.segments),
-        {Path(path).stem: load(path, mapped=True) for path in given.views},
-        [load(path, mapped=True) for path in given.members],
-        list(map(load, given.auditions)),
-        load(given.combination),
-        params.plan,
-        ModelMetadata(
-            params.settings,
-            reading,
-            simulated=params.simulated,
-            name=snakemake.wildcards.corpus,
-            headings=headings.model_dump(exclude={"names"}, exclude_defaults=True),
-        ),
-        vocabulary,
+    inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
+    corpus = snakemake.wildcards.corpus
+    headings = Headings.load(inputs.headings)
+    concepts = Concepts.load(inputs.vocabulary) if inputs.vocabulary else Concepts.named(headings.names)
+    vocabulary = Vocabulary.checked(
+        concepts, params.closed, LabelFilterSettings(**params.label_filter), corpus
     )
-    vocabulary.tell_of_losses(model.about.labels, snakemake.wildcards.corpus)
-    model.save(made.model)
-    pool.save(made.members)
-    with atomic(made.heldout) as draft:
-        pq.write_table(heldout, draft, compression="zstd")
+    file_format = params.reading["format"] or CorpusSummary.load(inputs.summary).format
+    metadata = ModelMetadata(
+        settings=params.settings,
+        reading=params.reading | {"format": file_format},
+        simulated=params.simulated,
+        name=corpus,
+        headings=headings.model_dump(exclude={"names"}, exclude_defaults=True),
+    )
+
+    import_learners()
+    trained = assemble(
+        documents=Documents.load(inputs.train),
+        word_counts=load(inputs.word_counts),
+        splits=load(inputs.segments),
+        vectorizers={Path(path).stem: load(path, mapped=True) for path in inputs.vectorizers},
+        members=[load(path, mapped=True) for path in inputs.members],
+        predictions=[load(path) for path in inputs.predictions],
+        combination=load(inputs.combination),
+        plan=params.plan,
+        metadata=metadata,
+        vocabulary=vocabulary,
+    )
+    vocabulary.tell_of_losses(trained.model.metadata.labels, corpus)
+    trained.model.save(outputs.model)
+    trained.pool.save(outputs.members)
+    with atomic(outputs.heldout) as draft:
+        pq.write_table(trained.heldout, draft, compression="zstd")

@@ -1,8 +1,8 @@
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import load, save
 from wikicast.runtime.jobs import logged
-from wikicast.tagging.cross_validation.holdout import segment
+from wikicast.tagging.cross_validation.holdout import make_splits
 
 with logged(snakemake.log[0]):
-    documents, words = Documents.load(snakemake.input.train), load(snakemake.input.words)
-    save(snakemake.output.segments, segment(documents, words, snakemake.params.plan))
+    documents, word_counts = Documents.load(snakemake.input.train), load(snakemake.input.word_counts)
+    save(snakemake.output.segments, make_splits(documents, word_counts, snakemake.params.plan))

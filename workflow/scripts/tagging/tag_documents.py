@@ -5,11 +5,11 @@ from wikicast.tagging.model import TaggingModel
 from wikicast.tagging.outputs import counted, read_tags, write_tags
 
 with logged(snakemake.log[0]):
-    made, explain = snakemake.output, snakemake.params.explain
+    outputs, explain = snakemake.output, snakemake.params.explain
     model = TaggingModel.load(snakemake.input.model, explain)
     rankings: list[list[str]] = []
     tags = model.tag(Documents.batches(snakemake.input.documents), explain, rankings=rankings)
-    write_tags(made.tags, counted(tags))
-    write_json(made.rankings, rankings)
-    write_tags(made.table, read_tags(made.tags))
-    write_tags(made.submission, read_tags(made.tags))
+    write_tags(outputs.tags, counted(tags))
+    write_json(outputs.rankings, rankings)
+    write_tags(outputs.table, read_tags(outputs.tags))
+    write_tags(outputs.submission, read_tags(outputs.tags))

@@ -1,1 +1,1 @@
-"""The pool of members, and how one is trained."""
+"""Split the training documents for validation, keeping copies together and allowing for drift."""

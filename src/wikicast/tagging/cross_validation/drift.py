@@ -1,4 +1,7 @@
-"""Whether a file changes along its length, as one in time order does. A sorted file only seems to."""
+"""Detect drift: whether a file's documents change along its length, as those in time order do.
+
+A file that is sorted by title or by label changes too, but says nothing about the future. That is not drift.
+"""
 
 import re
 from collections.abc import Sequence
@@ -8,71 +11,74 @@ import numpy as np
 from wikicast.tagging.matrices import (
     Matrix,
     column_counts,
-    lengths_of,
-    row_numbers,
+    row_indices,
+    row_lengths,
     row_sums,
     transposed,
     with_values,
 )
-from wikicast.tagging.vectorizers.tfidf import fit_weighting
+from wikicast.tagging.vectorizers.tfidf import fit_tfidf
 
-END_SHARE = 0.2
-_FEWEST = 100
+END_SHARE = 0.2  # the end of the file, which is compared with the rest
+_MIN_DOCUMENTS = 100
 # A change that this many documents cannot show is too slight to move a score.
-_SAMPLE = 2000
-_SHUFFLES = 500
+_SAMPLE_DOCUMENTS = 2000
+_PERMUTATIONS = 500
 _WORD = re.compile(r"[^\W\d_]\w*")
 
 
-def _sorted_by_title(texts: Sequence[str]) -> bool:
-    """Loosely, as catalogues skip articles and differ on accents. Numbers may be dates, and do not count."""
-    ranks = np.unique([" ".join(_WORD.findall(text[:60])).casefold() for text in texts], return_inverse=True)[
-        1
-    ]
-    steps = np.sign(np.diff(ranks))
-    return (
-        abs(steps.sum()) > 0.4 * np.abs(steps).sum()
-        and abs(np.corrcoef(ranks, range(len(ranks)))[0, 1]) > 0.5
-    )
+def has_drift(texts: Sequence[str] | None, word_counts: Matrix, truth: Matrix, seed: int) -> bool:
+    """Test whether the file's end differs from the rest in its words, its labels, or which go together.
 
-
-def _breaks(truth: Matrix) -> int:
-    """The documents that bring no new label, and yet share none with the one before."""
-    opening = row_numbers(truth)[np.unique(truth.indices, return_index=True)[1]]
-    apart = 1 + np.flatnonzero(row_sums(truth[1:].multiply(truth[:-1])) == 0)
-    return len(np.setdiff1d(apart, opening))
-
-
-def _sorted_by_label(truth: Matrix, random: np.random.Generator) -> bool:
-    telling = truth[:, np.flatnonzero(column_counts(truth) < 0.9 * truth.shape[0])]
-    telling = telling[np.flatnonzero(lengths_of(telling))]
-    return _breaks(telling) < 0.4 * _breaks(telling[random.permutation(telling.shape[0])])
-
-
-def _products(rows: Matrix) -> np.ndarray:
-    """Of each row with each other one."""
-    return (rows @ transposed(rows)).toarray() * ~np.eye(rows.shape[0], dtype=bool)
-
-
-def finds_drift(texts: Sequence[str] | None, words: Matrix, truth: Matrix, seed: int) -> bool:
-    """Whether the file's end differs from the rest in its words, its labels, or which go together.
-
-    It is a permutation test on the kernel mean discrepancy. The documents must not copy one another.
+    This is a permutation test of the maximum mean discrepancy (Gretton et al., 2012), with a kernel for each
+    of the three. The documents must not be copies of one another.
     """
-    random, count = np.random.default_rng(seed), truth.shape[0]
-    if count < _FEWEST or _sorted_by_label(truth, random):
+    rng, n_documents = np.random.default_rng(seed), truth.shape[0]
+    if n_documents < _MIN_DOCUMENTS or _is_sorted_by_label(truth, rng):
         return False
-    rows = np.linspace(0, count - 1, min(count, _SAMPLE)).astype(int)
-    if texts and _sorted_by_title([texts[row] for row in rows]):
+    rows = np.linspace(0, n_documents - 1, min(n_documents, _SAMPLE_DOCUMENTS)).astype(int)
+    if texts and _is_sorted_by_title([texts[row] for row in rows]):
         return False
+
     in_end = (np.arange(len(rows)) >= (1 - END_SHARE) * len(rows)).astype(np.float32) - END_SHARE
-    splits = np.column_stack([in_end, *(random.permutation(in_end) for _ in range(_SHUFFLES))])
-    words, truth = words[rows], truth[rows]
-    by_words, by_labels = (_products(fit_weighting(own).apply(own)) for own in (words, truth))
-    # As in a chi-squared test, so that a rare label's arrival is not lost in the common ones' noise.
-    by_shares = _products(with_values(truth, column_counts(truth)[truth.indices] ** -0.5))
-    for alike in (by_words, by_shares, by_words * by_labels):
-        apart, *by_chance = np.sum(splits * (alike @ splits), axis=0)
-        if apart > max(*by_chance, np.mean(by_chance) + 4 * np.std(by_chance)):
+    contrasts = np.column_stack([in_end, *(rng.permutation(in_end) for _ in range(_PERMUTATIONS))])
+    word_counts, truth = word_counts[rows], truth[rows]
+    word_kernel = _gram_matrix(fit_tfidf(word_counts).transform(word_counts))
+    label_kernel = _gram_matrix(fit_tfidf(truth).transform(truth))
+    # Scaled as in a chi-squared test, so that a rare label's arrival is not lost in the common ones' noise.
+    frequency_kernel = _gram_matrix(with_values(truth, column_counts(truth)[truth.indices] ** -0.5))
+    for kernel in (word_kernel, frequency_kernel, word_kernel * label_kernel):
+        observed, *permuted = np.sum(contrasts * (kernel @ contrasts), axis=0)
+        if observed > max(*permuted, np.mean(permuted) + 4 * np.std(permuted)):
             return True
     return False
+
+
+def _gram_matrix(vectors: Matrix) -> np.ndarray:
+    """Compute the dot product of each pair of rows, with zeros on the diagonal."""
+    return (vectors @ transposed(vectors)).toarray() * ~np.eye(vectors.shape[0], dtype=bool)
+
+
+def _is_sorted_by_title(texts: Sequence[str]) -> bool:
+    """Test loosely, since catalogues skip articles and differ on accents. Numbers may be dates: skip them."""
+    titles = [" ".join(_WORD.findall(text[:60])).casefold() for text in texts]
+    _, ranks = np.unique(titles, return_inverse=True)
+    steps = np.sign(np.diff(ranks))
+    steps_go_one_way = abs(steps.sum()) > 0.4 * np.abs(steps).sum()
+    return steps_go_one_way and abs(np.corrcoef(ranks, range(len(ranks)))[0, 1]) > 0.5
+
+
+def _is_sorted_by_label(truth: Matrix, rng: np.random.Generator) -> bool:
+    """Test whether runs of a label are broken far less often than in a shuffled file."""
+    informative = truth[:, np.flatnonzero(column_counts(truth) < 0.9 * truth.shape[0])]
+    informative = informative[np.flatnonzero(row_lengths(informative))]
+    shuffled = informative[rng.permutation(informative.shape[0])]
+    return _count_breaks(informative) < 0.4 * _count_breaks(shuffled)
+
+
+def _count_breaks(truth: Matrix) -> int:
+    """Count the documents that bring no new label, and yet share none with the one before."""
+    _, first_entries = np.unique(truth.indices, return_index=True)
+    with_new_label = row_indices(truth)[first_entries]
+    unlike_previous = 1 + np.flatnonzero(row_sums(truth[1:].multiply(truth[:-1])) == 0)
+    return len(np.setdiff1d(unlike_previous, with_new_label))

@@ -1,79 +1,108 @@
-"""The training documents' labels, and which documents each model learns from and is judged on."""
+"""The labels of the training documents, and which documents each model is trained and validated on."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from wikicast.io.storage import storable
-from wikicast.tagging.matrices import Matrix, from_rows
+from wikicast.tagging.matrices import Matrix, csr_matrix
 
 # No label is empty, so the empty string can be the label of documents to which none applies.
 NO_LABEL = ""
 # With more labels than this, a model for each would take too long.
 MANY_LABELS = 2000
-PLACES = 24
+_TOP_K, _TOP_K_OF_MANY = 24, 100
+# How the training file is ordered: not at all, by a drift that was detected, or by time as the user says.
 Order = Literal["shuffled", "drift", "time_ordered"]
+
+
+class Partition(NamedTuple):
+    """The parts of `Splits`, as groups of documents instead of rows."""
+
+    folds: list[list[np.ndarray]]
+    development: list[np.ndarray]
+    outer_folds: list[np.ndarray]
 
 
 @storable("Segments")
 class Splits:
-    """Row numbers are ascending within each part."""
+    """Nested cross-validation splits of the training documents. Each part holds ascending row numbers.
 
-    labels: Sequence[str]  # commonest first
+    Attributes
+    ----------
+    labels : sequence of str
+        The label of each column of `truth`, commonest first.
+    truth : sparse matrix of shape (n_documents, n_labels)
+        Ones for each document's labels.
+    weights : ndarray of shape (n_documents,)
+        Sample weights, with a mean of 1.
+    groups : ndarray of shape (n_documents,)
+        Equal for copies of a document, which are never parted.
+    folds : sequence of (train rows, test rows)
+        A member is trained on each, and its predictions for the test rows train the stack.
+    development : sequence of ndarray
+        The validation folds of a hyperparameter search.
+    outer_folds : sequence of ndarray
+        Parts of the held-out rows. Selection and stacking are repeated without each, to score it fairly.
+    refit : bool
+        Whether members are finally trained on all the documents.
+    order : {"shuffled", "drift", "time_ordered"}
+        Unless shuffled, only the end of the file is scored.
+    """
+
+    labels: Sequence[str]
     truth: Matrix
     weights: np.ndarray
-    groups: np.ndarray  # equal for the documents that are never parted
-    rounds: Sequence[Sequence[np.ndarray]]  # the rows to learn from, and the rows then held out
-    development: Sequence[np.ndarray]  # folds for choosing parameters
-    trials: Sequence[
-        np.ndarray
-    ]  # held-out rows, each part to be scored by a combiner that is fitted without it
+    groups: np.ndarray
+    folds: Sequence[Sequence[np.ndarray]] = field(metadata={"stored_as": "rounds"})
+    development: Sequence[np.ndarray]
+    outer_folds: Sequence[np.ndarray] = field(metadata={"stored_as": "trials"})
     refit: bool
     order: Order
-    folds = property(lambda self: self.rounds)
-    outer_folds = property(lambda self: self.trials)
-    top_k = property(lambda self: self.places)
 
     @cached_property
     def heldout(self) -> np.ndarray:
-        return np.sort(np.concatenate([held for _, held in self.rounds]))
+        """The test rows of all the folds."""
+        return np.sort(np.concatenate([test for _, test in self.folds]))
 
     @property
-    def file_order(self) -> np.ndarray:
-        """What puts the rounds' results, joined, in the order of `heldout`."""
-        return np.argsort(np.concatenate([held for _, held in self.rounds]))
-
-    def fold_labels(self) -> list[tuple[Matrix, np.ndarray]]:
-        """For each round: the labels that it learnt from, and the places of its rows in `heldout`."""
-        return [(self.truth[learnt], np.searchsorted(self.heldout, held)) for learnt, held in self.rounds]
+    def heldout_order(self) -> np.ndarray:
+        """The permutation that puts the folds' concatenated predictions in the order of `heldout`."""
+        return np.argsort(np.concatenate([test for _, test in self.folds]))
 
     @property
-    def usual_count(self) -> float:
-        """Labels for each document."""
+    def scored(self) -> np.ndarray:
+        """The rows of all the outer folds, from which the reported scores come."""
+        return np.sort(np.concatenate(self.outer_folds))
+
+    def fold_truths(self) -> Iterator[tuple[Matrix, np.ndarray]]:
+        """Yield each fold's training labels, and the positions of its test rows in `heldout`."""
+        return ((self.truth[train], np.searchsorted(self.heldout, test)) for train, test in self.folds)
+
+    @property
+    def label_cardinality(self) -> float:
+        """The mean number of labels of a document."""
         return self.truth.nnz / self.truth.shape[0]
 
     @property
     def many_labels(self) -> bool:
+        """Whether there are too many labels to train a model for each."""
         return len(self.labels) > MANY_LABELS
 
     @property
-    def places(self) -> int:
-        """How many labels a member ranks for each document."""
-        return max(100 if self.many_labels else PLACES, round(4 * self.usual_count))
+    def top_k(self) -> int:
+        """The number of labels that a member ranks for each document."""
+        return max(_TOP_K_OF_MANY if self.many_labels else _TOP_K, round(4 * self.label_cardinality))
 
-    def widened(self, labels: Sequence[str]) -> "Splits":
-        """With columns for further labels, which no document has."""
-        truth = from_rows(self.truth.indptr, self.truth.indices, self.truth.data, len(labels))
+    def with_labels(self, labels: Sequence[str]) -> "Splits":
+        """Add empty columns for labels that no document has. `labels` begins with the present ones."""
+        truth = csr_matrix(self.truth.indptr, self.truth.indices, self.truth.data, len(labels))
         return replace(self, labels=labels, truth=truth)
 
-    @property
-    def scored(self) -> np.ndarray:
-        return np.sort(np.concatenate(self.trials))
-
     def without(self, rows: np.ndarray) -> "Splits":
-        """As if these rows had never been held out."""
-        rounds = [[learnt, np.setdiff1d(held, rows)] for learnt, held in self.rounds]
-        return replace(self, rounds=[parts for parts in rounds if len(parts[1])])
+        """Remove rows from the folds' test parts, and drop a fold that has none left."""
+        folds = [[train, np.setdiff1d(test, rows)] for train, test in self.folds]
+        return replace(self, folds=[[train, test] for train, test in folds if len(test)])

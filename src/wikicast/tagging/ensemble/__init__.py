@@ -1,1 +1,1 @@
-"""The members' held-out scores become one ranking and a decision."""
+"""Select the members, stack their out-of-fold predictions, and fit the rule that decides the tags."""

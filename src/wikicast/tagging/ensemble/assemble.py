@@ -1,4 +1,4 @@
-"""The last stage of training: fit the decision, gather the model, and say how it did."""
+"""The last stage of training: fit the decision rule, put the model together, and summarise its validation."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from wikicast.corpus.documents import Documents
+from wikicast.corpus.fingerprints import training_fingerprints
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.ensemble.combine import Combination
@@ -13,54 +14,69 @@ from wikicast.tagging.ensemble.decision import fit_decision
 from wikicast.tagging.evaluation.confidence import Suggestions, acceptance
 from wikicast.tagging.evaluation.heldout import heldout_rows, heldout_table, judge
 from wikicast.tagging.evaluation.members import PoolSummary, summarise_pool
-from wikicast.tagging.explain import Examples
+from wikicast.tagging.explain import SimilarityIndex
 from wikicast.tagging.label_filter import LabelFilter
 from wikicast.tagging.matrices import Matrix, column_counts
-from wikicast.tagging.model import ModelMetadata, TaggingModel
-from wikicast.tagging.models.member import Member, OutOfFoldPredictions
-from wikicast.tagging.plan import NAMES, TaggingPlan
-from wikicast.tagging.vectorizers.build import Vectorizer
+from wikicast.tagging.model import FeatureExtractor, ModelMetadata, TaggingModel
+from wikicast.tagging.models.member import EnsembleMember, OutOfFoldPredictions
+from wikicast.tagging.plan import NAMES, WORDS, TaggingPlan
 
 
-class Training(NamedTuple):
+class TrainedTagger(NamedTuple):
+    """A model, and what its validation found."""
+
     model: TaggingModel
-    heldout: pa.Table
-    pool: PoolSummary
+    heldout: pa.Table  # as in heldout.parquet
+    pool: PoolSummary  # as in members.json
+    splits: Splits
 
 
 def assemble(
+    *,
     documents: Documents,
-    words: Matrix,
-    segments: Splits,
-    views: Mapping[str, Vectorizer],
-    members: Sequence[Member],
-    auditions: Sequence[OutOfFoldPredictions],
+    word_counts: Matrix,
+    splits: Splits,
+    vectorizers: Mapping[str, FeatureExtractor],
+    members: Sequence[EnsembleMember],
+    predictions: Sequence[OutOfFoldPredictions],
     combination: Combination,
     plan: TaggingPlan,
-    about: ModelMetadata,
+    metadata: ModelMetadata,
     vocabulary: Vocabulary,
-) -> Training:
-    if naming := combination.naming:
-        segments, views = segments.widened(naming.labels), {**views, NAMES: naming.view}
-        members, auditions = [*members, naming.member], [*auditions, naming.audition]
-    decision = fit_decision(combination.heldout, segments.truth[segments.heldout], plan.deciding)
-    kept = {auditions[at].name: members[at] for at in combination.kept}
-    used = {name: views[name] for name in sorted({"words", *(member.view for member in kept.values())})}
-    offer = LabelFilter.of(segments.labels, vocabulary)
-    heldout = heldout_table(documents.ids, combination.trials, segments, plan.deciding, offer)
-    truths = vocabulary.respelt(documents.labels)
-    unseen, earlier = map(Suggestions.of, judge(heldout_rows(heldout), truths))
-    about = about._replace(
-        method=plan.method,
-        aim=plan.deciding.aim,
-        content=documents.content,
-        feature_names=documents.feature_names,
-        labels=segments.labels,
-        uses=column_counts(segments.truth).astype(int).tolist(),
-        acceptance=[(line.aim, line.score) for line in acceptance(unseen, earlier, None)],
-    )
-    examples = Examples.of(documents.ids, words)
+) -> TrainedTagger:
+    """Build the model from the results of the earlier stages, keeping only the selected members."""
+    model_splits = splits  # with a column for each label that the model can give
+    if lexical := combination.lexical:
+        model_splits, vectorizers = (
+            splits.with_labels(lexical.labels),
+            {**vectorizers, NAMES: lexical.matcher},
+        )
+        members, predictions = [*members, lexical.member], [*predictions, lexical.predictions]
+    kept_members = {predictions[i].name: members[i] for i in combination.kept}
+    feature_sets = sorted({WORDS, *(member.feature_set for member in kept_members.values())})
+
+    label_filter = LabelFilter.of(model_splits.labels, vocabulary)
+    heldout = heldout_table(documents.ids, combination.outer_folds, model_splits, plan.deciding, label_filter)
+    scored, earlier = judge(heldout_rows(heldout), vocabulary.respelt(documents.labels))
+    thresholds = acceptance(Suggestions.of(scored), Suggestions.of(earlier), None)
+
     model = TaggingModel(
-        about, used, kept, combination.combiner, decision, examples, vocabulary, documents.marks()
+        metadata=metadata._replace(
+            method=plan.method,
+            aim=plan.deciding.aim,
+            content=documents.content,
+            feature_names=documents.feature_names,
+            labels=model_splits.labels,
+            uses=column_counts(model_splits.truth).astype(int).tolist(),
+            acceptance=[(threshold.aim, threshold.score) for threshold in thresholds],
+        ),
+        vectorizers={name: vectorizers[name] for name in feature_sets},
+        members=kept_members,
+        combiner=combination.combiner,
+        decision=fit_decision(combination.heldout, model_splits.truth[splits.heldout], plan.deciding),
+        examples=SimilarityIndex.of(documents.ids, word_counts),
+        vocabulary=vocabulary,
+        training_fingerprints=training_fingerprints(documents),
     )
-    return Training(model, heldout, summarise_pool(plan, auditions, combination, heldout, segments))
+    pool = summarise_pool(plan, predictions, combination, heldout, model_splits)
+    return TrainedTagger(model, heldout, pool, splits)

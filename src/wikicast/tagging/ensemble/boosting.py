@@ -1,10 +1,12 @@
-"""The default way to combine members: a logistic blend of their scores for each (document, label) candidate,
-corrected by gradient-boosted trees that also see the other candidates and which labels go together.
+"""The default way to combine members: stacking by a logistic regression, corrected by gradient boosting.
+
+Each pair of a document and a candidate label is one sample. The logistic regression, called the blend, sees
+the members' scores. LightGBM starts from its logits, and also sees the document's other candidates.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import ClassVar
+from dataclasses import field, replace
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,24 +18,25 @@ from wikicast.stats.logistic import LogisticFit, fit_logistic
 from wikicast.stats.trees import LIGHTGBM_OPTIONS
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.ensemble.candidates import (
-    PER_MEMBER,
-    Candidates,
-    candidates_of,
-    co_occurrence,
-    company_of,
-    tree_rows,
+    FEATURES_PER_MEMBER,
+    CandidateLabels,
+    context_features,
+    count_co_occurrence,
+    make_candidates,
+    tree_features,
 )
-from wikicast.tagging.ensemble.selection import Worth
-from wikicast.tagging.matrices import Matrix, column_counts, looked_up
+from wikicast.tagging.ensemble.selection import SubsetScorer
+from wikicast.tagging.matrices import Matrix, column_counts, lookup
 from wikicast.tagging.models.lexical.relations import LabelRelations
 from wikicast.tagging.ranked import Ranked
 
-_CANDIDATES, _CANDIDATES_OF_MANY, _LEADERS = 20, 64, 10
-_BLEND_CANDIDATES = 300_000
-# Trees learn from a sample of the wrong candidates that the blend already puts under this chance.
-_UNLIKELY, _LEAST_SAMPLED = 0.02, 0.1
+_CANDIDATES, _CANDIDATES_OF_MANY = 20, 64
+_CONTEXT_LABELS = 10
+_MAX_BLEND_SAMPLES = 300_000
 _PRIOR_STRENGTH = 10.0
-_TREES = LIGHTGBM_OPTIONS | {
+# Wrong candidates that the blend already puts under this probability are subsampled, down to the given rate.
+_EASY_NEGATIVE, _MIN_SAMPLING_RATE = 0.02, 0.1
+_TREE_OPTIONS = LIGHTGBM_OPTIONS | {
     "objective": "binary",
     "learning_rate": 0.1,
     "num_leaves": 31,
@@ -44,120 +47,177 @@ _TREES = LIGHTGBM_OPTIONS | {
 }
 
 
-def _ranked(candidates: Candidates, logits: np.ndarray) -> Ranked:
-    return Ranked.among(candidates.labels, sigmoid(logits.clip(-12, 12)) * candidates.filled, logits.shape[1])
-
-
 @storable("BoostedStack")
 class BoostedStack:
-    places: int
-    sizes: np.ndarray  # each label's training documents
-    together: Matrix
-    blend: np.ndarray
-    trees: Forest
-    leaders: int | None = None  # the likeliest candidates, to which each is compared; None for all
-    kinship: LabelRelations | None = None
-    margin: ClassVar[int] = 0
+    """Combines the members' rankings into calibrated probabilities."""
 
-    def counting(self, truth: Matrix) -> "BoostedStack":
-        return replace(self, sizes=column_counts(truth), together=co_occurrence(truth))
+    n_candidates: int = field(metadata={"stored_as": "places"})
+    label_counts: np.ndarray = field(metadata={"stored_as": "sizes"})  # each label's training documents
+    co_occurrence: Matrix = field(metadata={"stored_as": "together"})
+    blend: np.ndarray  # the coefficients of the logistic regression
+    trees: Forest
+    # How many of a document's likeliest candidates each candidate is compared with; None for all.
+    n_context_labels: int | None = field(default=None, metadata={"stored_as": "leaders"})
+    relations: LabelRelations | None = field(default=None, metadata={"stored_as": "kinship"})
+    context_size: ClassVar[int] = 0  # no document affects another
+    margin: ClassVar[int] = 0  # OLD NAME
+
+    def with_label_counts(self, truth: Matrix) -> "BoostedStack":
+        """Count the labels again, on the training documents of one fold."""
+        return replace(self, label_counts=column_counts(truth), co_occurrence=count_co_occurrence(truth))
 
     def combine(self, rankings: Sequence[Ranked], lengths: np.ndarray) -> Ranked:
-        candidates = candidates_of(rankings, self.sizes, self.kinship, self.places)
-        blend = candidates.blended(self.blend)
-        company = company_of(candidates.labels, blend, self.leaders, self.sizes, self.together, self.kinship)
-        corrections = self.trees.predict(tree_rows(candidates, blend, company, lengths))
-        return _ranked(candidates, blend + corrections.reshape(blend.shape))
-
-
-def _heldout_candidates(
-    rankings: Sequence[Ranked], segments: Splits, kinship: LabelRelations | None
-) -> tuple[Candidates, np.ndarray]:
-    """The candidates, and which are right. Labels are counted only on the documents that a fold's members
-    learnt from. Counts over all documents would give away which rare labels are in the fold.
-    """
-    places = max(
-        _CANDIDATES_OF_MANY if segments.many_labels else _CANDIDATES, round(4 * segments.usual_count)
-    )
-    folds = [
-        candidates_of([ranked[rows] for ranked in rankings], column_counts(learnt), kinship, places)
-        for learnt, rows in segments.fold_labels()
-    ]
-    held = Candidates(*(np.concatenate(parts)[segments.file_order] for parts in zip(*folds, strict=True)))
-    return held, (looked_up(segments.truth[segments.heldout], held.labels) > 0) & held.filled
-
-
-def _fit_blend(held: Candidates, right: np.ndarray, members: int) -> LogisticFit:
-    # With few documents the blend stays near the mean of the members' features.
-    prior = np.array([1 / members] * PER_MEMBER * members + [0, 0])
-    sample = slice(None, None, -(-right.size // _BLEND_CANDIDATES))
-    filled = held.filled[sample]
-    return fit_logistic(held.features[sample][filled], right[sample][filled], prior, _PRIOR_STRENGTH)
-
-
-def weigh_by_blend(
-    rankings: Sequence[Ranked],
-    lengths: np.ndarray,
-    segments: Splits,
-    seed: int,
-    kinship: LabelRelations | None = None,
-) -> Worth:
-    """Minus the share by which the blend's log loss grows without the other members, to second order."""
-    blend = _fit_blend(*_heldout_candidates(rankings, segments, kinship), len(rankings))
-    covariance = np.linalg.inv(blend.curvature)
-    owners = np.repeat(np.arange(len(rankings)), PER_MEMBER)
-
-    def worth(members: Sequence[int]) -> float:
-        dropped = np.flatnonzero(~np.isin(owners, members))
-        lost = blend.coefficients[dropped]
-        return float(-lost @ np.linalg.solve(covariance[np.ix_(dropped, dropped)], lost) / 2 / blend.loss)
-
-    return worth
+        """Rank each document's candidates by their probability."""
+        candidates = make_candidates(rankings, self.label_counts, self.relations, self.n_candidates)
+        logits = candidates.blend_logits(self.blend)
+        context = context_features(
+            candidates.labels,
+            logits,
+            n_top=self.n_context_labels,
+            label_counts=self.label_counts,
+            co_occurrence=self.co_occurrence,
+            relations=self.relations,
+        )
+        corrections = self.trees.predict(tree_features(candidates, logits, context, lengths))
+        return _rank(candidates, logits + corrections.reshape(logits.shape))
 
 
 def fit_boosted_stack(
     rankings: Sequence[Ranked],
     lengths: np.ndarray,
-    segments: Splits,
+    splits: Splits,
     seed: int,
-    kinship: LabelRelations | None = None,
-    rounds: int = 300,
+    relations: LabelRelations | None = None,
+    max_trees: int = 300,
 ) -> tuple[BoostedStack, Ranked]:
-    """Trees are grown on each half of the documents and score the other half. The model is their mean."""
+    """Fit the stack on out-of-fold predictions. Also return its ranking of those documents.
+
+    A booster is trained on each half of the documents, and is stopped early on the other half, which it also
+    ranks. The model is the mean of the two.
+    """
+    candidates, correct = _heldout_candidates(rankings, splits, relations)
+    coefficients = _fit_blend(candidates, correct, len(rankings)).coefficients
+    blend = candidates.blend_logits(coefficients)
+    context_by_fold = [
+        context_features(
+            candidates.labels[positions],
+            blend[positions],
+            n_top=_CONTEXT_LABELS,
+            label_counts=column_counts(truth),
+            co_occurrence=count_co_occurrence(truth),
+            relations=relations,
+        )
+        for truth, positions in splits.fold_truths()
+    ]
+    context = np.concatenate(context_by_fold)[splits.heldout_order]
+    features = tree_features(candidates, blend, context, lengths)
+    boosters, logits = _fit_boosters(features, correct, candidates.filled, blend, splits, seed, max_trees)
+    stack = BoostedStack(
+        n_candidates=blend.shape[1],
+        label_counts=column_counts(splits.truth),
+        co_occurrence=count_co_occurrence(splits.truth),
+        blend=coefficients,
+        trees=Forest.from_lightgbm(boosters),
+        n_context_labels=_CONTEXT_LABELS,
+        relations=relations,
+    )
+    return stack, _rank(candidates, logits)
+
+
+def blend_subset_scorer(
+    rankings: Sequence[Ranked],
+    lengths: np.ndarray,
+    splits: Splits,
+    seed: int,
+    relations: LabelRelations | None = None,
+) -> SubsetScorer:
+    """Make a function that scores a subset by minus the share by which the blend's log loss would grow.
+
+    The blend is fitted once. The loss without the other members is a second-order (Wald) estimate.
+    """
+    candidates, correct = _heldout_candidates(rankings, splits, relations)
+    blend = _fit_blend(candidates, correct, len(rankings))
+    covariance = np.linalg.inv(blend.curvature)
+    member_of_feature = np.repeat(np.arange(len(rankings)), FEATURES_PER_MEMBER)
+
+    def score(members: Sequence[int]) -> float:
+        dropped = np.flatnonzero(~np.isin(member_of_feature, members))
+        coefficients = blend.coefficients[dropped]
+        wald = coefficients @ np.linalg.solve(covariance[np.ix_(dropped, dropped)], coefficients)
+        return float(-wald / 2 / blend.loss)
+
+    return score
+
+
+def _rank(candidates: CandidateLabels, logits: np.ndarray) -> Ranked:
+    probabilities = sigmoid(logits.clip(-12, 12)) * candidates.filled
+    return Ranked.among(candidates.labels, probabilities, logits.shape[1])
+
+
+def _heldout_candidates(
+    rankings: Sequence[Ranked], splits: Splits, relations: LabelRelations | None
+) -> tuple[CandidateLabels, np.ndarray]:
+    """Return the held-out documents' candidates, and a mask of the correct ones.
+
+    Labels are counted only on a fold's training documents. Counts over all the documents would give away
+    which rare labels the held-out ones have.
+    """
+    usual = _CANDIDATES_OF_MANY if splits.many_labels else _CANDIDATES
+    n_candidates = max(usual, round(4 * splits.label_cardinality))
+    by_fold = [
+        make_candidates([ranked[rows] for ranked in rankings], column_counts(truth), relations, n_candidates)
+        for truth, rows in splits.fold_truths()
+    ]
+    fields = (np.concatenate(parts)[splits.heldout_order] for parts in zip(*by_fold, strict=True))
+    candidates = CandidateLabels(*fields)
+    return candidates, (lookup(splits.truth[splits.heldout], candidates.labels) > 0) & candidates.filled
+
+
+def _fit_blend(candidates: CandidateLabels, correct: np.ndarray, n_members: int) -> LogisticFit:
+    # The prior keeps the blend near the mean of the members, where there are few documents.
+    prior = np.array([1 / n_members] * FEATURES_PER_MEMBER * n_members + [0, 0])
+    sample = slice(None, None, -(-correct.size // _MAX_BLEND_SAMPLES))
+    filled = candidates.filled[sample]
+    return fit_logistic(candidates.features[sample][filled], correct[sample][filled], prior, _PRIOR_STRENGTH)
+
+
+def _fit_boosters(
+    features: np.ndarray,
+    correct: np.ndarray,
+    filled: np.ndarray,
+    blend: np.ndarray,
+    splits: Splits,
+    seed: int,
+    max_trees: int,
+) -> tuple[list[Any], np.ndarray]:
+    """Train a booster on each half of the documents. Also return the logits, each from the other half's."""
     import lightgbm
 
-    held, right = _heldout_candidates(rankings, segments, kinship)
-    coefficients = _fit_blend(held, right, len(rankings)).coefficients
-    blend = held.blended(coefficients)
-    companies = [
-        company_of(
-            held.labels[own], blend[own], _LEADERS, column_counts(learnt), co_occurrence(learnt), kinship
-        )
-        for learnt, own in segments.fold_labels()
-    ]
-    rows = tree_rows(held, blend, np.concatenate(companies)[segments.file_order], lengths)
+    rng, n_candidates = np.random.default_rng(seed), blend.shape[1]
+    _, groups = np.unique(splits.groups[splits.heldout], return_inverse=True)
+    halves = np.repeat(rng.permutation(groups.max() + 1)[groups] % 2, n_candidates)
 
-    random, places = np.random.default_rng(seed), blend.shape[1]
-    groups = np.unique(segments.groups[segments.heldout], return_inverse=True)[1]
-    halves = np.repeat(random.permutation(groups.max() + 1)[groups] % 2, places)
-    sampled = (sigmoid(blend) / _UNLIKELY).clip(_LEAST_SAMPLED, 1)
-    # Each document's first candidate stays, so that no half is empty.
-    sampled = np.where(right | (np.arange(places) == 0), 1, sampled).ravel()
-    drawn = random.random(len(sampled)) < sampled * held.filled.ravel()
-    weights = np.repeat(segments.weights[segments.heldout], places) / sampled
-    options, logits, boosters = _TREES | {"seed": seed}, blend.ravel().astype(np.float64), []
-    data = lightgbm.Dataset(
-        rows[drawn], right.ravel()[drawn], weight=weights[drawn], init_score=logits[drawn], params=options
+    # Each document's first candidate is always sampled, so that no half is empty.
+    rates = (sigmoid(blend) / _EASY_NEGATIVE).clip(_MIN_SAMPLING_RATE, 1)
+    rates = np.where(correct | (np.arange(n_candidates) == 0), 1, rates).ravel()
+    sampled = rng.random(len(rates)) < rates * filled.ravel()
+    weights = np.repeat(splits.weights[splits.heldout], n_candidates) / rates
+
+    options, logits = _TREE_OPTIONS | {"seed": seed}, blend.ravel().astype(np.float64)
+    dataset = lightgbm.Dataset(
+        features[sampled],
+        correct.ravel()[sampled],
+        weight=weights[sampled],
+        init_score=logits[sampled],
+        params=options,
     )
+    boosters = []
     for half in (0, 1):
+        train = dataset.subset(np.flatnonzero(halves[sampled] == half).tolist())
+        validation = dataset.subset(np.flatnonzero(halves[sampled] != half).tolist())
         stop = lightgbm.early_stopping(15, verbose=False, min_delta=2e-5)
-        grown, checked = (
-            data.subset(np.flatnonzero(halves[drawn] == own).tolist()) for own in (half, 1 - half)
-        )
-        boosters.append(lightgbm.train(options, grown, rounds, valid_sets=[checked], callbacks=[stop]))
-        log.info("%d trees on %d candidates", boosters[-1].best_iteration, grown.num_data())
-        logits[halves != half] += Forest.from_lightgbm(boosters[-1:]).predict(rows[halves != half])
-
-    counts = column_counts(segments.truth), co_occurrence(segments.truth)
-    stack = BoostedStack(places, *counts, coefficients, Forest.from_lightgbm(boosters), _LEADERS, kinship)
-    return stack, _ranked(held, logits.reshape(blend.shape))
+        booster = lightgbm.train(options, train, max_trees, valid_sets=[validation], callbacks=[stop])
+        log.info("%d trees on %d candidates", booster.best_iteration, train.num_data())
+        logits[halves != half] += Forest.from_lightgbm([booster]).predict(features[halves != half])
+        boosters.append(booster)
+    return boosters, logits.reshape(blend.shape)

@@ -1,106 +1,133 @@
-"""From the members' held-out scores to the few that are kept and their combiner, for either stacking."""
+"""Select the members and fit their combiner, from the members' out-of-fold predictions."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import field, replace
 from functools import partial
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from wikicast.corpus.documents import Documents
+from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.io.storage import storable
 from wikicast.tagging.cross_validation.splits import Splits
-from wikicast.tagging.ensemble import boosting
-from wikicast.tagging.ensemble.selection import Worth, contributions, select
-from wikicast.tagging.matrices import Matrix, lengths_of
-from wikicast.tagging.models.lexical.model import LexicalModel
+from wikicast.tagging.ensemble.boosting import blend_subset_scorer, fit_boosted_stack
+from wikicast.tagging.ensemble.selection import SubsetScorer, contributions, select_members
+from wikicast.tagging.matrices import Matrix, row_lengths
+from wikicast.tagging.models.lexical.model import LexicalModel, fit_lexical_model
 from wikicast.tagging.models.member import OutOfFoldPredictions
-from wikicast.tagging.plan import CombinePlan
-from wikicast.tagging.puurula_read import voting
+from wikicast.tagging.plan import CombinePlan, Stacking
+from wikicast.tagging.puurula_read.voting import fit_weighted_vote, vote_subset_scorer
 from wikicast.tagging.ranked import Ranked
 
-_PENALTY_OF_MANY = 4
-# How to learn what any part of the pool is worth, and how to fit the combiner.
-_WEIGH: dict[str, Callable[..., Worth]] = {
-    "boosting": boosting.weigh_by_blend,
-    "voting": voting.weigh_by_vote,
-}
-_FIT: dict[str, Callable[..., tuple["Combiner", Ranked]]] = {
-    "boosting": boosting.fit_boosted_stack,
-    "voting": voting.fit_weighted_vote,
-}
+# With many labels every member is slow to apply, and so must add this many times as much to be kept.
+_PENALTY_FACTOR_OF_MANY = 4
 
 
 class Combiner(Protocol):
-    @property
-    def margin(self) -> int:
-        """How many documents on either side of one can affect its scores."""
+    """The final estimator of the stack, which turns the members' rankings into one."""
 
-    def counting(self, truth: Matrix) -> "Combiner":
-        """The same, for members that learnt from just the documents with these labels."""
+    @property
+    def context_size(self) -> int:
+        """The number of documents on either side of one that can affect its scores."""
+
+    def with_label_counts(self, truth: Matrix) -> "Combiner":
+        """Adapt the combiner to members that were trained on just the documents with these labels."""
 
     def combine(self, rankings: Sequence[Ranked], lengths: np.ndarray) -> Ranked:
-        """`lengths` counts each document's distinct words."""
+        """Combine a ranking from each member. `lengths` has each document's number of distinct words."""
+
+
+class _Stacker(NamedTuple):
+    """A way to stack. Both functions take the rankings, the lengths, the splits and a seed."""
+
+    subset_scorer: Callable[..., SubsetScorer]
+    fit: Callable[..., tuple[Combiner, Ranked]]
+
+
+_STACKERS: dict[Stacking, _Stacker] = {
+    "boosting": _Stacker(blend_subset_scorer, fit_boosted_stack),
+    "voting": _Stacker(vote_subset_scorer, fit_weighted_vote),
+}
 
 
 @storable("Trial")
 class OuterFold:
-    """Selection and stacking done again without some held-out rows, to see how they do on new documents."""
+    """The predictions of an ensemble that was selected and stacked without one outer fold."""
 
-    learnt: Ranked  # for the other held-out rows
-    tested: Ranked
-    train = property(lambda self: self.learnt)
-    test = property(lambda self: self.tested)
+    train: Ranked = field(metadata={"stored_as": "learnt"})  # for the held-out rows that it was fitted on
+    test: Ranked = field(metadata={"stored_as": "tested"})  # for the rows of the outer fold
 
 
 @storable("Combination")
 class Combination:
-    kept: Sequence[int]  # places in the pool
-    contributions: Sequence[float]  # of every member
+    """The selected members and their combiner."""
+
+    kept: Sequence[int]  # positions in the pool
+    contributions: Sequence[float]  # of every member in the pool
     combiner: Combiner
-    heldout: Ranked
-    trials: Sequence[OuterFold] = ()
-    naming: LexicalModel | None = None  # its member is the last of the pool
+    heldout: Ranked  # the combiner's ranking of the rows in `Splits.heldout`
+    outer_folds: Sequence[OuterFold] = field(default=(), metadata={"stored_as": "trials"})
+    # If there is a lexical model, its member counts as the last of the pool.
+    lexical: LexicalModel | None = field(default=None, metadata={"stored_as": "naming"})
 
 
 def combine_members(
-    auditions: Sequence[OutOfFoldPredictions],
-    words: Matrix,
-    segments: Splits,
+    predictions: Sequence[OutOfFoldPredictions],
+    *,
+    documents: Documents,
+    word_counts: Matrix,
+    splits: Splits,
     plan: CombinePlan,
+    concepts: Concepts | None = None,
     threads: int = 1,
-    naming: LexicalModel | None = None,
 ) -> Combination:
-    # Where there are many labels every member is slow to apply, and has more to earn.
-    penalty = plan.size_penalty * (_PENALTY_OF_MANY if segments.many_labels else 1)
-    sizes = np.array([audition.member_bytes for audition in auditions])
-    penalties = penalty * (1 - plan.by_size + plan.by_size * sizes / sizes.mean())
-    weigh, stack = _WEIGH[plan.stacking], _FIT[plan.stacking]
-    if naming:
-        # It is always kept, since it alone may find a concept that has no documents.
-        auditions, penalties = [*auditions, naming.audition], np.append(penalties, -1)
-        segments = segments.widened(naming.labels)
-        weigh, stack = partial(weigh, kinship=naming.kinship), partial(stack, kinship=naming.kinship)
+    """Add the lexical model to the pool if it helps, select the members, and stack those.
+
+    Selection and stacking are then repeated without each outer fold, so that its scores are unbiased.
+    """
+    make_scorer, fit_combiner = _STACKERS[plan.stacking]
+    penalties = _penalties(predictions, plan, splits.many_labels)
+    lexical = fit_lexical_model(documents, splits, concepts) if plan.use_names else None
+    if lexical:
+        # A negative penalty always keeps it, since it alone may find a concept that has no documents.
+        predictions, penalties = [*predictions, lexical.predictions], np.append(penalties, -1)
+        splits = splits.with_labels(lexical.labels)
+        make_scorer = partial(make_scorer, relations=lexical.relations)
+        fit_combiner = partial(fit_combiner, relations=lexical.relations)
 
     def inputs(rows: np.ndarray, members: Iterable[int]) -> tuple[list[Ranked], np.ndarray]:
-        places = np.searchsorted(segments.heldout, rows)
-        return [auditions[at].heldout[places] for at in members], lengths_of(words)[rows]
+        positions = np.searchsorted(splits.heldout, rows)
+        return [predictions[member].heldout[positions] for member in members], row_lengths(word_counts)[rows]
 
-    def fit(own: Splits) -> Combination:
-        worth = weigh(*inputs(own.heldout, range(len(auditions))), own, plan.seed)
-        kept = select(
-            worth, penalties, restarts=plan.restarts, steps=plan.steps, seed=plan.seed, threads=threads
+    def fit(inner: Splits) -> Combination:
+        score = make_scorer(*inputs(inner.heldout, range(len(predictions))), inner, plan.seed)
+        kept = select_members(
+            score, penalties, restarts=plan.restarts, steps=plan.steps, seed=plan.seed, threads=threads
         )
-        combiner, heldout = stack(*inputs(own.heldout, kept), own, plan.seed)
-        return Combination(kept, contributions(worth, kept, len(auditions)), combiner, heldout)
+        combiner, heldout = fit_combiner(*inputs(inner.heldout, kept), inner, plan.seed)
+        return Combination(kept, contributions(score, kept, len(predictions)), combiner, heldout)
 
-    def trial(rows: np.ndarray) -> OuterFold:
-        blind, parts, done = fit(segments.without(rows)), [], []
-        for learnt, held in segments.rounds:
-            if len(own := np.intersect1d(held, rows)):
-                parts.append(
-                    blind.combiner.counting(segments.truth[learnt]).combine(*inputs(own, blind.kept))
-                )
-                done.append(own)
-        return OuterFold(blind.heldout, Ranked.joined(parts)[np.argsort(np.concatenate(done))])
+    def predict_outer_fold(outer_rows: np.ndarray) -> OuterFold:
+        fitted, parts, part_rows = fit(splits.without(outer_rows)), [], []
+        for train_rows, test_rows in splits.folds:
+            rows = np.intersect1d(test_rows, outer_rows)
+            if len(rows):
+                combiner = fitted.combiner.with_label_counts(splits.truth[train_rows])
+                parts.append(combiner.combine(*inputs(rows, fitted.kept)))
+                part_rows.append(rows)
+        return OuterFold(fitted.heldout, Ranked.joined(parts)[np.argsort(np.concatenate(part_rows))])
 
-    return replace(fit(segments), trials=list(map(trial, segments.trials)), naming=naming)
+    combination = fit(splits)
+    return replace(
+        combination, outer_folds=list(map(predict_outer_fold, splits.outer_folds)), lexical=lexical
+    )
+
+
+def _penalties(
+    predictions: Sequence[OutOfFoldPredictions], plan: CombinePlan, many_labels: bool
+) -> np.ndarray:
+    """Return what each member must add to the score to be kept."""
+    penalty = plan.size_penalty * (_PENALTY_FACTOR_OF_MANY if many_labels else 1)
+    sizes = np.array([member.member_bytes for member in predictions])
+    return penalty * (1 - plan.penalty_by_size + plan.penalty_by_size * sizes / sizes.mean())

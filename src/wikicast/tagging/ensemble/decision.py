@@ -1,6 +1,7 @@
-"""From the ensemble's scores to each document's tags."""
+"""Decision rules, which turn each document's label probabilities into its set of tags."""
 
 from collections.abc import Sequence
+from dataclasses import field
 from typing import Protocol
 
 import numpy as np
@@ -8,137 +9,131 @@ import numpy as np
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel, subroutine
 from wikicast.stats.links import log_odds, sigmoid
-from wikicast.stats.logistic import fit_logistic
 from wikicast.tagging.cross_validation.splits import NO_LABEL
 from wikicast.tagging.evaluation.metrics import MEASURES
-from wikicast.tagging.matrices import Matrix, column_counts, looked_up
+from wikicast.tagging.matrices import Matrix, column_counts
 from wikicast.tagging.plan import DecisionPlan
+from wikicast.tagging.puurula_read.decision import fit_relative_threshold
 from wikicast.tagging.ranked import Ranked
 
-_TUNING_DOCUMENTS = 30_000
-_DECIDING_PLACES = 14
+_MAX_TUNING_DOCUMENTS = 30_000
+_EXPECTED_F1_CANDIDATES = 14
 
 
-class Decision(Protocol):
-    def choose(self, ranked: Ranked) -> np.ndarray:
-        """Which places are tags. The first always is."""
-
-    def probabilities(self, ranked: Ranked) -> np.ndarray: ...
-
-
-@storable("NearTop")
-class NearTop:
-    """The published rule. Scores are shares of a vote, which a logistic curve turns into probabilities."""
-
-    share: float
-    curve: np.ndarray
+class DecisionRule(Protocol):
+    """Decides which of a document's ranked labels become its tags."""
 
     def choose(self, ranked: Ranked) -> np.ndarray:
-        return ranked.near_top(self.share)
+        """Mask the labels that become tags. The top label always does."""
 
     def probabilities(self, ranked: Ranked) -> np.ndarray:
-        return sigmoid(self.curve[0] * log_odds(ranked.scores, 0.05) + self.curve[1]) * (ranked.scores > 0)
+        """Return the probability of each ranked label."""
+
+
+Decision = DecisionRule  # OLD NAME
 
 
 @storable("BestExpectedF1")
 class BestExpectedF1:
-    """The labels with the best expected F1, were they independent. `tilt` is added to their log odds."""
+    """Gives the set with the best expected F1, assuming that labels are independent (Ye et al., 2012)."""
 
-    tilt: float
-    places: int | None = None  # only this many candidates count, since the time grows with their cube
+    logit_offset: float = field(metadata={"stored_as": "tilt"})  # added to each label's log odds first
+    # Only this many labels count, since the time grows with the cube of their number.
+    max_candidates: int | None = field(default=None, metadata={"stored_as": "places"})
 
     def choose(self, ranked: Ranked) -> np.ndarray:
-        sizes = np.zeros(len(ranked), np.int64)
-        _fill_best_sizes(
-            sigmoid(log_odds(ranked.scores[:, : self.places].astype(np.float64), 1e-9) + self.tilt), sizes
-        )
-        return np.arange(ranked.scores.shape[1]) < sizes[:, None]
+        """Mask the labels that become tags."""
+        logits = log_odds(ranked.scores[:, : self.max_candidates].astype(np.float64), 1e-9)
+        set_sizes = np.zeros(len(ranked), np.int64)
+        _fill_best_sizes(sigmoid(logits + self.logit_offset), set_sizes)
+        return np.arange(ranked.scores.shape[1]) < set_sizes[:, None]
 
     def probabilities(self, ranked: Ranked) -> np.ndarray:
+        """Return the scores, which are already probabilities."""
         return ranked.scores
 
 
 @storable("Thresholds")
-class Thresholds:
+class LabelThresholds:
+    """Gives the top label, and every label whose probability is above its own threshold."""
+
     by_label: np.ndarray
 
     def choose(self, ranked: Ranked) -> np.ndarray:
+        """Mask the labels that become tags."""
         return (ranked.scores > self.by_label[ranked.labels]) | (np.arange(ranked.scores.shape[1]) == 0)
 
     def probabilities(self, ranked: Ranked) -> np.ndarray:
+        """Return the scores, which are already probabilities."""
         return ranked.scores
 
 
-@subroutine
-def _add_coin(before: np.ndarray, after: np.ndarray, chance: float) -> None:
-    """The distribution of a count, after one more label that is right with this chance."""
-    for count in range(len(before) - 1, 0, -1):
-        after[count] = before[count] * (1 - chance) + before[count - 1] * chance
-    after[0] = before[0] * (1 - chance)
-
-
-@kernel
-def _fill_best_sizes(chances: np.ndarray, sizes: np.ndarray) -> None:
-    places = chances.shape[1]
-    hits, misses = np.zeros(places + 1), np.zeros((places + 1, places + 1))
-    misses[places, 0] = 1
-    for row in range(len(chances)):
-        for size in range(places - 1, 0, -1):
-            _add_coin(misses[size + 1], misses[size], chances[row, size])
-        hits[:] = 0
-        hits[0], best = 1, -1.0
-        for size in range(1, places + 1):
-            _add_coin(hits, hits, chances[row, size - 1])
-            expected = 0.0
-            for hit in range(1, size + 1):
-                for miss in range(places - size + 1):
-                    expected += hits[hit] * misses[size, miss] * 2 * hit / (size + hit + miss)
-            if expected > best:
-                best, sizes[row] = expected, size
-
-
-def _expected_label_f1(ranked: Ranked, truth: Matrix) -> np.ndarray:
-    """The best F1 that each label can expect. Its best threshold is half of that."""
-    sizes, best = column_counts(truth), np.zeros(truth.shape[1])
-    for threshold in np.geomspace(0.01, 0.6, 15):
-        above = ranked.scores > threshold
-        hits, given = (
-            np.bincount(ranked.labels[above], own, len(sizes)) for own in (ranked.scores[above], None)
-        )
-        best = np.maximum(best, 2 * hits / np.maximum(given + sizes, 1))
-    return best.clip(0.1, 1)
-
-
-def _fit_near_top(ranked: Ranked, truth: Matrix, share: float) -> NearTop:
-    voted = ranked.scores > 0
-    rows = np.column_stack([log_odds(ranked.scores[voted], 0.05), np.ones(voted.sum())])
-    curve = fit_logistic(rows, looked_up(truth, ranked.labels)[voted] > 0, np.array([1.0, 0.0]), 1)
-    slope, intercept = curve.coefficients
-    return NearTop(share, np.array([max(slope, 0), intercept]))
-
-
-def fit_decision(ranked: Ranked, truth: Matrix, plan: DecisionPlan) -> Decision:
-    """The rule that theory gives for the aim, with one number tuned on held-out documents."""
+def fit_decision(ranked: Ranked, truth: Matrix, plan: DecisionPlan) -> DecisionRule:
+    """Take the rule that is optimal in theory for the aim, and tune one number on held-out documents."""
     if plan.top_share:
-        return _fit_near_top(ranked, truth, plan.top_share)
-    options: list[Decision]
-    score = MEASURES[f"{plan.aim}_f1"]
+        return fit_relative_threshold(ranked, truth, plan.top_share)
+    n_documents, n_labels = truth.shape
+    rules: list[DecisionRule]
     if plan.aim == "mean":
-        places = max(_DECIDING_PLACES, round(4 * truth.nnz / truth.shape[0]))
-        options = [BestExpectedF1(tilt, places) for tilt in (0, -0.25, 0.25, -0.5, 0.5, -1)]
+        max_candidates = max(_EXPECTED_F1_CANDIDATES, round(4 * truth.nnz / n_documents))
+        rules = [BestExpectedF1(offset, max_candidates) for offset in (0, -0.25, 0.25, -0.5, 0.5, -1)]
     elif plan.aim == "micro":
-        options = [Thresholds(np.full(truth.shape[1], cut)) for cut in np.arange(0.5, 0.1, -0.025)]
+        rules = [LabelThresholds(np.full(n_labels, threshold)) for threshold in np.arange(0.5, 0.1, -0.025)]
     else:
-        halves = _expected_label_f1(ranked, truth) / 2
-        options = [Thresholds(halves * scale) for scale in (1, 0.85, 1.2, 0.7, 1.5)]
-    sample = slice(None, None, -(-len(ranked) // _TUNING_DOCUMENTS))
-    ranked, truth = ranked[sample], truth[sample]
-    return max(options, key=lambda option: score(truth, ranked.matrix(truth.shape[1], option.choose(ranked))))
+        # The threshold that maximises a label's F1 is half of that F1 (Lipton et al., 2014).
+        thresholds = _best_expected_label_f1(ranked, truth) / 2
+        rules = [LabelThresholds(thresholds * scale) for scale in (1, 0.85, 1.2, 0.7, 1.5)]
+
+    sample = slice(None, None, -(-n_documents // _MAX_TUNING_DOCUMENTS))
+    ranked, truth, f1 = ranked[sample], truth[sample], MEASURES[f"{plan.aim}_f1"]
+    return max(rules, key=lambda rule: f1(truth, ranked.matrix(n_labels, rule.choose(ranked))))
 
 
 def without_no_label(
-    decision: Decision, ranked: Ranked, labels: Sequence[str]
+    rule: DecisionRule, ranked: Ranked, labels: Sequence[str]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The probabilities and the tags. Where "none applies" ranks first, a document gets no tag."""
-    real = ranked.labels != (labels.index(NO_LABEL) if NO_LABEL in labels else -1)
-    return decision.probabilities(ranked) * real, decision.choose(ranked) & real & real[:, :1]
+    """Return the probabilities and the mask of tags. If `NO_LABEL` ranks first, a document gets no tag."""
+    is_real = ranked.labels != (labels.index(NO_LABEL) if NO_LABEL in labels else -1)
+    return rule.probabilities(ranked) * is_real, rule.choose(ranked) & is_real & is_real[:, :1]
+
+
+def _best_expected_label_f1(ranked: Ranked, truth: Matrix) -> np.ndarray:
+    """Estimate, from the probabilities, the F1 that each label reaches at its best threshold."""
+    n_true, best = column_counts(truth), np.zeros(truth.shape[1])
+    for threshold in np.geomspace(0.01, 0.6, 15):
+        given = ranked.scores > threshold
+        n_given = np.bincount(ranked.labels[given], minlength=len(n_true))
+        expected_correct = np.bincount(ranked.labels[given], ranked.scores[given], minlength=len(n_true))
+        best = np.maximum(best, 2 * expected_correct / np.maximum(n_given + n_true, 1))
+    return best.clip(0.1, 1)
+
+
+@subroutine
+def _add_bernoulli(before: np.ndarray, after: np.ndarray, probability: float) -> None:
+    """Update the distribution of a count for one more label, which is correct with this probability."""
+    for count in range(len(before) - 1, 0, -1):
+        after[count] = before[count] * (1 - probability) + before[count - 1] * probability
+    after[0] = before[0] * (1 - probability)
+
+
+@kernel
+def _fill_best_sizes(probabilities: np.ndarray, set_sizes: np.ndarray) -> None:
+    """Find how many of each document's top labels to give, by dynamic programming."""
+    k = probabilities.shape[1]
+    # hits[h] is the probability that h of the given labels are correct, and misses[size, m] that m correct
+    # labels are left out when `size` are given.
+    hits, misses = np.zeros(k + 1), np.zeros((k + 1, k + 1))
+    misses[k, 0] = 1
+    for row in range(len(probabilities)):
+        for size in range(k - 1, 0, -1):
+            _add_bernoulli(misses[size + 1], misses[size], probabilities[row, size])
+        hits[:] = 0
+        hits[0], best = 1, -1.0
+        for size in range(1, k + 1):
+            _add_bernoulli(hits, hits, probabilities[row, size - 1])
+            expected = 0.0
+            for h in range(1, size + 1):
+                for m in range(k - size + 1):
+                    expected += hits[h] * misses[size, m] * 2 * h / (size + h + m)
+            if expected > best:
+                best, set_sizes[row] = expected, size

@@ -1,133 +1,100 @@
-"""The recipes of each method's members. Member i depends on i and the seed, never on the size of the pool."""
+"""The pool of the method `stack`: the members that it trains, in order.
+
+Member i depends on i and the seed, and never on the size of the pool. Its position also seeds its training,
+so add a new member at the end.
+"""
 
 import random
 from collections.abc import Iterator
-from itertools import chain, count, islice
-from typing import TYPE_CHECKING
 
-from wikicast.tagging.plan import SENTENCES, EstimatorSpec, Search, Transformation
+from wikicast.tagging.plan import SENTENCES, TOPIC_MODELS, WORDS, EstimatorSpec, PoolOptions, Transformation
 
-if TYPE_CHECKING:
-    from wikicast.tagging.settings import TaggingSettings
-
-TOPIC_VIEWS = tuple(f"topics{size}" for size in (50, 100, 150, 200, 300))
-_SUBSETS = 3
-_RELEVANCE, _DIRECT, _POWERSET = map(Transformation, ["relevance", "direct", "powerset"])
-_PRUNED = Transformation("pruned-sets", prune=1, max_sets=4000)
-_BALANCED = {"cost": 0.2, "balance": 0.3, "epochs": 3, "negligible": 0.04, "sharpness": 3.5}
+DIRECT, RELEVANCE = Transformation("direct"), Transformation("relevance")
+PRUNED_SETS = Transformation("pruned-sets", prune=1, max_sets=4000)
 
 
-def _or_at_scale(recipe: EstimatorSpec, learner: str, **parameters: float) -> EstimatorSpec:
-    return recipe._replace(at_scale=EstimatorSpec(recipe.view, learner, _DIRECT, parameters))
-
-
-# The first member of a pool is linear and always kept, so that every model can explain itself.
-_STACK = (
-    _or_at_scale(
-        EstimatorSpec("characters", "l2-svm", _RELEVANCE, _BALANCED), "label-tree", negligible=0.045
-    ),
-    EstimatorSpec("words", "neighbours", _DIRECT),
-    _or_at_scale(
-        EstimatorSpec("characters", "network", _DIRECT, {"softmax": True, "input_dropout": 0.6}), "towers"
-    ),
-    _or_at_scale(
-        EstimatorSpec("phrases", "l1-svm", _RELEVANCE, {"l1": 0.5, "epochs": 5}),
-        "label-tree",
-        length_scale=0.2,
-    ),
-    _or_at_scale(EstimatorSpec("characters", "centroids", _DIRECT, {"prior": 0.1}), "profiles"),
-    EstimatorSpec("characters", "neighbours", _DIRECT, {"count": 20, "power": 3}),
-    _or_at_scale(
-        EstimatorSpec("phrases", "network", _DIRECT, {"epochs": 4}),
-        "towers",
-        dimensions=128,
-        epochs=4,
-        negatives=1024,
-    ),
-    _or_at_scale(EstimatorSpec("characters", "bayes", _DIRECT), "profiles", size=100, length_scale=0),
-    _or_at_scale(EstimatorSpec("words", "bayes", _PRUNED), "profiles"),
-)
-# Numbered past any pool, so that they stay as they are when its size changes.
-SENTENCE_POOL = (
-    EstimatorSpec(SENTENCES, "sentence-names", _DIRECT, number=1000),
-    EstimatorSpec(SENTENCES, "sentence-neighbours", _DIRECT, number=1001),
-    _or_at_scale(
-        EstimatorSpec(SENTENCES, "network", _DIRECT, {"input_dropout": 0.1}, number=1002), "label-tree"
-    ),
-)
-
-# View, learner, transformation, and whether the member is costly.
-_SEARCHED = (
-    ("words", "l1-svm", _RELEVANCE, False),
-    ("words", "l2-svm", _RELEVANCE, False),
-    ("words", "tied-mixture", _PRUNED, False),
-    ("pairs", "pitman-yor-bayes", _PRUNED, False),
-    ("words", "l1-logistic", _RELEVANCE, False),
-    ("pairs", "l2-svm", _RELEVANCE, False),
-    ("words", "kernel-density", _POWERSET, False),
-    ("words", "l2-logistic", _RELEVANCE, False),
-    ("words", "l1-svm", Transformation("chain"), False),
-    ("words", "feedback-bayes", _PRUNED, False),
-    ("words", "centroids", _PRUNED, False),
-    ("words", "l2-svm", Transformation("rakel", prune=2, max_sets=128), True),
-    ("topics300", "l1-logistic", _RELEVANCE, True),
-    ("words", "l2-svm", Transformation("chained-sets", prune=2, max_sets=128), True),
-    ("words", "bayes", _POWERSET, False),
-)
-_ON_SUBSETS = {"bayes", "pitman-yor-bayes", "feedback-bayes", "kernel-density", "tied-mixture", "centroids"}
-
-
-def _searched(row: tuple[str, str, Transformation, bool], settings: "TaggingSettings") -> EstimatorSpec:
-    view, learner, transformation, costly = row
-    if transformation.kind in ("chain", "rakel", "chained-sets"):
-        transformation = transformation._replace(groups=settings.label_groups)
-    search = Search(settings.search_iterations, settings.search_batch, settings.search_documents)
-    cap = settings.member_documents if costly else None
-    return EstimatorSpec(view, learner, transformation, search=search, max_documents=cap)
-
-
-def _drawn(settings: "TaggingSettings", seed: int) -> Iterator[EstimatorSpec]:
-    draw = random.Random(f"drawn {seed}")
-    while True:
-        # Views are dealt from a shuffled deck, so that a small pool has them all.
-        for view in draw.sample([*TOPIC_VIEWS, "words"], len(TOPIC_VIEWS) + 1):
-            kind = draw.choice(["rakel", "rakeld", "pruned-sets", "chained-sets"])
-            size, prune, subsets = draw.randint(3, 12), draw.randint(1, 5), draw.randint(0, 3)
-            yield EstimatorSpec(
-                view,
-                draw.choice(["l2-svm", "sgd", "tree"]),
-                Transformation(kind, size, settings.label_groups, prune, subsets, max_sets=256),
-                drawn=True,
-                features=round(draw.uniform(0.05, 0.8), 2),
-                instances=round(draw.uniform(0.05, 0.8), 2),
-                max_documents=settings.member_documents,
-            )
-
-
-def _variants(settings: "TaggingSettings") -> Iterator[EstimatorSpec]:
-    """The searched members again: generative ones on exclusive subsets, linear ones on other views."""
-    for cycle in count():
-        for row in _SEARCHED[2:]:
-            recipe = _searched(row, settings)
-            if recipe.learner in _ON_SUBSETS:
-                yield from (
-                    recipe._replace(subset=(part, _SUBSETS + cycle)) for part in range(_SUBSETS + cycle)
-                )
-            else:
-                yield recipe._replace(view=("words", *TOPIC_VIEWS)[cycle % (len(TOPIC_VIEWS) + 1)])
-
-
-def stack_pool(settings: "TaggingSettings", seed: int) -> Iterator[EstimatorSpec]:
-    further = (_or_at_scale(recipe, "label-tree") for recipe in _drawn(settings, seed))
-    return chain(_STACK, further)
-
-
-def published_pool(settings: "TaggingSettings", seed: int) -> Iterator[EstimatorSpec]:
-    yield from (_searched(row, settings) for row in _SEARCHED)
-    drawn = (
-        recipe._replace(parameters={"presorted": True}) if recipe.learner == "tree" else recipe
-        for recipe in _drawn(settings, seed)
+def _member(
+    feature_set: str,
+    learner: str,
+    transformation: Transformation = DIRECT,
+    *,
+    many_labels: tuple[str, dict[str, float]] | None = None,
+    number: int = 0,
+    **parameters: float,
+) -> EstimatorSpec:
+    """Specify a member. `many_labels` has the learner and parameters to use instead on many labels."""
+    variant = many_labels and EstimatorSpec(feature_set, many_labels[0], DIRECT, many_labels[1])
+    return EstimatorSpec(
+        feature_set, learner, transformation, parameters, number=number, for_many_labels=variant
     )
-    variants = _variants(settings)
+
+
+# The first member of a pool is linear and always kept, so that every model can explain its tags.
+_FIXED_MEMBERS = (
+    _member(
+        "characters",
+        "l2-svm",
+        RELEVANCE,
+        cost=0.2,
+        balance=0.3,
+        epochs=3,
+        min_weight=0.04,
+        sharpness=3.5,
+        many_labels=("label-tree", {"min_weight": 0.045}),
+    ),
+    _member(WORDS, "neighbours"),
+    _member("characters", "network", softmax=True, input_dropout=0.6, many_labels=("towers", {})),
+    _member(
+        "phrases", "l1-svm", RELEVANCE, l1=0.5, epochs=5, many_labels=("label-tree", {"length_scale": 0.2})
+    ),
+    _member("characters", "centroids", prior=0.1, many_labels=("profiles", {})),
+    _member("characters", "neighbours", count=20, power=3),
+    _member(
+        "phrases",
+        "network",
+        epochs=4,
+        many_labels=("towers", {"dimensions": 128, "epochs": 4, "negatives": 1024}),
+    ),
+    _member("characters", "bayes", many_labels=("profiles", {"size": 100, "length_scale": 0})),
+    _member(WORDS, "bayes", PRUNED_SETS, many_labels=("profiles", {})),
+)
+# The members that the setting `embeddings` adds. Their numbers are past those of any pool, so that they are
+# not trained again when its size changes.
+SENTENCE_POOL = (
+    _member(SENTENCES, "sentence-names", number=1000),
+    _member(SENTENCES, "sentence-neighbours", number=1001),
+    _member(SENTENCES, "network", input_dropout=0.1, many_labels=("label-tree", {}), number=1002),
+)
+
+
+def stack_pool(options: PoolOptions) -> Iterator[EstimatorSpec]:
+    """Yield the fixed members of `stack`, and then random ones without end."""
+    yield from _FIXED_MEMBERS
+    for spec in random_members(options):
+        yield spec._replace(for_many_labels=EstimatorSpec(spec.feature_set, "label-tree", DIRECT))
+
+
+def random_members(options: PoolOptions) -> Iterator[EstimatorSpec]:
+    """Yield members with a random learner, transformation and subspace, as Puurula and Read (2014) did."""
+    rng = random.Random(f"drawn {options.seed}")  # another text would change every seed's members
+    feature_sets = [*TOPIC_MODELS, WORDS]
     while True:
-        yield from chain(islice(variants, 3), islice(drawn, 6), islice(variants, 3))
+        # Feature sets are drawn without replacement, so that a small pool has them all.
+        for feature_set in rng.sample(feature_sets, len(feature_sets)):
+            transformation = Transformation(
+                kind=rng.choice(["rakel", "rakeld", "pruned-sets", "chained-sets"]),
+                group_size=rng.randint(3, 12),
+                max_groups=options.max_label_groups,
+                prune=rng.randint(1, 5),
+                subsets=rng.randint(0, 3),
+                max_sets=256,
+            )
+            yield EstimatorSpec(
+                feature_set,
+                learner=rng.choice(["l2-svm", "sgd", "tree"]),
+                transformation=transformation,
+                randomized=True,
+                feature_share=round(rng.uniform(0.05, 0.8), 2),
+                document_share=round(rng.uniform(0.05, 0.8), 2),
+                max_documents=options.max_documents,
+            )

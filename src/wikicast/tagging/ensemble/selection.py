@@ -1,4 +1,4 @@
-"""Which members to keep: hill-climbing tabu search, with restarts and a penalty on size."""
+"""Select the members to keep, by hill-climbing tabu search with restarts (Puurula and Read, 2014)."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,75 +7,77 @@ from functools import lru_cache
 import numpy as np
 
 # The first member explains the tags, so every ensemble has it.
-_ANCHOR = 0
-_TABU_STEPS = 3
+_REQUIRED_MEMBER = 0
+_TABU_STEPS = 3  # for which a member that was just added or removed may not change again
 _PATIENCE = 6
-_MOVES = 100
-# A search of a large pool tries so many ensembles that remembering them all takes gigabytes.
-_REMEMBERED = 10_000
-Members = frozenset[int]
-# How good an ensemble of just these members would be.
-Worth = Callable[[Sequence[int]], float]
+_MAX_MOVES_PER_KIND = 100
+# A search of a large pool tries so many subsets that caching them all takes gigabytes.
+_CACHE_SIZE = 10_000
+
+Subset = frozenset[int]
+# Estimates how good an ensemble of just these members would be. Higher is better.
+SubsetScorer = Callable[[Sequence[int]], float]
 
 
-def _moves(current: Members, free: list[int], random: np.random.Generator) -> list[Members]:
-    """What to toggle: additions, removals and replacements, or a sample of each kind where they are many."""
-    inside, outside = [at for at in free if at in current], [at for at in free if at not in current]
-    kinds: list[list[tuple[int, ...]]] = [
-        [(at,) for at in outside],
-        [(at,) for at in inside],
-        [(old, new) for old in inside for new in outside],
-    ]
-    return [frozenset(kind[at]) for kind in kinds for at in random.permutation(len(kind))[:_MOVES]]
+def select_members(
+    score: SubsetScorer, penalties: np.ndarray, *, restarts: int, steps: int, seed: int, threads: int = 1
+) -> list[int]:
+    """Find the subset that maximises its score minus its members' penalties.
+
+    The first search starts from all the members, and the others from random subsets. With no `restarts`,
+    every member is kept. The number of threads does not change the result.
+    """
+    n_members = len(penalties)
+
+    @lru_cache(_CACHE_SIZE)
+    def objective(subset: Subset) -> float:
+        members = sorted(subset)
+        return score(members) - sum(penalties[member] for member in members)
+
+    def search(restart: int) -> Subset:
+        rng = np.random.default_rng([seed, restart])
+        start = np.flatnonzero(rng.random(n_members) < (rng.uniform(0.1, 0.6) if restart else 1))
+        return _tabu_search(objective, frozenset({_REQUIRED_MEMBER, *start.tolist()}), n_members, steps, rng)
+
+    with ThreadPoolExecutor(threads) as executor:
+        results = list(executor.map(search, range(restarts))) or [frozenset(range(n_members))]
+    return sorted(results[int(np.argmax([objective(subset) for subset in results]))])
 
 
-def _climb(
-    value: Callable[[Members], float], start: Members, count: int, steps: int, random: np.random.Generator
-) -> Members:
+def contributions(score: SubsetScorer, kept: Sequence[int], n_members: int) -> list[float]:
+    """Return each member's share of the score that is lost by leaving out one kept member at a time."""
+    losses = np.zeros(n_members)
+    for member in kept:
+        losses[member] = max(score(kept) - score([other for other in kept if other != member]), 1e-12)
+    return (losses / losses.sum()).tolist()
+
+
+def _tabu_search(
+    objective: Callable[[Subset], float], start: Subset, n_members: int, steps: int, rng: np.random.Generator
+) -> Subset:
     current = best = start
-    free_from, improved = dict.fromkeys(set(range(count)) - {_ANCHOR}, 0), 0
+    tabu_until = dict.fromkeys(set(range(n_members)) - {_REQUIRED_MEMBER}, 0)
+    last_improvement = 0
     for step in range(steps):
-        moves = _moves(current, sorted(at for at, when in free_from.items() if when <= step), random)
-        if step - improved > _PATIENCE:
+        if step - last_improvement > _PATIENCE:
             break
-        if moves:
-            move = moves[int(np.argmax([value(current ^ move) for move in moves]))]
+        free = sorted(member for member, until in tabu_until.items() if until <= step)
+        if moves := _moves(current, free, rng):
+            move = moves[int(np.argmax([objective(current ^ move) for move in moves]))]
             current ^= move
-            free_from |= dict.fromkeys(move, step + 1 + _TABU_STEPS)
-        if value(current) > value(best):
-            best, improved = current, step
+            tabu_until |= dict.fromkeys(move, step + 1 + _TABU_STEPS)
+        if objective(current) > objective(best):
+            best, last_improvement = current, step
     return best
 
 
-def select(
-    worth: Worth,
-    penalties: np.ndarray,
-    *,
-    restarts: int,
-    steps: int,
-    seed: int,
-    threads: int = 1,
-) -> list[int]:
-    """The members that maximise their worth less their penalties. The first search starts from them all."""
-    count = len(penalties)
-
-    @lru_cache(_REMEMBERED)
-    def value(members: Members) -> float:
-        return worth(sorted(members)) - sum(penalties[at] for at in sorted(members))
-
-    def search(restart: int) -> Members:
-        random = np.random.default_rng([seed, restart])
-        start = np.flatnonzero(random.random(count) < (random.uniform(0.1, 0.6) if restart else 1))
-        return _climb(value, frozenset({_ANCHOR, *start.tolist()}), count, steps, random)
-
-    with ThreadPoolExecutor(threads) as workers:
-        found = list(workers.map(search, range(restarts))) or [frozenset(range(count))]
-    return sorted(found[int(np.argmax([value(members) for members in found]))])
-
-
-def contributions(worth: Worth, kept: Sequence[int], count: int) -> list[float]:
-    """Each member's share of what is lost when one kept member at a time is left out."""
-    losses = np.zeros(count)
-    for member in kept:
-        losses[member] = max(worth(kept) - worth([at for at in kept if at != member]), 1e-12)
-    return (losses / losses.sum()).tolist()
+def _moves(current: Subset, free: list[int], rng: np.random.Generator) -> list[Subset]:
+    """List the members to toggle for each addition, removal and replacement, or for a sample of each kind."""
+    inside = [member for member in free if member in current]
+    outside = [member for member in free if member not in current]
+    kinds: list[list[tuple[int, ...]]] = [
+        [(member,) for member in outside],
+        [(member,) for member in inside],
+        [(old, new) for old in inside for new in outside],
+    ]
+    return [frozenset(kind[i]) for kind in kinds for i in rng.permutation(len(kind))[:_MAX_MOVES_PER_KIND]]

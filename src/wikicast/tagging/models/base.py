@@ -1,6 +1,7 @@
-"""The interface of a learner, and the linear scorer that most of them produce."""
+"""The interface of a learner, and the linear model that most learners produce."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import field
 from importlib import import_module
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -10,79 +11,121 @@ from wikicast.io.storage import storable
 from wikicast.stats.links import sigmoid
 from wikicast.tagging.matrices import (
     Matrix,
-    Packed,
+    QuantizedMatrix,
     dense_product,
+    l2_normalize,
     largest_per_row,
     row_sums,
+    scale_rows,
     transposed,
-    unit_rows,
 )
-from wikicast.tagging.models import LEARNER_FILES
+from wikicast.tagging.models.registry import LEARNERS
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.vectorizers.embeddings.quantized import QuantizedEmbeddings
 
 Link = Literal["sigmoid", "softmax", "identity"]
-_PROFILED = 120  # of a document's features
+_CENTROID_FEATURES_PER_DOCUMENT = 120
 
 
 class LearningTask(NamedTuple):
-    """What a learner learns from. A class may have every row, or none."""
+    """The training set of one learner.
 
-    features: Matrix  # rows by features: TF-IDF, or sentence vectors
-    targets: Matrix  # rows by classes, ones
-    weights: np.ndarray  # of the rows; about 1
+    A class is a label, or after a powerset transformation a set of labels. It may have every sample, or none.
+    """
+
+    features: Matrix  # shape (n_samples, n_features): TF-IDF, or sentence embeddings
+    targets: Matrix  # shape (n_samples, n_classes), of ones
+    weights: np.ndarray  # of the samples; about 1
     seed: int
-    # For a learner that asks: each class's name, in grams or as a sentence vector. Further labels may follow.
-    names: Matrix | QuantizedEmbeddings | None = None
-    limits: np.ndarray | None = None  # each class may use only the features before its limit
+    # A row for each class's name, if the learner's registry entry asks for it. Rows for labels that no
+    # training document has may follow.
+    label_features: Matrix | QuantizedEmbeddings | None = None
+    # For classifier chains: class c may use only the features before feature_limits[c].
+    feature_limits: np.ndarray | None = None
+
+    def class_members(self) -> Matrix:
+        """Return each class's sample weights, in a matrix of shape (n_classes, n_samples)."""
+        return transposed(scale_rows(self.targets, self.weights))
+
+    def sparse_centroids(self, max_features: int) -> Matrix:
+        """Return each class's unit-length centroid, cut to its `max_features` heaviest features."""
+        sums = transposed(self.targets) @ largest_per_row(self.features, _CENTROID_FEATURES_PER_DOCUMENT)
+        return l2_normalize(largest_per_row(sums, max_features))
 
 
 class Scorer(Protocol):
+    """A fitted model that scores every class. No sample may affect the scores of another."""
+
     @property
     def link(self) -> Link:
-        """What turns the scores into probabilities."""
+        """The function that turns its scores into probabilities."""
 
     def scores(self, features: Matrix) -> np.ndarray:
-        """Rows by classes, for a few rows at a time. No row may affect another."""
+        """Score a small batch, giving a dense array of shape (n_samples, n_classes)."""
 
 
 class Ranker(Protocol):
-    def rank(self, features: Matrix, places: int) -> Ranked:
-        """Each row's best classes, with scores up to 1. No row may affect another."""
+    """A fitted model that finds only the best classes. No sample may affect the scores of another."""
+
+    def rank(self, features: Any, k: int) -> Ranked:
+        """Return each sample's top `k` classes, with scores between 0 and 1."""
 
 
-class Range(NamedTuple):
-    """Where a parameter is searched or drawn: evenly, or evenly in its logarithm."""
+class Hyperparameter(NamedTuple):
+    """A hyperparameter's default, and the range in which it is searched or drawn."""
 
     low: float
-    usual: float
+    default: float
     high: float
-    log: bool = False
+    log: bool = False  # whether the range is on a logarithmic scale
+
+    def value_at(self, position: float) -> float:
+        """Map a position between 0 and 1 to a value in the range."""
+        if self.log:
+            return float(self.low * (self.high / self.low) ** position)
+        return float(self.low + (self.high - self.low) * position)
+
+    @property
+    def default_position(self) -> float:
+        """The position of the default, between 0 and 1."""
+        bounds = self.low, self.default, self.high
+        low, default, high = np.log(bounds) if self.log else bounds
+        return float((default - low) / (high - low))
+
+
+def values_at(space: Mapping[str, Hyperparameter], point: np.ndarray) -> dict[str, float]:
+    """Map a point of the unit cube to a value for each hyperparameter."""
+    return {name: space[name].value_at(position) for name, position in zip(space, point, strict=True)}
 
 
 class Learner(NamedTuple):
-    fit: Callable[..., Any]  # makes a Scorer from a Task, and parameters by name
-    ranges: Mapping[str, Range]
-    # A generative learner weighs its classes against each other; the others learn a yes or no for each.
-    generative: bool = False
-    unit: bool = True  # whether its rows are scaled to length 1
-    ranks: bool = False  # whether it makes a Ranker instead, which suits any number of classes
-    named: bool = False  # whether it asks for `LearningTask.names`
-    limited: bool = False  # whether it makes a `Linear` that keeps to `LearningTask.limits`
+    """A learning algorithm.
+
+    Many learners have a hyperparameter `sharpness`. It is an inverse temperature: the scores are multiplied
+    by it before the link function.
+    """
+
+    fit: Callable[..., Any]  # fit(task, **hyperparameters) returns a storable Scorer, or a Ranker
+    hyperparameters: Mapping[str, Hyperparameter]
+    generative: bool = False  # whether it weighs the classes against each other, instead of one-vs-rest
+    normalize: bool = True  # whether its TF-IDF rows are scaled to length 1
+    ranks: bool = False  # whether `fit` returns a Ranker, which suits any number of classes
+    supports_feature_limits: bool = False  # whether `fit` returns a LinearScorer that respects them
+
+    @property
+    def defaults(self) -> dict[str, float]:
+        """The default value of each hyperparameter."""
+        return {name: parameter.default for name, parameter in self.hyperparameters.items()}
 
 
-def learner_named(name: str) -> Learner:
-    file = import_module("." + LEARNER_FILES[name].replace("../", ".").replace("/", "."), __package__)
-    return getattr(file, name.upper().replace("-", "_"))
-
-
-def profiles_of(task: LearningTask, size: int) -> Matrix:
-    """Classes by features: centroids that keep only their `size` heaviest features."""
-    sums = transposed(task.targets) @ largest_per_row(task.features, _PROFILED)
-    return unit_rows(largest_per_row(sums, size))
+def get_learner(name: str) -> Learner:
+    """Import the learner that is registered under `name`."""
+    entry = LEARNERS[name]
+    return getattr(import_module(f"wikicast.tagging.{entry.module}"), entry.attribute)
 
 
 def probabilities(scores: np.ndarray, link: Link) -> np.ndarray:
+    """Apply a link function to scores of shape (n_samples, n_classes)."""
     if link == "sigmoid":
         return sigmoid(scores)
     if link == "softmax":
@@ -91,18 +134,25 @@ def probabilities(scores: np.ndarray, link: Link) -> np.ndarray:
     return scores
 
 
-@storable("Linear")
-class Linear:
-    """features @ weights + bias + the sum of the features * per_length."""
+def learning_rate_decay(epoch: int, epochs: int) -> float:
+    """Return a factor that is 1 for the first half of the epochs, and then falls linearly towards 0."""
+    return min(1, 2 * (1 - (epoch + 0.5) / epochs))
 
-    weights: Matrix | Packed  # features by classes, with sorted rows
+
+@storable("Linear")
+class LinearScorer:
+    """A linear model: features @ weights + bias + features.sum(axis=1) * length_weights."""
+
+    weights: Matrix | QuantizedMatrix  # shape (n_features, n_classes), with sorted rows
     bias: np.ndarray
     link: Link
-    per_length: np.ndarray | None = None
+    # A weight that all features share, kept apart so that `weights` stays sparse.
+    length_weights: np.ndarray | None = field(default=None, metadata={"stored_as": "per_length"})
 
     def scores(self, features: Matrix) -> np.ndarray:
+        """Score every class."""
         scores = dense_product(features, self.weights)
         scores += self.bias
-        if self.per_length is not None:
-            scores += row_sums(features).astype(np.float32)[:, None] * self.per_length
+        if self.length_weights is not None:
+            scores += row_sums(features).astype(np.float32)[:, None] * self.length_weights
         return scores

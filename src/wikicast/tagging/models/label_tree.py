@@ -1,10 +1,12 @@
-"""A label tree (Bonsai): similar labels share a node, and linear models choose among a node's children.
+"""A probabilistic label tree, after Bonsai (Khandagale, Xiao and Babbar, 2020).
 
-A document trains only the nodes above its labels, and visits only the likeliest ones. So its cost grows with
-the depth of the tree, which is the logarithm of the number of labels.
+Similar labels are clustered under one node, and linear SVMs choose among a node's children. A document trains
+only the nodes above its labels, and a beam search visits only the likeliest nodes. So the cost of a document
+grows with the logarithm of the number of labels.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import field
 from functools import cached_property
 
 import numpy as np
@@ -12,198 +14,102 @@ import numpy as np
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import frozen, kernel
 from wikicast.tagging.matrices import (
+    CsrArrays,
     Matrix,
-    Rows,
-    chunks,
     column_counts,
+    csr_arrays,
+    csr_matrix,
     dense_product,
-    from_rows,
+    l2_normalize,
     largest_per_row,
-    lengths_of,
-    rows_of,
+    one_per_row,
+    row_chunks,
+    row_lengths,
     to_indptr,
     transposed,
-    unit_rows,
 )
-from wikicast.tagging.models.base import Learner, LearningTask, Range, profiles_of
-from wikicast.tagging.models.solvers import INTERCEPT, dual_epoch, squared_norms
+from wikicast.tagging.models.base import Hyperparameter, Learner, LearningTask
+from wikicast.tagging.models.linear import solve_dual
+from wikicast.tagging.models.solvers import INTERCEPT
 from wikicast.tagging.ranked import Ranked
 
-# A child's number and a weight take one byte each.
-_CHILDREN, _LEVELS = 256, 127
-_LABELS_A_LEAF = 150
-_LABEL_FEATURES, _CENTRE_FEATURES = 100, 3000
-_CLUSTERING_ROUNDS = 5
-_LABEL_SHIFT = 0.25
+# A child's index and a weight take one byte each.
+_MAX_CHILDREN, _MAX_INT8 = 256, 127
+_LABELS_PER_CLUSTER = 150
+_FEATURES_PER_LABEL, _FEATURES_PER_CENTRE = 100, 3000
+_KMEANS_ITERATIONS = 5
+_LABEL_BIAS = 0.25  # added to the margin of a child that is a label
 
 
 @storable("LabelTreeNode")
-class Node:
-    """Row r of the weights is for `features[r]`, and runs from starts[r] to starts[r + 1]."""
+class LabelTreeNode:
+    """A linear model for each child of a node. The weights are a CSR matrix of features by children."""
 
-    features: np.ndarray
-    starts: np.ndarray
-    columns: np.ndarray
-    weights: np.ndarray  # in steps of `step`
-    step: np.ndarray  # for each child
+    features: np.ndarray  # the feature of each row, ascending
+    indptr: np.ndarray = field(metadata={"stored_as": "starts"})
+    indices: np.ndarray = field(metadata={"stored_as": "columns"})
+    weights: np.ndarray  # int8
+    scales: np.ndarray = field(metadata={"stored_as": "step"})  # of each child's weights
     bias: np.ndarray
 
     @cached_property
     def arrays(self) -> tuple[np.ndarray, ...]:
-        return tuple(
-            map(frozen, (self.features, self.starts, self.columns, self.weights, self.step, self.bias))
-        )
+        """The fields as read-only arrays, for a kernel."""
+        fields = self.features, self.indptr, self.indices, self.weights, self.scales, self.bias
+        return tuple(map(frozen, fields))
 
     def weights_of(self, child: int, features: np.ndarray) -> np.ndarray:
-        return _steps_of(self.arrays, child, features.astype(np.int64)) * self.step[child]
+        """Return one child's weight for each of the `features`."""
+        return _child_weights(self.arrays, child, features.astype(np.int64)) * self.scales[child]
 
 
 @storable("LabelTree")
 class LabelTree:
-    """The root is node 0. In `children`, a label is its column, and node n is -n."""
+    """A tree of linear models. A label's probability is the product of those on its path from the root."""
 
-    nodes: Sequence[Node]
-    children: Sequence[np.ndarray]
-    beam: int
+    nodes: Sequence[LabelTreeNode]  # the root comes first
+    children: Sequence[np.ndarray]  # of each node: a label is its index, and node n is -n
+    beam: int  # the nodes that a search keeps at each level
 
-    def rank(self, features: Matrix, places: int) -> Ranked:
-        parts = chunks(features.shape[0], self.beam * _CHILDREN // 4)
-        return Ranked.joined([self._search(features[rows], places) for rows in parts])
+    def rank(self, features: Matrix, k: int) -> Ranked:
+        """Find each sample's top `k` labels by beam search."""
+        chunks = row_chunks(features.shape[0], self.beam * _MAX_CHILDREN // 4)
+        return Ranked.joined([self._beam_search(features[rows], k) for rows in chunks])
 
-    def _search(self, features: Matrix, places: int) -> Ranked:
-        """A label scores the product of the chances on its path. Each level keeps `beam` nodes."""
-        count, given, scratch = features.shape[0], rows_of(features), np.full(features.shape[1], -1, np.int32)
-        open_nodes = Ranked(np.zeros((count, 1), np.int32), np.ones((count, 1), np.float32))
-        found = Ranked(np.zeros((count, places), np.int32), np.zeros((count, places), np.float32))
-        while open_nodes.scores.any():
-            shape = count, self.beam
-            reached = Ranked(np.zeros(shape, np.int32), np.zeros(shape, np.float32))
-            visits = np.where(open_nodes.scores > 0, open_nodes.labels, -1)
-            for node in np.unique(visits[visits >= 0]).tolist():
-                rows, slots = map(np.ascontiguousarray, np.nonzero(visits == node))
-                own = *self.nodes[node].arrays, frozen(self.children[node])
-                best = found.labels, found.scores, reached.labels, reached.scores
-                _visit(given, rows, open_nodes.scores[rows, slots], own, scratch, best)
-            open_nodes = reached
-        return found
+    def _beam_search(self, features: Matrix, k: int) -> Ranked:
+        n_samples, samples = features.shape[0], csr_arrays(features)
+        scratch = np.full(features.shape[1], -1, np.int32)
+        beam = Ranked(np.zeros((n_samples, 1), np.int32), np.ones((n_samples, 1), np.float32))
+        top = Ranked.empty(n_samples, k)
+        while beam.scores.any():
+            next_beam = Ranked.empty(n_samples, self.beam)
+            results = top.labels, top.scores, next_beam.labels, next_beam.scores
+            nodes_in_beam = np.where(beam.scores > 0, beam.labels, -1)
+            for node in np.unique(nodes_in_beam[nodes_in_beam >= 0]).tolist():
+                rows, slots = map(np.ascontiguousarray, np.nonzero(nodes_in_beam == node))
+                node_arrays = *self.nodes[node].arrays, frozen(self.children[node])
+                _expand_node(samples, rows, beam.scores[rows, slots], node_arrays, scratch, results)
+            beam = next_beam
+        return top
 
     @cached_property
-    def _homes(self) -> dict[int, tuple[int, int]]:
-        places = ((node, enumerate(own.tolist())) for node, own in enumerate(self.children))
-        return {label: (node, child) for node, own in places for child, label in own if label >= 0}
+    def _parents(self) -> dict[int, tuple[int, int]]:
+        """Each label's node, and its position among that node's children."""
+        return {
+            label: (node, position)
+            for node, children in enumerate(self.children)
+            for position, label in enumerate(children.tolist())
+            if label >= 0
+        }
 
     def weights_of(self, labels: np.ndarray, features: np.ndarray) -> np.ndarray:
-        """For each label and feature, the weight by which the label is told from its siblings."""
+        """Return, for each pair of a label and a feature, the weight in the label's own linear model."""
         weights = np.zeros(len(labels), np.float32)
         for label in np.unique(labels).tolist():
-            if label in self._homes:
-                (node, child), own = self._homes[label], labels == label
-                weights[own] = self.nodes[node].weights_of(child, features[own])
+            if label in self._parents:
+                (node, position), pairs = self._parents[label], labels == label
+                weights[pairs] = self.nodes[node].weights_of(position, features[pairs])
         return weights
-
-
-@kernel
-def _steps_of(node: tuple[np.ndarray, ...], child: int, features: np.ndarray) -> np.ndarray:
-    known, starts, numbers, weights, _, _ = node
-    steps = np.zeros(len(features), np.float32)
-    for at, place in enumerate(np.searchsorted(known, features)):
-        if place < len(known) and known[place] == features[at]:
-            first, end = np.int64(starts[place]), np.int64(starts[place + 1])
-            held = first + np.searchsorted(numbers[first:end], child)
-            if held < end and numbers[held] == child:
-                steps[at] = weights[held]
-    return steps
-
-
-@kernel
-def _visit(
-    features: Rows,
-    rows: np.ndarray,
-    chances: np.ndarray,
-    node: tuple[np.ndarray, ...],
-    place_of: np.ndarray,
-    best: tuple[np.ndarray, ...],
-) -> None:
-    """Enter a node's children among each row's best labels or nodes. `place_of` is left as it was, all -1."""
-    starts, columns, values = features
-    known, row_starts, numbers, weights, step, bias, children = node
-    for place in range(len(known)):
-        place_of[known[place]] = place
-    sums = np.zeros(len(children), np.float32)
-    for at, row in enumerate(rows):
-        for entry in range(starts[row], starts[row + 1]):
-            place, value = place_of[np.uint32(columns[entry])], values[entry]
-            if place >= 0:
-                for held in range(np.uint64(row_starts[place]), np.uint64(row_starts[place + 1])):
-                    sums[numbers[held]] += value * np.float32(weights[held])
-        of_labels, of_nodes = (best[0][row], best[1][row]), (best[2][row], best[3][row])
-        for number, child in enumerate(children):
-            odds = np.exp(min(-sums[number] * step[number] - bias[number], np.float32(20)))
-            chance, sums[number] = chances[at] / (np.float32(1) + odds), 0
-            if chance > (of_labels[1][-1] if child >= 0 else of_nodes[1][-1]):
-                kept, scores = of_labels if child >= 0 else of_nodes
-                place = len(kept) - 1
-                while place > 0 and scores[place - 1] < chance:
-                    kept[place], scores[place] = kept[place - 1], scores[place - 1]
-                    place -= 1
-                kept[place], scores[place] = abs(child), chance
-    for feature in known:
-        place_of[feature] = -1
-
-
-@kernel
-def _heavy_weights(table: np.ndarray, least: np.float32, step: np.float32) -> Rows:
-    lengths = np.zeros(len(table), np.int64)
-    for row in range(len(table)):
-        count = 0
-        for child in range(table.shape[1]):
-            count += abs(table[row, child]) > least
-        lengths[row] = count
-    children, weights, at = np.empty(lengths.sum(), np.uint8), np.empty(lengths.sum(), np.int8), 0
-    for row in range(len(table)):
-        for child in range(table.shape[1] if lengths[row] else 0):
-            if abs(table[row, child]) > least:
-                children[at], weights[at] = child, np.rint(table[row, child] / step)
-                at += 1
-    return lengths, children, weights
-
-
-def _compacted(matrix: Matrix) -> tuple[Matrix, np.ndarray]:
-    """The matrix without its empty columns, and the numbers of the others."""
-    used = column_counts(matrix) > 0
-    numbers = np.cumsum(used, dtype=np.int32) - 1
-    return from_rows(matrix.indptr, numbers[matrix.indices], matrix.data, used.sum()), np.flatnonzero(used)
-
-
-def _clusters(profiles: Matrix, random: np.random.Generator) -> list[np.ndarray]:
-    """Spherical k-means. The rows of each cluster; there are at least two."""
-    profiles, count = _compacted(profiles)[0], profiles.shape[0]
-    wanted = min(-(-count // _LABELS_A_LEAF), _CHILDREN)
-    # A label that is like no centre stays in its place of this even split.
-    even = random.permutation(count) % wanted
-    centres = profiles[random.choice(count, wanted, replace=False)]
-    for _ in range(_CLUSTERING_ROUNDS):
-        by_feature = transposed(centres)
-        parts = [Ranked.of(dense_product(profiles[rows], by_feature), 1) for rows in chunks(count, wanted)]
-        nearest = Ranked.joined(parts)
-        homes = np.where(nearest.scores[:, 0] > 0, nearest.labels[:, 0], even)
-        members = transposed(from_rows(np.arange(count + 1), homes, np.ones(count), wanted))
-        centres = unit_rows(largest_per_row(members @ profiles, _CENTRE_FEATURES))
-    if np.bincount(homes).max() > 0.9 * count:
-        homes = even
-    return [np.flatnonzero(homes == home) for home in np.unique(homes)]
-
-
-def _grown(profiles: Matrix, labels: np.ndarray, random: np.random.Generator) -> Iterator[list[np.ndarray]]:
-    """For each node, breadth first, the labels under each of its children."""
-    queue = [labels]
-    for own in queue:
-        if len(own) <= _CHILDREN:
-            yield list(own[:, None])
-        else:
-            groups = [own[rows] for rows in _clusters(profiles[own], random)]
-            queue += [group for group in groups if len(group) > 1]
-            yield groups
 
 
 def fit_label_tree(
@@ -213,46 +119,173 @@ def fit_label_tree(
     sharpness: float,
     balance: float = 0.35,
     epochs: int = 3,
-    negligible: float = 0.05,
+    min_weight: float = 0.05,
     beam: int = 12,
+    max_children: int = _MAX_CHILDREN,
+    labels_per_cluster: int = _LABELS_PER_CLUSTER,
 ) -> LabelTree:
-    """Each node has the squared-hinge models of `linear.fit_dual`, on the documents with a label below it."""
-    random, uses = np.random.default_rng(task.seed), transposed(task.targets)
+    """Cluster the labels into a tree, and train each node on the documents that have a label below it.
 
-    def fit_node(groups: list[np.ndarray]) -> Node:
-        below = np.concatenate(groups)
-        sizes = to_indptr(list(map(len, groups)))
-        targets = transposed(from_rows(sizes, below, np.ones(len(below)), uses.shape[0]) @ uses)
-        rows = np.flatnonzero(lengths_of(targets))
-        features, known = _compacted(task.features[rows])
-        boosts = (len(rows) / np.maximum(column_counts(targets), 1)) ** balance
-        costs = (cost * task.weights[rows]).astype(np.float32), boosts.astype(np.float32)
-        duals, table = (np.zeros((height, len(groups)), np.float32) for height in (len(rows), len(known) + 1))
-        data = rows_of(features), rows_of(targets[rows])
-        norms, limits = squared_norms(data[0], len(known)), np.full(len(groups), len(known))
-        for _ in range(epochs):
-            dual_epoch(*data, random.permutation(len(rows)), norms, *costs, False, 0.0, duals, table, limits)
-        step = max(table.max(), -table.min(), negligible) / _LEVELS
-        lengths, columns, weights = _heavy_weights(table[:-1], np.float32(negligible), np.float32(step))
-        held = known[lengths > 0].astype(np.uint32), to_indptr(lengths[lengths > 0]).astype(np.uint32)
-        # A wrong turn near the root cannot be made good, so a group's margin counts less than a label's.
-        is_label = np.diff(sizes) == 1
+    A node's models are the squared-hinge SVMs of `linear.fit_dual`, which explains the hyperparameters.
+    """
+    rng, label_documents = np.random.default_rng(task.seed), transposed(task.targets)
+
+    def fit_node(groups: list[np.ndarray]) -> LabelTreeNode:
+        sizes, labels = np.array([len(group) for group in groups]), np.concatenate(groups)
+        membership = csr_matrix(to_indptr(sizes), labels, np.ones(len(labels)), label_documents.shape[0])
+        targets = transposed(membership @ label_documents)
+        rows = np.flatnonzero(row_lengths(targets))
+        features, used_features = _drop_empty_columns(task.features[rows])
+        dense = solve_dual(
+            LearningTask(features, targets[rows], task.weights[rows], task.seed),
+            rng,
+            cost=cost,
+            positive_weights=(len(rows) / np.maximum(column_counts(targets), 1)) ** balance,
+            epochs=epochs,
+        )
+
+        scale = max(dense.max(), -dense.min(), min_weight) / _MAX_INT8
+        lengths, indices, weights = _quantize(dense[:-1], np.float32(min_weight), np.float32(scale))
+        # A wrong turn near the root cannot be made good, so a cluster's margin counts less than a label's.
+        is_label = sizes == 1
         slopes = np.where(is_label, sharpness, sharpness / 2)
-        bias = slopes * (table[-1] * INTERCEPT + _LABEL_SHIFT * is_label)
-        return Node(*held, columns, weights, (slopes * step).astype(np.float32), bias.astype(np.float32))
+        return LabelTreeNode(
+            features=used_features[lengths > 0].astype(np.uint32),
+            indptr=to_indptr(lengths[lengths > 0]).astype(np.uint32),
+            indices=indices,
+            weights=weights,
+            scales=(slopes * scale).astype(np.float32),
+            bias=(slopes * (dense[-1] * INTERCEPT + _LABEL_BIAS * is_label)).astype(np.float32),
+        )
 
-    nodes, children, numbered = [], [], 0
-    for groups in _grown(profiles_of(task, _LABEL_FEATURES), np.flatnonzero(lengths_of(uses)), random):
-        inner = np.array([len(group) > 1 for group in groups])
-        first_labels = [group[0] for group in groups]
-        children.append(np.where(inner, -numbered - np.cumsum(inner), first_labels).astype(np.int32))
+    centroids = task.sparse_centroids(_FEATURES_PER_LABEL)
+    used_labels = np.flatnonzero(row_lengths(label_documents))
+    nodes, children, last_node = [], [], 0
+    for groups in _partition(centroids, used_labels, max_children, labels_per_cluster, rng):
+        is_node = np.array([len(group) > 1 for group in groups])
+        node_numbers, first_labels = last_node + np.cumsum(is_node), [group[0] for group in groups]
+        children.append(np.where(is_node, -node_numbers, first_labels).astype(np.int32))
         nodes.append(fit_node(groups))
-        numbered += inner.sum()
+        last_node += is_node.sum()
     return LabelTree(nodes, children, beam)
+
+
+def _partition(
+    centroids: Matrix, labels: np.ndarray, max_children: int, per_cluster: int, rng: np.random.Generator
+) -> Iterator[list[np.ndarray]]:
+    """Yield, for each node in breadth-first order, the labels under each of its children."""
+    queue = [labels]
+    for node_labels in queue:
+        if len(node_labels) <= max_children:
+            yield list(node_labels[:, None])
+        else:
+            n_clusters = min(-(-len(node_labels) // per_cluster), max_children)
+            clusters = _spherical_kmeans(centroids[node_labels], n_clusters, rng)
+            groups = [node_labels[rows] for rows in clusters]
+            queue += [group for group in groups if len(group) > 1]
+            yield groups
+
+
+def _spherical_kmeans(vectors: Matrix, n_clusters: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Return the rows of each cluster. There are always at least two clusters."""
+    vectors, n_rows = _drop_empty_columns(vectors)[0], vectors.shape[0]
+    # This even split places a row that is like no centre, and replaces a clustering that is too lopsided.
+    random_assignment = rng.permutation(n_rows) % n_clusters
+    centres = vectors[rng.choice(n_rows, n_clusters, replace=False)]
+    for _ in range(_KMEANS_ITERATIONS):
+        by_feature, chunks = transposed(centres), row_chunks(n_rows, n_clusters)
+        nearest = Ranked.joined([Ranked.of(dense_product(vectors[rows], by_feature), 1) for rows in chunks])
+        assignment = np.where(nearest.scores[:, 0] > 0, nearest.labels[:, 0], random_assignment)
+        members = transposed(one_per_row(assignment, np.ones(n_rows), n_clusters))
+        centres = l2_normalize(largest_per_row(members @ vectors, _FEATURES_PER_CENTRE))
+    if np.bincount(assignment).max() > 0.9 * n_rows:
+        assignment = random_assignment
+    return [np.flatnonzero(assignment == cluster) for cluster in np.unique(assignment)]
+
+
+def _drop_empty_columns(matrix: Matrix) -> tuple[Matrix, np.ndarray]:
+    """Return the matrix without its empty columns, and the original indices of the others."""
+    used = column_counts(matrix) > 0
+    new_index = np.cumsum(used, dtype=np.int32) - 1
+    return csr_matrix(matrix.indptr, new_index[matrix.indices], matrix.data, used.sum()), np.flatnonzero(used)
+
+
+@kernel
+def _quantize(
+    dense: np.ndarray, min_weight: np.float32, scale: np.float32
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Keep the weights above `min_weight` as int8. Return each row's length, and the columns and values."""
+    lengths = np.zeros(len(dense), np.int64)
+    for row in range(len(dense)):
+        count = 0
+        for child in range(dense.shape[1]):
+            count += abs(dense[row, child]) > min_weight
+        lengths[row] = count
+    indices, weights, entry = np.empty(lengths.sum(), np.uint8), np.empty(lengths.sum(), np.int8), 0
+    for row in range(len(dense)):
+        for child in range(dense.shape[1] if lengths[row] else 0):
+            if abs(dense[row, child]) > min_weight:
+                indices[entry], weights[entry] = child, np.rint(dense[row, child] / scale)
+                entry += 1
+    return lengths, indices, weights
+
+
+@kernel
+def _child_weights(node: tuple[np.ndarray, ...], child: int, features: np.ndarray) -> np.ndarray:
+    node_features, indptr, indices, weights, _, _ = node
+    result = np.zeros(len(features), np.float32)
+    for i, row in enumerate(np.searchsorted(node_features, features)):
+        if row < len(node_features) and node_features[row] == features[i]:
+            start, end = np.int64(indptr[row]), np.int64(indptr[row + 1])
+            entry = start + np.searchsorted(indices[start:end], child)
+            if entry < end and indices[entry] == child:
+                result[i] = weights[entry]
+    return result
+
+
+@kernel
+def _expand_node(
+    samples: CsrArrays,
+    rows: np.ndarray,
+    path_probabilities: np.ndarray,
+    node: tuple[np.ndarray, ...],
+    row_of_feature: np.ndarray,
+    results: tuple[np.ndarray, ...],
+) -> None:
+    """Score a node's children for some samples, and insert each into the top labels or the next beam.
+
+    `row_of_feature` is scratch space, which is all -1 before and after.
+    """
+    indptr, indices, data = samples
+    node_features, node_indptr, node_indices, weights, scales, bias, children = node
+    top_labels, top_scores, beam_nodes, beam_scores = results
+    for i in range(len(node_features)):
+        row_of_feature[node_features[i]] = i
+    sums = np.zeros(len(children), np.float32)
+    for i, row in enumerate(rows):
+        for entry in range(indptr[row], indptr[row + 1]):
+            weight_row, value = row_of_feature[np.uint32(indices[entry])], data[entry]
+            if weight_row >= 0:
+                for j in range(np.uint64(node_indptr[weight_row]), np.uint64(node_indptr[weight_row + 1])):
+                    sums[node_indices[j]] += value * np.float32(weights[j])
+        best_labels, best_nodes = (top_labels[row], top_scores[row]), (beam_nodes[row], beam_scores[row])
+        for position, child in enumerate(children):
+            odds_against = np.exp(min(-sums[position] * scales[position] - bias[position], np.float32(20)))
+            probability = path_probabilities[i] / (np.float32(1) + odds_against)
+            sums[position] = 0
+            if probability > (best_labels[1][-1] if child >= 0 else best_nodes[1][-1]):
+                kept, scores = best_labels if child >= 0 else best_nodes
+                rank = len(kept) - 1
+                while rank > 0 and scores[rank - 1] < probability:
+                    kept[rank], scores[rank] = kept[rank - 1], scores[rank - 1]
+                    rank -= 1
+                kept[rank], scores[rank] = abs(child), probability
+    for feature in node_features:
+        row_of_feature[feature] = -1
 
 
 LABEL_TREE = Learner(
     fit_label_tree,
-    {"cost": Range(0.1, 0.35, 2, log=True), "sharpness": Range(3, 6, 12, log=True)},
+    {"cost": Hyperparameter(0.1, 0.35, 2, log=True), "sharpness": Hyperparameter(3, 6, 12, log=True)},
     ranks=True,
 )

@@ -1,9 +1,10 @@
-"""One member of the ensemble: a recipe, trained on a view."""
+"""Train one member of the ensemble, and collect its out-of-fold predictions."""
 
 import time
 from collections.abc import Mapping
+from dataclasses import field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,150 +13,194 @@ from wikicast.runtime.jobs import log
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.evaluation.metrics import document_f1
 from wikicast.tagging.matrices import Matrix, column_counts
-from wikicast.tagging.models.base import LearningTask, Range, Ranker, learner_named
-from wikicast.tagging.models.transformations import Classifier, fit_classifier
-from wikicast.tagging.plan import SENTENCES, EstimatorSpec
+from wikicast.tagging.models.base import Hyperparameter, LearningTask, Ranker, get_learner, values_at
+from wikicast.tagging.models.registry import LEARNERS
+from wikicast.tagging.models.transformations import MultiLabelClassifier, fit_classifier
+from wikicast.tagging.plan import SENTENCES, EstimatorSpec, SearchPlan
 from wikicast.tagging.puurula_read.linear_chain import fit_linear_chain
-from wikicast.tagging.puurula_read.search import gaussian_search, parameters_at
+from wikicast.tagging.puurula_read.search import gaussian_search
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.vectorizers.embeddings.quantized import QuantizedEmbeddings
-from wikicast.tagging.vectorizers.tfidf import Weighting, fit_weighting
+from wikicast.tagging.vectorizers.tfidf import TfIdf, fit_tfidf
 
-_WEIGHTING = {"length_scale": Range(0, 0.8, 1), "lift": Range(-1, 1, 3)}
+if TYPE_CHECKING:
+    from wikicast.corpus.vocabulary.concepts import Concepts
+
+_TFIDF_HYPERPARAMETERS = {"length_scale": Hyperparameter(0, 0.8, 1), "lift": Hyperparameter(-1, 1, 3)}
 
 
 @storable("Ranking")
-class Ranking:
-    """What stands for a `Classifier` where the learner ranks the labels itself."""
+class RankingClassifier:
+    """Wraps a model that ranks the labels itself, and so needs no problem transformation."""
 
     ranker: Ranker
-    places: int
+    top_k: int = field(metadata={"stored_as": "places"})
 
     def rank(self, features: Any) -> Ranked:
-        return self.ranker.rank(features, self.places)
+        """Return each document's top labels."""
+        return self.ranker.rank(features, self.top_k)
+
+
+Classifier = MultiLabelClassifier | RankingClassifier
 
 
 @storable("Member")
-class Member:
-    view: str
-    weighting: Weighting | None
-    classifier: Classifier | Ranking
+class EnsembleMember:
+    """A trained member: the feature set that it reads, its TF-IDF weighting, and its classifier."""
 
-    def rank(self, counts: Any) -> Ranked:
-        return self.classifier.rank(_weighted(counts, self.weighting))
+    feature_set: str = field(metadata={"stored_as": "view"})
+    tfidf: TfIdf | None = field(metadata={"stored_as": "weighting"})  # None if the features are not counts
+    classifier: Classifier
+
+    def rank(self, features: Any) -> Ranked:
+        """Return each document's top labels, given the output of the feature set's vectorizer."""
+        return self.classifier.rank(_weighted(features, self.tfidf))
 
 
 @storable("Audition")
 class OutOfFoldPredictions:
-    """What a member is kept or dropped on."""
+    """A member's predictions for documents that it was not trained on, from which the stack learns."""
 
     name: str
     description: str
-    heldout: Ranked  # for `segments.heldout`, by models that never saw those documents
+    heldout: Ranked  # for the rows in `Splits.heldout`
     member_bytes: int
 
 
-def _weighted(counts: Matrix, weighting: Weighting | None) -> Matrix:
-    return weighting.apply(counts) if weighting else counts
+def train_member(
+    spec: EstimatorSpec,
+    counts: Matrix,
+    splits: Splits,
+    concepts: "Concepts | None" = None,
+    label_embeddings: QuantizedEmbeddings | None = None,
+) -> tuple[EnsembleMember, OutOfFoldPredictions]:
+    """Choose a member's hyperparameters, predict each fold from the others, and train the final model.
+
+    `counts` is the member's feature set for all the training documents. `concepts` and `label_embeddings`
+    are read only if the learner's registry entry asks for the labels' names.
+    """
+    spec = spec.resolve(splits.many_labels)
+    trainer = _MemberTrainer(spec, splits, _label_features(spec, splits, concepts, label_embeddings))
+    parameters = trainer.choose_parameters(counts)
+    log.info("%s: %s", spec.description, parameters)
+    start = time.process_time()
+    tfidf = trainer.fit_tfidf(counts, parameters)
+    features = _weighted(counts, tfidf)
+
+    def fit(rows: np.ndarray) -> Classifier:
+        rows = trainer.subsample(rows, spec.max_documents)
+        return trainer.fit_classifier(features[rows], rows, parameters)
+
+    predictions = []
+    for train_rows, test_rows in splits.folds:
+        classifier = fit(train_rows)
+        predictions.append(classifier.rank(features[test_rows]))
+    # A member that is meant to see only some of the documents keeps the model of its last fold.
+    is_capped = spec.max_documents is not None and len(train_rows) > spec.max_documents
+    if splits.refit and not (spec.randomized or spec.subset or is_capped):
+        classifier = fit(np.arange(counts.shape[0]))
+    log.info("training took %.1f CPU-seconds", time.process_time() - start)
+
+    member = EnsembleMember(spec.feature_set, tfidf, classifier)
+    heldout = Ranked.joined(predictions)[splits.heldout_order]
+    return member, OutOfFoldPredictions(spec.name, spec.description, heldout, array_bytes(member))
 
 
-class _Trainer:
+def _label_features(
+    spec: EstimatorSpec, splits: Splits, concepts: "Concepts | None", embeddings: QuantizedEmbeddings | None
+) -> Matrix | QuantizedEmbeddings | None:
+    needed = LEARNERS[spec.learner].label_features
+    if needed == "ngrams":
+        from wikicast.tagging.models.lexical.label_table import make_label_table  # imports pyarrow
+
+        return make_label_table(splits.labels, concepts).ngrams
+    return embeddings if needed == "embeddings" else None
+
+
+def _weighted(counts: Matrix, tfidf: TfIdf | None) -> Matrix:
+    return tfidf.transform(counts) if tfidf else counts
+
+
+class _MemberTrainer:
+    """The steps of training one member, which share its random state."""
+
     def __init__(
-        self, recipe: EstimatorSpec, segments: Splits, names: Matrix | QuantizedEmbeddings | None
+        self, spec: EstimatorSpec, splits: Splits, label_features: Matrix | QuantizedEmbeddings | None
     ) -> None:
-        self.names = names
-        self.recipe, self.segments, self.learner = recipe, segments, learner_named(recipe.learner)
-        self.random = np.random.default_rng([recipe.seed, recipe.number])
-        self.seed = int(self.random.integers(2**31))
-        # Exclusive subsets are cut from one draw that all members share.
-        drawing = np.random.default_rng([recipe.seed, 2**31]) if recipe.subset else self.random
-        self.lots = drawing.random(segments.truth.shape[0])
+        self.spec, self.splits, self.label_features = spec, splits, label_features
+        self.learner = get_learner(spec.learner)
+        self.rng = np.random.default_rng([spec.seed, spec.number])
+        self.seed = int(self.rng.integers(2**31))
+        # Documents are subsampled in the order of these keys. Members on disjoint subsets share one order.
+        sampling_rng = np.random.default_rng([spec.seed, 2**31]) if spec.subset else self.rng
+        self.sampling_keys = sampling_rng.random(splits.truth.shape[0])
 
-    def own_rows(self, rows: np.ndarray, most: int | None) -> np.ndarray:
-        """The part of `rows` that this member may learn from; never none."""
-        drawn = rows[np.argsort(self.lots[rows])]
-        if self.recipe.subset and len(rows) >= self.recipe.subset[1]:
-            drawn = np.array_split(drawn, self.recipe.subset[1])[self.recipe.subset[0]]
-        return np.sort(drawn[: int(np.ceil(self.recipe.instances * len(drawn)))][:most])
+    def subsample(self, rows: np.ndarray, max_documents: int | None) -> np.ndarray:
+        """Return the part of `rows` that this member learns from, which is never empty."""
+        shuffled = rows[np.argsort(self.sampling_keys[rows])]
+        if self.spec.subset:
+            part, n_parts = self.spec.subset
+            if len(rows) >= n_parts:
+                shuffled = np.array_split(shuffled, n_parts)[part]
+        size = int(np.ceil(self.spec.document_share * len(shuffled)))
+        return np.sort(shuffled[:size][:max_documents])
 
-    def weighting(self, counts: Matrix, parameters: Mapping[str, float]) -> Weighting | None:
-        if self.recipe.view == SENTENCES:
+    def fit_tfidf(self, counts: Matrix, parameters: Mapping[str, float]) -> TfIdf | None:
+        """Fit the member's TF-IDF, which also drops the features outside its random subspace."""
+        if self.spec.feature_set == SENTENCES:
             return None
-        kept = np.random.default_rng(self.seed).random(counts.shape[1]) < self.recipe.features
-        own = {name: parameters[name] for name in _WEIGHTING if name in parameters}
-        return fit_weighting(counts, unit=self.learner.unit, kept=kept, **own)
+        feature_mask = np.random.default_rng(self.seed).random(counts.shape[1]) < self.spec.feature_share
+        options = {name: value for name, value in parameters.items() if name in _TFIDF_HYPERPARAMETERS}
+        return fit_tfidf(counts, normalize=self.learner.normalize, feature_mask=feature_mask, **options)
 
-    def classifier(
+    def fit_classifier(
         self, features: Matrix, rows: np.ndarray, parameters: Mapping[str, float]
-    ) -> Classifier | Ranking:
-        """`features` has just the `rows`."""
-        task = LearningTask(
-            features, self.segments.truth[rows], self.segments.weights[rows], self.seed, self.names
-        )
-        fit = partial(self.learner.fit, **{name: parameters[name] for name in parameters.keys() - _WEIGHTING})
-        places = self.segments.places
+    ) -> Classifier:
+        """Train on the documents in `rows`. `features` holds just those."""
+        truth, weights = self.splits.truth[rows], self.splits.weights[rows]
+        task = LearningTask(features, truth, weights, self.seed, self.label_features)
+        options = {name: value for name, value in parameters.items() if name not in _TFIDF_HYPERPARAMETERS}
+        fit = partial(self.learner.fit, **options)
+        transformation, top_k = self.spec.transformation, self.splits.top_k
         if self.learner.ranks:
-            return Ranking(fit(task), places)
-        if self.learner.limited and self.recipe.transformation.kind == "chain":
-            return fit_linear_chain(task, self.recipe.transformation, fit, places)
-        return fit_classifier(task, self.recipe.transformation, fit, self.learner.generative, places)
+            return RankingClassifier(fit(task), top_k)
+        if self.learner.supports_feature_limits and transformation.kind == "chain":
+            return fit_linear_chain(task, transformation, fit, top_k=top_k)
+        return fit_classifier(task, transformation, fit, top_k=top_k, generative=self.learner.generative)
 
-    def parameters(self, counts: Matrix) -> dict[str, float]:
-        ranges = self.learner.ranges
-        if self.recipe.search:
-            return self.searched(counts, *self.recipe.search)
-        if self.recipe.drawn:
-            return parameters_at(ranges, self.random.random(len(ranges))) | dict(self.recipe.parameters)
-        return {name: span.usual for name, span in ranges.items()} | dict(self.recipe.parameters)
+    def choose_parameters(self, counts: Matrix) -> dict[str, float]:
+        """Search the hyperparameters, draw them at random, or take the defaults, as the spec says."""
+        if self.spec.search:
+            return self._search(counts, self.spec.search)
+        space = self.learner.hyperparameters
+        values = (
+            values_at(space, self.rng.random(len(space))) if self.spec.randomized else self.learner.defaults
+        )
+        return values | dict(self.spec.parameters)
 
-    def searched(self, counts: Matrix, iterations: int, batch: int, most: int | None) -> dict[str, float]:
-        rows = self.own_rows(self.segments.rounds[0][0], most)
-        folds = [self.random.permutation(fold)[: most and most // 10] for fold in self.segments.development]
-        tested = np.concatenate(folds)
-        fold_of = np.repeat(np.arange(len(folds)), [len(fold) for fold in folds])
-        train, test, truth = counts[rows], counts[tested], self.segments.truth[tested]
-        present = np.flatnonzero(column_counts(train) + column_counts(test))
-        train, test = train[:, present], test[:, present]
+    def _search(self, counts: Matrix, search: SearchPlan) -> dict[str, float]:
+        """Maximise the mean F1 on the development folds."""
+        base_rows, _ = self.splits.folds[0]
+        train_rows = self.subsample(base_rows, search.max_documents)
+        max_fold_size = search.max_documents and search.max_documents // 10
+        folds = [self.rng.permutation(fold)[:max_fold_size] for fold in self.splits.development]
+        test_rows = np.concatenate(folds)
+        fold_of_row = np.repeat(np.arange(len(folds)), [len(fold) for fold in folds])
+        train, test, truth = counts[train_rows], counts[test_rows], self.splits.truth[test_rows]
+        used_features = np.flatnonzero(column_counts(train) + column_counts(test))
+        train, test = train[:, used_features], test[:, used_features]
 
         def score(parameters: dict[str, float]) -> float:
-            weighting = self.weighting(train, parameters)
-            classifier = self.classifier(_weighted(train, weighting), rows, parameters)
-            ranked = classifier.rank(_weighted(test, weighting))
+            tfidf = self.fit_tfidf(train, parameters)
+            classifier = self.fit_classifier(_weighted(train, tfidf), train_rows, parameters)
+            ranked = classifier.rank(_weighted(test, tfidf))
             scores = document_f1(truth, ranked.matrix(truth.shape[1], ranked.near_top()))
-            mean = float(np.mean(np.bincount(fold_of, scores) / np.bincount(fold_of)))
-            log.info("development mean F1 %.4f with %s", mean, parameters)
-            return mean
+            mean_f1 = float(np.mean(np.bincount(fold_of_row, scores) / np.bincount(fold_of_row)))
+            log.info("development mean F1 %.4f with %s", mean_f1, parameters)
+            return mean_f1
 
         start = time.process_time()
-        best = gaussian_search(score, {**self.learner.ranges, **_WEIGHTING}, iterations, batch, self.random)
+        space = {**self.learner.hyperparameters, **_TFIDF_HYPERPARAMETERS}
+        best = gaussian_search(score, space, search.iterations, search.batch, self.rng)
         log.info("the search took %.1f CPU-seconds", time.process_time() - start)
         return best
-
-
-def train_member(
-    recipe: EstimatorSpec, counts: Matrix, segments: Splits, names: Matrix | QuantizedEmbeddings | None = None
-) -> tuple[Member, OutOfFoldPredictions]:
-    """`names` are for a learner that asks for them."""
-    trainer = _Trainer(recipe, segments, names)
-    parameters = trainer.parameters(counts)
-    log.info("%s: %s", recipe.description, parameters)
-    start = time.process_time()
-    weighting = trainer.weighting(counts, parameters)
-    features = _weighted(counts, weighting)
-
-    def trained(rows: np.ndarray) -> Classifier | Ranking:
-        own = trainer.own_rows(rows, recipe.max_documents)
-        return trainer.classifier(features[own], own, parameters)
-
-    parts = []
-    for rows, held in segments.rounds:
-        classifier = trained(rows)
-        parts.append(classifier.rank(features[held]))
-    # More documents are of no use to a member that is meant to see only some.
-    partial_view = recipe.drawn or recipe.subset or len(rows) > (recipe.max_documents or len(rows))
-    if segments.refit and not partial_view:
-        classifier = trained(np.arange(counts.shape[0]))
-    log.info("training took %.1f CPU-seconds", time.process_time() - start)
-    member = Member(recipe.view, weighting, classifier)
-    heldout = Ranked.joined(parts)[segments.file_order]
-    return member, OutOfFoldPredictions(recipe.name, recipe.description, heldout, array_bytes(member))

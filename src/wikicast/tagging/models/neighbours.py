@@ -1,89 +1,103 @@
-"""Learners that compare a document with others by cosine: its nearest neighbours, or the class centroids."""
+"""Learners based on cosine similarity: k nearest neighbours, and nearest centroid (Rocchio)."""
 
 import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.tagging.matrices import (
     Matrix,
-    Packed,
-    chunks,
+    QuantizedMatrix,
     dense_product,
+    l2_normalize,
     largest_per_row,
-    packed,
+    quantize,
+    row_chunks,
     row_sums,
-    rows_scaled,
+    scale_rows,
     transposed,
-    unit_rows,
 )
-from wikicast.tagging.models.base import Learner, LearningTask, Linear, Link, Range, profiles_of
+from wikicast.tagging.models.base import Hyperparameter, Learner, LearningTask, LinearScorer, Link
 from wikicast.tagging.ranked import Ranked
 
-# A feature leads only to the documents in which it weighs most, so common words cost little.
-_POSTINGS = 600
+# A feature lists only the documents in which it weighs most, so common words cost little.
+_MAX_POSTINGS = 600
+# An imaginary neighbour of this similarity votes for no class, so that distant neighbours give low scores.
+_NULL_SIMILARITY = 0.25
 
 
 @storable("Index")
-class Index:
-    postings: Matrix | Packed  # features by documents
+class InvertedIndex:
+    """A pruned inverted index, for approximate search by dot product."""
+
+    postings: Matrix | QuantizedMatrix  # shape (n_features, n_indexed)
 
     @classmethod
-    def of(cls, features: Matrix) -> "Index":
-        return cls(packed(largest_per_row(transposed(features), _POSTINGS)))
+    def of(cls, vectors: Matrix) -> "InvertedIndex":
+        """Index the rows of a matrix."""
+        return cls(quantize(largest_per_row(transposed(vectors), _MAX_POSTINGS)))
 
-    def nearest(self, features: Matrix, count: int) -> Ranked:
-        """For each row, the numbers of the most similar documents and their similarities."""
-        return Ranked.joined(
-            [
-                Ranked.of(dense_product(features[rows], self.postings), count)
-                for rows in chunks(features.shape[0], 4 * self.postings.shape[1])
-            ]
-        )
+    def nearest(self, queries: Matrix, k: int) -> Ranked:
+        """Find the `k` indexed rows that are most similar to each query."""
+        chunks = row_chunks(queries.shape[0], 4 * self.postings.shape[1])
+        return Ranked.joined([Ranked.of(dense_product(queries[rows], self.postings), k) for rows in chunks])
 
 
 @storable("Neighbours")
-class Neighbours:
-    index: Index
-    targets: Matrix  # documents by classes, holding each document's weight
+class NearestNeighbours:
+    """The `count` most similar training documents vote for their classes, by similarity to a `power`."""
+
+    index: InvertedIndex
+    targets: Matrix  # shape (n_documents, n_classes), holding each document's weight
     count: int
     power: float
     link: Link = "identity"
 
     def scores(self, features: Matrix) -> np.ndarray:
+        """Return each class's share of the vote."""
         nearest = self.index.nearest(features, self.count)
         votes = nearest.scores**self.power
-        # The constant is a vote for nothing, so that distant neighbours give low scores.
-        votes /= votes.sum(axis=1, keepdims=True) + 0.25**self.power
+        votes /= votes.sum(axis=1, keepdims=True) + _NULL_SIMILARITY**self.power
         return dense_product(Ranked(nearest.labels, votes).matrix(self.targets.shape[0]), self.targets)
 
 
 @storable("Profiles")
-class Profiles:
-    index: Index
+class SparseCentroids:
+    """Nearest centroid for many classes: the centroids are sparse, and are searched through an index."""
 
-    def rank(self, features: Matrix, places: int) -> Ranked:
-        nearest = self.index.nearest(features, places)
+    index: InvertedIndex
+
+    def rank(self, features: Matrix, k: int) -> Ranked:
+        """Rank the classes by their squared cosine with each sample."""
+        nearest = self.index.nearest(features, k)
         return Ranked(nearest.labels, nearest.scores.clip(0, 1) ** 2)
 
 
-def fit_profiles(task: LearningTask, *, size: float) -> Profiles:
-    return Profiles(Index.of(profiles_of(task, round(size))))
+def fit_neighbours(task: LearningTask, *, count: float, power: float) -> NearestNeighbours:
+    """Index the training documents."""
+    targets = scale_rows(task.targets.sorted_indices(), task.weights / task.weights.max())
+    return NearestNeighbours(InvertedIndex.of(task.features), targets, round(count), power)
 
 
-def fit_neighbours(task: LearningTask, *, count: float, power: float) -> Neighbours:
-    targets = rows_scaled(task.targets.sorted_indices(), task.weights / task.weights.max())
-    return Neighbours(Index.of(task.features), targets, round(count), power)
-
-
-def fit_centroids(task: LearningTask, *, sharpness: float, prior: float) -> Linear:
-    """Score sharpness * the cosine with the mean of a class's rows + prior * the log of their number."""
-    members = transposed(rows_scaled(task.targets, task.weights))
-    centroids = sharpness * unit_rows(members @ task.features)
+def fit_centroids(task: LearningTask, *, sharpness: float, prior: float) -> LinearScorer:
+    """Score a class by sharpness * the cosine with its centroid + prior * the logarithm of its size."""
+    members = task.class_members()
+    centroids = sharpness * l2_normalize(members @ task.features)
     bias = prior * np.log(row_sums(members) + 1e-9)
-    return Linear(packed(transposed(centroids)), bias.astype(np.float32), "softmax")
+    return LinearScorer(quantize(transposed(centroids)), bias.astype(np.float32), "softmax")
 
 
-NEIGHBOURS = Learner(fit_neighbours, {"count": Range(5, 40, 100, log=True), "power": Range(1, 2, 4)})
-PROFILES = Learner(fit_profiles, {"size": Range(100, 300, 1000, log=True)}, ranks=True)
+def fit_sparse_centroids(task: LearningTask, *, size: float) -> SparseCentroids:
+    """Index the classes' centroids, each cut to its `size` heaviest features."""
+    return SparseCentroids(InvertedIndex.of(task.sparse_centroids(round(size))))
+
+
+NEIGHBOURS = Learner(
+    fit_neighbours, {"count": Hyperparameter(5, 40, 100, log=True), "power": Hyperparameter(1, 2, 4)}
+)
 CENTROIDS = Learner(
-    fit_centroids, {"sharpness": Range(8, 25, 100, log=True), "prior": Range(0, 0.4, 1)}, generative=True
+    fit_centroids,
+    {"sharpness": Hyperparameter(8, 25, 100, log=True), "prior": Hyperparameter(0, 0.4, 1)},
+    generative=True,
+)
+SPARSE_CENTROIDS = Learner(
+    fit_sparse_centroids, {"size": Hyperparameter(100, 300, 1000, log=True)}, ranks=True
 )

@@ -1,34 +1,39 @@
 """A neural network with one hidden layer, through which related labels share what they learn."""
 
+from dataclasses import field
 from functools import cached_property
 
 import numpy as np
 
 from wikicast.io.storage import storable
-from wikicast.tagging.matrices import Matrix, column_counts, rows_of
-from wikicast.tagging.models.base import Learner, LearningTask, Link, Range
+from wikicast.tagging.matrices import Matrix, column_counts, csr_arrays
+from wikicast.tagging.models.base import Hyperparameter, Learner, LearningTask, Link, learning_rate_decay
 from wikicast.tagging.models.solvers import network_epoch, network_scores
 
-# Views list their commonest features first.
-_FEATURES = 120_000
-_NEGATIVES = 256
+# Vectorizers list their commonest features first, so these are the ones kept.
+_MAX_FEATURES = 120_000
 
 
 @storable("Network")
-class Network:
-    inputs: np.ndarray  # the first features, and the constant one, by hidden units
-    outputs: np.ndarray  # classes by hidden units
+class NeuralNetwork:
+    """A fitted multi-layer perceptron with one hidden ReLU layer."""
+
+    # Shape (n_features + 1, n_hidden), with the constant feature last. int8, or float16 in format 1.
+    input_weights: np.ndarray = field(metadata={"stored_as": "inputs"})
+    output_weights: np.ndarray = field(metadata={"stored_as": "outputs"})  # shape (n_classes, n_hidden)
     bias: np.ndarray
     link: Link
-    scales: np.ndarray | float = 1  # of the rows of `inputs`, which are signed bytes; in format 1, float16
+    scales: np.ndarray | float = 1  # of the rows of `input_weights`
 
     @cached_property
-    def _inputs(self) -> np.ndarray:
-        return self.inputs.astype(np.float32) * self.scales
+    def _float_input_weights(self) -> np.ndarray:
+        return self.input_weights.astype(np.float32) * self.scales
 
     def scores(self, features: Matrix) -> np.ndarray:
+        """Return the logit of every class."""
         scores = np.empty((features.shape[0], len(self.bias)), np.float32)
-        network_scores(rows_of(features[:, : len(self.inputs) - 1]), self._inputs, self.outputs, scores)
+        known_features = csr_arrays(features[:, : len(self.input_weights) - 1])
+        network_scores(known_features, self._float_input_weights, self.output_weights, scores)
         return scores + self.bias
 
 
@@ -42,36 +47,37 @@ def fit_network(
     hidden: int = 128,
     epochs: int = 5,
     softmax: bool = False,
-    damping: float = 1e-3,
-) -> Network:
-    """Each step sees a row's own classes and a sample of the others. `damping` slows rare features."""
-    random = np.random.default_rng(task.seed)
-    count, classes = task.targets.shape
-    inputs = np.zeros((min(task.features.shape[1], _FEATURES) + 1, hidden), np.float32)
-    inputs[-1] = 0.2
-    outputs = random.normal(0, hidden**-0.5, (classes, hidden)).astype(np.float32)
-    bias = np.log((column_counts(task.targets) + 0.5) / (count + 1)).astype(np.float32)
-    history = np.full(len(inputs), damping), np.full(classes, 0.1)
+    negatives: int = 256,
+    initial_accumulator: float = 1e-3,
+) -> NeuralNetwork:
+    """Train by AdaGrad with dropout. Each step sees a sample's own classes and `negatives` others."""
+    rng, (n_samples, n_classes) = np.random.default_rng(task.seed), task.targets.shape
+    input_weights = np.zeros((min(task.features.shape[1], _MAX_FEATURES) + 1, hidden), np.float32)
+    input_weights[-1] = 0.2  # so that every hidden unit starts active
+    output_weights = rng.normal(0, hidden**-0.5, (n_classes, hidden)).astype(np.float32)
+    bias = np.log((column_counts(task.targets) + 0.5) / (n_samples + 1)).astype(np.float32)
+    accumulators = np.full(len(input_weights), initial_accumulator), np.full(n_classes, 0.1)
     for epoch in range(epochs):
-        cooling = min(1, 2 * (1 - (epoch + 0.5) / epochs))
+        decay = learning_rate_decay(epoch, epochs)
         network_epoch(
-            rows_of(task.features),
-            rows_of(task.targets),
-            random.permutation(count),
+            csr_arrays(task.features),
+            csr_arrays(task.targets),
+            rng.permutation(n_samples),
             task.weights.astype(np.float32),
-            random,
-            (inputs, outputs, bias),
-            history,
-            (float(rate * cooling), float(output_rate * cooling)),
+            rng,
+            (input_weights, output_weights, bias),
+            accumulators,
+            (float(rate * decay), float(output_rate * decay)),
             (float(input_dropout), float(hidden_dropout)),
             softmax,
-            _NEGATIVES,
+            negatives,
         )
-    scales = np.abs(inputs).max(axis=1, keepdims=True).clip(1e-30) / 127
-    steps = np.rint(inputs / scales).astype(np.int8)
-    return Network(steps, outputs, bias, "softmax" if softmax else "sigmoid", scales)
+    scales = np.abs(input_weights).max(axis=1, keepdims=True).clip(1e-30) / 127
+    quantized = np.rint(input_weights / scales).astype(np.int8)
+    return NeuralNetwork(quantized, output_weights, bias, "softmax" if softmax else "sigmoid", scales)
 
 
 NETWORK = Learner(
-    fit_network, {"rate": Range(0.03, 0.1, 0.3, log=True), "input_dropout": Range(0.1, 0.4, 0.6)}
+    fit_network,
+    {"rate": Hyperparameter(0.03, 0.1, 0.3, log=True), "input_dropout": Hyperparameter(0.1, 0.4, 0.6)},
 )

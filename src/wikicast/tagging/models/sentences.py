@@ -1,85 +1,103 @@
-"""Learners for sentence vectors: the nearest training documents, and the labels whose names mean the same."""
+"""Learners on sentence embeddings: the nearest training documents, and the nearest label names."""
+
+from dataclasses import field
 
 import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.stats.links import sigmoid
-from wikicast.tagging.matrices import Matrix, chunks, rows_scaled
-from wikicast.tagging.models.base import Learner, LearningTask, Range
+from wikicast.tagging.matrices import Matrix, row_chunks, scale_rows
+from wikicast.tagging.models.base import Hyperparameter, Learner, LearningTask
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.vectorizers.embeddings.quantized import QuantizedEmbeddings
 
-_SHARPNESS, _EVEN_COSINE = 15, 0.75
+# A label's score is a sigmoid of its name's cosine, with this slope and this midpoint.
+_SLOPE, _MIDPOINT = 15, 0.75
 
 
 @storable("SentenceNeighbours")
 class SentenceNeighbours:
+    """The `count` nearest training documents vote for their labels, by a softmax of their cosines."""
+
     documents: QuantizedEmbeddings
-    targets: Matrix  # documents by classes, holding each document's weight
+    targets: Matrix  # shape (n_documents, n_classes), holding each document's weight
     count: int
     sharpness: float
 
-    def rank(self, features: Matrix, places: int) -> Ranked:
+    def rank(self, features: Matrix, k: int) -> Ranked:
+        """Rank the labels by their votes, which sum to the cosine of the nearest document."""
         nearest = self.documents.nearest(QuantizedEmbeddings.of(features), self.count)
-        votes = np.exp(self.sharpness * (nearest.scores - nearest.scores[:, :1]))
-        votes *= nearest.scores[:, :1].clip(0.01) / votes.sum(axis=1, keepdims=True)
-        return Ranked.of_sparse(
-            Ranked(nearest.labels, votes).matrix(len(self.documents)) @ self.targets, places
-        )
+        top_cosine = nearest.scores[:, :1]
+        votes = np.exp(self.sharpness * (nearest.scores - top_cosine))
+        votes *= top_cosine.clip(0.01) / votes.sum(axis=1, keepdims=True)
+        return Ranked.of_sparse(Ranked(nearest.labels, votes).matrix(len(self.documents)) @ self.targets, k)
 
 
 @storable("SentenceNames")
 class SentenceNames:
-    turn: QuantizedEmbeddings  # takes a document's direction to that of its labels' names
-    lengths: np.ndarray  # of the rows of `turn`
+    """Maps a document's embedding linearly into the space of label names, and finds the nearest names."""
+
+    # The rows of the linear map, as their directions and their lengths.
+    projection: QuantizedEmbeddings = field(metadata={"stored_as": "turn"})
+    lengths: np.ndarray
     offset: np.ndarray
     names: QuantizedEmbeddings
 
-    def rank(self, features: Matrix, places: int) -> Ranked:
-        turned = QuantizedEmbeddings.of(features).cosines(self.turn) * self.lengths + self.offset
-        found = self.names.nearest(QuantizedEmbeddings.of(turned), places)
-        return Ranked(found.labels, sigmoid(_SHARPNESS * (found.scores - _EVEN_COSINE)))
+    def rank(self, features: Matrix, k: int) -> Ranked:
+        """Rank the labels, including those that no training document had."""
+        projected = QuantizedEmbeddings.of(features).cosines(self.projection) * self.lengths + self.offset
+        nearest = self.names.nearest(QuantizedEmbeddings.of(projected), k)
+        return Ranked(nearest.labels, sigmoid(_SLOPE * (nearest.scores - _MIDPOINT)))
 
 
 def fit_sentence_neighbours(task: LearningTask, *, count: float, sharpness: float) -> SentenceNeighbours:
-    targets = rows_scaled(task.targets, task.weights / task.weights.max())
+    """Store the training documents' embeddings."""
+    targets = scale_rows(task.targets, task.weights / task.weights.max())
     return SentenceNeighbours(QuantizedEmbeddings.of(task.features), targets, round(count), sharpness)
 
 
-def fit_sentence_names(task: LearningTask, *, ridge: float, kept: float) -> SentenceNames:
-    """Ridge regression from a document to the mean of its labels' names, plus `kept` of the document itself.
+def fit_sentence_names(task: LearningTask, *, ridge: float, skip_weight: float) -> SentenceNames:
+    """Fit a ridge regression from a document's embedding to the mean embedding of its labels' names.
 
-    Names are centred, and a rare label weighs more, since the other members know the common ones.
+    The document's own embedding, times `skip_weight`, is added to the prediction. A rare label weighs more,
+    since the other members know the common ones.
     """
-    assert isinstance(task.names, QuantizedEmbeddings)
-    centre = task.names.steps.mean(axis=0, dtype=np.float32)
-    blocks = chunks(len(task.names), len(centre))
-    names = QuantizedEmbeddings(
-        np.vstack([QuantizedEmbeddings.of(task.names.steps[rows] - centre).steps for rows in blocks])
-    )
-    trained = QuantizedEmbeddings(names.steps[: task.targets.shape[1]]).matrix().toarray()
-    rarity = task.targets.multiply(np.maximum(task.targets.sum(axis=0), 1) ** -0.5).tocsr()
-    texts, weights = task.features.toarray(), rarity.sum(axis=1)
-    mean = weights @ texts / weights.sum()
-    texts -= mean
-    spread = texts.T @ (texts * weights[:, None]) / weights.sum()
-    together = texts.T @ (rarity @ trained) / weights.sum()
+    assert isinstance(task.label_features, QuantizedEmbeddings)
+    names = _centred(task.label_features)
+    training_names = names[: task.targets.shape[1]].matrix().toarray()
+    weighted_targets = task.targets.multiply(np.maximum(task.targets.sum(axis=0), 1) ** -0.5).tocsr()
+    documents, weights = task.features.toarray(), weighted_targets.sum(axis=1)
+    mean = weights @ documents / weights.sum()
+    documents -= mean
+
+    covariance = documents.T @ (documents * weights[:, None]) / weights.sum()
+    cross_covariance = documents.T @ (weighted_targets @ training_names) / weights.sum()
     identity = np.eye(len(mean))
-    turn = np.linalg.solve(
-        spread + ridge * np.trace(spread) / len(mean) * identity + 1e-9 * identity, together
+    regularised = covariance + ridge * np.trace(covariance) / len(mean) * identity + 1e-9 * identity
+    projection = (np.linalg.solve(regularised, cross_covariance) + skip_weight * identity).astype(np.float32)
+    return SentenceNames(
+        projection=QuantizedEmbeddings.of(projection.T),
+        lengths=np.linalg.norm(projection, axis=0),
+        offset=-mean @ projection,
+        names=names,
     )
-    turn = (turn + kept * identity).astype(np.float32)
-    return SentenceNames(QuantizedEmbeddings.of(turn.T), np.linalg.norm(turn, axis=0), -mean @ turn, names)
+
+
+def _centred(embeddings: QuantizedEmbeddings) -> QuantizedEmbeddings:
+    centre = embeddings.values.mean(axis=0, dtype=np.float32)
+    chunks = row_chunks(len(embeddings), len(centre))
+    return QuantizedEmbeddings.joined(
+        [QuantizedEmbeddings.of(embeddings.values[rows] - centre) for rows in chunks]
+    )
 
 
 SENTENCE_NEIGHBOURS = Learner(
     fit_sentence_neighbours,
-    {"count": Range(10, 50, 100, log=True), "sharpness": Range(5, 20, 40)},
+    {"count": Hyperparameter(10, 50, 100, log=True), "sharpness": Hyperparameter(5, 20, 40)},
     ranks=True,
 )
 SENTENCE_NAMES = Learner(
     fit_sentence_names,
-    {"ridge": Range(0.03, 0.2, 3, log=True), "kept": Range(0, 0.1, 1)},
+    {"ridge": Hyperparameter(0.03, 0.2, 3, log=True), "skip_weight": Hyperparameter(0, 0.1, 1)},
     ranks=True,
-    named=True,
 )

@@ -1,335 +1,360 @@
-"""Training loops that learn a block of classes at once, reading a feature's weights as one vector."""
+"""Numba kernels that train linear models and the neural network.
+
+A linear solver trains a block of classes at once. Their weights are a dense array of shape
+(n_features + 1, n_classes), so that all the weights of a feature are read as one vector. The last row is for
+a constant feature, which carries the bias.
+"""
 
 import numba
 import numpy as np
 
 from wikicast.runtime.instructions import prefetch
 from wikicast.runtime.kernels import kernel, subroutine
-from wikicast.tagging.matrices import Rows
-from wikicast.tagging.models.narrow import LANES, add_narrow, add_narrow_shrunk, update_narrow
+from wikicast.tagging.matrices import CsrArrays
 
-# The value of the constant feature that carries the bias. Its weights are the last row.
+# The value of the constant feature, like LIBLINEAR's `intercept_scaling`.
 INTERCEPT = 0.5
 _ZERO, _ONE = np.float32(0), np.float32(1)
-# Numba leaves a short loop scalar. Up to `_NARROW` classes go in vectors of `LANES`, with the same sums.
-_NARROW = 64
+# Each sample's dropout mask is a window into one random sequence, which is this much longer than a mask.
+_MASK_OFFSETS = 4096
 
 
 @subroutine
-def _fetch_ahead(features: Rows, order: np.ndarray, step: int) -> None:
-    """Rows come in random order, and with few classes a step would mostly wait for its row."""
-    starts, columns, values = features
-    prefetch(starts, order[min(step + 6, len(order) - 1)])
+def _prefetch_sample(features: CsrArrays, order: np.ndarray, step: int) -> None:
+    """Start to read upcoming samples. They come in random order, so a step would wait for memory."""
+    indptr, indices, data = features
+    prefetch(indptr, order[min(step + 6, len(order) - 1)])
     row = order[min(step + 2, len(order) - 1)]
-    for at in range(starts[row], starts[row + 1], 16):
-        prefetch(columns, at)
-        prefetch(values, at)
+    for i in range(indptr[row], indptr[row + 1], 16):
+        prefetch(indices, i)
+        prefetch(data, i)
 
 
 @subroutine
-def _add_rows(total: np.ndarray, table: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
-    """total += values @ table[columns]. Four rows at a time keep four reads from memory in flight."""
-    whole = len(columns) // 4 * 4
-    for at in range(0, whole, 4):
-        a, b, c, d = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
-        u, v, w, x = values[at], values[at + 1], values[at + 2], values[at + 3]
+def _add_product(total: np.ndarray, weights: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
+    """total += values @ weights[columns]. Four rows at a time keep four reads from memory in flight."""
+    unrolled = len(columns) // 4 * 4
+    for i in range(0, unrolled, 4):
+        a, b, c, d = columns[i], columns[i + 1], columns[i + 2], columns[i + 3]
+        u, v, w, x = values[i], values[i + 1], values[i + 2], values[i + 3]
         for k in range(len(total)):
-            total[k] += u * table[a, k] + v * table[b, k] + w * table[c, k] + x * table[d, k]
-    for at in range(whole, len(columns)):
-        a, u = columns[at], values[at]
+            total[k] += u * weights[a, k] + v * weights[b, k] + w * weights[c, k] + x * weights[d, k]
+    for i in range(unrolled, len(columns)):
+        column, value = columns[i], values[i]
         for k in range(len(total)):
-            total[k] += u * table[a, k]
+            total[k] += value * weights[column, k]
 
 
 @subroutine
-def _add_class_rows(total: np.ndarray, table: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
-    if len(total) <= _NARROW:
-        add_narrow(total, table, columns, values)
-    else:
-        _add_rows(total, table, columns, values)
-
-
-@subroutine
-def _add_shrunk_rows(
-    total: np.ndarray, table: np.ndarray, columns: np.ndarray, values: np.ndarray, shrink: np.float32
+def _add_thresholded_product(
+    total: np.ndarray, weights: np.ndarray, columns: np.ndarray, values: np.ndarray, l1: np.float32
 ) -> None:
-    if len(total) <= _NARROW:
-        add_narrow_shrunk(total, table, columns, values, shrink)
-        return
-    for at in range(len(columns)):
-        a, u = columns[at], values[at]
+    """total += values @ soft_threshold(weights[columns], l1)."""
+    for i in range(len(columns)):
+        column, value = columns[i], values[i]
         for k in range(len(total)):
-            weight = table[a, k]
-            above = weight if weight > -shrink else -shrink
-            total[k] += u * (weight - (above if above < shrink else shrink))
+            weight = weights[column, k]
+            clipped_below = weight if weight > -l1 else -l1
+            total[k] += value * (weight - (clipped_below if clipped_below < l1 else l1))
 
 
 @subroutine
-def _update_rows(
-    table: np.ndarray, columns: np.ndarray, values: np.ndarray, steps: np.ndarray, moved: np.ndarray
+def _update_weights(
+    weights: np.ndarray, columns: np.ndarray, values: np.ndarray, steps: np.ndarray, active: np.ndarray
 ) -> None:
-    """table[columns] += outer(values, steps), and the bias likewise. `moved` is scratch space."""
-    count = 0
+    """weights[columns] += outer(values, steps), and the bias likewise. `active` is scratch space."""
+    n_active = 0
     for k in range(len(steps)):
         if steps[k] != 0:
-            table[-1, k] += np.float32(INTERCEPT) * steps[k]
-            moved[count] = k
-            count += 1
-    if count and len(steps) <= min(count * LANES, _NARROW):
-        update_narrow(steps, table, columns, values)
-    elif count * 8 > len(steps):
-        for at in range(len(columns)):
-            a, u = columns[at], values[at]
+            weights[-1, k] += np.float32(INTERCEPT) * steps[k]
+            active[n_active] = k
+            n_active += 1
+    if n_active * 8 > len(steps):  # a dense update vectorises, and is then the faster one
+        for i in range(len(columns)):
+            column, value = columns[i], values[i]
             for k in range(len(steps)):
-                table[a, k] += u * steps[k]
-    elif count:
-        for at in range(len(columns)):
-            a, u = columns[at], values[at]
-            for place in range(count):
-                table[a, moved[place]] += u * steps[moved[place]]
+                weights[column, k] += value * steps[k]
+    elif n_active:
+        for i in range(len(columns)):
+            column, value = columns[i], values[i]
+            for j in range(n_active):
+                weights[column, active[j]] += value * steps[active[j]]
 
 
 @subroutine
-def _logistic_step(margin: float, dual: float, cost: float, norm: float) -> float:
-    """A step towards the best dual, no longer than the sigmoid's steepest slope on the way allows."""
-    wanted, held = 1 / (1 + np.exp(margin)), dual / cost
-    slope = 0.25 if (wanted - 0.5) * (held - 0.5) < 0 else max(wanted * (1 - wanted), held * (1 - held))
-    return cost * (wanted - held) / (1 + cost * norm * slope) if abs(wanted - held) > 1e-4 else 0.0
+def _logistic_step(margin: float, dual: float, cost: float, squared_norm: float) -> float:
+    """Step towards the best dual variable, no further than the sigmoid's steepest slope on the way allows."""
+    target, current = 1 / (1 + np.exp(margin)), dual / cost
+    crosses_half = (target - 0.5) * (current - 0.5) < 0
+    slope = 0.25 if crosses_half else max(target * (1 - target), current * (1 - current))
+    return (
+        cost * (target - current) / (1 + cost * squared_norm * slope) if abs(target - current) > 1e-4 else 0.0
+    )
 
 
 @kernel
-def squared_norms(features: Rows, limit: int) -> np.ndarray:
-    """Of each row's features below `limit`, with its constant feature."""
-    starts, columns, values = features
-    norms = np.empty(len(starts) - 1)
+def squared_norms(features: CsrArrays, limit: int) -> np.ndarray:
+    """Compute each sample's squared norm, over its features below `limit` and the constant feature."""
+    indptr, indices, data = features
+    norms = np.empty(len(indptr) - 1)
     for row in range(len(norms)):
         norm = INTERCEPT**2
-        for at in range(starts[row], starts[row + 1]):
-            if columns[at] < limit:
-                norm += values[at] * values[at]
+        for i in range(indptr[row], indptr[row + 1]):
+            if indices[i] < limit:
+                norm += data[i] * data[i]
         norms[row] = norm
     return norms
 
 
 @kernel
 def dual_epoch(
-    features: Rows,
-    targets: Rows,
+    features: CsrArrays,
+    targets: CsrArrays,
     order: np.ndarray,
     norms: np.ndarray,
-    costs: np.ndarray,
-    boosts: np.ndarray,
+    sample_costs: np.ndarray,
+    positive_weights: np.ndarray,
     logistic: bool,
-    shrink: float,
+    l1: float,
     duals: np.ndarray,
-    table: np.ndarray,
-    limits: np.ndarray,
+    weights: np.ndarray,
+    feature_limits: np.ndarray,
 ) -> None:
-    """One pass of proximal dual coordinate ascent. The weights are `table`, shrunk towards 0 by `shrink`.
+    """Run one pass of proximal stochastic dual coordinate ascent (Shalev-Shwartz and Zhang, 2014).
 
-    See `Task.limits`. Features that some class may not use come last in a row, and are not in `norms`.
+    `duals`, of shape (n_samples, n_classes), and `weights` are updated in place. The model is `weights`
+    soft-thresholded by `l1`. Class k uses only the features below `feature_limits[k]`; those that some class
+    may not use come last in a sample, and are not counted in `norms`.
     """
-    starts, all_columns, all_values = features
-    width = table.shape[1]
-    scores, steps = np.empty(width, np.float32), np.empty(width, np.float32)
-    signs, moved = np.empty(width, np.float32), np.empty(width, np.uint32)
-    own_norms, common = np.empty(width), limits.min()
-    for turn, row in enumerate(order):
-        _fetch_ahead(features, order, turn)
-        soon = order[min(turn + 2, len(order) - 1)]
-        prefetch(duals, soon * width)
-        prefetch(norms, soon)
-        prefetch(costs, soon)
-        prefetch(targets[0], soon)
-        columns, values = (
-            all_columns[starts[row] : starts[row + 1]],
-            all_values[starts[row] : starts[row + 1]],
-        )
-        late = len(columns)
-        while late and columns[late - 1] >= common:
-            late -= 1
-        for k in range(width):
-            own_norms[k] = norms[row]
-        for at in range(late, len(columns)):
-            for k in range(width):
-                own_norms[k] += values[at] * values[at] * (columns[at] < limits[k])
-        for k in range(width):
-            scores[k], signs[k] = INTERCEPT * table[-1, k], -1
-        for at in range(targets[0][row], targets[0][row + 1]):
-            signs[targets[1][at]] = 1
-        if shrink > 0:
-            _add_shrunk_rows(scores, table, columns, values, np.float32(shrink))
+    indptr, indices, data = features
+    target_indptr, target_indices, _ = targets
+    n_classes = weights.shape[1]
+    scores, steps = np.empty(n_classes, np.float32), np.empty(n_classes, np.float32)
+    signs, active = np.empty(n_classes, np.float32), np.empty(n_classes, np.uint32)
+    class_norms, shared_limit = np.empty(n_classes), feature_limits.min()
+    for position, row in enumerate(order):
+        _prefetch_sample(features, order, position)
+        upcoming = order[min(position + 2, len(order) - 1)]
+        prefetch(duals, upcoming * n_classes)
+        prefetch(norms, upcoming)
+        prefetch(sample_costs, upcoming)
+        prefetch(target_indptr, upcoming)
+        columns = indices[indptr[row] : indptr[row + 1]]
+        values = data[indptr[row] : indptr[row + 1]]
+
+        # The sample's squared norm, over the features that each class may use.
+        n_shared = len(columns)
+        while n_shared and columns[n_shared - 1] >= shared_limit:
+            n_shared -= 1
+        for k in range(n_classes):
+            class_norms[k] = norms[row]
+        for i in range(n_shared, len(columns)):
+            for k in range(n_classes):
+                class_norms[k] += values[i] * values[i] * (columns[i] < feature_limits[k])
+
+        # Its current scores, and its targets as +1 or -1.
+        for k in range(n_classes):
+            scores[k], signs[k] = INTERCEPT * weights[-1, k], -1
+        for i in range(target_indptr[row], target_indptr[row + 1]):
+            signs[target_indices[i]] = 1
+        if l1 > 0:
+            _add_thresholded_product(scores, weights, columns, values, np.float32(l1))
         else:
-            _add_class_rows(scores, table, columns, values)
-        for k in range(width):
-            margin, dual, norm = signs[k] * scores[k], duals[row, k], own_norms[k]
+            _add_product(scores, weights, columns, values)
+
+        # A step of each class's dual variable.
+        for k in range(n_classes):
+            margin, dual, norm = signs[k] * scores[k], duals[row, k], class_norms[k]
             step = 0.0
             if logistic or dual > 0 or margin < 1:
-                cost = costs[row] * (boosts[k] if signs[k] > 0 else _ONE)
+                cost = sample_costs[row] * (positive_weights[k] if signs[k] > 0 else _ONE)
                 if logistic:
                     step = _logistic_step(margin, dual, cost, norm)
                 else:
                     step = max((1 - margin - dual / (2 * cost)) / (norm + 1 / (2 * cost)), -dual)
                 duals[row, k] += step
             steps[k] = step * signs[k]
-        _update_rows(table, columns, values, steps, moved)
-        for at in range(late, len(columns)):
-            for k in range(width):
-                table[columns[at], k] *= columns[at] < limits[k]
+
+        _update_weights(weights, columns, values, steps, active)
+        for i in range(n_shared, len(columns)):
+            for k in range(n_classes):
+                weights[columns[i], k] *= columns[i] < feature_limits[k]
 
 
 @kernel
-def sgd_epoch(features: Rows, targets: Rows, order: np.ndarray, rates: np.ndarray, table: np.ndarray) -> None:
-    """One pass of stochastic gradient descent on the hinge loss. `rates` has one entry for each step."""
-    starts, all_columns, all_values = features
-    width = table.shape[1]
-    scores, steps = np.empty(width, np.float32), np.empty(width, np.float32)
-    moved = np.empty(width, np.uint32)
-    for step, row in enumerate(order):
-        _fetch_ahead(features, order, step)
-        columns, values = (
-            all_columns[starts[row] : starts[row + 1]],
-            all_values[starts[row] : starts[row + 1]],
-        )
-        for k in range(width):
-            scores[k] = INTERCEPT * table[-1, k]
-        _add_class_rows(scores, table, columns, values)
-        for k in range(width):
-            steps[k] = -rates[step] if scores[k] > -1 else 0
-        for k in targets[1][targets[0][row] : targets[0][row + 1]]:
-            steps[k] = rates[step] if scores[k] < 1 else 0
-        _update_rows(table, columns, values, steps, moved)
+def sgd_epoch(
+    features: CsrArrays, targets: CsrArrays, order: np.ndarray, rates: np.ndarray, weights: np.ndarray
+) -> None:
+    """Run one pass of stochastic gradient descent on the hinge loss. `rates` has an entry for each step."""
+    indptr, indices, data = features
+    target_indptr, target_indices, _ = targets
+    n_classes = weights.shape[1]
+    scores, steps = np.empty(n_classes, np.float32), np.empty(n_classes, np.float32)
+    active = np.empty(n_classes, np.uint32)
+    for position, row in enumerate(order):
+        _prefetch_sample(features, order, position)
+        columns = indices[indptr[row] : indptr[row + 1]]
+        values = data[indptr[row] : indptr[row + 1]]
+        for k in range(n_classes):
+            scores[k] = INTERCEPT * weights[-1, k]
+        _add_product(scores, weights, columns, values)
+        for k in range(n_classes):
+            steps[k] = -rates[position] if scores[k] > -1 else 0
+        for k in target_indices[target_indptr[row] : target_indptr[row + 1]]:
+            steps[k] = rates[position] if scores[k] < 1 else 0
+        _update_weights(weights, columns, values, steps, active)
 
 
 @kernel
-def sparse_rows(table: np.ndarray, shrink: float, negligible: float) -> Rows:
-    """The weights that matter. A row that is a quarter full is kept whole, which is faster to apply."""
-    height, width = table.shape
-    least = np.float32(shrink + negligible)
-    starts = np.zeros(height + 1, np.int64)
-    for row in range(height):
+def sparsify(weights: np.ndarray, l1: float, min_weight: float) -> CsrArrays:
+    """Soft-threshold dense weights by `l1`, and drop those that are then at most `min_weight` in size.
+
+    A row that is over a quarter full is kept whole, which is faster to apply.
+    """
+    n_rows, n_classes = weights.shape
+    cutoff = np.float32(l1 + min_weight)
+    indptr = np.zeros(n_rows + 1, np.int64)
+    for row in range(n_rows):
         count = 0
-        for k in range(width):
-            count += abs(table[row, k]) > least
-        starts[row + 1] = starts[row] + (width if 4 * count > width else count)
-    columns, values = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
-    for row in range(height):
-        at, whole = starts[row], starts[row + 1] - starts[row] == width
-        for k in range(width if starts[row + 1] > at else 0):
-            weight = table[row, k]
-            if whole or abs(weight) > least:
-                columns[at], values[at] = k, weight - min(max(weight, -shrink), shrink)
-                at += 1
-    return starts, columns, values
+        for k in range(n_classes):
+            count += abs(weights[row, k]) > cutoff
+        indptr[row + 1] = indptr[row] + (n_classes if 4 * count > n_classes else count)
+    indices, data = np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32)
+    for row in range(n_rows):
+        entry, is_whole = indptr[row], indptr[row + 1] - indptr[row] == n_classes
+        for k in range(n_classes if indptr[row + 1] > entry else 0):
+            weight = weights[row, k]
+            if is_whole or abs(weight) > cutoff:
+                indices[entry], data[entry] = k, weight - min(max(weight, -l1), l1)
+                entry += 1
+    return indptr, indices, data
 
 
 @numba.njit(fastmath={"reassoc", "contract"})
-def _row_dot(table: np.ndarray, row: int, vector: np.ndarray) -> np.float32:
+def _row_dot(matrix: np.ndarray, row: int, vector: np.ndarray) -> np.float32:
     total = _ZERO
     for k in range(len(vector)):
-        total += table[row, k] * vector[k]
+        total += matrix[row, k] * vector[k]
     return total
 
 
 @subroutine
-def _output_errors(logits: np.ndarray, positives: int, softmax: bool, scale: float) -> None:
-    """Logits become the loss's gradients. Each class after the first `positives` stands for `scale`."""
+def _logits_to_gradients(logits: np.ndarray, n_positive: int, softmax: bool, negative_weight: float) -> None:
+    """Replace logits by the loss's gradients. The sample's own classes are the first `n_positive`."""
     top, total = logits.max() if softmax else _ZERO, 0.0
-    for at in range(len(logits)):
-        odds = np.exp(min(logits[at] - top, np.float32(30)))
-        logits[at] = (odds if softmax else odds / (1 + odds)) * (1 if at < positives else scale)
-        total += logits[at]
-    for at in range(len(logits)):
-        logits[at] = logits[at] * (positives / total if softmax else 1) - (at < positives)
+    for i in range(len(logits)):
+        odds = np.exp(min(logits[i] - top, np.float32(30)))
+        logits[i] = (odds if softmax else odds / (1 + odds)) * (1 if i < n_positive else negative_weight)
+        total += logits[i]
+    for i in range(len(logits)):
+        logits[i] = logits[i] * (n_positive / total if softmax else 1) - (i < n_positive)
 
 
 @kernel
 def network_epoch(
-    features: Rows,
-    targets: Rows,
+    features: CsrArrays,
+    targets: CsrArrays,
     order: np.ndarray,
-    weights: np.ndarray,
-    random: np.random.Generator,
+    sample_weights: np.ndarray,
+    rng: np.random.Generator,
     layers: tuple[np.ndarray, np.ndarray, np.ndarray],
-    history: tuple[np.ndarray, np.ndarray],
+    accumulators: tuple[np.ndarray, np.ndarray],
     rates: tuple[float, float],
     dropout: tuple[float, float],
     softmax: bool,
-    negatives: int,
+    n_negatives: int,
 ) -> None:
-    """One pass of AdaGrad, with one accumulator in `history` for each feature and each class."""
-    starts, all_columns, all_values = features
-    inputs, outputs, bias = layers
-    classes, width = outputs.shape
-    hidden, back = np.empty(width, np.float32), np.empty(width, np.float32)
-    columns, values = np.empty(len(inputs), np.int32), np.empty(len(inputs), np.float32)
-    chosen, errors = np.empty(classes, np.int64), np.empty(classes, np.float32)
-    masks = np.empty(width + 4096, np.float32)
-    for at in range(len(masks)):
-        masks[at] = (random.random() >= dropout[1]) / (1 - dropout[1])
-    ring, positive_in = np.arange(classes), np.full(classes, -1)
-    for at in range(classes):
-        other = int(random.random() * (at + 1))
-        ring[at], ring[other] = ring[other], ring[at]
+    """Run one pass of AdaGrad with negative sampling, on a network with one hidden ReLU layer.
+
+    `layers` is updated in place, and so are the `accumulators`: one for each feature, and one for each class.
+    """
+    indptr, indices, data = features
+    target_indptr, target_indices, _ = targets
+    input_weights, output_weights, bias = layers
+    input_accumulators, output_accumulators = accumulators
+    input_rate, output_rate = rates
+    input_dropout, hidden_dropout = dropout
+    n_classes, n_hidden = output_weights.shape
+    n_features = len(input_weights) - 1
+
+    hidden, backward = np.empty(n_hidden, np.float32), np.empty(n_hidden, np.float32)
+    columns, values = np.empty(n_features + 1, np.int32), np.empty(n_features + 1, np.float32)
+    sampled, gradients = np.empty(n_classes, np.int64), np.empty(n_classes, np.float32)
+    masks = np.empty(n_hidden + _MASK_OFFSETS, np.float32)
+    for i in range(len(masks)):
+        masks[i] = (rng.random() >= hidden_dropout) / (1 - hidden_dropout)
+    # Each sample's negatives are a window into one shuffle of the classes.
+    shuffled, last_positive_row = np.arange(n_classes), np.full(n_classes, -1)
+    for i in range(n_classes):
+        j = int(rng.random() * (i + 1))
+        shuffled[i], shuffled[j] = shuffled[j], shuffled[i]
+
     for row in order:
-        columns[0], values[0], count = len(inputs) - 1, INTERCEPT, 1
-        for entry in range(starts[row], starts[row + 1]):
-            if all_columns[entry] < len(inputs) - 1 and random.random() >= dropout[0]:
-                columns[count], values[count] = all_columns[entry], all_values[entry] / (1 - dropout[0])
-                count += 1
-        mask = masks[int(random.random() * 4096) :]
-        for k in range(width):
-            hidden[k] = back[k] = 0
-        _add_rows(hidden, inputs, columns[:count], values[:count])
-        for k in range(width):
+        # The hidden layer, from the constant feature and the features that survive dropout.
+        columns[0], values[0], n_inputs = n_features, INTERCEPT, 1
+        for entry in range(indptr[row], indptr[row + 1]):
+            if indices[entry] < n_features and rng.random() >= input_dropout:
+                columns[n_inputs], values[n_inputs] = indices[entry], data[entry] / (1 - input_dropout)
+                n_inputs += 1
+        mask = masks[int(rng.random() * _MASK_OFFSETS) :]
+        for k in range(n_hidden):
+            hidden[k] = backward[k] = 0
+        _add_product(hidden, input_weights, columns[:n_inputs], values[:n_inputs])
+        for k in range(n_hidden):
             hidden[k] = hidden[k] * mask[k] if hidden[k] > 0 else _ZERO
 
-        used = positives = targets[0][row + 1] - targets[0][row]
-        for at in range(positives):
-            chosen[at] = targets[1][targets[0][row] + at]
-            positive_in[chosen[at]] = row
-        first = int(random.random() * classes)
-        for at in range(first, first + min(negatives, classes)):
-            label = ring[at if at < classes else at - classes]
-            if positive_in[label] != row:
-                chosen[used] = label
-                used += 1
-        for at in range(used):
-            errors[at] = bias[chosen[at]] + _row_dot(outputs, chosen[at], hidden)
-        _output_errors(errors[:used], positives, softmax, max(classes / negatives, 1.0))
+        # The output gradients, for the sample's own classes and some of the others.
+        n_sampled = n_positive = target_indptr[row + 1] - target_indptr[row]
+        for i in range(n_positive):
+            sampled[i] = target_indices[target_indptr[row] + i]
+            last_positive_row[sampled[i]] = row
+        start = int(rng.random() * n_classes)
+        for i in range(start, start + min(n_negatives, n_classes)):
+            label = shuffled[i if i < n_classes else i - n_classes]
+            if last_positive_row[label] != row:
+                sampled[n_sampled] = label
+                n_sampled += 1
+        for i in range(n_sampled):
+            gradients[i] = bias[sampled[i]] + _row_dot(output_weights, sampled[i], hidden)
+        _logits_to_gradients(gradients[:n_sampled], n_positive, softmax, max(n_classes / n_negatives, 1.0))
 
-        size = _row_dot(hidden.reshape(1, width), 0, hidden) / width
-        for at in range(used):
-            label, error = chosen[at], np.float32(errors[at] * weights[row])
-            if abs(error) > 5e-4:
-                history[1][label] += error * error * size
-                step = np.float32(rates[1] * error / np.sqrt(history[1][label]))
+        # Update the output layer, and propagate the gradients back.
+        mean_square = _row_dot(hidden.reshape(1, n_hidden), 0, hidden) / n_hidden
+        for i in range(n_sampled):
+            label, gradient = sampled[i], np.float32(gradients[i] * sample_weights[row])
+            if abs(gradient) > 5e-4:
+                output_accumulators[label] += gradient * gradient * mean_square
+                step = np.float32(output_rate * gradient / np.sqrt(output_accumulators[label]))
                 bias[label] -= np.float32(0.1) * step
-                for k in range(width):
-                    back[k] += error * outputs[label, k]
-                    outputs[label, k] -= step * hidden[k]
-        for k in range(width):
-            hidden[k] = back[k] * mask[k] if hidden[k] > 0 else _ZERO
-        size = _row_dot(hidden.reshape(1, width), 0, hidden) / width
-        for at in range(count):
-            column = columns[at]
-            history[0][column] += values[at] * values[at] * size
-            step = np.float32(rates[0] * values[at] / np.sqrt(history[0][column]))
-            for k in range(width):
-                inputs[column, k] -= step * hidden[k]
+                for k in range(n_hidden):
+                    backward[k] += gradient * output_weights[label, k]
+                    output_weights[label, k] -= step * hidden[k]
+
+        # Update the input layer. `hidden` is reused for the gradient at the hidden units' inputs.
+        for k in range(n_hidden):
+            hidden[k] = backward[k] * mask[k] if hidden[k] > 0 else _ZERO
+        mean_square = _row_dot(hidden.reshape(1, n_hidden), 0, hidden) / n_hidden
+        for i in range(n_inputs):
+            column = columns[i]
+            input_accumulators[column] += values[i] * values[i] * mean_square
+            step = np.float32(input_rate * values[i] / np.sqrt(input_accumulators[column]))
+            for k in range(n_hidden):
+                input_weights[column, k] -= step * hidden[k]
 
 
 @kernel
-def network_scores(features: Rows, inputs: np.ndarray, outputs: np.ndarray, scores: np.ndarray) -> None:
-    starts, columns, values = features
-    hidden = np.empty(inputs.shape[1], np.float32)
+def network_scores(
+    features: CsrArrays, input_weights: np.ndarray, output_weights: np.ndarray, scores: np.ndarray
+) -> None:
+    """Fill `scores`, of shape (n_samples, n_classes), with the network's logits before the output bias."""
+    indptr, indices, data = features
+    hidden = np.empty(input_weights.shape[1], np.float32)
     for row in range(len(scores)):
+        start, end = indptr[row], indptr[row + 1]
         for k in range(len(hidden)):
-            hidden[k] = INTERCEPT * inputs[-1, k]
-        _add_rows(
-            hidden, inputs, columns[starts[row] : starts[row + 1]], values[starts[row] : starts[row + 1]]
-        )
+            hidden[k] = INTERCEPT * input_weights[-1, k]
+        _add_product(hidden, input_weights, indices[start:end], data[start:end])
         for k in range(len(hidden)):
             hidden[k] = max(hidden[k], _ZERO)
-        for label in range(len(outputs)):
-            scores[row, label] = _row_dot(outputs, label, hidden)
+        for label in range(len(output_weights)):
+            scores[row, label] = _row_dot(output_weights, label, hidden)

@@ -1,4 +1,6 @@
-"""A decision tree, whose leaves hold the shares of the classes."""
+"""A decision tree (CART), whose leaves hold the share of each class."""
+
+from dataclasses import field
 
 import numpy as np
 
@@ -6,64 +8,64 @@ from wikicast.io.storage import storable
 from wikicast.stats.forest import Forest
 from wikicast.tagging.matrices import (
     Matrix,
-    chunks,
     column_counts,
-    from_rows,
+    csr_matrix,
+    one_per_row,
+    row_chunks,
     row_sums,
-    rows_scaled,
+    scale_rows,
     transposed,
 )
-from wikicast.tagging.models.base import Learner, LearningTask, Link, Range
-from wikicast.tagging.models.presorted import grow
+from wikicast.tagging.models.base import Hyperparameter, Learner, LearningTask, Link
 
-_FEATURES = 500
+_MAX_FEATURES = 500
 # With more classes, splits are chosen on a random projection of them, which nearly keeps the Gini index.
-_OUTPUTS = 12
+_MAX_OUTPUTS = 12
 
 
 @storable("Tree")
-class Tree:
-    columns: np.ndarray
-    splits: Forest
-    shares: Matrix  # nodes by classes
+class DecisionTree:
+    """A fitted decision tree, as plain arrays."""
+
+    columns: np.ndarray  # the features that it may split on
+    tree: Forest = field(metadata={"stored_as": "splits"})
+    shares: Matrix  # shape (n_nodes, n_classes)
     link: Link = "identity"
 
     def scores(self, features: Matrix) -> np.ndarray:
-        return self.shares[_leaves(self.splits, features[:, self.columns])].toarray()
+        """Return the share of each class in each sample's leaf."""
+        return self.shares[_leaves(self.tree, _select(features, self.columns))].toarray()
 
 
-def _leaves(splits: Forest, features: Matrix) -> np.ndarray:
-    # A tree with no feature to split on still reads column 0.
-    padded = from_rows(features.indptr, features.indices, features.data, features.shape[1] + 1)
-    return np.concatenate([splits.leaves(padded[rows].toarray()) for rows in chunks(*padded.shape)])
-
-
-def _grow_by_nodes(
-    task: LearningTask, features: Matrix, outputs: np.ndarray, leaf: int, depth: int
-) -> Forest:
+def fit_tree(task: LearningTask, *, min_samples_leaf: float, max_depth: int = 16) -> DecisionTree:
+    """Grow a tree on the commonest features. Squared error on the one-hot classes equals the Gini index."""
     from sklearn.tree import DecisionTreeRegressor
 
-    grower = DecisionTreeRegressor(min_samples_leaf=leaf, max_depth=depth, random_state=task.seed)
-    padded = from_rows(features.indptr, features.indices, features.data, features.shape[1] + 1)
-    return Forest.from_scikit_learn([grower.fit(padded.tocsc(), outputs, task.weights)])
-
-
-def fit_tree(task: LearningTask, *, leaf: float, depth: int = 16, presorted: bool = False) -> Tree:
-    """`presorted` is faster, and of equally good splits takes the first instead of a random one."""
-    count, classes = task.targets.shape
-    columns = np.sort(np.argsort(-column_counts(task.features), kind="stable")[:_FEATURES])
-    features = task.features[:, columns]
-    random = np.random.default_rng(task.seed)
-    projection = np.eye(classes) if classes <= _OUTPUTS else random.normal(size=(classes, _OUTPUTS))
-    outputs = task.targets @ projection
-    if presorted:
-        splits = grow(features, outputs, task.weights, round(leaf), depth)
+    columns = np.sort(np.argsort(-column_counts(task.features), kind="stable")[:_MAX_FEATURES])
+    features, n_classes = _select(task.features, columns), task.targets.shape[1]
+    if n_classes <= _MAX_OUTPUTS:
+        projection = np.eye(n_classes)
     else:
-        splits = _grow_by_nodes(task, features, outputs, round(leaf), depth)
-    held = transposed(
-        from_rows(np.arange(count + 1), _leaves(splits, features), task.weights, len(splits.values))
+        projection = np.random.default_rng(task.seed).normal(size=(n_classes, _MAX_OUTPUTS))
+    regressor = DecisionTreeRegressor(
+        min_samples_leaf=round(min_samples_leaf), max_depth=max_depth, random_state=task.seed
     )
-    return Tree(columns, splits, rows_scaled(held @ task.targets, 1 / np.maximum(row_sums(held), 1e-30)))
+    regressor.fit(features.tocsc(), task.targets @ projection, task.weights)
+    tree = Forest.from_scikit_learn([regressor])
+
+    leaf_members = transposed(one_per_row(_leaves(tree, features), task.weights, len(tree.values)))
+    shares = scale_rows(leaf_members @ task.targets, 1 / np.maximum(row_sums(leaf_members), 1e-30))
+    return DecisionTree(columns, tree, shares)
 
 
-TREE = Learner(fit_tree, {"leaf": Range(5, 15, 50, log=True)})
+def _select(features: Matrix, columns: np.ndarray) -> Matrix:
+    """Select columns, and add an empty one: a tree with no feature to split on still reads column 0."""
+    selected = features[:, columns]
+    return csr_matrix(selected.indptr, selected.indices, selected.data, len(columns) + 1)
+
+
+def _leaves(tree: Forest, features: Matrix) -> np.ndarray:
+    return np.concatenate([tree.leaves(features[rows].toarray()) for rows in row_chunks(*features.shape)])
+
+
+TREE = Learner(fit_tree, {"min_samples_leaf": Hyperparameter(5, 15, 50, log=True)})

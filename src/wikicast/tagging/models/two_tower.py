@@ -1,7 +1,11 @@
-"""Two towers: a document's features and a label's name each add up to a direction, and near ones go together.
+"""A two-tower model (dual encoder), trained by sampled softmax.
 
-What is learnt of a part of a name serves every label that has it, whatever the texts' language.
+One tower embeds a document as the weighted sum of its features' vectors. The other embeds a label in the same
+way, from the character n-grams of its names. What is learnt of an n-gram serves every label that has it, so
+the model can rank rare and unused labels, whatever the language of the texts.
 """
+
+from dataclasses import field, replace
 
 import numpy as np
 from scipy import sparse
@@ -10,113 +14,76 @@ from wikicast.io.storage import storable
 from wikicast.runtime.kernels import frozen, kernel
 from wikicast.stats.links import sigmoid
 from wikicast.tagging.matrices import (
+    CsrArrays,
     Matrix,
-    Rows,
-    chunks,
     column_counts,
-    lengths_of,
-    row_numbers,
-    rows_of,
-    unit_rows,
+    csr_arrays,
+    l2_normalize,
+    row_chunks,
+    row_indices,
+    row_lengths,
     with_values,
 )
-from wikicast.tagging.models.base import Learner, LearningTask, Range
+from wikicast.tagging.models.base import Hyperparameter, Learner, LearningTask, learning_rate_decay
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.vectorizers.embeddings.quantized import QuantizedEmbeddings
 
-# Views list their commonest features first.
-_FEATURES = 150_000
-# Ranking compares every label, so past this many only those with documents take part.
-_MOST_LABELS = 250_000
-_BATCHES, _SMALLEST_BATCH, _LARGEST_BATCH = 150, 32, 512
-_OWN_WEIGHT = 0.5
-_FIRST_SPREAD = 0.14
+# Vectorizers list their commonest features first, so these are the ones kept.
+_MAX_FEATURES = 150_000
+# Ranking compares a document with every label, so past this many only those with documents take part.
+_MAX_LABELS = 250_000
+_BATCHES_PER_EPOCH, _MIN_BATCH_SIZE, _MAX_BATCH_SIZE = 150, 32, 512
+_IDENTITY_WEIGHT = 0.5
+_INITIAL_SCALE = 0.14
+_CALIBRATION_DOCUMENTS = 500
 
 
 @storable("Towers")
-class Towers:
-    table: np.ndarray  # int8: the first features by dimensions
+class TwoTowerModel:
+    """The document tower, and the finished embedding of each label."""
+
+    feature_vectors: np.ndarray = field(metadata={"stored_as": "table"})  # int8, (n_features, n_dimensions)
     labels: QuantizedEmbeddings
-    bonus: np.ndarray  # added to each label's cosine
+    label_bias: np.ndarray = field(metadata={"stored_as": "bonus"})  # added to each label's cosine
     sharpness: float
-    usual: float = 0  # of a document's best label
+    # The median similarity of a training document's best label, on which the scores are centred.
+    median_top_similarity: float = field(default=0, metadata={"stored_as": "usual"})
 
-    def rank(self, features: Matrix, places: int) -> Ranked:
-        found = self.nearest(features, places)
-        return Ranked(found.labels, sigmoid(self.sharpness * (found.scores - self.usual) - 1))
+    def rank(self, features: Matrix, k: int) -> Ranked:
+        """Rank the labels, with a sigmoid of their similarity as the score."""
+        top = self.nearest(features, k)
+        return Ranked(top.labels, sigmoid(self.sharpness * (top.scores - self.median_top_similarity) - 1))
 
-    def nearest(self, features: Matrix, count: int) -> Ranked:
-        return self.labels.nearest(QuantizedEmbeddings.of(_summed(features, self.table)), count, self.bonus)
-
-
-@kernel
-def _add_rows(features: Rows, table: np.ndarray, sums: np.ndarray) -> None:
-    starts, columns, values = features
-    for row in range(len(sums)):
-        total = sums[row]
-        for entry in range(starts[row], starts[row + 1]):
-            if columns[entry] < len(table):
-                own, value = table[columns[entry]], values[entry]
-                for at in range(len(total)):
-                    total[at] += value * np.float32(own[at])
-
-
-@kernel
-def _descend(
-    features: Rows,
-    gradients: np.ndarray,
-    squares: np.ndarray,
-    rate: float,
-    table: np.ndarray,
-    history: np.ndarray,
-) -> None:
-    """AdaGrad, with one accumulator for each feature."""
-    starts, columns, values = features
-    for row in range(len(gradients)):
-        gradient = gradients[row]
-        for entry in range(starts[row], starts[row + 1]):
-            column, value = columns[entry], values[entry]
-            history[column] += value * value * squares[row]
-            own, step = table[column], np.float32(rate * value / np.sqrt(history[column]))
-            for at in range(len(gradient)):
-                own[at] -= step * gradient[at]
-
-
-def _summed(features: Matrix, table: np.ndarray) -> np.ndarray:
-    sums = np.zeros((features.shape[0], table.shape[1]), np.float32)
-    _add_rows(rows_of(features), frozen(table), sums)
-    return sums
+    def nearest(self, features: Matrix, k: int) -> Ranked:
+        """Find the `k` labels with the highest similarity, which is their cosine plus their bias."""
+        documents = QuantizedEmbeddings.of(_embed(features, self.feature_vectors))
+        return self.labels.nearest(documents, k, self.label_bias)
 
 
 class _Tower:
-    def __init__(self, features: int, dimensions: int, random: np.random.Generator) -> None:
-        spread = np.float32(_FIRST_SPREAD / dimensions**0.5)
-        self.table = (2 * random.random((features, dimensions), np.float32) - 1) * spread
-        self.history = np.ones(features, np.float32)
+    """A tower in training: an embedding bag whose output is normalised."""
 
-    def directions(self, features: Matrix) -> np.ndarray:
-        self.features, sums = features, _summed(features, self.table)
-        self.lengths = np.linalg.norm(sums, axis=1, keepdims=True) + 1e-6
-        self.units = sums / self.lengths
-        return self.units
+    def __init__(self, n_features: int, dimensions: int, rng: np.random.Generator) -> None:
+        scale = np.float32(_INITIAL_SCALE / dimensions**0.5)
+        self.vectors = (2 * rng.random((n_features, dimensions), np.float32) - 1) * scale
+        self.accumulators = np.ones(n_features, np.float32)
 
-    def learn(self, gradients: np.ndarray, rate: float) -> None:
-        """`gradients` are for the last `directions`."""
-        across = (
-            gradients - self.units * np.sum(gradients * self.units, axis=1, keepdims=True)
-        ) / self.lengths
-        _descend(rows_of(self.features), across, np.sum(across**2, axis=1), rate, self.table, self.history)
+    def forward(self, features: Matrix) -> np.ndarray:
+        """Return unit-length embeddings, and remember what `backward` needs."""
+        sums = _embed(features, self.vectors)
+        self.features, self.norms = features, np.linalg.norm(sums, axis=1, keepdims=True) + 1e-6
+        self.outputs = sums / self.norms
+        return self.outputs
 
-
-def _label_features(names: Matrix, sizes: np.ndarray) -> Matrix:
-    """The grams that names share, and a feature of its own for a label with documents to learn it from."""
-    shared = unit_rows(names)[:, np.flatnonzero(column_counts(names) > 1)]
-    own = np.flatnonzero(sizes >= np.where(lengths_of(shared) > 0, 2, 1))
-    identities = sparse.eye_array(len(sizes), dtype=np.float32, format="csr")[:, own]
-    return sparse.hstack([shared, _OWN_WEIGHT * identities], format="csr")
+    def backward(self, gradients: np.ndarray, rate: float) -> None:
+        """Take an AdaGrad step, given the gradients at the last outputs."""
+        radial = self.outputs * np.sum(gradients * self.outputs, axis=1, keepdims=True)
+        gradients = (gradients - radial) / self.norms
+        squared_norms = np.sum(gradients**2, axis=1)
+        _adagrad(csr_arrays(self.features), gradients, squared_norms, rate, self.vectors, self.accumulators)
 
 
-def fit_towers(
+def fit_two_tower(
     task: LearningTask,
     *,
     rate: float,
@@ -125,53 +92,110 @@ def fit_towers(
     dimensions: int = 256,
     epochs: int = 6,
     negatives: int = 2048,
-) -> Towers:
-    """A softmax over each batch's labels and a sample of the others, allowing for how they are drawn."""
-    assert isinstance(task.names, sparse.csr_array)
-    random, (count, trained) = np.random.default_rng(task.seed), task.targets.shape
-    names = task.names if task.names.shape[0] <= _MOST_LABELS else task.names[:trained]
-    sizes = np.bincount(task.targets.indices, minlength=names.shape[0])
-    features, described, used = (
-        task.features[:, :_FEATURES],
-        _label_features(names, sizes),
-        np.flatnonzero(sizes),
-    )
-    texts, labels = (_Tower(own.shape[1], dimensions, random) for own in (features, described))
+) -> TwoTowerModel:
+    """Train by a softmax over each batch's own labels and some random `negatives`, with log-Q correction."""
+    assert isinstance(task.label_features, sparse.csr_array)
+    rng, (n_samples, n_classes) = np.random.default_rng(task.seed), task.targets.shape
+    name_ngrams = task.label_features
+    if name_ngrams.shape[0] > _MAX_LABELS:
+        name_ngrams = name_ngrams[:n_classes]
+    label_counts = np.bincount(task.targets.indices, minlength=name_ngrams.shape[0])
+    used_labels = np.flatnonzero(label_counts)
+    features, label_features = task.features[:, :_MAX_FEATURES], _label_features(name_ngrams, label_counts)
+    document_tower = _Tower(features.shape[1], dimensions, rng)
+    label_tower = _Tower(label_features.shape[1], dimensions, rng)
 
-    batch = int(np.clip(count // _BATCHES, _SMALLEST_BATCH, _LARGEST_BATCH))
-    negatives = min(negatives, 4 * batch)
-    prior = (np.log1p(sizes) / 2).astype(np.float32)
-    drawn = 1 - (1 - sizes / count) ** batch * (1 - 1 / len(used)) ** negatives
-    offsets = prior - np.log(drawn).astype(np.float32)
+    batch_size = int(np.clip(n_samples // _BATCHES_PER_EPOCH, _MIN_BATCH_SIZE, _MAX_BATCH_SIZE))
+    negatives = min(negatives, 4 * batch_size)
+    prior = (np.log1p(label_counts) / 2).astype(np.float32)
+    # The probability that a label takes part in a batch's softmax.
+    inclusion = 1 - (1 - label_counts / n_samples) ** batch_size * (1 - 1 / len(used_labels)) ** negatives
+    logit_offsets = prior - np.log(inclusion).astype(np.float32)
+
     for epoch in range(epochs):
-        cooled = rate * min(1, 2 * (1 - (epoch + 0.5) / epochs))
-        for rows in np.array_split(random.permutation(count), -(-count // batch)):
-            own, targets = features[rows], task.targets[rows]
-            rivals = np.union1d(targets.indices, random.choice(used, negatives))
-            left = texts.directions(
-                with_values(own, own.data * (random.random(own.nnz, np.float32) > dropout))
-            )
-            right = labels.directions(described[rivals])
-            errors = (np.float32(sharpness) * left) @ right.T
-            np.exp(np.add(errors, offsets[rivals], out=errors), out=errors)
-            # A document weighs the root of its number of labels.
-            given, owners = lengths_of(targets), row_numbers(targets)
-            shares = (sharpness * task.weights[rows] / np.sqrt(np.maximum(given, 1))).astype(np.float32)
-            errors *= (shares * given.astype(np.float32) / errors.sum(axis=1))[:, None]
-            errors[owners, np.searchsorted(rivals, targets.indices)] -= shares[owners]
-            texts.learn(errors @ right, cooled)
-            labels.learn(errors.T @ left, cooled)
+        epoch_rate = rate * learning_rate_decay(epoch, epochs)
+        for rows in np.array_split(rng.permutation(n_samples), -(-n_samples // batch_size)):
+            batch, targets = features[rows], task.targets[rows]
+            sampled = np.union1d(targets.indices, rng.choice(used_labels, negatives))
+            batch = with_values(batch, batch.data * (rng.random(batch.nnz, np.float32) > dropout))
+            documents, labels = document_tower.forward(batch), label_tower.forward(label_features[sampled])
 
-    table = np.rint(texts.table * (127 / np.abs(texts.table).max(initial=1e-9))).astype(np.int8)
-    parts = [
-        QuantizedEmbeddings.of(_summed(described[rows], labels.table)).steps
-        for rows in chunks(len(sizes), dimensions)
+            # The logits become the gradients in place. A document weighs the root of its number of labels.
+            gradients = (np.float32(sharpness) * documents) @ labels.T
+            np.exp(np.add(gradients, logit_offsets[sampled], out=gradients), out=gradients)
+            n_true, true_rows = row_lengths(targets), row_indices(targets)
+            weights = (sharpness * task.weights[rows] / np.sqrt(np.maximum(n_true, 1))).astype(np.float32)
+            gradients *= (weights * n_true.astype(np.float32) / gradients.sum(axis=1))[:, None]
+            gradients[true_rows, np.searchsorted(sampled, targets.indices)] -= weights[true_rows]
+            document_tower.backward(gradients @ labels, epoch_rate)
+            label_tower.backward(gradients.T @ documents, epoch_rate)
+
+    to_int8 = 127 / np.abs(document_tower.vectors).max(initial=1e-9)
+    label_embeddings = [
+        QuantizedEmbeddings.of(_embed(label_features[rows], label_tower.vectors))
+        for rows in row_chunks(len(label_counts), dimensions)
     ]
-    model = Towers(table, QuantizedEmbeddings(np.vstack(parts)), prior / np.float32(sharpness), sharpness)
-    usual = np.median(model.nearest(features[:: -(-count // 500)], 1).scores)
-    return Towers(table, model.labels, model.bonus, sharpness, float(usual))
+    model = TwoTowerModel(
+        feature_vectors=np.rint(document_tower.vectors * to_int8).astype(np.int8),
+        labels=QuantizedEmbeddings.joined(label_embeddings),
+        label_bias=prior / np.float32(sharpness),
+        sharpness=sharpness,
+    )
+    sample = features[:: -(-n_samples // _CALIBRATION_DOCUMENTS)]
+    return replace(model, median_top_similarity=float(np.median(model.nearest(sample, 1).scores)))
 
 
-TOWERS = Learner(
-    fit_towers, {"rate": Range(0.1, 0.35, 1, log=True), "sharpness": Range(8, 13, 20)}, ranks=True, named=True
+def _label_features(name_ngrams: Matrix, label_counts: np.ndarray) -> Matrix:
+    """Keep the n-grams that several labels share, and add a one-hot feature for a label with documents."""
+    shared = l2_normalize(name_ngrams)[:, np.flatnonzero(column_counts(name_ngrams) > 1)]
+    min_documents = np.where(row_lengths(shared) > 0, 2, 1)
+    one_hot = sparse.eye_array(len(label_counts), dtype=np.float32, format="csr")
+    identities = one_hot[:, np.flatnonzero(label_counts >= min_documents)]
+    return sparse.hstack([shared, _IDENTITY_WEIGHT * identities], format="csr")
+
+
+def _embed(features: Matrix, vectors: np.ndarray) -> np.ndarray:
+    """Compute `features @ vectors`, ignoring the features past the last vector."""
+    sums = np.zeros((features.shape[0], vectors.shape[1]), np.float32)
+    _add_vectors(csr_arrays(features), frozen(vectors), sums)
+    return sums
+
+
+@kernel
+def _add_vectors(features: CsrArrays, vectors: np.ndarray, sums: np.ndarray) -> None:
+    indptr, indices, data = features
+    for row in range(len(sums)):
+        total = sums[row]
+        for entry in range(indptr[row], indptr[row + 1]):
+            if indices[entry] < len(vectors):
+                vector, value = vectors[indices[entry]], data[entry]
+                for i in range(len(total)):
+                    total[i] += value * np.float32(vector[i])
+
+
+@kernel
+def _adagrad(
+    features: CsrArrays,
+    gradients: np.ndarray,
+    squared_norms: np.ndarray,
+    rate: float,
+    vectors: np.ndarray,
+    accumulators: np.ndarray,
+) -> None:
+    """Update the vectors by AdaGrad, with one accumulator for each feature."""
+    indptr, indices, data = features
+    for row in range(len(gradients)):
+        gradient = gradients[row]
+        for entry in range(indptr[row], indptr[row + 1]):
+            column, value = indices[entry], data[entry]
+            accumulators[column] += value * value * squared_norms[row]
+            vector, step = vectors[column], np.float32(rate * value / np.sqrt(accumulators[column]))
+            for i in range(len(gradient)):
+                vector[i] -= step * gradient[i]
+
+
+TWO_TOWER = Learner(
+    fit_two_tower,
+    {"rate": Hyperparameter(0.1, 0.35, 1, log=True), "sharpness": Hyperparameter(8, 13, 20)},
+    ranks=True,
 )

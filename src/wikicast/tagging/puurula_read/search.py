@@ -1,45 +1,32 @@
-"""Gaussian random search for a member's parameters."""
+"""Gaussian random search for a member's hyperparameters (Puurula, 2012)."""
 
 from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from wikicast.tagging.models.base import Range
+from wikicast.tagging.models.base import Hyperparameter, values_at
 
-_SHRINK = 0.9
-_PARENTS = 3
-
-
-def _position(span: Range) -> float:
-    low, usual, high = np.log(span[:3]) if span.log else span[:3]
-    return float((usual - low) / (high - low))
-
-
-def parameters_at(ranges: Mapping[str, Range], point: np.ndarray) -> dict[str, float]:
-    """The parameters at a point of the unit cube."""
-    return {
-        name: float(
-            span.low * (span.high / span.low) ** at if span.log else span.low + (span.high - span.low) * at
-        )
-        for (name, span), at in zip(ranges.items(), point, strict=True)
-    }
+# The published search multiplies its standard deviation by 0.9 in each of 40 iterations.
+_DECAY, _PUBLISHED_ITERATIONS = 0.9, 40
+_MAX_PARENTS = 3
 
 
 def gaussian_search(
     score: Callable[[dict[str, float]], float],
-    ranges: Mapping[str, Range],
+    space: Mapping[str, Hyperparameter],
     iterations: int,
     batch: int,
-    random: np.random.Generator,
+    rng: np.random.Generator,
 ) -> dict[str, float]:
-    """Start at the usual values, and draw each batch around the best points so far, ever more closely."""
-    points = [np.array([_position(span) for span in ranges.values()])]
-    scores = [score(parameters_at(ranges, points[0])) if iterations else 0]
-    # A short search narrows as far as the published one does in its 40 rounds, only sooner.
-    for step in np.arange(iterations) * max(1, 40 / (iterations + 1)):
-        best = np.argsort(-np.array(scores), kind="stable")[: min(_PARENTS, 1 + batch // 4)]
-        for at in range(batch):
-            point = random.normal(points[best[at % len(best)]], _SHRINK**step).clip(0, 1)
+    """Maximise `score`: start at the defaults, and draw each batch ever closer around the best points."""
+    points = [np.array([parameter.default_position for parameter in space.values()])]
+    scores = [score(values_at(space, points[0])) if iterations else 0]
+    # A short search narrows as far as the published one does, only sooner.
+    speed = max(1, _PUBLISHED_ITERATIONS / (iterations + 1))
+    for step in np.arange(iterations) * speed:
+        parents = np.argsort(-np.array(scores), kind="stable")[: min(_MAX_PARENTS, 1 + batch // 4)]
+        for i in range(batch):
+            point = rng.normal(points[parents[i % len(parents)]], _DECAY**step).clip(0, 1)
             points.append(point)
-            scores.append(score(parameters_at(ranges, point)))
-    return parameters_at(ranges, points[int(np.argmax(scores))])
+            scores.append(score(values_at(space, point)))
+    return values_at(space, points[int(np.argmax(scores))])

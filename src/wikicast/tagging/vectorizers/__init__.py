@@ -1,1 +1,4 @@
-"""Feature views: each turns documents into a sparse matrix of counts."""
+"""Vectorizers, which turn documents into the sparse feature sets that members learn from.
+
+The workflow's rules and files, and a saved model's folder, call a feature set a view.
+"""

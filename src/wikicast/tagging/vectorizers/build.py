@@ -1,59 +1,73 @@
-"""The views by name. Each but `words` is also given the documents' counts of words."""
+"""Fit the vectorizer of a feature set, by the set's name."""
 
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import storable
 from wikicast.tagging.matrices import Matrix
-from wikicast.tagging.plan import VectorizerPlan
-from wikicast.tagging.vectorizers.pairs import fit_pair_view
-from wikicast.tagging.vectorizers.text import Analyzer, fit_text_view
-from wikicast.tagging.vectorizers.topics import fit_topic_view
-from wikicast.tagging.vectorizers.vectors import fit_vector_view
+from wikicast.tagging.plan import TOPIC_MODELS, VectorizerPlan
+from wikicast.tagging.vectorizers.pairs import fit_word_pair_vectorizer
+from wikicast.tagging.vectorizers.text import Analyzer, fit_text_vectorizer
+from wikicast.tagging.vectorizers.topics import fit_topic_vectorizer
+from wikicast.tagging.vectorizers.vectors import fit_numeric_vectorizer
 
-_SIZE = 300_000
+_MAX_TERMS = 300_000
 # The opening words of a text, which are its title if it has one, count up to four times.
-_LEAD = 3
-# Long texts have evidence enough without the many n-grams of 3 and 4 characters.
+_OPENING_BOOST = 3
+# Texts that average more characters than this have evidence enough without n-grams of 3 and 4 characters.
 _LONG_TEXT = 400
 
 
 class Vectorizer(Protocol):
-    def transform(self, documents: Documents, words: Any) -> Any:
-        """What its members take. For a learner that weighs them by TF-IDF: counts, documents by features."""
+    """Turns documents into non-negative counts, which each member weights by its own TF-IDF."""
+
+    def transform(self, documents: Documents, word_counts: Matrix) -> Matrix:
+        """Return the counts, as documents by features. Some vectorizers build on the `word_counts`."""
 
 
 @storable("SameView")
-class SameView:
-    """Stands in for a view that only text has."""
+class PassthroughVectorizer:
+    """Stands in for character n-grams where the documents are vectors, and so have no characters."""
 
-    def transform(self, documents: Documents, words: Matrix) -> Matrix:
-        return words
+    def transform(self, documents: Documents, word_counts: Matrix) -> Matrix:
+        """Return the word counts as they are."""
+        return word_counts
 
 
-def _fit_view(plan: VectorizerPlan, documents: Documents, words: Matrix | None) -> Vectorizer:
-    name = plan.name
-    if words is None and documents.is_text:
-        return fit_text_view(documents, Analyzer(lead=0 if plan.plain else _LEAD), _SIZE)
-    if words is None:
-        return fit_vector_view(documents)
-    if name.startswith("topics"):
-        size = int(name.removeprefix("topics"))
-        return fit_topic_view(words, size, tokens=plan.tokens, sweeps=plan.sweeps, seed=plan.seed)
-    if name == "pairs" or (name == "phrases" and not documents.is_text):
-        return fit_pair_view(words)
+def fit_transform(
+    plan: VectorizerPlan, documents: Documents, word_counts: Matrix | None
+) -> tuple[Vectorizer, Matrix]:
+    """Fit a vectorizer, and return it with the documents' counts.
+
+    The feature set `words` is fitted first, without `word_counts`. Every other one is given its result.
+    """
+    vectorizer = _fit(plan, documents, word_counts)
+    return vectorizer, vectorizer.transform(documents, word_counts)
+
+
+def _fit(plan: VectorizerPlan, documents: Documents, word_counts: Matrix | None) -> Vectorizer:
+    boost = _OPENING_BOOST if plan.boost_opening else 0
+    if word_counts is None:
+        if documents.is_text:
+            return fit_text_vectorizer(documents, Analyzer(opening_boost=boost), _MAX_TERMS)
+        return fit_numeric_vectorizer(documents)
+    if plan.name in TOPIC_MODELS:
+        return fit_topic_vectorizer(
+            word_counts,
+            TOPIC_MODELS[plan.name],
+            max_tokens=plan.max_tokens,
+            sweeps=plan.sweeps,
+            seed=plan.seed,
+        )
+    if plan.name == "pairs" or (plan.name == "phrases" and not documents.is_text):
+        return fit_word_pair_vectorizer(word_counts)
     if not documents.is_text:
-        return SameView()
-    if name == "phrases":
-        return fit_text_view(documents, Analyzer(bigrams=True, lead=_LEAD), _SIZE, min_count=2)
-    shortest = 5 if np.mean([len(text) for text in documents.texts]) > _LONG_TEXT else 3
-    cutter = Analyzer(shortest=shortest, longest=5, gram_words=200, lead=_LEAD)
-    return fit_text_view(documents, cutter, _SIZE, min_count=2)
-
-
-def build_view(plan: VectorizerPlan, documents: Documents, words: Matrix | None) -> tuple[Vectorizer, Matrix]:
-    """The view, and the documents as it sees them."""
-    view = _fit_view(plan, documents, words)
-    return view, view.transform(documents, words)
+        return PassthroughVectorizer()
+    if plan.name == "phrases":
+        analyzer = Analyzer(bigrams=True, opening_boost=boost)
+    else:  # characters
+        min_n = 5 if np.mean([len(text) for text in documents.texts]) > _LONG_TEXT else 3
+        analyzer = Analyzer(min_n=min_n, max_n=5, ngram_words=200, opening_boost=boost)
+    return fit_text_vectorizer(documents, analyzer, _MAX_TERMS, min_count=2)

@@ -1,4 +1,4 @@
-"""Words, and pairs of words that share a document, pruned by IDF and by count."""
+"""Count pairs of words that occur anywhere in one document, pruned as in Puurula and Read (2014)."""
 
 from collections.abc import Iterator
 
@@ -9,53 +9,61 @@ from wikicast.corpus.documents import Documents
 from wikicast.io.storage import storable
 from wikicast.tagging.matrices import (
     Matrix,
-    chunks,
     column_counts,
     largest_per_row,
-    lengths_of,
-    looked_up,
+    lookup,
     per_entry,
-    row_numbers,
+    row_chunks,
+    row_indices,
+    row_lengths,
     to_indptr,
     with_values,
 )
-from wikicast.tagging.vectorizers.terms import Terms, Vocabulary, fit_vocabulary
+from wikicast.tagging.vectorizers.terms import Terms, TermVocabulary, fit_term_vocabulary
 
 # 22 words make 231 pairs; the published entry had 227 in a document.
-_WORDS = 22
-_LEAST_IDF = 1.0
-_MIN_COUNT = 3
-_SIZE = 400_000
+_WORDS_PER_DOCUMENT = 22
+_MIN_IDF = 1.0
+_MIN_DOCUMENTS = 3
+_MAX_PAIRS = 400_000
 
 
 @storable("PairView")
-class PairView:
+class WordPairVectorizer:
+    """Appends the counts of word pairs to the counts of words."""
+
     idf: np.ndarray  # 0 for a word too common or too rare to be paired
-    vocabulary: Vocabulary
+    vocabulary: TermVocabulary
 
-    def transform(self, documents: Documents, words: Matrix) -> Matrix:
-        pairs = sparse.vstack(
-            [self.vocabulary.count(terms) for terms in _pairs(words, self.idf)], format="csr"
+    def transform(self, documents: Documents, word_counts: Matrix) -> Matrix:
+        """Return the counts, as documents by words and then pairs."""
+        pair_counts = [self.vocabulary.count(terms) for terms in _pairs(word_counts, self.idf)]
+        return sparse.hstack([word_counts, sparse.vstack(pair_counts, format="csr")], format="csr")
+
+
+def fit_word_pair_vectorizer(word_counts: Matrix) -> WordPairVectorizer:
+    """Choose the words that may be paired, and learn a vocabulary of the commonest pairs."""
+    frequency = column_counts(word_counts)
+    idf = np.log(word_counts.shape[0] / np.maximum(frequency, 1))
+    idf = np.where((idf >= _MIN_IDF) & (frequency >= _MIN_DOCUMENTS), idf, 0).astype(np.float32)
+    return WordPairVectorizer(idf, fit_term_vocabulary(_pairs(word_counts, idf), _MAX_PAIRS, _MIN_DOCUMENTS))
+
+
+def _pairs(word_counts: Matrix, idf: np.ndarray) -> Iterator[Terms]:
+    """Pair up each document's top words by TF-IDF. A pair's count is the smaller of its words' counts."""
+    for rows in row_chunks(word_counts.shape[0], _WORDS_PER_DOCUMENT**2):
+        chunk = word_counts[rows]
+        tfidf = with_values(chunk, chunk.data * idf[chunk.indices])
+        top = largest_per_row(tfidf, _WORDS_PER_DOCUMENT).sorted_indices()
+        counts = lookup(chunk, top.indices, row_indices(top))
+
+        # Each entry of `top` is paired with every later entry of its row.
+        n_later = per_entry(top, top.indptr[1:]) - np.arange(top.nnz) - 1
+        first = np.repeat(np.arange(top.nnz), n_later)
+        second = first + 1 + np.arange(len(first)) - to_indptr(n_later)[first]
+        words, n_words = top.indices.astype(np.uint64), row_lengths(top)
+        yield Terms(
+            indptr=to_indptr(n_words * (n_words - 1) // 2),
+            keys=words[first] << np.uint64(32) | words[second],
+            weights=np.minimum(counts[first], counts[second]),
         )
-        return sparse.hstack([words, pairs], format="csr")
-
-
-def _pairs(words: Matrix, idf: np.ndarray) -> Iterator[Terms]:
-    """Pairs of each document's weightiest words. A pair counts as often as the rarer of the two."""
-    for rows in chunks(words.shape[0], _WORDS**2):
-        part = words[rows]
-        best = largest_per_row(with_values(part, part.data * idf[part.indices]), _WORDS).sorted_indices()
-        counts = looked_up(part, best.indices, row_numbers(best))
-        later = per_entry(best, best.indptr[1:]) - np.arange(best.nnz) - 1
-        first = np.repeat(np.arange(best.nnz), later)
-        second = first + 1 + np.arange(len(first)) - to_indptr(later)[first]
-        keys = best.indices[first].astype(np.uint64) << np.uint64(32) | best.indices[second].astype(np.uint64)
-        sizes = lengths_of(best)
-        yield Terms(to_indptr(sizes * (sizes - 1) // 2), keys, np.minimum(counts[first], counts[second]))
-
-
-def fit_pair_view(words: Matrix) -> PairView:
-    frequency = column_counts(words)
-    idf = np.log(words.shape[0] / np.maximum(frequency, 1))
-    idf = np.where((idf >= _LEAST_IDF) & (frequency >= _MIN_COUNT), idf, 0).astype(np.float32)
-    return PairView(idf, fit_vocabulary(_pairs(words, idf), _SIZE, _MIN_COUNT))

@@ -1,61 +1,73 @@
-"""Parametrised TF-IDF: log(1 + c / L^(1 - s)) / L^s * log max(1, lift + N / df)."""
+"""TF-IDF with tunable length scaling and IDF lifting, after Puurula's SGMWeka.
+
+A count c in a document of L distinct terms becomes
+
+    log(1 + c / L^(1 - s)) / L^s * log(max(1, lift + N / df))
+
+where s is `length_scale`, N is the number of documents, and df the number that have the term.
+"""
+
+from dataclasses import field
 
 import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel
-from wikicast.tagging.matrices import Matrix, Rows, column_counts, from_rows, rows_of
+from wikicast.tagging.matrices import CsrArrays, Matrix, column_counts, csr_arrays, csr_matrix
 
 
 @storable("Weighting")
-class Weighting:
-    """`factors` has each feature's IDF, or 0 to leave the feature out. `unit` rows have length 1."""
+class TfIdf:
+    """A fitted TF-IDF transform."""
 
-    factors: np.ndarray
+    idf: np.ndarray = field(metadata={"stored_as": "factors"})  # 0 leaves a feature out
     length_scale: float
-    unit: bool
+    normalize: bool = field(metadata={"stored_as": "unit"})  # whether rows are scaled to length 1
 
-    def apply(self, counts: Matrix) -> Matrix:
-        rows = rows_of(counts)
-        starts, columns, values = (np.zeros_like(part) for part in rows)
-        _weigh(rows, self.factors, float(self.length_scale), self.unit, (starts, columns, values))
-        return from_rows(starts, columns[: starts[-1]], values[: starts[-1]], counts.shape[1])
+    def transform(self, counts: Matrix) -> Matrix:
+        """Weight a matrix of counts."""
+        arrays = csr_arrays(counts)
+        indptr, indices, data = (np.zeros_like(array) for array in arrays)
+        _transform(arrays, self.idf, float(self.length_scale), self.normalize, (indptr, indices, data))
+        return csr_matrix(indptr, indices[: indptr[-1]], data[: indptr[-1]], counts.shape[1])
 
 
-def fit_weighting(
+def fit_tfidf(
     counts: Matrix,
     *,
     length_scale: float = 1,
     lift: float = 1,
-    unit: bool = True,
-    kept: np.ndarray | None = None,
-) -> Weighting:
-    """`kept` marks the features of a subspace."""
+    normalize: bool = True,
+    feature_mask: np.ndarray | None = None,
+) -> TfIdf:
+    """Learn the IDFs. With a `feature_mask`, only the features that it marks are kept."""
     frequency = column_counts(counts)
     idf = np.log(np.maximum(1, lift + counts.shape[0] / np.maximum(frequency, 1)))
-    used = (frequency > 0) & (idf > 0) & (True if kept is None else kept)
-    return Weighting(np.where(used, idf, 0).astype(np.float32), length_scale, unit)
+    used = (frequency > 0) & (idf > 0) & (True if feature_mask is None else feature_mask)
+    return TfIdf(np.where(used, idf, 0).astype(np.float32), length_scale, normalize)
 
 
 @kernel
-def _weigh(counts: Rows, factors: np.ndarray, length_scale: float, unit: bool, weighted: Rows) -> None:
-    starts, columns, values = counts
-    new_starts, new_columns, new_values = weighted
-    end = 0
-    for row in range(len(starts) - 1):
-        distinct = max(starts[row + 1] - starts[row], 1)
-        inner, outer = distinct ** (length_scale - 1), distinct**-length_scale
-        squares, count, damped = 0.0, -1.0, 0.0
-        for entry in range(starts[row], starts[row + 1]):
-            if factors[columns[entry]] > 0:
-                if values[entry] != count:
-                    count = values[entry]
-                    damped = np.log1p(count * inner) * outer
-                value = damped * factors[columns[entry]]
-                new_columns[end], new_values[end] = columns[entry], value
-                squares += value * value
-                end += 1
-        if unit and squares > 0:
-            for entry in range(new_starts[row], end):
-                new_values[entry] /= np.sqrt(squares)
-        new_starts[row + 1] = end
+def _transform(
+    counts: CsrArrays, idf: np.ndarray, length_scale: float, normalize: bool, weighted: CsrArrays
+) -> None:
+    indptr, indices, data = counts
+    new_indptr, new_indices, new_data = weighted
+    n_entries = 0
+    for row in range(len(indptr) - 1):
+        length = max(indptr[row + 1] - indptr[row], 1)
+        inner_scale, outer_scale = length ** (length_scale - 1), length**-length_scale
+        squared_norm, count, tf = 0.0, -1.0, 0.0
+        for entry in range(indptr[row], indptr[row + 1]):
+            if idf[indices[entry]] > 0:
+                if data[entry] != count:  # counts often repeat, and the logarithm is slow
+                    count = data[entry]
+                    tf = np.log1p(count * inner_scale) * outer_scale
+                value = tf * idf[indices[entry]]
+                new_indices[n_entries], new_data[n_entries] = indices[entry], value
+                squared_norm += value * value
+                n_entries += 1
+        if normalize and squared_norm > 0:
+            for entry in range(new_indptr[row], n_entries):
+                new_data[entry] /= np.sqrt(squared_norm)
+        new_indptr[row + 1] = n_entries

@@ -1,4 +1,4 @@
-"""Texts in any script as tokens: words, symbols, and single characters where a script has no spaces."""
+"""A tokenizer for any script. A token is a word, a symbol, or one character of a script without spaces."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -12,77 +12,88 @@ from wikicast.io.unicode import normalize
 from wikicast.runtime.kernels import kernel
 from wikicast.tagging.matrices import to_indptr
 
-MAX_CHARACTERS = 200_000
+MAX_CHARACTERS = 200_000  # the rest of a longer text is not read
 _BATCH_CHARACTERS = 1 << 20
-_GAP, _LETTER, _ALONE, _MARK = range(4)
-_UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
+# Classes of characters. A standalone character is a token by itself, and a mark extends the token before it.
+_SEPARATOR, _LETTER, _STANDALONE, _MARK = range(4)
+_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 # Soft hyphens and direction marks are invisible, and must not make two spellings of a word.
 _INVISIBLE = "\u00ad\u200e\u200f\u2060\ufeff"
 
 
 class Tokens(NamedTuple):
-    """Token t is codes[begins[t]:ends[t]]. Document d has the tokens from starts[d] to starts[d + 1]."""
+    """The tokens of a batch of texts, as flat arrays."""
 
-    codes: np.ndarray
-    begins: np.ndarray
+    code_points: np.ndarray  # of all the normalised texts, joined
+    starts: np.ndarray  # token t is code_points[starts[t] : ends[t]]
     ends: np.ndarray
-    starts: np.ndarray
+    indptr: np.ndarray  # text i has the tokens from indptr[i] to indptr[i + 1]
 
-    def spelling(self, token: int) -> str:
-        return self.codes[self.begins[token] : self.ends[token]].tobytes().decode("utf-32-le", "replace")
+    @property
+    def n_tokens(self) -> int:
+        """The number of tokens in all the texts."""
+        return len(self.starts)
 
-
-@cache
-def _kind(code: int) -> int:
-    character = chr(code)
-    category = unicodedata.category(character)
-    if category[0] == "M" or character in "\u200c\u200d":
-        return _MARK
-    if category[0] in "LN":
-        return _ALONE if unicodedata.name(character, "").startswith(_UNSPACED) else _LETTER
-    return _ALONE if category[0] == "S" or character in "?!" else _GAP
+    def text(self, token: int) -> str:
+        """Return a token as a string."""
+        code_points = self.code_points[self.starts[token] : self.ends[token]]
+        return code_points.tobytes().decode("utf-32-le", "replace")
 
 
-def _folded(text: str) -> str:
+def text_batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Split texts into one or more batches of about a million characters."""
+    batch_of_text = np.cumsum([len(text) for text in texts]) // _BATCH_CHARACTERS
+    bounds = [0, *(np.flatnonzero(np.diff(batch_of_text)) + 1), len(texts)]
+    return (texts[start:end] for start, end in pairwise(bounds))
+
+
+def tokenise(texts: Sequence[str]) -> Tokens:
+    """Normalise (NFKC) and case-fold the texts, and split them into tokens."""
+    folded = [_fold(text) for text in texts]
+    code_points = np.frombuffer("".join(folded).encode("utf-32-le", "surrogatepass"), np.uint32).copy()
+    counts = np.bincount(code_points)
+    class_table = np.zeros(len(counts), np.uint8)
+    class_table[counts > 0] = [_character_class(code) for code in np.flatnonzero(counts).tolist()]
+
+    starts, ends = np.empty(len(code_points), np.int64), np.empty(len(code_points), np.int64)
+    indptr = np.zeros(len(texts) + 1, np.int64)
+    _split(class_table[code_points], to_indptr([len(text) for text in folded]), starts, ends, indptr)
+    return Tokens(code_points, starts[: indptr[-1]], ends[: indptr[-1]], indptr)
+
+
+def _fold(text: str) -> str:
     text = normalize("NFKC", text[:MAX_CHARACTERS]).casefold()
     for character in _INVISIBLE:
         text = text.replace(character, "")
     return text
 
 
-def batches_of(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    """At least one, and each of about a million characters."""
-    ends = np.cumsum([len(text) for text in texts]) // _BATCH_CHARACTERS
-    bounds = [0, *(np.flatnonzero(np.diff(ends)) + 1), len(texts)]
-    return (texts[first:end] for first, end in pairwise(bounds))
-
-
-def tokenise(texts: Sequence[str]) -> Tokens:
-    folded = [_folded(text) for text in texts]
-    codes = np.frombuffer("".join(folded).encode("utf-32-le", "surrogatepass"), np.uint32).copy()
-    present = np.bincount(codes)
-    kinds = np.zeros(len(present), np.uint8)
-    kinds[present > 0] = [_kind(code) for code in np.flatnonzero(present).tolist()]
-    begins, ends = np.empty(len(codes), np.int64), np.empty(len(codes), np.int64)
-    starts = np.zeros(len(texts) + 1, np.int64)
-    _split(kinds[codes], to_indptr([len(text) for text in folded]), begins, ends, starts)
-    return Tokens(codes, begins[: starts[-1]], ends[: starts[-1]], starts)
+@cache
+def _character_class(code_point: int) -> int:
+    character = chr(code_point)
+    category = unicodedata.category(character)
+    if category[0] == "M" or character in "\u200c\u200d":
+        return _MARK
+    if category[0] in "LN":
+        return _STANDALONE if unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS) else _LETTER
+    return _STANDALONE if category[0] == "S" or character in "?!" else _SEPARATOR
 
 
 @kernel
 def _split(
-    kinds: np.ndarray, texts: np.ndarray, begins: np.ndarray, ends: np.ndarray, starts: np.ndarray
+    classes: np.ndarray, text_offsets: np.ndarray, starts: np.ndarray, ends: np.ndarray, indptr: np.ndarray
 ) -> None:
-    count = 0
-    for document in range(len(texts) - 1):
-        within = _GAP
-        for at in range(texts[document], texts[document + 1]):
-            kind = kinds[at]
-            if (kind == _MARK and within != _GAP) or (kind == _LETTER and within == _LETTER):
-                ends[count - 1] = at + 1
-            elif kind in (_LETTER, _ALONE):
-                begins[count], ends[count], within = at, at + 1, kind
-                count += 1
+    n_tokens = 0
+    for text in range(len(text_offsets) - 1):
+        token_class = _SEPARATOR  # of the token being read
+        for i in range(text_offsets[text], text_offsets[text + 1]):
+            current = classes[i]
+            extends_word = current == _LETTER and token_class == _LETTER
+            if extends_word or (current == _MARK and token_class != _SEPARATOR):
+                ends[n_tokens - 1] = i + 1
+            elif current in (_LETTER, _STANDALONE):
+                starts[n_tokens], ends[n_tokens], token_class = i, i + 1, current
+                n_tokens += 1
             else:
-                within = _GAP
-        starts[document + 1] = count
+                token_class = _SEPARATOR
+        indptr[text + 1] = n_tokens

@@ -1,1 +1,4 @@
-"""What the labels themselves tell: their names, and their places in a vocabulary."""
+"""The lexical model, which finds the labels' names in a text, and the relations among labels.
+
+Like Annif's MLLM, it can give a label that no training document had.
+"""

@@ -1,9 +1,11 @@
-"""Find names in texts. A name is present by the share of its grams that lie within a few words of each other.
+"""An inverted index of names, for fuzzy matching in texts.
 
-A text is read in passages, so that a long one does not hold every gram by chance.
+A name's coverage is the share of its IDF-weighted n-grams that a stretch of text contains. A text is read in
+overlapping passages, so that a long one does not contain every n-gram by chance.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import field
 from typing import NamedTuple
 
 import numpy as np
@@ -11,199 +13,223 @@ import numpy as np
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import frozen, kernel, subroutine
 from wikicast.tagging.matrices import (
+    CsrArrays,
     Matrix,
-    Rows,
-    from_rows,
-    frozen_rows,
+    csr_arrays,
+    csr_matrix,
     per_entry,
-    row_numbers,
+    readonly_csr_arrays,
+    row_indices,
     row_sums,
-    rows_of,
-    rows_scaled,
+    scale_rows,
     transposed,
     with_values,
 )
-from wikicast.tagging.models.lexical.ngrams import grams_of, title_lengths, weighed_grams
-from wikicast.tagging.vectorizers.terms import Vocabulary
-from wikicast.tagging.vectorizers.tokens import Tokens, batches_of, tokenise
+from wikicast.tagging.models.lexical.ngrams import extract_ngrams, idf_weighted_ngrams, title_lengths
+from wikicast.tagging.vectorizers.terms import TermVocabulary
+from wikicast.tagging.vectorizers.tokens import Tokens, text_batches, tokenise
 
-_PASSAGE_WORDS, _OVERLAP = 256, 8
-_SPARE_WORDS = 2
-# A name is looked up by this share of its weight, in the grams that texts have least often.
-_INDEXED = 0.7
-_LEAST_SHARE = 0.5
-_FOUND_A_PASSAGE = 200
+_PASSAGE_WORDS, _PASSAGE_OVERLAP = 256, 8
+_WINDOW_SLACK = 2  # a name's window is this many words longer than the name
+# Prefix filtering: only this share of a name is indexed, in the n-grams that texts have least often.
+_INDEXED_SHARE = 0.7
+# The coverage in one passage that makes a name a candidate, and that in one window which makes a mention.
+CANDIDATE_COVERAGE, MENTION_COVERAGE = 0.5, 0.75
+_CANDIDATES_PER_PASSAGE = 200
 _SAMPLE_CHARACTERS = 1 << 21
-NEARLY = 0.75
-# What is measured of a name in a text.
-IN_TITLE, SCATTERED, TOGETHER, MENTIONS, FIRST_WORD, BEST_WORD = range(6)
+
+# The columns of a match's features: the best coverage in the title, in a passage and in a window; the number
+# of mentions; and the word at which the first mention and the best window start.
+TITLE_COVERAGE, PASSAGE_COVERAGE, WINDOW_COVERAGE, MENTIONS, FIRST_POSITION, BEST_POSITION = range(6)
 
 
-class Reading(NamedTuple):
-    """Texts as the columns of their grams, with -1 for one that no name has."""
+class AnalyzedTexts(NamedTuple):
+    """Texts as sequences of n-grams."""
 
     tokens: Tokens
-    titles: np.ndarray
-    starts: np.ndarray  # of each token's grams
-    columns: np.ndarray
+    title_lengths: np.ndarray  # in tokens
+    indptr: np.ndarray  # token t has the n-grams from indptr[t] to indptr[t + 1]
+    columns: np.ndarray  # each n-gram's column in the index, or -1 if no name has it
 
     @property
     def arrays(self) -> tuple[np.ndarray, ...]:
-        return self.tokens.starts, self.titles, self.starts, self.columns
+        """The arrays that the kernels read."""
+        return self.tokens.indptr, self.title_lengths, self.indptr, self.columns
 
 
 @storable("NameIndex")
 class NameIndex:
-    vocabulary: Vocabulary
-    grams: Matrix  # names by grams: shares that add up to 1
-    weights: np.ndarray  # of the names, before that
-    spans: np.ndarray  # the words over which each name may be spread
-    postings: Matrix  # grams by names
+    """Finds names in texts by their character n-grams."""
+
+    vocabulary: TermVocabulary
+    ngrams: Matrix = field(metadata={"stored_as": "grams"})  # names by n-grams; each row sums to 1
+    weights: np.ndarray  # each name's total IDF
+    windows: np.ndarray = field(metadata={"stored_as": "spans"})  # the words that a name may be spread over
+    postings: Matrix  # n-grams by names
 
     @classmethod
     def of(cls, names: Sequence[str], texts: Sequence[str]) -> "NameIndex":
-        """`texts` tell which grams are common."""
-        vocabulary, grams = weighed_grams(names)
-        weights = row_sums(grams).astype(np.float32)
-        grams = rows_scaled(grams, 1 / np.maximum(weights, 1e-9))
+        """Index the names. A sample of the `texts` tells which n-grams are common."""
+        vocabulary, ngrams = idf_weighted_ngrams(names)
+        weights = row_sums(ngrams).astype(np.float32)
+        ngrams = scale_rows(ngrams, 1 / np.maximum(weights, 1e-9))
 
         sample = texts[:: sum(map(len, texts)) // _SAMPLE_CHARACTERS + 1]
-        usage = np.bincount(vocabulary.columns(grams_of(sample).keys) + 1, minlength=len(vocabulary) + 1)[1:]
-        order = np.lexsort((usage[grams.indices], row_numbers(grams)))
-        shares = grams.data[order]
-        totals = np.concatenate([[0], np.cumsum(shares, dtype=np.float64)])
-        rarest = totals[:-1] - per_entry(grams, totals[grams.indptr[:-1]]) < _INDEXED
-        ordered = from_rows(grams.indptr, grams.indices[order], shares, len(vocabulary))
-        words = np.concatenate([np.diff(tokenise(batch).starts) for batch in batches_of(names)])
-        spans = np.minimum(words + _SPARE_WORDS, _PASSAGE_WORDS).astype(np.int32)
-        return cls(vocabulary, ordered, weights, spans, transposed(with_values(ordered, shares * rarest)))
+        sample_columns = vocabulary.columns(extract_ngrams(sample).keys)
+        text_frequency = np.bincount(sample_columns[sample_columns >= 0], minlength=len(vocabulary))
+        order = np.lexsort((text_frequency[ngrams.indices], row_indices(ngrams)))
+        shares = ngrams.data[order]
+        rarest_first = csr_matrix(ngrams.indptr, ngrams.indices[order], shares, len(vocabulary))
+        cumulative = np.concatenate([[0], np.cumsum(shares, dtype=np.float64)])
+        share_before = cumulative[:-1] - per_entry(ngrams, cumulative[ngrams.indptr[:-1]])
+        postings = transposed(with_values(rarest_first, shares * (share_before < _INDEXED_SHARE)))
 
-    def read(self, texts: Sequence[str]) -> Reading:
-        cut = grams_of(texts)
-        return Reading(cut.tokens, title_lengths(texts), cut.starts, self.vocabulary.columns(cut.keys))
+        name_lengths = np.concatenate([np.diff(tokenise(batch).indptr) for batch in text_batches(names)])
+        windows = np.minimum(name_lengths + _WINDOW_SLACK, _PASSAGE_WORDS).astype(np.int32)
+        return cls(vocabulary, rarest_first, weights, windows, postings)
 
-    def find(self, reading: Reading) -> Matrix:
-        """Texts by names: ones where most of a name's grams are in one passage."""
-        starts, names = _find(reading.arrays, frozen_rows(self.grams), frozen_rows(self.postings))
-        return from_rows(starts, names, np.ones(len(names)), len(self.spans))
+    def analyze(self, texts: Sequence[str]) -> AnalyzedTexts:
+        """Prepare texts for the other methods."""
+        ngrams = extract_ngrams(texts)
+        columns = self.vocabulary.columns(ngrams.keys)
+        return AnalyzedTexts(ngrams.tokens, title_lengths(texts), ngrams.indptr, columns)
 
-    def measure(self, reading: Reading, pairs: Matrix) -> np.ndarray:
-        """For each entry of `pairs`, which is texts by names: IN_TITLE to BEST_WORD."""
-        measures = np.zeros((pairs.nnz, BEST_WORD + 1), np.float32)
-        grams = frozen_rows(self.grams)
-        _measure(reading.arrays, rows_of(pairs), grams, frozen(self.spans), len(self.vocabulary), measures)
-        return measures
+    def candidates(self, texts: AnalyzedTexts) -> Matrix:
+        """Mark, in a matrix of texts by names, the names that some passage mostly covers."""
+        index = readonly_csr_arrays(self.ngrams), readonly_csr_arrays(self.postings)
+        indptr, names = _find_candidates(texts.arrays, *index)
+        return csr_matrix(indptr, names, np.ones(len(names)), len(self.windows))
 
-    def words(self, reading: Reading, text: int, name: int, first_word: int) -> Iterator[str]:
-        """The words that hold a good part of `name`, or mostly consist of it, from `first_word` on."""
-        own, starts = slice(*self.grams.indptr[name : name + 2]), reading.tokens.starts
-        first = starts[text] + first_word
-        for token in range(first, min(first + self.spans[name], starts[text + 1])):
-            columns = reading.columns[reading.starts[token] : reading.starts[token + 1]]
-            shared = (self.grams.indices[own, None] == columns).any(axis=1)
-            if self.grams.data[own][shared].sum() > 0.3 or 2 * shared.sum() >= len(columns):
-                yield reading.tokens.spelling(token)
+    def match_features(self, texts: AnalyzedTexts, pairs: Matrix) -> np.ndarray:
+        """Compute the features of each entry of `pairs`, a matrix of texts by names. Shape (nnz, 6)."""
+        features = np.zeros((pairs.nnz, BEST_POSITION + 1), np.float32)
+        ngrams, windows = readonly_csr_arrays(self.ngrams), frozen(self.windows)
+        _fill_features(texts.arrays, csr_arrays(pairs), ngrams, windows, len(self.vocabulary), features)
+        return features
+
+    def matching_words(self, texts: AnalyzedTexts, text: int, name: int, position: int) -> Iterator[str]:
+        """Yield the words in the window at `position` that hold much of the name, or mostly consist of it."""
+        entries = slice(*self.ngrams.indptr[name : name + 2])
+        name_columns, name_shares = self.ngrams.indices[entries], self.ngrams.data[entries]
+        start, text_end = texts.tokens.indptr[text] + position, texts.tokens.indptr[text + 1]
+        for token in range(start, min(start + self.windows[name], text_end)):
+            word_columns = texts.columns[texts.indptr[token] : texts.indptr[token + 1]]
+            shared = np.isin(name_columns, word_columns)
+            if name_shares[shared].sum() > 0.3 or 2 * shared.sum() >= len(word_columns):
+                yield texts.tokens.text(token)
 
 
 @subroutine
-def _passages(first: int, end: int) -> range:
-    return range(first, max(end - _OVERLAP, min(first + 1, end)), _PASSAGE_WORDS - _OVERLAP)
+def _passage_starts(start: int, end: int) -> range:
+    return range(start, max(end - _PASSAGE_OVERLAP, min(start + 1, end)), _PASSAGE_WORDS - _PASSAGE_OVERLAP)
 
 
 @kernel
-def _find(reading: tuple[np.ndarray, ...], grams: Rows, postings: Rows) -> tuple[np.ndarray, np.ndarray]:
-    texts, starts, columns = reading[0], reading[2], reading[3]
-    count = len(grams[0]) - 1
-    last_passage, last_text = np.full(len(postings[0]), -1), np.full(count, -1, np.int32)
-    shares, touched = np.zeros(count, np.float32), np.empty(count + 1, np.uint32)
-    passed, found, found_starts = (
-        np.empty(count, np.float32),
-        [np.int32(0)][:0],
-        np.zeros(len(texts), np.int64),
-    )
-    for text in range(len(texts) - 1):
-        for first in _passages(texts[text], texts[text + 1]):
-            size = 0
-            for gram in columns[starts[first] : starts[min(first + _PASSAGE_WORDS, texts[text + 1])]]:
-                if gram >= 0 and last_passage[gram] != first:
-                    last_passage[gram] = first
-                    for at in range(np.uint64(postings[0][gram]), np.uint64(postings[0][gram + 1])):
-                        name = np.uint32(postings[1][at])
-                        touched[size] = name
-                        size += shares[name] == 0
-                        shares[name] += postings[2][at]
-            kept = 0
-            for name in touched[:size]:
-                if shares[name] >= _INDEXED + _LEAST_SHARE - 1:
-                    share = np.float32(0)
-                    for at in range(np.uint64(grams[0][name]), np.uint64(grams[0][name + 1])):
-                        share += grams[2][at] * np.float32(last_passage[np.uint32(grams[1][at])] == first)
-                    if share >= _LEAST_SHARE:
-                        # Of two names that are equally present, the longer is less likely to be chance.
-                        touched[kept], passed[kept] = (
-                            name,
-                            share + 0.005 * (grams[0][name + 1] - grams[0][name]),
-                        )
-                        kept += 1
-                shares[name] = 0
-            least = np.float32(0)
-            if kept > _FOUND_A_PASSAGE:
-                least = np.partition(passed[:kept], kept - _FOUND_A_PASSAGE)[kept - _FOUND_A_PASSAGE]
-            for at in range(kept):
-                if passed[at] >= least and last_text[touched[at]] != text:
-                    last_text[touched[at]] = text
-                    found.append(np.int32(touched[at]))
-        found_starts[text + 1] = len(found)
-    return found_starts, np.array(found, np.int32)
+def _find_candidates(
+    texts: tuple[np.ndarray, ...], ngrams: CsrArrays, postings: CsrArrays
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the `indptr` and `indices` of the matrix of texts by candidate names."""
+    text_indptr, _, token_indptr, columns = texts
+    name_indptr, name_ngrams, name_shares = ngrams
+    posting_indptr, posting_names, posting_shares = postings
+    n_names = len(name_indptr) - 1
+    ngram_last_passage, name_last_text = np.full(len(posting_indptr), -1), np.full(n_names, -1, np.int32)
+    indexed_coverage, priority = np.zeros(n_names, np.float32), np.empty(n_names, np.float32)
+    names = np.empty(n_names + 1, np.uint32)
+    indptr, indices = np.zeros(len(text_indptr), np.int64), [np.int32(0)][:0]  # an empty list of int32
+    for text in range(len(text_indptr) - 1):
+        for passage in _passage_starts(text_indptr[text], text_indptr[text + 1]):
+            # Add up the coverage of the indexed n-grams, and list the names that have any.
+            n_touched, passage_end = 0, min(passage + _PASSAGE_WORDS, text_indptr[text + 1])
+            for ngram in columns[token_indptr[passage] : token_indptr[passage_end]]:
+                if ngram >= 0 and ngram_last_passage[ngram] != passage:
+                    ngram_last_passage[ngram] = passage
+                    for i in range(np.uint64(posting_indptr[ngram]), np.uint64(posting_indptr[ngram + 1])):
+                        name = np.uint32(posting_names[i])
+                        names[n_touched] = name
+                        n_touched += indexed_coverage[name] == 0
+                        indexed_coverage[name] += posting_shares[i]
+
+            # Compute the full coverage of the names that can still reach the threshold.
+            n_kept = 0
+            for name in names[:n_touched]:
+                if indexed_coverage[name] >= _INDEXED_SHARE + CANDIDATE_COVERAGE - 1:
+                    coverage = np.float32(0)
+                    for i in range(np.uint64(name_indptr[name]), np.uint64(name_indptr[name + 1])):
+                        is_present = ngram_last_passage[np.uint32(name_ngrams[i])] == passage
+                        coverage += name_shares[i] * np.float32(is_present)
+                    if coverage >= CANDIDATE_COVERAGE:
+                        # Of two names with equal coverage, the longer is less likely to match by chance.
+                        names[n_kept] = name
+                        priority[n_kept] = coverage + 0.005 * (name_indptr[name + 1] - name_indptr[name])
+                        n_kept += 1
+                indexed_coverage[name] = 0
+
+            # Keep the passage's best names, unless an earlier passage had them.
+            cutoff, surplus = np.float32(0), n_kept - _CANDIDATES_PER_PASSAGE
+            if surplus > 0:
+                cutoff = np.partition(priority[:n_kept], surplus)[surplus]
+            for i in range(n_kept):
+                if priority[i] >= cutoff and name_last_text[names[i]] != text:
+                    name_last_text[names[i]] = text
+                    indices.append(np.int32(names[i]))
+        indptr[text + 1] = len(indices)
+    return indptr, np.array(indices, np.int32)
 
 
 @kernel
-def _measure(
-    reading: tuple[np.ndarray, ...],
-    pairs: Rows,
-    grams: Rows,
-    spans: np.ndarray,
-    width: int,
-    measures: np.ndarray,
+def _fill_features(
+    texts: tuple[np.ndarray, ...],
+    pairs: CsrArrays,
+    ngrams: CsrArrays,
+    windows: np.ndarray,
+    n_ngrams: int,
+    features: np.ndarray,
 ) -> None:
-    texts, titles, starts, columns = reading[0], reading[1], reading[2], reading[3]
-    # A gram's places in a passage form a list, in order: `heads` has the first, and `later` each next one.
-    heads, later, words = (
-        np.full(width + 1, -1),
-        np.empty(len(columns), np.int64),
-        np.empty(len(columns), np.int64),
-    )
-    changes = np.zeros(_PASSAGE_WORDS + 1, np.float32)
-    for text in range(len(texts) - 1):
-        for first in _passages(texts[text], texts[text + 1]):
-            size, offset = min(_PASSAGE_WORDS, texts[text + 1] - first), first - texts[text]
-            for word in range(size - 1, -1, -1):
-                for at in range(starts[first + word], starts[first + word + 1]):
-                    later[at], words[at], heads[columns[at]] = heads[columns[at]], word, at
-            for pair in range(pairs[0][text], pairs[0][text + 1]):
-                name, own = pairs[1][pair], measures[pair]
-                scattered, in_title, low, high = np.float32(0), np.float32(0), size, 0
-                for entry in range(grams[0][name], grams[0][name + 1]):
-                    at, share, covered = heads[grams[1][entry]], grams[2][entry], 0
-                    if at >= 0:
-                        scattered += share
-                        in_title += share * np.float32(offset + words[at] < titles[text])
-                    while at >= 0:
-                        # The windows that begin at these words hold the gram.
-                        begin, covered = max(words[at] + 1 - spans[name], covered), words[at] + 1
-                        changes[begin] += share
-                        changes[covered] -= share
-                        low, high, at = min(low, begin), max(high, covered), later[at]
-                own[IN_TITLE], own[SCATTERED] = max(own[IN_TITLE], in_title), max(own[SCATTERED], scattered)
-                share, present = np.float32(0), False
+    text_indptr, title_words, token_indptr, columns = texts
+    pair_indptr, pair_names, _ = pairs
+    name_indptr, name_ngrams, name_shares = ngrams
+    # An n-gram's occurrences in a passage form a linked list. The extra head is for unknown n-grams (-1).
+    heads, next_occurrence = np.full(n_ngrams + 1, -1), np.empty(len(columns), np.int64)
+    word_of = np.empty(len(columns), np.int64)
+    # A difference array: the running sum up to w is the coverage of the window that starts at word w.
+    deltas = np.zeros(_PASSAGE_WORDS + 1, np.float32)
+    for text in range(len(text_indptr) - 1):
+        for passage in _passage_starts(text_indptr[text], text_indptr[text + 1]):
+            n_words = min(_PASSAGE_WORDS, text_indptr[text + 1] - passage)
+            offset = passage - text_indptr[text]
+            for word in range(n_words - 1, -1, -1):
+                for i in range(token_indptr[passage + word], token_indptr[passage + word + 1]):
+                    next_occurrence[i], word_of[i], heads[columns[i]] = heads[columns[i]], word, i
+
+            for pair in range(pair_indptr[text], pair_indptr[text + 1]):
+                name, row = pair_names[pair], features[pair]
+                in_passage, in_title, low, high = np.float32(0), np.float32(0), n_words, 0
+                for entry in range(name_indptr[name], name_indptr[name + 1]):
+                    i, share, end = heads[name_ngrams[entry]], name_shares[entry], 0
+                    if i >= 0:
+                        in_passage += share
+                        in_title += share * np.float32(offset + word_of[i] < title_words[text])
+                    while i >= 0:
+                        # The windows that start from `start` up to `end` contain this occurrence.
+                        start, end = max(word_of[i] + 1 - windows[name], end), word_of[i] + 1
+                        deltas[start] += share
+                        deltas[end] -= share
+                        low, high, i = min(low, start), max(high, end), next_occurrence[i]
+                row[TITLE_COVERAGE] = max(row[TITLE_COVERAGE], in_title)
+                row[PASSAGE_COVERAGE] = max(row[PASSAGE_COVERAGE], in_passage)
+
+                coverage, in_mention = np.float32(0), False
                 for word in range(low, high + 1):
-                    share += changes[word]
-                    changes[word] = 0
-                    if share > own[TOGETHER] + 1e-4:
-                        own[TOGETHER], own[BEST_WORD] = share, offset + word
-                    if share >= NEARLY and not present and (offset == 0 or word >= _OVERLAP):
-                        own[FIRST_WORD] = own[FIRST_WORD] if own[MENTIONS] else offset + word
-                        own[MENTIONS] += 1
-                    present = share >= NEARLY
-            for gram in columns[starts[first] : starts[first + size]]:
-                heads[gram] = -1
+                    coverage += deltas[word]
+                    deltas[word] = 0
+                    if coverage > row[WINDOW_COVERAGE] + 1e-4:
+                        row[WINDOW_COVERAGE], row[BEST_POSITION] = coverage, offset + word
+                    is_new_text = offset == 0 or word >= _PASSAGE_OVERLAP
+                    if coverage >= MENTION_COVERAGE and not in_mention and is_new_text:
+                        row[FIRST_POSITION] = row[FIRST_POSITION] if row[MENTIONS] else offset + word
+                        row[MENTIONS] += 1
+                    in_mention = coverage >= MENTION_COVERAGE
+
+            for ngram in columns[token_indptr[passage] : token_indptr[passage + n_words]]:
+                heads[ngram] = -1

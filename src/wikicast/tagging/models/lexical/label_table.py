@@ -1,4 +1,4 @@
-"""Every label that can be given, with its names and its relations, by column."""
+"""The names and links of every label that a model can give, indexed as the model's columns are."""
 
 import re
 from collections.abc import Sequence
@@ -10,84 +10,95 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wikicast.corpus.vocabulary.concepts import Concepts
-from wikicast.tagging.matrices import Matrix, from_rows, largest_per_row, to_indptr, transposed
-from wikicast.tagging.models.lexical.ngrams import weighed_grams
+from wikicast.tagging.matrices import Matrix, csr_matrix, largest_per_row, one_per_row, to_indptr, transposed
+from wikicast.tagging.models.lexical.ngrams import idf_weighted_ngrams
 
-# As in "Mercury (planet)" and "Bank <Furniture>", which no text spells out.
-_QUALIFIER = re.compile(r"\s+[(<][^()<>]*[)>]$")
-_LABEL_GRAMS = 64
-_CAPTION_NAMES = 3
+# As in "Mercury (planet)" and "Bank <Furniture>", which no text spells out. The look-behind keeps the search
+# linear on a long run of spaces.
+_QUALIFIER = re.compile(r"(?<!\s)\s+[(<][^()<>]*[)>]$")
+_NGRAMS_PER_LABEL = 64
+_NAMES_PER_TEXT = 3
+# A name's role. Its kind is its language and its role together.
+_ROLES = _ALTERNATIVE, _PREFERRED, _UNQUALIFIED = range(3)
 
 
 @dataclass(frozen=True)
-class Catalogue:
-    labels: list[str]  # those of training, and then the vocabulary's others
-    listed: np.ndarray  # whether each could be given had no document had it
+class LabelTable:
+    """The labels, with a flat list of all their names."""
+
+    labels: list[str]  # those of the training documents, and then the vocabulary's others
+    listed: np.ndarray  # whether the vocabulary lets each be given even if no document has it
     names: list[str]
-    owners: np.ndarray  # each name's label, ascending
-    preferred: np.ndarray
-    kinds: np.ndarray  # equal for the names of one language and standing
+    name_labels: np.ndarray  # each name's label, ascending
+    name_kinds: np.ndarray  # equal for names with the same language and role
     broader: Matrix  # labels by labels
     related: Matrix
 
-    @cached_property
-    def grams(self) -> Matrix:
-        """Labels by the grams of their names."""
-        count = len(self.names)
-        owned = from_rows(
-            np.arange(count + 1), self.owners, np.where(self.preferred, 1, 0.5), len(self.labels)
-        )
-        return largest_per_row(transposed(owned) @ weighed_grams(self.names)[1], _LABEL_GRAMS)
+    @property
+    def _is_preferred(self) -> np.ndarray:
+        return self.name_kinds % len(_ROLES) == _PREFERRED
 
     @cached_property
-    def captions(self) -> list[str]:
-        """A text for each label: its preferred names in a few languages."""
-        names: list[list[str]] = [[] for _ in self.labels]
-        for at in np.flatnonzero(self.preferred).tolist():
-            names[self.owners[at]].append(self.names[at])
-        return [", ".join(list(dict.fromkeys(own))[:_CAPTION_NAMES]) for own in names]
+    def ngrams(self) -> Matrix:
+        """The heaviest character n-grams of each label's names. A preferred name counts double."""
+        name_weights = one_per_row(self.name_labels, np.where(self._is_preferred, 1, 0.5), len(self.labels))
+        _, name_ngrams = idf_weighted_ngrams(self.names)
+        return largest_per_row(transposed(name_weights) @ name_ngrams, _NGRAMS_PER_LABEL)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """A text for a sentence model to embed for each label: its preferred names in a few languages."""
+        preferred: list[list[str]] = [[] for _ in self.labels]
+        for name in np.flatnonzero(self._is_preferred).tolist():
+            preferred[self.name_labels[name]].append(self.names[name])
+        return [", ".join(list(dict.fromkeys(names))[:_NAMES_PER_TEXT]) for names in preferred]
 
 
-def _links(concepts: Concepts, relation: str, labels: pa.Array, columns: np.ndarray) -> Matrix:
-    lists = concepts.table[relation]
-    sources = columns[pc.list_parent_indices(lists).to_numpy()]
-    targets = pc.index_in(pc.list_flatten(lists), labels).fill_null(-1).to_numpy()
-    known = (targets >= 0) & (targets != sources)
-    starts = to_indptr(np.bincount(sources[known], minlength=len(labels)))
-    order = np.argsort(sources[known], kind="stable")
-    return from_rows(starts, targets[known][order], np.ones(known.sum()), len(labels))
-
-
-def catalogue_of(trained: Sequence[str], concepts: Concepts | None) -> Catalogue:
-    """A label that is no concept is its own name."""
+def make_label_table(training_labels: Sequence[str], concepts: Concepts | None) -> LabelTable:
+    """Join the training labels with a vocabulary. A label that is not a concept is its own name."""
     concepts = concepts or Concepts.from_rows([])
-    labels = list(dict.fromkeys([*trained, *concepts.ids]))
-    keys = pa.array(labels, pa.string())
-    columns = pc.index_in(concepts.table["id"], keys).to_numpy()
-    listed = np.isin(np.arange(len(labels)), columns)
+    labels = list(dict.fromkeys([*training_labels, *concepts.ids]))
+    label_array = pa.array(labels, pa.string())
+    concept_labels = pc.index_in(concepts.table["id"], label_array).to_numpy()
+    is_concept = np.isin(np.arange(len(labels)), concept_labels)
 
-    given = pc.list_flatten(concepts.table["names"])
-    unlisted = np.flatnonzero(~listed)
-    names = pc.struct_field(given, "text").to_pylist() + [labels[at] for at in unlisted]
-    owners = np.concatenate([columns[pc.list_parent_indices(concepts.table["names"]).to_numpy()], unlisted])
-    preferred = np.concatenate([pc.struct_field(given, "preferred").to_numpy(), np.ones(len(unlisted), bool)])
-    languages = pc.struct_field(given, "language").combine_chunks().dictionary_encode().indices.to_numpy()
-    kinds = 3 * np.concatenate([languages + 1, np.zeros(len(unlisted), int)]) + preferred
-
-    qualified = [at for at, name in enumerate(names) if name.endswith((")", ">")) and _QUALIFIER.search(name)]
-    names += [_QUALIFIER.sub("", names[at]) for at in qualified]
-    owners, kinds = (
-        np.concatenate([owners, owners[qualified]]),
-        np.concatenate([kinds, kinds[qualified] // 3 * 3 + 2]),
+    # The concepts' names, and then the other labels as preferred names in no language.
+    records, others = pc.list_flatten(concepts.table["names"]), np.flatnonzero(~is_concept)
+    names = pc.struct_field(records, "text").to_pylist() + [labels[label] for label in others]
+    name_concepts = pc.list_parent_indices(concepts.table["names"]).to_numpy()
+    name_labels = np.concatenate([concept_labels[name_concepts], others])
+    codes = pc.struct_field(records, "language").combine_chunks().dictionary_encode().indices.to_numpy()
+    languages = np.concatenate([codes + 1, np.zeros(len(others), int)])
+    is_preferred = np.concatenate(
+        [pc.struct_field(records, "preferred").to_numpy(), np.ones(len(others), bool)]
     )
-    order = np.argsort(owners, kind="stable")
-    return Catalogue(
-        labels,
+    roles = np.where(is_preferred, _PREFERRED, _ALTERNATIVE)
+
+    # A name with a qualifier is listed again without it.
+    qualified = [i for i, name in enumerate(names) if name.endswith((")", ">")) and _QUALIFIER.search(name)]
+    names += [_QUALIFIER.sub("", names[i]) for i in qualified]
+    name_labels = np.concatenate([name_labels, name_labels[qualified]])
+    languages = np.concatenate([languages, languages[qualified]])
+    roles = np.concatenate([roles, np.full(len(qualified), _UNQUALIFIED)])
+
+    order = np.argsort(name_labels, kind="stable")
+    return LabelTable(
+        labels=labels,
         # A list of just the training labels would tell a fold which labels its held-out documents have.
-        listed & (len(labels) > len(trained)),
-        [names[at] for at in order.tolist()],
-        owners[order].astype(np.int32),
-        kinds[order] % 3 == 1,
-        kinds[order].astype(np.int32),
-        *(_links(concepts, relation, keys, columns) for relation in ("broader", "related")),
+        listed=is_concept & (len(labels) > len(training_labels)),
+        names=[names[i] for i in order.tolist()],
+        name_labels=name_labels[order].astype(np.int32),
+        name_kinds=(len(_ROLES) * languages + roles)[order].astype(np.int32),
+        broader=_link_matrix(concepts.table["broader"], label_array, concept_labels),
+        related=_link_matrix(concepts.table["related"], label_array, concept_labels),
     )
+
+
+def _link_matrix(links: pa.ChunkedArray, labels: pa.Array, concept_labels: np.ndarray) -> Matrix:
+    """Turn each concept's list of linked ids into a matrix of labels by labels, without unknown ids."""
+    sources = concept_labels[pc.list_parent_indices(links).to_numpy()]
+    targets = pc.index_in(pc.list_flatten(links), labels).fill_null(-1).to_numpy()
+    valid = (targets >= 0) & (targets != sources)
+    sources, targets = sources[valid], targets[valid]
+    indptr = to_indptr(np.bincount(sources, minlength=len(labels)))
+    return csr_matrix(indptr, targets[np.argsort(sources, kind="stable")], np.ones(len(targets)), len(labels))

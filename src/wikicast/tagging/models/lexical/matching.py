@@ -1,149 +1,175 @@
-"""The lexical member: it finds the labels' names in a text, and has learnt how far each can be trusted."""
+"""Match the labels' names in texts, and rank the labels by how precise such matches were in training."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import field
 from typing import NamedTuple
 
 import numpy as np
 
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import storable
-from wikicast.tagging.matrices import Matrix, from_rows, looked_up, row_numbers, to_indptr
+from wikicast.tagging.matrices import Matrix, csr_matrix, lookup, row_indices, to_indptr
 from wikicast.tagging.models.lexical.index import (
-    BEST_WORD,
-    FIRST_WORD,
-    IN_TITLE,
+    BEST_POSITION,
+    FIRST_POSITION,
+    MENTION_COVERAGE,
     MENTIONS,
-    NEARLY,
-    TOGETHER,
+    TITLE_COVERAGE,
+    WINDOW_COVERAGE,
     NameIndex,
 )
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.vectorizers.tokens import batches_of
+from wikicast.tagging.vectorizers.tokens import text_batches
 
-_LEVELS = 5
-# As many matches as these count against what is expected of a name, and of a kind of name.
-_NAME_DOUBT, _KIND_DOUBT = 3, 20
-_LEAST_TOGETHER = 0.4
+_N_GRADES = 5
+# The strength, in matches, of the prior on a name's precision, and of that on a kind of name's.
+_NAME_PRIOR, _KIND_PRIOR = 3, 20
+_MIN_WINDOW_COVERAGE = 0.4
 
 
-class Matches(NamedTuple):
-    """Names found in `size` texts: one entry for each text and name."""
+class NameMatches(NamedTuple):
+    """The names found in a batch of texts. The arrays have an entry for each pair of a text and a name."""
 
-    size: int
+    n_texts: int
     texts: np.ndarray
     names: np.ndarray
-    measures: np.ndarray
+    features: np.ndarray  # see `index.py` for the columns
 
     @property
-    def levels(self) -> np.ndarray:
-        """From 0 to 4: whole in the title, nearly so, whole elsewhere, nearly so, and in part."""
-        title, together = self.measures[:, IN_TITLE], self.measures[:, TOGETHER]
-        tests = [(title > 0.99) & (together > 0.99), (title >= NEARLY) & (together >= 0.6)]
-        return np.select([*tests, together > 0.99, together >= NEARLY], range(4), 4)
+    def grades(self) -> np.ndarray:
+        """Each match's grade, from 0 to 4: exact in the title, close in the title, exact, close, partial."""
+        title, window = self.features[:, TITLE_COVERAGE], self.features[:, WINDOW_COVERAGE]
+        conditions = [
+            (title > 0.99) & (window > 0.99),
+            (title >= MENTION_COVERAGE) & (window >= 0.6),
+            window > 0.99,
+            window >= MENTION_COVERAGE,
+        ]
+        return np.select(conditions, range(len(conditions)), default=len(conditions))
 
 
-def texts_in(documents: Documents) -> list[str]:
-    """Vectors hold no names, though their labels may still be related."""
+def texts_or_blanks(documents: Documents) -> list[str]:
+    """Return the texts, or empty ones for vectors: those hold no names, but their labels may be related."""
     return documents.texts if documents.is_text else [""] * len(documents)
 
 
 @storable("NameView")
-class NameView:
+class NameMatcher:
+    """Takes the place of a vectorizer for the lexical model: its features are matches of names."""
+
     index: NameIndex
-    owners: np.ndarray  # each name's label, ascending
+    name_labels: np.ndarray = field(metadata={"stored_as": "owners"})  # each name's label, ascending
 
-    def transform(self, documents: Documents, words: Matrix | None = None) -> list[Matches]:
-        return list(self.matches(texts_in(documents)))
+    def transform(self, documents: Documents, word_counts: Matrix | None = None) -> list[NameMatches]:
+        """Find the names in the documents."""
+        return list(self.matches(texts_or_blanks(documents)))
 
-    def matches(self, texts: Sequence[str]) -> Iterator[Matches]:
-        for batch in batches_of(texts):
-            reading = self.index.read(batch)
-            found = self.index.find(reading)
-            measures = self.index.measure(reading, found)
-            close = measures[:, TOGETHER] >= _LEAST_TOGETHER
-            yield Matches(len(batch), row_numbers(found)[close], found.indices[close], measures[close])
+    def matches(self, texts: Sequence[str]) -> Iterator[NameMatches]:
+        """Find the names in the texts, a batch at a time."""
+        for batch in text_batches(texts):
+            analyzed = self.index.analyze(batch)
+            pairs = self.index.candidates(analyzed)
+            features = self.index.match_features(analyzed, pairs)
+            kept = features[:, WINDOW_COVERAGE] >= _MIN_WINDOW_COVERAGE
+            yield NameMatches(len(batch), row_indices(pairs)[kept], pairs.indices[kept], features[kept])
 
-    def words(self, texts: Sequence[str], tags: Sequence[np.ndarray]) -> Iterator[list[list[str]]]:
-        """For each text and each of its tags, the words that match the tag's best name, if one is there."""
-        reading = self.index.read(texts)
-        labels = np.concatenate(tags).astype(self.owners.dtype)
-        firsts, ends = (np.searchsorted(self.owners, labels, side) for side in ("left", "right"))
-        names = np.concatenate([np.zeros(0, int), *map(np.arange, firsts, ends)])
-        tag_starts, name_starts = to_indptr(list(map(len, tags))), to_indptr(ends - firsts)
-        pairs = from_rows(name_starts[tag_starts], names, np.ones(len(names)), len(self.owners))
-        measures = self.index.measure(reading, pairs)
+    def matching_words(self, texts: Sequence[str], tags: Sequence[np.ndarray]) -> Iterator[list[list[str]]]:
+        """Yield, for each text and each of its tags, the words that match the tag's best name, if any."""
+        analyzed = self.index.analyze(texts)
+        labels = np.concatenate(tags).astype(self.name_labels.dtype)
+        starts = np.searchsorted(self.name_labels, labels, "left")
+        ends = np.searchsorted(self.name_labels, labels, "right")
+        # Pair each text with every name of each of its tags.
+        names = np.concatenate([np.zeros(0, int), *map(np.arange, starts, ends)])
+        text_indptr, tag_indptr = to_indptr(list(map(len, tags))), to_indptr(ends - starts)
+        pairs = csr_matrix(tag_indptr[text_indptr], names, np.ones(len(names)), len(self.name_labels))
+        features = self.index.match_features(analyzed, pairs)
 
-        def matched(text: int, tag: int) -> list[str]:
-            own = range(name_starts[tag], name_starts[tag + 1])
-            best = max(own, key=lambda pair: measures[pair, TOGETHER], default=None)
-            if best is None or measures[best, TOGETHER] < NEARLY:
+        def words_of(text: int, tag: int) -> list[str]:
+            tag_pairs = range(tag_indptr[tag], tag_indptr[tag + 1])
+            best = max(tag_pairs, key=lambda pair: features[pair, WINDOW_COVERAGE], default=None)
+            if best is None or features[best, WINDOW_COVERAGE] < MENTION_COVERAGE:
                 return []
-            return list(self.index.words(reading, text, names[best], int(measures[best, BEST_WORD])))
+            position = int(features[best, BEST_POSITION])
+            return list(self.index.matching_words(analyzed, text, names[best], position))
 
         for text in range(len(texts)):
-            yield [matched(text, tag) for tag in range(tag_starts[text], tag_starts[text + 1])]
+            yield [words_of(text, tag) for tag in range(text_indptr[text], text_indptr[text + 1])]
 
 
 @storable("NameTrust")
-class NameTrust:
-    owners: np.ndarray
-    chances: np.ndarray  # names by levels: that a text with such a match has the label
-    facts: np.ndarray  # names by what else the stack is told of them
+class NameRanker:
+    """Scores a match by its name's precision: how often such a match in training had the label."""
 
-    def rank(self, features: Iterable[Matches], places: int) -> Ranked:
-        return Ranked.joined([self._rank(matches, places) for matches in features])
+    name_labels: np.ndarray = field(metadata={"stored_as": "owners"})
+    precision: np.ndarray = field(metadata={"stored_as": "chances"})  # shape (n_names, n_grades)
+    name_features: np.ndarray = field(metadata={"stored_as": "facts"})  # passed on to the stack
 
-    def _rank(self, matches: Matches, places: int) -> Ranked:
-        """A label scores what its best name does, and brings that name's measures."""
-        texts, labels = matches.texts, self.owners[matches.names]
-        scores = self.chances[matches.names, matches.levels] * matches.measures[:, TOGETHER] ** 2
+    def rank(self, features: Iterable[NameMatches], k: int) -> Ranked:
+        """Rank the labels by their best name's score. The `details` describe that name and its match."""
+        return Ranked.joined([self._rank(matches, k) for matches in features])
+
+    def _rank(self, matches: NameMatches, k: int) -> Ranked:
+        labels = self.name_labels[matches.names]
+        scores = self.precision[matches.names, matches.grades] * matches.features[:, WINDOW_COVERAGE] ** 2
+
+        # For each pair of a text and a label, find its best match and the sum over its matches.
         order = np.argsort(-scores, kind="stable")
-        _, firsts, pairs = np.unique((texts << 32 | labels)[order], return_index=True, return_inverse=True)
-        best, totals = order[firsts], np.bincount(pairs, scores[order])
-        starts = to_indptr(np.bincount(texts[best], minlength=matches.size))
-        top = Ranked.of_sparse(from_rows(starts, np.arange(len(best)), scores[best], len(best)), places)
+        pair_keys = (matches.texts << 32 | labels)[order]
+        _, firsts, pair_of_match = np.unique(pair_keys, return_index=True, return_inverse=True)
+        best_matches, totals = order[firsts], np.bincount(pair_of_match, scores[order])
+        n_pairs = len(best_matches)
+        indptr = to_indptr(np.bincount(matches.texts[best_matches], minlength=matches.n_texts))
+        top = Ranked.of_sparse(csr_matrix(indptr, np.arange(n_pairs), scores[best_matches], n_pairs), k)
 
-        held = top.scores > 0
-        chosen = best[top.labels[held]]
-        measures = matches.measures[chosen]
-        measures[measures[:, MENTIONS] == 0, FIRST_WORD] = -1
-        told = np.column_stack(
-            [measures[:, :BEST_WORD], self.facts[matches.names[chosen]], totals[top.labels[held]]]
-        )
-        ranked = Ranked(
-            np.zeros_like(top.labels), top.scores, np.zeros((*held.shape, told.shape[1]), np.float32)
-        )
-        ranked.labels[held], ranked.details[held] = labels[chosen], told  # type: ignore[index]
-        return ranked
+        filled = top.scores > 0
+        top_pairs = top.labels[filled]
+        top_matches = best_matches[top_pairs]
+        features = matches.features[top_matches]
+        features[features[:, MENTIONS] == 0, FIRST_POSITION] = -1
+        name_features = self.name_features[matches.names[top_matches]]
+        rows = np.column_stack([features[:, :BEST_POSITION], name_features, totals[top_pairs]])
+        top_labels, details = np.zeros_like(top.labels), np.zeros((*filled.shape, rows.shape[1]), np.float32)
+        top_labels[filled], details[filled] = labels[top_matches], rows
+        return Ranked(top_labels, top.scores, details)
 
 
 def count_matches(
-    view: NameView, texts: Sequence[str], truth: Matrix, parts: Sequence[np.ndarray]
+    matcher: NameMatcher, texts: Sequence[str], truth: Matrix, row_sets: Sequence[np.ndarray]
 ) -> np.ndarray:
-    """Parts of the rows, by (matches, those that were right), by names, by levels."""
-    counts = np.zeros((len(parts), 2, len(view.owners) * _LEVELS), np.int32)
-    inside, first = [np.isin(np.arange(len(texts)), rows) for rows in parts], 0
-    for matches in view.matches(texts):
-        rows, cells = first + matches.texts, matches.names * _LEVELS + matches.levels
-        right = looked_up(truth, view.owners[matches.names], rows) > 0
-        for (made, hits), own in zip(counts, inside, strict=True):
-            np.add.at(made, cells[own[rows]], np.int32(1))
-            np.add.at(hits, cells[own[rows] & right], np.int32(1))
-        first += matches.size
-    return counts.reshape(len(parts), 2, -1, _LEVELS)
+    """Count, within each set of rows, all the matches and the correct ones.
+
+    The result has shape (n_row_sets, 2, n_names, n_grades). The texts are matched only once.
+    """
+    counts = np.zeros((len(row_sets), 2, len(matcher.name_labels) * _N_GRADES), np.int32)
+    row_masks, first_row = [np.isin(np.arange(len(texts)), rows) for rows in row_sets], 0
+    for matches in matcher.matches(texts):
+        rows, cells = first_row + matches.texts, matches.names * _N_GRADES + matches.grades
+        correct = lookup(truth, matcher.name_labels[matches.names], rows) > 0
+        for (n_matches, n_correct), in_set in zip(counts, row_masks, strict=True):
+            np.add.at(n_matches, cells[in_set[rows]], np.int32(1))
+            np.add.at(n_correct, cells[in_set[rows] & correct], np.int32(1))
+        first_row += matches.n_texts
+    return counts.reshape(len(row_sets), 2, -1, _N_GRADES)
 
 
-def fit_trust(view: NameView, kinds: np.ndarray, counts: np.ndarray) -> NameTrust:
-    """A name's record at a level is drawn towards its record at all levels, and that towards its kind's."""
-    made, hits = counts
-    # Each name counts once, so that the expectation fits the many names with little record.
-    rates, tried = hits / np.maximum(made, 1), made > 0
-    overall = (rates.sum(axis=0) + 0.5 ** np.arange(1, _LEVELS + 1)) / (tried.sum(axis=0) + 1)
-    kind_rates, kind_tried = (
-        np.array([np.bincount(kinds, own) for own in part.T]).T for part in (rates, tried)
-    )
-    expected = ((kind_rates + _KIND_DOUBT * overall) / (kind_tried + _KIND_DOUBT))[kinds]
-    lifts = (hits.sum(axis=1) + 1) / (np.sum(made * expected, axis=1) + 1)
-    chances = (hits + _NAME_DOUBT * np.minimum(expected * lifts[:, None], 0.9)) / (made + _NAME_DOUBT)
-    facts = np.column_stack([lifts, made.sum(axis=1), view.index.weights, view.index.spans])
-    return NameTrust(view.owners, chances.astype(np.float32), facts.astype(np.float32))
+def fit_name_ranker(matcher: NameMatcher, name_kinds: np.ndarray, counts: np.ndarray) -> NameRanker:
+    """Estimate each name's precision at each grade, from one row set's `counts`, by hierarchical shrinkage.
+
+    The prior is the precision of the name's kind at that grade, times the name's lift over all grades.
+    """
+    n_matches, n_correct = counts
+    # Each name counts once, however often it matched, so that the prior fits the many rare names.
+    observed, has_matched = n_correct / np.maximum(n_matches, 1), n_matches > 0
+    overall = (observed.sum(axis=0) + 0.5 ** np.arange(1, _N_GRADES + 1)) / (has_matched.sum(axis=0) + 1)
+
+    def sum_by_kind(values: np.ndarray) -> np.ndarray:
+        return np.array([np.bincount(name_kinds, column) for column in values.T]).T
+
+    by_kind = (sum_by_kind(observed) + _KIND_PRIOR * overall) / (sum_by_kind(has_matched) + _KIND_PRIOR)
+    expected = by_kind[name_kinds]
+    lift = (n_correct.sum(axis=1) + 1) / (np.sum(n_matches * expected, axis=1) + 1)
+    prior = np.minimum(expected * lift[:, None], 0.9)
+    precision = (n_correct + _NAME_PRIOR * prior) / (n_matches + _NAME_PRIOR)
+    features = np.column_stack([lift, n_matches.sum(axis=1), matcher.index.weights, matcher.index.windows])
+    return NameRanker(matcher.name_labels, precision.astype(np.float32), features.astype(np.float32))

@@ -1,6 +1,7 @@
-"""The stage that learns from the labels' names and relations, where there is anything to learn."""
+"""Train the lexical model, if the labels' names or relations have anything to add."""
 
 from collections.abc import Sequence
+from dataclasses import field
 
 import numpy as np
 
@@ -8,64 +9,80 @@ from wikicast.corpus.documents import Documents
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.io.storage import array_bytes, storable
 from wikicast.tagging.cross_validation.splits import Splits
-from wikicast.tagging.matrices import Matrix, column_counts, looked_up
-from wikicast.tagging.models.lexical.index import NEARLY, TOGETHER, NameIndex
-from wikicast.tagging.models.lexical.label_table import catalogue_of
-from wikicast.tagging.models.lexical.matching import NameView, count_matches, fit_trust, texts_in
+from wikicast.tagging.matrices import Matrix, column_counts, lookup
+from wikicast.tagging.models.lexical.index import MENTION_COVERAGE, WINDOW_COVERAGE, NameIndex
+from wikicast.tagging.models.lexical.label_table import make_label_table
+from wikicast.tagging.models.lexical.matching import (
+    NameMatcher,
+    count_matches,
+    fit_name_ranker,
+    texts_or_blanks,
+)
 from wikicast.tagging.models.lexical.relations import LabelRelations
-from wikicast.tagging.models.member import Member, OutOfFoldPredictions, Ranking
+from wikicast.tagging.models.member import EnsembleMember, OutOfFoldPredictions, RankingClassifier
 from wikicast.tagging.plan import NAMES
 from wikicast.tagging.ranked import Ranked
 
-# The other members learn the name of a label with more documents than this as they learn any word.
-_RARE = 200
-_WORTHWHILE_SHARE = 0.02
-_SAMPLE = 500
+# The other members learn the name of a label with more documents than this, as they learn any word.
+_MAX_RARE_DOCUMENTS = 200
+_MIN_MATCHED_SHARE = 0.02
+_SAMPLE_DOCUMENTS = 500
 
 
 @storable("Naming")
 class LexicalModel:
-    labels: Sequence[str]
-    kinship: LabelRelations
-    view: NameView
-    member: Member
-    audition: OutOfFoldPredictions
+    """What is learnt from the labels' names and relations: one more member, and features for the stack."""
+
+    labels: Sequence[str]  # those of the training documents, and then the vocabulary's others
+    relations: LabelRelations = field(metadata={"stored_as": "kinship"})
+    matcher: NameMatcher = field(metadata={"stored_as": "view"})
+    member: EnsembleMember
+    predictions: OutOfFoldPredictions = field(metadata={"stored_as": "audition"})
 
 
-def _worth_matching(view: NameView, texts: Sequence[str], truth: Matrix) -> bool:
-    """Whether enough of the labels given are rare ones whose names are in their texts."""
-    rows, rare, found = np.arange(0, len(texts), -(-len(texts) // _SAMPLE)), column_counts(truth) < _RARE, 0
-    for matches in view.matches([texts[row] for row in rows.tolist()]):
-        labels = view.owners[matches.names]
-        named = rare[labels] & (matches.measures[:, TOGETHER] >= NEARLY)
-        found += looked_up(truth, labels[named], rows[matches.texts[named]]).sum()
-        rows = rows[matches.size :]
-    return found >= _WORTHWHILE_SHARE * truth.nnz * min(_SAMPLE / len(texts), 1)
+def fit_lexical_model(documents: Documents, splits: Splits, concepts: Concepts | None) -> LexicalModel | None:
+    """Train the lexical model, with out-of-fold predictions like any member's.
 
-
-def learn_names(documents: Documents, segments: Splits, concepts: Concepts | None) -> LexicalModel | None:
-    """Without a vocabulary the labels are their own names, which codes are not."""
-    sizes = column_counts(segments.truth)
-    if not concepts and (
-        not documents.is_text or sizes[sizes < _RARE].sum() < _WORTHWHILE_SHARE * sizes.sum()
-    ):
+    Without `concepts`, each label is its own name. The result is then None unless enough rare labels occur in
+    their documents' texts: a wiki's categories often do, and classification codes do not.
+    """
+    label_counts = column_counts(splits.truth)
+    rare_uses = label_counts[label_counts < _MAX_RARE_DOCUMENTS].sum()
+    if not concepts and (not documents.is_text or rare_uses < _MIN_MATCHED_SHARE * label_counts.sum()):
         return None
-    catalogue = catalogue_of(segments.labels, concepts)
-    texts = texts_in(documents)
-    view = NameView(NameIndex.of(catalogue.names, texts), catalogue.owners)
-    if not concepts and not _worth_matching(view, texts, segments.truth):
+    table, texts = make_label_table(splits.labels, concepts), texts_or_blanks(documents)
+    matcher = NameMatcher(NameIndex.of(table.names, texts), table.name_labels)
+    if not concepts and not _rare_labels_occur(matcher, texts, splits.truth):
         return None
 
-    segments = segments.widened(catalogue.labels)
-    parts = [*(learnt for learnt, _ in segments.rounds), np.arange(len(texts))]
-    counts = count_matches(view, texts, segments.truth, parts)
-    members = (
-        Member(NAMES, None, Ranking(fit_trust(view, catalogue.kinds, own), segments.places)) for own in counts
+    def fit(counts: np.ndarray) -> EnsembleMember:
+        ranker = fit_name_ranker(matcher, table.name_kinds, counts)
+        return EnsembleMember(NAMES, None, RankingClassifier(ranker, splits.top_k))
+
+    splits = splits.with_labels(table.labels)
+    row_sets = [*(train for train, _ in splits.folds), np.arange(len(texts))]
+    *fold_counts, all_counts = count_matches(matcher, texts, splits.truth, row_sets)
+    by_fold = [
+        fit(counts).rank(matcher.matches([texts[row] for row in test]))
+        for counts, (_, test) in zip(fold_counts, splits.folds, strict=True)
+    ]
+    member = fit(all_counts)
+    predictions = OutOfFoldPredictions(
+        name=NAMES,
+        description="the labels' names, found in the text",
+        heldout=Ranked.joined(by_fold)[splits.heldout_order],
+        member_bytes=array_bytes([matcher, member]),
     )
-    ranked = [next(members).rank(view.matches([texts[row] for row in held])) for _, held in segments.rounds]
-    member = next(members)
-    heldout = Ranked.joined(ranked)[segments.file_order]
-    audition = OutOfFoldPredictions(
-        NAMES, "the labels' names, found in the text", heldout, array_bytes([view, member])
-    )
-    return LexicalModel(catalogue.labels, LabelRelations.of(catalogue), view, member, audition)
+    return LexicalModel(table.labels, LabelRelations.of(table), matcher, member, predictions)
+
+
+def _rare_labels_occur(matcher: NameMatcher, texts: Sequence[str], truth: Matrix) -> bool:
+    """Test, on a sample, whether enough of the labels given are rare ones that their texts mention."""
+    rows = np.arange(0, len(texts), -(-len(texts) // _SAMPLE_DOCUMENTS))
+    is_rare, n_found = column_counts(truth) < _MAX_RARE_DOCUMENTS, 0
+    for matches in matcher.matches([texts[row] for row in rows.tolist()]):
+        labels = matcher.name_labels[matches.names]
+        mentioned = is_rare[labels] & (matches.features[:, WINDOW_COVERAGE] >= MENTION_COVERAGE)
+        n_found += lookup(truth, labels[mentioned], rows[matches.texts[mentioned]]).sum()
+        rows = rows[matches.n_texts :]
+    return n_found >= _MIN_MATCHED_SHARE * truth.nnz * min(_SAMPLE_DOCUMENTS / len(texts), 1)

@@ -1,4 +1,6 @@
-"""How a candidate is related to a document's likeliest labels: by name, descent or cross-reference."""
+"""Features of how a candidate is related to a document's likeliest labels: by name, ancestry or link."""
+
+from dataclasses import field
 
 import numpy as np
 from scipy import sparse
@@ -6,82 +8,87 @@ from scipy import sparse
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel
 from wikicast.tagging.matrices import (
+    CsrArrays,
     Matrix,
-    Rows,
-    frozen_rows,
+    l1_normalize,
     largest_per_row,
-    lengths_of,
+    readonly_csr_arrays,
+    row_lengths,
     row_sums,
-    rows_scaled,
     transposed,
 )
-from wikicast.tagging.models.lexical.label_table import Catalogue
+from wikicast.tagging.models.lexical.label_table import LabelTable
 
-_GENERATIONS = 8
-_FADING = 0.7
-_MOST_RELATIVES = 24
+_ANCESTOR_LEVELS = 8
+_DECAY_PER_LEVEL = 0.7
+_MAX_RELATIVES = 24
 
 
 @storable("Kinship")
 class LabelRelations:
-    """Each matrix is labels by traits, with rows that add up to 1. A label is its own ancestor."""
+    """Describes each label by up to three distributions, in sparse matrices whose rows sum to 1."""
 
-    listed: np.ndarray
-    grams: Matrix
-    ancestors: Matrix | None
-    related: Matrix | None
+    listed: np.ndarray  # see `LabelTable`
+    ngrams: Matrix = field(metadata={"stored_as": "grams"})  # over the n-grams of its names
+    ancestors: Matrix | None  # over itself and its broader concepts, the nearer the heavier
+    related: Matrix | None  # over itself and its related concepts
 
     @classmethod
-    def of(cls, catalogue: Catalogue) -> "LabelRelations":
-        own = sparse.eye_array(len(catalogue.labels), dtype=np.float32, format="csr")
+    def of(cls, table: LabelTable) -> "LabelRelations":
+        """Derive the distributions from a vocabulary's names and links."""
+        identity = sparse.eye_array(len(table.labels), dtype=np.float32, format="csr")
         ancestors = related = None
-        if catalogue.broader.nnz:
-            ancestors, parents = own, _FADING * _shares(catalogue.broader)
-            for _ in range(_GENERATIONS):
-                ancestors = largest_per_row(own + parents @ ancestors, _MOST_RELATIVES)
-            ancestors = _shares(ancestors)
-        if catalogue.related.nnz:
-            links = (catalogue.related + transposed(catalogue.related)).sign()
-            related = _shares(largest_per_row(2 * own + links, _MOST_RELATIVES))
-        return cls(catalogue.listed, _shares(catalogue.grams), ancestors, related)
+        if table.broader.nnz:
+            ancestors, parents = identity, _DECAY_PER_LEVEL * l1_normalize(table.broader)
+            for _ in range(_ANCESTOR_LEVELS):
+                ancestors = largest_per_row(identity + parents @ ancestors, _MAX_RELATIVES)
+            ancestors = l1_normalize(ancestors)
+        if table.related.nnz:
+            links = (table.related + transposed(table.related)).sign()
+            related = l1_normalize(largest_per_row(2 * identity + links, _MAX_RELATIVES))
+        return cls(table.listed, l1_normalize(table.ngrams), ancestors, related)
 
     def features(
-        self, labels: np.ndarray, leaders: np.ndarray, chances: np.ndarray, sizes: np.ndarray
+        self, candidates: np.ndarray, top_labels: np.ndarray, weights: np.ndarray, label_counts: np.ndarray
     ) -> np.ndarray:
-        """Documents by places by features. `chances` is documents by places by leaders."""
+        """Measure the overlap of each candidate with its document's `top_labels`.
+
+        `weights`, of shape (n_documents, n_candidates, n_top), has the top labels' probabilities. The result
+        has shape (n_documents, n_candidates, n_features).
+        """
         columns = []
-        for traits in (self.grams, self.ancestors, self.related):
-            if traits is not None:
-                shared = np.zeros((2, *chances.shape), np.float32)
-                _fill_shared(frozen_rows(traits), traits.shape[1], labels, leaders, shared)
-                mine, theirs = shared
-                columns += [*np.max(shared**2 * chances, axis=3), np.sum(mine * theirs * chances, axis=2)]
+        for matrix in (self.ngrams, self.ancestors, self.related):
+            if matrix is not None:
+                overlap = np.zeros((2, *weights.shape), np.float32)
+                _fill_overlap(readonly_csr_arrays(matrix), matrix.shape[1], candidates, top_labels, overlap)
+                of_candidate, of_top_label = overlap
+                columns += [*np.max(overlap**2 * weights, axis=3)]
+                columns += [np.sum(of_candidate * of_top_label * weights, axis=2)]
         if self.ancestors is not None:
-            lines = self.ancestors[labels.ravel()]
-            usage = row_sums(lines, lines.data * np.log1p(sizes[lines.indices]))
-            columns += [lengths_of(lines).reshape(labels.shape), usage.reshape(labels.shape)]
+            ancestors = self.ancestors[candidates.ravel()]
+            popularity = row_sums(ancestors, ancestors.data * np.log1p(label_counts[ancestors.indices]))
+            columns += [
+                row_lengths(ancestors).reshape(candidates.shape),
+                popularity.reshape(candidates.shape),
+            ]
         return np.stack(columns, axis=-1, dtype=np.float32)
 
 
-def _shares(matrix: Matrix) -> Matrix:
-    return rows_scaled(matrix, 1 / np.maximum(row_sums(matrix), 1e-30))
-
-
 @kernel
-def _fill_shared(
-    traits: Rows, width: int, labels: np.ndarray, leaders: np.ndarray, shared: np.ndarray
+def _fill_overlap(
+    matrix: CsrArrays, n_columns: int, candidates: np.ndarray, top_labels: np.ndarray, overlap: np.ndarray
 ) -> None:
-    """The share of each candidate's traits that each leader has, and the reverse."""
-    starts, columns, shares = traits
-    held = np.zeros(width, np.float32)
-    for row in range(len(labels)):
-        for rank, leader in enumerate(leaders[row]):
-            for at in range(starts[leader], starts[leader + 1]):
-                held[columns[at]] = shares[at]
-            for place, label in enumerate(labels[row]):
-                for at in range(starts[label], starts[label + 1]):
-                    if held[columns[at]] > 0:
-                        shared[0, row, place, rank] += shares[at]
-                        shared[1, row, place, rank] += held[columns[at]]
-            for at in range(starts[leader], starts[leader + 1]):
-                held[columns[at]] = 0
+    """Sum the shared part of each candidate's distribution in overlap[0], and of each top label's in [1]."""
+    indptr, indices, data = matrix
+    dense_row = np.zeros(n_columns, np.float32)
+    for document in range(len(candidates)):
+        for rank, top_label in enumerate(top_labels[document]):
+            for i in range(indptr[top_label], indptr[top_label + 1]):
+                dense_row[indices[i]] = data[i]
+            for position, label in enumerate(candidates[document]):
+                for i in range(indptr[label], indptr[label + 1]):
+                    if dense_row[indices[i]] > 0:
+                        overlap[0, document, position, rank] += data[i]
+                        overlap[1, document, position, rank] += dense_row[indices[i]]
+            for i in range(indptr[top_label], indptr[top_label + 1]):
+                dense_row[indices[i]] = 0

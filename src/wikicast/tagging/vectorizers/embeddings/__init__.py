@@ -1,1 +1,1 @@
-"""Sentence vectors from a pretrained model. Only `network.py` needs the extra `embeddings`."""
+"""Sentence embeddings from a pretrained model. Only `transformer.py` imports the extra `embeddings`."""

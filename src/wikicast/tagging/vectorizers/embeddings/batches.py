@@ -1,4 +1,4 @@
-"""Encode texts in a few jobs, each of which remembers its texts, so that only new ones cost time."""
+"""Encode texts in a few parallel jobs, each with a cache, so that a rerun encodes only the new texts."""
 
 import hashlib
 from collections.abc import Sequence
@@ -9,57 +9,72 @@ import numpy as np
 from wikicast.io import storage
 from wikicast.io.files import StrPath
 from wikicast.runtime.jobs import log, progress
-from wikicast.tagging.vectorizers.embeddings.encoder import Encoder
+from wikicast.tagging.vectorizers.embeddings.encoder import SentenceEncoder
 from wikicast.tagging.vectorizers.embeddings.quantized import QuantizedEmbeddings
 
-_SAVED_EVERY = 4096
+_MIN_TEXTS_PER_SAVE = 4096
 
 
 @storage.storable("Encoded")
-class Encoded:
-    keys: np.ndarray  # digests of the texts
+class EmbeddingTable:
+    """Sentence embeddings, keyed by a hash of their text."""
+
+    keys: np.ndarray
     vectors: QuantizedEmbeddings
 
     @classmethod
-    def joined(cls, parts: Sequence["Encoded"]) -> "Encoded":
-        held = [part for part in parts if len(part.keys)] or parts[:1]
-        steps = np.vstack([part.vectors.steps for part in held])
-        return cls(np.concatenate([part.keys for part in held]), QuantizedEmbeddings(steps))
+    def joined(cls, parts: Sequence["EmbeddingTable"]) -> "EmbeddingTable":
+        """Concatenate tables. An empty one need not have the right number of dimensions."""
+        parts = [part for part in parts if len(part.keys)] or parts[:1]
+        keys = np.concatenate([part.keys for part in parts])
+        return cls(keys, QuantizedEmbeddings.joined([part.vectors for part in parts]))
 
-    def of(self, texts: Sequence[str]) -> QuantizedEmbeddings:
+    def lookup(self, texts: Sequence[str]) -> QuantizedEmbeddings:
+        """Return the embeddings of texts that are all in the table."""
         order = np.argsort(self.keys)
-        return QuantizedEmbeddings(
-            self.vectors.steps[order[np.searchsorted(self.keys, _keys(texts), sorter=order)]]
-        )
+        return self.vectors[order[np.searchsorted(self.keys, _text_hashes(texts), sorter=order)]]
 
 
-def _keys(texts: Sequence[str]) -> np.ndarray:
+def encode_batch(
+    encoder: SentenceEncoder, texts: Sequence[str], *, batch: int, n_batches: int, cache: StrPath
+) -> EmbeddingTable:
+    """Encode the texts whose hash puts them in this `batch`, except those that the `cache` file holds.
+
+    The cache is saved as the work goes on, so a job that is cut short loses little.
+    """
+    keys, rows = np.unique(_text_hashes(texts), return_index=True)
+    in_batch = keys.view(np.uint8)[::16] % n_batches == batch
+    keys, rows = keys[in_batch], rows[in_batch]
+    encoder_hash = _encoder_hash(encoder)
+    table = _read_cache(cache, encoder_hash, keys)
+
+    missing = np.flatnonzero(~np.isin(keys, table.keys))
+    log.info("%d texts, of which %d are new", len(keys), len(missing))
+    chunk_size = max(_MIN_TEXTS_PER_SAVE, len(missing) // 20)
+    for start in progress(range(0, len(missing), chunk_size), "encoding, parts"):
+        chunk = missing[start : start + chunk_size]
+        vectors = encoder.encode([texts[row] for row in rows[chunk]])
+        table = EmbeddingTable.joined([table, EmbeddingTable(keys[chunk], vectors)])
+        storage.save(cache, [encoder_hash, table])
+    return table
+
+
+def _read_cache(path: StrPath, encoder_hash: str, keys: np.ndarray) -> EmbeddingTable:
+    """Read the cached embeddings of these keys, if the same encoder made them."""
+    if Path(path).exists():
+        cached_hash, table = storage.load(path)
+        if cached_hash == encoder_hash:
+            needed = np.isin(table.keys, keys)
+            return EmbeddingTable(table.keys[needed], table.vectors[needed])
+    return EmbeddingTable(keys[:0], QuantizedEmbeddings(np.zeros((0, 0), np.int16)))
+
+
+def _text_hashes(texts: Sequence[str]) -> np.ndarray:
     return np.array([hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts], "S16")
 
 
-def _signature(encoder: Encoder) -> str:
-    digest = hashlib.sha256(f"{encoder.tokens} {encoder.first_token}".encode())
+def _encoder_hash(encoder: SentenceEncoder) -> str:
+    digest = hashlib.sha256(f"{encoder.max_tokens} {encoder.cls_pooling}".encode())
     for array in (encoder.tokenizer, *encoder.weights.values()):
         digest.update(array.data)
     return digest.hexdigest()
-
-
-def encode_batch(encoder: Encoder, texts: Sequence[str], batch: int, batches: int, cache: StrPath) -> Encoded:
-    """A text's digest decides its batch. `cache` keeps this encoder's vectors, even if a job is cut short."""
-    keys, rows = np.unique(_keys(texts), return_index=True)
-    own = keys.view(np.uint8)[::16] % batches == batch
-    keys, rows, signature = keys[own], rows[own], _signature(encoder)
-    found = Encoded(keys[:0], QuantizedEmbeddings(np.zeros((0, 0), np.int16)))
-    if Path(cache).exists() and (saved := storage.load(cache))[0] == signature:
-        wanted = np.isin(saved[1].keys, keys)
-        found = Encoded(saved[1].keys[wanted], QuantizedEmbeddings(saved[1].vectors.steps[wanted]))
-    new = np.flatnonzero(~np.isin(keys, found.keys))
-    log.info("%d texts, of which %d are new", len(keys), len(new))
-    size = max(_SAVED_EVERY, len(new) // 20)
-    for first in progress(range(0, len(new), size), "encoding, parts"):
-        part = new[first : first + size]
-        found = Encoded.joined(
-            [found, Encoded(keys[part], encoder.encode([texts[row] for row in rows[part]]))]
-        )
-        storage.save(cache, [signature, found])
-    return found

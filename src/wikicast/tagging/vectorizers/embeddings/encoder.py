@@ -1,6 +1,7 @@
-"""Documents as a sentence model sees them. The view holds the model, so a saved tagger needs no download."""
+"""Load a pretrained sentence model, and turn documents into its embeddings."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import field
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,32 +18,39 @@ from wikicast.tagging.plan import EncoderPlan
 from wikicast.tagging.vectorizers.embeddings.quantized import QuantizedEmbeddings
 
 if TYPE_CHECKING:
-    from wikicast.tagging.vectorizers.embeddings.transformer import Network
+    from wikicast.tagging.vectorizers.embeddings.transformer import QuantizedTransformer
 
 
 @storable("Encoder")
-class Encoder:
-    config: str
+class SentenceEncoder:
+    """A sentence model with all its weights, so that a saved tagger needs no download."""
+
+    config: str  # the JSON of its Hugging Face configuration
     weights: Mapping[str, np.ndarray]  # float16
     tokenizer: np.ndarray  # the bytes of its JSON
-    tokens: int
-    first_token: bool  # whether it stands for the text, or the mean of all does
+    max_tokens: int = field(metadata={"stored_as": "tokens"})
+    cls_pooling: bool = field(metadata={"stored_as": "first_token"})  # otherwise mean pooling
 
     @cached_property
-    def _network(self) -> "Network":
+    def _transformer(self) -> "QuantizedTransformer":
         _require_extra()
-        from wikicast.tagging.vectorizers.embeddings.transformer import Network
+        from wikicast.tagging.vectorizers.embeddings.transformer import QuantizedTransformer
 
-        return Network(self.config, self.weights, self.tokenizer.tobytes().decode(), self.tokens)
+        return QuantizedTransformer(
+            self.config, self.weights, self.tokenizer.tobytes().decode(), self.max_tokens
+        )
 
     def encode(self, texts: Sequence[str]) -> QuantizedEmbeddings:
-        return QuantizedEmbeddings.of(self._network.encode(texts, self.first_token))
+        """Embed each text."""
+        return QuantizedEmbeddings.of(self._transformer.encode(texts, self.cls_pooling))
 
-    def transform(self, documents: Documents, words: Matrix | None = None) -> Matrix:
-        return self.encode(texts_of(documents)).matrix()
+    def transform(self, documents: Documents, word_counts: Matrix | None = None) -> Matrix:
+        """Return the embeddings as features, of shape (n_documents, n_dimensions)."""
+        return self.encode(texts_to_encode(documents)).matrix()
 
 
-def texts_of(documents: Documents) -> list[str]:
+def texts_to_encode(documents: Documents) -> list[str]:
+    """Return the documents' texts, or raise an error if they are vectors."""
     if not documents.is_text:
         raise WikicastError("'embeddings' needs texts, and the documents are vectors; remove the setting")
     return documents.texts
@@ -53,8 +61,8 @@ def _require_extra() -> None:
         raise WikicastError("sentence models need the extra 'embeddings'; install wikicast with [embeddings]")
 
 
-def fetch_encoder(plan: EncoderPlan) -> Encoder:
-    """From a folder or from Hugging Face. Only safetensors are read, and no code of the model's is run."""
+def fetch_encoder(plan: EncoderPlan) -> SentenceEncoder:
+    """Load a model from a folder or Hugging Face. Only safetensors are read, and none of its code is run."""
     _require_extra()
     import transformers
 
@@ -77,10 +85,10 @@ def fetch_encoder(plan: EncoderPlan) -> Encoder:
     )
     modes = read_json(Path(pooling)) if pooling else {}
     model.config.name_or_path = ""
-    return Encoder(
-        model.config.to_json_string(use_diff=False),
-        {name: tensor.half().numpy() for name, tensor in model.state_dict().items()},
-        np.frombuffer(tokenizer.backend_tokenizer.to_str().encode(), np.uint8),
-        plan.tokens,
-        bool(modes.get("pooling_mode_cls_token")) or modes.get("pooling_mode") == "cls",
+    return SentenceEncoder(
+        config=model.config.to_json_string(use_diff=False),
+        weights={name: tensor.half().numpy() for name, tensor in model.state_dict().items()},
+        tokenizer=np.frombuffer(tokenizer.backend_tokenizer.to_str().encode(), np.uint8),
+        max_tokens=plan.max_tokens,
+        cls_pooling=bool(modes.get("pooling_mode_cls_token")) or modes.get("pooling_mode") == "cls",
     )

@@ -1,50 +1,65 @@
-"""Dense vectors of length 1, rounded so that their cosines are the same in any batch."""
+"""Unit vectors rounded to integers, so that their cosines are exactly the same in any batch."""
 
+from dataclasses import field
 from functools import cached_property
 
 import numpy as np
 
 from wikicast.io.storage import storable
-from wikicast.tagging.matrices import Matrix, chunks, from_rows
+from wikicast.tagging.matrices import Matrix, csr_matrix, row_chunks
 from wikicast.tagging.ranked import Ranked
 
-# Every partial sum of a product is then a whole number under 2^24, which float32 adds exactly in any order.
+# At this length every partial sum of a dot product is a whole number under 2^24, which float32 adds exactly
+# in any order.
 _LENGTH = 2048
 
 
 @storable("Directions")
 class QuantizedEmbeddings:
-    steps: np.ndarray  # int16
+    """Dense vectors, scaled to a common length and rounded to int16."""
+
+    values: np.ndarray = field(metadata={"stored_as": "steps"})  # shape (n_vectors, n_dimensions)
 
     @classmethod
     def of(cls, vectors: np.ndarray | Matrix) -> "QuantizedEmbeddings":
+        """Normalise and round the rows of an array."""
         dense = vectors if isinstance(vectors, np.ndarray) else vectors.toarray()
         lengths = np.sqrt(np.sum(dense * dense, axis=1, keepdims=True))
         return cls(np.rint(dense * (_LENGTH / np.maximum(lengths, 1e-20))).astype(np.int16))
 
+    @classmethod
+    def joined(cls, parts: list["QuantizedEmbeddings"]) -> "QuantizedEmbeddings":
+        """Concatenate several batches of vectors."""
+        return cls(np.vstack([part.values for part in parts]))
+
     @cached_property
     def _floats(self) -> np.ndarray:
-        return self.steps.astype(np.float32)
+        return self.values.astype(np.float32)
 
     def __len__(self) -> int:
-        return len(self.steps)
+        return len(self.values)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "QuantizedEmbeddings":
+        return QuantizedEmbeddings(self.values[rows])
 
     def matrix(self) -> Matrix:
-        """As the features that learners take."""
-        count, width = self.steps.shape
-        columns = np.tile(np.arange(width, dtype=np.int32), count)
-        return from_rows(np.arange(count + 1) * width, columns, self._floats.ravel() / _LENGTH, width)
+        """Convert to unit vectors in the sparse format that learners take."""
+        n_vectors, n_dimensions = self.values.shape
+        indptr = np.arange(n_vectors + 1) * n_dimensions
+        indices = np.tile(np.arange(n_dimensions, dtype=np.int32), n_vectors)
+        return csr_matrix(indptr, indices, self._floats.ravel() / _LENGTH, n_dimensions)
 
     def cosines(self, others: "QuantizedEmbeddings") -> np.ndarray:
+        """Compute the cosine of each vector with each of the `others`."""
         return self._floats @ others._floats.T / np.float32(_LENGTH**2)
 
-    def nearest(self, queries: "QuantizedEmbeddings", count: int, bonus: np.ndarray | None = None) -> Ranked:
-        """For each query, the rows with the largest cosine plus their `bonus`."""
+    def nearest(self, queries: "QuantizedEmbeddings", k: int, bias: np.ndarray | None = None) -> Ranked:
+        """Find, for each query, the `k` vectors with the largest cosine plus their `bias`."""
         parts = []
-        for rows in chunks(len(queries), len(self) // 16):
+        for rows in row_chunks(len(queries), len(self) // 16):
             products = queries._floats[rows] @ self._floats.T
-            if bonus is not None:
-                products += bonus * np.float32(_LENGTH**2)
-            parts.append(Ranked.of(products, count))
-        found = Ranked.joined(parts)
-        return Ranked(found.labels, found.scores / np.float32(_LENGTH**2))
+            if bias is not None:
+                products += bias * np.float32(_LENGTH**2)
+            parts.append(Ranked.of(products, k))
+        top = Ranked.joined(parts)
+        return Ranked(top.labels, top.scores / np.float32(_LENGTH**2))

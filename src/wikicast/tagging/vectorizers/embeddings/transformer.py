@@ -11,31 +11,35 @@ from tokenizers import Tokenizer
 
 _BATCH_TOKENS = 768
 # No token is longer than this, on average over a text.
-_TOKEN_CHARACTERS = 16
+_MAX_CHARACTERS_PER_TOKEN = 16
 
 
-class _IntegerLinear(torch.nn.Module):
-    """Each token is scaled on its own and whole numbers add exactly, so no text affects another."""
+class _Int8Linear(torch.nn.Module):
+    """A linear layer in int8. Each token has its own scale and integers add exactly, so batches agree."""
 
     def __init__(self, layer: torch.nn.Linear) -> None:
         super().__init__()
-        steps, scales = _in_steps(layer.weight.data)
-        self.steps, self.scales = steps.T, scales.T
-        self.offsets = torch.zeros(1) if layer.bias is None else layer.bias.data
+        integers, scales = _quantize(layer.weight.data)
+        self.integers, self.scales = integers.T, scales.T
+        self.bias = torch.zeros(1) if layer.bias is None else layer.bias.data
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        steps, scales = _in_steps(inputs.reshape(-1, inputs.shape[-1]))
-        outputs = torch._int_mm(steps, self.steps).float().mul_(scales)
-        return torch.addcmul(self.offsets, outputs, self.scales, out=outputs).view(*inputs.shape[:-1], -1)
+        integers, scales = _quantize(inputs.reshape(-1, inputs.shape[-1]))
+        outputs = torch._int_mm(integers, self.integers).float().mul_(scales)
+        return torch.addcmul(self.bias, outputs, self.scales, out=outputs).view(*inputs.shape[:-1], -1)
 
 
-def _in_steps(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+def _quantize(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     scales = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-12) / 127
     return (rows * scales.reciprocal()).round_().to(torch.int8), scales
 
 
-class Network:
-    def __init__(self, config: str, weights: Mapping[str, np.ndarray], tokenizer: str, tokens: int) -> None:
+class QuantizedTransformer:
+    """A Hugging Face encoder whose linear layers run in int8, on one thread."""
+
+    def __init__(
+        self, config: str, weights: Mapping[str, np.ndarray], tokenizer: str, max_tokens: int
+    ) -> None:
         torch.set_num_threads(1)
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
@@ -47,24 +51,30 @@ class Network:
         for module in list(self.model.modules()):
             for name, child in module.named_children():
                 if isinstance(child, torch.nn.Linear):
-                    setattr(module, name, _IntegerLinear(child))
-        self.tokens, self.tokenizer = tokens, Tokenizer.from_str(tokenizer)
+                    setattr(module, name, _Int8Linear(child))
+        self.max_tokens, self.tokenizer = max_tokens, Tokenizer.from_str(tokenizer)
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(
-            min(tokens, getattr(settings, "max_position_embeddings", tokens + 2) - 2)
+            min(max_tokens, getattr(settings, "max_position_embeddings", max_tokens + 2) - 2)
         )
 
     @torch.inference_mode()
-    def encode(self, texts: Sequence[str], first_token: bool) -> np.ndarray:
-        """The mean of each text's tokens, or its first. A batch has one length, so none is padded."""
-        ids = [self.tokenizer.encode(text[: self.tokens * _TOKEN_CHARACTERS]).ids for text in texts]
-        of_length = defaultdict(list)
-        for row, own in enumerate(ids):
-            of_length[len(own)].append(row)
+    def encode(self, texts: Sequence[str], cls_pooling: bool) -> np.ndarray:
+        """Embed each text as its first token's state, or as the mean of all its tokens' states.
+
+        Texts are batched by length, so that none is padded.
+        """
+        max_characters = self.max_tokens * _MAX_CHARACTERS_PER_TOKEN
+        ids = [self.tokenizer.encode(text[:max_characters]).ids for text in texts]
+        rows_by_length = defaultdict(list)
+        for row, token_ids in enumerate(ids):
+            rows_by_length[len(token_ids)].append(row)
         vectors = np.zeros((len(texts), self.model.config.hidden_size), np.float32)
-        for length, rows in of_length.items():
-            size = max(1, _BATCH_TOKENS // max(length, 1))
-            for batch in (rows[first : first + size] for first in range(0, len(rows) if length else 0, size)):
+        rows_by_length.pop(0, None)  # a text without tokens keeps a vector of zeros
+        for length, rows in rows_by_length.items():
+            batch_size = max(1, _BATCH_TOKENS // length)
+            for start in range(0, len(rows), batch_size):
+                batch = rows[start : start + batch_size]
                 states = self.model(input_ids=torch.tensor([ids[row] for row in batch]))[0].numpy()
-                vectors[batch] = states[:, 0] if first_token else states.mean(axis=1)
+                vectors[batch] = states[:, 0] if cls_pooling else states.mean(axis=1)
         return vectors

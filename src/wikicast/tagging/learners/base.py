@@ -1,5 +1,0 @@
-"""Moved. This file goes once its importers have followed."""
-
-from wikicast.tagging.models.base import LearningTask
-
-Task = LearningTask

@@ -1,3 +1,0 @@
-"""Moved. This file goes once its importers have followed."""
-
-from wikicast.tagging.models.member import OutOfFoldPredictions  # noqa: F401
