@@ -133,7 +133,7 @@ def standing_for(labels, seen, prune, subsets):
 label_sets = st.sets(st.integers(0, 4)).map(lambda labels: tuple(sorted(labels)))
 
 
-@given(st.lists(label_sets, max_group_size=60), st.integers(0, 3), st.integers(0, 3))
+@given(st.lists(label_sets, max_size=60), st.integers(0, 3), st.integers(0, 3))
 def test_pruned_sets_come_back_as_their_largest_then_commonest_subsets(sets, prune, subsets):
     sets += [(0,)] * 4
     seen, set_of = distinct_sets(matrix(np.array([np.isin(range(5), labels) for labels in sets])))
