@@ -83,7 +83,9 @@ def test_health_names_the_last_whole_month_and_compares_years_of_newcomers():
     findings = health(monthly_table(timeline_of(edits, CUTOFF + 9 * DAY)), GIT, 5).blocks[0].striptags()
     assert "In May 2024, one person made at least half of the 31 commits." in findings
     assert "Of 1 contributor in Apr 2024, 1 came back in May 2024." in findings
-    assert "Of 40 newcomers from Apr 2023 to Mar 2024, 10 (25%) came back 30 to 60 days later." in findings
+    assert (
+        "Of 40 newcomers from April 2023 to March 2024, 10 (25%) came back 30 to 60 days later." in findings
+    )
     assert "A year earlier it was 75%: a fall (-65 to -29 points" in findings
 
 

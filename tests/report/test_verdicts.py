@@ -7,6 +7,7 @@ import pytest
 from wikicast.community.contacts.lists import ListOutcome, ListScore
 from wikicast.community.outlook.forecast import OutlookBacktest
 from wikicast.community.track_record import MonthScore
+from wikicast.forecast.evaluation.record import TotalScore
 from wikicast.report.forecast.verdicts import forecast_verdict, lists_verdict, outlook_verdict
 
 # Last year's average, the outlook, and its range. There were 10.
@@ -43,15 +44,18 @@ def test_issued_outlooks_that_mostly_missed_are_a_poor_record():
 
 
 def test_a_total_that_is_far_out_is_told_apart_from_the_verdict_on_each_person():
-    def scores(error, expected):
+    def scores(error):
         rmsle = {"forecast": SimpleNamespace(value=error), "persistence": SimpleNamespace(value=1)}
-        totals = SimpleNamespace(expected_edits=expected, actual_edits=8)
-        return SimpleNamespace(forecasts=10, rmsle=rmsle, calibration=totals)
+        return SimpleNamespace(forecasts=10, rmsle=rmsle)
 
-    verdict = forecast_verdict([scores(0.5, 29), scores(1.1, 0)], "")
+    totals = [
+        TotalScore(editors=10, value=value, low=low, high=60, actual=8) for value, low in ((29, 9), (1, 0))
+    ]
+    verdict = forecast_verdict([scores(0.5), scores(1.1)], totals, "")
     assert "did better than" in verdict.conclusion and not verdict.warning
-    assert "closer in 1 of 2 tests; everyone's total was off by up to 262%" in verdict.evidence
-    assert "did worse than" in forecast_verdict([scores(0.9, 8), scores(1.5, 8)], "").warning
+    assert "closer in 1 of 2 tests. Everyone's total was off by up to 262%" in verdict.evidence
+    assert verdict.evidence.endswith("which held in 1.")
+    assert "did worse than" in forecast_verdict([scores(0.9), scores(1.5)], totals, "").warning
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from wikicast.community.outlook.forecast import Outlook
 from wikicast.errors import WikicastError
 from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.timeline.record import iso
+from wikicast.history.readers.times import unix_seconds
 from wikicast.io.files import StrPath, atomic, read_json, write_json
 from wikicast.runtime.jobs import NOTICE, log
 
@@ -29,10 +30,6 @@ _COLUMNS = [
     *("user", "edits", "p_active", "edits_low", "edits_high", "mean_edits", "p_drop", "p_regular"),
     *("edits_last_year", *LIST_COLUMNS),
 ]
-
-
-def _unix_seconds(moment: str) -> int:
-    return int(pd.Timestamp(moment, tz="UTC").timestamp())
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class IssuedForecast:
     def from_results(cls, people: pd.DataFrame, model: ForecastModel, outlook: Outlook) -> Self:
         """Collect the forecast of one run. `people` comes from `assess`."""
         return cls(
-            cutoff=_unix_seconds(outlook.cutoff),
+            cutoff=unix_seconds(outlook.cutoff),
             horizon_days=model.horizon_days,
             method=model.method,
             simulated=model.simulated,
@@ -150,7 +147,7 @@ def store_forecast(store: StrPath, forecast: IssuedForecast) -> None:
 def issued_before(store: StrPath, cutoff: int) -> Iterator[IssuedForecast]:
     """Yield the last issued revision of each forecast with an earlier cutoff, latest cutoff first."""
     names = filter(None, (_FOLDER_NAME.fullmatch(path.name) for path in Path(store).glob("*")))
-    folders = [(_unix_seconds(name["cutoff"]), int(name["horizon_days"]), name.string) for name in names]
+    folders = [(unix_seconds(name["cutoff"]), int(name["horizon_days"]), name.string) for name in names]
     headers = _format_1_headers(store)
     for its_cutoff, _, name in sorted(folders, reverse=True):
         if its_cutoff >= cutoff:

@@ -14,7 +14,7 @@ from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
 from wikicast.report.components.charts import Bars, Line, bar_chart, line_chart
 from wikicast.report.components.page import Section, bullets, folded, side_by_side
-from wikicast.report.forecast.outlook import MONTH_AXIS, SHOWN_MONTHS, whole_months
+from wikicast.report.forecast.outlook import MONTH_AXIS, SHOWN_MONTHS, MonthSpan, whole_months
 from wikicast.stats.shares import share_change, share_interval
 
 _COHORT_YEARS = 4
@@ -43,7 +43,7 @@ def _newcomers_finding(cohorts: pd.DataFrame) -> str:
     if cohorts.empty:
         return f"It is too early to know how many newcomers come back {_RETURN}."
     now = cohorts.iloc[0]
-    span = f"from {_month(now['first'])} to {_month(now['last'])}"
+    span = MonthSpan(np.datetime64(now["first"], "M"), np.datetime64(now["last"], "M"))
     if not now["joined"]:
         return f"Nobody joined {span}."
     share = share_interval(now["stayed"], now["joined"])

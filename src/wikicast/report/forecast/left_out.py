@@ -95,4 +95,4 @@ def accounts_left_out(findings: Findings) -> list[Markup]:
         printed=10,
         search="",
     )
-    return [paragraph(*sentences, file_link(LEFT_OUT), " lists them all, with the reasons."), listing]
+    return [paragraph(*sentences, file_link(LEFT_OUT), " says which and why."), listing]

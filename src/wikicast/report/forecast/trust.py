@@ -18,7 +18,6 @@ from wikicast.report.forecast.findings import Findings
 from wikicast.report.forecast.list_scores import list_scores_table
 from wikicast.report.forecast.outlook import MEASURE_NAMES, mean_text, range_text
 from wikicast.report.forecast.verdicts import (
-    NAIVE_OUTLOOK,
     TrustVerdict,
     forecast_verdict,
     lists_verdict,
@@ -53,9 +52,10 @@ def _why_untested(findings: Findings) -> str:
 def _verdicts(findings: Findings) -> list[TrustVerdict]:
     issued_months = [month for score in findings.track_record.forecasts for month in score.months]
     list_scores = [score for lists in _lists_by_cutoff(findings).values() for score in lists]
+    totals = [total for scores in _evaluations(findings) for total in scores.totals.values()]
     return [
         outlook_verdict(findings.outlook.backtests, issued_months),
-        forecast_verdict(list(_scores_by_cutoff(findings).values()), _why_untested(findings)),
+        forecast_verdict(list(_scores_by_cutoff(findings).values()), totals, _why_untested(findings)),
         lists_verdict(list_scores, _why_untested(findings)),
     ]
 
@@ -118,9 +118,10 @@ def _outlook_table(outlook: Outlook, terms: CommunityTerms) -> Markup:
     ]
     note = (
         "The outlook was made again as of each date, from the history up to it. The figures are monthly "
-        f"averages over the year that followed. A row with a dash cannot be compared with {NAIVE_OUTLOOK}, "
-        "for lack of earlier activity, and is not counted."
+        "averages over the year that followed."
     )
+    if any(outlook_advantage(test) is None for test in outlook.backtests):
+        note += " A row with a dash had too little earlier activity to compare with, and is not counted."
     return table("The outlook, tested", columns, rows, note=note, first=12, search="")
 
 

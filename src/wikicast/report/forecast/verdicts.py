@@ -9,7 +9,7 @@ from typing import NamedTuple
 from wikicast.community.contacts.lists import ListScore
 from wikicast.community.outlook.forecast import OutlookBacktest
 from wikicast.community.track_record import MonthScore
-from wikicast.forecast.evaluation.record import ForecastScores
+from wikicast.forecast.evaluation.record import ForecastScores, TotalScore
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
 
@@ -88,7 +88,9 @@ def outlook_verdict(backtests: Sequence[OutlookBacktest], issued: Sequence[Month
     return TrustVerdict(f"{conclusion}.", f"{evidence}.", warning)
 
 
-def forecast_verdict(tests: Sequence[ForecastScores], untested_because: str) -> TrustVerdict:
+def forecast_verdict(
+    tests: Sequence[ForecastScores], totals: Sequence[TotalScore], untested_because: str
+) -> TrustVerdict:
     """Judge each editor's forecast against repeating their last period, by the pooled squared log error."""
     if not tests:
         return TrustVerdict("Each editor's forecast has not been tested on this community.", untested_because)
@@ -99,11 +101,12 @@ def forecast_verdict(tests: Sequence[ForecastScores], untested_because: str) -> 
     comparison = f"{_comparison(sum(advantages))} repeating each person's last period"
     wins = sum(advantage > 0 for advantage in advantages)
     evidence = f"Person by person, it was closer in {wins} of {plural(len(tests), 'test')}"
-    totals = [(test.calibration.expected_edits, test.calibration.actual_edits) for test in tests]
-    worst = max(abs(expected - actual) / max(actual, 1) for expected, actual in totals)
+    worst = max(abs(total.value - total.actual) / max(total.actual, 1) for total in totals)
     if worst > _MAX_TOTAL_ERROR:
+        in_range = sum(total.low <= total.actual <= total.high for total in totals)
         evidence += (
-            f"; everyone's total was off by up to {formats.percent(worst)}, so do not rely on the sum."
+            f". Everyone's total was off by up to {formats.percent(worst)}, "
+            f"so go by its range, which held in {in_range}."
         )
     else:
         evidence += f", and everyone's total was within {formats.percent(worst)}."
