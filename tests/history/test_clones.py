@@ -107,7 +107,7 @@ def test_a_url_is_never_an_option_or_a_command(tmp_path, monkeypatch, url):
 
 def test_a_clone_of_format_1_opens(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(clones, "_git", lambda *_: pytest.fail("fetched again"))
+    monkeypatch.setattr(subprocess, "run", lambda *_, **__: pytest.fail("fetched again"))
     with tarfile.open(SAMPLES / "clones-v1.tar.xz") as archive:
         archive.extractall("resources", filter="data")
     assert editors("http://127.0.0.1/project.git", "2025-01-01") == ["Ann", "Bo"]

@@ -101,13 +101,18 @@ def test_one_persons_late_edits_do_not_set_the_cutoff(healthy):
     assert (timeline.cutoff, timeline.edits) == (CUTOFF.timestamp(), len(healthy))
 
 
+def test_the_incomplete_last_day_of_an_export_is_kept(healthy):
+    edits = plus(healthy, E1=[CUTOFF + DAY / 24])
+    assert read_timeline(plus(edits, E2=[CUTOFF + 40 * DAY])).edits == len(edits)
+
+
 def test_a_cutoff_four_weeks_after_the_export_is_refused(healthy):
     with pytest.raises(WikicastError, match=r"29 days after the history ends.*set an earlier cutoff"):
         read_timeline(healthy, CUTOFF + 29 * DAY)
     assert read_timeline(healthy, CUTOFF + DAY / 2).edits == len(healthy)
 
 
-@pytest.mark.parametrize("days_since", [5, 60])
+@pytest.mark.parametrize("days_since", [3, 60])
 def test_a_few_edits_do_not_hide_a_missing_part(healthy, days_since):
     survivors = {f"E{n}": [CUTOFF - (days_since + 20 * n) * DAY] for n in range(1, 6)}
     damaged = plus(without(healthy, days_since + 120, days_since), **survivors)

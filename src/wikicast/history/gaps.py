@@ -172,10 +172,13 @@ def without_strays(activity: DailyActivity, outages: Sequence[date]) -> DailyAct
     if shortfalls.max() <= 0:
         return activity
     start = int(starts[shortfalls.argmax()])
-    period = scan.period(start, stop, scan.rates_before[start])
-    # If the community is back on most of the last days, their dates are right, and the gap is missing data.
-    if np.median(scan.daily[-5:]) > max(scan.rates_before[start] / 2, 1):
+    rate = scan.rates_before[start]
+    # If the community is back on several of the last days, those dates are right, and data is missing.
+    if np.count_nonzero(scan.daily[-5:] > max(rate / 2, 1)) >= 2:
         return activity
+    if scan.daily[start]:  # an export's last day is quiet because it is incomplete
+        start += 1
+    period = scan.period(start, stop, rate)
     regular = activity.before(period.start)
     next_day = int(activity.day[len(regular.day)])
     is_record = next_day - period.start >= 2 * _WEEK and _is_record_pause(regular, next_day)
