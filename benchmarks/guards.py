@@ -17,7 +17,7 @@ from histories import HISTORIES
 
 from wikicast.errors import WikicastError
 from wikicast.forecast.timeline import guards
-from wikicast.forecast.timeline.likely_bots import FEWEST_EDITS, sign_of_software
+from wikicast.forecast.timeline.likely_bots import MIN_EDITS, sign_of_software
 from wikicast.forecast.timeline.record import DAY
 from wikicast.history import gaps
 from wikicast.history.activity import DAYS, DailyActivity
@@ -83,7 +83,7 @@ def bot_signs(path):
     edits = pd.read_parquet(path, columns=["user", "timestamp", "is_bot"]).sort_values("timestamp")
     edits["time"] = edits["timestamp"].dt.as_unit("s").astype("int64")
     edits["year"] = (edits["time"].max() - edits["time"]) // (365 * DAY)
-    busy = edits[edits.groupby(["user", "year"])["time"].transform("size") >= FEWEST_EDITS]
+    busy = edits[edits.groupby(["user", "year"])["time"].transform("size") >= MIN_EDITS]
     for _, own in busy.groupby(["user", "year"]):
         yield bool(own["is_bot"].any()), bool(sign_of_software(own["time"].to_numpy()))
 

@@ -1,5 +1,6 @@
 """Repositories from URLs, on loopback."""
 
+import subprocess
 import tarfile
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from history.servers import Server
 from mirror_support import served_repositories
 
 from wikicast.errors import WikicastError
-from wikicast.history.remote import clone as clones
 from wikicast.history.remote.clone import clone
 from wikicast.history.remote.urls import fetch_url
 

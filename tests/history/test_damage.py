@@ -13,8 +13,13 @@ from hypothesis import strategies as st
 
 from wikicast.errors import WikicastError
 from wikicast.forecast.api import build_prior, predict, read_timeline
+from wikicast.forecast.timeline.cutoff import checked_timeline, cut_shard
 from wikicast.forecast.timeline.likely_bots import likely_bots, sign_of_software
 from wikicast.forecast.timeline.past import refuse_gaps
+from wikicast.history.combine import combine
+from wikicast.history.edit_table import sort_shard
+from wikicast.history.readers.read import read_source
+from wikicast.history.settings import ReadOptions, Selection
 
 BUSY, QUIET = community(), community(days=2500, a_day=1 / 40)
 
@@ -134,6 +139,26 @@ def test_imported_accounts_are_refused_with_a_remedy_that_works(healthy, account
         read_timeline(damaged)
     assert read_timeline(damaged, imports="2024-05-12").edits == len(without(healthy, 20, 19))
     assert read_timeline(damaged, campaigns="2024-05-12").edits == len(damaged)
+
+
+def test_shards_are_checked_as_the_whole_history_is(tmp_path):
+    def from_shards(name, edits):
+        folder = tmp_path / name
+        edits.to_parquet(source := tmp_path / f"{name}.parquet")
+        read_source(source, folder / "part", "edits", ReadOptions())
+        combine([folder / "part"], folder, Selection(), shards=2)
+        files = [folder / f"{number}.npz" for number in range(2)]
+        for number, file in enumerate(files):
+            sort_shard(folder, number, file.with_suffix(".parquet"))
+            cut_shard(name, folder, None, file.with_suffix(".parquet")).save(file)
+        return checked_timeline(name, folder, None, files)
+
+    timeline = from_shards("late", plus(BUSY, E1=[CUTOFF + 30 * DAY]))
+    assert (timeline.cutoff, timeline.edits) == (CUTOFF.timestamp(), len(BUSY))
+    with pytest.raises(WikicastError, match="almost nobody edited"):
+        from_shards("gap", plus(without(BUSY, 150, 30), E1=[CUTOFF - 90 * DAY]))
+    with pytest.raises(WikicastError, match="200 accounts edited within one second"):
+        from_shards("import", plus(BUSY, **{f"Old {n}": [CUTOFF - 9 * DAY] for n in range(200)}))
 
 
 def test_a_small_import_matters_to_a_small_community_until_it_is_old():

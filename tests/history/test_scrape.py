@@ -181,7 +181,7 @@ def test_a_private_wiki_opens_to_a_bot_password_that_is_kept_nowhere(tmp_path, w
 
 def test_a_password_is_never_sent_in_the_clear(tmp_path, monkeypatch):
     monkeypatch.setenv("WIKICAST_PASSWORD", "secret")
-    monkeypatch.setattr(wiki_api, "_LOOPBACK", ())
+    monkeypatch.setattr(wiki_api, "LOOPBACK_HOSTS", ())
     with Server(lambda request: None) as server, pytest.raises(WikicastError, match="use the https address"):
         scrape(tmp_path, f"{server.url}/api.php", login="Me@test")
     assert not server.requests
@@ -189,7 +189,7 @@ def test_a_password_is_never_sent_in_the_clear(tmp_path, monkeypatch):
 
 def test_maxlag_is_waited_out(tmp_path, wiki, monkeypatch):
     pauses = []
-    monkeypatch.setattr(wiki_api.web.Host, "pause", lambda self, seconds: pauses.append(seconds))
+    monkeypatch.setattr(wiki_api.web.HostLimiter, "pause", lambda self, seconds: pauses.append(seconds))
     lag = "$wgHooks['ApiMaxLagInfo'][] = function ( &$i ) { $i['lag'] = 9; };"
     with wiki.configured(lag), pytest.raises(WikicastError, match=r"no answer in 6 tries \(maxlag"):
         scrape(tmp_path, wiki.url)

@@ -19,7 +19,7 @@ from wikicast.history.remote.scrape import Scrape
 from wikicast.history.remote.scraped import plan_scrape, scrape_shard
 from wikicast.history.settings import ReadOptions, Selection, ServerAccess
 from wikicast.io.remote import web
-from wikicast.io.remote.web import Host
+from wikicast.io.remote.web import HostLimiter
 
 SAMPLES = Path(__file__).parent / "samples"
 MODIFIED = "Wed, 01 Jan 2025 00:00:00 GMT"
@@ -156,7 +156,7 @@ def test_a_table_prefix_makes_no_second_wiki(tmp_path, stored):
 
 def test_wikimedias_hosts_share_their_turns(tmp_path):
     hosts = ["en.wikipedia.org", "www.wikidata.org", "dumps.wikimedia.org", "notwikipedia.org"]
-    names = [Host(f"https://{host}/", tmp_path).name for host in hosts]
+    names = [HostLimiter(f"https://{host}/", tmp_path).name for host in hosts]
     assert names == ["wikimedia.org"] * 3 + ["notwikipedia.org"]
 
 
@@ -174,7 +174,7 @@ def test_a_download_of_format_1_opens(tmp_path):
     url = "http://127.0.0.1/edits.csv"
     shutil.copytree(SAMPLES / "downloads-v1", tmp_path / "downloads")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Host, "connection", lambda *_: pytest.fail("fetched again"))
+        patch.setattr(HostLimiter, "connection", lambda *_: pytest.fail("fetched again"))
         assert download(url, tmp_path, refresh="2025-01-01").read_text().startswith("user,timestamp")
 
 

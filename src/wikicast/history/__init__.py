@@ -1,1 +1,1 @@
-"""Sources of every kind become one edit table."""
+"""Reading a community's history from any source into one table of edits."""

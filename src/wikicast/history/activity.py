@@ -53,16 +53,16 @@ class DailyActivity:
 
 
 def write_daily_activity(db: Database, path: Path) -> None:
-    """Write days.parquet from the view `tallies`.
+    """Write days.parquet from the view `daily_counts`.
 
     People's edits outside the chosen pages count here, since they too show that no data is missing.
     """
     days = db.sql(
         f"""WITH visits AS (
             SELECT editor, day, sum(edits) AS edits, min(earliest) // {SECOND} AS second,
-                max(latest) AS latest, max(tallies.latest) FILTER (reason IS NULL) AS latest_counted,
+                max(latest) AS latest, max(daily_counts.latest) FILTER (reason IS NULL) AS latest_counted,
                 least(coalesce(day - lag(day) OVER (PARTITION BY editor ORDER BY day), 7), 7) AS days_away
-            FROM tallies WHERE reason IS NULL OR reason IN ('other_namespace', 'other_page')
+            FROM daily_counts WHERE reason IS NULL OR reason IN ('other_namespace', 'other_page')
             GROUP BY editor, day
         ), seconds AS (
             SELECT day, second, count(*) AS editors, sum(days_away) AS days_away, sum(edits) AS edits,

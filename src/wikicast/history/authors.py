@@ -1,4 +1,4 @@
-"""In git, one person has several names and addresses. Names that share an address are one editor."""
+"""Merging git authors: names that share a personal e-mail address are one editor."""
 
 from collections import Counter, defaultdict
 from datetime import datetime
@@ -8,7 +8,7 @@ import pyarrow as pa
 from wikicast.history.database import Database, each_row
 from wikicast.history.readers.times import microseconds
 
-MOST_NAMES = 3  # an address with more is a team's, or a mirror's
+MAX_NAMES = 3  # an address with more is a team's, or a mirror's
 _PERSONAL = r"^[^@\s]+@[^@\s]+$"
 _NOBODY = "root|admin|administrator|user|unknown|none|nobody|anonymous|anon|ubuntu|git|test|your ?name"
 _PLACEHOLDER = (
@@ -18,7 +18,7 @@ _PLACEHOLDER = (
 
 
 def _people(db: Database, cutoff: datetime | None) -> dict[str, str]:
-    """Each name that shares an address, and the one in which its person made most commits."""
+    """Map each name that shares an address to the name under which that person made most commits."""
     pairs = each_row(
         db,
         f"""SELECT address, "user", count(DISTINCT revision_id) FROM written
@@ -35,14 +35,14 @@ def _people(db: Database, cutoff: datetime | None) -> dict[str, str]:
         commits[name] += count
     aliases: dict[str, set[str]] = {}
     for names in names_at.values():
-        if len(names) > 1 and len({name.casefold() for name in names}) <= MOST_NAMES:
+        if len(names) > 1 and len({name.casefold() for name in names}) <= MAX_NAMES:
             joined = names.union(*(aliases.get(name, ()) for name in names))
             aliases |= dict.fromkeys(joined, joined)
     return {name: min(names, key=lambda alias: (-commits[alias], alias)) for name, names in aliases.items()}
 
 
 def join_authors(db: Database, cutoff: datetime | None, has_commits: bool) -> None:
-    """Make the view `raw` from `written`. Only commits before the cutoff join names."""
+    """Create the view `raw` from `written`, merging aliases by the commits before the cutoff."""
     if not (people := _people(db, cutoff) if has_commits else {}):
         db.execute("CREATE VIEW raw AS FROM written")
         return

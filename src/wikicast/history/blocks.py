@@ -1,4 +1,4 @@
-"""A block log becomes the intervals in which each editor could not edit."""
+"""Turning a block log into the intervals in which each editor could not edit. Times are microseconds."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,10 +19,12 @@ _MONTHS = {"month": 1, "year": 12}
 _TERM = re.compile(rf"\+? ?(\d+) ?({'|'.join([*_SECONDS, *_MONTHS])})s?\b[ ,]*(?:and )?")
 
 
-class Event(NamedTuple):
-    """`action` is one of a log's `ACTIONS`, `interval` for a whole block, or mediawiki_history's.
+class BlockEvent(NamedTuple):
+    """One entry of a block log.
 
-    That lists a block's terms (`listed`) or none (`unlisted`), and guesses when they ran out (`lapsed`).
+    `action` is one of MediaWiki's `ACTIONS`, or `interval` for a whole block from a table. Wikimedia's
+    mediawiki_history has three more: `listed` and `unlisted` for an event with and without a block's terms,
+    and `lapsed` for its own guess of when a block ran out.
     """
 
     user: str
@@ -33,14 +35,19 @@ class Event(NamedTuple):
     block_id: int | None  # from MediaWiki 1.44, where a user can have several blocks at once
 
 
-class Interval(NamedTuple):
+class BlockInterval(NamedTuple):
+    """A period in which a user was blocked. An `end` of None is for ever."""
+
     user: str
     start: int
     end: int | None
 
 
 def expiry(start: int, duration: str) -> int | None:
-    """The end of a block of `2 weeks`, or until a date, as MediaWiki works it out; or a ValueError."""
+    """Compute a block's end from a duration such as `2 weeks`, or a date, as MediaWiki does.
+
+    Returns None for a block without end, and raises ValueError for other text.
+    """
     words = duration.strip().lower()
     if not words or words in FOR_EVER_WORDS:
         return None
@@ -60,15 +67,17 @@ def expiry(start: int, duration: str) -> int | None:
 
 def log_event(
     title: str, time: int, action: str, end: int | None, log_id: int, terms: Mapping[str, Any]
-) -> Event:
-    """A partial block leaves the editor free elsewhere, so it ends at once."""
+) -> BlockEvent:
+    """Build an event from a log entry. A partial block ends at once, since the user can edit elsewhere."""
     blocked = action != "unblock" and terms.get("sitewide", True)
     block_id = int(terms.get("blockId") or 0) or None
-    return Event(title.partition(":")[2] or title, time, end if blocked else time, action, log_id, block_id)
+    return BlockEvent(
+        title.partition(":")[2] or title, time, end if blocked else time, action, log_id, block_id
+    )
 
 
-def _apply(event: Event, ends: dict[int, int]) -> None:
-    """Change the end of each of a user's blocks, by its id."""
+def _apply(event: BlockEvent, ends: dict[int, int]) -> None:
+    """Update the end of each of a user's blocks, keyed by block id, for one event."""
     end = _FOR_EVER if event.end is None else event.end
     if event.action == "lapsed":
         ends.pop(_LISTED, None)
@@ -87,7 +96,8 @@ def _apply(event: Event, ends: dict[int, int]) -> None:
         ends[event.block_id] = end
 
 
-def _replayed(user: str, events: list[Event]) -> list[Interval]:
+def _replayed(user: str, events: list[BlockEvent]) -> list[BlockInterval]:
+    """Replay one user's log, and merge the blocks that overlap."""
     logged = {event.time for event in events if event.action in ACTIONS}
     ends: dict[int, int] = {}
     spans: list[tuple[int, int]] = []
@@ -101,14 +111,14 @@ def _replayed(user: str, events: list[Event]) -> list[Interval]:
             spans[-1] = (spans[-1][0], until)
         elif until > event.time:
             spans.append((event.time, until))
-    return [Interval(user, start, None if end == _FOR_EVER else end) for start, end in spans]
+    return [BlockInterval(user, start, None if end == _FOR_EVER else end) for start, end in spans]
 
 
-def intervals(events: Iterable[Event]) -> Iterator[Interval]:
-    """Replay events that are sorted by user and time. A user is blocked while any of their blocks stands."""
+def intervals(events: Iterable[BlockEvent]) -> Iterator[BlockInterval]:
+    """Yield the blocked intervals from events that are sorted by user and time."""
     for user, group in groupby(events, attrgetter("user")):
         own = list(group)
-        whole = (Interval(user, event.time, event.end) for event in own if event.action == "interval")
+        whole = (BlockInterval(user, event.time, event.end) for event in own if event.action == "interval")
         yield from sorted(
             {*whole, *_replayed(user, own)}, key=lambda span: (span.start, span.end or _FOR_EVER)
         )

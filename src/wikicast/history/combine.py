@@ -1,4 +1,9 @@
-"""Parts become one history: each edit once, only those that count, in one order."""
+"""Combining the parts that readers wrote into one history: deduplicated, filtered and sorted.
+
+Each step creates a DuckDB view from the one before: `written` (all rows), `raw` (git aliases merged),
+`deduplicated`, `complete` (derived columns filled in), `classified` (with the reason why a row does not
+count) and `counted`. `daily_counts` sums the classified rows by editor, reason and day.
+"""
 
 import csv
 import time
@@ -12,9 +17,9 @@ import pyarrow.parquet as pq
 from wikicast.errors import WikicastError
 from wikicast.history.activity import DAYS, DailyActivity, write_daily_activity
 from wikicast.history.authors import join_authors
-from wikicast.history.blocks import Event, intervals
+from wikicast.history.blocks import BlockEvent, intervals
 from wikicast.history.database import (
-    USUAL,
+    DEFAULT_RESOURCES,
     Allowance,
     Database,
     each_row,
@@ -24,14 +29,14 @@ from wikicast.history.database import (
     view_parts,
 )
 from wikicast.history.default_cutoff import default_cutoff
-from wikicast.history.edit_table import CARRIED, TIME, deal_edits, write_edits
+from wikicast.history.duplicates import drop_duplicates
+from wikicast.history.edit_table import COPIED_COLUMNS, TIME, partition_edits, write_edits
 from wikicast.history.editors import BOT_EVIDENCE, EDITOR_REASON, WITH_ACCOUNTS, define_names, find_accounts
 from wikicast.history.gaps import is_final_gap, without_strays
 from wikicast.history.name_lists import PAGE_TITLES, USER_TITLES
 from wikicast.history.namespaces import PageList
-from wikicast.history.parts import BLOCKS, EDITS, NOTES, Notes, in_columns
+from wikicast.history.parts import BLOCKS, EDITS, METADATA, SourceMetadata, column_batches
 from wikicast.history.readers.times import EPOCH, MICROSECONDS_A_DAY, SECOND, microseconds, moment_of
-from wikicast.history.repeats import drop_repeats
 from wikicast.history.settings import Selection
 from wikicast.history.sources import is_api
 from wikicast.history.summary import LEFT_OUT, SUMMARY, HistorySummary
@@ -44,13 +49,15 @@ BLOCK_TABLE = pa.schema({"user": pa.string(), "start": TIME, "end": TIME})
 EDIT_KINDS = ("edits", "dump", "git")
 
 
-def _listed(notes: Sequence[Notes]) -> str:
-    names = list(dict.fromkeys(note.source for note in notes))
+def _listed(metadata: Sequence[SourceMetadata]) -> str:
+    """Name the first few sources, for a message."""
+    names = list(dict.fromkeys(meta.source for meta in metadata))
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
-def _check_sources(db: Database, notes: Sequence[Notes]) -> None:
-    sites = {site: note.source for note in notes for site in note.sites}
+def _check_sources(db: Database, metadata: Sequence[SourceMetadata]) -> None:
+    """Refuse sources that are empty, come from different wikis, or hold only the latest revisions."""
+    sites = {site: meta.source for meta in metadata for site in meta.sites}
     for site in [site for site, source in sites.items() if is_api(source)]:
         # The API adds a wiki's table prefix to its database's name, and a dump does not.
         if any(site.startswith(f"{bare}-") for bare in sites):
@@ -59,8 +66,8 @@ def _check_sources(db: Database, notes: Sequence[Notes]) -> None:
         wikis = " and ".join(f"{source} is from {site}" for site, source in list(sites.items())[:2])
         raise WikicastError(f"{wikis}, and two wikis' ids do not mix; give each its own community")
     if not first_row(db, "SELECT count(*) FROM raw")[0]:
-        raise WikicastError(f"{_listed(notes)}: there are no edits here; name a history that has some")
-    dumps = [note for note in notes if note.kind == "dump"]
+        raise WikicastError(f"{_listed(metadata)}: there are no edits here; name a history that has some")
+    dumps = [meta for meta in metadata if meta.kind == "dump"]
     revised = """SELECT 1 FROM dumps GROUP BY page
         HAVING min(revision_id) < max(revision_id) OR min(time) < max(time)"""
     if dumps and not first_row(db, revised):
@@ -71,8 +78,8 @@ def _check_sources(db: Database, notes: Sequence[Notes]) -> None:
 
 
 def _complete(db: Database, has_comments: bool) -> None:
-    """Make the view `complete`, with what only a page's earlier revisions, or another file, can tell."""
-    query = "FROM once"
+    """Create the view `complete`, with the columns that follow from earlier revisions or another file."""
+    query = "FROM deduplicated"
     parents, sizes, unnumbered = first_row(
         db, "SELECT count(parent_id), count(size), count(*) - count(revision_id) FROM raw"
     )
@@ -80,18 +87,19 @@ def _complete(db: Database, has_comments: bool) -> None:
         # The same as below, without sorting every row by its page.
         place = f"coalesce(time, {2**62})::HUGEINT * (1::HUGEINT << 64) + revision_id"
         db.execute(
-            f"""CREATE TABLE late AS SELECT revision_id AS late_id FROM once
-            JOIN (SELECT page, min({place}) AS first FROM once GROUP BY page) USING (page)
+            f"""CREATE TABLE late AS SELECT revision_id AS late_id FROM deduplicated
+            JOIN (SELECT page, min({place}) AS first FROM deduplicated GROUP BY page) USING (page)
             WHERE parent_id = 0 AND {place} > first"""
         )
-        query = """SELECT once.* REPLACE (coalesce(is_new, parent_id = 0 AND late_id IS NULL) AS is_new)
-        FROM once LEFT JOIN late ON revision_id = late_id"""
+        query = """SELECT deduplicated.*
+            REPLACE (coalesce(is_new, parent_id = 0 AND late_id IS NULL) AS is_new)
+        FROM deduplicated LEFT JOIN late ON revision_id = late_id"""
     elif parents:
         query = """SELECT * REPLACE (
             coalesce(is_new, parent_id = 0 AND (page IS NULL OR row_number() OVER earlier = 1)) AS is_new,
             coalesce(size_change, CASE WHEN parent_id IN (0, lag(revision_id) OVER earlier)
                 THEN size - lag(size, 1, 0) OVER earlier END) AS size_change)
-        FROM once
+        FROM deduplicated
         WINDOW earlier AS (PARTITION BY page ORDER BY time, revision_id, parent_id, "user", user_id)"""
     if has_comments:
         query = f"""SELECT edits.* REPLACE (
@@ -103,8 +111,8 @@ def _complete(db: Database, has_comments: bool) -> None:
     db.execute(f"CREATE VIEW complete AS {query}")
 
 
-def _narrowing(db: Database, selection: Selection, sources: str) -> str:
-    """SQL for why an edit lies outside the chosen part of the community."""
+def _filter_reason(db: Database, selection: Selection, sources: str) -> str:
+    """Build the SQL expression for why an edit lies outside the chosen dates, namespaces or pages."""
     cases = [f"WHEN time < {microseconds(selection.start) if selection.start else 0} THEN 'before_start'"]
     if selection.imports:
         days = ", ".join(str((day - EPOCH.date()).days) for day in selection.imports)
@@ -128,39 +136,39 @@ def _narrowing(db: Database, selection: Selection, sources: str) -> str:
     return f"CASE {' '.join(cases)} END"
 
 
-def _judge(db: Database, narrowing: str) -> None:
-    """Make the views `counted` and `editors` of the edits that count, and daily `tallies` of all edits."""
+def _classify(db: Database, filter_reason: str) -> None:
+    """Create the view `daily_counts` of all rows, and `counted` and `editors` of the edits that count."""
     # Unset clocks and mistyped years would otherwise become the history's ends.
     latest = int(time.time()) * SECOND + 365 * MICROSECONDS_A_DAY
     is_dated = f"time BETWEEN {MICROSECONDS_A_DAY} AND {latest}"
     store_view(
         db,
-        "judged",
+        "classified",
         f"""SELECT * REPLACE (if(reason = 'bot', evidence, NULL) AS evidence) FROM (
-        SELECT editor, time, {", ".join(CARRIED)},
+        SELECT editor, time, {", ".join(COPIED_COLUMNS)},
             coalesce(if(time IS NULL, 'no_time', if({is_dated}, NULL, 'impossible_time')),
-                left_out, {EDITOR_REASON}, {narrowing}) AS reason,
+                left_out, {EDITOR_REASON}, {filter_reason}) AS reason,
             {BOT_EVIDENCE} AS evidence
         FROM complete edits {WITH_ACCOUNTS})""",
     )
     store_view(
         db,
-        "tallies",
+        "daily_counts",
         f"""SELECT editor, reason, evidence, time // {MICROSECONDS_A_DAY} AS day, count(*) AS edits,
             min(time) AS earliest, max(time) FILTER ({is_dated}) AS latest
-        FROM judged GROUP BY editor, reason, evidence, day""",
+        FROM classified GROUP BY editor, reason, evidence, day""",
     )
     db.execute(
-        """CREATE VIEW counted AS SELECT * EXCLUDE (reason, evidence) FROM judged WHERE reason IS NULL;
+        """CREATE VIEW counted AS SELECT * EXCLUDE (reason, evidence) FROM classified WHERE reason IS NULL;
         CREATE VIEW labels AS SELECT DISTINCT editor, label FROM accounts;
         CREATE TABLE editors AS FROM labels JOIN (
             SELECT editor, sum(edits)::BIGINT AS edits, min(earliest) AS earliest
-            FROM tallies WHERE reason IS NULL GROUP BY editor) USING (editor)"""
+            FROM daily_counts WHERE reason IS NULL GROUP BY editor) USING (editor)"""
     )
 
 
 def _write_blocks(db: Database, path: Path) -> int:
-    """A log knows its targets by name alone, which may be an old one; a table may give ids."""
+    """Write blocks.parquet and return its length. A log may name a user by an old name, a table by id."""
     db.execute(
         """CREATE TABLE targeted AS WITH spellings AS (
             SELECT label, unnest([label, "user", user_id, loosely("user")]) AS spelling,
@@ -183,7 +191,7 @@ def _write_blocks(db: Database, path: Path) -> int:
     )
     count = 0
     with pq.ParquetWriter(path, BLOCK_TABLE) as file:
-        for batch in in_columns(intervals(map(Event._make, events)), BLOCK_TABLE.names):
+        for batch in column_batches(intervals(map(BlockEvent._make, events)), BLOCK_TABLE.names):
             file.write_table(pa.table(batch, schema=BLOCK_TABLE))
             count += len(batch["user"])
     return count
@@ -194,9 +202,10 @@ def _write_left_out(db: Database, path: Path) -> None:
     rows = each_row(
         db,
         """SELECT if(reason IN ('anonymous', 'hidden'), NULL, label) AS who, reason, evidence,
-            sum(tallies.edits)::BIGINT,
+            sum(daily_counts.edits)::BIGINT,
             max(if(reason IN ('anonymous', 'hidden'), NULL, coalesce(editors.edits, 0))) AS edits_counted
-        FROM tallies JOIN labels USING (editor) LEFT JOIN editors USING (editor, label) WHERE reason NOT NULL
+        FROM daily_counts JOIN labels USING (editor) LEFT JOIN editors USING (editor, label)
+        WHERE reason NOT NULL
         GROUP BY 1, 2, 3 ORDER BY edits_counted IS DISTINCT FROM 0, 4 DESC, 1, 2, 3""",
     )
     with path.open("w", encoding="utf-8", newline="") as stream:
@@ -206,32 +215,38 @@ def _write_left_out(db: Database, path: Path) -> None:
 
 
 def _summary(
-    db: Database, notes: Sequence[Notes], selection: Selection, activity: DailyActivity, blocks: int
+    db: Database,
+    metadata: Sequence[SourceMetadata],
+    selection: Selection,
+    activity: DailyActivity,
+    blocks: int,
 ) -> HistorySummary:
+    """Summarise the history, and find where its activity ends."""
     edits, editors, first = first_row(
         db, "SELECT coalesce(sum(edits), 0), count(*), min(earliest) FROM editors"
     )
-    (last,) = first_row(db, "SELECT max(latest) FROM tallies WHERE reason IS NULL")
+    (last,) = first_row(db, "SELECT max(latest) FROM daily_counts WHERE reason IS NULL")
     skipped = dict(
-        db.sql("SELECT reason, sum(edits) FROM tallies WHERE reason NOT NULL GROUP BY 1").fetchall()
+        db.sql("SELECT reason, sum(edits) FROM daily_counts WHERE reason NOT NULL GROUP BY 1").fetchall()
     )
     skipped["duplicate"] = first_row(db, "SELECT count(*) FROM raw")[0] - edits - sum(skipped.values())
     (accounts_left_out,) = first_row(
         db,
-        """SELECT count(*) FROM (SELECT 1 FROM tallies GROUP BY editor
+        """SELECT count(*) FROM (SELECT 1 FROM daily_counts GROUP BY editor
         HAVING bool_and(coalesce(reason, 'counted') NOT IN ('counted', 'anonymous', 'hidden')))""",
     )
     regular = without_strays(activity, selection.outages)
-    (reach,) = first_row(db, "SELECT max(latest) FROM tallies")
+    (reach,) = first_row(db, "SELECT max(latest) FROM daily_counts")
     # A bot's or an address's edit shows how far the source reaches, unless it follows a gap.
     has_strays = len(regular.day) < len(activity.day)
     if has_strays or (
         len(regular.day) and is_final_gap(regular, reach // MICROSECONDS_A_DAY, selection.outages)
     ):
         reach = int(regular.latest[-1])
-    covered = max(filter(None, [reach, *(note.covers_until for note in notes)]), default=None)
+    covered = max(filter(None, [reach, *(meta.covers_until for meta in metadata)]), default=None)
     end = int(regular.latest_counted.max(initial=0)) or last
-    stated_ends = [note.covers_until for note in notes if note.covers_until]
+    # A scrape knows when it was made. Any other source was exported by now at the latest.
+    stated_ends = [meta.covers_until for meta in metadata if meta.covers_until]
     exported_by = max(stated_ends, default=int(time.time()) * SECOND)
     vouched = each_row(db, "SELECT DISTINCT label FROM accounts WHERE listed_human ORDER BY 1")
     return HistorySummary(
@@ -249,8 +264,8 @@ def _summary(
         source_last=covered and moment_of(covered),
         skipped={reason: count for reason, count in sorted(skipped.items()) if count},
         blocks=blocks,
-        unreadable_blocks=sum(note.unreadable_blocks for note in notes),
-        git={note.kind for note in notes} - {"blocks"} == {"git"},
+        unreadable_blocks=sum(meta.unreadable_blocks for meta in metadata),
+        git={meta.kind for meta in metadata} - {"blocks"} == {"git"},
         simulated=selection.simulated,
     )
 
@@ -262,18 +277,19 @@ def combine(
     cutoff: datetime | None = None,
     *,
     shards: int = 1,
-    allowance: Allowance = USUAL,
+    allowance: Allowance = DEFAULT_RESOURCES,
 ) -> HistorySummary:
-    """Write the history's files into `folder`. `cutoff` only keeps later commits from joining authors.
+    """Combine `parts` into edits.parquet, history.json and the files beside them in `folder`.
 
-    With several `shards`, the edits are left for `sort_shard` and `join_shards`.
+    `cutoff` only keeps later commits from merging authors. With several `shards`, the edits are left
+    unsorted, for `sort_shard` and `join_shards`.
     """
     folder = Path(folder)
-    notes = [Notes.model_validate_json(Path(part, NOTES).read_bytes()) for part in parts]
-    sources = _listed(notes)
+    metadata = [SourceMetadata.model_validate_json(Path(part, METADATA).read_bytes()) for part in parts]
+    sources = _listed(metadata)
 
     def parts_of(*kinds: str) -> list[StrPath]:
-        return [part for part, note in zip(parts, notes, strict=True) if note.kind in kinds]
+        return [part for part, meta in zip(parts, metadata, strict=True) if meta.kind in kinds]
 
     if not parts_of(*EDIT_KINDS):
         raise WikicastError(f"{sources}: these are only comments; list training.tsv under `history` too")
@@ -283,13 +299,13 @@ def combine(
                 view_parts(db, view, parts_of(*kinds), EDITS)
         view_parts(db, "events", parts, BLOCKS)
         bots, humans = (read_names(given, USER_TITLES) for given in (selection.bots, selection.humans))
-        define_names(db, bots, humans, flagged=[bot for note in notes for bot in note.bots])
+        define_names(db, bots, humans, flagged=[bot for meta in metadata for bot in meta.bots])
         join_authors(db, cutoff, has_commits=bool(parts_of("git")))
-        _check_sources(db, notes)
+        _check_sources(db, metadata)
         find_accounts(db, selection.temporary_names)
-        drop_repeats(db, sources, selection.overlap)
+        drop_duplicates(db, sources, selection.overlap)
         _complete(db, has_comments=bool(parts_of("comments")))
-        _judge(db, _narrowing(db, selection, sources))
+        _classify(db, _filter_reason(db, selection, sources))
         with (
             atomic(folder / BLOCKS) as blocks,
             atomic(folder / LEFT_OUT) as left_out,
@@ -297,9 +313,9 @@ def combine(
         ):
             _write_left_out(db, left_out)
             write_daily_activity(db, days)
-            summary = _summary(db, notes, selection, DailyActivity.load(days), _write_blocks(db, blocks))
+            summary = _summary(db, metadata, selection, DailyActivity.load(days), _write_blocks(db, blocks))
             if shards > 1:
-                deal_edits(db, folder, shards)
+                partition_edits(db, folder, shards)
             else:
                 with atomic(folder / EDITS) as edits:
                     write_edits(db, edits)

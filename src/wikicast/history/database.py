@@ -1,4 +1,4 @@
-"""DuckDB, which joins and sorts a history's parts out of core."""
+"""Helpers for DuckDB, which joins and sorts a history's parts out of core."""
 
 import glob
 import shutil
@@ -20,17 +20,18 @@ Database = duckdb.DuckDBPyConnection
 
 
 class Allowance(NamedTuple):
-    """What a job has been given."""
+    """The threads and memory that a job may use."""
 
     threads: int
     memory_mb: int
 
 
-USUAL = Allowance(threads=1, memory_mb=2500)
+DEFAULT_RESOURCES = Allowance(threads=1, memory_mb=2500)
 
 
 @contextmanager
-def open_database(folder: Path, allowance: Allowance = USUAL) -> Iterator[Database]:
+def open_database(folder: Path, allowance: Allowance = DEFAULT_RESOURCES) -> Iterator[Database]:
+    """Open an in-memory database that spills into `folder`, and turn its failures into short errors."""
     folder.mkdir(parents=True, exist_ok=True)
     for abandoned in folder.glob(f"{_SPILL}*"):
         shutil.rmtree(abandoned)
@@ -51,38 +52,43 @@ def open_database(folder: Path, allowance: Allowance = USUAL) -> Iterator[Databa
             except duckdb.OutOfMemoryException as error:
                 said, more = str(error).splitlines()[0], 2 * allowance.memory_mb
                 raise WikicastError(
-                    f"{folder}: joining the sources ran out of memory or disk ({said}); make room, or run "
-                    f"with `--set-resources split_history:mem_mb={more} combine_history:mem_mb={more}`"
+                    f"{folder}: joining the sources ran out of memory or disk ({said}); make room, or give "
+                    f"the workflow more memory with "
+                    f"`--set-resources split_history:mem_mb={more} combine_history:mem_mb={more}`"
                 ) from None
 
 
 def view_files(db: Database, name: str, files: Iterable[Path], *, filename: bool = False) -> None:
+    """Create a view over Parquet files, with a `filename` column if asked."""
     paths = [glob.escape(str(file.absolute())) for file in files]
     db.read_parquet(paths, hive_partitioning=False, filename=filename).create_view(name)
 
 
 def view_parts(db: Database, name: str, folders: Sequence[StrPath], file: str) -> None:
+    """Create a view over the file of one name in each part's folder."""
     view_files(db, name, (Path(folder, file) for folder in folders), filename=True)
 
 
 def write_rows(db: Database, query: str, path: Path, partition: str | None = None) -> None:
-    """For DuckDB to read again. Differences between numbers are smaller than dictionaries, and quicker."""
+    """Write a query's rows as temporary Parquet. Delta encoding is smaller and quicker than dictionaries."""
     options = "FORMAT parquet, PARQUET_VERSION v2, DICTIONARY_SIZE_LIMIT 0"
     options += f", PARTITION_BY ({partition})" if partition else ""
     db.execute(f"COPY ({query}) TO $path ({options})", {"path": str(path.absolute())})
 
 
 def store_view(db: Database, name: str, query: str) -> None:
-    """Run a query once. As a file, its rows take a quarter of what a table that spills would."""
+    """Materialise a query as a view over a file, which takes a quarter of the space of a spilled table."""
     path = Path(first_row(db, "SELECT current_setting('temp_directory')")[0], f"{name}.parquet")
     write_rows(db, query, path)
     view_files(db, name, [path])
 
 
 def first_row(db: Database, query: str) -> Any:
+    """Return a query's first row as a tuple, or None."""
     return next(iter(db.sql(query).limit(1).fetchall()), None)
 
 
 def each_row(db: Database, query: str) -> Iterator[Any]:
+    """Stream a query's rows as tuples."""
     for batch in db.sql(query).to_arrow_reader(100_000):
         yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)

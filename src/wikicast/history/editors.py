@@ -1,4 +1,4 @@
-"""Who made each edit, and whether they are a registered human."""
+"""Identifying each edit's editor, and deciding whether they are a registered person."""
 
 import re
 from collections.abc import Collection
@@ -11,7 +11,7 @@ from wikicast.runtime.jobs import NOTICE, log
 
 # The patterns are RE2's, and each is searched for in a name.
 _ADDRESS = r"(?i)^((\d{1,3}\.){3}(\d{1,3}|xxx)|([\da-f]{1,4}:){7}[\da-f]{1,4}|[\da-f:]*::[\da-f:.]*)$"
-_UNSEEN = r"[\x{200b}\x{200e}\x{200f}\x{feff}]"
+_INVISIBLE = r"[\x{200b}\x{200e}\x{200f}\x{feff}]"
 _IMPORTED = r"^[^\s<>]+>."
 _TEMPORARY = r"^(~\d{4}-\d[\d-]*|~\d+|\*Unregistered \d+)$"
 _BOT = (
@@ -42,7 +42,7 @@ _PLACEHOLDER = (
 # One name can be saved with composed or separate accents, or with a no-break space. Lists use underscores.
 # Normalising a long run of combining marks takes quadratic time, so such a name is kept as it is.
 _MACROS = rf"""
-CREATE MACRO visible(name) AS regexp_replace(replace(name, chr(160), ' '), '{_UNSEEN}', '', 'g');
+CREATE MACRO visible(name) AS regexp_replace(replace(name, chr(160), ' '), '{_INVISIBLE}', '', 'g');
 CREATE MACRO spelt(name) AS
     CASE WHEN regexp_matches(visible(name), '\pM{{31}}') THEN name ELSE nfc_normalize(visible(name)) END;
 CREATE MACRO loosely(name) AS replace(spelt(name), '_', ' ');
@@ -111,22 +111,22 @@ END"""
 def define_names(
     db: Database, bots: Collection[str], humans: Collection[str], flagged: Collection[str]
 ) -> None:
-    """Define how names compare, and who is listed. `flagged` are the ids in a wiki's bot group."""
+    """Define the SQL macros that compare names and look them up. `flagged` are the ids in the bot group."""
     for name, entries in {"bots": bots, "humans": humans, "flagged": flagged}.items():
         db.register(name, pa.table({"entry": pa.array(entries, pa.string())}))
     db.execute(_MACROS)
 
 
 def _pattern(written: str) -> str:
-    """As in MediaWiki's own setting, `$1` stands for the part that varies. So does `*`."""
+    """Convert a pattern of temporary names to RE2. As in MediaWiki, `$1` is any text, and so is `*`."""
     literals = (re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text) for text in re.split(r"\$1|\*", spaced(written)))
     return f"^{'.+'.join(literals).replace(' ', '[ _]')}$"
 
 
 def find_accounts(db: Database, temporary_names: Collection[str]) -> None:
-    """Make the table `accounts`, a row for each name and id in `raw`. Editors are numbered by name.
+    """Create the table `accounts`, with a row for each pair of name and id in `raw`.
 
-    All the names of one id are one `editor`, under the latest.
+    All the names of one id are one `editor`, labelled with the latest. Editors are numbered by label.
     """
     temporary = "|".join([_TEMPORARY, *map(_pattern, temporary_names)])
     db.execute(_ACCOUNTS, {"address": _ADDRESS, "imported": _IMPORTED, "temporary": temporary})

@@ -22,7 +22,7 @@ import numpy as np
 from wikicast.history.activity import DailyActivity, date_of
 from wikicast.history.readers.times import MICROSECONDS_A_DAY
 
-# Chosen on half of the real histories, and checked on the others: see benchmarks/guards.py.
+# MatchedEditors on half of the real histories, and checked on the others: see benchmarks/guards.py.
 MAX_SHORTFALL = 55
 _MAX_SHORTFALL_AFTER_RECORD = 10
 _OBSERVED_WEIGHT = 5

@@ -1,4 +1,4 @@
-"""A history in one call, without the workflow."""
+"""Reading a history in one call, without the workflow."""
 
 import os
 import tempfile
@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Given: TypeAlias = "StrPath | Sequence[StrPath] | pd.DataFrame"
-Fetching: TypeAlias = Mapping[str, Any] | None  # `refresh` and the fields of `Access`; None fetches nothing
+Fetching: TypeAlias = (
+    Mapping[str, Any] | None
+)  # `refresh` and the fields of `ServerAccess`; None fetches nothing
 STORE = "resources"  # as in the workflow, so that neither fetches what the other has
 
 
@@ -37,6 +39,7 @@ class IngestOptions(Selection, ReadOptions):
 
 
 def _frame_rows(frame: "pd.DataFrame", name: str, columns: Columns) -> Iterator[Rows]:
+    """Read a DataFrame as batches of table rows."""
     frame = frame.reset_index([level for level in frame.index.names if level and level not in frame] or None)
     header = list(map(str, frame.columns))
     arrays = {}
@@ -71,12 +74,13 @@ def _snapshot_files(wiki: str, remote: HistorySettings) -> Iterator[Path]:
 def _read_source(
     source: HistorySource, role: Role, folder: Path, options: ReadOptions, fetching: Fetching
 ) -> list[Path]:
+    """Fetch one source if it is remote, read it, and return the folders of its parts."""
     location = source.location
     files: Iterable[StrPath] = [location]
     if remote_kind(location):
         if fetching is None:
             raise WikicastError(
-                f"{location}: only the workflow and Forecaster fetch; download it, or name it in a config"
+                f"{location}: only the workflow and Forecaster fetch; download it, and give its path"
             )
         remote = HistorySettings.checked({**fetching, "history": location}, role)
         if source.kind == "api":

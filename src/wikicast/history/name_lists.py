@@ -1,4 +1,4 @@
-"""The settings that are lists of names, or files of them."""
+"""Reading the settings that hold a list of names, or the path of a file with one."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ PAGE_TITLES = ("title", "page_title", "page", "article", "path", "page_id")
 
 
 def with_lists_read(options: dict[str, Any]) -> dict[str, Any]:
-    """The same settings with no file in them, for a saved model to carry elsewhere."""
+    """Replace each file of names in the settings by its names, so that a saved model needs no file."""
     titles = {"bots": USER_TITLES, "humans": USER_TITLES, "pages": PAGE_TITLES}
     files = [key for key in titles if isinstance(options[key], str)]
     if not files:

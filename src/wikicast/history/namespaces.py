@@ -1,4 +1,4 @@
-"""MediaWiki's standard namespaces, and which titles a list of pages names."""
+"""MediaWiki's standard namespaces, and matching titles against the `pages` setting."""
 
 from collections.abc import Iterable
 
@@ -12,11 +12,12 @@ _NUMBERS |= {"main": 0, "(main)": 0, "article": 0, "wikipedia": 4, "wikipedia ta
 
 
 def spaced(name: str) -> str:
-    """A name as MediaWiki spells it: accents composed, and underscores as spaces."""
+    """Spell a name as MediaWiki does, with composed accents and with spaces for underscores."""
     return normalize("NFC", name.replace("_", " ").replace("\xa0", " ")).strip()
 
 
 def namespace_number(name: str) -> int:
+    """Look up a standard namespace by its English name. Raise KeyError for any other."""
     return _NUMBERS[spaced(name).lower()]
 
 
@@ -25,7 +26,7 @@ def _capitalised(title: str) -> str:
 
 
 class PageList:
-    """Titles, or a repository's files and folders. `found` collects the entries that have matched."""
+    """A list of page titles, or of a repository's files and folders. `found` collects those matched."""
 
     def __init__(self, entries: Iterable[str]) -> None:
         self.entries = {_capitalised(spaced(entry)) for entry in entries}
@@ -38,7 +39,10 @@ class PageList:
                 self._by_number[number, _capitalised(rest.strip())] = entry
 
     def holds(self, titles: str, namespace: int | None) -> bool:
-        """Some sources give a title with its namespace's name, in any language, and others without."""
+        """Tell whether any of `titles`, one a line, is listed.
+
+        Some sources prefix a title with its namespace's name, in any language, and others do not.
+        """
         matches: set[str | None] = set()
         for title in (_capitalised(spaced(title)) for title in titles.split("\n")):
             if not namespace or ":" in title:

@@ -1,6 +1,7 @@
-"""What every reader writes: one source's rows, before any is judged, joined or sorted.
+"""The intermediate format that every reader writes.
 
-A reader is a function of a source and a `Part`. Times are microseconds since 1970, in UTC.
+A *part* is a folder with one source's edits, block events and metadata, before any row is filtered, joined
+or sorted. A reader is a function of a source and a `PartWriter`. Times are microseconds since 1970, UTC.
 """
 
 import hashlib
@@ -16,7 +17,7 @@ from pydantic import BaseModel
 
 from wikicast.io.files import StrPath, atomic, write_json
 
-EDITS, BLOCKS, NOTES = "edits.parquet", "blocks.parquet", "notes.json"
+EDITS, BLOCKS, METADATA = "edits.parquet", "blocks.parquet", "notes.json"
 BATCH_ROWS = 20_000
 
 # Null is unknown. An edit with neither a user nor a user id has a hidden editor.
@@ -43,7 +44,7 @@ RAW_EDITS = pa.schema(
         "left_out": pa.string(),  # a reason that only the source knows
     }
 )
-# A row is a `blocks.Event`.
+# A row is a `blocks.BlockEvent`.
 RAW_BLOCKS = pa.schema(
     {
         "user": pa.string(),
@@ -56,8 +57,8 @@ RAW_BLOCKS = pa.schema(
 )
 
 
-class Notes(BaseModel):
-    """What a source says besides its rows."""
+class SourceMetadata(BaseModel):
+    """Facts about a source other than its rows."""
 
     source: str
     kind: Literal["edits", "dump", "git", "comments", "blocks"] = "edits"
@@ -67,9 +68,11 @@ class Notes(BaseModel):
     unreadable_blocks: int = 0
 
 
-class Part:
-    def __init__(self, notes: Notes, edits: pq.ParquetWriter, blocks: pq.ParquetWriter) -> None:
-        self.notes = notes
+class PartWriter:
+    """Writes one source's edits and block events, a batch at a time."""
+
+    def __init__(self, metadata: SourceMetadata, edits: pq.ParquetWriter, blocks: pq.ParquetWriter) -> None:
+        self.metadata = metadata
         self._edits, self._blocks = edits, blocks
         self._logged: list[tuple[Any, ...]] = []
 
@@ -78,19 +81,21 @@ class Part:
         self._edits.write_table(_table(columns, RAW_EDITS))
 
     def add_blocks(self, columns: Mapping[str, Any]) -> None:
+        """Add a batch of block events, under the names of `RAW_BLOCKS`."""
         self._blocks.write_table(_table(columns, RAW_BLOCKS))
 
     def add_logged(self, parse: Callable[..., tuple[Any, ...]], *entry: Any) -> None:
-        """Add the row of `RAW_BLOCKS` that `parse` makes of a log's entry, or count it as unreadable."""
+        """Add the block event that `parse` makes of a log entry, or count the entry as unreadable."""
         try:
             self._logged.append(parse(*entry))
         except ValueError:
-            self.notes.unreadable_blocks += 1
+            self.metadata.unreadable_blocks += 1
         if len(self._logged) == BATCH_ROWS:
             self.flush()
 
     def flush(self) -> None:
-        for batch in in_columns(self._logged, RAW_BLOCKS.names):
+        """Write the events that `add_logged` has buffered."""
+        for batch in column_batches(self._logged, RAW_BLOCKS.names):
             self.add_blocks(batch)
         self._logged.clear()
 
@@ -101,8 +106,8 @@ def _table(columns: Mapping[str, Any], schema: pa.Schema) -> pa.Table:
     return pa.table(given, schema=schema)
 
 
-def as_differences(schema: pa.Schema) -> dict[str, str]:
-    """Parquet's encoding of its numbers and times that is both smallest and quickest."""
+def delta_encodings(schema: pa.Schema) -> dict[str, str]:
+    """Choose Parquet's delta encoding for integer and time columns, which is smallest and quickest."""
     numbers = [
         field.name for field in schema if pa.types.is_integer(field.type) or pa.types.is_timestamp(field.type)
     ]
@@ -110,8 +115,9 @@ def as_differences(schema: pa.Schema) -> dict[str, str]:
 
 
 @contextmanager
-def writing_part(folder: StrPath, source: str) -> Iterator[Part]:
-    notes = Notes(source=source)
+def writing_part(folder: StrPath, source: str) -> Iterator[PartWriter]:
+    """Open a part for writing. Its files appear only if the block ends without an error."""
+    metadata = SourceMetadata(source=source)
     texts = ["user", "user_id", "address", "title", "left_out"]
     with (
         atomic(Path(folder, EDITS)) as edits_path,
@@ -120,23 +126,23 @@ def writing_part(folder: StrPath, source: str) -> Iterator[Part]:
             edits_path,
             RAW_EDITS,
             use_dictionary=texts,
-            column_encoding=as_differences(RAW_EDITS),
+            column_encoding=delta_encodings(RAW_EDITS),
             write_statistics=False,
         ) as edits,
         pq.ParquetWriter(blocks_path, RAW_BLOCKS) as blocks,
     ):
-        yield (part := Part(notes, edits, blocks))
+        yield (part := PartWriter(metadata, edits, blocks))
         part.flush()
-    write_json(Path(folder, NOTES), notes.model_dump())
+    write_json(Path(folder, METADATA), metadata.model_dump())
 
 
-def in_columns(rows: Iterable[tuple[Any, ...]], names: Iterable[str]) -> Iterator[dict[str, Any]]:
+def column_batches(rows: Iterable[tuple[Any, ...]], names: Iterable[str]) -> Iterator[dict[str, Any]]:
     """Turn a stream of rows into batches of named columns."""
     rows, names = iter(rows), list(names)
     while batch := list(islice(rows, BATCH_ROWS)):
         yield dict(zip(names, zip(*batch, strict=True), strict=True))
 
 
-def code_of_text(text: str) -> int:
-    """A number for an id that is text. It depends on no other row, and is negative, unlike a wiki's own."""
+def hash_id(text: str) -> int:
+    """Hash a text id to a negative 63-bit number, which cannot collide with a wiki's own ids."""
     return -1 - (int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()) >> 2)

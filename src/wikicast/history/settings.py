@@ -1,4 +1,4 @@
-"""Where a community's history is, and which of it counts."""
+"""A community's settings for finding, reading and filtering its history."""
 
 import re
 from datetime import UTC, date, datetime
@@ -38,7 +38,7 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 class ReadOptions(Settings):
-    """How a table is read."""
+    """Settings for reading a table."""
 
     columns: dict[str, str | None] = Field(
         {}, description="a table's own column names, as in {user: Who, timestamp: When}; null ignores one"
@@ -58,7 +58,7 @@ class ReadOptions(Settings):
 
 
 class Selection(Settings):
-    """Which edits count."""
+    """Settings that decide which edits count."""
 
     bots: list[str] | str = Field([], description="more accounts to leave out: a list, or a file of names")
     humans: list[str] | str = Field([], description="accounts to keep that look like bots or placeholders")
@@ -87,7 +87,7 @@ class Selection(Settings):
 
 
 class ServerAccess(MirrorAccess):
-    """How a server is asked. None of this changes what is stored."""
+    """Settings for talking to a server. None of them changes what is stored."""
 
     requests_per_minute: float = Field(180, gt=0, description="to a wiki's API, one at a time")
     login: str | None = Field(
@@ -130,6 +130,8 @@ class _Origin(Settings):
 
 # Pydantic lists the last base's fields first.
 class HistorySettings(ServerAccess, Selection, ReadOptions, _Origin):
+    """All the settings of a community's history."""
+
     @model_validator(mode="after")
     def _sources_fit_together(self) -> Self:
         check_wiki_names([*self.history, *self.blocks])
@@ -144,4 +146,5 @@ class HistorySettings(ServerAccess, Selection, ReadOptions, _Origin):
         return self
 
     def only(self, group: type[Settings]) -> dict[str, Any]:
+        """Return the settings of one group as JSON values, so that a rule depends on no others."""
         return self.pick(*group.model_fields)

@@ -1,4 +1,4 @@
-"""How many shards a history needs. The DAG is built from this, so it imports little."""
+"""Deciding how many shards a history needs. The DAG is built from this, so it imports little."""
 
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -11,7 +11,7 @@ _SMALL_BYTES = 32 * 2**20
 
 
 def is_small(sources: Collection[HistorySource]) -> bool:
-    """Whether they can be handled whole, which saves reading them before the jobs are known."""
+    """Tell whether the sources surely fit one shard, so that their rows need not be counted first."""
     if any(source.kind not in ("file", "git", "unmatched") for source in sources):
         return False
     paths = (Path(source.location) for source in sources)
@@ -19,6 +19,7 @@ def is_small(sources: Collection[HistorySource]) -> bool:
 
 
 def count_shards(parts: Iterable[StrPath]) -> int:
+    """Choose the number of shards from the number of rows in the parts."""
     import pyarrow.parquet as pq
 
     from wikicast.history.parts import EDITS

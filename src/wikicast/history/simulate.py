@@ -1,8 +1,8 @@
-"""An invented community, for the demo and for measuring speed. It says nothing about accuracy.
+"""A simulated community, for the demo and for measuring speed. It says nothing about accuracy.
 
-Editors arrive at a steady rate. Most leave after one sitting. The rest edit in spells of heavy-tailed length
-and pace, in bursts, and some come back after a break. There are about 50 edits an editor, and in each
-of the last four years about 30% of editors are active, of whom about 84% make no edit in the next 153 days.
+Editors arrive at a steady rate. Most leave after one session. The rest edit in spells of heavy-tailed
+length and pace, and some come back after a break. There are about 50 edits an editor. In each of the last
+four years about 30% of editors are active, of whom about 84% make no edit in the next 153 days.
 """
 
 from collections.abc import Iterator
@@ -27,18 +27,18 @@ _NAMESPACES = np.repeat(np.array([0, 1, 2, 3, 4, 5, 6, 10, 14], np.int32), [62, 
 _TIME = pa.timestamp("s", "UTC")
 
 
-def _sittings(
-    rng: np.random.Generator, zeal: np.ndarray, is_bot: np.ndarray, days: float
+def _sessions(
+    rng: np.random.Generator, engagement: np.ndarray, is_bot: np.ndarray, days: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The editor and the day of every sitting."""
-    count = len(zeal)
+    """Draw the editor and the day of every editing session."""
+    count = len(engagement)
     # Arrivals rise over the first year, and then hold.
     share = rng.random(count) * (days - 365 / 2)
     start = np.where(share < 365 / 2, np.sqrt(2 * 365 * share), share + 365 / 2)
     editors, times = [], []
     who = np.arange(count)
     for _ in range(_SPELLS):
-        keen, bot = zeal[who], is_bot[who]
+        keen, bot = engagement[who], is_bot[who]
         stays = bot | (rng.random(len(who)) < sigmoid(1.7 * keen - 1.5))
         length = np.where(bot, 700, rng.lognormal(3.3 + 1.05 * keen, 1.2)) * stays
         length = np.minimum(length, days - start)
@@ -62,26 +62,27 @@ def _names(numbers: np.ndarray, is_bot: np.ndarray, is_anonymous: np.ndarray) ->
 
 
 def _cohort(seed: int, first: int, humans: int, pages: int, days: float) -> tuple[pa.Table, pa.Table]:
+    """Draw the edits and blocks of `humans` people, and of some bots and anonymous editors."""
     rng = np.random.default_rng([seed, first])
     kind = np.repeat([0, 1, 2], [humans, 1 + humans // 1000, 1 + humans // 5])
     count, is_bot, is_anonymous = len(kind), kind == 1, kind == 2
-    zeal = np.where(is_anonymous, -1.5, np.where(is_bot, 1.5, rng.standard_normal(count).clip(max=3.2)))
-    sitter, day = _sittings(rng, zeal, is_bot, days)
+    engagement = np.where(is_anonymous, -1.5, np.where(is_bot, 1.5, rng.standard_normal(count).clip(max=3.2)))
+    session_editor, day = _sessions(rng, engagement, is_bot, days)
 
-    burst = rng.geometric(1 / (1.3 + rng.lognormal(0.55 * zeal - 0.13, 0.5)[sitter]))
-    who = np.repeat(sitter, burst)
+    burst = rng.geometric(1 / (1.3 + rng.lognormal(0.55 * engagement - 0.13, 0.5)[session_editor]))
+    who = np.repeat(session_editor, burst)
     origin = END - int(days * _SECONDS_A_DAY)
     gaps = np.cumsum(1 + rng.exponential(240, len(who)).astype(np.int64))
-    sitting_start = origin + (day * _SECONDS_A_DAY).astype(np.int64)
-    times = np.repeat(sitting_start - gaps[np.cumsum(burst) - burst], burst) + gaps
+    session_start = origin + (day * _SECONDS_A_DAY).astype(np.int64)
+    times = np.repeat(session_start - gaps[np.cumsum(burst) - burst], burst) + gaps
 
-    # A block follows a sitting. Newcomers are mostly blocked for ever, regulars for a while.
+    # A block follows a session. Newcomers are mostly blocked for ever, regulars for a while.
     some_day = np.zeros(count)
-    np.maximum.at(some_day, sitter, day * (rng.random(len(day)) < 0.3))
+    np.maximum.at(some_day, session_editor, day * (rng.random(len(day)) < 0.3))
     np.maximum(some_day, day[:count], out=some_day)
     block_start = origin + (some_day * _SECONDS_A_DAY).astype(np.int64) + 1800
     blocked = (kind == 0) & (rng.random(count) < 0.04) & (block_start < END)
-    for_ever = rng.random(count) < sigmoid(-1.5 * zeal)
+    for_ever = rng.random(count) < sigmoid(-1.5 * engagement)
     block_end = block_start + rng.choice([1, 3, 7, 30, 180], count) * _SECONDS_A_DAY
     barred = blocked[who] & (times >= block_start[who]) & (for_ever[who] | (times < block_end[who]))
     keep = ~barred & (times < END)
@@ -111,7 +112,7 @@ def _cohort(seed: int, first: int, humans: int, pages: int, days: float) -> tupl
         "is_auto": is_auto,
         "is_anonymous": is_anonymous[who],
         "is_bot": is_bot[who],
-        "is_reverted": rng.random(len(who)) < (sigmoid(-2.2 - 0.7 * zeal) + 0.4 * blocked)[who],
+        "is_reverted": rng.random(len(who)) < (sigmoid(-2.2 - 0.7 * engagement) + 0.4 * blocked)[who],
         "size_change": np.where(is_new, 500 + 3000 * reach, rng.laplace(40, 150, len(who))).astype(np.int32),
     }
     blocks = {
@@ -125,7 +126,7 @@ def _cohort(seed: int, first: int, humans: int, pages: int, days: float) -> tupl
 def simulate(
     editors: int = DEMO_EDITORS, *, seed: int = 0, years: float = 4.5
 ) -> Iterator[tuple[pa.Table, pa.Table]]:
-    """Edits and blocks up to `END`, a cohort at a time. `editors` counts the registered humans."""
+    """Yield tables of edits and blocks up to `END`, a cohort at a time, for `editors` registered people."""
     for first in range(0, editors, _COHORT):
         yield _cohort(seed, first, min(_COHORT, editors - first), pages=5 * editors, days=365 * years)
 

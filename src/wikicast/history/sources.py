@@ -1,4 +1,4 @@
-"""What the locations in a config stand for. The DAG is built from this, so it imports little."""
+"""Resolving a config's locations to sources. The DAG is built from this, so it imports little."""
 
 import glob
 import hashlib
@@ -27,54 +27,61 @@ _DATA_ENDING = re.compile(
 
 @dataclass(frozen=True)
 class HistorySource:
+    """One file, repository, URL or wiki, and whether it is read for edits or for blocks."""
+
     location: str
     kind: Kind
     role: Role
 
     @property
     def key(self) -> str:
-        """A folder's name that depends on this source alone, so that adding another rereads nothing."""
+        """A folder name that depends on this source alone, so that adding another rereads nothing."""
         return folder_name(last_name(self.location), f"{self.role} {self.location}")
 
     @property
     def is_input(self) -> bool:
-        """Whether Snakemake can watch this itself. It would take braces in a path for a wildcard."""
+        """Whether this can be a rule's input. Snakemake would take braces in a path for a wildcard."""
         return self.kind == "file" and "{" not in self.location
 
     def state(self) -> str | None:
-        """A value that changes when a local source does."""
+        """Return a value that changes whenever a local source does."""
         return _repository_state(self.location) if self.kind == "git" else stamp(self.location)
 
 
 def is_api(location: str) -> bool:
+    """Tell whether a location is the URL of a wiki's api.php."""
     return is_url(location) and urlsplit(location).path.rstrip("/").endswith("/api.php")
 
 
 def is_git_url(location: str) -> bool:
-    """Whether it can be nothing else."""
+    """Tell whether a location can only be a git repository's URL."""
     return bool(_GIT_URL.match(location))
 
 
 def may_be_git_url(location: str) -> bool:
-    """A browser shows a repository's address without .git. Only its server can tell that from a file's."""
+    """Tell whether a URL might be a repository's. Without .git, only its server can say."""
     return is_git_url(location) or (remote_kind(location) == "url" and not has_data_ending(location))
 
 
 def has_data_ending(location: str) -> bool:
+    """Tell whether a location ends in the extension of a table, dump or archive."""
     return bool(_DATA_ENDING.search(last_name(location)))
 
 
 def remote_kind(location: str) -> Kind | None:
+    """Return the kind of a remote location, or None for a local one."""
     if wiki_of(location) is not None:
         return "wikimedia"
     return "api" if is_api(location) else "url" if is_url(location) or is_git_url(location) else None
 
 
 def is_repository(path: Path) -> bool:
+    """Tell whether a folder is a git repository, bare or not."""
     return (path / ".git").exists() or ((path / "HEAD").is_file() and (path / "objects").is_dir())
 
 
 def _expand(location: str) -> list[tuple[str, Kind]]:
+    """Expand a folder or a glob pattern to its files and repositories."""
     if kind := remote_kind(location):
         return [(location, kind)]
     path = Path(location).expanduser()
@@ -96,7 +103,7 @@ def _expand(location: str) -> list[tuple[str, Kind]]:
 
 
 def find_sources(history: Iterable[str], blocks: Iterable[str] = ()) -> dict[str, HistorySource]:
-    """Each source once, by its key, however many patterns and links reach it."""
+    """Resolve locations to sources by key. Each appears once, however many patterns and links reach it."""
     given: dict[Role, Iterable[str]] = {"edits": history, "blocks": blocks}
     sources: dict[tuple[Role, object], HistorySource] = {}
     for role, locations in given.items():
@@ -107,7 +114,7 @@ def find_sources(history: Iterable[str], blocks: Iterable[str] = ()) -> dict[str
 
 
 def _repository_state(location: str) -> str:
-    """Changes with a new commit or an edited mailmap. If git fails, the reader will say why."""
+    """Hash a repository's HEAD and mailmap. If git fails, the reader will say why."""
     mailmap = Path(location, ".mailmap")
     try:
         head = subprocess.run(["git", "-C", location, "rev-parse", "HEAD"], capture_output=True).stdout

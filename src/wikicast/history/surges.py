@@ -50,7 +50,7 @@ def find_surges(activity: DailyActivity, campaigns: Sequence[date]) -> list[Surg
     """Find the days, other than `campaigns`, with five times as many people at once as a busy day has.
 
     They must also outnumber all the editors of a busy day, or they would hardly change a forecast.
-    A history's first month is not judged, since there is no usual rate yet.
+    A history's first month is not classified, since there is no usual rate yet.
     """
     surges: dict[int, Surge] = {}
     if not len(activity.day):

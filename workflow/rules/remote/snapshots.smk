@@ -2,7 +2,7 @@
 
 from wikicast.io.remote.addresses import CONTENT, HISTORY, WIKI_PATTERN
 from wikicast.io.remote.snapshots import Snapshot
-from wikicast.io.remote.web import MOST_CONNECTIONS
+from wikicast.io.remote.web import MAX_CONNECTIONS
 
 # No rule has an output in here, so Snakemake never deletes what was costly to fetch.
 STORE = workflow.pathvars.apply("<resources>")
@@ -12,7 +12,7 @@ WIKIS = SETTINGS.wikis()
 
 # Locks in the store enforce the limit. This keeps the jobs that would wait for one off the cores.
 if "connections" not in workflow.global_resources:
-    workflow.register_resource("connections", MOST_CONNECTIONS)
+    workflow.register_resource("connections", MAX_CONNECTIONS)
 
 
 def refreshes_of(wildcards):

@@ -1,1 +1,1 @@
-"""The cutoff, and all that a forecast may know before it."""
+"""Cutting a history at the cutoff, so that a forecast sees nothing later, and checking it for damage."""

@@ -1,4 +1,4 @@
-"""The edit table, cut at the cutoff. No later stage sees what this one drops."""
+"""Building a timeline from the edit table. No later stage sees the edits that are dropped here."""
 
 import json
 import logging
@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from wikicast.forecast.timeline.guards import choose_cutoff, find_gaps, refuse_surges
 from wikicast.forecast.timeline.likely_bots import warn_of_bots
-from wikicast.forecast.timeline.order import without_name_order
+from wikicast.forecast.timeline.order import sort_editors
 from wikicast.forecast.timeline.past import refuse_gaps
 from wikicast.forecast.timeline.record import DAY, FLAGS, FOR_EVER, NEVER, Timeline
 from wikicast.forecast.timeline.shards import AnyTimeline, ShardedTimeline
@@ -26,12 +26,14 @@ OPTIONAL_COLUMNS = ("page", "namespace", "is_new", "is_minor", "is_auto", "comme
 
 
 def _as_unix_times(column: pa.ChunkedArray) -> np.ndarray:
+    """Convert a timestamp column to Unix seconds, with FOR_EVER for null."""
     floored = pc.floor_temporal(column, unit="second").cast(pa.timestamp("s", "UTC"))
     return floored.cast(pa.int64()).fill_null(FOR_EVER).to_numpy()
 
 
 @kernel
 def _previous_visits(starts: np.ndarray, times: np.ndarray, pages: np.ndarray) -> np.ndarray:
+    """Find for each edit when its editor last edited the same page, or NEVER."""
     previous = np.empty(len(times), np.int64)
     last_visit = {0: (0, 0)}
     last_visit.clear()
@@ -66,12 +68,12 @@ def _read_timeline(folder: StrPath, cutoff: int, shard: StrPath | None) -> Timel
 
     comment_length = np.asarray(column("comment_length").fill_null(0)).clip(0, 65_535).astype(np.uint16)
     namespace = np.asarray(column("namespace").fill_null(-1))
-    marks = {f"namespace_{number}": namespace == number for number in range(6)}
-    marks |= {mark: np.asarray(column(f"is_{mark}").fill_null(False)) for mark in ("new", "minor", "auto")}
-    marks["comment"] = comment_length > 0
+    is_set = {f"namespace_{number}": namespace == number for number in range(6)}
+    is_set |= {flag: np.asarray(column(f"is_{flag}").fill_null(False)) for flag in ("new", "minor", "auto")}
+    is_set["comment"] = comment_length > 0
     flags = np.zeros(len(times), np.uint16)
     for bit, flag in enumerate(FLAGS):
-        flags |= marks[flag].astype(np.uint16) << bit
+        flags |= is_set[flag].astype(np.uint16) << bit
 
     log = pq.ParquetFile(Path(folder, "blocks.parquet")).read()
     blocked = pc.index_in(log["user"].cast(pa.large_string()), names).fill_null(-1).to_numpy()
@@ -95,8 +97,8 @@ def _read_timeline(folder: StrPath, cutoff: int, shard: StrPath | None) -> Timel
 
 
 def cut_timeline(folder: StrPath, cutoff: int, shard: StrPath | None = None) -> Timeline:
-    """Of the history in `folder`, or of one `shard` of its edit table."""
-    return without_name_order(_read_timeline(folder, cutoff, shard))
+    """Build the timeline of the history in `folder`, or of one `shard`, at a cutoff in Unix seconds."""
+    return sort_editors(_read_timeline(folder, cutoff, shard))
 
 
 def cut_shard(name: str, folder: StrPath, cutoff: datetime | None, shard: StrPath) -> Timeline:
@@ -132,7 +134,7 @@ checked_shards = checked_timeline
 def edits_after(
     folder: StrPath, timeline: Timeline, days: int, shard: StrPath | None = None
 ) -> np.ndarray | None:
-    """Each editor's edits in the `days` from the cutoff; None if the history ends sooner."""
+    """Count each editor's edits in the `days` from the cutoff. Return None if the history ends sooner."""
     stop, last = timeline.cutoff + days * DAY, HistorySummary.load(Path(folder, SUMMARY)).source_last
     if not last or stop > last.timestamp() + 1:
         return None

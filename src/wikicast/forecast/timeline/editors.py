@@ -1,4 +1,4 @@
-"""Narrowing a forecast to a list of editors."""
+"""Restricting a forecast to the editors in the `editors` setting."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -13,29 +13,32 @@ from wikicast.runtime.jobs import NOTICE, log
 Listed = str | Sequence[str] | None  # a file of names, the names, or everyone
 
 
-class Chosen(NamedTuple):
+class MatchedEditors(NamedTuple):
+    """The result of matching a list of names against the active editors."""
+
     rows: np.ndarray  # positions among the active editors, ascending
     inactive: list[str]  # listed, but with no edit in the year before the cutoff
 
 
 def _loosely(name: str) -> str:
+    """Normalise a name's case, accents, underscores and `User:` prefix."""
     return " ".join(normalize("NFC", name).replace("_", " ").casefold().removeprefix("user:").split())
 
 
 def _as_texts(names: object) -> list[str]:
-    """Accounts may be given by number, also as the floats that pandas makes of them."""
+    """Convert names to text. Accounts may be given by number, also as the floats that pandas makes."""
     from wikicast.io.table_rows import cell_text
 
     return [cell_text(name) or "" for name in (names if isinstance(names, Sequence) else [names])]
 
 
-def choose_editors(names: Iterable[str], active: np.ndarray, wanted: Listed) -> Chosen:
-    """Find `wanted` among the `names` at the ascending positions `active`.
+def choose_editors(names: Iterable[str], active: np.ndarray, wanted: Listed) -> MatchedEditors:
+    """Find the `wanted` names among the editors at the ascending positions `active`.
 
-    A name that the history lacks may differ from one of its names in case, underscores or a `User:` prefix.
+    A name with no exact match may differ in case, underscores or a `User:` prefix.
     """
     if wanted is None:
-        return Chosen(np.arange(len(active)), [])
+        return MatchedEditors(np.arange(len(active)), [])
     from wikicast.io.tables import read_names
 
     entries = read_names(wanted if isinstance(wanted, str) else _as_texts(wanted), USER_TITLES)
@@ -55,11 +58,11 @@ def choose_editors(names: Iterable[str], active: np.ndarray, wanted: Listed) -> 
             rows.append(row)
         else:
             inactive.append(listed)
-    return Chosen(np.unique(np.array(rows, np.int64)), inactive)
+    return MatchedEditors(np.unique(np.array(rows, np.int64)), inactive)
 
 
-def check_chosen(chosen: Chosen, wanted: Listed) -> None:
-    """Tell the user who will get no forecast."""
+def check_chosen(chosen: MatchedEditors, wanted: Listed) -> None:
+    """Log the listed editors who get no forecast, and raise if that is all of them."""
     source = wanted if isinstance(wanted, str) else "editors"
     if wanted is not None and not len(chosen.rows):
         raise WikicastError(

@@ -1,4 +1,4 @@
-"""Accounts that count as people, but edit as software does. Only the year before the cutoff is looked at."""
+"""Detecting accounts that count as people but edit like software, in the year before the cutoff."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -9,11 +9,13 @@ from wikicast.forecast.timeline.record import DAY
 from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.runtime.jobs import NOTICE, log
 
-FEWEST_EDITS, SMALLEST_SHARE = 100, 0.01
+MIN_EDITS, MIN_SHARE = 100, 0.01
 _HOUR = 3600
 
 
 class LikelyBot(NamedTuple):
+    """An account that edits like software, with its edits in the last year and the evidence in words."""
+
     editor: int
     name: str
     edits: int
@@ -22,7 +24,10 @@ class LikelyBot(NamedTuple):
 
 
 def sign_of_software(times: np.ndarray) -> str | None:
-    """Edits of one second count as one: a rebase or a page's move makes many, and so do bare dates."""
+    """Describe what makes an account's edit times (Unix seconds) look automated, or return None.
+
+    Edits in the same second count as one, since a rebase, a page move or a table of bare dates makes many.
+    """
     pauses = np.diff(np.unique(times))
     if (quick := np.sum(pauses <= 10) / len(times)) >= 0.4:
         return f"made {quick:.0%} of its edits within ten seconds of the one before"
@@ -37,12 +42,12 @@ def sign_of_software(times: np.ndarray) -> str | None:
 
 
 def likely_bots(timeline: AnyTimeline, humans: Collection[str] = ()) -> list[LikelyBot]:
-    """Those who weigh enough to matter, the busiest first. `humans` are above suspicion."""
+    """List the busy accounts that edit like software, the busiest first, except those in `humans`."""
     since, found = timeline.cutoff - 365 * DAY, []
     total = sum(int(np.count_nonzero(shard.times >= since)) for shard in timeline.shards())
     for shard in timeline.shards():
         edits = np.add.reduceat(shard.times >= since, shard.starts[:-1], dtype=np.int64)
-        for editor in np.flatnonzero(edits >= max(FEWEST_EDITS, SMALLEST_SHARE * total)).tolist():
+        for editor in np.flatnonzero(edits >= max(MIN_EDITS, MIN_SHARE * total)).tolist():
             stop, own = shard.starts[editor + 1], int(edits[editor])
             sign = sign_of_software(shard.times[stop - own : stop])
             if sign and (name := shard.names()[editor]) not in humans:
@@ -51,6 +56,7 @@ def likely_bots(timeline: AnyTimeline, humans: Collection[str] = ()) -> list[Lik
 
 
 def warn_of_bots(name: str, timeline: AnyTimeline, humans: Collection[str]) -> None:
+    """Log a notice that names the likely bots."""
     if bots := likely_bots(timeline, humans):
         first = bots[0]
         others = f" So may be {', '.join(repr(bot.name) for bot in bots[1:6])}." * (len(bots) > 1)

@@ -1,6 +1,6 @@
-"""The order of the editors, which decides their folds and bags.
+"""Ordering the editors, which decides their cross-validation folds and bootstrap samples.
 
-It owes nothing to their names: an export gives today's name for old edits, so names know the future.
+The order does not depend on names: an export gives today's name for old edits, so names leak the future.
 """
 
 import json
@@ -12,14 +12,14 @@ from wikicast.forecast.timeline.record import EDIT_FIELDS, Timeline
 
 
 def _record(timeline: Timeline, editor: int) -> bytes:
-    """An editor's edits, oldest first, so that later ones only ever break ties: backtests keep the order."""
+    """Encode an editor's edits as a sort key, oldest first, so that later edits only break ties."""
     own = slice(*timeline.starts[editor : editor + 2])
     edits = np.array([getattr(timeline, field)[own] for field in EDIT_FIELDS])
     return (edits.T[np.lexsort(edits[::-1])] + 2**62).astype(">u8").tobytes() + b"\xff"
 
 
-def without_name_order(timeline: Timeline) -> Timeline:
-    """The same timeline, with editors in the order of their first edits, then of all else they did."""
+def sort_editors(timeline: Timeline) -> Timeline:
+    """Sort a timeline's editors by their first edits, and break ties by their other edits and blocks."""
     firsts, sizes = timeline.times[timeline.starts[:-1]], np.diff(timeline.starts)
     _, moment, sharing = np.unique(firsts, return_inverse=True, return_counts=True)
     tied = np.flatnonzero(sharing[moment] > 1).tolist()

@@ -1,4 +1,4 @@
-"""All that a forecast may know: the edits and blocks before its cutoff, as flat arrays."""
+"""The timeline: the edits and blocks before a cutoff as flat arrays, which is all that a forecast sees."""
 
 import json
 from collections.abc import Iterator
@@ -29,7 +29,11 @@ class Gap:
 
 @storable("forecast.Timeline")
 class Timeline(Mapped):
-    """Times are Unix seconds. Editor `e` owns edits `starts[e]:starts[e + 1]`, oldest first."""
+    """The edits and blocks of a community, or of one shard of it, before a cutoff.
+
+    Times are Unix seconds. As in a CSR matrix, editor `e` owns edits `starts[e]:starts[e + 1]`, oldest
+    first.
+    """
 
     cutoff: int
     is_git: bool
@@ -48,25 +52,29 @@ class Timeline(Mapped):
     first_editor: int = 0  # in a shard, how many editors those before it hold
 
     def shards(self) -> Iterator["Timeline"]:
+        """Yield this timeline as its own only shard."""
         yield self
 
     def names(self) -> np.ndarray:
+        """Decode the editors' names, as an array of objects."""
         return np.array(json.loads(self.names_json.tobytes()), dtype=object)
 
     @cached_property
     def spans(self) -> np.ndarray:
-        """Editors x the times of their first and last edits."""
+        """The times of each editor's first and last edit, with shape (editors, 2)."""
         return np.column_stack([self.times[self.starts[:-1]], self.times[self.starts[1:] - 1]])
 
     @property
     def first(self) -> int:
+        """The time of the community's first edit."""
         return self.began or int(self.spans[:, 0].min())
 
     @property
     def edits(self) -> int:
+        """The number of edits."""
         return len(self.times)
 
 
 def iso(seconds: int) -> str:
-    """A Unix time in ISO 8601, as a bare date at midnight."""
+    """Format Unix seconds in ISO 8601, as a bare date if they fall at midnight."""
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ").removesuffix("T00:00:00Z")

@@ -1,1 +1,1 @@
-"""A reader for each kind of file that holds edits or blocks."""
+"""Readers for each kind of local source: tables, XML dumps, mediawiki_history and git."""

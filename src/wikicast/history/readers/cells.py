@@ -1,4 +1,4 @@
-"""A table's cells as flags, numbers, ids and times. A cell that is none of these is named in an error."""
+"""Converting a table's columns to booleans, numbers, ids and times. An error names the first bad cell."""
 
 import re
 from collections.abc import Callable
@@ -9,11 +9,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wikicast.history.namespaces import namespace_number, spaced
-from wikicast.history.parts import code_of_text
-from wikicast.history.readers.times import FindOrder, UnclearTime, iso_times, parse_time
+from wikicast.history.parts import hash_id
+from wikicast.history.readers.times import AmbiguousTimeError, FindOrder, iso_times, parse_time
 from wikicast.io.table_rows import Rows, empty_as_null
 
-_UNKNOWN = ["", "NULL", "null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None", "<NA>", "\\N", "-"]
+_MISSING_VALUES = [
+    "",
+    "NULL",
+    "null",
+    "NA",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "NaN",
+    "nan",
+    "NaT",
+    "None",
+    "<NA>",
+    "\\N",
+    "-",
+]
 _FLAGS = dict.fromkeys("true t yes y 1 1.0 1,0 x ✓ wahr ja vrai oui verdadero sí vero".split(), True)  # noqa: SIM905
 _FLAGS |= dict.fromkeys("false f no n 0 0.0 0,0 falsch nein faux non falso".split(), False)  # noqa: SIM905
 _WHOLE = re.compile(r"([+-]?(?:[1-9]\d{0,2}(?:[,.'’\s]\d{3})+|\d+))(?:[.,]0+)?")  # noqa: RUF001
@@ -21,18 +36,18 @@ _SCIENTIFIC = re.compile(r"[+-]?\d(?:[.,](\d+))?E\+(\d\d)", re.IGNORECASE)
 
 
 def names(rows: Rows, column: str) -> pa.Array:
-    """Text in which only an empty cell is missing: `NA` is somebody."""
+    """Read a column of names. Only an empty cell is null, since `NA` may be someone's name."""
     return empty_as_null(pc.utf8_trim_whitespace(rows.text(column)))
 
 
 def values(rows: Rows, column: str) -> pa.Array:
-    """Text in which the usual marks for a gap are null."""
+    """Read a column as text, with null for the usual spellings of a missing value, such as `N/A`."""
     texts = pc.utf8_trim_whitespace(rows.text(column))
-    return pc.if_else(pc.is_in(texts, pa.array(_UNKNOWN)), None, texts)
+    return pc.if_else(pc.is_in(texts, pa.array(_MISSING_VALUES)), None, texts)
 
 
-def _as_written(rows: Rows, column: str, kind: pa.DataType) -> pa.Array | None:
-    """The quick way, for text that a program wrote."""
+def _plain_cast(rows: Rows, column: str, kind: pa.DataType) -> pa.Array | None:
+    """Try a plain cast, which is the fast path for text that a program wrote."""
     if (texts := rows[column]).type == pa.string():
         with suppress(pa.ArrowInvalid):
             texts[:100].cast(kind)  # failing is slow, so a few go first
@@ -50,7 +65,7 @@ def _each(
         try:
             converted.append(convert(text))
         except (ValueError, KeyError) as error:
-            problem = str(error) if isinstance(error, UnclearTime) else problem
+            problem = str(error) if isinstance(error, AmbiguousTimeError) else problem
             raise rows.fault(pc.index(texts, text).as_py(), column, problem) from None
     return pa.array(converted, kind).take(encoded.indices)
 
@@ -60,7 +75,8 @@ def _remedy(column: str) -> str:
 
 
 def flags(rows: Rows, column: str) -> pa.Array:
-    if (plain := _as_written(rows, column, pa.bool_())) is not None:
+    """Read a column of booleans, as programs and spreadsheets in several languages write them."""
+    if (plain := _plain_cast(rows, column, pa.bool_())) is not None:
         return plain
     if column not in rows or rows[column].type == pa.bool_():
         return rows[column].cast(pa.bool_())
@@ -68,7 +84,8 @@ def flags(rows: Rows, column: str) -> pa.Array:
     return _each(rows, column, values(rows, column), lambda text: _FLAGS[text.lower()], pa.bool_(), problem)
 
 
-def _whole(text: str, bits: int = 64) -> int:
+def _parse_integer(text: str, bits: int = 64) -> int:
+    """Parse an integer as a spreadsheet may format it, with separators, brackets or an exponent."""
     text = re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", text).replace("\N{MINUS SIGN}", "-")
     if _SCIENTIFIC.fullmatch(text):
         text = f"{float(text.replace(',', '.')):f}"
@@ -79,7 +96,8 @@ def _whole(text: str, bits: int = 64) -> int:
 
 
 def integers(rows: Rows, column: str, kind: pa.DataType) -> pa.Array:
-    if (plain := _as_written(rows, column, kind)) is not None:
+    """Read a column of integers. The column `namespace` may hold standard names too."""
+    if (plain := _plain_cast(rows, column, kind)) is not None:
         return plain
     if column not in rows or pa.types.is_integer(rows[column].type):
         with suppress(pa.ArrowInvalid):
@@ -91,7 +109,7 @@ def integers(rows: Rows, column: str, kind: pa.DataType) -> pa.Array:
     def convert(text: str) -> int:
         if column == "namespace" and not re.search(r"\d", text):
             return namespace_number(text)
-        return _whole(text, kind.bit_width)
+        return _parse_integer(text, kind.bit_width)
 
     return _each(rows, column, texts, convert, kind, f"is not a whole number; {_remedy(column)}")
 
@@ -101,12 +119,12 @@ def _code(text: str) -> int:
         raise ValueError(text)
     if text[0].isdigit() and text[-1].isdigit() and not re.match(r"0\d", text):
         with suppress(ValueError):
-            return _whole(text)
-    return code_of_text(spaced(text))
+            return _parse_integer(text)
+    return hash_id(spaced(text))
 
 
 def codes(rows: Rows, column: str, texts: pa.Array | None = None) -> pa.Array:
-    """Ids as numbers: a number stays itself, and any other text is hashed."""
+    """Read a column of ids as int64. A number stays itself, and any other text is hashed."""
     if texts is None:
         if column not in rows or pa.types.is_signed_integer(rows[column].type):
             return rows[column].cast(pa.int64())
@@ -120,7 +138,7 @@ def codes(rows: Rows, column: str, texts: pa.Array | None = None) -> pa.Array:
 def times(
     rows: Rows, column: str, order: FindOrder = lambda: None, texts: pa.Array | None = None
 ) -> pa.Array:
-    """Microseconds since 1970. `texts` stands in for the column's own."""
+    """Read a column of times as microseconds since 1970. `texts`, if given, replaces the column's text."""
     if texts is None:
         if pa.types.is_timestamp(rows[column].type) or pa.types.is_date(rows[column].type):
             return rows[column].cast(pa.timestamp("us"), safe=False).cast(pa.int64())

@@ -1,4 +1,4 @@
-"""What is kept of an edit's summary: its length, and whether software wrote it."""
+"""Reducing an edit summary to its length, and whether software wrote it."""
 
 from typing import Any
 
@@ -27,10 +27,10 @@ _SOFTWARE_TAG = (
 
 
 def comment_columns(comments: Any, tags: Any = None, language: str | None = None) -> dict[str, pa.Array]:
-    """From summaries (null if hidden) and comma-joined change tags.
+    """Compute `comment_length` and `is_auto` from summaries (null if hidden) and comma-joined tags.
 
-    The stock summaries count beside the tags, because no edit from before 2017, or imported, has a tag.
-    In a wiki's `language` other than English, any other summary may be a stock one too, and is unknown.
+    MediaWiki's stock summaries count as well as tags, because edits that were imported or made before 2017
+    have no tags. Only the English ones are known, so in another `language` `is_auto` is null for the rest.
     """
     comments = pa.array(comments, pa.string())
     is_auto = pc.match_substring_regex(comments, _STOCK_SUMMARY)

@@ -1,4 +1,4 @@
-"""Edits and blocks from MediaWiki's XML dumps."""
+"""Reading edits and blocks from MediaWiki's XML dumps."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,8 +7,8 @@ import phpserialize
 import pyarrow as pa
 
 from wikicast.errors import WikicastError
-from wikicast.history.blocks import ACTIONS, Event, expiry, log_event
-from wikicast.history.parts import Part, code_of_text, in_columns
+from wikicast.history.blocks import ACTIONS, BlockEvent, expiry, log_event
+from wikicast.history.parts import PartWriter, column_batches, hash_id
 from wikicast.history.readers import cells
 from wikicast.history.readers.comments import comment_columns
 from wikicast.history.readers.times import parse_time
@@ -21,7 +21,7 @@ _FIELDS = ["page", "title", "namespace", "revision_id", "parent_id", "time", "us
 _FIELDS += ["is_anonymous", "is_minor", "comment", "size"]
 
 
-def _block_event(dump: Dump, item: Element) -> Event:
+def _block_event(dump: Dump, item: Element) -> BlockEvent:
     title, action = dump.text(item, "logtitle"), dump.text(item, "action")
     if not title or action not in ACTIONS:
         raise ValueError("hidden")
@@ -33,8 +33,8 @@ def _block_event(dump: Dump, item: Element) -> Event:
     return log_event(title, time, action, end, int(dump.text(item, "id") or 0), terms)
 
 
-def _revisions(dump: Dump, part: Part) -> Iterator[tuple[Any, ...]]:
-    """Rows of `_FIELDS`, each from one pass over a revision's children. Blocks go straight to the part."""
+def _revisions(dump: Dump, part: PartWriter) -> Iterator[tuple[Any, ...]]:
+    """Yield a row of `_FIELDS` for each revision, and add block events straight to the part."""
     names = ("id", "parentid", "timestamp", "contributor", "minor", "comment", "text", "username", "ip")
     id_tag, parent_tag, time_tag, who_tag, minor_tag, comment_tag, text_tag, name_tag, ip_tag = (
         dump.prefix + name for name in names
@@ -75,7 +75,7 @@ def _revisions(dump: Dump, part: Part) -> Iterator[tuple[Any, ...]]:
                     minor = True
         except ValueError:
             raise dump.fault(element, "this revision's id or size is not a number") from None
-        where = (page.id or code_of_text(page.title), page.title, page.namespace)
+        where = (page.id or hash_id(page.title), page.title, page.namespace)
         yield *where, revision, parent, time, user, user and user_id, anonymous, minor, comment, size
 
 
@@ -85,15 +85,16 @@ def _times(path: StrPath, revisions: dict[str, Any]) -> pa.Array:
     return cells.times(rows, "time")
 
 
-def read_dump(path: StrPath, part: Part, role: Role) -> None:
+def read_dump(path: StrPath, part: PartWriter, role: Role) -> None:
+    """Read a history dump's revisions, or a logging dump's blocks, into a part."""
     with open_dump(path) as dump:
-        for batch in in_columns(_revisions(dump, part), _FIELDS):
+        for batch in column_batches(_revisions(dump, part), _FIELDS):
             if role == "blocks":
                 raise WikicastError(f"{path}: this dump holds edits; for `blocks`, name a pages-logging dump")
-            part.notes.kind = "dump"
+            part.metadata.kind = "dump"
             part.add_edits(
                 batch
                 | {"time": _times(path, batch)}
                 | comment_columns(batch["comment"], language=dump.language)
             )
-        part.notes.sites = [dump.site] if dump.site else []
+        part.metadata.sites = [dump.site] if dump.site else []

@@ -1,4 +1,4 @@
-"""A git repository's commits as edits."""
+"""Reading a git repository's commits as edits."""
 
 import re
 import subprocess
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from wikicast.errors import WikicastError
-from wikicast.history.parts import Part, code_of_text, in_columns
+from wikicast.history.parts import PartWriter, column_batches, hash_id
 from wikicast.history.readers.comments import comment_columns
 from wikicast.history.readers.times import SECOND
 from wikicast.io.files import StrPath
@@ -38,6 +38,7 @@ _LOG += ["--encoding=UTF-8", "-O/dev/null", "HEAD", "--"]
 
 
 def _fields(repository: StrPath, arguments: list[str]) -> Iterator[str]:
+    """Run git, and stream the NUL-separated fields of its output."""
     with tempfile.TemporaryFile() as errors:
         try:
             git = subprocess.Popen(
@@ -64,21 +65,21 @@ def _edit(header: list[str], changes: list[tuple[str, str]], decided: set[str]) 
     times = [int(time) for time in (authored, committed) if time.isdecimal() and 0 < int(time) < 2**40]
     status, first = changes[0] if changes else (None, None)
     return (
-        code_of_text(commit),
+        hash_id(commit),
         "merge" if " " in parents else None,
         min(times) * SECOND if times else None,
         name.strip() or None,
         None if address.lower() in decided else address.lower(),
         bool(_BOT_ADDRESS.search(address)) or None,
         subject,
-        first and code_of_text(first),
+        first and hash_id(first),
         "\n".join(path for _, path in changes) or None,
         status and status == "A",
     )
 
 
 def _in_mailmap(repository: StrPath) -> set[str]:
-    """The addresses that the mailmap names. Like git, take a bare clone's from HEAD."""
+    """List the addresses in the mailmap. Like git, take a bare clone's mailmap from HEAD."""
     text = ""
     with suppress(OSError, WikicastError):
         if Path(repository, ".git").exists():
@@ -103,10 +104,10 @@ def _commits(repository: StrPath) -> Iterator[tuple[Any, ...]]:
         yield _edit(header, changes, decided)
 
 
-def read_repository(repository: StrPath, part: Part) -> None:
-    """HEAD's history. An editor is an author's name after the mailmap, and a page a commit's first file."""
+def read_repository(repository: StrPath, part: PartWriter) -> None:
+    """Read the commits of HEAD. The editor is the author after the mailmap, the page the first file."""
     if "true" in "".join(_fields(repository, ["rev-parse", "--is-shallow-repository"])):
         raise WikicastError(f"{repository}: this is a shallow clone; run `git fetch --unshallow` in it")
-    part.notes.kind = "git"
-    for batch in in_columns(_commits(repository), _FIELDS):
+    part.metadata.kind = "git"
+    for batch in column_batches(_commits(repository), _FIELDS):
         part.add_edits(batch | comment_columns(batch["comment"]))

@@ -1,4 +1,4 @@
-"""Choosing a source's reader, by its content. A new kind of file is one reader and one branch here."""
+"""Choosing a source's reader by its content. A new kind of file needs one reader and one branch here."""
 
 import re
 from functools import partial

@@ -1,4 +1,4 @@
-"""Edits and blocks from tables, the 2011 contest's among them."""
+"""Reading edits and blocks from tables, including those of the 2011 Wikipedia Participation Challenge."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 
 from wikicast.errors import WikicastError
 from wikicast.history.blocks import FOR_EVER_WORDS
-from wikicast.history.parts import Part, in_columns
+from wikicast.history.parts import PartWriter, column_batches
 from wikicast.history.readers import cells
 from wikicast.history.readers.comments import comment_columns
-from wikicast.history.readers.times import FindOrder, order_shown
+from wikicast.history.readers.times import FindOrder, infer_date_order
 from wikicast.history.settings import DateOrder, ReadOptions
 from wikicast.io.files import StrPath
 from wikicast.io.streams import open_binary
@@ -70,15 +70,18 @@ def _edit_columns(options: ReadOptions) -> Columns:
 
 
 def _date_order(table: Table, columns: Columns, names: list[str], options: ReadOptions) -> FindOrder:
+    """Make a function that finds the order of day and month, scanning the table at most once."""
+
     @cache
     def order() -> DateOrder | None:
         texts = (text for rows in table(columns) for name in names for text in rows.text(name).to_pylist())
-        return options.date_order or order_shown(texts)
+        return options.date_order or infer_date_order(texts)
 
     return order
 
 
 def _times(rows: Rows, order: FindOrder) -> pa.Array:
+    """Read the timestamps, joining a date column with a separate time of day."""
     if "time_of_day" in rows and rows.titles["time_of_day"] != rows.titles["timestamp"]:
         dates, clocks = cells.values(rows, "timestamp"), cells.values(rows, "time_of_day")
         days = pc.replace_substring_regex(dates, r"[T ]00:00:00(\.0+)?$", "")
@@ -126,7 +129,8 @@ def _summaries(rows: Rows) -> dict[str, pa.Array]:
     return found
 
 
-def read_edits(table: Table, part: Part, options: ReadOptions) -> None:
+def read_edits(table: Table, part: PartWriter, options: ReadOptions) -> None:
+    """Read a table of edits into a part, recognising its columns by their usual names."""
     columns = _edit_columns(options)
     order = _date_order(table, columns, ["timestamp"], options)
     for rows in table(columns):
@@ -146,8 +150,9 @@ def read_edits(table: Table, part: Part, options: ReadOptions) -> None:
         part.add_edits(edits)
 
 
-def read_blocks(table: Table, part: Part, options: ReadOptions) -> None:
-    part.notes.kind = "blocks"
+def read_blocks(table: Table, part: PartWriter, options: ReadOptions) -> None:
+    """Read a table of user, start and end into a part."""
+    part.metadata.kind = "blocks"
     aliases = {ours: names.split() for ours, names in _BLOCK_ALIASES.items()}
     columns = Columns(aliases, required=("user", "start"), others=True)
     order = _date_order(table, columns, ["start", "end"], options)
@@ -169,9 +174,9 @@ def read_blocks(table: Table, part: Part, options: ReadOptions) -> None:
         part.add_blocks({"user": users, "time": start, "end": end, "action": ["interval"] * len(rows)})
 
 
-def read_contest_comments(path: StrPath, part: Part) -> None:
-    """comments.tsv: a revision's id, a tab, and its summary as typed, with any tabs and quotation marks."""
-    part.notes.kind = "comments"
+def read_contest_comments(path: StrPath, part: PartWriter) -> None:
+    """Read the contest's comments.tsv: a revision id, a tab, and an unquoted summary on each line."""
+    part.metadata.kind = "comments"
 
     def comments() -> Iterator[tuple[int, str]]:
         with open_binary(path) as lines:
@@ -183,5 +188,5 @@ def read_contest_comments(path: StrPath, part: Part) -> None:
                 elif line.strip():
                     raise WikicastError(f"{path}, line {number}: expected a revision id, a tab and a comment")
 
-    for batch in in_columns(comments(), ["revision_id", "comment"]):
+    for batch in column_batches(comments(), ["revision_id", "comment"]):
         part.add_edits({"revision_id": batch["revision_id"], **comment_columns(batch["comment"])})

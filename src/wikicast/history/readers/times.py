@@ -1,4 +1,4 @@
-"""Times as people and programs write them."""
+"""Parsing dates and times as people and programs write them, to microseconds since 1970 in UTC."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -28,8 +28,8 @@ _ZONE_HOURS |= {"MDT": -6, "PST": -8, "PDT": -7}
 FindOrder = Callable[[], DateOrder | None]
 
 
-class UnclearTime(ValueError):
-    """Says what is wrong with a text, and the remedy."""
+class AmbiguousTimeError(ValueError):
+    """A time cannot be read without more information. The message gives the cause and the remedy."""
 
 
 _AMBIGUOUS = (
@@ -40,6 +40,7 @@ _ODD_ZONE = "is not a whole date or time, as its time zone is unknown or impossi
 
 
 def microseconds(moment: datetime) -> int:
+    """Convert a time to microseconds since 1970. One without a zone is UTC."""
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH) // _MICROSECOND
 
 
@@ -49,15 +50,17 @@ def unix_seconds(moment: datetime | str) -> int:
 
 
 def moment_of(time: int) -> datetime:
+    """Convert microseconds since 1970 to a time in UTC."""
     return EPOCH + timedelta(microseconds=time)
 
 
 def iso(time: int) -> str:
+    """Format microseconds since 1970 in ISO 8601."""
     return moment_of(time).isoformat().replace("+00:00", "Z")
 
 
 def iso_times(texts: pa.Array) -> pa.Array | None:
-    """The quick way, for a column that is ISO 8601 throughout."""
+    """Parse a whole column of ISO 8601 at once. Return None if any value is written another way."""
     for zone in ("UTC", None):
         with suppress(pa.ArrowInvalid):
             # Failing is slow, so one value goes first.
@@ -66,8 +69,8 @@ def iso_times(texts: pa.Array) -> pa.Array | None:
     return None
 
 
-def order_shown(texts: Iterable[str | None]) -> DateOrder | None:
-    """The order of the first date, such as 31/01/2024, that can be read only one way."""
+def infer_date_order(texts: Iterable[str | None]) -> DateOrder | None:
+    """Infer the order of day and month from the first unambiguous date, such as 31/01/2024."""
     for text in texts:
         if text and (date := _NUMERIC_DATE.search(text)):
             first, second = int(date[1]), int(date[3])
@@ -78,7 +81,7 @@ def order_shown(texts: Iterable[str | None]) -> DateOrder | None:
 
 
 def _from_number(whole: str, fraction: str) -> int:
-    """The number of digits tells the unit, for any time from 1973 to 2100."""
+    """Parse a compact date, a spreadsheet's day number or a Unix time, by its number of digits."""
     digits = len(whole)
     if digits in (8, 12, 14) and whole.startswith(("19", "20")):
         return microseconds(datetime.fromisoformat(f"{whole[:8]}T{whole[8:] or '00'}"))
@@ -90,11 +93,12 @@ def _from_number(whole: str, fraction: str) -> int:
 
 
 def _year_first(date: re.Match[str], order: FindOrder) -> str:
+    """Rewrite a date such as 01/02/2024 in ISO 8601."""
     first, second, last = int(date[1]), int(date[3]), int(date[4])
     short = len(date[4]) == 2
     chosen = order() or ("dmy" if first == second and not short else None)
     if chosen is None:
-        raise UnclearTime(_AMBIGUOUS)
+        raise AmbiguousTimeError(_AMBIGUOUS)
     year, month, day = {
         "dmy": (last, second, first),
         "mdy": (last, first, second),
@@ -107,18 +111,19 @@ def _year_first(date: re.Match[str], order: FindOrder) -> str:
 
 def _zone(name: str | None, offset: int | None) -> int:
     if offset is None and name and name not in _ZONE_HOURS:
-        raise UnclearTime(_ODD_ZONE)
+        raise AmbiguousTimeError(_ODD_ZONE)
     return offset if offset is not None else _ZONE_HOURS[name or "UTC"] * 3600
 
 
 def _from_words(text: str) -> datetime:
+    """Parse a time with a month's or a zone's name in it."""
     from dateutil import parser
 
     # The parser reads GMT+2 as POSIX does, two hours west; people mean east.
     text = re.sub(r"\(?(?:GMT|UTC) ?([+-][\d:]+)\)?( \(.*\))?", r"\1", text).replace("(UTC)", "UTC")
     zone = re.search(r":\d\d(?:\.\d+)?(?: \d{4})? ?[+-](\d+):?\d\d(?: \d{4})?$", text)
     if zone and int(zone[1]) > 23:
-        raise UnclearTime(_ODD_ZONE)
+        raise AmbiguousTimeError(_ODD_ZONE)
     # It also fills gaps from a default: two defaults give one answer only if the date is whole.
     first, second = (parser.parse(text, default=datetime(2000 + n, n, n), tzinfos=_zone) for n in (1, 3))
     if first != second:
@@ -127,7 +132,7 @@ def _from_words(text: str) -> datetime:
 
 
 def parse_time(text: str, order: FindOrder = lambda: None) -> int:
-    """Microseconds since 1970, or a ValueError. `order` is asked only about dates like 01/02/2024."""
+    """Parse one time to microseconds, or raise ValueError. `order` is called for dates like 01/02/2024."""
     if number := _NUMBER.fullmatch(text):
         return _from_number(number[1], number[2] or "")
     with suppress(ValueError):

@@ -1,4 +1,4 @@
-"""Edits and blocks from Wikimedia's mediawiki_history dumps: no header, no quotes, and several layouts."""
+"""Reading edits and blocks from Wikimedia's mediawiki_history files, which have no header or quoting."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as csv
 
 from wikicast.errors import WikicastError
-from wikicast.history.parts import Part
+from wikicast.history.parts import PartWriter
 from wikicast.history.readers import cells
 from wikicast.history.readers.comments import comment_columns
 from wikicast.history.sources import Role
@@ -95,7 +95,7 @@ def _edits(rows: Rows) -> dict[str, Any]:
 
 
 def _blocks(rows: Rows) -> dict[str, Any]:
-    """An expiry is an event here too, which no administrator made."""
+    """Convert `alterblocks` rows to block events. An expiry is a row too, with no administrator."""
     rows = rows.filter(pc.and_(rows["target"].is_valid(), rows["time"].is_valid()))
     is_made = pc.coalesce(rows["user_id"], rows["user_then"], rows["user"]).is_valid()
     return {
@@ -108,9 +108,10 @@ def _blocks(rows: Rows) -> dict[str, Any]:
     }
 
 
-def read_wikimedia_tsv(path: StrPath, part: Part, role: Role) -> None:
+def read_wikimedia_tsv(path: StrPath, part: PartWriter, role: Role) -> None:
+    """Read one mediawiki_history file into a part."""
     for rows in _batches(path):
-        part.notes.sites = sorted({*part.notes.sites, *rows["site"].drop_null().unique().to_pylist()})
+        part.metadata.sites = sorted({*part.metadata.sites, *rows["site"].drop_null().unique().to_pylist()})
         if role == "edits":
             part.add_edits(_edits(rows.where("entity", "revision")))
         part.add_blocks(_blocks(rows.where("type", "alterblocks").where("entity", "user")))

@@ -1,1 +1,1 @@
-"""Histories that are fetched: downloads and a live wiki's API."""
+"""Fetching a history from a server: file downloads, git clones and a live wiki's API."""

@@ -1,4 +1,4 @@
-"""Repositories from URLs: a bare clone under `resources`, of the default branch alone.
+"""Keeping a bare clone of a repository's default branch under `resources`.
 
 clones/NAME-DIGEST/clone.json      the format's version, and the URL
 clones/NAME-DIGEST/repository.git
@@ -32,11 +32,15 @@ _ENVIRONMENT = {
 
 
 class CloneRecord(web.StoreRecord):
+    """The contents of clone.json."""
+
     format_version: int = 1
     url: str
 
 
-class GitFailure(WikicastError):
+class GitFetchError(WikicastError):
+    """Git could not fetch a repository. `said` is the first line of its error."""
+
     def __init__(self, url: str, said: str) -> None:
         super().__init__(
             f"{url}: git cannot fetch this ({said}); check the URL. No password is asked for, so a private "
@@ -59,27 +63,28 @@ def _git(url: str, repository: Path, *arguments: str) -> None:
     if result.returncode:
         said = result.stderr.decode(errors="replace").splitlines()
         lines = (line for line in said if line and not line.lower().startswith("warning"))
-        raise GitFailure(url, re.sub(r"[\x00-\x1f]|^fatal: ", "", next(lines, "no reason given"))[:300])
+        raise GitFetchError(url, re.sub(r"[\x00-\x1f]|^fatal: ", "", next(lines, "no reason given"))[:300])
 
 
 def _fetch(url: str, repository: Path) -> None:
-    """Git moves the branch only when it has every commit."""
+    """Fetch the default branch. Git moves the local branch only once it has every commit."""
     address = re.sub(r"(?i)^git\+|[?#].*", "", url)
     options = ["--quiet", "--no-tags", "--no-recurse-submodules", "--update-shallow"]
     _git(url, repository, "fetch", *options, "--", address, f"+HEAD:refs/heads/{_BRANCH}")
 
 
 def repository_of(url: str, resources: StrPath) -> Path:
+    """Return the folder in which a URL's clone is stored."""
     return Path(resources, "clones", folder_name(file_name(url), url), "repository.git")
 
 
 def clone(url: str, resources: StrPath, refresh: str | None = None) -> Path:
-    """The stored clone. Only a new value of `refresh` asks the server again."""
+    """Return the stored clone of a URL, fetching it if it is missing or `refresh` has a new value."""
     repository = repository_of(url, resources)
     record_path = repository.with_name("clone.json")
     with FileLock(repository.with_name("clone.lock")):
         record = CloneRecord.load(record_path)
-        if repository.is_dir() and record and record.has_had(refresh):
+        if repository.is_dir() and record and record.has_refreshed(refresh):
             return repository
         log.log(NOTICE, "%s: fetching its commits into %s", url, repository.parent)
         if repository.is_dir():

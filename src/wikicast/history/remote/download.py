@@ -1,4 +1,4 @@
-"""Files from URLs: stored once under `resources`, whole or not at all."""
+"""Downloading a file once into `resources`. An incomplete file is never used."""
 
 import shutil
 from pathlib import Path
@@ -6,10 +6,12 @@ from pathlib import Path
 from wikicast.io.files import PARTIAL, StrPath
 from wikicast.io.remote import web
 from wikicast.io.remote.addresses import file_name, folder_name
-from wikicast.io.remote.transfer import Transfer
+from wikicast.io.remote.transfer import ResumableDownload
 
 
 class DownloadRecord(web.StoreRecord):
+    """The contents of download.json. `modified` is the server's Last-Modified header."""
+
     format_version: int = 1
     url: str
     modified: str | None = None
@@ -21,31 +23,31 @@ def _is_web_page(path: Path) -> bool:
 
 
 def download(url: str, resources: StrPath, *, contact: str | None = None, refresh: str | None = None) -> Path:
-    """The stored copy of a URL. Only a new value of `refresh` asks the server again."""
+    """Return the stored copy of a URL, fetching it if it is missing or `refresh` has a new value."""
     folder = Path(resources, "downloads", folder_name(file_name(url), url))
     target, record_path = folder / "file" / file_name(url), folder / "download.json"
 
     def is_stored() -> bool:
         record = DownloadRecord.load(record_path)
-        return target.is_file() and (record.has_had(refresh) if record else refresh is None)
+        return target.is_file() and (record.has_refreshed(refresh) if record else refresh is None)
 
     if is_stored():
         return target
-    host = web.Host(url, resources)
+    host = web.HostLimiter(url, resources)
     with host.turn():
         # Another community's job may have had its turn first.
         if is_stored():
             return target
         for abandoned in target.parent.glob(f"{PARTIAL}*"):
             shutil.rmtree(abandoned)
-        record, transfer = DownloadRecord.load(record_path), Transfer(url, folder / "unfinished")
+        record, transfer = DownloadRecord.load(record_path), ResumableDownload(url, folder / "unfinished")
         modified = record.modified if record and target.is_file() else None
         with host.connection(contact) as session:
             fetched = transfer.complete(session, unless_from=modified)
         if fetched:
             if _is_web_page(transfer.draft):
                 transfer.discard()
-                raise web.Refusal(
+                raise web.HttpError(
                     f"{url}: this is a web page; give the URL of a file, a wiki's api.php or a repository",
                     200,
                 )

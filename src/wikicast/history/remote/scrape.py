@@ -1,4 +1,4 @@
-"""Fetching a wiki's edits and block log into a store that only grows.
+"""Fetching a wiki's edits and block log through its API, into an append-only store.
 
     resources/scrapes/HOST-DIGEST/scrape.json                 the format's version, the span, the bot group
     resources/scrapes/HOST-DIGEST/LIST/YEAR/N-UNTIL.jsonl.gz  rows as the API gave them
@@ -35,6 +35,8 @@ Row = dict[str, Any]
 
 
 class ScrapeRecord(web.StoreRecord):
+    """The contents of scrape.json: the wiki, the span of time to fetch, and its bots."""
+
     format_version: int = 1
     api: str
     site: str | None = None
@@ -44,17 +46,19 @@ class ScrapeRecord(web.StoreRecord):
     bots: list[str]  # user ids
 
 
-class Listing(NamedTuple):
+class ApiList(NamedTuple):
+    """One of the API's `list=` modules, with its parameter prefix, its id field and its fixed parameters."""
+
     name: str
     prefix: str
     id_key: str
     fields: dict[str, str]
 
 
-REVISIONS = Listing(
+REVISIONS = ApiList(
     "allrevisions", "arv", "revid", {"arvprop": "ids|timestamp|user|userid|flags|comment|tags|size"}
 )
-BLOCK_LOG = Listing(
+BLOCK_LOG = ApiList(
     "logevents", "le", "logid", {"letype": "block", "leprop": "ids|title|type|timestamp|details"}
 )
 
@@ -68,11 +72,12 @@ def _new_year(year: int) -> int:
 
 
 def _until(name: str) -> int:
-    """The end of a shard or a chunk, from its name."""
+    """Read the end of a shard or a chunk from its name."""
     return unix_seconds(name.partition("-")[2].partition(".")[0])
 
 
-def _rows_of(listing: Listing, reply: Reply) -> list[Row]:
+def _rows_of(listing: ApiList, reply: Reply) -> list[Row]:
+    """Flatten a reply to rows, without what the wiki hides from the public."""
     rows = reply.get("query", {}).get(listing.name, [])
     if listing is REVISIONS:
         rows = [
@@ -103,6 +108,8 @@ def _read_chunk(path: Path) -> list[Row]:
 
 
 class Scrape:
+    """One wiki's store of fetched rows, which can be extended and read."""
+
     def __init__(self, url: str, access: ServerAccess, resources: StrPath) -> None:
         self.url = url = url.partition("?")[0].rstrip("/")
         address = urlsplit(url)
@@ -111,14 +118,16 @@ class Scrape:
         self._api = WikiApi(url, access, resources)
 
     def record(self) -> ScrapeRecord | None:
+        """Load scrape.json, or return None before the first scrape."""
         return ScrapeRecord.load(self.folder / "scrape.json")
 
-    def _list(self, listing: Listing, **fields: Any) -> Iterator[list[Row]]:
+    def _list(self, listing: ApiList, **fields: Any) -> Iterator[list[Row]]:
         fields = {f"{listing.prefix}{key}": value for key, value in (fields | {"dir": "newer"}).items()}
         for reply in self._api.query(list=listing.name, **listing.fields, **fields):
             yield _rows_of(listing, reply)
 
-    def _survey(self, earlier: ScrapeRecord | None) -> ScrapeRecord:
+    def _describe_wiki(self, earlier: ScrapeRecord | None) -> ScrapeRecord:
+        """Ask the wiki for its name, its first and current times, and its bots."""
         site = next(self._api.query(meta="siteinfo", curtimestamp=1))
         end = unix_seconds(site["curtimestamp"]) + 1
         firsts = [next(filter(None, self._list(listing, limit=1)), []) for listing in (REVISIONS, BLOCK_LOG)]
@@ -136,23 +145,27 @@ class Scrape:
         )
 
     def plan(self, cutoff: str | None = None, refresh: str | None = None) -> ScrapeRecord:
-        """The scrape's record. Its end moves on to the present only for a later cutoff or a new `refresh`."""
+        """Decide the span to fetch. It is extended only for a later cutoff or a new `refresh`."""
         with FileLock(self.folder / "scrape.lock"):
             earlier = self.record()
-            if earlier and earlier.has_had(refresh) and not (cutoff and unix_seconds(cutoff) > earlier.end):
+            if (
+                earlier
+                and earlier.has_refreshed(refresh)
+                and not (cutoff and unix_seconds(cutoff) > earlier.end)
+            ):
                 return earlier
-            record = self._survey(earlier)
+            record = self._describe_wiki(earlier)
             record.save(self.folder / "scrape.json", earlier, refresh)
         return record
 
     @contextmanager
-    def _year(self, listing: Listing, shard: str) -> Iterator[tuple[Path, list[Path]]]:
+    def _year(self, listing: ApiList, shard: str) -> Iterator[tuple[Path, list[Path]]]:
         folder = self.folder / listing.name / shard.partition("-")[0]
         with FileLock(f"{folder}.lock"):
             yield folder, sorted(folder.glob("*.jsonl.gz"))
 
-    def fetch(self, listing: Listing, shard: str) -> None:
-        """Store what the shard still lacks."""
+    def fetch(self, listing: ApiList, shard: str) -> None:
+        """Fetch and store the rows of a shard that are still missing."""
         self.record()
         with self._year(listing, shard) as (folder, chunks):
             start, end = _new_year(int(folder.name)), _until(shard)
@@ -186,8 +199,8 @@ class Scrape:
                         log.log(NOTICE, "%s: %s up to %s", self.url, listing.name, iso(reached * SECOND))
             store(end)
 
-    def rows(self, listing: Listing, shard: str) -> Iterator[Row]:
-        """A shard's stored rows."""
+    def rows(self, listing: ApiList, shard: str) -> Iterator[Row]:
+        """Stream a shard's stored rows."""
         with self._year(listing, shard) as (_, chunks):
             end = _until(shard)
             for chunk in chunks:
@@ -195,6 +208,6 @@ class Scrape:
 
 
 def shards(record: ScrapeRecord) -> list[str]:
-    """`YEAR-UNTIL` for each year of a scrape. A refresh changes only the last names."""
+    """Name a scrape's shards, as `YEAR-UNTIL` for each year. A refresh changes only the last names."""
     first, last = (datetime.fromtimestamp(time, UTC).year for time in (record.start, record.end - 1))
     return [f"{year}-{_stamp(min(_new_year(year + 1), record.end))}" for year in range(first, last + 1)]

@@ -1,12 +1,12 @@
-"""A scrape's stored rows as parts."""
+"""Converting a scrape's stored rows to parts."""
 
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from wikicast.history.blocks import ACTIONS, FOR_EVER_WORDS, Event, expiry, log_event
-from wikicast.history.parts import in_columns, writing_part
+from wikicast.history.blocks import ACTIONS, FOR_EVER_WORDS, BlockEvent, expiry, log_event
+from wikicast.history.parts import column_batches, writing_part
 from wikicast.history.readers.comments import comment_columns
 from wikicast.history.readers.times import SECOND, iso_times, parse_time
 from wikicast.history.remote.scrape import BLOCK_LOG, REVISIONS, Row, Scrape, shards
@@ -30,7 +30,7 @@ def _edit(row: Row) -> tuple[Any, ...]:
     )
 
 
-def _event(row: Row) -> Event:
+def _event(row: Row) -> BlockEvent:
     if "title" not in row or row.get("action") not in ACTIONS:
         raise ValueError("hidden")
     time, terms = parse_time(row["timestamp"]), row.get("params") or {}
@@ -42,23 +42,23 @@ def _event(row: Row) -> Event:
 
 
 def plan_scrape(scrape: Scrape, folder: StrPath, cutoff: str | None, refresh: str | None) -> list[str]:
-    """List the shards, and write a part with no rows that says what holds for the whole wiki."""
+    """List the shards, and write a part with no rows that holds the metadata of the whole wiki."""
     record = scrape.plan(cutoff, refresh)
     with writing_part(folder, scrape.url) as part:
-        part.notes.sites = [record.site] if record.site else []
-        part.notes.bots, part.notes.covers_until = record.bots, (record.end - 1) * SECOND
+        part.metadata.sites = [record.site] if record.site else []
+        part.metadata.bots, part.metadata.covers_until = record.bots, (record.end - 1) * SECOND
     write_text(Path(folder, "shards.txt"), "".join(f"{shard}\n" for shard in shards(record)))
     return shards(record)
 
 
 def scrape_shard(scrape: Scrape, shard: str, folder: StrPath) -> None:
-    """Fetch what the store lacks of a shard, and write its part."""
+    """Fetch the missing rows of a shard, and write its part."""
     for listing in (REVISIONS, BLOCK_LOG):
         scrape.fetch(listing, shard)
     language = record.language if (record := scrape.record()) else None
     names = [*_KEYS, "user_id", "is_anonymous", "left_out", "is_reverted", "tags"]
     with writing_part(folder, scrape.url) as part:
-        for batch in in_columns(map(_edit, scrape.rows(REVISIONS, shard)), names):
+        for batch in column_batches(map(_edit, scrape.rows(REVISIONS, shard)), names):
             batch["time"] = iso_times(pa.array(batch["time"]))
             part.add_edits(batch | comment_columns(batch["comment"], batch["tags"], language))
         for row in scrape.rows(BLOCK_LOG, shard):

@@ -1,4 +1,4 @@
-"""A polite client of MediaWiki's Action API."""
+"""A client of MediaWiki's Action API, which keeps to its rate limits and `maxlag`."""
 
 import os
 import time
@@ -22,13 +22,15 @@ ATTEMPTS = 6
 BUSY_SECONDS = 5  # Wikimedia asks for this pause after a refusal, and after a reply that took over a second
 DROPPED_SECONDS = 1
 _WIKIMEDIA_REQUESTS_PER_MINUTE = 200
-_PASSING_ERRORS = ("maxlag", "ratelimited", "readonly", "internal_api_error_DB")
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_TEMPORARY_ERRORS = ("maxlag", "ratelimited", "readonly", "internal_api_error_DB")
+LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 
 Reply = dict[str, Any]
 
 
 class _TryAgain(Exception):
+    """A temporary failure, with the first backoff in seconds and the server's Retry-After, if any."""
+
     def __init__(self, cause: str, seconds: float, asked: str = "") -> None:
         super().__init__(cause)
         self.seconds, self.asked = seconds, None
@@ -37,12 +39,12 @@ class _TryAgain(Exception):
 
 
 class WikiApi:
-    """Nothing is sent, not even a login, until the first query."""
+    """A session with one wiki's API. Nothing is sent, not even a login, until the first query."""
 
     def __init__(self, url: str, access: ServerAccess, resources: StrPath) -> None:
         self.url = url
         self._access = access
-        self._host = web.Host(url, resources)
+        self._host = web.HostLimiter(url, resources)
         self._session = web.new_session(access.contact)
         self._logged_in = False
 
@@ -68,7 +70,7 @@ class WikiApi:
             content = {}
         if error_found := content.get("error"):
             code, said = str(error_found.get("code")), error_found.get("info")
-            if code.startswith(_PASSING_ERRORS):
+            if code.startswith(_TEMPORARY_ERRORS):
                 raise _TryAgain(f"{code}: {said}", BUSY_SECONDS, asked)
             remedy = "what was fetched is kept, so run again when that is mended"
             if code == "readapidenied":
@@ -87,6 +89,7 @@ class WikiApi:
         return content
 
     def _request(self, fields: Reply, secret: bool = False) -> Reply:
+        """Send one request at the allowed rate, retrying with exponential backoff."""
         fields = fields | {"format": "json", "formatversion": 2, "maxlag": MAXLAG_SECONDS}
         rate = self._access.requests_per_minute
         for attempt in range(ATTEMPTS):
@@ -114,7 +117,7 @@ class WikiApi:
             raise WikicastError(
                 f"{self.url}: `login` is set, but ${variable} is not; put the bot password there"
             )
-        if address.scheme != "https" and address.hostname not in _LOOPBACK:
+        if address.scheme != "https" and address.hostname not in LOOPBACK_HOSTS:
             raise WikicastError(f"{self.url}: the password would travel unencrypted; use the https address")
         token = self._request({"action": "query", "meta": "tokens", "type": "login"})["query"]["tokens"]
         fields = {"action": "login", "lgname": name, "lgpassword": password, "lgtoken": token["logintoken"]}
@@ -130,7 +133,7 @@ class WikiApi:
         self._logged_in = True
 
     def query(self, **fields: Any) -> Iterator[Reply]:
-        """Every reply to a query. One may be empty and still continue."""
+        """Yield each reply to a query, following `continue`. An empty reply may still have a successor."""
         if self._access.login and not self._logged_in:
             self._log_in(self._access.login)
         fields |= {"action": "query"} | ({"assert": "user"} if self._logged_in else {})

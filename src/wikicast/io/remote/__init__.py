@@ -1,1 +1,1 @@
-"""Fetching that both halves use: manners, resumable transfers, and Wikimedia's snapshots."""
+"""HTTP for both histories and corpora: rate limits, resumable downloads and Wikimedia's snapshots."""

@@ -1,4 +1,4 @@
-"""A mirror's folders, as its web server lists them."""
+"""Browsing a mirror of Wikimedia's dumps through its web server's directory listings."""
 
 import bz2
 import re
@@ -22,7 +22,7 @@ _SIZE = re.compile(r"\d\d:\d\d(?::\d\d)?\s+(\d+(?:\.\d+)?) ?([KMGT]?)(?:i?B)?(?!
 
 
 def entries(page: bytes, url: str) -> dict[str, int | None]:
-    """The names that a listing links to directly below `url`, and each one's size if it is shown."""
+    """Parse the listing of `url` to the names in that folder, each with its size in bytes if shown."""
     found: dict[str, int | None] = {}
     root = etree.HTML(page)
     for link in () if root is None else root.iterfind(".//a[@href]"):
@@ -39,7 +39,7 @@ def entries(page: bytes, url: str) -> dict[str, int | None]:
 
 
 class Mirror:
-    """Paths start below the mirror's URL, and a folder's ends with a slash."""
+    """A connection to a mirror. Paths are relative to its URL, and a folder's ends with a slash."""
 
     def __init__(self, url: str, session: requests.Session) -> None:
         self.url, self.session = url, session
@@ -54,7 +54,7 @@ class Mirror:
             ) from None
 
     def page(self, path: str) -> requests.Response | None:
-        """None if the mirror does not have it."""
+        """Get a path, or return None if the mirror does not have it."""
         if (reply := self._ask("GET", path)).status_code == 200:
             return reply
         if (refusal := web.refusal(f"{self.url}/{path}", reply)).is_missing:
@@ -62,6 +62,7 @@ class Mirror:
         raise refusal
 
     def names(self, folder: str) -> dict[str, int | None]:
+        """List a folder's entries with their sizes. A missing folder is empty."""
         reply = self.page(folder)
         return entries(reply.content, reply.url) if reply else {}
 
@@ -78,12 +79,14 @@ class Mirror:
             return b""
 
     def size(self, path: str) -> int | None:
+        """Ask for a file's size in bytes, with a HEAD request."""
         reply = self._ask("HEAD", path)
         length = reply.headers.get("Content-Length", "")
         return int(length) if reply.status_code == 200 and length.isdecimal() else None
 
 
 @contextmanager
-def visiting(access: MirrorAccess, resources: StrPath) -> Iterator[Mirror]:
-    with web.Host(access.mirror, resources).connection(access.contact) as session:
+def open_mirror(access: MirrorAccess, resources: StrPath) -> Iterator[Mirror]:
+    """Connect to the configured mirror, within the limit on connections to its host."""
+    with web.HostLimiter(access.mirror, resources).connection(access.contact) as session:
         yield Mirror(access.mirror, session)

@@ -1,4 +1,4 @@
-"""The settings that a community and a corpus share, for what they fetch."""
+"""Settings for downloads, which communities and corpora share."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ Refresh = Annotated[str, BeforeValidator(str)] | None
 
 
 class MirrorAccess(Settings):
-    """Where Wikimedia's files are asked for, and in whose name. Neither changes what is stored."""
+    """The mirror to download from, and the contact address to send. Neither changes what is stored."""
 
     mirror: str = Field("https://dumps.wikimedia.org", description="where wikimedia:NAME is fetched from")
     contact: str | None = Field(
@@ -33,6 +33,7 @@ class MirrorAccess(Settings):
 
 
 def check_wiki_names(locations: Iterable[str]) -> None:
+    """Raise ValueError unless the wikimedia:NAME locations are well formed and name a single wiki."""
     wikis = {wiki for wiki in map(wiki_of, locations) if wiki is not None}
     for wiki in wikis:
         if not re.fullmatch(WIKI_PATTERN, wiki):

@@ -1,4 +1,4 @@
-"""Finding the newest whole snapshot of a wiki on a mirror of Wikimedia's dumps."""
+"""Finding the newest complete snapshot of a wiki on a mirror of Wikimedia's dumps."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -23,12 +23,14 @@ Name = Annotated[str, StringConstraints(pattern=f"^{SAFE_NAME}$")]
 
 
 class Snapshot(JsonModel):
+    """One dated release of a wiki's dump files."""
+
     date: Name
     files: dict[Name, int | None]  # in order, with the sizes that the mirror lists, which may be rounded
 
 
 class _Unusable(Exception):
-    """A snapshot is unfinished. The message says what it lacks."""
+    """A snapshot cannot be used. The message says why."""
 
 
 class _UnknownLayout(_Unusable):
@@ -36,16 +38,17 @@ class _UnknownLayout(_Unusable):
 
 
 def folder_on_mirror(dataset: Dataset, wiki: str, date: str) -> str:
+    """Return a snapshot's folder, relative to the mirror's URL."""
     return f"other/{dataset}/" + (f"{date}/{wiki}/" if dataset == HISTORY else f"{wiki}/{date}/xml/bzip2/")
 
 
 def _period(name: str) -> str:
-    """What a file of mediawiki_history covers: all-time, 2024 or 2024-01."""
+    """Read from a mediawiki_history file's name what it covers: all-time, 2024 or 2024-01."""
     return name.split(".")[2]
 
 
 def checksums(mirror: Mirror, folder: str) -> dict[str, str]:
-    """By the names as the mirror gives them, which may not be safe."""
+    """Fetch a folder's SHA-256 digests by file name. The names may not be safe as paths."""
     reply = mirror.page(folder + CHECKSUMS)
     text = reply.content.decode(errors="replace") if reply else ""
     lines = re.findall(r"(?m)^([0-9a-fA-F]{64})[ \t]+\*?(?:\./)?(.*\.bz2)\s*$", text)
@@ -66,7 +69,7 @@ def _next_period(period: str) -> str:
 
 
 def _history_files(mirror: Mirror, wiki: str, date: str) -> dict[str, int | None]:
-    """One file for all time, or else one for each month, or else for each year."""
+    """List a snapshot's files: one for all time, or else one for each month or year."""
     listed = sorted(mirror.names(folder_on_mirror(HISTORY, wiki, date)).items())
     for period in ("all-time", r"\d{4}-(0[1-9]|1[0-2])", r"\d{4}"):
         if files := {
@@ -77,7 +80,7 @@ def _history_files(mirror: Mirror, wiki: str, date: str) -> dict[str, int | None
 
 
 def _check_periods(snapshot: Snapshot, earlier: Iterable[str]) -> None:
-    """`earlier` are the files of the snapshot before, which this one restates."""
+    """Raise if a snapshot stops early, skips a period, or lacks one that the `earlier` snapshot has."""
     sizes = {_period(name): size or 0 for name, size in snapshot.files.items()}
     last = max(sizes)
     if last < snapshot.date[: len(last)]:

@@ -1,4 +1,4 @@
-"""One file from a server. What a broken transfer has brought is kept, and the next asks for the rest."""
+"""Downloading one file, resuming with HTTP range requests after an interruption."""
 
 import shutil
 import time
@@ -12,12 +12,12 @@ from wikicast.io.remote import web
 from wikicast.io.wording import data_size
 from wikicast.runtime.jobs import NOTICE, PROGRESS_SECONDS, log
 
-FRUITLESS_TRIES = 2
+MAX_TRIES_WITHOUT_PROGRESS = 2
 _BLOCK = 1 << 20
 
 
 class PartialDownload(web.StoreRecord):
-    """What the server said of a file at its first byte."""
+    """The size and validators that the server sent when a download began."""
 
     format_version: int = 1
     size: int | None = None
@@ -26,21 +26,22 @@ class PartialDownload(web.StoreRecord):
 
 
 def require_room(folder: Path, size: int, what: str, remedy: str = "make room") -> int:
-    """The free bytes on the folder's disk, if they are enough."""
+    """Return the free bytes on a folder's disk, or raise if they are fewer than `size`."""
     folder.mkdir(parents=True, exist_ok=True)
     if (free := shutil.disk_usage(folder).free) < size:
         raise WikicastError(
             f"{what}: this needs {data_size(size)}, and the disk of {folder} has {data_size(free)} free; "
-            f"{remedy}, or name another disk in `pathvars: {{resources: FOLDER}}`"
+            f"{remedy}, or keep `resources` on another disk "
+            f"(in a config, `pathvars: {{resources: FOLDER}}`)"
         )
     return free
 
 
-class Transfer:
-    """`draft` grows beside a record, in a folder of their own. The caller holds a lock on that.
+class ResumableDownload:
+    """A resumable download into the file `draft`, in a folder of its own that the caller has locked.
 
-    Two versions of a file must not be joined, so one that has no date or tag starts again, unless it
-    `is_fixed`: its name is never given to other content.
+    Two versions of a file must not be joined, so a file without an ETag or a date starts again, unless it
+    `is_fixed`: its URL is never reused for other content.
     """
 
     def __init__(self, url: str, folder: Path, *, is_fixed: bool = False) -> None:
@@ -48,31 +49,37 @@ class Transfer:
         self._record, self._is_fixed = folder / "transfer.json", is_fixed
 
     def held(self) -> int:
-        """The bytes that need not be fetched again."""
-        begun = PartialDownload.load(self._record)
-        can_go_on = begun and begun.size and (begun.etag or begun.modified or self._is_fixed)
+        """Count the bytes that need not be fetched again."""
+        partial = PartialDownload.load(self._record)
+        can_go_on = partial and partial.size and (partial.etag or partial.modified or self._is_fixed)
         return self.draft.stat().st_size if can_go_on and self.draft.is_file() else 0
 
     def discard(self) -> None:
+        """Delete the partial download."""
         shutil.rmtree(self.draft.parent, ignore_errors=True)
 
     def keep_as(self, target: Path) -> None:
+        """Move the finished file to `target`."""
         target.parent.mkdir(parents=True, exist_ok=True)
         self.draft.replace(target)
         self.discard()
 
     def complete(self, session: requests.Session, unless_from: str | None = None) -> PartialDownload | None:
-        """Make the draft whole. None says that the file has not changed since the date `unless_from`."""
-        furthest, fruitless = self.held(), 0
+        """Finish the download. Return None if the file has not changed since the HTTP date `unless_from`."""
+        furthest, failures = self.held(), 0
         while True:
             try:
                 return self._ask(session, unless_from)
             except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
                 held = self.held()
-                fruitless = 0 if held > furthest else fruitless + 1
+                failures = 0 if held > furthest else failures + 1
                 furthest = max(furthest, held)
                 # The session has already repeated a request that got no answer.
-                if held and fruitless < FRUITLESS_TRIES and not isinstance(error, requests.RequestException):
+                if (
+                    held
+                    and failures < MAX_TRIES_WITHOUT_PROGRESS
+                    and not isinstance(error, requests.RequestException)
+                ):
                     continue
                 if not held:
                     self.discard()
@@ -83,12 +90,12 @@ class Transfer:
                 ) from None
 
     def _ask(self, session: requests.Session, unless_from: str | None) -> PartialDownload | None:
-        held, begun = self.held(), PartialDownload.load(self._record) or PartialDownload()
-        if held == begun.size:
-            return begun
+        held, partial = self.held(), PartialDownload.load(self._record) or PartialDownload()
+        if held == partial.size:
+            return partial
         headers = {"Accept-Encoding": "identity", "If-Modified-Since": unless_from}
         if held:
-            headers |= {"Range": f"bytes={held}-", "If-Range": begun.etag or begun.modified}
+            headers |= {"Range": f"bytes={held}-", "If-Range": partial.etag or partial.modified}
         with session.get(self.url, headers=headers, stream=True, timeout=web.TIMEOUT_SECONDS) as reply:
             if reply.status_code == 304 and unless_from:
                 self.discard()
@@ -97,26 +104,26 @@ class Transfer:
                 return self._receive(reply, self._begin(reply), 0)
             if not held or reply.status_code not in (206, 416):
                 raise web.refusal(self.url, reply)
-            if _is_the_rest(reply, begun, held):
+            if _is_the_rest(reply, partial, held):
                 log.log(NOTICE, "%s: going on from %s", self.url, data_size(held))
-                return self._receive(reply, begun, held)
+                return self._receive(reply, partial, held)
         self.discard()
         return self._ask(session, unless_from)
 
     def _begin(self, reply: requests.Response) -> PartialDownload:
         self.discard()
         etag = reply.headers.get("ETag", "")
-        begun = PartialDownload(
+        partial = PartialDownload(
             # Of a file that was packed for the way, the length and any range would count other bytes.
             size=None if "Content-Encoding" in reply.headers else reply.raw.length_remaining,
             modified=reply.headers.get("Last-Modified"),
             etag=etag if etag.startswith('"') else None,  # a weak one cannot vouch for a range
         )
-        begun.save(self._record)
-        return begun
+        partial.save(self._record)
+        return partial
 
-    def _receive(self, reply: requests.Response, begun: PartialDownload, held: int) -> PartialDownload:
-        require_room(self.draft.parent, (begun.size or held) - held, self.url)
+    def _receive(self, reply: requests.Response, partial: PartialDownload, held: int) -> PartialDownload:
+        require_room(self.draft.parent, (partial.size or held) - held, self.url)
         said = time.monotonic()
         with self.draft.open("ab") as file:
             # Unlike iter_content, this hands over the bytes that came just before a break.
@@ -124,17 +131,17 @@ class Transfer:
                 held += file.write(block)
                 file.flush()
                 if time.monotonic() - said > 4 * PROGRESS_SECONDS:
-                    total = f" of {data_size(begun.size)}" if begun.size else ""
+                    total = f" of {data_size(partial.size)}" if partial.size else ""
                     log.log(NOTICE, "%s: %s%s", self.url, data_size(held), total)
                     said = time.monotonic()
-        if begun.size and held < begun.size:
-            raise urllib3.exceptions.IncompleteRead(held, begun.size - held)
-        return begun
+        if partial.size and held < partial.size:
+            raise urllib3.exceptions.IncompleteRead(held, partial.size - held)
+        return partial
 
 
-def _is_the_rest(reply: requests.Response, begun: PartialDownload, held: int) -> bool:
-    """Not every server heeds If-Range."""
+def _is_the_rest(reply: requests.Response, partial: PartialDownload, held: int) -> bool:
+    """Check that a partial reply continues the same file, since not every server heeds If-Range."""
     span, _, size = reply.headers.get("Content-Range", "").partition("/")
-    marks = (("ETag", begun.etag), ("Last-Modified", begun.modified))
+    marks = (("ETag", partial.etag), ("Last-Modified", partial.modified))
     is_same = all(reply.headers.get(name, mark) == mark for name, mark in marks if mark)
-    return is_same and span.startswith(f"bytes {held}-") and size == str(begun.size)
+    return is_same and span.startswith(f"bytes {held}-") and size == str(partial.size)

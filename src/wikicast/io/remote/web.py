@@ -1,4 +1,4 @@
-"""What scraping and downloading share: manners towards a server, and versioned records."""
+"""HTTP sessions, per-host rate limits and versioned records, shared by scraping and downloading."""
 
 import re
 import time
@@ -22,7 +22,7 @@ from wikicast.runtime.jobs import NOTICE, log
 
 TIMEOUT_SECONDS = (20, 120)  # to connect, and between bytes
 LONGEST_WAIT_SECONDS = 3600
-MOST_CONNECTIONS = 3  # Wikimedia's limit for a client
+MAX_CONNECTIONS = 3  # Wikimedia's limit for a client
 RETRY = Retry(total=4, backoff_factor=1, status_forcelist=[429, 500, 502, 503, 504], raise_on_status=False)
 FORBIDDEN = (
     "the server refuses this client (403); Wikimedia's and others want to know whom to reach, "
@@ -35,6 +35,7 @@ _WIKIMEDIA = re.compile(
 
 
 def new_session(contact: str | None) -> requests.Session:
+    """Create a session whose User-Agent gives the contact address, as Wikimedia's policy asks."""
     session = requests.Session()
     operator = f" ({quote(' '.join(contact.split()), safe=' @:/;,+=?&#%<>')})" if contact else ""
     session.headers["User-Agent"] = (
@@ -43,8 +44,8 @@ def new_session(contact: str | None) -> requests.Session:
     return session
 
 
-class Refusal(WikicastError):
-    """A server has answered, but not with what was asked for."""
+class HttpError(WikicastError):
+    """A server answered with an error status, or with something other than what was asked for."""
 
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
@@ -52,17 +53,19 @@ class Refusal(WikicastError):
 
     @property
     def is_missing(self) -> bool:
+        """Whether the server says that the URL does not exist."""
         return self.status in (404, 410)
 
 
-def refusal(url: str, reply: requests.Response) -> Refusal:
+def refusal(url: str, reply: requests.Response) -> HttpError:
+    """Build the error, with a remedy, for an unsuccessful reply."""
     remedy = "run again later" if reply.status_code in RETRY.status_forcelist else "check the URL"
     problem = f"the server answers {reply.status_code} {reply.reason}; {remedy}"
-    return Refusal(f"{url}: {FORBIDDEN if reply.status_code == 403 else problem}", reply.status_code)
+    return HttpError(f"{url}: {FORBIDDEN if reply.status_code == 403 else problem}", reply.status_code)
 
 
-class Host:
-    """Every job that uses one `resources` folder takes turns at a server, and shares its pauses."""
+class HostLimiter:
+    """Limits the requests to one host, across all jobs that share a `resources` folder, by file locks."""
 
     def __init__(self, url: str, resources: StrPath) -> None:
         self.name = urlsplit(url).hostname or ""
@@ -70,29 +73,30 @@ class Host:
             self.name = "wikimedia.org"
         stem = Path(resources, "hosts", folder_name(self.name, self.name))
         self._lock, self._not_before = FileLock(f"{stem}.lock"), Path(f"{stem}.next")
-        self._lines = [FileLock(f"{stem}.{number}.lock") for number in range(MOST_CONNECTIONS)]
+        self._slots = [FileLock(f"{stem}.{number}.lock") for number in range(MAX_CONNECTIONS)]
 
-    def _free_line(self) -> FileLock:
-        for line in cycle(self._lines):
+    def _free_slot(self) -> FileLock:
+        for slot in cycle(self._slots):
             with suppress(Timeout):
-                line.acquire(timeout=0.1)
+                slot.acquire(timeout=0.1)
                 break
-        return line
+        return slot
 
     @contextmanager
     def connection(self, contact: str | None) -> Iterator[requests.Session]:
-        """One of the few that may be open at once. It asks a busy server again, as late as that wishes."""
-        line = self._free_line()
+        """Wait for one of the few allowed connections, and yield a session that retries a busy server."""
+        slot = self._free_slot()
         try:
             with new_session(contact) as session:
                 for scheme in ("http://", "https://"):
                     session.mount(scheme, HTTPAdapter(max_retries=RETRY))
                 yield session
         finally:
-            line.release()
+            slot.release()
 
     @contextmanager
     def turn(self) -> Iterator[None]:
+        """Hold the host's lock for one request, after waiting out any pause."""
         with self._lock:
             wait = 0.0
             with suppress(FileNotFoundError, ValueError):
@@ -107,18 +111,22 @@ class Host:
             yield
 
     def pause(self, seconds: float) -> None:
-        """Within a turn, keep everyone away for a while after it."""
+        """Make all jobs wait this long before their next request. Call it within `turn`."""
         self._not_before.write_text(str(time.time() + seconds))
 
 
 class StoreRecord(BaseModel):
-    """What is known of a stored copy. A kind of store gives its newest version as the default."""
+    """Base of the versioned JSON record beside each stored download.
+
+    A subclass gives its newest `format_version` as that field's default.
+    """
 
     format_version: int
     refreshes: list[str] = []  # each value of `refresh` acts once, so an old one fetches nothing
 
     @classmethod
     def load(cls, path: Path) -> Self | None:
+        """Read a record, or return None if there is none. Refuse a damaged one or a newer format."""
         if not path.is_file():
             return None
         newest = cls.model_fields["format_version"].default
@@ -134,9 +142,11 @@ class StoreRecord(BaseModel):
             f"format {newest}; upgrade wikicast"
         )
 
-    def has_had(self, refresh: str | None) -> bool:
+    def has_refreshed(self, refresh: str | None) -> bool:
+        """Tell whether a value of `refresh` has been acted on already. None always has."""
         return refresh is None or refresh in self.refreshes
 
     def save(self, path: Path, earlier: Self | None = None, *refreshes: str | None) -> None:
+        """Write the record, with the `earlier` record's values of `refresh` and the new ones."""
         self.refreshes = sorted({*(earlier.refreshes if earlier else []), *filter(None, refreshes)})
         write_json(path, self.model_dump())

@@ -1,4 +1,4 @@
-"""Sources may overlap, and each edit counts once."""
+"""Removing the duplicate edits of sources that overlap."""
 
 from wikicast.errors import WikicastError
 from wikicast.history.database import Database, first_row
@@ -8,9 +8,11 @@ from wikicast.history.readers.times import MICROSECONDS_A_DAY, SECOND, iso
 from wikicast.history.settings import Overlap
 
 _COLUMNS = [f'"{name}"' for name in RAW_EDITS.names]
-_GAPS = " + ".join(f"({name} IS NULL)::INTEGER" for name in _COLUMNS)
+_NULL_COUNT = " + ".join(f"({name} IS NULL)::INTEGER" for name in _COLUMNS)
 # Of an edit's copies, the one that hides or knows the most is kept.
-_BEST_FIRST = f'coalesce("user", user_id) IS NOT NULL, is_bot IS NOT TRUE, {_GAPS}, {", ".join(_COLUMNS)}'
+_BEST_FIRST = (
+    f'coalesce("user", user_id) IS NOT NULL, is_bot IS NOT TRUE, {_NULL_COUNT}, {", ".join(_COLUMNS)}'
+)
 # Details tell apart two edits of one moment only if every file gives them alike.
 # A page's id is not its title's code, which is negative.
 _DETAILS = """
@@ -21,7 +23,7 @@ _DETAILS = """
 
 
 def _by_revision_id(db: Database, sources: str) -> None:
-    """Make the view `each_id_once`."""
+    """Create the view `each_id_once`, which keeps the most complete copy of each revision id."""
     db.execute(
         "CREATE TABLE repeated AS SELECT revision_id FROM raw WHERE revision_id IS NOT NULL "
         "GROUP BY revision_id HAVING count(*) > 1"
@@ -48,6 +50,7 @@ def _by_revision_id(db: Database, sources: str) -> None:
 
 
 def _refuse_bare_dates(db: Database, sources: str) -> None:
+    """Raise if edits were taken for duplicates on the evidence of a date alone."""
     if found := first_row(
         db,
         f"""SELECT coalesce("user", user_id, 'someone'), time FROM numbered
@@ -62,12 +65,12 @@ def _refuse_bare_dates(db: Database, sources: str) -> None:
         )
 
 
-def drop_repeats(db: Database, sources: str, overlap: Overlap | None) -> None:
-    """Make the view `once`. Without ids, an edit's nth repeat in one file is its nth repeat in any other."""
+def drop_duplicates(db: Database, sources: str, overlap: Overlap | None) -> None:
+    """Create the view `deduplicated`. Rows without ids are combined as a multiset union of the files."""
     _by_revision_id(db, sources)
     may_overlap = "SELECT count(DISTINCT filename) > 1 AND count(revision_id) < count(*) FROM raw"
     if overlap == "separate" or not first_row(db, may_overlap)[0]:
-        db.execute("CREATE VIEW once AS FROM each_id_once")
+        db.execute("CREATE VIEW deduplicated AS FROM each_id_once")
         return
     db.execute(
         f"""CREATE VIEW keyed AS SELECT edits.*, editor, time // {SECOND} AS second
@@ -83,7 +86,7 @@ def drop_repeats(db: Database, sources: str, overlap: Overlap | None) -> None:
         ) SELECT * EXCLUDE (editor, second, details, nth), row_number() OVER (
             PARTITION BY editor, second, details, nth ORDER BY revision_id, {_BEST_FIRST}) AS copy
         FROM counted;
-        CREATE VIEW once AS SELECT * EXCLUDE (editor, second)
+        CREATE VIEW deduplicated AS SELECT * EXCLUDE (editor, second)
             FROM keyed ANTI JOIN shared USING (editor, second)
             UNION ALL SELECT * EXCLUDE (copy) FROM numbered WHERE copy = 1 OR revision_id NOT NULL"""
     )
