@@ -170,7 +170,8 @@ def test_the_disk_is_checked_before_anything_is_fetched_or_chosen(mirror, store_
         WikicastError, match=r"needs 101 kB.*has 50 kB free; make room \(what it replaces.*2024-11"
     ):
         store_of().choose(["now"])
-    assert store_of().choose().date == "2024-11" and not mirror.ranges(path)
+    assert store_of().choose().date == "2024-11"
+    assert len(mirror.ranges(path)) == 1  # only to read its first line
     with pytest.raises(WikicastError, match="has 50 kB free"):
         store_of().fetch("2024-12", Path(path).name)
 
