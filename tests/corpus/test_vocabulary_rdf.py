@@ -152,7 +152,7 @@ PAST_A_LIMIT = {
     "20 MB": ("v.ttl", lambda: f':a s:prefLabel "{"x" * 20_000_000}" .', "limit of 16 MB"),
     "an XML name": ("v.rdf", lambda: XML_CONCEPT.format("x" * 10_001), "limit is 10,000"),
     "a cell": ("v.csv", lambda: f"id,name\n1,{'x' * 10_001}", "limit is 10,000"),
-    "an id": ("v.ttl", lambda: f":{'x' * 10_000} a s:Concept .", "the id .* limit is 10,000"),
+    "an id": ("v.ttl", lambda: f":{'x' * 2000} a s:Concept .", "the id .* limit is 2,000"),
     "JSON": ("v.jsonld", lambda: nested_json(3000), "limit of 100 levels"),
     "XML": ("v.rdf", lambda: XML.format("<s:Concept><s:related>" * 3000), "limit of 5,000 levels"),
     "triple terms": (

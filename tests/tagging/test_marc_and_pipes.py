@@ -189,7 +189,7 @@ def test_a_vocabularys_name_keeps_the_field_and_decides_the_words(tmp_path, name
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("version", "place"), [(2, "650")])
+@pytest.mark.parametrize(("version", "place"), [(2, "650"), (3, "651")])
 def test_a_saved_model_of_each_format_writes_its_subjects(tmp_path, version, place):
     """Format 2 kept the codes of subdivisions, but not the field."""
     with tarfile.open(Path(__file__).parent / f"samples/marc/format-{version}.tar.xz") as archive:
@@ -310,7 +310,7 @@ def test_accepted_tags_are_the_decided_ones_that_reach_the_line(library):
     decided = list(model.tag(batches))
     scores = sorted(round(score, 4) for one in decided for score in one.scores)
     for line in (0.0001, scores[len(scores) // 2]):
-        lined = replace(model, about=model.about._replace(acceptance=[(0.9, line), (0.8, 0)]))
+        lined = replace(model, metadata=model.metadata._replace(acceptance=[(0.9, line), (0.8, 0)]))
         for own, one in zip(decided, lined.tag(batches, top_k=TopK(limit=5)), strict=True):
             pairs = zip(one.labels, one.scores, strict=True)
             assert one.accepted == [label in own.labels and round(score, 4) >= line for label, score in pairs]

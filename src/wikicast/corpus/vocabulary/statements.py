@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from wikicast.corpus.limits import MAX_LABEL_CHARACTERS
 from wikicast.corpus.vocabulary.concepts import SCHEMA, Concepts
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 
 MAX_CONCEPTS = 5_000_000
-MAX_TEXT_CHARACTERS = 10_000  # of a name, a notation or an id
+MAX_TEXT_CHARACTERS = 10_000  # of a name or a notation; an id becomes a label, and has its limit
 # Concepts also point at other resources, and SKOS-XL makes one of each name.
 _MAX_RESOURCES = 5 * MAX_CONCEPTS
 _BATCH_ROWS = 50_000
@@ -37,17 +38,17 @@ class Statements:
             f"{self.path}: larger than the limit of {MAX_CONCEPTS:,} concepts; give the part in use"
         )
 
-    def _too_long(self, what: str, text: str) -> WikicastError:
+    def _too_long(self, what: str, text: str, limit: int) -> WikicastError:
         return WikicastError(
             f"{self.path}: {what} that starts {text[:40]!r} has {len(text):,} characters, "
-            f"and the limit is {MAX_TEXT_CHARACTERS:,}; shorten it"
+            f"and the limit is {limit:,}; shorten it"
         )
 
     def number(self, id: str) -> int:
         """Return a resource's number, giving it one if it is new."""
         if (number := self.numbers.get(id)) is None:
-            if len(id) > MAX_TEXT_CHARACTERS:
-                raise self._too_long("the id", id)
+            if len(id) > MAX_LABEL_CHARACTERS:
+                raise self._too_long("the id", id, MAX_LABEL_CHARACTERS)
             if len(self.numbers) > _MAX_RESOURCES:
                 raise self._too_many()
             number = self.numbers[id] = len(self.numbers)
@@ -64,7 +65,7 @@ class Statements:
     def check_length(self, owner: str, text: str) -> None:
         """Refuse a name that is over the limit. Call it before any costly work on the text."""
         if len(text) > MAX_TEXT_CHARACTERS:
-            raise self._too_long(f"the name of {owner[:200]}", text)
+            raise self._too_long(f"the name of {owner[:200]}", text, MAX_TEXT_CHARACTERS)
 
     def add_text(self, owner: str, rank: int, text: str, language: str = "") -> None:
         """Give a resource a name or a notation, unless `text` is empty."""
