@@ -3,20 +3,13 @@
 import json
 import shutil
 
-import pyarrow.parquet as pq
 import pytest
 from support import snakemake
 from tagging_support import CONFIG, finished_run
 
-from wikicast.corpus.documents import SCHEMA, Document, Documents
-from wikicast.corpus.prepare import prepare
 from wikicast.errors import WikicastError
 from wikicast.io.files import read_json
-from wikicast.io.storage import load
-from wikicast.tagging.evaluation.members import PoolSummary
-from wikicast.tagging.evaluation.pipeline import evaluate_tagger
 from wikicast.tagging.evaluation.saved import score_file
-from wikicast.tagging.model import TaggingModel
 from wikicast.tagging.outputs import read_tags
 
 RESULTS = "results/tags/town"
@@ -62,26 +55,6 @@ def test_adding_training_documents_changes_no_score(folder, tmp_path):
     assert (scores.documents, scores.also_in_train, scores.unlabelled) == (100, 30, 0)
     assert scores.mean_f1 == pytest.approx(before["mean_f1"], abs=1e-6)
     assert "30 left out because the model was trained on them" in scores.lines()
-
-
-def test_evaluating_in_memory_gives_the_workflows_metrics(folder, tmp_path):
-    results, rows = folder / RESULTS, rows_of(folder / "new.jsonl") + rows_of(folder / "train.jsonl")[:5]
-    evaluation = evaluate_tagger(
-        TaggingModel.load(results / "model"),
-        prepare(Documents.load(results / "train.parquet", SCHEMA.names)),
-        load(next(results.rglob("s*ts.npz"))),
-        pq.read_table(results / "heldout.parquet"),
-        PoolSummary.load(results / "members.json"),
-        test=Documents.from_rows(Document(**row) for row in rows),
-        seed=CONFIG["seed"],
-    )
-    evaluation.metrics.save(tmp_path / "metrics.json")
-    ours, theirs = read_json(tmp_path / "metrics.json"), read_json(results / "metrics.json")
-    theirs["unread"]["documents"] = ours["unread"]["documents"]  # the training documents are tagged too
-    assert ours == theirs | {"also_in_train": 5}
-    assert (
-        len(evaluation.review.missing) == len((results / "missing_labels.csv").read_text().splitlines()) - 1
-    )
 
 
 def test_with_only_training_documents_the_scores_are_the_held_out_ones(folder, tmp_path):

@@ -152,10 +152,6 @@ class Documents:
         """The SHA-256 hash of each document's content, or empty bytes for an empty document."""
         return [content and hashlib.sha256(content).digest() for content in self.contents()]
 
-    def marks(self) -> np.ndarray:
-        """A number for each content, by which a model knows what it has learnt."""
-        return np.array([int.from_bytes(digest[:8]) for digest in self.digests], np.uint64)
-
     def features(self, width: int | None = None) -> "sparse.csr_array":
         """Return the vectors as a matrix of documents by features, cut or padded to `width` columns."""
         from scipy import sparse

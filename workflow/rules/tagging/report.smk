@@ -2,11 +2,11 @@
 
 
 rule tag_with_svm:
-    """The baseline: a tuned linear SVM's tags, for the documents that will be scored."""
+    """Tag the documents that will be scored with the baseline, a tuned linear SVM."""
     input:
         train="<results>/tags/{corpus}/train.parquet",
         predict="<results>/tags/{corpus}/predict.parquet",
-        segments=rules.segment_documents.output.segments,
+        splits=rules.segment_documents.output.segments,
     output:
         svm="<results>/tags/{corpus}/baseline/svm.json",
     log:
@@ -36,7 +36,7 @@ rule report_tags:
         train="<results>/tags/{corpus}/train.parquet",
         predict="<results>/tags/{corpus}/predict.parquet",
         tags="<results>/tags/{corpus}/tags.jsonl",
-        segments=rules.segment_documents.output.segments,
+        splits=rules.segment_documents.output.segments,
         heldout="<results>/tags/{corpus}/heldout.parquet",
         svm=lambda w: rules.tag_with_svm.output.svm if CORPORA[w.corpus].baseline else [],
     output:

@@ -21,7 +21,7 @@ with logged(snakemake.log[0]):
     inputs, outputs = snakemake.input, snakemake.output
     training = TrainingOutputs(
         batches=partial(Documents.batches, inputs.train),
-        splits=load(inputs.segments),
+        splits=load(inputs.splits),
         heldout=pq.ParquetFile(inputs.heldout).read(),
         members=PoolSummary.load(inputs.members),
         vocabulary=Vocabulary.load(inputs.model),
