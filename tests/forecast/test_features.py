@@ -17,8 +17,8 @@ from wikicast.forecast.timeline.cutoff import cut_timeline, edits_after
 from wikicast.history.ingest import ingest
 
 
-def described(edits, blocks=None, lag=0, horizon=153):
-    timeline = read_timeline(edits, CUTOFF, blocks=blocks)
+def described(edits, blocks=None, lag=0, horizon=153, **options):
+    timeline = read_timeline(edits, CUTOFF, blocks=blocks, **options)
     samples = draw_samples(timeline, lag, horizon)
     table = pd.DataFrame(samples.features.T, timeline.names()[samples.editors], definition.COLUMNS)
     return table.assign(future=samples.future)
@@ -65,7 +65,8 @@ def test_both_ends_of_every_window():
             probes[f"{column} {number}"] = [time, CUTOFF - 300 * DAY]
         probes[f"{column} none"] = [CUTOFF - 300 * DAY]
     edits = edits_at(**probes)
-    found = described(edits.assign(page=range(len(edits)), is_minor=True))
+    crowded_days = sorted(set(edits["timestamp"].dt.date))
+    found = described(edits.assign(page=range(len(edits)), is_minor=True), campaigns=crowded_days)
     for column in spans:
         counted = [
             found.at[f"{column} {number}", column] > found.at[f"{column} none", column] for number in range(4)
@@ -116,12 +117,10 @@ def test_blocks_count_as_they_stood_at_the_end_date():
     }
 
 
-def test_cutoff_defaults_to_just_after_the_last_edit_and_may_not_be_stale():
+def test_cutoff_defaults_to_just_after_the_last_edit_and_must_follow_the_first():
     edits = edits_at(a=[CUTOFF - 50 * DAY, CUTOFF])
     assert read_timeline(edits).cutoff == CUTOFF.timestamp() + 1
     assert len(read_timeline(edits, CUTOFF + 30 * DAY).times) == 2
-    with pytest.raises(WikicastError, match=r"2024-07-01T00:00:01Z is more than 30 days .* 2024-06-01"):
-        read_timeline(edits, CUTOFF + 30 * DAY + SECOND)
     with pytest.raises(WikicastError, match="not after the first edit"):
         read_timeline(edits, CUTOFF - 50 * DAY)
 

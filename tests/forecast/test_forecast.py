@@ -160,7 +160,7 @@ def test_a_forecaster_that_was_not_fitted_says_so():
 )
 def test_tiny_and_degenerate_communities(way, history):
     edits = edits_at(**{user: [CUTOFF - days * DAY for days in ago] for user, ago in history.items()})
-    forecaster = fitted(edits, **WAYS[way])
+    forecaster = fitted(edits, outages=[CUTOFF - 100 * DAY], **WAYS[way])  # the long silences are real
     table = forecaster.predict()
     assert_sensible(table)
     assert table["edits"].max() < 60

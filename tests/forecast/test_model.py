@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from forecast_support import CUTOFF, DAY, edits_at, fitted_on_simulated, simulated
+from forecast_support import CUTOFF, DAY, SECOND, edits_at, fitted_on_simulated, simulated
 from support import ROOT
 
 from wikicast.cli import main
@@ -122,7 +122,8 @@ def test_every_format_still_opens(sample):
     edits = edits_at(
         **{f"every {step}": [CUTOFF - days * DAY for days in range(step, 500, step)] for step in (2, 30, 300)}
     )
-    table, then = predict(sample / "model", edits), pd.read_csv(sample / "forecast.csv")
+    table = predict(sample / "model", edits, cutoff=edits["timestamp"].max() + SECOND)
+    then = pd.read_csv(sample / "forecast.csv")
     then["edits_high"] = np.ceil(then["edits_high"])
     pd.testing.assert_frame_equal(table[then.columns], then, atol=2e-4, check_dtype=False)
     assert table["p_drop"][0] < 0.5 < table["p_drop"][2]
