@@ -44,7 +44,7 @@ def serving(registry, timeout_seconds=REQUEST_TIMEOUT_SECONDS):
 def save_with_metadata(source, target, **changes):
     """Save the model in the folder `source` to `target`, with other metadata."""
     model = TaggingModel.load(source)
-    replace(model, about=model.metadata._replace(**changes)).save(target)
+    replace(model, metadata=model.metadata._replace(**changes)).save(target)
 
 
 def stored(registry):

@@ -14,8 +14,8 @@ from wikicast.corpus.feedback.saving import OutdatedDecisionError, save_decision
 from wikicast.corpus.feedback.store import (
     FeedbackStore,
     MissingFeedbackError,
+    NewDecision,
     StoredDecision,
-    Verdict,
     digest_of,
     watched_feedback,
 )
@@ -47,7 +47,7 @@ def changes(feedback, rows=ROWS, **settings):
 
 
 def test_the_latest_decision_replaces_the_labels_and_undo_brings_the_last_back(feedback):
-    first, second = feedback.add([Verdict("words 1", ["x"], "d1"), Verdict("words 1", ["y", "z"])])
+    first, second = feedback.add([NewDecision("words 1", ["x"], "d1"), NewDecision("words 1", ["y", "z"])])
     assert changes(feedback) == [("d1", "words 1", ["y", "z"])]
     assert feedback.undo(second) and changes(feedback) == [("d1", "words 1", ["x"])]
     assert feedback.undo(first) and changes(feedback) == []
@@ -55,20 +55,22 @@ def test_the_latest_decision_replaces_the_labels_and_undo_brings_the_last_back(f
 
 
 def test_an_id_finds_a_document_whose_text_has_changed(feedback):
-    feedback.add([Verdict("revised", ["x"], "d1"), Verdict("revised", ["y"])])
+    feedback.add([NewDecision("revised", ["x"], "d1"), NewDecision("revised", ["y"])])
     assert changes(feedback) == [("d1", "revised", ["y"])]
     assert len(prepared(feedback).train) == len(ROWS)
 
 
 def test_new_documents_come_last_and_once(feedback):
-    feedback.add([Verdict("fresh", ["x"]), Verdict("words 1", ["y"], "n1"), Verdict("fresh", ["z"])])
+    feedback.add(
+        [NewDecision("fresh", ["x"]), NewDecision("words 1", ["y"], "n1"), NewDecision("fresh", ["z"])]
+    )
     made_up = f"feedback-{digest_of('fresh').hex()[:12]}"
     assert changes(feedback) == [("n1", "words 1", ["y"]), (made_up, "fresh", ["z"])]
     assert prepared(feedback).train.labels[1] == ["all", "b"]
 
 
 def test_a_rows_number_is_no_id(feedback):
-    feedback.add([Verdict("another", ["x"], "5"), Verdict("words 7", ["y"], "record-7")])
+    feedback.add([NewDecision("another", ["x"], "5"), NewDecision("words 7", ["y"], "record-7")])
     numbered = [{"text": row["text"], "labels": row["labels"]} for row in ROWS]
     assert changes(feedback, numbered) == [("8", "words 7", ["y"]), ("feedback-5", "another", ["x"])]
     assert len(prepared(feedback, numbered).train) == len(ROWS) + 1
@@ -77,20 +79,20 @@ def test_a_rows_number_is_no_id(feedback):
 
 
 def test_an_id_that_two_texts_share_changes_only_the_decided_one(feedback):
-    feedback.add([Verdict("its twin", ["x"], "d1")])
+    feedback.add([NewDecision("its twin", ["x"], "d1")])
     assert changes(feedback, [*ROWS, {"id": "d1", "text": "its twin", "labels": ["a"]}]) == [
         ("d1", "its twin", ["x"])
     ]
 
 
 def test_a_row_for_each_label_is_replaced_as_one_document(feedback):
-    feedback.add([Verdict("words 1", ["x"], "d1")])
+    feedback.add([NewDecision("words 1", ["x"], "d1")])
     train = prepared(feedback, [row | {"labels": [label]} for row in ROWS for label in row["labels"]]).train
     assert train.labels[:3] == [["all", "a"], ["x"], ["all", "c"]]
 
 
 def test_rejecting_every_label_unlabels_the_document(feedback):
-    feedback.add([Verdict("words 1", [], "d1")])
+    feedback.add([NewDecision("words 1", [], "d1")])
     assert "d1" not in prepared(feedback).train.ids
     assert changes(feedback, keep_unlabelled=True) == [("d1", "words 1", [])]
 
@@ -98,14 +100,20 @@ def test_rejecting_every_label_unlabels_the_document(feedback):
 def test_decided_documents_are_never_held_out_and_the_others_stay_so(feedback):
     rows = [{"id": "waiting", "text": "no labels yet"}, *ROWS]
     _, reviewed, *held = prepared(feedback, rows, test_share=0.3).set_aside.ids
-    feedback.add([Verdict("a", ["x"], reviewed), Verdict("b", ["x"], "waiting"), Verdict("c", ["x"], "new")])
+    feedback.add(
+        [
+            NewDecision("a", ["x"], reviewed),
+            NewDecision("b", ["x"], "waiting"),
+            NewDecision("c", ["x"], "new"),
+        ]
+    )
     after = prepared(feedback, rows, test_share=0.3)
     assert after.set_aside.ids == held and {reviewed, "waiting", "new"} <= set(after.train.ids)
     assert (after.decided, after.held_out) == (3, len(held))
 
 
 def test_a_decided_document_to_tag_is_no_longer_scored(feedback):
-    feedback.add([Verdict("words 1", ["x"], "d1")])
+    feedback.add([NewDecision("words 1", ["x"], "d1")])
     learnt, source = (
         prepared(feedback),
         DocumentSource(feedback.path.with_name("train.jsonl"), labels="optional"),
@@ -136,7 +144,7 @@ def test_catching_up_equals_reading_afresh(feedback):
     latest, texts = LatestDecisions(), iter("abacabad")
 
     def add():
-        feedback.add([Verdict(next(texts), ["x"])])
+        feedback.add([NewDecision(next(texts), ["x"])])
 
     def replace_the_file():
         feedback.path.unlink()
@@ -166,12 +174,12 @@ def test_training_depends_on_its_own_decisions_and_nothing_else(feedback):
     assert watched() is None and "no such file" in warnings.pop() and not feedback.path.exists()
     feedback.add([])
     assert watched() is None and not warnings
-    FeedbackStore(feedback.path, "other").add([Verdict("text", ["x"])])
+    FeedbackStore(feedback.path, "other").add([NewDecision("text", ["x"])])
     assert watched() is None and "some for other" in warnings.pop()
-    feedback.add([Verdict("text", ["x"])])
+    feedback.add([NewDecision("text", ["x"])])
     before = watched()
-    FeedbackStore(feedback.path, "other").add([Verdict("text", ["y"])])
-    (number,) = feedback.add([Verdict("text", ["z"])])
+    FeedbackStore(feedback.path, "other").add([NewDecision("text", ["y"])])
+    (number,) = feedback.add([NewDecision("text", ["z"])])
     assert before and watched() != before
     feedback.undo(number)
     assert watched() == before
@@ -179,7 +187,7 @@ def test_training_depends_on_its_own_decisions_and_nothing_else(feedback):
 
 
 def test_a_write_that_was_cut_off_is_rolled_back(feedback, tmp_path):
-    feedback.add([Verdict("kept", ["x"])])
+    feedback.add([NewDecision("kept", ["x"])])
     with closing(sqlite3.connect(feedback.path, isolation_level=None)) as link:
         link.executescript("PRAGMA cache_size = 1; BEGIN; UPDATE decisions SET labels = hex(zeroblob(99999))")
         for ending in ("", "-journal"):
@@ -202,7 +210,7 @@ def test_other_files_are_refused_and_left_alone(feedback, script, message):
     else:
         feedback.path.write_text("id,text,labels\n" * 20)
     before = feedback.path.read_bytes()
-    for use in (feedback.decisions, lambda: feedback.add([Verdict("text", ["x"])])):
+    for use in (feedback.decisions, lambda: feedback.add([NewDecision("text", ["x"])])):
         with pytest.raises(WikicastError, match=message):
             use()
     assert feedback.path.read_bytes() == before
@@ -237,7 +245,7 @@ def test_the_first_write_migrates_format_1_whole(feedback):
     feedback.add([])
     assert query("PRAGMA user_version") == [(2,)] and len(rows) == 5
     assert (query("SELECT * FROM mine"), feedback.fingerprint()) == (rows, fingerprint)
-    number = save_if_unchanged(feedback, Verdict("words 1", ["z"], "d1", reviewer="first"), based_on=1)
+    number = save_if_unchanged(feedback, NewDecision("words 1", ["z"], "d1", reviewer="first"), based_on=1)
     assert feedback.undo(number, "second") and feedback.undo(number, "third")
     assert query(f"SELECT reviewer, undone_by FROM decisions WHERE number = {number}") == [
         ("first", "second")
@@ -245,11 +253,11 @@ def test_the_first_write_migrates_format_1_whole(feedback):
 
 
 def test_a_number_is_not_reused_after_a_restore(feedback):
-    feedback.add([Verdict("early", ["x"])])
+    feedback.add([NewDecision("early", ["x"])])
     backup = feedback.path.read_bytes()
-    (lost,) = feedback.add([Verdict("lost", ["x"])])
+    (lost,) = feedback.add([NewDecision("lost", ["x"])])
     feedback.path.write_bytes(backup)
-    (later,) = feedback.add([Verdict("later", ["y"])])
+    (later,) = feedback.add([NewDecision("later", ["y"])])
     assert later > lost and not feedback.undo(lost) and len(feedback.decisions()) == 2
 
 
@@ -258,14 +266,14 @@ def test_a_file_in_use_is_not_replaced_when_it_goes(feedback, left_behind):
     in_use = FeedbackStore(feedback.path, "news", must_exist=True)
     if left_behind is not None:
         feedback.path.write_bytes(left_behind)
-    for use in (in_use.decisions, lambda: in_use.add([Verdict("text", ["x"])]), lambda: in_use.undo(1)):
+    for use in (in_use.decisions, lambda: in_use.add([NewDecision("text", ["x"])]), lambda: in_use.undo(1)):
         with pytest.raises(MissingFeedbackError, match="put it back"):
             use()
     assert (feedback.path.read_bytes() if feedback.path.exists() else None) == left_behind
 
 
 def test_a_repeat_is_stored_once_for_each_reviewer(feedback):
-    first = Verdict("text", ["x", "y"], "d1", reviewer="first")
+    first = NewDecision("text", ["x", "y"], "d1", reviewer="first")
     number = save_if_unchanged(feedback, first, based_on=None)
     assert save_if_unchanged(feedback, first, based_on=None) == number
     assert save_decisions(feedback, [first._replace(labels=["y", "x"])]) == [number]
@@ -276,7 +284,7 @@ def test_a_repeat_is_stored_once_for_each_reviewer(feedback):
 def test_of_simultaneous_saves_exactly_one_is_stored(feedback):
     def save(reviewer):
         try:
-            return save_if_unchanged(feedback, Verdict("text", [reviewer], "d1", reviewer=reviewer), None)
+            return save_if_unchanged(feedback, NewDecision("text", [reviewer], "d1", reviewer=reviewer), None)
         except OutdatedDecisionError as error:
             return error.current.number
 
@@ -294,9 +302,9 @@ DOCUMENTS = st.tuples(
 @settings(max_examples=40)
 def test_a_save_is_checked_against_the_decision_that_training_would_use(tmp_path_factory, earlier, document):
     feedback = FeedbackStore(tmp_path_factory.mktemp("feedback") / "feedback.sqlite", "news")
-    feedback.add(Verdict(text, ["old"], id, known_by) for text, id, known_by in earlier)
+    feedback.add(NewDecision(text, ["old"], id, known_by) for text, id, known_by in earlier)
     text, id, known_by = document
-    new = Verdict(text, ["new"], id, known_by)
+    new = NewDecision(text, ["new"], id, known_by)
     counting = LatestDecisions(feedback.decisions()).get(Identity.of(new.unique_id, text))
     with pytest.raises(OutdatedDecisionError) as refusal:
         save_if_unchanged(feedback, new, based_on=1)

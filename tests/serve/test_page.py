@@ -8,7 +8,7 @@ from selenium.webdriver import ActionChains, Keys
 from serve_support import TOKEN, eventually, serving, stored
 from tagging_support import MARKUP
 
-from wikicast.corpus.feedback.store import Verdict
+from wikicast.corpus.feedback.store import NewDecision
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.serve.access import AccessPolicy
@@ -286,7 +286,7 @@ def test_undo_keeps_the_ticks_of_both_documents(page):
 
 def test_undo_says_what_counts_afterwards(page, registry):
     item = registry["town"].queues.current()["tagged"][0]
-    registry["town"].feedback.add([Verdict(item.text.as_py(), ["Food"], item.id, reviewer="first")])
+    registry["town"].feedback.add([NewDecision(item.text.as_py(), ["Food"], item.id, reviewer="first")])
     backup = registry.feedback.read_bytes()
     page.open("tagged", "second").press(Keys.LEFT).save()
     assert "an earlier one counts: by first" in page.press("u").status()
@@ -297,7 +297,9 @@ def test_undo_says_what_counts_afterwards(page, registry):
 
 def test_skip_passes_over_decided_documents(page, registry):
     queue = registry["town"].queues.current()["tagged"]
-    registry["town"].feedback.add(Verdict(item.text.as_py(), [], item.id) for item in queue[1:3] + queue[4:])
+    registry["town"].feedback.add(
+        NewDecision(item.text.as_py(), [], item.id) for item in queue[1:3] + queue[4:]
+    )
     page.open("tagged")
     assert [page.press(Keys.RIGHT).document_id() for _ in range(2)] == [queue[3].id, queue[0].id]
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from serve_support import WITH_TOKEN, stored
 
-from wikicast.corpus.feedback.store import Verdict
+from wikicast.corpus.feedback.store import NewDecision
 from wikicast.serve.leases import LeaseFile
 
 
@@ -58,7 +58,7 @@ def test_a_lease_is_renewed_released_and_expires(reviewers, registry, tmp_path):
 def test_the_last_undecided_document_goes_to_one_reviewer(reviewers, registry):
     first, second = reviewers
     queue = registry["town"].queues.current()["tagged"]
-    registry["town"].feedback.add(Verdict(item.text.as_py(), [], item.id) for item in queue[1:])
+    registry["town"].feedback.add(NewDecision(item.text.as_py(), [], item.id) for item in queue[1:])
     assert first.open(7)["position"] == 0 and second.open()["sheet"] is None
 
 

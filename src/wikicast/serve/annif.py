@@ -14,7 +14,7 @@ from simplemma.strategies import DefaultStrategy
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 from wikicast.corpus.feedback.saving import save_decisions
-from wikicast.corpus.feedback.store import Verdict
+from wikicast.corpus.feedback.store import NewDecision
 from wikicast.corpus.readers.labels import plain
 from wikicast.io.unicode import stream_safe
 from wikicast.serve import schemas
@@ -169,7 +169,7 @@ def learn(
     """Store each document's subjects, in place of its earlier ones. The next training learns from them."""
     feedback = context.require_feedback()
     decisions = [
-        Verdict(
+        NewDecision(
             text=text,
             labels=distinct_labels(subject.uri for subject in document.subjects),
             document_id=plain(document.document_id),

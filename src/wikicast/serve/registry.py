@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fastapi import HTTPException
 
 from wikicast.corpus.feedback.latest import LatestDecisions
-from wikicast.corpus.feedback.store import FeedbackStore, Verdict
+from wikicast.corpus.feedback.store import FeedbackStore, NewDecision
 from wikicast.errors import WikicastError
 from wikicast.runtime.jobs import NOTICE, log
 from wikicast.serve.access import AccessPolicy
@@ -59,7 +59,7 @@ class ProjectContext(NamedTuple):
             raise ProblemError(403, "Learning not allowed", detail)
         return self.feedback
 
-    def log_unknown_subjects(self, decisions: Sequence[Verdict]) -> None:
+    def log_unknown_subjects(self, decisions: Sequence[NewDecision]) -> None:
         """Tell the operator of decided subjects that the vocabulary lacks."""
         subjects = self.project.subjects
         labels = subjects.resolve(sorted({label for decision in decisions for label in decision.labels}))

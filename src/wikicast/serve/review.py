@@ -13,7 +13,7 @@ from fastapi.responses import JSONResponse
 
 from wikicast.corpus.feedback.latest import Identity, LatestDecisions
 from wikicast.corpus.feedback.saving import OutdatedDecisionError, save_decisions, save_if_unchanged
-from wikicast.corpus.feedback.store import StoredDecision, Verdict
+from wikicast.corpus.feedback.store import NewDecision, StoredDecision
 from wikicast.corpus.readers.records import clean_text
 from wikicast.serve import review_schemas as schemas
 from wikicast.serve.access import SESSION_HEADER
@@ -188,7 +188,7 @@ def decide(
     feedback = context.require_feedback()
     if not (text := clean_text([request.text])):
         raise HTTPException(400, "text: there is nothing to learn from an empty one")
-    new = Verdict(
+    new = NewDecision(
         text=text,
         labels=distinct_labels(request.subjects),
         document_id=request.document_id,

@@ -6,8 +6,8 @@ from wikicast.corpus.feedback.latest import Identity, LatestDecisions
 from wikicast.corpus.feedback.store import (
     FeedbackStore,
     FeedbackTransaction,
+    NewDecision,
     StoredDecision,
-    Verdict,
     digest_of,
 )
 
@@ -23,12 +23,12 @@ class OutdatedDecisionError(Exception):
         self.current = current
 
 
-def _current_decision(transaction: FeedbackTransaction, new: Verdict) -> StoredDecision | None:
+def _current_decision(transaction: FeedbackTransaction, new: NewDecision) -> StoredDecision | None:
     document = Identity(new.unique_id, digest_of(new.text))
     return LatestDecisions(transaction.related_decisions(document.id, document.digest)).get(document)
 
 
-def _is_repeat(new: Verdict, current: StoredDecision) -> bool:
+def _is_repeat(new: NewDecision, current: StoredDecision) -> bool:
     """Whether the same reviewer gives the same document the same labels again."""
     return (
         (new.reviewer, new.document_id or None) == (current.reviewer, current.document_id)
@@ -38,7 +38,7 @@ def _is_repeat(new: Verdict, current: StoredDecision) -> bool:
     )
 
 
-def save_decisions(feedback: FeedbackStore, decisions: Iterable[Verdict]) -> list[int]:
+def save_decisions(feedback: FeedbackStore, decisions: Iterable[NewDecision]) -> list[int]:
     """Store decisions in place of any earlier ones, and return their numbers.
 
     This is idempotent: a repeat of the decision that counts is not stored, and gets that one's number.
@@ -53,7 +53,7 @@ def save_decisions(feedback: FeedbackStore, decisions: Iterable[Verdict]) -> lis
     return numbers
 
 
-def save_if_unchanged(feedback: FeedbackStore, new: Verdict, based_on: int | None) -> int:
+def save_if_unchanged(feedback: FeedbackStore, new: NewDecision, based_on: int | None) -> int:
     """Store a decision under optimistic locking, and return its number. Idempotent, as `save_decisions` is.
 
     `based_on` is the number of the decision that the reviewer saw, or None if the document was undecided.

@@ -24,7 +24,7 @@ class MissingFeedbackError(WikicastError):
     """A feedback file that was in use has been moved, deleted or emptied."""
 
 
-class Verdict(NamedTuple):
+class NewDecision(NamedTuple):
     """A decision to be stored: all the labels that one document should have.
 
     `known_by` is "text" if `document_id` does not tell the document from others, as with a row number.
@@ -97,7 +97,7 @@ class FeedbackTransaction:
         values = {"project": self._project, "id": document_id, "digest": digest}
         return _select_decisions(self._connection, FORMAT_VERSION, where, values)
 
-    def insert(self, new: Verdict) -> int:
+    def insert(self, new: NewDecision) -> int:
         """Store a decision, and return its number.
 
         The number is the time in microseconds. A counter would go back when the file is restored from a
@@ -188,7 +188,7 @@ class FeedbackStore:
     def _rows(self, query: str, *values: object) -> list[tuple]:
         return self._read(lambda connection, _: connection.execute(query, values).fetchall())
 
-    def add(self, decisions: Iterable[Verdict]) -> list[int]:
+    def add(self, decisions: Iterable[NewDecision]) -> list[int]:
         """Store decisions in one transaction, whatever was decided before, and return their numbers."""
         with self.transaction() as transaction:
             return [transaction.insert(decision) for decision in decisions]
