@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
-from tagging_support import segment
+from tagging_support import split
 
 from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.simulate import simulate_documents
@@ -34,7 +34,7 @@ def tagged(*label_lists):
 
 
 def tag_with_svm(train, predict, **plan):
-    return baseline.tag_with_svm(train, predict, segment(train.labels, folds=5, **plan))
+    return baseline.tag_with_svm(train, predict, split(train.labels, folds=5, **plan))
 
 
 def suggestions(*runs, per_group=1):
@@ -50,7 +50,7 @@ def suggestions(*runs, per_group=1):
     )
 
 
-def lines(unseen, earlier=None, tested=None):
+def thresholds(unseen, earlier=None, tested=None):
     return {line.aim: line.score for line in acceptance(unseen, earlier or suggestions(), tested)}
 
 
@@ -112,27 +112,31 @@ def test_bounds_are_wilsons_on_the_number_of_groups(right, wrong, size):
     )
 
 
-def test_a_line_needs_its_lower_bound_to_reach_the_aim():
+def test_a_threshold_needs_its_lower_bound_to_reach_the_aim():
     runs = (0.95, 100, 0), (0.85, 85, 15), (0.7, 75, 25), (0.4, 50, 0)
-    assert lines(suggestions(*runs)) == {0.95: 0.95, 0.9: 0.95, 0.8: 0.7}  # though 92.5% are right from 0.85
-    assert lines(suggestions(*runs, per_group=10)) == {}
-    assert lines(suggestions((0.99, 19, 0))) == {}
+    assert thresholds(suggestions(*runs)) == {
+        0.95: 0.95,
+        0.9: 0.95,
+        0.8: 0.7,
+    }  # though 92.5% are right from 0.85
+    assert thresholds(suggestions(*runs, per_group=10)) == {}
+    assert thresholds(suggestions((0.99, 19, 0))) == {}
 
 
-def test_a_line_is_tried_on_other_documents_which_may_refute_it():
+def test_a_threshold_is_tried_on_other_documents_which_may_refute_it():
     unseen = suggestions((0.9, 100, 0), (0.7, 75, 25))
     (line,) = acceptance(unseen, suggestions(), suggestions((0.92, 160, 40), (0.3, 0, 200)))
     assert (line.aim, line.score, line.tags, line.coverage, line.precision) == (0.8, 0.7, 200, 0.5, 0.8)
     assert line.interval == pytest.approx([0.739, 0.850], abs=1e-3)
 
 
-def test_a_line_must_hold_at_the_end_of_a_file_that_drifts():
+def test_a_threshold_must_hold_at_the_end_of_a_file_that_drifts():
     earlier = suggestions((0.9, 2000, 0))
-    assert lines(suggestions((0.9, 88, 12)), earlier) == {0.8: 0.9}
-    assert lines(suggestions((0.9, 30, 0)), earlier) == {0.95: 0.9, 0.9: 0.9, 0.8: 0.9}
+    assert thresholds(suggestions((0.9, 88, 12)), earlier) == {0.8: 0.9}
+    assert thresholds(suggestions((0.9, 30, 0)), earlier) == {0.95: 0.9, 0.9: 0.9, 0.8: 0.9}
 
 
-def test_lines_keep_their_promise_and_their_quoted_precision_does_not_flatter():
+def test_thresholds_keep_their_promise_and_their_quoted_precision_does_not_flatter():
     """Each score is its tag's true chance, so the truth above a line is known."""
     truths, quoted = [], []
     for seed in range(100):
