@@ -31,8 +31,8 @@ from wikicast.tagging.matrices import lookup, row_lengths
 from wikicast.tagging.model import TaggingModel
 from wikicast.tagging.ranked import Ranked
 
-# The run that each system is, or adds to, and its settings.
-OURS = {
+# For each system: the folder that it runs in, which an earlier system may have filled, and its settings.
+WIKICAST_SYSTEMS = {
     "fast": ("fast", {"fast": True}),
     "default": ("default", {}),
     "embeddings": ("default", {"embeddings": SENTENCE_MODEL}),
@@ -41,7 +41,7 @@ OURS = {
 
 
 def ranking_scores(ranked, truth):
-    """Means over the records."""
+    """Return the mean nDCG@20 with its standard error, and the mean F1@5."""
     hits, sizes = (
         (lookup(truth, ranked.labels[:, :20]) > 0) & (ranked.scores[:, :20] > 0),
         row_lengths(truth),
@@ -52,14 +52,14 @@ def ranking_scores(ranked, truth):
     return {"nDCG@20": ndcg.mean(), "error": ndcg.std() / np.sqrt(len(ndcg)), "F1@5": f1.mean()}
 
 
-def truth_of(documents, labels):
-    """With further columns for the labels that cannot be given."""
-    every = dict.fromkeys([*labels, *(label for own in documents.labels for label in own)])
+def truth_matrix(documents, labels):
+    """Return the true labels as a matrix, with extra columns for those that the model cannot give."""
+    every = dict.fromkeys([*labels, *(label for true in documents.labels for label in true)])
     return label_matrix(documents.labels, list(every))
 
 
-def padded(vocabulary, path, size=1_000_000):
-    """Simulated concepts, each named by the start of one real name and the end of another."""
+def pad_vocabulary(vocabulary, path, size=1_000_000):
+    """Add simulated concepts, each named by the start of one real name and the end of another."""
     lines = Path(vocabulary).read_text().splitlines()
     names, draw = [line.split("\t")[1] for line in lines], random.Random(0)
     for number in range(size - len(lines)):
@@ -69,10 +69,10 @@ def padded(vocabulary, path, size=1_000_000):
     return str(path)
 
 
-def ours(system, work, corpus):
-    run, settings = OURS[system]
+def run_wikicast(system, work, corpus):
+    run, settings = WIKICAST_SYSTEMS[system]
     if system == "million":
-        settings = settings | {"vocabulary": padded(corpus["vocabulary"], work / "million.tsv")}
+        settings = settings | {"vocabulary": pad_vocabulary(corpus["vocabulary"], work / "million.tsv")}
     seconds, memory = run_workflow(work / run, corpus | settings, "model")
     if run != system:
         earlier = read_json(work / f"{run}.json")
@@ -91,7 +91,7 @@ def ours(system, work, corpus):
     batches = Documents.batches(folder / "predict.parquet")
     parts, tagging = timed(list, (model.predict(batch).probabilities for batch in batches))
     return (
-        ranking_scores(Ranked.joined(parts), truth_of(dev, model.labels))
+        ranking_scores(Ranked.joined(parts), truth_matrix(dev, model.labels))
         | costs
         | {"docs/s": len(dev) / tagging}
     )
@@ -122,7 +122,7 @@ def omikuji(work):
         return from_pairs(model.predict(row, top_k=20) for row in rows)
 
     ranked, tagging = timed(rank)
-    scores = ranking_scores(ranked, truth_of(tables.test, tables.known))
+    scores = ranking_scores(ranked, truth_matrix(tables.test, tables.known))
     return scores | {"train s": seconds, "docs/s": len(ranked) / tagging}
 
 
@@ -132,7 +132,7 @@ def ablation(training):
         storage.load(training / "combination.npz"),
         storage.load(training / "segments.npz"),
     )
-    pool = [*map(storage.load, sorted(training.glob("members/*.predictions.npz"), key=number_of))]
+    pool = [*map(storage.load, sorted(training.glob("members/*.predictions.npz"), key=member_number))]
     kept = [[*pool, combination.lexical.predictions][at] for at in combination.kept]
     splits = splits.with_labels(combination.lexical.labels)
     lengths = row_lengths(storage.load(training / "views/words.counts.npz"))[splits.heldout]
@@ -141,10 +141,10 @@ def ablation(training):
         return ranking_scores(ranked, splits.truth[splits.heldout])["nDCG@20"]
 
     def without(*words, **options):
-        own = [
-            predictions.heldout for predictions in kept if not any(word in predictions.name for word in words)
-        ]
-        return score(fit_boosted_stack(own, lengths, splits, 0, combination.lexical.relations, **options)[1])
+        rankings = [member.heldout for member in kept if not any(word in member.name for word in words)]
+        return score(
+            fit_boosted_stack(rankings, lengths, splits, 0, combination.lexical.relations, **options)[1]
+        )
 
     alone = {f"{predictions.name} alone": score(predictions.heldout) for predictions in kept}
     dropped = {f"without {word}": without(word) for word in ("names", "towers", "label-tree")}
@@ -156,7 +156,7 @@ def ablation(training):
     }
 
 
-def number_of(path):
+def member_number(path):
     return int(path.name.partition(".")[0])
 
 
@@ -180,7 +180,7 @@ def main():
             with threadpool_limits(1):
                 write_json(
                     work / f"{system}.json",
-                    ours(system, work, corpus) if system in OURS else others[system](),
+                    run_wikicast(system, work, corpus) if system in WIKICAST_SYSTEMS else others[system](),
                 )
     results = {path.stem: read_json(path) for path in sorted(work.glob("*.json"))}
     parts = results.pop("ablation", {})

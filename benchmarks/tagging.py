@@ -33,7 +33,7 @@ from wikicast.tagging.ranked import Ranked
 
 SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
 SENTENCE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-OURS = {
+WIKICAST_SYSTEMS = {
     "stack": {},
     "fast": {"fast": True},
     "embeddings-macro": {"aim": "macro", "embeddings": SENTENCE_MODEL},
@@ -50,7 +50,7 @@ def timed(function, *arguments):
 
 
 def run_workflow(folder, corpus, target):
-    """The CPU-seconds of Snakemake and all its jobs, and the largest job's GB."""
+    """Make a target. Return the CPU-seconds of Snakemake and all its jobs, and the largest job's GB."""
     write_json(folder / "config.json", {"corpora": {"c": corpus}})
     command = [sys.executable, "-m", "snakemake", f"results/tags/c/{target}", "--cores", "1"]
     command += ["--snakefile", SNAKEFILE, "--directory", folder, "--configfile", folder / "config.json"]
@@ -62,6 +62,8 @@ def run_workflow(folder, corpus, target):
 
 
 class Tables:
+    """The training and test documents of a run of the workflow."""
+
     def __init__(self, folder):
         self.results = folder / "results/tags/c"
         self.train, self.test = (
@@ -70,18 +72,23 @@ class Tables:
         self.known = sorted({label for labels in self.train.labels for label in labels})
 
     def scores(self, tags):
-        labels = sorted({label for own in (*self.test.labels, *tags) for label in own or ()})
+        labels = sorted({label for row in (*self.test.labels, *tags) for label in row or ()})
         pair = label_matrix(self.test.labels, labels), label_matrix(tags, labels)
-        each = document_f1(*pair)
-        error = each.std() / np.sqrt(len(each))
-        return {"mean F1": each.mean(), "error": error, "micro": micro_f1(*pair), "macro": macro_f1(*pair)}
+        per_document = document_f1(*pair)
+        error = per_document.std() / np.sqrt(len(per_document))
+        return {
+            "mean F1": per_document.mean(),
+            "error": error,
+            "micro": micro_f1(*pair),
+            "macro": macro_f1(*pair),
+        }
 
 
-def named(ranked, chosen, labels):
-    return [[labels[at] for at in row[own]] for row, own in zip(ranked.labels, chosen, strict=True)]
+def label_lists(ranked, chosen, labels):
+    return [[labels[i] for i in row[mask]] for row, mask in zip(ranked.labels, chosen, strict=True)]
 
 
-def ours(folder, corpus):
+def run_wikicast(folder, corpus):
     seconds, memory = run_workflow(folder, corpus, "model")
     run_workflow(folder, corpus, "predict.parquet")
     tables = Tables(folder)
@@ -137,9 +144,11 @@ def write_for_omikuji(path, features, truth):
 PEERS = {"LinearSVC": linear_svc, "napkinXC": napkinxc, "omikuji": omikuji}
 
 
-def peer(fit, tables):
-    """With its defaults, on sublinear word TF-IDF. It is favoured twice: its threshold is the best one on the
-    test documents, and its training time leaves out reading and vectorising.
+def run_peer(fit, tables):
+    """Train and score a peer with its defaults, on sublinear word TF-IDF.
+
+    It is favoured twice: its threshold is the best one on the test documents, and its training time leaves
+    out reading and vectorising.
     """
     if tables.train.is_text:
         vectoriser, known, new = TfidfVectorizer(sublinear_tf=True), tables.train.texts, tables.test.texts
@@ -154,19 +163,22 @@ def peer(fit, tables):
         apply, seconds = timed(fit, features, truth, Path(scratch))
         ranked, tagging = timed(lambda: apply(sparse.csr_matrix(vectoriser.transform(new))))
     first = np.arange(ranked.scores.shape[1]) == 0
-    cuts = np.quantile(ranked.scores[:, :5], np.linspace(0.3, 0.95, 27))
-    options = [tables.scores(named(ranked, first | (ranked.scores > cut), tables.known)) for cut in cuts]
+    thresholds = np.quantile(ranked.scores[:, :5], np.linspace(0.3, 0.95, 27))
+    options = [
+        tables.scores(label_lists(ranked, first | (ranked.scores > threshold), tables.known))
+        for threshold in thresholds
+    ]
     best = max(options, key=lambda scores: scores["mean F1"])
     return best | {"train s": seconds, "docs/s": len(tables.test) / tagging}
 
 
 def measure(system, work, corpus):
-    if system in OURS:
-        return ours(work / system, corpus | OURS[system])
+    if system in WIKICAST_SYSTEMS:
+        return run_wikicast(work / system, corpus | WIKICAST_SYSTEMS[system])
     run_workflow(work / "tables", corpus, "predict.parquet")
     tables = Tables(work / "tables")
     if system in PEERS:
-        return peer(PEERS[system], tables)
+        return run_peer(PEERS[system], tables)
     run_workflow(work / "tables", corpus, "baseline/svm.json")
     return tables.scores(read_json(tables.results / "baseline/svm.json")["tags"])
 
@@ -179,7 +191,7 @@ def main():
     parser.add_argument("test", type=os.path.abspath, nargs="?")
     parser.add_argument("--vocabulary", type=os.path.abspath)
     usual = ["stack", "fast", "puurula-read", "tuned-svm", *PEERS]
-    parser.add_argument("--systems", nargs="+", default=usual, choices=sorted({*usual, *OURS}))
+    parser.add_argument("--systems", nargs="+", default=usual, choices=sorted({*usual, *WIKICAST_SYSTEMS}))
     given = parser.parse_args()
     work = (given.work / given.name).resolve()
     corpus = {"train": given.train} | ({"predict": given.test} if given.test else {"test_share": 1 / 3})

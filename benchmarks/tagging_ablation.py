@@ -36,6 +36,7 @@ WITHOUT = {
 
 
 def ensemble_rows(training):
+    """Yield the mean F1 of the whole stack, in points, and its change without each part."""
     rankings = [storage.load(training / f"members/{name}.predictions.npz").heldout for name in POOL]
     splits = storage.load(training / "segments.npz")
     lengths = row_lengths(storage.load(training / "views/words.counts.npz"))[splits.heldout]
@@ -71,7 +72,7 @@ def ensemble_rows(training):
 
 
 def member_rows(results):
-    """The first member alone, on one fold, with the best share of the top score."""
+    """Yield changes in the first member's mean F1, on one fold and with the best relative threshold."""
     training, spec = results / "training", next(iter(POOL.values()))
     splits = storage.load(training / "segments.npz")
     splits = replace(splits, folds=splits.folds[-1:], refit=False)
@@ -84,15 +85,18 @@ def member_rows(results):
         )
         return 100 * max(metrics.mean_f1(truth, tags) for tags in options)
 
-    counts, view = (storage.load(training / f"views/characters{end}.npz") for end in (".counts", ""))
-    usual = score(counts)
-    yield "SVM: labels not weighted by rarity", score(counts, balance=0, cost=0.4) - usual
-    if not isinstance(view, PassthroughVectorizer):
-        yield "SVM: words, not characters", score(storage.load(training / "views/words.counts.npz")) - usual
-        even = replace(view, analyzer=replace(view.analyzer, opening_boost=0))
+    counts, vectorizer = (storage.load(training / f"views/characters{end}.npz") for end in (".counts", ""))
+    reference = score(counts)
+    yield "SVM: labels not weighted by rarity", score(counts, balance=0, cost=0.4) - reference
+    if not isinstance(vectorizer, PassthroughVectorizer):
+        yield (
+            "SVM: words, not characters",
+            score(storage.load(training / "views/words.counts.npz")) - reference,
+        )
+        unboosted = replace(vectorizer, analyzer=replace(vectorizer.analyzer, opening_boost=0))
         yield (
             "SVM: opening words not weighted",
-            score(even.transform(Documents.load(results / "train.parquet"))) - usual,
+            score(unboosted.transform(Documents.load(results / "train.parquet"))) - reference,
         )
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pandas as pd
 import yaml
-from tagging import ours
+from tagging import run_wikicast
 from threadpoolctl import threadpool_limits
 
 from wikicast.io.files import read_json, write_json
@@ -54,7 +54,7 @@ def main():
     if not (work / f"{system}.json").exists():
         with threadpool_limits(1):
             corpus = {"train": given.train, "predict": given.test} | settings
-            write_json(work / f"{system}.json", ours(work / system, corpus))
+            write_json(work / f"{system}.json", run_wikicast(work / system, corpus))
     print(system, pd.Series(read_json(work / f"{system}.json")).round(3).to_string(), sep="\n")
     kinds = members(work / system, settings).groupby("kind")
     table = kinds.sum().assign(F1=kinds["F1"].max()).rename(columns={"F1": "best F1"})

@@ -68,6 +68,7 @@ def extra():
     require_embeddings()
 
 
+@pytest.mark.slow
 def test_a_real_model_agrees_with_its_float_form_in_any_batch(extra):
     import torch
     from transformers import AutoModel, AutoTokenizer
@@ -85,6 +86,7 @@ def test_a_real_model_agrees_with_its_float_form_in_any_batch(extra):
     assert np.diag(found.cosines(QuantizedEmbeddings.of(exact))).min() > 0.99
 
 
+@pytest.mark.slow
 def test_a_folders_own_code_is_never_run(extra, tmp_path):
     config = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config", "AutoModel": "own.Model"}}
     (tmp_path / "config.json").write_text(json.dumps(config))

@@ -23,6 +23,8 @@ from wikicast.errors import WikicastError
 from wikicast.tagging import estimator
 from wikicast.tagging.keywords import DEFAULTS
 
+pytestmark = pytest.mark.slow
+
 TRAIN, NEW = simulated(200), simulated(60, seed=1)
 BINARISER = MultiLabelBinarizer().fit(TRAIN.labels)
 X, Y = TRAIN.texts, BINARISER.transform(TRAIN.labels)

@@ -47,6 +47,7 @@ def test_copies_are_never_parted_and_the_end_is_learnt_from_by_no_round(copies, 
 
 
 @pytest.mark.parametrize("settings", METHODS)
+@pytest.mark.slow
 def test_copies_of_documents_with_random_labels_score_as_chance_does(settings):
     labels = [[str(label)] for label in np.random.default_rng(0).integers(4, size=300)]
     editions = [text + ending for ending in ("", "", " 2nd edition") for text in TOWN.texts[:300]]
@@ -69,6 +70,7 @@ CHANGES = {
 
 @pytest.mark.parametrize("change", CHANGES)
 @pytest.mark.parametrize("dated", [False, True])
+@pytest.mark.slow
 def test_drift_is_found(change, dated):
     rows = ROWS[:420] + [CHANGES[change](*row) for row in ROWS[420:]]
     assert (
@@ -89,6 +91,7 @@ def test_drift_is_found(change, dated):
     ids=["nothing", "title", "title without articles", "labels", "the code of one label"],
 )
 @pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.slow
 def test_a_sorted_file_is_not_taken_for_drift(key, reverse):
     rows = sorted(ROWS, key=lambda row: key(*row), reverse=reverse)
     assert (
@@ -97,6 +100,7 @@ def test_a_sorted_file_is_not_taken_for_drift(key, reverse):
 
 
 @pytest.mark.parametrize("settings", METHODS)
+@pytest.mark.slow
 def test_the_end_is_scored_blind_and_the_model_still_learns_from_it(settings):
     given = TOWN.texts[:540] + list(map(new_words, TOWN.texts[540:]))
     tagger = Tagger(**settings).fit(given, TOWN.labels)
@@ -114,6 +118,7 @@ def test_the_end_is_scored_blind_and_the_model_still_learns_from_it(settings):
     assert other.filter(other["scored"]).equals(end)
 
 
+@pytest.mark.slow
 def test_members_that_guess_score_as_chance_does_once_combined():
     """Twenty guessers give the blend and the selection much noise to fit."""
     random = np.random.default_rng(0)

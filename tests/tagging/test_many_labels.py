@@ -56,6 +56,7 @@ def test_a_nodes_weights_are_those_of_its_dense_table(seed):
     assert [node.weights_of(child, np.arange(9)).tolist() for child in range(4)] == (table * step).T.tolist()
 
 
+@pytest.mark.slow
 def test_quantized_weights_are_within_half_a_step():
     dense = sparse_numbers(0, 30, 20) * np.geomspace(1e-3, 1e3, 30)[:, None] * (-1) ** np.arange(20)
     dense[3], dense[-1], dense[5] = 0, 0, 1
@@ -133,6 +134,7 @@ def few_are_many(monkeypatch):
     monkeypatch.setattr(splits, "MANY_LABELS", 20)
 
 
+@pytest.mark.slow
 def test_a_saved_model_gives_concepts_that_training_never_had(few_are_many, tmp_path):
     concepts, documents = simulated_subjects(300, subjects=60, unused=20)
     plan = make_plan(TaggingSettings(folds=2, classifiers=5, selection_restarts=0), 0)
@@ -151,6 +153,7 @@ def test_a_saved_model_gives_concepts_that_training_never_had(few_are_many, tmp_
     assert (model.predict(documents.take([0])).probabilities.scores > 0).sum() >= 20
 
 
+@pytest.mark.slow
 def test_the_baseline_is_a_label_tree(few_are_many):
     documents = simulated_subjects(400, subjects=30)[1]
     known, new = documents.take(range(300)), documents.take(range(300, 400))

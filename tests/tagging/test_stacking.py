@@ -1,5 +1,7 @@
 """The splits, the pool, the search, both stackings, selection and the decision."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, product
 
@@ -11,10 +13,10 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
+from support import ROOT
 from tagging_support import PAPER, matrix, split
 
 from wikicast.errors import WikicastError
-from wikicast.stats.forest import Forest
 from wikicast.stats.logistic import fit_logistic
 from wikicast.tagging.cross_validation import holdout
 from wikicast.tagging.ensemble import boosting
@@ -23,6 +25,7 @@ from wikicast.tagging.ensemble.selection import select_members
 from wikicast.tagging.evaluation import metrics
 from wikicast.tagging.matrices import lookup
 from wikicast.tagging.models.base import Hyperparameter, get_learner
+from wikicast.tagging.models.forest import Forest
 from wikicast.tagging.models.member import train_member
 from wikicast.tagging.models.registry import LEARNERS
 from wikicast.tagging.plan import TOPIC_MODELS, DecisionPlan, EstimatorSpec, Transformation
@@ -37,6 +40,7 @@ def pool(settings, seed):
     return make_plan(settings, seed).members
 
 
+@pytest.mark.slow
 def test_the_published_splits_are_in_order_only_for_time():
     labels = [["a"]] * 68857
     ordered, shuffled = (split(labels, folds=None, time_ordered=order) for order in (True, False))
@@ -111,6 +115,20 @@ def test_the_default_published_pool_has_every_feature_set_and_learner():
 def test_a_setting_reaches_only_the_stages_that_it_affects(change, stages):
     before, after = (make_plan(TaggingSettings(**PAPER | own), 0)._asdict() for own in ({}, change))
     assert [stage for stage in before if before[stage] != after[stage]] == stages
+
+
+@pytest.mark.slow
+def test_the_registry_is_light_and_knows_every_learner_of_every_pool():
+    """The Snakefile reads the registry and the plans, at every start."""
+    code = "import sys, wikicast.tagging.planning, wikicast.tagging.models.registry; print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert not {"numba", "scipy", "sklearn"} & set(imported.split())
+    specs = [
+        *pool(TaggingSettings(classifiers=40, embeddings="any"), 0).values(),
+        *pool(TaggingSettings(method="puurula-read", classifiers=40), 0).values(),
+    ]
+    assert {spec.resolve(many).learner for spec in specs for many in (False, True)} == set(LEARNERS)
+    assert all((ROOT / "src/wikicast" / entry.source_file).is_file() for entry in LEARNERS.values())
 
 
 def test_gaussian_search_finds_a_peak_within_the_bounds():
@@ -193,6 +211,7 @@ def specialists(folds, count=3000):
     return [Ranked.of(own, 8) for own in scores], lengths, splits, truth
 
 
+@pytest.mark.slow
 def test_weighted_votes_learn_whom_to_trust_and_when():
     rankings, lengths, splits, truth = specialists(None, 8000)
     model, heldout = voting.fit_weighted_vote(rankings, lengths, splits, 0)
@@ -222,6 +241,7 @@ def test_a_vote_recounted_from_the_one_before_equals_one_counted_afresh():
         assert value == pytest.approx(metrics.mean_f1(truth, chosen))
 
 
+@pytest.mark.slow
 def test_the_boosted_stack_learns_whom_to_trust_and_finds_the_guesser_worthless():
     rankings, lengths, splits, truth = specialists(2)
     model, heldout = boosting.fit_boosted_stack(rankings, lengths, splits, 0)
@@ -243,6 +263,7 @@ def test_a_label_that_only_the_held_out_fold_has_is_no_candidate():
         assert splits.truth[learnt].sum(axis=0)[heldout.labels[held]].min() > 0
 
 
+@pytest.mark.slow
 def test_stacked_scores_are_calibrated():
     """The member is far too sure of itself."""
     random = np.random.default_rng(0)
@@ -284,6 +305,7 @@ def test_the_chosen_set_has_the_best_expected_f1(proba):
     )
 
 
+@pytest.mark.slow
 def test_each_aim_wins_its_own_measure():
     random = np.random.default_rng(0)
     proba = expit(random.normal(np.linspace(-1, -6, 12), 1.3, (20000, 12)))

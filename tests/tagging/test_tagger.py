@@ -22,6 +22,8 @@ from wikicast.tagging.planning import make_plan
 from wikicast.tagging.predict import predict_file
 from wikicast.tagging.settings import TaggingSettings
 
+pytestmark = pytest.mark.slow
+
 METHODS = ["stack", "puurula-read"]
 NEW = simulated(120, seed=1)
 

@@ -100,6 +100,14 @@ def test_a_change_reruns_only_what_it_affects(folder, tmp_path):
     assert sorted(jobs_run(result)) == ["read_predict", "tag", "tag_documents"]
 
 
+def test_only_a_member_that_reads_the_labels_names_waits_for_them(folder, tmp_path):
+    files = {"train": str(folder / "train.jsonl"), "label_names": str(folder / "names.csv")}
+    printed = snakemake(tmp_path, {"corpora": {"c": files}}, "tag", "--dag").stdout
+    names = re.search(r'(\d+)\[label = "list_concepts', printed)[1]
+    members = re.findall(r'(\d+)\[label = "train_member[^"]*member: (\d+)', printed)
+    assert sorted(member for job, member in members if f"\t{names} -> {job}\n" in printed) == ["002", "006"]
+
+
 def test_the_contests_full_size_has_a_job_for_each_classifier(folder, tmp_path):
     example = yaml.safe_load((ROOT / "config/examples/wise-2014.yaml").read_text())
     for corpus in example["corpora"].values():

@@ -82,10 +82,15 @@ def test_batches_do_not_change_the_vocabulary_or_the_counts():
     np.testing.assert_array_equal(counts, whole.transform(documents).toarray())
 
 
+@pytest.mark.slow
 def test_a_text_is_counted_alike_among_texts_of_over_a_million_characters():
     vectorizer = fit_text_vectorizer(texts("bus tram"), Analyzer(), 10)
     counts = vectorizer.transform(texts(*["bus tram bus " * 15_000, "tram"] * 6)).toarray()
     assert np.sort(counts).tolist() == [[15_000, 30_000], [0, 1]] * 6
+
+
+def test_a_text_is_cut_short_however_far_normalising_expands_it():
+    assert len(tokenise(["\ufdfa" * 200_000]).code_points) == 400_000
 
 
 def test_a_long_run_of_combining_marks_is_one_word():
@@ -179,6 +184,7 @@ def textbook(tf):
         textbook(np.log1p),
     ],
 )
+@pytest.mark.slow
 def test_counts_are_recovered_from_tf_idf(transform, known):
     counts = zipf_counts()
     values = transform(counts).round(6)

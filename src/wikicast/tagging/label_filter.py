@@ -10,7 +10,7 @@ from pydantic import Field
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.runtime.settings import Settings
 from wikicast.tagging.cross_validation.splits import NO_LABEL
-from wikicast.tagging.ensemble.decision import Decision, without_no_label
+from wikicast.tagging.ensemble.decision import DecisionRule, without_no_label
 from wikicast.tagging.ranked import Ranked
 
 
@@ -79,7 +79,7 @@ class LabelFilter:
         order = np.argsort(~kept, kind="stable")
         return Ranked(labels[rows, order], scores[rows, order])
 
-    def decide(self, decision: Decision, ranked: Ranked) -> tuple[Ranked, np.ndarray]:
+    def decide(self, decision: DecisionRule, ranked: Ranked) -> tuple[Ranked, np.ndarray]:
         """Filter a ranking and apply the decision rule. Returns the ranking, and a mask of its tags."""
         ranked = ranked if self._gives_all else self._filtered(ranked)
         scores, chosen = without_no_label(decision, ranked, self.labels)

@@ -73,8 +73,6 @@ class ModelMetadata(NamedTuple):
         """The target precision and the score from which a tag is marked as accepted, if there is one."""
         return accepting(self.acceptance)
 
-    line = accept_threshold  # OLD NAME
-
 
 @dataclass(frozen=True)
 class TaggingModel:
@@ -88,10 +86,6 @@ class TaggingModel:
     examples: SimilarityIndex | None
     vocabulary: Vocabulary
     training_fingerprints: np.ndarray  # see `corpus.fingerprints`
-    about = property(lambda self: self.metadata)  # OLD NAME
-    views = property(lambda self: self.vectorizers)  # OLD NAME
-    offer = property(lambda self: self.label_filter)  # OLD NAME
-    offering = property(lambda self: self.with_vocabulary)  # OLD NAME
 
     @classmethod
     def load(cls, folder: StrPath, explain: bool = True, mapped: bool = False) -> Self:

@@ -12,7 +12,6 @@ import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.runtime.jobs import log
-from wikicast.stats.forest import Forest
 from wikicast.stats.links import sigmoid
 from wikicast.stats.logistic import LogisticFit, fit_logistic
 from wikicast.stats.trees import LIGHTGBM_OPTIONS
@@ -27,6 +26,7 @@ from wikicast.tagging.ensemble.candidates import (
 )
 from wikicast.tagging.ensemble.selection import SubsetScorer
 from wikicast.tagging.matrices import Matrix, column_counts, lookup
+from wikicast.tagging.models.forest import Forest
 from wikicast.tagging.models.lexical.relations import LabelRelations
 from wikicast.tagging.ranked import Ranked
 
@@ -60,7 +60,6 @@ class BoostedStack:
     n_context_labels: int | None = field(default=None, metadata={"stored_as": "leaders"})
     relations: LabelRelations | None = field(default=None, metadata={"stored_as": "kinship"})
     context_size: ClassVar[int] = 0  # no document affects another
-    margin: ClassVar[int] = 0  # OLD NAME
 
     def with_label_counts(self, truth: Matrix) -> "BoostedStack":
         """Count the labels again, on the training documents of one fold."""

@@ -30,9 +30,6 @@ class DecisionRule(Protocol):
         """Return the probability of each ranked label."""
 
 
-Decision = DecisionRule  # OLD NAME
-
-
 @storable("BestExpectedF1")
 class BestExpectedF1:
     """Gives the set with the best expected F1, assuming that labels are independent (Ye et al., 2012)."""

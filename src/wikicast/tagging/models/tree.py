@@ -5,7 +5,6 @@ from dataclasses import field
 import numpy as np
 
 from wikicast.io.storage import storable
-from wikicast.stats.forest import Forest
 from wikicast.tagging.matrices import (
     Matrix,
     column_counts,
@@ -17,6 +16,7 @@ from wikicast.tagging.matrices import (
     transposed,
 )
 from wikicast.tagging.models.base import Hyperparameter, Learner, LearningTask, Link
+from wikicast.tagging.models.forest import Forest
 
 _MAX_FEATURES = 500
 # With more classes, splits are chosen on a random projection of them, which nearly keeps the Gini index.

@@ -12,7 +12,6 @@ import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel
-from wikicast.stats.forest import Forest
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.ensemble.selection import SubsetScorer
 from wikicast.tagging.evaluation.metrics import document_f1
@@ -25,6 +24,7 @@ from wikicast.tagging.matrices import (
     row_indices,
     row_lengths,
 )
+from wikicast.tagging.models.forest import Forest
 from wikicast.tagging.ranked import Ranked
 
 _NEIGHBOUR_OFFSETS = (-2, -1, 1, 2)
@@ -133,8 +133,6 @@ class WeightedVote:
     def context_size(self) -> int:
         """The number of documents on either side of one that can affect its scores."""
         return max(_NEIGHBOUR_OFFSETS) if self.meta_features.neighbours else 0
-
-    margin = context_size  # OLD NAME
 
     def with_label_counts(self, truth: Matrix) -> "WeightedVote":
         """Return the vote as it is: its label sets were counted on the members' own training documents."""

@@ -62,7 +62,8 @@ def tokenise(texts: Sequence[str]) -> Tokens:
 
 
 def _fold(text: str) -> str:
-    text = normalize("NFKC", text[:MAX_CHARACTERS]).casefold()
+    # One character can normalise to as many as 18, but no real text doubles in length.
+    text = normalize("NFKC", text[:MAX_CHARACTERS]).casefold()[: 2 * MAX_CHARACTERS]
     for character in _INVISIBLE:
         text = text.replace(character, "")
     return text

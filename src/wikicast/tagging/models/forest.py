@@ -1,4 +1,4 @@
-"""Decision trees on real-valued features, whichever library grew them."""
+"""Decision trees as plain arrays, so that a saved tagger does not depend on the library that grew them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,54 +12,61 @@ from wikicast.stats.trees import Tree, lightgbm_trees
 
 @storable("Forest")
 class Forest:
-    """A row goes to children[node, 1] where its feature is above the threshold. A leaf leads to itself."""
+    """An additive ensemble of regression trees, whose nodes are numbered in one sequence.
 
+    A sample goes to `children[node, 1]` if its feature is above the threshold. A leaf's children are itself.
+    """
+
+    # For each tree.
     roots: np.ndarray
     depths: np.ndarray
+    # For each node.
     features: np.ndarray
     thresholds: np.ndarray
     children: np.ndarray
     values: np.ndarray
 
     @classmethod
-    def _of(cls, trees: Sequence[Tree], models: int) -> "Forest":
-        """The mean of that many models, each the sum of its trees."""
+    def _of(cls, trees: Sequence[Tree], n_models: int) -> "Forest":
+        """Average `n_models` models, each of which is the sum of its trees."""
         sizes = np.array([len(tree.value) for tree in trees], np.int64)
         roots = np.cumsum(sizes) - sizes
         nodes = np.hstack([np.zeros((5, 0)), *(tree[1:] for tree in trees)])
+        features, thresholds, children, values = nodes[0], nodes[1], nodes[2:4], nodes[4]
         return cls(
-            roots.astype(np.uint32),
-            np.array([tree.depth for tree in trees], np.int64),
-            nodes[0].astype(np.uint32),
-            nodes[1].copy(),
-            np.ascontiguousarray((nodes[2:4] + np.repeat(roots, sizes)).T, np.uint32),
-            nodes[4] / models,
+            roots=roots.astype(np.uint32),
+            depths=np.array([tree.depth for tree in trees], np.int64),
+            features=features.astype(np.uint32),
+            thresholds=thresholds.copy(),
+            children=np.ascontiguousarray((children + np.repeat(roots, sizes)).T, np.uint32),
+            values=values / n_models,
         )
 
     @classmethod
     def from_scikit_learn(cls, estimators: Sequence[Any]) -> "Forest":
-        """The mean of regression trees."""
+        """Convert scikit-learn regression trees to a forest that predicts their mean."""
         trees = []
         for tree in (estimator.tree_ for estimator in estimators):
-            leaf, own = tree.children_left < 0, np.arange(tree.node_count)
-            left, right = np.where(leaf, own, [tree.children_left, tree.children_right])
+            leaf, nodes = tree.children_left < 0, np.arange(tree.node_count)
+            left, right = np.where(leaf, nodes, [tree.children_left, tree.children_right])
             feature = np.where(leaf, 0, tree.feature)
             trees.append(Tree(tree.max_depth, feature, tree.threshold, left, right, tree.value[:, 0, 0]))
         return cls._of(trees, len(trees))
 
     @classmethod
     def from_lightgbm(cls, boosters: Sequence[Any]) -> "Forest":
-        """The mean of boosters."""
+        """Convert LightGBM boosters to a forest that predicts the mean of their raw scores."""
         return cls._of([tree for booster in boosters for tree in lightgbm_trees(booster)], len(boosters))
 
     def predict(self, rows: np.ndarray) -> np.ndarray:
-        return self._walk(rows, self.values)
+        """Predict for an array of shape (n_samples, n_features)."""
+        return self._sum_over_trees(rows, self.values)
 
     def leaves(self, rows: np.ndarray) -> np.ndarray:
-        """The node in which each row ends, for a forest of one tree."""
-        return self._walk(rows, np.arange(len(self.values), dtype=np.float64)).astype(np.int64)
+        """Return the leaf in which each sample ends, for a forest of one tree."""
+        return self._sum_over_trees(rows, np.arange(len(self.values), dtype=np.float64)).astype(np.int64)
 
-    def _walk(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+    def _sum_over_trees(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
         totals = np.zeros(len(rows))
         splits = self.features, self.thresholds, self.children
         _add_leaves(np.ascontiguousarray(rows, np.float32), self.roots, self.depths, splits, values, totals)
