@@ -151,11 +151,3 @@ def build_prior(histories: Sequence[StrPath], *, seed: int = 0, **history_settin
     timelines = ((Path(path).resolve().name, read_timeline(path, **history_settings)) for path in ordered)
     with threadpool_limits(1):
         return train_prior(timelines, seed)
-
-
-def __getattr__(name: str) -> Any:  # until wikicast/__init__.py names the new module
-    if name != "Forecaster":
-        raise AttributeError(name)
-    from wikicast.forecast.estimator import Forecaster
-
-    return Forecaster

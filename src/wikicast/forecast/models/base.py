@@ -54,11 +54,6 @@ class EnsembleMember:
     hyperparameters: Hyperparameters = field(metadata={"stored_as": "drawn"})
     predictor: Regressor
 
-    @property
-    def drawn(self) -> Hyperparameters:
-        """The earlier name of `hyperparameters`, until the report has moved."""
-        return self.hyperparameters
-
 
 class CandidateModel(NamedTuple):
     """A trained base model that has no weight yet, with access to its held-out predictions."""
