@@ -128,9 +128,6 @@ def checked_timeline(
     return timeline
 
 
-checked_shards = checked_timeline
-
-
 def edits_after(
     folder: StrPath, timeline: Timeline, days: int, shard: StrPath | None = None
 ) -> np.ndarray | None:
