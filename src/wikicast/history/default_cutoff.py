@@ -6,7 +6,7 @@ from wikicast.history.activity import DailyActivity
 from wikicast.history.readers.times import MICROSECONDS_A_DAY, SECOND
 
 _YEAR = 365 * MICROSECONDS_A_DAY
-_FEWEST_PRECEDENTS = 2  # one long pause may have been an outage
+_MIN_PRECEDENTS = 2  # one long pause may have been an outage
 
 
 def _month_bounds(time: int) -> tuple[int, int]:
@@ -25,7 +25,7 @@ def is_usual_pause(activity: DailyActivity, midnight: int) -> bool:
     last_edit = activity.latest[-1]
     pause_starts, last_midnights = activity.latest[:-1], activity.day[1:] * MICROSECONDS_A_DAY
     pauses = (last_midnights - pause_starts)[last_midnights > last_edit - _YEAR]
-    return np.count_nonzero(pauses >= midnight - last_edit) >= _FEWEST_PRECEDENTS
+    return bool(np.count_nonzero(pauses >= midnight - last_edit) >= _MIN_PRECEDENTS)
 
 
 def default_cutoff(activity: DailyActivity, last_counted: int, exported_by: int) -> int:
