@@ -16,6 +16,7 @@ from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.matching import keyed_by
 from wikicast.corpus.vocabulary.read import read_label_names, read_vocabulary
 from wikicast.errors import WikicastError
+from wikicast.tagging.label_filter import TopK
 from wikicast.tagging.matrices import Matrix
 
 _NUMERIC_KINDS = "biuf"  # NumPy's codes for booleans, integers and floats
@@ -100,6 +101,11 @@ def to_named_labels(label_names: Any, documents: Documents) -> Concepts | None:
     if isinstance(label_names, Concepts):
         return keyed_by(label_names, documents.label_uses())
     return read_label_names(label_names, documents.label_uses()) if label_names else None
+
+
+def to_top_k(limit: int | None, threshold: float | None, origin: str) -> TopK | None:
+    """Validate a `limit` and a `threshold`, which may be NumPy scalars. `origin` names the method called."""
+    return TopK.asked(None if limit is None else np.asarray(limit).item(), threshold, origin)
 
 
 def _indicator_matrix(y: Any) -> Matrix | None:

@@ -1,8 +1,7 @@
 """`Tagger`, the scikit-learn classifier that trains, applies and evaluates a tagging model."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import wraps
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar, cast
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -24,11 +23,17 @@ from wikicast.tagging.arguments import (
     to_labels,
     to_named_labels,
     to_table,
+    to_top_k,
 )
 from wikicast.tagging.ensemble.assemble import TrainedTagger
 from wikicast.tagging.evaluation.metrics import label_matrix, mean_f1
-from wikicast.tagging.keywords import DEFAULTS, FILTER_KEYWORDS, TaggerKeywords, saved_keywords
-from wikicast.tagging.label_filter import TopK
+from wikicast.tagging.keywords import (
+    DEFAULTS,
+    FILTER_KEYWORDS,
+    TaggerKeywords,
+    defaults_from_saved_model,
+    saved_keywords,
+)
 from wikicast.tagging.matrices import Matrix
 from wikicast.tagging.model import ModelMetadata, TaggingModel
 from wikicast.tagging.outputs import TaggedDocument
@@ -40,8 +45,6 @@ if TYPE_CHECKING:
     from wikicast.tagging.evaluation.results import Results
     from wikicast.tagging.evaluation.saved import FileScores
 
-Initializer = TypeVar("Initializer", bound=Callable[..., None])
-
 
 class _FitRecord(NamedTuple):
     """What `fit` keeps for `evaluate`."""
@@ -49,20 +52,6 @@ class _FitRecord(NamedTuple):
     prepared: Prepared
     trained: TrainedTagger
     seed: int
-
-
-def _defaults_from_saved_model(init: Initializer) -> Initializer:
-    """Load the `model` before `__init__` runs, and pass its settings for the keywords that were not given.
-
-    `__init__` itself cannot tell a keyword that was left out from one that was given its default value.
-    """
-
-    @wraps(init)
-    def initialize(self: "Tagger", model: StrPath | None = None, **keywords: Any) -> None:
-        TaggerKeywords.check_names(keywords)
-        init(self, model, **self._load(model) | keywords)
-
-    return cast(Initializer, initialize)
 
 
 class Tagger(ClassifierMixin, BaseEstimator):
@@ -150,7 +139,7 @@ class Tagger(ClassifierMixin, BaseEstimator):
     ([[1, 0]], ['Music', 'Transport'])
     """
 
-    @_defaults_from_saved_model
+    @defaults_from_saved_model
     def __init__(
         self,
         model: StrPath | None = None,
@@ -192,7 +181,7 @@ class Tagger(ClassifierMixin, BaseEstimator):
         for name in self._get_param_names():
             setattr(self, name, arguments[name])
 
-    def _load(self, folder: StrPath | None) -> dict[str, Any]:
+    def _load_model(self, folder: StrPath | None) -> dict[str, Any]:
         """Load a saved model, if there is one, and return the keywords that it was trained with."""
         self._dense_tags = self._dense_scores = False
         self._fit_record: _FitRecord | None = None
@@ -206,7 +195,7 @@ class Tagger(ClassifierMixin, BaseEstimator):
     def set_params(self, **params: Any) -> Self:
         """Change keywords, as in scikit-learn. A new `model` is loaded at once."""
         if "model" in params:
-            self._load(params["model"])
+            self._load_model(params["model"])
         return super().set_params(**params)
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
@@ -309,7 +298,7 @@ class Tagger(ClassifierMixin, BaseEstimator):
             The fields of tags.jsonl. A document's id is its position, from 0.
         """
         explain = self.explain if explain is None else explain
-        top_k = _top_k(limit, threshold, "Tagger.tag")
+        top_k = to_top_k(limit, threshold, "Tagger.tag")
         return list(self._current_model.tag(batched(to_documents(X)), explain, top_k))
 
     def predict(self, X: Any) -> Matrix | np.ndarray:
@@ -349,7 +338,7 @@ class Tagger(ClassifierMixin, BaseEstimator):
 
         documents = to_table(X, to_labels(y, self._column_labels).labels)
         return score_documents(
-            self._current_model, documents.split(), _top_k(limit, threshold, "Tagger.scores")
+            self._current_model, documents.split(), to_top_k(limit, threshold, "Tagger.scores")
         )
 
     def evaluate(self, X: Any = None, y: Any = None, *, baseline: bool = True) -> "Results":
@@ -414,7 +403,3 @@ class Tagger(ClassifierMixin, BaseEstimator):
                 "longer hold; call fit again, or use scores(X, y)"
             )
         return self._fit_record
-
-
-def _top_k(limit: int | None, threshold: float | None, origin: str) -> TopK | None:
-    return TopK.asked(None if limit is None else np.asarray(limit).item(), threshold, origin)

@@ -12,7 +12,7 @@ from wikicast.tagging.matrices import Matrix, lookup, row_indices
 from wikicast.tagging.models.base import LinearScorer
 from wikicast.tagging.models.label_tree import LabelTree
 from wikicast.tagging.models.lexical.matching import NameMatcher, texts_or_blanks
-from wikicast.tagging.models.member import EnsembleMember, RankingClassifier
+from wikicast.tagging.models.member import RankingClassifier, TaggingMember
 from wikicast.tagging.models.neighbours import InvertedIndex
 from wikicast.tagging.plan import NAMES, WORDS
 from wikicast.tagging.vectorizers.build import PassthroughVectorizer
@@ -51,7 +51,7 @@ class SimilarityIndex:
 
 
 def driving_words(
-    members: Iterable[EnsembleMember],
+    members: Iterable[TaggingMember],
     vectorizers: Mapping[str, object],
     documents: Documents,
     word_counts: Matrix,
@@ -100,7 +100,7 @@ def driving_words(
     return result
 
 
-def _linear_weights(member: EnsembleMember) -> WeightLookup | None:
+def _linear_weights(member: TaggingMember) -> WeightLookup | None:
     """Return a member's weights, if its log odds are linear in its features."""
     if isinstance(member.classifier, RankingClassifier):
         ranker = member.classifier.ranker

@@ -1,15 +1,19 @@
 """Validate the keywords of `Tagger` against the same settings as the config's."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from typing import Any, Self, TypeVar, cast
 
 from pydantic import model_validator
 
 from wikicast.corpus.settings import LabelFilterSettings, PrepareSettings
 from wikicast.errors import WikicastError
+from wikicast.io.files import StrPath
 from wikicast.runtime.settings import SeedSettings, refuse_unknown_keys
 from wikicast.tagging.model import TaggingModel
 from wikicast.tagging.settings import TaggingSettings
+
+Initializer = TypeVar("Initializer", bound=Callable[..., None])
 
 
 class TaggerKeywords(TaggingSettings, PrepareSettings, LabelFilterSettings, SeedSettings):
@@ -58,3 +62,17 @@ def saved_keywords(model: TaggingModel) -> dict[str, Any]:
         **dict(vocabulary.settings),
         **metadata.settings,
     }
+
+
+def defaults_from_saved_model(init: Initializer) -> Initializer:
+    """Wrap `Tagger.__init__`: load the `model` first, and use its settings for the keywords not given.
+
+    `__init__` itself cannot tell a keyword that was left out from one that was given its default value.
+    """
+
+    @wraps(init)
+    def initialize(self: Any, model: StrPath | None = None, **keywords: Any) -> None:
+        TaggerKeywords.check_names(keywords)
+        init(self, model, **self._load_model(model) | keywords)
+
+    return cast(Initializer, initialize)

@@ -24,7 +24,7 @@ from wikicast.tagging.explain import SimilarityIndex, driving_words
 from wikicast.tagging.label_filter import LabelFilter, TopK
 from wikicast.tagging.matrices import Matrix, row_lengths
 from wikicast.tagging.models.lexical.matching import NameMatcher
-from wikicast.tagging.models.member import EnsembleMember
+from wikicast.tagging.models.member import TaggingMember
 from wikicast.tagging.models.registry import import_learners
 from wikicast.tagging.outputs import TaggedDocument
 from wikicast.tagging.plan import WORDS
@@ -80,7 +80,7 @@ class TaggingModel:
 
     metadata: ModelMetadata
     vectorizers: dict[str, FeatureExtractor]  # by feature set
-    members: dict[str, EnsembleMember]
+    members: dict[str, TaggingMember]
     combiner: Combiner
     decision: DecisionRule
     examples: SimilarityIndex | None

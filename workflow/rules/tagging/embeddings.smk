@@ -23,7 +23,7 @@ rule encode_batch:
     input:
         encoder=rules.fetch_encoder.output.encoder,
         train="<results>/tags/{corpus}/train.parquet",
-        segments=rules.segment_documents.output.segments,
+        splits=rules.segment_documents.output.splits,
         concepts=concepts_of,
     output:
         encoded=temp(f"{TRAINING}/{SENTENCES}/{{batch}}.npz"),
@@ -50,7 +50,7 @@ rule gather_sentences:
     input:
         encoded=collect(rules.encode_batch.output.encoded, batch=range(ENCODING_BATCHES), allow_missing=True),
         train="<results>/tags/{corpus}/train.parquet",
-        segments=rules.segment_documents.output.segments,
+        splits=rules.segment_documents.output.splits,
         concepts=concepts_of,
     output:
         counts=f"{TRAINING}/views/{SENTENCES}.counts.npz",

@@ -6,7 +6,7 @@ rule tag_with_svm:
     input:
         train="<results>/tags/{corpus}/train.parquet",
         predict="<results>/tags/{corpus}/predict.parquet",
-        splits=rules.segment_documents.output.segments,
+        splits=rules.segment_documents.output.splits,
     output:
         svm="<results>/tags/{corpus}/baseline/svm.json",
     log:
@@ -36,7 +36,7 @@ rule report_tags:
         train="<results>/tags/{corpus}/train.parquet",
         predict="<results>/tags/{corpus}/predict.parquet",
         tags="<results>/tags/{corpus}/tags.jsonl",
-        splits=rules.segment_documents.output.segments,
+        splits=rules.segment_documents.output.splits,
         heldout="<results>/tags/{corpus}/heldout.parquet",
         svm=lambda w: rules.tag_with_svm.output.svm if CORPORA[w.corpus].baseline else [],
     output:

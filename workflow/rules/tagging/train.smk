@@ -7,7 +7,7 @@ rule segment_documents:
         train="<results>/tags/{corpus}/train.parquet",
         word_counts=WORD_COUNTS,
     output:
-        segments=f"{TRAINING}/segments.npz",
+        splits=f"{TRAINING}/segments.npz",
     log:
         "<logs>/segment_documents/{corpus}.log",
     conda:
@@ -50,7 +50,7 @@ rule train_member:
     """Train one member of the ensemble, and keep its out-of-fold predictions."""
     input:
         counts=lambda w: f"{TRAINING}/views/{member_spec(w).feature_set}.counts.npz",
-        segments=rules.segment_documents.output.segments,
+        splits=rules.segment_documents.output.splits,
         concepts=lambda w: concepts_of(w) if needs_label_features(w, "ngrams") else [],
         label_embeddings=lambda w: LABEL_EMBEDDINGS if needs_label_features(w, "embeddings") else [],
     output:
@@ -79,7 +79,7 @@ rule combine_members:
         concepts=concepts_of,
         predictions=for_each_member(rules.train_member.output.predictions),
         word_counts=WORD_COUNTS,
-        segments=rules.segment_documents.output.segments,
+        splits=rules.segment_documents.output.splits,
     output:
         combination=f"{TRAINING}/combination.npz",
     log:
@@ -108,7 +108,7 @@ rule save_tagger:
         vocabulary=lambda w: parsed_vocabulary(w) or concepts_of(w),
         exclusions=exclusions,
         word_counts=WORD_COUNTS,
-        segments=rules.segment_documents.output.segments,
+        splits=rules.segment_documents.output.splits,
         vectorizers=lambda w: collect(
             rules.build_view.output.vectorizer, corpus=w.corpus, view=feature_sets(w)
         ),

@@ -10,7 +10,7 @@ with logged(snakemake.log[0]):
         [load(path) for path in inputs.predictions],
         documents=Documents.load(inputs.train),
         word_counts=load(inputs.word_counts),
-        splits=load(inputs.segments),
+        splits=load(inputs.splits),
         plan=snakemake.params.plan,
         concepts=Concepts.load(inputs.concepts) if inputs.concepts else None,
         threads=snakemake.threads,

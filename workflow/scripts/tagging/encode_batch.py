@@ -11,7 +11,7 @@ from wikicast.tagging.vectorizers.embeddings.encoder import texts_to_encode
 
 with logged(snakemake.log[0]):
     inputs, output = snakemake.input, snakemake.output.encoded
-    splits: Splits = load(inputs.segments)
+    splits: Splits = load(inputs.splits)
     labels = make_label_table(splits.labels, Concepts.load(inputs.concepts) if inputs.concepts else None)
     embeddings = encode_batch(
         load(inputs.encoder, mapped=True),

@@ -36,7 +36,7 @@ with logged(snakemake.log[0]):
     trained = assemble(
         documents=Documents.load(inputs.train),
         word_counts=load(inputs.word_counts),
-        splits=load(inputs.segments),
+        splits=load(inputs.splits),
         vectorizers={Path(path).stem: load(path, mapped=True) for path in inputs.vectorizers},
         members=[load(path, mapped=True) for path in inputs.members],
         predictions=[load(path) for path in inputs.predictions],

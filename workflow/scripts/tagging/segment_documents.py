@@ -5,4 +5,4 @@ from wikicast.tagging.cross_validation.holdout import make_splits
 
 with logged(snakemake.log[0]):
     documents, word_counts = Documents.load(snakemake.input.train), load(snakemake.input.word_counts)
-    save(snakemake.output.segments, make_splits(documents, word_counts, snakemake.params.plan))
+    save(snakemake.output.splits, make_splits(documents, word_counts, snakemake.params.plan))

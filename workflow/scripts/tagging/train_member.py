@@ -11,7 +11,7 @@ with logged(snakemake.log[0]):
     member, predictions = train_member(
         snakemake.params.spec,
         counts=load(inputs.counts),
-        splits=load(inputs.segments),
+        splits=load(inputs.splits),
         concepts=concepts,
         label_embeddings=load(inputs.label_embeddings) if inputs.label_embeddings else None,
     )

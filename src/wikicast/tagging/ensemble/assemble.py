@@ -18,7 +18,7 @@ from wikicast.tagging.explain import SimilarityIndex
 from wikicast.tagging.label_filter import LabelFilter
 from wikicast.tagging.matrices import Matrix, column_counts
 from wikicast.tagging.model import FeatureExtractor, ModelMetadata, TaggingModel
-from wikicast.tagging.models.member import EnsembleMember, OutOfFoldPredictions
+from wikicast.tagging.models.member import OutOfFoldPredictions, TaggingMember
 from wikicast.tagging.plan import NAMES, WORDS, TaggingPlan
 
 
@@ -37,7 +37,7 @@ def assemble(
     word_counts: Matrix,
     splits: Splits,
     vectorizers: Mapping[str, FeatureExtractor],
-    members: Sequence[EnsembleMember],
+    members: Sequence[TaggingMember],
     predictions: Sequence[OutOfFoldPredictions],
     combination: Combination,
     plan: TaggingPlan,

@@ -45,7 +45,7 @@ Classifier = MultiLabelClassifier | RankingClassifier
 
 
 @storable("Member")
-class EnsembleMember:
+class TaggingMember:
     """A trained member: the feature set that it reads, its TF-IDF weighting, and its classifier."""
 
     feature_set: str = field(metadata={"stored_as": "view"})
@@ -73,7 +73,7 @@ def train_member(
     splits: Splits,
     concepts: "Concepts | None" = None,
     label_embeddings: QuantizedEmbeddings | None = None,
-) -> tuple[EnsembleMember, OutOfFoldPredictions]:
+) -> tuple[TaggingMember, OutOfFoldPredictions]:
     """Choose a member's hyperparameters, predict each fold from the others, and train the final model.
 
     `counts` is the member's feature set for all the training documents. `concepts` and `label_embeddings`
@@ -101,7 +101,7 @@ def train_member(
         classifier = fit(np.arange(counts.shape[0]))
     log.info("training took %.1f CPU-seconds", time.process_time() - start)
 
-    member = EnsembleMember(spec.feature_set, tfidf, classifier)
+    member = TaggingMember(spec.feature_set, tfidf, classifier)
     heldout = Ranked.joined(predictions)[splits.heldout_order]
     return member, OutOfFoldPredictions(spec.name, spec.description, heldout, array_bytes(member))
 

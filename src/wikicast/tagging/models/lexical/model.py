@@ -19,7 +19,7 @@ from wikicast.tagging.models.lexical.matching import (
     texts_or_blanks,
 )
 from wikicast.tagging.models.lexical.relations import LabelRelations
-from wikicast.tagging.models.member import EnsembleMember, OutOfFoldPredictions, RankingClassifier
+from wikicast.tagging.models.member import OutOfFoldPredictions, RankingClassifier, TaggingMember
 from wikicast.tagging.plan import NAMES
 from wikicast.tagging.ranked import Ranked
 
@@ -36,7 +36,7 @@ class LexicalModel:
     labels: Sequence[str]  # those of the training documents, and then the vocabulary's others
     relations: LabelRelations = field(metadata={"stored_as": "kinship"})
     matcher: NameMatcher = field(metadata={"stored_as": "view"})
-    member: EnsembleMember
+    member: TaggingMember
     predictions: OutOfFoldPredictions = field(metadata={"stored_as": "audition"})
 
 
@@ -55,9 +55,9 @@ def fit_lexical_model(documents: Documents, splits: Splits, concepts: Concepts |
     if not concepts and not _rare_labels_occur(matcher, texts, splits.truth):
         return None
 
-    def fit(counts: np.ndarray) -> EnsembleMember:
+    def fit(counts: np.ndarray) -> TaggingMember:
         ranker = fit_name_ranker(matcher, table.name_kinds, counts)
-        return EnsembleMember(NAMES, None, RankingClassifier(ranker, splits.top_k))
+        return TaggingMember(NAMES, None, RankingClassifier(ranker, splits.top_k))
 
     splits = splits.with_labels(table.labels)
     row_sets = [*(train for train, _ in splits.folds), np.arange(len(texts))]
