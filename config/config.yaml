@@ -38,15 +38,15 @@ forecast:
   offsets: 32  # learn from this many past dates, 30 days apart
   offsets_per_job: 8  # 1 gives every offset its own job; never changes a result
   shards: null  # jobs to split the editors over; null is by size; never changes a result
-  max_samples: 3000000  # more training samples than this are thinned at random
+  max_samples: 3000000  # a larger training set is subsampled at random
   quitter_share: null  # bias correction: the share of quitters to train on, or auto to match `editors`
   trees: 200  # random trees; herring at full size has 3000
   trees_per_job: 200  # 1 gives every tree its own job; never changes a result
   boosters: 0  # blend: LightGBM models
   smooth_models: 4  # blend: softplus regressions
-  prior: shipped  # blend: what other communities teach; a file from `wikicast prior`, or none
+  prior: shipped  # blend: a pretrained model; a file from `wikicast prior`, or none
   weights: solved  # or equal: skip the solve
-  shrinkage: 1  # blend: how hard weights are pulled to the usual split
+  shrinkage: 1  # blend: how strongly solved weights are shrunk to the defaults
   backtests: 3  # rerun the method at this many earlier cutoffs
   active_edits: 5  # an editor with this many edits in a month is an active editor
   pseudonyms: false  # replace names in report.html and forecast.csv

@@ -17,6 +17,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SLOW_HELPERS = {"snakemake", "shared", "chromium", "finished_run", "only_in_ci"}
+# Most tests in these train a whole model, or ingest a whole history.
+SLOW_FILES = {
+    "forecast": {"test_forecast.py", "test_model.py"},
+    "history": {f"test_{name}.py" for name in ("clones", "damage", "edit_tables", "git", "same_edits")},
+    "tagging": {"test_estimator.py"},
+}
 
 
 @pytest.fixture(scope="session")
@@ -40,6 +46,7 @@ def is_slow(item):
     )
     return (
         item.path.parent.name == "workflow"
+        or item.path.name in SLOW_FILES.get(item.path.parent.name, ())
         or "browser" in item.fixturenames
         or not SLOW_HELPERS.isdisjoint(called)
         or any("tmp_path_factory" in fixture.argnames for fixture in shared_fixtures)

@@ -40,6 +40,7 @@ class Dump:
 
     def __init__(self, path: StrPath, stream: IO[bytes]) -> None:
         self.path = path
+        self.prefix = ""
         self.site: str | None = None
         self.language: str | None = None
         self.namespaces: dict[str, int] = {}
