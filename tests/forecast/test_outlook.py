@@ -23,9 +23,9 @@ from support import shared
 
 from wikicast.community.health.monthly import monthly_table
 from wikicast.community.outlook.coefficients import shipped
-from wikicast.community.outlook.features import read_signals
-from wikicast.community.outlook.forecast import Outlook, forecast_outlook, outlooks
-from wikicast.community.outlook.training import draw_lessons, learn, learn_in_folds
+from wikicast.community.outlook.forecast import Outlook, forecast_outlook, rolling_forecasts
+from wikicast.community.outlook.series import read_series
+from wikicast.community.outlook.training import fit_coefficients, fit_in_folds, training_set
 from wikicast.community.periods import MEASURES
 from wikicast.forecast.api import read_timeline
 from wikicast.stats.quantiles import fit_quantile
@@ -96,11 +96,79 @@ def test_a_steady_community_of_any_size_is_expected_to_stay_so(people):
         assert year.last == round(mean, 2) and year.low < mean < year.high and 0.1 < year.p_growth < 0.9
 
 
+@pytest.mark.parametrize("first_day", [1, 28])
+@pytest.mark.parametrize("months", [18, 36])
+def test_a_large_community_that_opened_at_its_full_size_is_expected_to_keep_it(first_day, months):
+    opened = CUTOFF - pd.DateOffset(months=months) + first_day * DAY
+    timeline = timeline_of(steady(1500, days=(CUTOFF - opened).days, end=CUTOFF), CUTOFF)
+    usual = monthly_table(timeline)[-6:][["editors", "edits"]].mean()
+    assert np.abs(np.log(wide(forecast_outlook(timeline))[usual.index] / usual)).max(axis=None) < 0.2
+
+
 def test_a_season_that_recurs_is_foreseen():
     edits = steady(100)
     in_summer = edits["timestamp"].dt.month.isin([7, 8])
     ahead = wide(outlook_of(edits[~in_summer | (edits["user"] % 4 == 0)]))["editors"]
     assert ahead[["2024-07", "2024-08"]].max() < 0.6 * ahead.drop(["2024-07", "2024-08"]).min()
+
+
+@pytest.mark.parametrize("month", [3, 10])
+@pytest.mark.parametrize("days_after", [-40, 14, 45])
+def test_a_yearly_campaign_is_foreseen_and_raises_no_other_month(month, days_after):
+    cutoff = pd.Timestamp(2024, month, 1, tz="UTC") + days_after * DAY
+    usual = steady(60, end=cutoff)
+    days = [
+        pd.Timestamp(year, month, 1 + at % 28, tz="UTC") for year in range(2021, 2025) for at in range(200)
+    ]
+    visitors = pd.DataFrame({"user": 1000 + np.arange(len(days)), "timestamp": days})
+    outlook = outlook_of(pd.concat([usual, visitors[visitors["timestamp"] < cutoff]]), cutoff)
+    ahead, without = wide(outlook)["editors"], wide(outlook_of(usual, cutoff))["editors"]
+    is_campaign = ahead.index.str.endswith(f"-{month:02}")
+    low, high = (wide(outlook, end)["editors"][is_campaign].item() for end in ("low", "high"))
+    assert 100 < low < 200 + without[is_campaign].item() < high < 500
+    np.testing.assert_allclose(ahead[~is_campaign], without[~is_campaign], rtol=0.2)
+
+
+def test_a_peak_that_came_once_is_not_expected_again():
+    visitors = pd.DataFrame(
+        {"user": 1000 + np.arange(200), "timestamp": pd.Timestamp("2023-10-05", tz="UTC")}
+    )
+    ahead = wide(outlook_of(pd.concat([steady(60), visitors])))["editors"]
+    assert ahead["2024-10"] < 1.5 * ahead.median()
+
+
+@pytest.mark.parametrize("name", ["tldr", "freebooks"])
+def test_real_yearly_campaigns_fall_in_the_band(name):
+    timeline = read_timeline(shared(f"histories/{name}.parquet"), "2025-12-01")
+    series = read_series(timeline, timeline.cutoff)
+    forecasts = rolling_forecasts(series, shipped().choose(timeline))
+    septembers = np.arange(-52, 0, 12)  # 2021 to 2025, whose second month ahead is October
+    low, high, actual = (each[septembers, 1] for each in (*forecasts.months[::2], series.outcomes()))
+    in_band = dict(zip(MEASURES, ((low <= actual) & (actual <= high)).sum(axis=0), strict=True))
+    assert min(in_band[measure] for measure in ("editors", "newcomers", "edits")) >= 3
+
+
+def test_a_measure_that_is_almost_always_zero_gets_no_probability_of_growth():
+    days = MID_MONTH - DAY * np.arange(1, 1500, 3)
+    passers_by = outlook_of(pd.DataFrame({"user": np.arange(len(days)), "timestamp": days})).year
+    assert passers_by["active_editors"].is_mostly_zero and passers_by["active_editors"].p_growth is None
+    assert not passers_by["editors"].is_mostly_zero and 0 < passers_by["editors"].p_growth < 1
+
+
+@pytest.mark.parametrize("active_edits", [1, 2, 10])
+def test_the_threshold_of_active_editors_changes_that_measure_alone(active_edits):
+    timeline = timeline_of(steady(100), MID_MONTH)
+    own, default = (wide(forecast_outlook(timeline, each)) for each in (active_edits, 5))
+    pd.testing.assert_frame_equal(own.drop(columns="active_editors"), default.drop(columns="active_editors"))
+    by_month = steady(100).groupby([steady(100)["timestamp"].dt.strftime("%Y-%m"), "user"]).size()
+    usual = (by_month >= active_edits).groupby(level=0).sum().median()
+    assert own["active_editors"].median() == pytest.approx(usual, rel=0.2)
+
+
+def test_a_backtest_does_not_score_a_month_that_was_mostly_known():
+    assert {test.months_scored for test in outlook_of(steady(), MID_MONTH).backtests} == {12}
+    late = MID_MONTH + 14 * DAY
+    assert {test.months_scored for test in outlook_of(steady(end=late), late).backtests} == {11}
 
 
 def test_a_split_month_closes_in_on_what_is_known():
@@ -156,10 +224,12 @@ def test_a_backtest_is_the_outlook_of_an_earlier_cutoff_and_survives_its_files(t
     earlier = outlook_of(steady(), pd.Timestamp("2022-06-15", tz="UTC"))
     actual = monthly.loc[wide(earlier).index, list(MEASURES)]
     within = (wide(earlier, "low") <= actual) & (actual <= wide(earlier, "high"))
+    errors = np.abs(np.log1p(wide(earlier)) - np.log1p(actual)).mean()
     for test in outlook.backtests[4:8]:
         assert asdict(earlier.year[test.measure]).items() <= asdict(test).items()
         assert test.actual == round(actual[test.measure].mean(), 2)
         assert test.months_in_band == within[test.measure].sum()
+        assert test.error == round(errors[test.measure], 4)
 
     files = tmp_path / "outlook.csv", tmp_path / "outlook.json"
     outlook.save(*files)
@@ -171,27 +241,27 @@ def test_a_backtest_is_the_outlook_of_an_earlier_cutoff_and_survives_its_files(t
 def test_a_source_gets_coefficients_that_never_saw_it():
     edits = {name: steady(80, 500, seed) for seed, name in enumerate("abc")}
     timelines = {name: timeline_of(each, MID_MONTH) for name, each in edits.items()}
-    pooled = learn_in_folds(timelines, folds=2)
-    assert pooled.unseen == [[], ["a", "c"], ["b"]]
+    pooled = fit_in_folds(timelines, folds=2)
+    assert pooled.left_out == [[], ["a", "c"], ["b"]]
     assert pooled.choose(timeline_of(steady(80, 500, 9), CUTOFF)) is pooled.coefficients[0]
     assert pooled.choose(timeline_of(edits["c"], CUTOFF - 400 * DAY)) is pooled.coefficients[1]
 
     # The same days, so the same random draws, but three times the edits.
     busier = timelines | {"c": timeline_of(pd.concat([edits["c"]] * 3), MID_MONTH)}
-    again = learn(draw_lessons(list(busier.values())), np.array([1]))
-    for name, coefficients in pooled.coefficients[1]["edits"].items():
-        np.testing.assert_allclose(again["edits"][name], coefficients, atol=2e-4)
+    again = fit_coefficients(training_set(list(busier.values())), np.array([1]))
+    for name, coefficients in pooled.coefficients[1].items():
+        np.testing.assert_allclose(again[name], coefficients, atol=2e-4)
 
     both = timeline_of(pd.concat([edits["a"], edits["b"]]), MID_MONTH)
     assert pooled.choose(both) is None
-    unlearnt = outlooks(read_signals(both, both.cutoff), None).year_ahead(-1, 3)
+    unlearnt = rolling_forecasts(read_series(both, both.cutoff), None).year_ahead(-1, 3)
     assert unlearnt.low < unlearnt.last < unlearnt.high
 
 
 def test_the_shipped_coefficients_recognise_a_real_source():
     timeline = read_timeline(shared("histories/postmarketos.parquet"), "2020-01-01")
     chosen = shipped().coefficients.index(shipped().choose(timeline))
-    assert "postmarketos" in shipped().unseen[chosen]
+    assert "postmarketos" in shipped().left_out[chosen]
 
 
 @pytest.mark.parametrize("quantile", [0.5, 0.9])

@@ -10,8 +10,8 @@ from wikicast.community.contacts.people import assess, forecast_everyone
 from wikicast.community.contacts.records import edits_by_month
 from wikicast.community.health.monthly import monthly_table
 from wikicast.community.health.retention import retention
-from wikicast.community.outlook.features import read_signals
 from wikicast.community.outlook.forecast import forecast_outlook
+from wikicast.community.outlook.series import read_series
 from wikicast.community.track_record import issue_forecast
 from wikicast.forecast.features import planning, sample_index, samples
 from wikicast.forecast.herring import bias_correction
@@ -93,7 +93,7 @@ def test_shards_follow_one_another_as_the_editors_do(timelines):
 def test_the_community_is_counted_alike(timelines):
     whole, sharded = timelines
     pd.testing.assert_frame_equal(monthly_table(sharded), monthly_table(whole), check_exact=True)
-    np.testing.assert_equal(*(vars(read_signals(timeline, whole.cutoff)) for timeline in timelines))
+    np.testing.assert_equal(*(vars(read_series(timeline, whole.cutoff)) for timeline in timelines))
     np.testing.assert_equal(*(tuple(retention(timeline)) for timeline in timelines))
     some = np.array([200, 3, 90])
     np.testing.assert_equal(*(edits_by_month(timeline, some, whole.cutoff) for timeline in timelines))

@@ -20,5 +20,6 @@ rule look_ahead:
         runtime=scaled(10, 0.005),
     params:
         code=code_of("forecast/look_ahead", "community/outlook/coefficients.json"),
+        active_edits=lambda w: plan(w).active_edits,
     script:
         "../../scripts/forecast/look_ahead.py"

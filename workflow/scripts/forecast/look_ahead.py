@@ -5,6 +5,6 @@ from wikicast.io.spreadsheet import write_csv
 from wikicast.runtime.jobs import logged
 
 with logged(snakemake.log[0]):
-    timeline = load_timeline(snakemake.input.timeline)
-    write_csv(snakemake.output.monthly, [monthly_table(timeline)])
-    forecast_outlook(timeline).save(snakemake.output.table, snakemake.output.summary)
+    timeline, active_edits = load_timeline(snakemake.input.timeline), snakemake.params.active_edits
+    write_csv(snakemake.output.monthly, [monthly_table(timeline, active_edits)])
+    forecast_outlook(timeline, active_edits).save(snakemake.output.table, snakemake.output.summary)
