@@ -16,9 +16,9 @@ import pandas as pd
 from histories import HISTORIES, HORIZON_DAYS
 from sklearn.metrics import roc_auc_score
 
-from wikicast.community.contacts.lists import NEWCOMER, score_lists, with_lists
-from wikicast.community.contacts.records import records, with_shares
 from wikicast.forecast.api import read_timeline
+from wikicast.forecast.contact_lists.lists import NEWCOMER, score_lists, with_lists
+from wikicast.forecast.contact_lists.records import records, with_shares
 from wikicast.forecast.ensemble.probabilities import DROP_CURVE, drop_terms, regular_edits
 from wikicast.forecast.evaluation.metrics import calibration_error, deciles
 from wikicast.forecast.features.definition import POSITION

@@ -93,7 +93,7 @@ def run_wikicast(folder, corpus):
     run_workflow(folder, corpus, "predict.parquet")
     tables = Tables(folder)
     model = Tagger(tables.results / "model").model_
-    tables.test = tables.test.with_labels(model.vocabulary.respelt(tables.test.labels))
+    tables.test = tables.test.with_labels(model.vocabulary.to_current_ids(tables.test.labels))
     list(model.tag([tables.test.take([0])]))
     tags, tagging = timed(list, model.tag(Documents.batches(tables.results / "predict.parquet")))
     size = sum(path.stat().st_size for path in (tables.results / "model").rglob("*")) / 2**20

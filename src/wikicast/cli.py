@@ -100,16 +100,16 @@ def _predict_forecast(options: argparse.Namespace, pipes: Pipes) -> None:
 
 def _predict_tags(options: argparse.Namespace, pipes: Pipes) -> None:
     from wikicast.tagging.label_filter import TopK
-    from wikicast.tagging.predict import predict_file, usual_ending
+    from wikicast.tagging.predict import default_ending, predict_file
 
     if options.blocks or options.cutoff or options.editors or len(options.input) > 1:
         raise WikicastError(
             f"{options.model}: a tagging model takes one input, and no --blocks, --cutoff or --editors"
         )
-    cut = TopK.asked(options.limit, options.threshold, "predict")
+    cut = TopK.from_options(options.limit, options.threshold, "predict")
     documents, reading, output = options.input[0], dict(options.set), options.output
     if str(output) == STANDARD:
-        output = pipes.writing(options.to or usual_ending(documents, reading))
+        output = pipes.writing(options.to or default_ending(documents, reading))
     predict_file(options.model, documents, output, explain=options.explain, reading=reading, cut=cut)
 
 
@@ -120,7 +120,7 @@ def evaluate(options: argparse.Namespace) -> None:
 
     if options.output:
         _refuse_overwriting(options, predict=options.input)
-    cut = TopK.asked(options.limit, options.threshold, "eval")
+    cut = TopK.from_options(options.limit, options.threshold, "eval")
     scores = score_file(options.model, options.input, dict(options.set), cut)
     print(*scores.lines(), sep="\n")
     if options.output:

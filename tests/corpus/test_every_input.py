@@ -142,7 +142,7 @@ def test_training_reads_subfolders_but_not_the_documents_to_tag(train):
     write("in/0/new/x.key", "secret")
     documents, summary = train_on(train=train, predict="in/0/new")
     assert sorted(documents.texts) == sorted(f"Words {at}" for at in range(12))
-    assert documents.label_uses() == {"a": 6, "b": 6} and list(summary.unread_files) == ["in/0/notes.docx"]
+    assert documents.label_counts() == {"a": 6, "b": 6} and list(summary.unread_files) == ["in/0/notes.docx"]
     assert Path("in/0/new/x.txt") in files_in("in")
 
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wikicast.corpus.feedback.latest import Identity, LatestDecisions
+from wikicast.corpus.feedback.latest import DocumentKey, LatestDecisions
 from wikicast.corpus.feedback.saving import OutdatedDecisionError, save_decisions, save_if_unchanged
 from wikicast.corpus.feedback.store import (
     FeedbackStore,
@@ -17,7 +17,7 @@ from wikicast.corpus.feedback.store import (
     NewDecision,
     StoredDecision,
     digest_of,
-    watched_feedback,
+    feedback_parameter,
 )
 from wikicast.corpus.ingest import read_predict, read_train, summarise
 from wikicast.corpus.readers.source import DocumentSource
@@ -135,7 +135,10 @@ def test_each_document_has_the_last_decision_that_names_it(steps):
         decisions.append(StoredDecision(number, "", id, "id" if id else "text", digest, []))
         named = [document] if id else [at for at, own in enumerate(texts) if own == texts[text]]
         expected |= dict.fromkeys(named, number)
-    latest, known = LatestDecisions(decisions), [Identity.of(f"d{at}", text) for at, text in enumerate(texts)]
+    latest, known = (
+        LatestDecisions(decisions),
+        [DocumentKey.of(f"d{at}", text) for at, text in enumerate(texts)],
+    )
     assert {at: found.number for at, one in enumerate(known) if (found := latest.get(one))} == expected
     assert not list(latest.excluding(known))
 
@@ -169,7 +172,7 @@ def test_training_depends_on_its_own_decisions_and_nothing_else(feedback):
     warnings = []
 
     def watched():
-        return watched_feedback(str(feedback.path), "news", warnings.append)
+        return feedback_parameter(str(feedback.path), "news", warnings.append)
 
     assert watched() is None and "no such file" in warnings.pop() and not feedback.path.exists()
     feedback.add([])
@@ -305,7 +308,7 @@ def test_a_save_is_checked_against_the_decision_that_training_would_use(tmp_path
     feedback.add(NewDecision(text, ["old"], id, known_by) for text, id, known_by in earlier)
     text, id, known_by = document
     new = NewDecision(text, ["new"], id, known_by)
-    counting = LatestDecisions(feedback.decisions()).get(Identity.of(new.unique_id, text))
+    counting = LatestDecisions(feedback.decisions()).get(DocumentKey.of(new.unique_id, text))
     with pytest.raises(OutdatedDecisionError) as refusal:
         save_if_unchanged(feedback, new, based_on=1)
     assert refusal.value.current == counting

@@ -59,7 +59,7 @@ def test_several_files_are_read_as_one(train):
     write("in/.DS_Store", "\0")
     prepared, summary = read(train, predict="in/new.jsonl")
     assert prepared.train.texts == TEXTS and prepared.train.ids == [str(at + 1) for at in range(24)]
-    assert prepared.train.label_uses() == {"a": 18, "b": 18} and summary.numbered
+    assert prepared.train.label_counts() == {"a": 18, "b": 18} and summary.numbered
 
 
 def test_files_that_are_missing_or_unlike_are_explained():

@@ -242,7 +242,7 @@ def test_exclusion(file, concepts, settings, excluded, monkeypatch):
     monkeypatch.chdir(file("list.txt", f"# not these\n<{X}tram>\tTram\n\nBerne\n").parent)
     vocabulary = Vocabulary.checked(concepts, True, LabelFilterSettings(**settings), "c")
     kept = [id for id in LIVE if id.removeprefix(X) not in excluded.split()]
-    assert vocabulary.offered.ids == list(filter(None, vocabulary.current(LIVE))) == kept
+    assert vocabulary.available.ids == list(filter(None, vocabulary.current(LIVE))) == kept
 
 
 @pytest.mark.parametrize(

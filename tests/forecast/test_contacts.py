@@ -19,11 +19,11 @@ from forecast_support import (
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wikicast.community.contacts.lists import ListOutcome, ListScore, score_lists, with_lists
 from wikicast.community.contacts.reasons import reasons
-from wikicast.community.contacts.records import records
 from wikicast.community.terms import GIT, WIKI
 from wikicast.forecast.api import predict, read_timeline
+from wikicast.forecast.contact_lists.lists import ListOutcome, ListScore, score_lists, with_lists
+from wikicast.forecast.contact_lists.records import records
 from wikicast.forecast.features.samples import draw_samples
 from wikicast.forecast.outputs import shareable
 

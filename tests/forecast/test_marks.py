@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from wikicast.forecast.timeline import fingerprint as marks
-from wikicast.forecast.timeline.fingerprint import fingerprint_of, marked_keys, recognise
+from wikicast.forecast.timeline.fingerprint import fingerprint_keys, fingerprint_of, recognise
 
 DAY, START = 86_400, 1_500_000_000
 
@@ -68,7 +68,7 @@ def test_jobs_that_run_on_the_hour_join_no_histories():
 def test_a_mark_is_short_and_the_same_in_any_blocks(monkeypatch):
     whole = fingerprint_of(timeline(history(0)), 1, 3)
     monkeypatch.setattr(marks, "_BLOCK_EDITS", 500)
-    assert fingerprint_of(timeline(history(0)[::-1]), 1, 3) == whole and len(marked_keys(whole)) <= 2 * (
+    assert fingerprint_of(timeline(history(0)[::-1]), 1, 3) == whole and len(fingerprint_keys(whole)) <= 2 * (
         4 + 15
     )
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import nbinom
 from sklearn.metrics import roc_auc_score, root_mean_squared_log_error
 
-from wikicast.community.contacts.lists import LIST_COLUMNS
+from wikicast.forecast.contact_lists.lists import LIST_COLUMNS
 from wikicast.forecast.ensemble.calibration import fit_calibration
 from wikicast.forecast.ensemble.probabilities import (
     negative_binomial_cdf,

@@ -7,12 +7,12 @@ import pytest
 from forecast_support import CUTOFF, DAY, SMALL, simulated
 
 from wikicast.community.contacts.people import assess, forecast_everyone
-from wikicast.community.contacts.records import edits_by_month
 from wikicast.community.health.monthly import monthly_table
 from wikicast.community.health.retention import retention
 from wikicast.community.outlook.forecast import forecast_outlook
 from wikicast.community.outlook.series import read_series
 from wikicast.community.track_record import issue_forecast
+from wikicast.forecast.contact_lists.records import edits_by_month
 from wikicast.forecast.features import planning, sample_index, samples
 from wikicast.forecast.herring import bias_correction
 from wikicast.forecast.pipeline import train
@@ -23,11 +23,11 @@ from wikicast.forecast.timeline.likely_bots import likely_bots
 from wikicast.forecast.timeline.shards import each_name
 from wikicast.history import edit_table
 from wikicast.history.combine import combine
-from wikicast.history.database import Allowance
+from wikicast.history.database import JobResources
 from wikicast.history.edit_table import join_shards, sort_shard
 from wikicast.history.ingest import IngestOptions
 from wikicast.history.readers.read import read_source
-from wikicast.history.settings import ReadOptions, Selection
+from wikicast.history.settings import EditFilterSettings, ReadOptions
 from wikicast.history.shard_count import count_shards, is_small
 from wikicast.history.sources import find_sources
 from wikicast.io import storage
@@ -54,8 +54,8 @@ def folder(request, tmp_path_factory):
     parts = [folder / "edits", folder / "blocks"]
     for part in parts:
         read_source(part.with_suffix(".parquet"), part, part.name, ReadOptions())
-    combine(parts, folder / "whole", Selection())
-    combine(parts, folder / "split", Selection(), shards=count, allowance=Allowance(2, 500))
+    combine(parts, folder / "whole", EditFilterSettings())
+    combine(parts, folder / "split", EditFilterSettings(), shards=count, allowance=JobResources(2, 500))
     for number in range(count):
         sort_shard(folder / "split", number, edits := folder / f"shards/{number:02}.parquet")
         cut_shard("", folder / "split", CUTOFF, edits).save(edits.with_suffix(".npz"))

@@ -19,7 +19,7 @@ from wikicast.forecast.timeline.past import refuse_gaps
 from wikicast.history.combine import combine
 from wikicast.history.edit_table import sort_shard
 from wikicast.history.readers.read import read_source
-from wikicast.history.settings import ReadOptions, Selection
+from wikicast.history.settings import EditFilterSettings, ReadOptions
 
 BUSY, QUIET = community(), community(days=2500, a_day=1 / 40)
 
@@ -146,7 +146,7 @@ def test_shards_are_checked_as_the_whole_history_is(tmp_path):
         folder = tmp_path / name
         edits.to_parquet(source := tmp_path / f"{name}.parquet")
         read_source(source, folder / "part", "edits", ReadOptions())
-        combine([folder / "part"], folder, Selection(), shards=2)
+        combine([folder / "part"], folder, EditFilterSettings(), shards=2)
         files = [folder / f"{number}.npz" for number in range(2)]
         for number, file in enumerate(files):
             sort_shard(folder, number, file.with_suffix(".parquet"))

@@ -22,7 +22,7 @@ from wikicast.history.ingest import ingest
 from wikicast.history.remote import wiki_api
 from wikicast.history.remote.scrape import REVISIONS, Scrape, shards
 from wikicast.history.remote.scraped import plan_scrape, scrape_shard
-from wikicast.history.settings import Selection, ServerAccess
+from wikicast.history.settings import EditFilterSettings, ServerAccess
 
 SIMULATED, BLOCKS = formats.simulated()
 ACCESS = {"contact": "me@example.org", "requests_per_minute": 60_000}
@@ -55,7 +55,7 @@ def scrape(folder, url, cutoff=None, refresh=None, **access):
     names = plan_scrape(source, folder / "wiki", cutoff, refresh)
     for shard in names:
         scrape_shard(source, shard, folder / shard)
-    combine([folder / name for name in ["wiki", *names]], folder / "out", Selection())
+    combine([folder / name for name in ["wiki", *names]], folder / "out", EditFilterSettings())
     return History(folder / "out")
 
 

@@ -17,7 +17,7 @@ from wikicast.history.readers.read import read_source
 from wikicast.history.remote.download import download
 from wikicast.history.remote.scrape import Scrape
 from wikicast.history.remote.scraped import plan_scrape, scrape_shard
-from wikicast.history.settings import ReadOptions, Selection, ServerAccess
+from wikicast.history.settings import EditFilterSettings, ReadOptions, ServerAccess
 from wikicast.io.remote import web
 from wikicast.io.remote.web import HostLimiter
 
@@ -129,7 +129,7 @@ def open_stored(scrape, folder):
     names = plan_scrape(scrape, folder / "wiki", None, None)
     for shard in names:
         scrape_shard(scrape, shard, folder / shard)
-    combine([folder / name for name in ["wiki", *names]], folder / "out", Selection())
+    combine([folder / name for name in ["wiki", *names]], folder / "out", EditFilterSettings())
     return History(folder / "out")
 
 
@@ -149,9 +149,9 @@ def test_a_table_prefix_makes_no_second_wiki(tmp_path, stored):
     for site in ("club", "clu"):
         dump = formats.dump_xml([formats.revision(1), formats.revision(2)], site=site)
         read_source(formats.write(tmp_path / "dump.xml", dump), tmp_path / site, "edits", ReadOptions())
-    assert combine([tmp_path / "wiki", tmp_path / "club"], tmp_path / "out", Selection()).edits == 2
+    assert combine([tmp_path / "wiki", tmp_path / "club"], tmp_path / "out", EditFilterSettings()).edits == 2
     with pytest.raises(WikicastError, match="two wikis"):
-        combine([tmp_path / "wiki", tmp_path / "clu"], tmp_path / "out", Selection())
+        combine([tmp_path / "wiki", tmp_path / "clu"], tmp_path / "out", EditFilterSettings())
 
 
 def test_wikimedias_hosts_share_their_turns(tmp_path):

@@ -15,7 +15,7 @@ from wikicast.errors import WikicastError
 from wikicast.io.files import read_json, write_json
 from wikicast.io.model_folder import saving_model
 from wikicast.report.tagging.page import write_report
-from wikicast.tagging.evaluation.members import PoolSummary
+from wikicast.tagging.evaluation.members import EnsembleSummary
 from wikicast.tagging.evaluation.mistakes import Mistakes
 from wikicast.tagging.evaluation.record import TaggingMetrics
 from wikicast.tagging.evaluation.results import Results
@@ -94,7 +94,7 @@ def page_with(folder, tmp_path, change, order="shuffled"):
     changed = Results(
         corpus=CorpusSummary.load(results / "corpus.json"),
         metrics=TypeAdapter(TaggingMetrics).validate_python(metrics | {"confusions": []}),
-        members=PoolSummary(**pool),
+        members=EnsembleSummary(**pool),
         vocabulary=Vocabulary(),
         review=LabelReview(0, [], []),
         mistakes=Mistakes([], {}),

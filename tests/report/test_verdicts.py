@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from wikicast.community.contacts.lists import ListOutcome, ListScore
 from wikicast.community.outlook.forecast import OutlookBacktest
 from wikicast.community.track_record import MonthScore
+from wikicast.forecast.contact_lists.lists import ListOutcome, ListScore
 from wikicast.forecast.evaluation.record import TotalScore
 from wikicast.report.forecast.verdicts import forecast_verdict, lists_verdict, outlook_verdict
 

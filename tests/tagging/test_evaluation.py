@@ -8,17 +8,17 @@ from tagging_support import split
 from wikicast.corpus.documents import Document, Documents
 from wikicast.corpus.simulate import simulate_documents
 from wikicast.tagging.evaluation import baseline
-from wikicast.tagging.evaluation.confidence import (
+from wikicast.tagging.evaluation.heldout import HeldOutDocument
+from wikicast.tagging.evaluation.record import Confusion, LabelScores, SvmTags
+from wikicast.tagging.evaluation.review import LabelIssue, review_labels
+from wikicast.tagging.evaluation.scoring import compute_metrics
+from wikicast.tagging.evaluation.thresholds import (
     LabelledPrediction,
-    Suggestions,
-    acceptance,
+    ScoredTags,
+    acceptance_thresholds,
     calibration,
     precision_curve,
 )
-from wikicast.tagging.evaluation.heldout import HeldOutDocument
-from wikicast.tagging.evaluation.record import Confusion, LabelScores, SvmTags
-from wikicast.tagging.evaluation.review import Finding, review_labels
-from wikicast.tagging.evaluation.scoring import compute_metrics
 from wikicast.tagging.outputs import TaggedDocument
 
 TRAIN = [["a"], ["a", "b"], ["a"], ["c"]]
@@ -44,14 +44,14 @@ def suggestions(*runs, per_group=1):
         for score, right, wrong in runs
         for at in range(right + wrong)
     ]
-    return Suggestions.of(
+    return ScoredTags.of(
         LabelledPrediction("a", [score], "a" * right, at // per_group)
         for at, (score, right) in enumerate(rows)
     )
 
 
 def thresholds(unseen, earlier=None, tested=None):
-    return {line.aim: line.score for line in acceptance(unseen, earlier or suggestions(), tested)}
+    return {line.aim: line.score for line in acceptance_thresholds(unseen, earlier or suggestions(), tested)}
 
 
 def mean_f1(truths, tags):
@@ -125,7 +125,7 @@ def test_a_threshold_needs_its_lower_bound_to_reach_the_aim():
 
 def test_a_threshold_is_tried_on_other_documents_which_may_refute_it():
     unseen = suggestions((0.9, 100, 0), (0.7, 75, 25))
-    (line,) = acceptance(unseen, suggestions(), suggestions((0.92, 160, 40), (0.3, 0, 200)))
+    (line,) = acceptance_thresholds(unseen, suggestions(), suggestions((0.92, 160, 40), (0.3, 0, 200)))
     assert (line.aim, line.score, line.tags, line.coverage, line.precision) == (0.8, 0.7, 200, 0.5, 0.8)
     assert line.interval == pytest.approx([0.739, 0.850], abs=1e-3)
 
@@ -142,8 +142,8 @@ def test_thresholds_keep_their_promise_and_their_quoted_precision_does_not_flatt
     for seed in range(100):
         random = np.random.default_rng(seed)
         scores = np.sort(random.uniform(0.5, 1, 1000))[::-1].round(4)
-        drawn = Suggestions(scores, random.random(1000) < scores, random.permutation(1000))
-        for line in acceptance(drawn, suggestions(), None):
+        drawn = ScoredTags(scores, random.random(1000) < scores, random.permutation(1000))
+        for line in acceptance_thresholds(drawn, suggestions(), None):
             truths += [(1 + line.score) / 2] * (line.aim == 0.9)
             quoted += [line.precision] * (line.aim == 0.9)
     assert len(truths) > 90 and np.mean(np.array(truths) >= 0.9) > 0.9
@@ -171,7 +171,7 @@ def test_review_finds_missing_and_wrong_labels():
     ]
     review = review_labels(labels, held_out)
     assert [(finding.row, finding.label) for finding in review.missing] == [(1, "b"), (10, "a"), (0, "b")]
-    assert review.doubtful == [Finding(1, "a", 0, ["b"])]
+    assert review.doubtful == [LabelIssue(1, "a", 0, ["b"])]
 
 
 @pytest.fixture(scope="module")

@@ -68,7 +68,7 @@ def learnt(folder, *lines, **settings):
         write_records(folder / "train.mrc", [record(*lines)]), ReadSettings(**settings), "required"
     )
     list(read_rows(source))
-    return source.headings.usual()
+    return source.headings.most_common()
 
 
 def subjects(path):

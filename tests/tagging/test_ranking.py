@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import ndcg_score, precision_recall_fscore_support
 
 from wikicast.tagging.evaluation.heldout import HeldOutDocument
-from wikicast.tagging.evaluation.ranking import K_VALUES, at_cuts, score_ranking
+from wikicast.tagging.evaluation.ranking import K_VALUES, score_ranking, scores_at_k
 from wikicast.tagging.evaluation.scoring import compute_metrics
 from wikicast.tagging.outputs import TaggedDocument
 
@@ -30,7 +30,7 @@ def test_every_score_equals_scikit_learns(seed):
 
 
 def test_a_short_list_gains_no_precision():
-    found = at_cuts([["a"], []], [["a"], ["a"]], [5])
+    found = scores_at_k([["a"], []], [["a"], ["a"]], [5])
     assert (found.precision, found.recall, found.ndcg) == ({5: 0.1}, {5: 0.5}, {5: 0.5})
 
 

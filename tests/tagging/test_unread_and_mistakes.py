@@ -1,10 +1,10 @@
 import numpy as np
 
 from wikicast.tagging.evaluation.auto_accept import auto_accept_statistics
-from wikicast.tagging.evaluation.confidence import LabelledPrediction
 from wikicast.tagging.evaluation.heldout import HeldOutDocument
 from wikicast.tagging.evaluation.mistakes import Mistake, find_mistakes, held_out_examples, predict_examples
 from wikicast.tagging.evaluation.scoring import compute_metrics
+from wikicast.tagging.evaluation.thresholds import LabelledPrediction
 from wikicast.tagging.outputs import TaggedDocument
 
 TRAIN = [["a"], ["b"]]

@@ -14,13 +14,13 @@ from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
 from wikicast.io.files import read_json
 from wikicast.tagging.ensemble.decision import BestExpectedF1
-from wikicast.tagging.evaluation.ranking import at_cuts
+from wikicast.tagging.evaluation.ranking import scores_at_k
 from wikicast.tagging.label_filter import LabelFilter
 from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.ranked import Ranked
 
 TRAIN, NEW = simulated(150), simulated(40, seed=1)
-NAMES = sorted(TRAIN.label_uses())
+NAMES = sorted(TRAIN.label_counts())
 TRUE = [[f"u:{label}" for label in own] for own in NEW.labels]
 
 
@@ -121,7 +121,7 @@ def test_a_newer_vocabulary_needs_no_training(saved, tmp_path, wikicast):
 def test_eval_scores_a_saved_model(saved, tmp_path, wikicast, capsys):
     wikicast("eval", saved, write_documents(tmp_path / "new.jsonl", NEW), "-o", tmp_path / "scores.json")
     scores, tagger = read_json(tmp_path / "scores.json"), Tagger(saved)
-    ranking = at_cuts([one.labels for one in tagger.tag(NEW.texts, limit=20)], TRUE)
+    ranking = scores_at_k([one.labels for one in tagger.tag(NEW.texts, limit=20)], TRUE)
     assert scores["mean_f1"] == pytest.approx(tagger.score(NEW.texts, TRUE), abs=1e-6)
     assert scores["ranking"]["ndcg"]["20"] == pytest.approx(ranking.ndcg[20], abs=1e-6)
     assert f"{ranking.ndcg[20]:.4f}" in capsys.readouterr().out and not scores["also_in_train"]

@@ -17,7 +17,7 @@ from support import BIN, ROOT, require
 from workflow_support import BOTH_HALVES, PREDICTIONS, WIKI, assert_same_predictions, changed
 
 from wikicast.corpus.simulate import simulate_documents
-from wikicast.history.shard_count import MOST_UNSHARDED_ROWS
+from wikicast.history.shard_count import MAX_UNSHARDED_ROWS
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +76,7 @@ def test_a_request_that_follows_from_an_earlier_jobs_output_is_refused_when_it_i
 
 def test_a_sharded_run_with_the_profile_gives_the_local_unsharded_results(cluster, fresh, reference):
     """Anonymous edits, which change no forecast, make the history large enough for shards."""
-    ids = 10**12 + np.arange(MOST_UNSHARDED_ROWS)
+    ids = 10**12 + np.arange(MAX_UNSHARDED_ROWS)
     padding = pd.DataFrame({"user": "192.0.2.1", "timestamp": CUTOFF, "revision_id": ids}).to_parquet()
     command = [BIN / "snakemake", *PREDICTIONS, "--profile", "slurm", "--directory", fresh]
     command += ["--configfile", fresh / "config.yaml", "--slurm-init-seconds-before-status-checks", "2"]

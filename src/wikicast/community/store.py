@@ -13,9 +13,9 @@ from typing import NamedTuple, Self
 
 import pandas as pd
 
-from wikicast.community.contacts.lists import LIST_COLUMNS
 from wikicast.community.outlook.forecast import Outlook
 from wikicast.errors import WikicastError
+from wikicast.forecast.contact_lists.lists import LIST_COLUMNS
 from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.timeline.record import iso
 from wikicast.history.readers.times import unix_seconds

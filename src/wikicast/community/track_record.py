@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from wikicast.community.contacts.lists import ListScore, score_lists
-from wikicast.community.contacts.records import MONTH_DAYS
 from wikicast.community.contacts.table import contact_table
 from wikicast.community.outlook.forecast import Outlook
 from wikicast.community.periods import month_names, month_of, month_start
 from wikicast.community.store import IssuedForecast, issued_before, store_forecast
 from wikicast.community.terms import terms_of
+from wikicast.forecast.contact_lists.lists import ListScore, score_lists
+from wikicast.forecast.contact_lists.records import MONTH_DAYS
 from wikicast.forecast.features.samples import ACTIVE_DAYS, active_editors, edits_in
 from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.timeline.record import DAY, iso

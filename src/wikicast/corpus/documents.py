@@ -125,7 +125,7 @@ class Documents:
         """Each document's labels, or None where they are unknown."""
         return self.table["labels"].to_pylist()
 
-    def label_uses(self) -> Counter[str]:
+    def label_counts(self) -> Counter[str]:
         """Count the documents that have each label."""
         return Counter(label for labels in self.labels for label in labels or ())
 

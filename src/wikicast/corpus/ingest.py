@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from wikicast.corpus.documents import Documents, batched
-from wikicast.corpus.feedback.latest import Identity, are_row_numbers, corrected
+from wikicast.corpus.feedback.latest import DocumentKey, apply_feedback, are_row_numbers
 from wikicast.corpus.feedback.store import FeedbackStore
 from wikicast.corpus.fingerprints import hide_trained_labels, training_fingerprints, were_trained_on
-from wikicast.corpus.prepare import Prepared, known_labels, prepare
+from wikicast.corpus.prepare import PreparedCorpus, known_labels, prepare
 from wikicast.corpus.readers.read import format_of, group_dump_parts, has_typed_labels, read_rows
 from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import PrepareSettings
@@ -80,7 +80,7 @@ def read_train(
     feedback: FeedbackStore | None = None,
     others: Sequence[Path] = (),
     concepts: Concepts | None = None,
-) -> Prepared:
+) -> PreparedCorpus:
     """Read and prepare the training documents, from `source` and the further files `others`.
 
     Afterwards `source` holds the layout that was detected in its own file, and the counts for all files.
@@ -88,14 +88,14 @@ def read_train(
     source.concepts = concepts
     given = _read_training_files(source, others)
     source.numbered = not source.has_id_column and are_row_numbers(given.ids)
-    correct = partial(corrected, feedback=feedback, numbered=source.numbered) if feedback else None
+    correct = partial(apply_feedback, feedback=feedback, numbered=source.numbered) if feedback else None
     origin = f"{source.path} and {len(others):,} more" if others else str(source.path)
     settings = _settings_for(settings, source, *(DocumentSource(path, source.settings) for path in others))
     prepared = prepare(
         given, settings, seed, origin, unread=source.skipped, correct=correct, concepts=concepts
     )
     if source.label_syntax:
-        uses = prepared.train.label_uses()
+        uses = prepared.train.label_counts()
         examples = ", ".join(
             repr(label[:40]) for label, _ in uses.most_common()[:: max(len(uses) // 3, 1)][:3]
         )
@@ -110,11 +110,11 @@ def read_train(
     return prepared
 
 
-def summarise(prepared: Prepared, source: DocumentSource | None = None) -> CorpusSummary:
+def summarise(prepared: PreparedCorpus, source: DocumentSource | None = None) -> CorpusSummary:
     """Count what training uses, for corpus.json. Documents that were given in memory have no `source`."""
     file_format = format_of(source) if source else "table"
     source = source or DocumentSource(Path())
-    train, uses = prepared.train, prepared.train.label_uses()
+    train, uses = prepared.train, prepared.train.label_counts()
     sizes = np.bincount(train.groups)
     return CorpusSummary(
         documents=len(train),
@@ -153,7 +153,7 @@ def read_predict(
 
     Empty and repeated documents are kept, so that the tags match the file's rows.
     """
-    source.feature_names, source.known_labels = train.feature_names, train.label_uses()
+    source.feature_names, source.known_labels = train.feature_names, train.label_counts()
     source.usual_format = source.usual_format or trained.format
     source.label_columns, source.label_separator = trained.label_columns, trained.label_separator
     source.concepts = vocabulary.concepts if vocabulary else None
@@ -163,10 +163,12 @@ def read_predict(
         if batch.content != trained.content:
             raise _content_mismatch(source, batch.content, trained.content)
         labels = known_labels(batch, settings)
-        labels = vocabulary.respelt(labels) if vocabulary else list(map(spellings.respelt, labels))
+        labels = (
+            vocabulary.to_current_ids(labels) if vocabulary else list(map(spellings.canonical_labels, labels))
+        )
         # The model has learnt a decided text, so it must not be scored on it.
         for row, text in enumerate(batch.texts if decided else ()):
-            if Identity.of(None, text).digest in decided:
+            if DocumentKey.of(None, text).digest in decided:
                 source.reviewed += labels[row] is not None
                 labels[row] = None
         yield batch.with_labels(labels)
@@ -181,7 +183,7 @@ class PredictCounter:
 
     def __init__(self, train: Documents) -> None:
         self._fingerprints = training_fingerprints(train)
-        self._training_labels = train.label_uses().keys()
+        self._training_labels = train.label_counts().keys()
         self._counts = PredictCounts()
         self._ids: set[str] = set()
         self._labels: set[str] = set()

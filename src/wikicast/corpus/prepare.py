@@ -8,13 +8,13 @@ import numpy as np
 
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.duplicates import find_groups
-from wikicast.corpus.feedback.latest import Corrected
+from wikicast.corpus.feedback.latest import CorrectedCorpus
 from wikicast.corpus.limits import check_limits
 from wikicast.corpus.repeats import without_repeats
 from wikicast.corpus.settings import PrepareSettings, RepeatedRows
 from wikicast.corpus.skipped import describe_skipped
 from wikicast.corpus.vocabulary.concepts import Concepts
-from wikicast.corpus.vocabulary.coverage import Coverage
+from wikicast.corpus.vocabulary.coverage import VocabularyCoverage
 from wikicast.corpus.vocabulary.spellings import Spellings
 from wikicast.errors import WikicastError
 from wikicast.runtime.jobs import NOTICE, log
@@ -23,7 +23,7 @@ MIN_DOCUMENTS = 10
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedCorpus:
     """The training documents, those that were set aside, and counts of what was changed."""
 
     train: Documents
@@ -32,7 +32,7 @@ class Prepared:
     skipped: Counter[str]  # rows, by the reason
     merged_labels: dict[str, str]  # from each rare spelling to the usual one
     repeated_rows: RepeatedRows | None  # what was done where a document's rows disagree
-    coverage: Coverage
+    coverage: VocabularyCoverage
     decided: int = 0  # documents whose labels are from feedback
 
 
@@ -62,7 +62,7 @@ def _check_limits(documents: Documents, origin: str) -> None:
 
 
 def _check_enough(train: Documents, changes: str, origin: str) -> None:
-    sets, uses = [labels or [] for labels in train.labels], train.label_uses()
+    sets, uses = [labels or [] for labels in train.labels], train.label_counts()
     if len(train) < MIN_DOCUMENTS:
         raise WikicastError(
             f"{origin}: too few labelled documents to learn from: {len(train)}"
@@ -81,7 +81,7 @@ def _check_enough(train: Documents, changes: str, origin: str) -> None:
         )
 
 
-def _describe_changes(prepared: Prepared) -> list[str]:
+def _describe_changes(prepared: PreparedCorpus) -> list[str]:
     skipped = prepared.skipped.copy()
     repeated, corrected = skipped.pop("repeated", 0), skipped.pop("corrected", 0)
     left_out = describe_skipped(skipped)
@@ -93,7 +93,7 @@ def _describe_changes(prepared: Prepared) -> list[str]:
         f"{repeated:,} rows with the id and text of another {merging}": repeated,
         f"{corrected:,} rows are replaced by a later one with their id and text (repeated_rows)": corrected,
         f"spellings such as {rare!r} are read as {usual!r} (exact_labels)": rare,
-        prepared.coverage.in_words(): prepared.coverage.unmatched(),
+        prepared.coverage.describe(): prepared.coverage.unmatched(),
     }
     return [sentence for sentence, happened in sentences.items() if happened]
 
@@ -104,9 +104,9 @@ def prepare(
     seed: int = 0,
     origin: str = "y",
     unread: Mapping[str, int] | None = None,
-    correct: Callable[[Documents], Corrected] | None = None,
+    correct: Callable[[Documents], CorrectedCorpus] | None = None,
     concepts: Concepts | None = None,
-) -> Prepared:
+) -> PreparedCorpus:
     """Turn documents as they were given into a training set, or explain why they cannot be one.
 
     `origin` names the documents in messages, and `unread` counts the rows that their reader left out.
@@ -125,9 +125,9 @@ def prepare(
         _check_limits(documents.take(decided), f"the feedback on {origin}")
         documents = documents.with_labels(known_labels(documents, settings))
     unlabelled = [row for row, labels in enumerate(documents.labels) if labels is None]
-    coverage = Coverage.of(documents.labels, concepts, origin) if concepts else Coverage()
+    coverage = VocabularyCoverage.of(documents.labels, concepts, origin) if concepts else VocabularyCoverage()
     if concepts:
-        documents = documents.with_labels(list(map(coverage.respelt, documents.labels)))
+        documents = documents.with_labels(list(map(coverage.to_concept_ids, documents.labels)))
     is_labelled = np.array([labels is not None for labels in documents.labels], bool)
     has_content = np.array(list(map(bool, documents.digests)), bool)
     usable = np.flatnonzero(is_labelled & has_content)
@@ -142,7 +142,7 @@ def prepare(
     spellings = Spellings(
         () if settings.exact_labels or concepts else (documents.labels[at] for at in train_rows)
     )
-    documents = documents.with_labels(list(map(spellings.respelt, documents.labels)))
+    documents = documents.with_labels(list(map(spellings.canonical_labels, documents.labels)))
     skipped = Counter(unread) + Counter(
         repeated=repeated,
         corrected=corrected,
@@ -151,7 +151,7 @@ def prepare(
         outside_the_vocabulary=int(np.sum(has_content & ~is_labelled) - has_content[unlabelled].sum()),
     )
     train = documents.take(train_rows).with_groups(groups[~is_test])
-    prepared = Prepared(
+    prepared = PreparedCorpus(
         train=train.with_labels(coverage.learnable(train.labels)) if concepts else train,
         set_aside=documents.take(np.union1d(np.flatnonzero(~is_labelled), usable[is_test])),
         held_out=int(is_test.sum()),

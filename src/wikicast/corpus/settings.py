@@ -115,7 +115,7 @@ class LabelFilterSettings(Settings):
             else given
         )
 
-    def offering(self) -> dict[str, Any]:
+    def filter_settings(self) -> dict[str, Any]:
         """Return the LabelFilterSettings as plain values."""
         return self.pick(*LabelFilterSettings.model_fields)
 

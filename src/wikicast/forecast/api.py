@@ -19,17 +19,17 @@ from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.prior.network import Prior
 from wikicast.forecast.prior.training import train_prior
 from wikicast.forecast.timeline.cutoff import checked_timeline
-from wikicast.forecast.timeline.editors import Listed
+from wikicast.forecast.timeline.editors import EditorList
 from wikicast.forecast.timeline.past import refuse_gaps, refuse_missing_past
 from wikicast.forecast.timeline.record import Timeline
-from wikicast.history.ingest import Given, ingest
+from wikicast.history.ingest import HistoryInput, ingest
 from wikicast.history.settings import parse_moment
 from wikicast.io.files import StrPath
 from wikicast.runtime.jobs import NOTICE, log, progress
 from wikicast.runtime.settings import plain_value
 
 
-def history_name(history: Given) -> str:
+def history_name(history: HistoryInput) -> str:
     """Name a history for messages, as its caller would recognise it."""
     if isinstance(history, pd.DataFrame):
         return "the DataFrame"
@@ -37,7 +37,9 @@ def history_name(history: Given) -> str:
 
 
 @contextmanager
-def ingested(history: Given, cutoff: str | date | None, **options: Any) -> Iterator[tuple[Timeline, Path]]:
+def ingested(
+    history: HistoryInput, cutoff: str | date | None, **options: Any
+) -> Iterator[tuple[Timeline, Path]]:
     """Ingest a history into a temporary folder, and yield its timeline and that folder.
 
     `options` are the keywords of `ingest`.
@@ -51,7 +53,7 @@ def ingested(history: Given, cutoff: str | date | None, **options: Any) -> Itera
         yield checked_timeline(history_name(history), folder, moment), Path(folder)
 
 
-def read_timeline(history: Given, cutoff: str | date | None = None, **options: Any) -> Timeline:
+def read_timeline(history: HistoryInput, cutoff: str | date | None = None, **options: Any) -> Timeline:
     """Read a history up to the cutoff. `options` are the keywords of `ingest`."""
     with ingested(history, cutoff, **options) as (timeline, _):
         return timeline
@@ -59,11 +61,11 @@ def read_timeline(history: Given, cutoff: str | date | None = None, **options: A
 
 def predict(
     model: StrPath,
-    history: Given,
+    history: HistoryInput,
     *,
-    blocks: "Given | None" = None,
+    blocks: "HistoryInput | None" = None,
     cutoff: str | date | None = None,
-    editors: Listed = None,
+    editors: EditorList = None,
     whole_history: bool = False,
     explain: bool = False,
     **history_settings: Any,

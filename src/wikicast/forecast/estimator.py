@@ -22,7 +22,7 @@ from wikicast.forecast.settings import ForecastSettings
 from wikicast.forecast.timeline.cutoff import edits_after
 from wikicast.forecast.timeline.record import Timeline
 from wikicast.forecast.total import forecast_total
-from wikicast.history.ingest import Given, IngestOptions
+from wikicast.history.ingest import HistoryInput, IngestOptions
 from wikicast.history.settings import DateOrder, Moment, OneOrMore, Overlap, ServerAccess
 from wikicast.history.summary import SUMMARY, HistorySummary
 from wikicast.io.files import StrPath
@@ -217,7 +217,9 @@ class Forecaster:
             raise WikicastError("this Forecaster is not fitted yet; call fit(history) first")
         return super().__getattribute__(name)
 
-    def fit(self, history: Given, cutoff: str | date | None = None, *, blocks: "Given | None" = None) -> Self:
+    def fit(
+        self, history: HistoryInput, cutoff: str | date | None = None, *, blocks: "HistoryInput | None" = None
+    ) -> Self:
         """Train on a history up to the cutoff.
 
         Parameters

@@ -20,8 +20,8 @@ from wikicast.history.authors import join_authors
 from wikicast.history.blocks import BlockEvent, intervals
 from wikicast.history.database import (
     DEFAULT_RESOURCES,
-    Allowance,
     Database,
+    JobResources,
     each_row,
     first_row,
     open_database,
@@ -37,7 +37,7 @@ from wikicast.history.name_lists import PAGE_TITLES, USER_TITLES
 from wikicast.history.namespaces import PageList
 from wikicast.history.parts import BLOCKS, EDITS, METADATA, SourceMetadata, column_batches
 from wikicast.history.readers.times import EPOCH, MICROSECONDS_A_DAY, SECOND, microseconds, moment_of
-from wikicast.history.settings import Selection
+from wikicast.history.settings import EditFilterSettings
 from wikicast.history.sources import is_api
 from wikicast.history.summary import LEFT_OUT, SUMMARY, HistorySummary
 from wikicast.io.files import StrPath, atomic, write_json
@@ -111,7 +111,7 @@ def _complete(db: Database, has_comments: bool) -> None:
     db.execute(f"CREATE VIEW complete AS {query}")
 
 
-def _filter_reason(db: Database, selection: Selection, sources: str) -> str:
+def _filter_reason(db: Database, selection: EditFilterSettings, sources: str) -> str:
     """Build the SQL expression for why an edit lies outside the chosen dates, namespaces or pages."""
     cases = [f"WHEN time < {microseconds(selection.start) if selection.start else 0} THEN 'before_start'"]
     if selection.imports:
@@ -217,7 +217,7 @@ def _write_left_out(db: Database, path: Path) -> None:
 def _summary(
     db: Database,
     metadata: Sequence[SourceMetadata],
-    selection: Selection,
+    selection: EditFilterSettings,
     activity: DailyActivity,
     blocks: int,
 ) -> HistorySummary:
@@ -273,11 +273,11 @@ def _summary(
 def combine(
     parts: Sequence[StrPath],
     folder: StrPath,
-    selection: Selection,
+    selection: EditFilterSettings,
     cutoff: datetime | None = None,
     *,
     shards: int = 1,
-    allowance: Allowance = DEFAULT_RESOURCES,
+    allowance: JobResources = DEFAULT_RESOURCES,
 ) -> HistorySummary:
     """Combine `parts` into edits.parquet, history.json and the files beside them in `folder`.
 

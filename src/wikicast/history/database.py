@@ -19,18 +19,18 @@ _SPILL = ".partial-spill-"
 Database = duckdb.DuckDBPyConnection
 
 
-class Allowance(NamedTuple):
+class JobResources(NamedTuple):
     """The threads and memory that a job may use."""
 
     threads: int
     memory_mb: int
 
 
-DEFAULT_RESOURCES = Allowance(threads=1, memory_mb=2500)
+DEFAULT_RESOURCES = JobResources(threads=1, memory_mb=2500)
 
 
 @contextmanager
-def open_database(folder: Path, allowance: Allowance = DEFAULT_RESOURCES) -> Iterator[Database]:
+def open_database(folder: Path, allowance: JobResources = DEFAULT_RESOURCES) -> Iterator[Database]:
     """Open an in-memory database that spills into `folder`, and turn its failures into short errors."""
     folder.mkdir(parents=True, exist_ok=True)
     for abandoned in folder.glob(f"{_SPILL}*"):

@@ -15,7 +15,7 @@ from wikicast.history.combine import combine
 from wikicast.history.parts import writing_part
 from wikicast.history.readers import table
 from wikicast.history.readers.read import TABLE_BATCH_ROWS, read_source
-from wikicast.history.settings import HistorySettings, ReadOptions, Selection
+from wikicast.history.settings import EditFilterSettings, HistorySettings, ReadOptions
 from wikicast.history.sources import HistorySource, Role, find_sources, remote_kind
 from wikicast.history.summary import HistorySummary
 from wikicast.io.files import StrPath
@@ -27,14 +27,14 @@ from wikicast.runtime.jobs import progress
 if TYPE_CHECKING:
     import pandas as pd
 
-Given: TypeAlias = "StrPath | Sequence[StrPath] | pd.DataFrame"
+HistoryInput: TypeAlias = "StrPath | Sequence[StrPath] | pd.DataFrame"
 Fetching: TypeAlias = (
     Mapping[str, Any] | None
 )  # `refresh` and the fields of `ServerAccess`; None fetches nothing
 STORE = "resources"  # as in the workflow, so that neither fetches what the other has
 
 
-class IngestOptions(Selection, ReadOptions):
+class IngestOptions(EditFilterSettings, ReadOptions):
     """The settings of a community that apply to local sources."""
 
 
@@ -98,7 +98,9 @@ def _read_source(
     return parts
 
 
-def _read(given: Given, role: Role, scratch: Path, options: ReadOptions, fetching: Fetching) -> list[Path]:
+def _read(
+    given: HistoryInput, role: Role, scratch: Path, options: ReadOptions, fetching: Fetching
+) -> list[Path]:
     if not isinstance(given, str | os.PathLike | Sequence):
         name = f"the DataFrame of {role}"
         with writing_part(scratch / role, name) as part:
@@ -115,10 +117,10 @@ def _read(given: Given, role: Role, scratch: Path, options: ReadOptions, fetchin
 
 
 def ingest(
-    history: Given,
+    history: HistoryInput,
     folder: StrPath,
     *,
-    blocks: "Given | None" = None,
+    blocks: "HistoryInput | None" = None,
     cutoff: datetime | None = None,
     fetching: Fetching = None,
     **options: Any,

@@ -57,7 +57,7 @@ class ReadOptions(Settings):
         return columns
 
 
-class Selection(Settings):
+class EditFilterSettings(Settings):
     """Settings that decide which edits count."""
 
     bots: list[str] | str = Field([], description="more accounts to leave out: a list, or a file of names")
@@ -129,7 +129,7 @@ class _Origin(Settings):
 
 
 # Pydantic lists the last base's fields first.
-class HistorySettings(ServerAccess, Selection, ReadOptions, _Origin):
+class HistorySettings(ServerAccess, EditFilterSettings, ReadOptions, _Origin):
     """All the settings of a community's history."""
 
     @model_validator(mode="after")

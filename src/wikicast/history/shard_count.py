@@ -6,7 +6,7 @@ from pathlib import Path
 from wikicast.history.sources import HistorySource
 from wikicast.io.files import StrPath
 
-MOST_UNSHARDED_ROWS, SHARD_ROWS = 2_000_000, 10_000_000
+MAX_UNSHARDED_ROWS, SHARD_ROWS = 2_000_000, 10_000_000
 _SMALL_BYTES = 32 * 2**20
 
 
@@ -25,4 +25,4 @@ def count_shards(parts: Iterable[StrPath]) -> int:
     from wikicast.history.parts import EDITS
 
     rows = sum(pq.read_metadata(Path(part, EDITS)).num_rows for part in parts)
-    return 1 if rows <= MOST_UNSHARDED_ROWS else max(2, -(-rows // SHARD_ROWS))
+    return 1 if rows <= MAX_UNSHARDED_ROWS else max(2, -(-rows // SHARD_ROWS))

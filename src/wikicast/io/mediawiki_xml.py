@@ -78,7 +78,7 @@ class Dump:
             ) from None
         raise cut_short(self.path)
 
-    def fault(self, element: Element, problem: str) -> WikicastError:
+    def error_at(self, element: Element, problem: str) -> WikicastError:
         """Make an error that names the file and the element's line."""
         return WikicastError(
             f"{self.path}, line {element.sourceline}: {problem}; export or download it again"
@@ -127,7 +127,7 @@ class Dump:
             namespace = int(head.get("ns") or (self.namespaces.get(start, 0) if colon else 0))
             return Page(int(head.get("id") or 0) or None, title, namespace, "redirect" in head)
         except ValueError:
-            raise self.fault(element, "this page's id or namespace is not a number") from None
+            raise self.error_at(element, "this page's id or namespace is not a number") from None
 
     def _read_siteinfo(self, element: Element) -> None:
         self.site = self.text(element, "dbname") or None

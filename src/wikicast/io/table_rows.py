@@ -156,7 +156,7 @@ class Rows:
         """Name a row's place for a message, as `FILE, line 3`."""
         return f"{self.path}, {self.unit} {self.numbers[index]}"
 
-    def fault(self, index: int, name: str, problem: str) -> WikicastError:
+    def error_at(self, index: int, name: str, problem: str) -> WikicastError:
         """Make an error about one cell: `FILE, line 3: 'VALUE' in column 'TITLE' PROBLEM`."""
         value = str(self.text(name)[int(index)].as_py() or "")[:80]
         return WikicastError(f"{self.place(index)}: {value!r} in column '{self.titles[name]}' {problem}")

@@ -15,7 +15,7 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 
 from wikicast.corpus.feedback.saving import save_decisions
 from wikicast.corpus.feedback.store import NewDecision
-from wikicast.corpus.readers.labels import plain
+from wikicast.corpus.readers.labels import cell_to_text
 from wikicast.io.unicode import stream_safe
 from wikicast.serve import schemas
 from wikicast.serve.problems import error_responses
@@ -172,7 +172,7 @@ def learn(
         NewDecision(
             text=text,
             labels=distinct_labels(subject.uri for subject in document.subjects),
-            document_id=plain(document.document_id),
+            document_id=cell_to_text(document.document_id),
             reviewer=reviewer or None,
         )
         for document in documents
@@ -186,7 +186,7 @@ def learn(
 @public_router.post("/detect-language", responses=error_responses(400, 413, 415))
 def detect_language(request: schemas.DetectLanguageRequest) -> schemas.DetectedLanguages:
     """Give the share of the text's words that belong to each of the candidate languages."""
-    text = stream_safe(plain(request.text[:_DETECTED_CHARACTERS]))
+    text = stream_safe(cell_to_text(request.text[:_DETECTED_CHARACTERS]))
     languages = tuple(request.languages)
     if not SUPPORTED_LANGUAGES.issuperset(languages):
         raise HTTPException(400, "unsupported candidate languages")

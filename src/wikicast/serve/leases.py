@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from wikicast.corpus.feedback.latest import Identity
+from wikicast.corpus.feedback.latest import DocumentKey
 
 # The page renews its lease twice a minute, and browsers slow a hidden tab's timers to once a minute.
 LEASE_SECONDS = 150.0
@@ -21,7 +21,7 @@ _CREATE_TABLE = """CREATE TABLE IF NOT EXISTS leases (
 )"""
 
 
-def _lease_key(document: Identity) -> str:
+def _lease_key(document: DocumentKey) -> str:
     return f"id {document.id}" if document.id else f"text {document.digest.hex()}"
 
 
@@ -33,11 +33,11 @@ class SessionLeases:
         query = "SELECT document, reviewer FROM leases WHERE project = ? AND session != ?"
         self._held_by_others: dict[str, str] = dict(connection.execute(query, (project, session)))
 
-    def other_holder(self, document: Identity) -> str | None:
+    def other_holder(self, document: DocumentKey) -> str | None:
         """Name the other reviewer who has the document open. Return None if nobody has."""
         return self._held_by_others.get(_lease_key(document))
 
-    def hold(self, document: Identity | None, reviewer: str) -> None:
+    def hold(self, document: DocumentKey | None, reviewer: str) -> None:
         """Give up this session's lease, and take one on `document` unless another session holds it."""
         self._connection.execute("DELETE FROM leases WHERE session = ?", (self._session,))
         if self._session and document and self.other_holder(document) is None:

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from wikicast.corpus.feedback.store import MissingFeedbackError
-from wikicast.corpus.readers.labels import plain
+from wikicast.corpus.readers.labels import cell_to_text
 from wikicast.errors import WikicastError
 from wikicast.runtime.jobs import log
 from wikicast.serve.schemas import MAX_BODY_BYTES, ProblemDetails
@@ -42,7 +42,9 @@ def error_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def _problem(status: int, detail: str, title: str = "", headers: Mapping[str, str] | None = None) -> Response:
-    problem = ProblemDetails(title=title or HTTPStatus(status).phrase, status=status, detail=plain(detail))
+    problem = ProblemDetails(
+        title=title or HTTPStatus(status).phrase, status=status, detail=cell_to_text(detail)
+    )
     return JSONResponse(problem.model_dump(), status, headers, PROBLEM_MEDIA_TYPE)
 
 

@@ -35,9 +35,9 @@ class Project:
         self.threshold = AcceptanceInfo(aim=in_use[0], score=in_use[1]) if in_use else None
         self._columns = {label: at for at, label in enumerate(self._model.labels)}
         self._fields = list(metadata.reading.get("text_columns") or ())
-        self.subjects = SubjectIndex(self._model.vocabulary, self._model.label_filter.given)
+        self.subjects = SubjectIndex(self._model.vocabulary, self._model.label_filter.available)
         # The first call compiles and imports. It also proves that the model works.
-        sample = " ".join(self.subjects.names(self._model.label_filter.given[:3]))
+        sample = " ".join(self.subjects.names(self._model.label_filter.available[:3]))
         self.suggest([sample], SuggestOptions(limit=1, similar=True))
 
     @property

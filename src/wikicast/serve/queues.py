@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wikicast.corpus.documents import Documents
-from wikicast.corpus.feedback.latest import Identity, ambiguous_ids, are_row_numbers
+from wikicast.corpus.feedback.latest import DocumentKey, ambiguous_ids, are_row_numbers
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.io.files import read_json
 from wikicast.io.model_folder import MANIFEST
@@ -20,7 +20,7 @@ from wikicast.runtime.jobs import log
 from wikicast.serve.reloading import files_version
 from wikicast.serve.review_schemas import QueueName
 from wikicast.tagging.evaluation.heldout import heldout_rows
-from wikicast.tagging.evaluation.review import Finding, review_labels
+from wikicast.tagging.evaluation.review import LabelIssue, review_labels
 from wikicast.tagging.outputs import read_tags
 
 MAX_QUEUE_LENGTH = 50_000
@@ -40,7 +40,7 @@ class QueueItem(NamedTuple):
     """A document in a queue. Only training documents have a `check`."""
 
     id: str
-    key: Identity
+    key: DocumentKey
     text: pa.Scalar
     check: LabelCheck | None = None
 
@@ -69,7 +69,7 @@ def _read_items(path: Path, rows: Iterable[int]) -> Iterator[tuple[int, QueueIte
         part = batch.take(own - first)
         for row, id, text in zip(own.tolist(), part.ids, part.table["text"], strict=True):
             if content := text.as_py().strip():
-                yield row, QueueItem(id, Identity.of(id, content), text)
+                yield row, QueueItem(id, DocumentKey.of(id, content), text)
         first += len(batch)
 
 
@@ -86,7 +86,7 @@ def _unreliable_ids(files: _ResultFiles, train_ids: list[str], new_ids: list[str
     )
 
 
-def _labels_by_row(findings: Iterable[Finding]) -> dict[int, list[str]]:
+def _labels_by_row(findings: Iterable[LabelIssue]) -> dict[int, list[str]]:
     labels = defaultdict(list)
     for finding in findings:
         labels[finding.row].append(finding.label)
@@ -109,8 +109,8 @@ def _label_check_queues(files: _ResultFiles, train: Documents) -> dict[QueueName
     if heldout["id"] != train.table["id"].take(heldout["row"]):
         raise ValueError("the held-out scores are of other documents")
     vocabulary = Vocabulary.load(files.manifest.parent)
-    labels = vocabulary.respelt(train.labels)
-    review = review_labels(vocabulary.narrowed(labels), heldout_rows(heldout))
+    labels = vocabulary.to_current_ids(train.labels)
+    review = review_labels(vocabulary.only_available(labels), heldout_rows(heldout))
     missing, doubtful = _labels_by_row(review.missing), _labels_by_row(review.doubtful)
     found = dict(_read_items(files.train, {*missing, *doubtful}))
     for one in heldout_rows(heldout.filter(np.isin(heldout["row"], list(found)))):

@@ -11,7 +11,7 @@ from fastapi import APIRouter, Header, HTTPException, Query, Response
 from fastapi import Path as PathParameter
 from fastapi.responses import JSONResponse
 
-from wikicast.corpus.feedback.latest import Identity, LatestDecisions
+from wikicast.corpus.feedback.latest import DocumentKey, LatestDecisions
 from wikicast.corpus.feedback.saving import OutdatedDecisionError, save_decisions, save_if_unchanged
 from wikicast.corpus.feedback.store import NewDecision, StoredDecision
 from wikicast.corpus.readers.records import clean_text
@@ -65,9 +65,9 @@ def search_subjects(
     return context.project.subjects.search(query, limit, language)
 
 
-def _key_of(document: schemas.ReviewedDocument) -> Identity:
+def _key_of(document: schemas.ReviewedDocument) -> DocumentKey:
     unique_id = document.document_id if document.known_by == "id" else None
-    return Identity.of(unique_id or None, document.text)
+    return DocumentKey.of(unique_id or None, document.text)
 
 
 @review_router.post("/sheet")

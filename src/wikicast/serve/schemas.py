@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from wikicast.corpus.limits import MAX_ID_CHARACTERS, MAX_LABEL_CHARACTERS, check_length
-from wikicast.corpus.readers.labels import clean_label, plain
+from wikicast.corpus.readers.labels import cell_to_text, clean_label
 
 MAX_BODY_BYTES = 20_000_000
 MAX_BATCH_DOCUMENTS = 32
@@ -25,7 +25,7 @@ def _clean_label(given: str) -> str:
 
 
 # JSON can hold half of a surrogate pair, which UTF-8 cannot store or send back.
-_VALID_UNICODE = BeforeValidator(lambda value: plain(value) if isinstance(value, str) else value)
+_VALID_UNICODE = BeforeValidator(lambda value: cell_to_text(value) if isinstance(value, str) else value)
 Label = Annotated[str, Field(max_length=MAX_LABEL_CHARACTERS), _VALID_UNICODE, AfterValidator(_clean_label)]
 DocumentId = Annotated[str, Field(max_length=MAX_ID_CHARACTERS), _VALID_UNICODE]
 ReviewerName = Annotated[

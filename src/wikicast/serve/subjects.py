@@ -38,7 +38,7 @@ class SubjectIndex:
     """The assignable subjects: the vocabulary's current concepts, and the model's other `labels`."""
 
     def __init__(self, vocabulary: Vocabulary, labels: Iterable[str] = ()) -> None:
-        self._vocabulary, offered = vocabulary, vocabulary.offered
+        self._vocabulary, offered = vocabulary, vocabulary.available
         unnamed = Concepts.from_rows(map(Concept, sorted(set(labels).difference(offered.ids))))
         self._table = pa.concat_tables([offered.table, unnamed.table]).select(["id", "names", "notations"])
         self._ids = {*offered.ids, *unnamed.ids}
@@ -57,7 +57,11 @@ class SubjectIndex:
 
     def resolve(self, labels: Sequence[str]) -> list[str]:
         """Map notations, names and replaced concepts to current concept ids, as training does."""
-        return list(labels) if self._ids.issuperset(labels) else self._vocabulary.respelt([labels])[0] or []
+        return (
+            list(labels)
+            if self._ids.issuperset(labels)
+            else self._vocabulary.to_current_ids([labels])[0] or []
+        )
 
     def names(self, labels: Sequence[str], language: str | None = None) -> list[str]:
         """Return each label's name, in `language` if it has one there."""

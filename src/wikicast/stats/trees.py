@@ -16,7 +16,7 @@ LIGHTGBM_OPTIONS = {
 }
 
 
-class Tree(NamedTuple):
+class TreeArrays(NamedTuple):
     """One tree's nodes. A row goes right if its feature is above the threshold; a leaf is its own child."""
 
     depth: int
@@ -27,7 +27,7 @@ class Tree(NamedTuple):
     value: np.ndarray
 
 
-def lightgbm_trees(booster: Any) -> list[Tree]:
+def lightgbm_trees(booster: Any) -> list[TreeArrays]:
     """Extract the trees whose values add up to a booster's score. A right child follows the left one."""
     trees = []
     for tree in booster.dump_model()["tree_info"]:
@@ -38,5 +38,5 @@ def lightgbm_trees(booster: Any) -> list[Tree]:
                 queue += [(depth + 1, node["left_child"]), (depth + 1, node["right_child"])]
             else:
                 nodes.append((0, 0, own, own, node["leaf_value"]))
-        trees.append(Tree(depth, *map(np.array, zip(*nodes, strict=True))))
+        trees.append(TreeArrays(depth, *map(np.array, zip(*nodes, strict=True))))
     return trees

@@ -13,7 +13,7 @@ from wikicast.corpus.readers.labels import clean_label
 from wikicast.corpus.readers.records import clean_text
 from wikicast.corpus.readers.vectors import checked_vector
 from wikicast.corpus.vocabulary.concepts import Concepts
-from wikicast.corpus.vocabulary.matching import keyed_by
+from wikicast.corpus.vocabulary.matching import concepts_by_label
 from wikicast.corpus.vocabulary.read import read_label_names, read_vocabulary
 from wikicast.errors import WikicastError
 from wikicast.tagging.label_filter import TopK
@@ -99,13 +99,13 @@ def to_named_labels(label_names: Any, documents: Documents) -> Concepts | None:
     if isinstance(label_names, Mapping):
         label_names = Concepts.named({clean_label(label): str(name) for label, name in label_names.items()})
     if isinstance(label_names, Concepts):
-        return keyed_by(label_names, documents.label_uses())
-    return read_label_names(label_names, documents.label_uses()) if label_names else None
+        return concepts_by_label(label_names, documents.label_counts())
+    return read_label_names(label_names, documents.label_counts()) if label_names else None
 
 
 def to_top_k(limit: int | None, threshold: float | None, origin: str) -> TopK | None:
     """Validate a `limit` and a `threshold`, which may be NumPy scalars. `origin` names the method called."""
-    return TopK.asked(None if limit is None else np.asarray(limit).item(), threshold, origin)
+    return TopK.from_options(None if limit is None else np.asarray(limit).item(), threshold, origin)
 
 
 def _indicator_matrix(y: Any) -> Matrix | None:

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from wikicast.corpus.documents import batched
-from wikicast.corpus.prepare import Prepared, prepare
+from wikicast.corpus.prepare import PreparedCorpus, prepare
 from wikicast.corpus.readers.labels import clean_label
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
@@ -49,7 +49,7 @@ if TYPE_CHECKING:
 class _FitRecord(NamedTuple):
     """What `fit` keeps for `evaluate`."""
 
-    prepared: Prepared
+    prepared: PreparedCorpus
     trained: TrainedTagger
     seed: int
 
@@ -265,14 +265,16 @@ class Tagger(ClassifierMixin, BaseEstimator):
     def classes_(self) -> np.ndarray:
         """The labels, in the order of the columns of `predict` and `predict_proba`."""
         model = self._current_model
-        classes = model.metadata.classes or sorted(model.label_filter.given)
+        classes = model.metadata.classes or sorted(model.label_filter.available)
         return np.array(classes, int if all(isinstance(label, int) for label in classes) else object)
 
     @property
     def _column_labels(self) -> list[str]:
         """`classes_`, spelt as the model's tags are."""
-        respelt = self._current_model.vocabulary.respelt([clean_label(label)] for label in self.classes_)
-        return [label for labels in respelt for label in labels or ()]
+        current_ids = self._current_model.vocabulary.to_current_ids(
+            [clean_label(label)] for label in self.classes_
+        )
+        return [label for labels in current_ids for label in labels or ()]
 
     def save(self, folder: StrPath) -> None:
         """Write the model for `Tagger(folder)` and `wikicast predict`. Only a saved model is overwritten."""
@@ -320,7 +322,7 @@ class Tagger(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any) -> float:
         """Return the mean F1 over all the documents in `X`, which is scikit-learn's "f1_samples"."""
-        true = self._current_model.vocabulary.respelt(to_labels(y, self._column_labels).labels)
+        true = self._current_model.vocabulary.to_current_ids(to_labels(y, self._column_labels).labels)
         predicted = [document.labels for document in self.tag(X, explain=False)]
         check_lengths(len(predicted), len(true))
         labels = sorted({*self._column_labels, *(label for labels in true for label in labels or ())})
@@ -397,7 +399,10 @@ class Tagger(ClassifierMixin, BaseEstimator):
                 "Tagger: a saved model does not hold its training documents, which this needs; "
                 "call fit(X, y) first, or use scores(X, y)"
             )
-        if self._current_model.label_filter.given != self._fit_record.trained.model.label_filter.given:
+        if (
+            self._current_model.label_filter.available
+            != self._fit_record.trained.model.label_filter.available
+        ):
             raise WikicastError(
                 "Tagger: the vocabulary or the exclusions changed after fit, so the held-out scores no "
                 "longer hold; call fit again, or use scores(X, y)"

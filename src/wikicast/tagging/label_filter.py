@@ -21,7 +21,7 @@ class TopK(Settings):
     threshold: float | None = Field(None, ge=0, le=1)
 
     @classmethod
-    def asked(cls, limit: int | None, threshold: float | None, origin: str) -> "TopK | None":
+    def from_options(cls, limit: int | None, threshold: float | None, origin: str) -> "TopK | None":
         """Validate a limit and a threshold. Returns None if neither is given."""
         given = {"limit": limit, "threshold": threshold}
         return None if limit is None and threshold is None else cls.checked(given, origin)
@@ -61,7 +61,7 @@ class LabelFilter:
         return bool(self._is_given.all())
 
     @cached_property
-    def given(self) -> list[str]:
+    def available(self) -> list[str]:
         """Each label that can be given, once."""
         return [
             label

@@ -18,8 +18,8 @@ from wikicast.io.model_folder import check_model, saving_model
 from wikicast.runtime.jobs import NOTICE, log
 from wikicast.tagging.ensemble.combine import Combiner
 from wikicast.tagging.ensemble.decision import DecisionRule
-from wikicast.tagging.evaluation.confidence import accepting
-from wikicast.tagging.evaluation.ranking import DEPTH
+from wikicast.tagging.evaluation.ranking import MAX_K
+from wikicast.tagging.evaluation.thresholds import auto_accept_threshold
 from wikicast.tagging.explain import SimilarityIndex, driving_words
 from wikicast.tagging.label_filter import LabelFilter, TopK
 from wikicast.tagging.matrices import Matrix, row_lengths
@@ -71,7 +71,7 @@ class ModelMetadata(NamedTuple):
     @property
     def accept_threshold(self) -> tuple[float, float] | None:
         """The target precision and the score from which a tag is marked as accepted, if there is one."""
-        return accepting(self.acceptance)
+        return auto_accept_threshold(self.acceptance)
 
 
 @dataclass(frozen=True)
@@ -151,12 +151,12 @@ class TaggingModel:
     def with_vocabulary(self, vocabulary: Vocabulary, origin: str) -> Self:
         """Apply another edition of the vocabulary, or other exclusions. `origin` names it in messages."""
         model = replace(self, vocabulary=vocabulary)
-        if not model.label_filter.given:
+        if not model.label_filter.available:
             raise WikicastError(
                 f"{origin}: this leaves none of the model's labels, such as {self.metadata.labels[0]!r}; "
                 "give an edition of the vocabulary that it learnt"
             )
-        vocabulary.tell_of_losses(self.metadata.labels, origin)
+        vocabulary.log_removed_concepts(self.metadata.labels, origin)
         return model
 
     def predict(self, documents: Documents) -> TaggingPrediction:
@@ -208,10 +208,10 @@ class TaggingModel:
             accepted = chosen & self._reaches_accept_threshold(ranked)
             if top_k:
                 chosen = top_k.choose(ranked)
-                if chosen.shape[1] < min(top_k.limit or 0, len(self.label_filter.given)):
+                if chosen.shape[1] < min(top_k.limit or 0, len(self.label_filter.available)):
                     _log_candidate_limit(chosen.shape[1])
             if rankings is not None:
-                best = TopK(limit=DEPTH).choose(ranked)
+                best = TopK(limit=MAX_K).choose(ranked)
                 labelled = (row for row in rows if documents.labels[row] is not None)
                 rankings += ([self.labels[i] for i in ranked.labels[row, best[row]]] for row in labelled)
 

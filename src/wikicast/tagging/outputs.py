@@ -35,7 +35,7 @@ class TaggedDocument(NamedTuple):
         return self._replace(scores=[round(float(score), SCORE_PLACES) for score in self.scores])
 
 
-def counted(tags: Iterable[TaggedDocument]) -> Iterator[TaggedDocument]:
+def log_untagged(tags: Iterable[TaggedDocument]) -> Iterator[TaggedDocument]:
     """Pass the tags on, and at their end log how many documents got none."""
     total = untagged = 0
     for tagged in tags:

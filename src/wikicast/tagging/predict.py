@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from wikicast.corpus.marc.forms import ending_of, form_named, form_of
+from wikicast.corpus.marc.forms import detect_form, ending_of, form_for_ending
 from wikicast.corpus.readers.read import format_of, read_documents, source_to_tag
 from wikicast.corpus.settings import LabelFilterSettings, ReadSettings
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
@@ -11,7 +11,7 @@ from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.tagging.label_filter import TopK
 from wikicast.tagging.model import TaggingModel
-from wikicast.tagging.outputs import counted, write_tags
+from wikicast.tagging.outputs import log_untagged, write_tags
 
 
 class _Overrides(LabelFilterSettings, ReadSettings):
@@ -38,7 +38,7 @@ def open_model(
         concepts, closed = read_vocabulary(given.vocabulary, given.encoding), True
     changed = given.pick(*overrides.keys() & LabelFilterSettings.model_fields)
     settings, origin = (
-        LabelFilterSettings(**model.vocabulary.settings.offering() | changed),
+        LabelFilterSettings(**model.vocabulary.settings.filter_settings() | changed),
         given.vocabulary or "--set",
     )
     return model.with_vocabulary(Vocabulary.checked(concepts, closed, settings, origin), origin), reading
@@ -59,10 +59,10 @@ def predict_file(
     place of the decided set, and `explain` adds the most influential words and similar training documents.
     """
     tagger, reading = open_model(model, explain, reading or {})
-    trained, form = ReadSettings(**tagger.metadata.reading), form_named(output)
+    trained, form = ReadSettings(**tagger.metadata.reading), form_for_ending(output)
     if not form:
         batches = read_documents(input, trained, tagger.metadata.feature_names, reading)
-        write_tags(output, counted(tagger.tag(batches, explain, cut)))
+        write_tags(output, log_untagged(tagger.tag(batches, explain, cut)))
         return
     from wikicast.tagging.subject_fields import tag_records
 
@@ -77,8 +77,8 @@ def predict_file(
     tag_records(tagger, source, output, form, cut)
 
 
-def usual_ending(input: StrPath, reading: Mapping[str, Any]) -> str:
+def default_ending(input: StrPath, reading: Mapping[str, Any]) -> str:
     """Choose the format for standard output: MARC records go out as they came, other tags as JSON Lines."""
     given = {key: value for key, value in reading.items() if key in ReadSettings.model_fields}
     is_marc = format_of(source_to_tag(input, ReadSettings(), given)) == "marc"
-    return ending_of(form_of(input)) if is_marc else "jsonl"
+    return ending_of(detect_form(input)) if is_marc else "jsonl"

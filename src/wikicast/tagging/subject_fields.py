@@ -11,7 +11,7 @@ from pymarc import Field
 
 from wikicast.corpus.documents import batched
 from wikicast.corpus.marc.content import PROVENANCE_TAG, links_of, split_heading, without_closing_punctuation
-from wikicast.corpus.marc.forms import Form
+from wikicast.corpus.marc.forms import MarcForm
 from wikicast.corpus.marc.subject_writer import SubjectWriter, data_field, number_chain
 from wikicast.corpus.marc.thesauri import Headings, as_uri, is_uri, without_scheme
 from wikicast.corpus.marc.writing import write_entries
@@ -22,7 +22,7 @@ from wikicast.io.files import StrPath
 from wikicast.runtime.jobs import NOTICE, log
 from wikicast.tagging.label_filter import TopK
 from wikicast.tagging.model import TaggingModel
-from wikicast.tagging.outputs import TaggedDocument, counted
+from wikicast.tagging.outputs import TaggedDocument, log_untagged
 
 MIN_SCORE = 0.1  # of a subject that goes into a record, unless a limit or a threshold is given
 
@@ -119,7 +119,7 @@ def _current_headings(model: TaggingModel) -> Headings:
 
 
 def tag_records(
-    model: TaggingModel, source: DocumentSource, output: StrPath, form: Form, top_k: TopK | None
+    model: TaggingModel, source: DocumentSource, output: StrPath, form: MarcForm, top_k: TopK | None
 ) -> None:
     """Write the records of `source` to `output`, with the subjects that the model gives and they lack.
 
@@ -136,6 +136,6 @@ def tag_records(
     subject_fields = sorted({*SUBJECT_FIELDS, *tags})
     to_tag, to_write = tee(read_catalogue(source, subject_fields, "it is not tagged, and is kept as it is"))
     documents = model.tag(batched(record.document for record in to_tag), top_k=top_k)
-    pairs = zip(counted(documents if top_k else _without_unlikely(documents)), to_write, strict=True)
+    pairs = zip(log_untagged(documents if top_k else _without_unlikely(documents)), to_write, strict=True)
     entries = ((record.entry, tagger.new_fields(record, tagged)) for tagged, record in pairs)
     write_entries(output, form, source.path, entries)

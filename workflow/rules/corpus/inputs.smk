@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from wikicast.corpus.feedback.store import watched_feedback
+from wikicast.corpus.feedback.store import feedback_parameter
 from wikicast.corpus.files import files_in, inputs_within, train_paths
 from wikicast.corpus.settings import exclusion_file, mulan_labels
 from wikicast.io.remote.addresses import CONTENT, wiki_of
@@ -75,4 +75,4 @@ def feedback_of(corpus):
     It is no input, because the file may not exist yet, and holds other corpora's decisions too.
     """
     path = CORPORA[corpus].feedback
-    return path and or_stop(lambda path: watched_feedback(path, corpus, warn=logger.warning), path)
+    return path and or_stop(lambda path: feedback_parameter(path, corpus, warn=logger.warning), path)

@@ -8,7 +8,7 @@
 from wikicast.forecast.methods import METHODS
 from wikicast.forecast.models.registry import MODELS
 from wikicast.forecast.settings import OFFSET_DAYS
-from wikicast.history.settings import ReadOptions, Selection
+from wikicast.history.settings import ReadOptions, EditFilterSettings
 
 
 wildcard_constraints:
@@ -143,7 +143,7 @@ rule solve_weights:
         seed=SEED,
         settings=lambda w: plan(w).pick("weights", "shrinkage"),
         history_settings=lambda w: COMMUNITIES[w.community].only(ReadOptions)
-        | COMMUNITIES[w.community].only(Selection),
+        | COMMUNITIES[w.community].only(EditFilterSettings),
     script:
         "../../scripts/forecast/solve_weights.py"
 

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from wikicast.history.settings import ServerAccess, ReadOptions, Selection
+from wikicast.history.settings import ServerAccess, ReadOptions, EditFilterSettings
 from wikicast.history.sources import find_sources, is_api, may_be_git_url
 from wikicast.io.remote.addresses import HISTORY, file_name, wiki_of
 

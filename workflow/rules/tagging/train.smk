@@ -133,7 +133,7 @@ rule save_tagger:
         reading=lambda w: CORPORA[w.corpus].kept_by_model(),
         files=stamp_of(exclusions),
         closed=lambda w: bool(CORPORA[w.corpus].vocabulary),
-        label_filter=lambda w: CORPORA[w.corpus].offering(),
+        label_filter=lambda w: CORPORA[w.corpus].filter_settings(),
         simulated=lambda w: CORPORA[w.corpus].simulated,
     script:
         "../../scripts/tagging/save_tagger.py"

@@ -9,6 +9,6 @@ with logged(snakemake.log[0]):
     if given.vocabulary:
         concepts = Concepts.load(given.vocabulary).live()
     else:
-        labels = Documents.load(given.train, ["labels"]).label_uses()
+        labels = Documents.load(given.train, ["labels"]).label_counts()
         concepts = read_label_names(given.label_names, labels, snakemake.params.encoding)
     concepts.save(snakemake.output.concepts)

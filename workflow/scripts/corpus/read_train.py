@@ -22,5 +22,5 @@ with logged(snakemake.log[0]):
     prepared.train.save(made.table)
     prepared.set_aside.save(made.set_aside)
     prepared.coverage.save(made.unmatched)
-    source.headings.usual().save(made.headings)
+    source.headings.most_common().save(made.headings)
     summarise(prepared, source).save(made.summary)

@@ -10,11 +10,11 @@ from wikicast.io.files import read_json
 from wikicast.io.storage import load
 from wikicast.report.tagging.page import write_report
 from wikicast.runtime.jobs import NOTICE, log, logged
-from wikicast.tagging.evaluation.confidence import accepting
-from wikicast.tagging.evaluation.members import PoolSummary
+from wikicast.tagging.evaluation.members import EnsembleSummary
 from wikicast.tagging.evaluation.pipeline import TaggingOutputs, TrainingOutputs, evaluate_tags
 from wikicast.tagging.evaluation.record import SvmTags
 from wikicast.tagging.evaluation.review import write_findings
+from wikicast.tagging.evaluation.thresholds import auto_accept_threshold
 from wikicast.tagging.outputs import read_tags
 
 with logged(snakemake.log[0]):
@@ -23,9 +23,9 @@ with logged(snakemake.log[0]):
         batches=partial(Documents.batches, inputs.train),
         splits=load(inputs.splits),
         heldout=pq.ParquetFile(inputs.heldout).read(),
-        members=PoolSummary.load(inputs.members),
+        members=EnsembleSummary.load(inputs.members),
         vocabulary=Vocabulary.load(inputs.model),
-        threshold=accepting(read_json(Path(inputs.model, "tagger.json"))["acceptance"]),
+        threshold=auto_accept_threshold(read_json(Path(inputs.model, "tagger.json"))["acceptance"]),
     )
     tagging = TaggingOutputs(
         batches=partial(Documents.batches, inputs.predict),

@@ -45,7 +45,7 @@ with logged(snakemake.log[0]):
         metadata=metadata,
         vocabulary=vocabulary,
     )
-    vocabulary.tell_of_losses(trained.model.metadata.labels, corpus)
+    vocabulary.log_removed_concepts(trained.model.metadata.labels, corpus)
     trained.model.save(outputs.model)
     trained.pool.save(outputs.members)
     with atomic(outputs.heldout) as draft:

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from wikicast.community.contacts.lists import with_lists
-from wikicast.community.contacts.records import records, with_shares
+from wikicast.forecast.contact_lists.lists import with_lists
+from wikicast.forecast.contact_lists.records import records, with_shares
 from wikicast.forecast.features.samples import draw_blocks
 from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.outputs import COLUMNS, pseudonyms, rounded
-from wikicast.forecast.timeline.editors import Listed, check_chosen, choose_editors
+from wikicast.forecast.timeline.editors import EditorList, check_chosen, choose_editors
 from wikicast.forecast.timeline.record import Timeline
 from wikicast.forecast.timeline.shards import AnyTimeline, each_name
 
@@ -28,7 +28,7 @@ def assess(
     everyone: pd.DataFrame,
     timeline: AnyTimeline,
     horizon_days: int,
-    editors: Listed = None,
+    editors: EditorList = None,
     *,
     anonymous: bool = False,
     reverted: pd.Series | None = None,

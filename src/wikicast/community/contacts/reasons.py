@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from wikicast.community.contacts.records import MONTH_DAYS
 from wikicast.community.terms import CommunityTerms
+from wikicast.forecast.contact_lists.records import MONTH_DAYS
 from wikicast.forecast.evaluation.groups import NEWCOMER_DAYS
 from wikicast.io.wording import plural
 

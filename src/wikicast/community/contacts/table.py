@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from wikicast.community.contacts.lists import MIN_P_DROP, NEWCOMER, most_urgent_first
 from wikicast.community.contacts.people import forecast_table
 from wikicast.community.contacts.reasons import reasons
 from wikicast.community.terms import CommunityTerms
+from wikicast.forecast.contact_lists.lists import MIN_P_DROP, NEWCOMER, most_urgent_first
 
 _COLUMNS = (
     *("user", "group", "edits_at_risk", "last_edit", "edits_last_year", "edits_last_horizon"),

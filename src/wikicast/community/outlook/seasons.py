@@ -24,7 +24,7 @@ _PEOPLE = [MEASURES.index("editors"), MEASURES.index("newcomers")]
 class Seasonality(NamedTuple):
     """A seasonal pattern, and how well the years agree on it."""
 
-    index: np.ndarray  # how far each month used to lie above the months around it
+    indices: np.ndarray  # how far each month used to lie above the months around it
     reliability: np.ndarray  # (origins, series): the correlation of the pattern between years, from 0 to 1
 
 
@@ -93,6 +93,6 @@ def seasonality(logs: np.ndarray, peaks: Peaks) -> Seasonality:
     covariance = sum_over_pairs_of_years(weight * detrended) / (sum_over_pairs_of_years(weight) + MONTHS)
     variance = (weight * detrended**2).sum(axis=(2, 3)) / np.maximum(weight.sum(axis=(2, 3)), 1)
     return Seasonality(
-        index=(weight * detrended).sum(axis=2) / (weight.sum(axis=2) + 2),
+        indices=(weight * detrended).sum(axis=2) / (weight.sum(axis=2) + 2),
         reliability=(covariance / (variance + 1e-4)).clip(0, 1),
     )

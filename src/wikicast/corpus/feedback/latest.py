@@ -16,23 +16,23 @@ def are_row_numbers(ids: Sequence[str]) -> bool:
     return all(id == str(number) for number, id in enumerate(ids, first))
 
 
-class Identity(NamedTuple):
+class DocumentKey(NamedTuple):
     """What matches a document with its decisions: its id, if that is unique, and the hash of its text."""
 
     id: str | None
     digest: bytes
 
     @classmethod
-    def of(cls, id: str | None, text: str) -> "Identity":
+    def of(cls, id: str | None, text: str) -> "DocumentKey":
         """Make the key of a document, cleaning its text as the corpus readers do."""
         return cls(id, digest_of(clean_text([text])))
 
-    def without_id_in(self, unreliable_ids: Container[str]) -> "Identity":
+    def without_id_in(self, unreliable_ids: Container[str]) -> "DocumentKey":
         """Drop the id if it is one of `unreliable_ids`, so that only the text identifies the document."""
         return self._replace(id=None) if self.id in unreliable_ids else self
 
 
-def ambiguous_ids(documents: Iterable[Identity]) -> set[str]:
+def ambiguous_ids(documents: Iterable[DocumentKey]) -> set[str]:
     """Find the ids that belong to several different texts."""
     texts_per_id = Counter(id for id, _ in set(documents))
     return {id for id, count in texts_per_id.items() if id and count > 1}
@@ -67,7 +67,7 @@ class LatestDecisions:
                 return self
         return LatestDecisions(feedback.decisions())
 
-    def get(self, document: Identity) -> StoredDecision | None:
+    def get(self, document: DocumentKey) -> StoredDecision | None:
         """Return the decision that counts for a document, or None if it is undecided.
 
         Two ids are two documents, even with one text: many records are titled "Annual report".
@@ -79,25 +79,25 @@ class LatestDecisions:
         on_decided_text = on_id and self._by_text_only.get(on_id.digest)
         return max(filter(None, [on_id, on_text, on_decided_text]), default=None)
 
-    def excluding(self, known: Iterable[Identity] = ()) -> Iterator[StoredDecision]:
+    def excluding(self, known: Iterable[DocumentKey] = ()) -> Iterator[StoredDecision]:
         """Yield the decision that counts for each decided document not in `known`, under its own id."""
         known = set(known)
         ids, digests = {one.id for one in known}, {one.digest for one in known}
         for id, on_id in self._by_id.items():
             digests.add(on_id.digest)
-            if id not in ids and Identity(None, on_id.digest) not in known:
-                yield (self.get(Identity(id, on_id.digest)) or on_id)._replace(document_id=id)
+            if id not in ids and DocumentKey(None, on_id.digest) not in known:
+                yield (self.get(DocumentKey(id, on_id.digest)) or on_id)._replace(document_id=id)
         yield from (decision for digest, decision in self._by_text_only.items() if digest not in digests)
 
 
-class Corrected(NamedTuple):
+class CorrectedCorpus(NamedTuple):
     """A corpus with feedback applied: the file's rows in order, then the decided documents that it lacks."""
 
     documents: Documents
     decided: list[int]  # the rows whose labels are from feedback
 
 
-def corrected(documents: Documents, feedback: FeedbackStore, numbered: bool = False) -> Corrected:
+def apply_feedback(documents: Documents, feedback: FeedbackStore, numbered: bool = False) -> CorrectedCorpus:
     """Give each decided document the labels of its decision, and the text that they were chosen for.
 
     `numbered` says that the ids are only row numbers.
@@ -107,7 +107,7 @@ def corrected(documents: Documents, feedback: FeedbackStore, numbered: bool = Fa
             f"{feedback.path}: feedback holds texts, but this corpus holds feature vectors; "
             "remove its `feedback` setting"
         )
-    keys = list(map(Identity.of, documents.ids, documents.texts))
+    keys = list(map(DocumentKey.of, documents.ids, documents.texts))
     unreliable_ids = set(documents.ids) if numbered else ambiguous_ids(keys)
     keys = [key.without_id_in(unreliable_ids) for key in keys]
     latest = LatestDecisions(feedback.decisions())
@@ -124,4 +124,4 @@ def corrected(documents: Documents, feedback: FeedbackStore, numbered: bool = Fa
         else Document(id, documents.texts[row], labels=documents.labels[row])
         for row, id in enumerate(ids)
     )
-    return Corrected(Documents.from_rows(rows), list(decided))
+    return CorrectedCorpus(Documents.from_rows(rows), list(decided))

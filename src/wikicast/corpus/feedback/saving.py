@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from wikicast.corpus.feedback.latest import Identity, LatestDecisions
+from wikicast.corpus.feedback.latest import DocumentKey, LatestDecisions
 from wikicast.corpus.feedback.store import (
     FeedbackStore,
     FeedbackTransaction,
@@ -24,7 +24,7 @@ class OutdatedDecisionError(Exception):
 
 
 def _current_decision(transaction: FeedbackTransaction, new: NewDecision) -> StoredDecision | None:
-    document = Identity(new.unique_id, digest_of(new.text))
+    document = DocumentKey(new.unique_id, digest_of(new.text))
     return LatestDecisions(transaction.related_decisions(document.id, document.digest)).get(document)
 
 

@@ -228,7 +228,7 @@ class FeedbackStore:
         return digest_of(json.dumps(decided, default=bytes.hex)).hex()[:16] if decided else None
 
 
-def watched_feedback(path: str, project: str, warn: Callable[[str], None]) -> dict[str, str] | None:
+def feedback_parameter(path: str, project: str, warn: Callable[[str], None]) -> dict[str, str] | None:
     """Return the rule parameter that reruns a corpus when its decisions change.
 
     It is None, as without the `feedback` setting, until something is decided.

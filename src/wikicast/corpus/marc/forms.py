@@ -9,15 +9,15 @@ from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.io.streams import open_binary
 
-Form = Literal["iso2709", "xml", "json", "json_lines"]
+MarcForm = Literal["iso2709", "xml", "json", "json_lines"]
 NAMESPACE = "http://www.loc.gov/MARC21/slim"
 MARC8 = "marc-8"
 _HEAD_BYTES = 1 << 17  # more than any record of ISO 2709
-_ENDINGS: dict[Form, str] = {"iso2709": "mrc|marc|dat|iso", "xml": "xml|marcxml", "json": "json"}
+_ENDINGS: dict[MarcForm, str] = {"iso2709": "mrc|marc|dat|iso", "xml": "xml|marcxml", "json": "json"}
 _MARCEDIT_TEXT = re.compile(rb"=(LDR|000)  ")
 
 
-def head_of(path: StrPath) -> bytes:
+def read_head(path: StrPath) -> bytes:
     """Read the start of a file as UTF-8, without a byte order mark or leading space."""
     with open_binary(path) as stream:
         head = stream.read(_HEAD_BYTES)
@@ -40,9 +40,9 @@ def is_unimarc(tags: Collection[str]) -> bool:
     return "200" in tags and "245" not in tags
 
 
-def form_of(path: StrPath) -> Form:
+def detect_form(path: StrPath) -> MarcForm:
     """Find the serialisation of a MARC file from its content."""
-    head = head_of(path)
+    head = read_head(path)
     if _MARCEDIT_TEXT.match(head):
         raise WikicastError(
             f"{path}: this is MarcEdit's text form (.mrk); compile it to a .mrc file with its MarcMaker"
@@ -53,7 +53,7 @@ def form_of(path: StrPath) -> Form:
     return "xml" if head.startswith(b"<") else "json" if head.startswith(b"[") else "iso2709"
 
 
-def form_named(path: StrPath) -> Form | None:
+def form_for_ending(path: StrPath) -> MarcForm | None:
     """Find the serialisation that a file's ending asks for, or None if the ending is not MARC's."""
     for form, endings in _ENDINGS.items():
         if re.search(rf"\.({endings})(\.(gz|bz2|xz|zst))?$", str(path), re.IGNORECASE):
@@ -61,6 +61,6 @@ def form_named(path: StrPath) -> Form | None:
     return None
 
 
-def ending_of(form: Form) -> str:
+def ending_of(form: MarcForm) -> str:
     """Return the usual file ending of a serialisation, without the dot."""
     return _ENDINGS.get(form, "json").partition("|")[0]

@@ -14,7 +14,7 @@ from lxml import etree
 from pymarc import Field, Indicators, Record, Subfield
 
 from wikicast.corpus.marc import iso2709
-from wikicast.corpus.marc.forms import NAMESPACE, Form, form_of, head_of, is_unimarc
+from wikicast.corpus.marc.forms import NAMESPACE, MarcForm, detect_form, is_unimarc, read_head
 from wikicast.corpus.parse_errors import parser_message
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
@@ -30,7 +30,7 @@ class MarcEntry(NamedTuple):
 
     number: int  # from 1
     id: str  # its 001, if any
-    form: Form
+    form: MarcForm
     raw: bytes
     record: Record
     problem: str = ""
@@ -134,7 +134,7 @@ def _split_json(stream: IO[bytes], is_list: bool) -> Iterator[bytes]:
         yield json.dumps(content, ensure_ascii=False).encode()
 
 
-def _raw_records(path: StrPath, form: Form) -> Iterator[bytes]:
+def _raw_records(path: StrPath, form: MarcForm) -> Iterator[bytes]:
     with open_binary(path) as stream:
         start = stream.read(3)
     is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -147,13 +147,13 @@ def _raw_records(path: StrPath, form: Form) -> Iterator[bytes]:
         elif form == "json":
             # ijson would take the recoder's `readinto`, which passes bytes through as they are.
             recoded: Any = SimpleNamespace(read=codecs.EncodedFile(stream, "utf-8", "utf-16").read)
-            yield from _split_json(recoded if is_utf16 else stream, head_of(path).startswith(b"["))
+            yield from _split_json(recoded if is_utf16 else stream, read_head(path).startswith(b"["))
         else:
             lines = map(str.encode, io.TextIOWrapper(stream, "utf-16")) if is_utf16 else stream
             yield from filter(None, map(bytes.strip, lines))
 
 
-def _entry(number: int, form: Form, raw: bytes, decode: Callable[[bytes], Record]) -> MarcEntry:
+def _entry(number: int, form: MarcForm, raw: bytes, decode: Callable[[bytes], Record]) -> MarcEntry:
     try:
         record = decode(raw)
     except ValueError as error:
@@ -191,7 +191,7 @@ def read_entries(path: StrPath, encoding: str | None = None) -> Iterator[MarcEnt
 
     Raises WikicastError if the file is not MARC 21, or if none of its records can be read.
     """
-    form, number, any_readable = form_of(path), 0, False
+    form, number, any_readable = detect_form(path), 0, False
     from_binary = partial(iso2709.decode_record, encoding=encoding)
     decode = from_binary if form == "iso2709" else _from_xml if form == "xml" else _from_json
     try:

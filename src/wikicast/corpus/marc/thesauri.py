@@ -117,7 +117,7 @@ class HeadingCounts:
         if field.source and (namespace := _namespace(label)) != label:
             self._sources[namespace][field.source] += 1
 
-    def usual(self) -> Headings:
+    def most_common(self) -> Headings:
         """Return each label's commonest field, preferring one with a heading to one with only a $0."""
         names, fields = {}, {}
         for label, counts in self._fields.items():

@@ -9,13 +9,13 @@ from pymarc import Field, Record
 from xopen import xopen
 
 from wikicast.corpus.marc import iso2709
-from wikicast.corpus.marc.forms import NAMESPACE, Form, ending_of, form_of
+from wikicast.corpus.marc.forms import NAMESPACE, MarcForm, detect_form, ending_of
 from wikicast.corpus.marc.reading import XML_FIELDS, MarcEntry, RecordProblems
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath, atomic
 
 # What stands before the records, between them and after them.
-_FRAMES: dict[Form, tuple[str, str, str]] = {
+_FRAMES: dict[MarcForm, tuple[str, str, str]] = {
     "iso2709": ("", "", ""),
     "xml": (
         f'<?xml version="1.0" encoding="UTF-8"?>\n<collection xmlns="{NAMESPACE}">\n',
@@ -93,14 +93,14 @@ def _as_json(entry: MarcEntry, added: Sequence[Field]) -> bytes:
 
 
 def write_entries(
-    path: StrPath, form: Form, origin: StrPath, entries: Iterable[tuple[MarcEntry, Sequence[Field]]]
+    path: StrPath, form: MarcForm, origin: StrPath, entries: Iterable[tuple[MarcEntry, Sequence[Field]]]
 ) -> None:
     """Write each entry of the file `origin` with the fields to add to it. All are written, or none.
 
     A record that is broken, or too long for its new fields, is written back unchanged. If that is
     impossible because `form` is not the origin's, this raises WikicastError.
     """
-    origin_form = form_of(origin)
+    origin_form = detect_form(origin)
     form = origin_form if ending_of(origin_form) == ending_of(form) else form
     encode = {"iso2709": _as_iso2709, "xml": _as_xml}.get(form, _as_json)
     opening, between, closing = (part.encode() for part in _FRAMES[form])

@@ -58,7 +58,7 @@ def _label_names(source: DocumentSource, relation: str, names: list[str]) -> set
     elif counted and not source.settings.arff_labels:
         count = int(counted[1])
         if not 0 < abs(count) < len(names):
-            raise source.fault(
+            raise source.error_at(
                 "@relation", f"-C {count} does not fit its {len(names)} attributes; correct it"
             )
         return set(names[:count] if count > 0 else names[count:])
@@ -101,7 +101,7 @@ class _AttributeRoles:
         for at, (name, kind) in enumerate(attributes):
             if at in self.labels:
                 if isinstance(kind, list) and not {str(value).lower() for value in kind} <= YES | NO:
-                    raise source.fault(f"label '{name}'", f"has the values {kind[:5]}; a label is {{0,1}}")
+                    raise source.error_at(f"label '{name}'", f"has the values {kind[:5]}; a label is {{0,1}}")
             # Among words as features, "id" is just a word.
             elif plain_name(name) in id_keys and (kind == "STRING" or source.settings.id_column):
                 self.identifier = at
@@ -165,6 +165,8 @@ def read_arff(source: DocumentSource) -> Iterator[Document]:
             raise WikicastError(f"{source.path}: the file is empty") from None
         error.line = lines.number
         problem = re.sub(r",? (at|in) line \d+", "", str(error))[:200].rstrip(".")
-        raise source.fault(f"line {lines.number}", f"not valid ARFF ({problem}); correct that line") from None
+        raise source.error_at(
+            f"line {lines.number}", f"not valid ARFF ({problem}); correct that line"
+        ) from None
     except (ValueError, OverflowError) as error:
-        raise source.fault(f"line {lines.number}", str(error)[:200]) from None
+        raise source.error_at(f"line {lines.number}", str(error)[:200]) from None

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from wikicast.corpus.readers.labels import bracketed_items, certain_items, unescaped
+from wikicast.corpus.readers.labels import bracketed_items, parse_list_cell, unescaped
 from wikicast.corpus.readers.separators import NO_SEPARATOR, UnclearSeparator, find_separators, split_labels
 from wikicast.corpus.readers.source import DocumentSource
 
@@ -52,7 +52,7 @@ class LabelSyntax:
         written, places = Counter[str](), dict[str, str]()
         known, certain_lists = set(source.known_labels), 0
         for place, cell in cells:
-            if (items := certain_items(cell)) is None:
+            if (items := parse_list_cell(cell)) is None:
                 written[cell := _normalise_cell(cell)] += 1
                 places.setdefault(cell, place)
             elif cell is not None:
@@ -75,7 +75,7 @@ class LabelSyntax:
             marks = [given] if given else find_separators(counts, known, source.label_separator)
         except UnclearSeparator as unclear:
             place = next(places[cell] for cell, text in texts.items() if unclear.example in text)
-            raise source.fault(place, str(unclear)) from None
+            raise source.error_at(place, str(unclear)) from None
         marks = [mark for mark in marks if mark != NO_SEPARATOR]
         for cell, text in texts.items():
             self.items[cell] = [text] if text in known and not given else split_labels(text, marks)

@@ -25,7 +25,7 @@ _BARE_LIST = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}|c?\([^()]*\)")
 _ANGLED_LIST = re.compile(r"(?>(?:<[^<>]++>[\s,;|]*+)+)")
 
 
-def plain(value: Any) -> str:
+def cell_to_text(value: Any) -> str:
     """Convert a cell to text. A whole number gets no decimal point, whichever type stored it."""
     if value is None or value != value:
         return ""
@@ -48,7 +48,7 @@ def clean_label(value: Any) -> str:
         value = next((value[key] for key in _NAME_KEYS if key in value), value)
     if isinstance(value, dict | list | tuple):
         raise ValueError(f"{str(value)[:60]} is not a label; give a list of names or numbers")
-    label = " ".join(normalize("NFC", unescaped(plain(value))).split())
+    label = " ".join(normalize("NFC", unescaped(cell_to_text(value))).split())
     return uri[1] or uri[2] if (uri := _URI.fullmatch(label)) else label
 
 
@@ -57,13 +57,13 @@ def _items_of_object(cell: dict[str, Any]) -> list[Any]:
     lists = [value for value in cell.values() if isinstance(value, list)]
     if len(lists) == len(cell) == 1:
         return lists[0]
-    flags = {key: plain(value).lower() for key, value in cell.items()}
+    flags = {key: cell_to_text(value).lower() for key, value in cell.items()}
     if cell.keys().isdisjoint(_NAME_KEYS) and set(flags.values()) <= YES | NO:
         return [key for key, flag in flags.items() if flag in YES]
     return [cell]
 
 
-def certain_items(cell: Any) -> list[Any] | None:
+def parse_list_cell(cell: Any) -> list[Any] | None:
     """Return the items of a cell that is plainly a list, an object or URIs, and None for other text."""
     if isinstance(cell, dict):
         return _items_of_object(cell)
@@ -72,12 +72,12 @@ def certain_items(cell: Any) -> list[Any] | None:
     text = cell.strip()
     if text.startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
-            return certain_items(json.loads(text, parse_float=lambda number: number.removesuffix(".0")))
+            return parse_list_cell(json.loads(text, parse_float=lambda number: number.removesuffix(".0")))
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         if _QUOTED_LIST.fullmatch(text):
             return [ast.literal_eval(item) for item in re.findall(_QUOTED, text)]
         if re.match(r"(\[\{|\{|\[)'", text) and isinstance(written := ast.literal_eval(text), list | dict):
-            return certain_items(written)
+            return parse_list_cell(written)
     words = text.split()
     return words if all(_URI.fullmatch(word) and not re.search("[;|,]", word) for word in words) else None
 

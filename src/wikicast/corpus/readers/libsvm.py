@@ -39,7 +39,7 @@ def read_libsvm(source: DocumentSource) -> Iterator[Document]:
             numbers = np.array(pairs[0].replace(":", " ").split(), np.float64)
             indices, values = checked_vector(numbers[::2], numbers[1::2])
         except ValueError as error:
-            raise source.fault(f"line {line_number}", str(error)) from None
+            raise source.error_at(f"line {line_number}", str(error)) from None
         labels = list(dict.fromkeys(filter(None, map(_label, head[1].split(",")))))
         yield Document(str(number), None, indices, values, labels)
         number += 1

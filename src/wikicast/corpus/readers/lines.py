@@ -66,7 +66,7 @@ def read_annif(source: DocumentSource) -> Iterator[Document]:
             continue
         listing = [at for at, cell in enumerate(cells) if at and _SUBJECTS.fullmatch(cell)]
         if len(cells) > 1 and not listing:
-            raise source.fault(
+            raise source.error_at(
                 f"line {line_number}", f"{cells[1][:40]!r} is not a list of subjects; write each as <URI>"
             )
         found = {at: _SUBJECT.findall(cells[at]) for at in listing}

@@ -9,7 +9,7 @@ from typing import Any
 from wikicast.corpus.documents import Document, Documents, batched
 from wikicast.corpus.files import FULL_TEXT_ENDINGS, split_ending
 from wikicast.corpus.limits import check_limits
-from wikicast.corpus.marc.forms import head_of, is_marc
+from wikicast.corpus.marc.forms import is_marc, read_head
 from wikicast.corpus.readers import libsvm
 from wikicast.corpus.readers.extraction import is_pdf
 from wikicast.corpus.readers.fields import field_problems
@@ -51,7 +51,7 @@ def _refuse_unsupported(path: Path, first_lines: Sequence[str] = ()) -> None:
 
 def _detect_format(source: DocumentSource) -> Format | None:
     """Detect the format from the first lines, or return None if they do not show it."""
-    if is_marc(head_of(source.path)):
+    if is_marc(read_head(source.path)):
         return "marc"
     if is_pdf(source.path):
         return "full_texts"
@@ -82,7 +82,7 @@ def format_of(source: DocumentSource) -> Format:
     for name, endings in _ENDINGS.items():
         if re.search(rf"\.({endings})(\.(gz|bz2|xz|zst|7z|zip))?$", source.path.name, re.IGNORECASE):
             # MARC has forms in XML and JSON too.
-            return "marc" if name in ("jsonl", "mediawiki") and is_marc(head_of(source.path)) else name
+            return "marc" if name in ("jsonl", "mediawiki") and is_marc(read_head(source.path)) else name
     if source.settings.format:
         return source.settings.format
     _refuse_unsupported(source.path)
@@ -145,7 +145,7 @@ def read_rows(source: DocumentSource) -> Iterator[Document]:
         try:
             check_limits(document.id, document.labels)
         except ValueError as error:
-            raise source.fault(f"document {number}", str(error)) from None
+            raise source.error_at(f"document {number}", str(error)) from None
         yield document
     log_not_read(source.path, {} if source.labels == "required" else source.skipped, source.unread_files)
 

@@ -8,7 +8,7 @@ from wikicast.corpus.documents import Document
 from wikicast.corpus.limits import MAX_LABEL_CELL_CHARACTERS, check_label_count, check_length, check_limits
 from wikicast.corpus.readers.fields import DocumentFields, check_fields, choose_fields
 from wikicast.corpus.readers.label_syntax import LabelSyntax, is_whole_number, vector_width
-from wikicast.corpus.readers.labels import NO, YES, certain_items, clean_label, plain
+from wikicast.corpus.readers.labels import NO, YES, cell_to_text, clean_label, parse_list_cell
 from wikicast.corpus.readers.separators import NO_SEPARATOR
 from wikicast.corpus.readers.source import DocumentSource
 from wikicast.errors import WikicastError
@@ -23,7 +23,7 @@ Records = Callable[[], Iterator[JsonRecord]]
 def clean_text(parts: Iterable[Any]) -> str:
     """Join a document's fields with line breaks, and normalise its Unicode to NFC."""
     flat = (item for part in parts for item in (part if isinstance(part, list) else [part]))
-    text = "\n".join(filter(None, (plain(item).strip() for item in flat)))
+    text = "\n".join(filter(None, (cell_to_text(item).strip() for item in flat)))
     return normalize("NFC", text.replace("\r\n", "\n").replace("\xa0", " "))
 
 
@@ -64,7 +64,7 @@ class _DocumentBuilder:
                 try:
                     _check_label_cell(record[name])
                 except ValueError as error:
-                    raise self.source.fault(f"{unit} {number}", str(error)) from None
+                    raise self.source.error_at(f"{unit} {number}", str(error)) from None
                 yield f"{unit} {number}", record[name]
 
     @cached_property
@@ -73,11 +73,11 @@ class _DocumentBuilder:
         return all(map(is_whole_number, (own for own in ids if "." in own)))
 
     def identifier(self, record: Mapping[str, Any]) -> str:
-        return "".join(plain(record[name]) for name in self.fields(tuple(record)).id)
+        return "".join(cell_to_text(record[name]) for name in self.fields(tuple(record)).id)
 
     def items(self, cell: Any) -> list[str]:
         _check_label_cell(cell)
-        listed = certain_items(cell)
+        listed = parse_list_cell(cell)
         items = list(map(clean_label, self.syntax.items_of(cell) if listed is None else listed))
         if items and 0 not in self.vector_widths:
             self.vector_widths.add(0 if items[0] in self.source.known_labels else vector_width(items))
@@ -87,7 +87,7 @@ class _DocumentBuilder:
         cells = [record[name] for name in fields.labels if record[name] is not None]
         items = [item for cell in cells for item in self.items(cell)]
         for name, label in fields.flags.items():
-            flag = plain(record[name]).strip().lower()
+            flag = cell_to_text(record[name]).strip().lower()
             if flag not in YES | NO:
                 raise ValueError(f"'{name}' holds {flag[:40]!r}; a flag column holds 1 or 0")
             items += [clean_label(label)] * (flag in YES)
@@ -127,7 +127,7 @@ def documents_of(source: DocumentSource, records: Records) -> Iterator[Document]
         try:
             yield builder.document(record, number)
         except ValueError as error:
-            raise source.fault(f"{unit} {at}", str(error)) from None
+            raise source.error_at(f"{unit} {at}", str(error)) from None
     if names:
         check_fields(source, list(names))
         builder.refuse_vectors()

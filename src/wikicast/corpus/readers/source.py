@@ -45,7 +45,7 @@ class DocumentSource:
     reviewed: int = 0  # documents to tag whose labels were removed, as the model learnt them from feedback
     headings: HeadingCounts = field(default_factory=HeadingCounts)
 
-    def fault(self, place: str, problem: str) -> WikicastError:
+    def error_at(self, place: str, problem: str) -> WikicastError:
         """Build an error that names this file and a place in it, such as "line 3"."""
         return WikicastError(f"{self.path}, {place}: {problem}")
 

@@ -16,14 +16,14 @@ _LabelLists = Sequence[list[str] | None]
 
 
 @dataclass(frozen=True)
-class Coverage:
+class VocabularyCoverage:
     """The uses and the concept of each training label as it is written. Empty without a vocabulary."""
 
     uses: Counter[str] = field(default_factory=Counter)
     matches: dict[str, ConceptMatch] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, label_lists: _LabelLists, concepts: Concepts, origin: str) -> "Coverage":
+    def of(cls, label_lists: _LabelLists, concepts: Concepts, origin: str) -> "VocabularyCoverage":
         """Match every document's labels. Raises WikicastError, naming `origin`, if none is a concept."""
         uses = Counter(label for labels in label_lists for label in labels or ())
         matches = match_labels(concepts, uses)
@@ -35,7 +35,7 @@ class Coverage:
             )
         return cls(uses, matches)
 
-    def respelt(self, labels: list[str] | None) -> list[str] | None:
+    def to_concept_ids(self, labels: list[str] | None) -> list[str] | None:
         """Replace a document's labels by their concepts' ids.
 
         A label that is no concept stays as it is. A document with only such labels becomes unlabelled.
@@ -65,7 +65,7 @@ class Coverage:
             uses_left_out=sum(self.uses[label] for label in self.unmatched()),
         )
 
-    def in_words(self) -> str:
+    def describe(self) -> str:
         """Describe the unmatched labels in one line."""
         problems = Counter(self.matches[label].problem for label in self.unmatched())
         listed = ", ".join(f"{count:,} {problem}" for problem, count in problems.items())

@@ -198,7 +198,7 @@ def match_labels(concepts: Concepts, labels: Iterable[str]) -> dict[str, Concept
     return matches
 
 
-def keyed_by(concepts: Concepts, labels: Iterable[str]) -> Concepts:
+def concepts_by_label(concepts: Concepts, labels: Iterable[str]) -> Concepts:
     """Return the named concepts that `labels` mean, each with its label in the place of its id."""
     found = sorted(_candidate_rows(concepts, labels).items())
     row_of = {label: rows[0] for label, rows in found if len(rows) == 1}

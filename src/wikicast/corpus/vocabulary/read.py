@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from wikicast.corpus.vocabulary.concepts import Concepts
-from wikicast.corpus.vocabulary.matching import keyed_by
+from wikicast.corpus.vocabulary.matching import concepts_by_label
 from wikicast.corpus.vocabulary.rdf import syntax_of
 from wikicast.corpus.vocabulary.skos import read_skos
 from wikicast.corpus.vocabulary.tables import read_vocabulary_table
@@ -27,7 +27,7 @@ def read_vocabulary(path: StrPath, encoding: str | None = None) -> Concepts:
 
 def read_label_names(path: StrPath, labels: Collection[str], encoding: str | None = None) -> Concepts:
     """Read a concept for each of `labels` that the file names, with the label as its id."""
-    named = keyed_by(_read(path, encoding, labels), labels)
+    named = concepts_by_label(_read(path, encoding, labels), labels)
     if not len(named):
         raise WikicastError(
             f"{path}: this names none of the training labels, such as {min(labels)!r}; "

@@ -32,6 +32,6 @@ class Spellings:
         """Return the commonest spelling of a label."""
         return self.usual.get(_folded(label), label)
 
-    def respelt(self, labels: list[str] | None) -> list[str] | None:
+    def canonical_labels(self, labels: list[str] | None) -> list[str] | None:
         """Replace each of a document's labels by its commonest spelling, without repeats."""
         return labels and list(dict.fromkeys(map(self.of, labels)))

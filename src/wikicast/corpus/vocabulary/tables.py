@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wikicast.corpus.readers.labels import NO, certain_items, clean_label
+from wikicast.corpus.readers.labels import NO, clean_label, parse_list_cell
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.statements import ALTERNATIVE, MAX_TEXT_CHARACTERS, NOTATION, Statements
 from wikicast.errors import WikicastError
@@ -187,7 +187,7 @@ def _starts_with_a_concept(columns: list[_Column], keys: _Column, labels: Collec
 
 
 def _items(cell: str | list[str]) -> list[str]:
-    items = certain_items(cell)
+    items = parse_list_cell(cell)
     return list(filter(None, map(clean_label, re.split("[|;]", str(cell)) if items is None else items)))
 
 

@@ -66,7 +66,7 @@ class Vocabulary:
         listed = read_names(file, ("uri", "id", "label", "notation", "name")) if file else settings.exclude
         lines = (label.partition("\t")[0] for label in listed if not (file and label.startswith("#")))
         exclude = tuple(filter(None, map(clean_label, lines)))
-        settings = LabelFilterSettings(**settings.offering() | {"exclude": exclude})
+        settings = LabelFilterSettings(**settings.filter_settings() | {"exclude": exclude})
         vocabulary = cls(concepts or cls().concepts, closed, settings)
         vocabulary._check(origin)
         return vocabulary
@@ -86,7 +86,7 @@ class Vocabulary:
     def save(self, folder: Path) -> None:
         """Write the vocabulary into a model's folder."""
         self.concepts.save(folder / "vocabulary.parquet")
-        write_json(folder / "vocabulary.json", {"closed": self.closed} | self.settings.offering())
+        write_json(folder / "vocabulary.json", {"closed": self.closed} | self.settings.filter_settings())
 
     def _check(self, origin: str) -> None:
         for setting, column in _GROUP_COLUMNS.items():
@@ -99,7 +99,7 @@ class Vocabulary:
                         f"{origin}: {setting} has '{group}', which no concept does; "
                         f"the vocabulary has {known or f'no {column}'}"
                     )
-        if self.closed and not len(self.offered):
+        if self.closed and not len(self.available):
             raise WikicastError(f"{origin}: every concept is excluded; exclude fewer")
         matches = match_labels(self.concepts, self.settings.exclude if self.closed else ())
         if unknown := [label for label, match in matches.items() if match.problem == "unknown"]:
@@ -151,7 +151,7 @@ class Vocabulary:
         return excluded
 
     @cached_property
-    def offered(self) -> Concepts:
+    def available(self) -> Concepts:
         """The concepts that may be given: those that are live and not excluded."""
         live = self.concepts.live().table
         return Concepts(live.filter(pc.invert(pc.is_in(live["id"], pa.array(self._excluded, pa.string())))))
@@ -168,7 +168,7 @@ class Vocabulary:
         """Map each label to its concept's id or its replacement's, or to None if it is never given."""
         return [None if id in self._excluded else id for id in self._live_ids(labels)]
 
-    def tell_of_losses(self, learnt: Sequence[str], origin: str) -> None:
+    def log_removed_concepts(self, learnt: Sequence[str], origin: str) -> None:
         """Log how many of the labels that a model learnt are no longer in the vocabulary."""
         if lost := [
             label for label, id in zip(learnt, self._live_ids(learnt), strict=True) if label and not id
@@ -176,7 +176,7 @@ class Vocabulary:
             message = "%s: %d of the model's concepts, such as %r, are no longer in use or given"
             log.log(NOTICE, message, origin, len(lost), lost[0])
 
-    def respelt(self, label_lists: Iterable[Sequence[str] | None]) -> list[list[str] | None]:
+    def to_current_ids(self, label_lists: Iterable[Sequence[str] | None]) -> list[list[str] | None]:
         """Write true labels as the model gives them. One that it cannot give stays, to count as missed."""
         lists = list(label_lists)
         labels = sorted({label for labels in lists for label in labels or ()})
@@ -186,9 +186,9 @@ class Vocabulary:
             for given in lists
         ]
 
-    def narrowed(self, label_lists: Iterable[Sequence[str] | None]) -> list[list[str]]:
+    def only_available(self, label_lists: Iterable[Sequence[str] | None]) -> list[list[str]]:
         """Write true labels as the model would give them, and drop those that it cannot give."""
-        lists = self.respelt(label_lists)
+        lists = self.to_current_ids(label_lists)
         given = set(self.current(sorted({label for labels in lists for label in labels or ()})))
         return [[label for label in labels or () if label in given] for labels in lists]
 

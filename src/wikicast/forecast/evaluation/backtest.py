@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from wikicast.community.contacts.lists import LIST_COLUMNS, RECORD_COLUMNS, with_lists
-from wikicast.community.contacts.records import records, with_shares
+from wikicast.forecast.contact_lists.lists import LIST_COLUMNS, RECORD_COLUMNS, with_lists
+from wikicast.forecast.contact_lists.records import records, with_shares
 from wikicast.forecast.evaluation.baseline import LightGBMBaseline
 from wikicast.forecast.evaluation.groups import GROUPS, group_of
 from wikicast.forecast.evaluation.metrics import SCORED_COLUMNS, score_cutoffs
 from wikicast.forecast.evaluation.record import ForecastMetrics
 from wikicast.forecast.features.samples import Samples, draw_blocks
 from wikicast.forecast.model import ForecastModel
-from wikicast.forecast.timeline.editors import Listed, choose_editors
+from wikicast.forecast.timeline.editors import EditorList, choose_editors
 from wikicast.forecast.timeline.record import Timeline, iso
 from wikicast.forecast.timeline.shards import AnyTimeline, each_name
 from wikicast.io.files import StrPath, atomic
@@ -87,8 +87,8 @@ def summarise_scores(
     predictions: Iterable[CutoffPredictions],
     timeline: AnyTimeline,
     *,
-    editors: Listed,
-    backtest_editors: Listed,
+    editors: EditorList,
+    backtest_editors: EditorList,
     seed: int,
 ) -> ForecastMetrics:
     """Compute metrics.json from the whole community's predictions, latest cutoff first.

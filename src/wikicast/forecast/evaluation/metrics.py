@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from wikicast.community.contacts.lists import score_lists
+from wikicast.forecast.contact_lists.lists import score_lists
 from wikicast.forecast.evaluation.groups import GROUPS
 from wikicast.forecast.evaluation.record import (
     BacktestScores,

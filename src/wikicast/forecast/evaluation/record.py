@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from wikicast.community.contacts.lists import ListScore
+from wikicast.forecast.contact_lists.lists import ListScore
 from wikicast.forecast.total import EditTotal
 from wikicast.io.json_model import JsonModel
 

@@ -19,7 +19,7 @@ from wikicast.forecast.herring.bias_correction import (
 )
 from wikicast.forecast.methods import METHODS
 from wikicast.forecast.prior.network import find_prior
-from wikicast.forecast.timeline.editors import Listed
+from wikicast.forecast.timeline.editors import EditorList
 from wikicast.forecast.timeline.past import refuse_gaps
 from wikicast.forecast.timeline.record import DAY
 from wikicast.forecast.timeline.shards import AnyTimeline
@@ -55,7 +55,7 @@ def plan_matrix(
     prior: str,
     max_samples: int,
     quitter_share: float | Literal["auto"] | None,
-    editors: Listed,
+    editors: EditorList,
     seed: int,
 ) -> MatrixPlan:
     """Plan the matrix of the offsets at `lags` (days, latest first), for a fit one horizon after the latest.

@@ -10,7 +10,7 @@ import numpy as np
 from wikicast.forecast.features.definition import POSITION, PUBLISHED_COUNT
 from wikicast.forecast.features.sample_index import STATISTICS_ROWS, SampleIndex, random_subset, subsample
 from wikicast.forecast.features.samples import SampleSource, active_editors, samples_of
-from wikicast.forecast.timeline.editors import Listed, choose_editors
+from wikicast.forecast.timeline.editors import EditorList, choose_editors
 from wikicast.forecast.timeline.shards import AnyTimeline, by_shard, each_name
 from wikicast.io.storage import storable
 from wikicast.runtime.jobs import log
@@ -30,7 +30,7 @@ class BiasCorrection:
 
 
 def target_features(
-    timeline: AnyTimeline, end: int, horizon_days: int, listed: Listed, rng: np.random.Generator
+    timeline: AnyTimeline, end: int, horizon_days: int, listed: EditorList, rng: np.random.Generator
 ) -> np.ndarray:
     """Compute the features (columns x editors) of the editors to be forecast, or of a sample of them."""
     active = np.concatenate([shard.first_editor + active_editors(shard, end) for shard in timeline.shards()])

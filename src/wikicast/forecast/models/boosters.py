@@ -8,7 +8,7 @@ import numpy as np
 from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.models.base import Hyperparameters, TrainingResult, cross_fit, fitting_rows
 from wikicast.forecast.models.forest import LEAF, BinnedForest
-from wikicast.stats.trees import LIGHTGBM_OPTIONS, Tree, lightgbm_trees
+from wikicast.stats.trees import LIGHTGBM_OPTIONS, TreeArrays, lightgbm_trees
 
 _FIXED = LIGHTGBM_OPTIONS | {
     "objective": "l2",
@@ -19,7 +19,7 @@ _FIXED = LIGHTGBM_OPTIONS | {
 _MIN_ROWS = 10  # LightGBM fails on an empty bag
 
 
-def as_forest(trees: list[Tree], used_features: np.ndarray) -> BinnedForest:
+def as_forest(trees: list[TreeArrays], used_features: np.ndarray) -> BinnedForest:
     """Convert the trees of a booster that was trained on the binned features at `used_features`."""
     feature, threshold, left, right, value = np.hstack([tree[1:] for tree in trees])
     is_leaf = left == right
@@ -42,7 +42,7 @@ def fit_booster(
     """Fit LightGBM to `bins` (features x rows), which holds the binned features at `used_features`."""
     if len(target) < _MIN_ROWS or not len(bins):
         constant = np.average(target, weights=weight) if parameters.get("boost_from_average", True) else 0
-        return as_forest([Tree(0, *np.array([[0], [0], [0], [0], [constant]]))], used_features)
+        return as_forest([TreeArrays(0, *np.array([[0], [0], [0], [0], [constant]]))], used_features)
     data = lightgbm.Dataset(bins.T.astype(np.float32), target, weight=weight)
     return as_forest(lightgbm_trees(lightgbm.train(_FIXED | parameters, data)), used_features)
 

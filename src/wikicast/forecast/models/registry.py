@@ -7,12 +7,13 @@ also defines `predict_held_out(predictor, matrix, rng)`.
 The Snakefile imports this module, so it imports no model until one is asked for.
 """
 
+from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
-from typing import NamedTuple
 
 
-class ModelKind(NamedTuple):
+@dataclass(frozen=True)
+class ModelKind:
     """How one kind of base model is found, scheduled and weighed."""
 
     module: str  # in this package

@@ -42,8 +42,16 @@ def draw_parameters(rows: int, columns: int, rng: np.random.Generator) -> TreePa
 
 def grow(bins: np.ndarray, target: np.ndarray, bag: np.ndarray, parameters: TreeParameters) -> BinnedForest:
     """Grow one tree on the rows `bag` of `bins` (features x rows)."""
-    arrays = map(frozen, (bins, target, bag, np.arange(len(bins), dtype=np.uint16)))
-    nodes = grow_tree(*arrays, parameters.features_per_node, parameters.node_size, parameters.seed // 2)
+    features = np.arange(len(bins), dtype=np.uint16)
+    nodes = grow_tree(
+        frozen(bins),
+        frozen(target),
+        frozen(bag),
+        frozen(features),
+        parameters.features_per_node,
+        parameters.node_size,
+        parameters.seed // 2,
+    )
     return BinnedForest(np.zeros(1, np.int64), *nodes)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from wikicast.errors import WikicastError
 from wikicast.forecast.features.log_features import LOG_FEATURES
-from wikicast.forecast.timeline.fingerprint import marked_keys, recognise
+from wikicast.forecast.timeline.fingerprint import fingerprint_keys, recognise
 from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.io.files import StrPath, read_json, write_text
 from wikicast.io.storage import storable
@@ -75,7 +75,7 @@ class Prior:
         """Check a loaded prior's shapes and values. Some faults raise ValueError instead."""
         ones = np.ones((len(LOG_FEATURES), 1))
         for fingerprint in self.fingerprints.values():
-            marked_keys(fingerprint)
+            fingerprint_keys(fingerprint)
         return all(
             network.calibration.shape == CALIBRATION_SHAPE
             and np.isfinite(network.logit(ones) + network.calibration.sum()).all()

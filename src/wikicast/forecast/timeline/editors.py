@@ -10,7 +10,7 @@ from wikicast.history.name_lists import USER_TITLES
 from wikicast.io.unicode import normalize
 from wikicast.runtime.jobs import NOTICE, log
 
-Listed = str | Sequence[str] | None  # a file of names, the names, or everyone
+EditorList = str | Sequence[str] | None  # a file of names, the names, or everyone
 
 
 class MatchedEditors(NamedTuple):
@@ -32,7 +32,7 @@ def _as_texts(names: object) -> list[str]:
     return [cell_text(name) or "" for name in (names if isinstance(names, Sequence) else [names])]
 
 
-def choose_editors(names: Iterable[str], active: np.ndarray, wanted: Listed) -> MatchedEditors:
+def choose_editors(names: Iterable[str], active: np.ndarray, wanted: EditorList) -> MatchedEditors:
     """Find the `wanted` names among the editors at the ascending positions `active`.
 
     A name with no exact match may differ in case, underscores or a `User:` prefix.
@@ -61,7 +61,7 @@ def choose_editors(names: Iterable[str], active: np.ndarray, wanted: Listed) -> 
     return MatchedEditors(np.unique(np.array(rows, np.int64)), inactive)
 
 
-def check_chosen(chosen: MatchedEditors, wanted: Listed) -> None:
+def check_chosen(chosen: MatchedEditors, wanted: EditorList) -> None:
     """Log the listed editors who get no forecast, and raise if that is all of them."""
     source = wanted if isinstance(wanted, str) else "editors"
     if wanted is not None and not len(chosen.rows):

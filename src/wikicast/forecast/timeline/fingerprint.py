@@ -88,20 +88,20 @@ def fingerprint_of(timeline: AnyTimeline, count: int = PER_PERIOD, periods: int 
     return b64encode(np.unique(np.concatenate(kept)).astype("<u8").tobytes()).decode()
 
 
-def marked_keys(fingerprint: str) -> np.ndarray:
+def fingerprint_keys(fingerprint: str) -> np.ndarray:
     """Decode a fingerprint to its 64-bit keys. Raise ValueError for any other text."""
     return np.frombuffer(b64decode(fingerprint, validate=True), "<u8")
 
 
 def fingerprint_periods(fingerprint: str, *, by_minute_only: bool = False) -> np.ndarray:
     """Return the number of the 30-day period that each of a fingerprint's shingles began in."""
-    keys = marked_keys(fingerprint)
+    keys = fingerprint_keys(fingerprint)
     return _periods(keys[(keys >> _DIGEST_BITS) & 1 >= by_minute_only])
 
 
 def recognise(timeline: AnyTimeline, fingerprints: Mapping[str, str]) -> set[str]:
     """Return the names of the fingerprinted histories that share edits with the timeline."""
-    sampled = {name: marked_keys(fingerprint) for name, fingerprint in fingerprints.items()}
+    sampled = {name: fingerprint_keys(fingerprint) for name, fingerprint in fingerprints.items()}
     wanted = np.unique(np.concatenate([np.empty(0, np.uint64), *sampled.values()]))
     if not len(wanted):
         return set()

@@ -48,7 +48,7 @@ class Timeline(Mapped):
     block_start: np.ndarray
     block_end: np.ndarray
     gaps: list[Gap]
-    began: int | None = None  # in a shard, when the community's first edit was
+    community_start: int | None = None  # in a shard, when the community's first edit was
     first_editor: int = 0  # in a shard, how many editors those before it hold
 
     def shards(self) -> Iterator["Timeline"]:
@@ -67,7 +67,7 @@ class Timeline(Mapped):
     @property
     def first(self) -> int:
         """The time of the community's first edit."""
-        return self.began or int(self.spans[:, 0].min())
+        return self.community_start or int(self.spans[:, 0].min())
 
     @property
     def edits(self) -> int:

@@ -51,7 +51,7 @@ class ShardedTimeline(storage.Mapped):
     def shard(self, number: int, file: StrPath) -> Timeline:
         """Load one shard, and set its place in the whole."""
         shard = Timeline.load(file)
-        return replace(shard, began=self.first, first_editor=self.first_editors[number])
+        return replace(shard, community_start=self.first, first_editor=self.first_editors[number])
 
     def shards(self) -> Iterator[Timeline]:
         """Load the shards one at a time."""

@@ -66,7 +66,7 @@ def _each(
             converted.append(convert(text))
         except (ValueError, KeyError) as error:
             problem = str(error) if isinstance(error, AmbiguousTimeError) else problem
-            raise rows.fault(pc.index(texts, text).as_py(), column, problem) from None
+            raise rows.error_at(pc.index(texts, text).as_py(), column, problem) from None
     return pa.array(converted, kind).take(encoded.indices)
 
 

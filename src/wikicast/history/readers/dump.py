@@ -74,7 +74,7 @@ def _revisions(dump: Dump, part: PartWriter) -> Iterator[tuple[Any, ...]]:
                 elif tag == minor_tag:
                     minor = True
         except ValueError:
-            raise dump.fault(element, "this revision's id or size is not a number") from None
+            raise dump.error_at(element, "this revision's id or size is not a number") from None
         where = (page.id or hash_id(page.title), page.title, page.namespace)
         yield *where, revision, parent, time, user, user and user_id, anonymous, minor, comment, size
 

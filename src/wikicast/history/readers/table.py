@@ -170,7 +170,7 @@ def read_blocks(table: Table, part: PartWriter, options: ReadOptions) -> None:
             (pc.less(end, start), "end", "is before the block's start; correct it"),
         ):
             if (at := pc.index(wrong, True).as_py()) >= 0:
-                raise rows.fault(at, column, problem)
+                raise rows.error_at(at, column, problem)
         part.add_blocks({"user": users, "time": start, "end": end, "action": ["interval"] * len(rows)})
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from markupsafe import Markup
 
-from wikicast.community.contacts.lists import NEWCOMER, SCORED_NAMES, ListOutcome, ListScore
 from wikicast.community.terms import CommunityTerms
+from wikicast.forecast.contact_lists.lists import NEWCOMER, SCORED_NAMES, ListOutcome, ListScore
 from wikicast.report.components.page import unbroken
 from wikicast.report.components.table import Cell, Column, table
 from wikicast.report.forecast.people import TITLES

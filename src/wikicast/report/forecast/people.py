@@ -5,7 +5,8 @@ from itertools import chain
 
 from markupsafe import Markup
 
-from wikicast.community.contacts.lists import (
+from wikicast.community.contacts.table import with_reasons
+from wikicast.forecast.contact_lists.lists import (
     FADING,
     GONE_DAYS,
     MAJORITY,
@@ -16,8 +17,7 @@ from wikicast.community.contacts.lists import (
     QUIET_DAYS,
     most_urgent_first,
 )
-from wikicast.community.contacts.records import edits_by_month
-from wikicast.community.contacts.table import with_reasons
+from wikicast.forecast.contact_lists.records import edits_by_month
 from wikicast.forecast.features.samples import ACTIVE_DAYS
 from wikicast.forecast.timeline.record import DAY, iso
 from wikicast.forecast.timeline.shards import AnyTimeline

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from markupsafe import Markup
 
-from wikicast.community.contacts.lists import ListScore
 from wikicast.community.outlook.forecast import Outlook, OutlookBacktest
 from wikicast.community.periods import MEASURES
 from wikicast.community.terms import CommunityTerms
+from wikicast.forecast.contact_lists.lists import ListScore
 from wikicast.forecast.evaluation.record import BacktestScores, Estimate, ForecastScores
 from wikicast.forecast.timeline.record import DAY
 from wikicast.io.wording import plural

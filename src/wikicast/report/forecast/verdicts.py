@@ -6,9 +6,9 @@ They rest only on tests on the community's own history. They use a wiki's nouns,
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wikicast.community.contacts.lists import ListScore
 from wikicast.community.outlook.forecast import OutlookBacktest
 from wikicast.community.track_record import MonthScore
+from wikicast.forecast.contact_lists.lists import ListScore
 from wikicast.forecast.evaluation.record import ForecastScores, TotalScore
 from wikicast.io.wording import plural
 from wikicast.report.components import formats

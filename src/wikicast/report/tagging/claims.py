@@ -7,9 +7,9 @@ from wikicast.report.components.formats import count, decimal, percent
 from wikicast.report.components.page import Section, Tile, Tone, notice, strong
 from wikicast.report.tagging.formats import precision_text, score_text
 from wikicast.tagging.cross_validation.holdout import MIN_GROUPS
-from wikicast.tagging.evaluation.confidence import AcceptanceThreshold
 from wikicast.tagging.evaluation.record import TaggingMetrics, TaggingScores
 from wikicast.tagging.evaluation.results import Results
+from wikicast.tagging.evaluation.thresholds import AcceptanceThreshold
 
 _MEASURES = {"mean_f1": "Mean F1", "micro_f1": "Micro F1", "macro_f1": "Macro F1"}
 BASELINES = {"tuned_svm": "Tuned SVM", "label_tree": "Label tree", "commonest_labels": "Commonest labels"}

@@ -10,7 +10,7 @@ from wikicast.report.components.page import Section, chips, code, paragraph
 from wikicast.report.components.table import Column, meter, table
 from wikicast.report.tagging.formats import score_text
 from wikicast.tagging.evaluation.results import MAX_QUOTED_ROWS, Excerpt, Results
-from wikicast.tagging.evaluation.review import Finding
+from wikicast.tagging.evaluation.review import LabelIssue
 from wikicast.tagging.outputs import TaggedDocument
 
 _WORDS_PER_TAG = 3
@@ -61,7 +61,7 @@ def tags_section(results: Results) -> Section:
 
 
 def _findings_table(
-    results: Results, title: str, findings: Sequence[Finding], *, label_heading: str, others_heading: str
+    results: Results, title: str, findings: Sequence[LabelIssue], *, label_heading: str, others_heading: str
 ) -> Markup:
     rows = [
         _row(

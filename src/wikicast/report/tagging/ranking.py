@@ -3,7 +3,7 @@
 from wikicast.report.components.formats import count, decimal, percent
 from wikicast.report.components.page import Section
 from wikicast.report.components.table import Cells, Column, meter, table_of
-from wikicast.tagging.evaluation.ranking import DEPTH, FREQUENCIES
+from wikicast.tagging.evaluation.ranking import FREQUENCIES, MAX_K
 from wikicast.tagging.evaluation.results import Results
 
 _FEW = 5
@@ -19,7 +19,7 @@ def ranking_section(results: Results) -> Section:
     summary = (
         f"The first suggestion is right for {percent(ranking.precision[1])} of the {noun}s. "
         f"On average the best {_FEW} hold {percent(ranking.recall[_FEW])} of a {noun}'s labels, "
-        f"and the best {DEPTH} hold {percent(ranking.recall[DEPTH])}."
+        f"and the best {MAX_K} hold {percent(ranking.recall[MAX_K])}."
     )
     by_k: Cells[int] = {
         Column("Suggestions"): lambda k: f"Best {k}",
@@ -34,8 +34,8 @@ def ranking_section(results: Results) -> Section:
         Column("Seen in training"): lambda name: name,
         Column("Labels to find", count): lambda name: groups[name].assignments,
         Column(f"Recall at {_FEW}", percent): lambda name: meter(groups[name].recall[_FEW]),
-        Column(f"Recall at {DEPTH}", percent): lambda name: groups[name].recall[DEPTH],
-        Column(f"nDCG at {DEPTH}", decimal): lambda name: groups[name].ndcg[DEPTH],
+        Column(f"Recall at {MAX_K}", percent): lambda name: groups[name].recall[MAX_K],
+        Column(f"nDCG at {MAX_K}", decimal): lambda name: groups[name].ndcg[MAX_K],
     }
     groups_note = f"Each row scores the same suggestions, against just those true labels of a {noun}."
     blocks = [summary, table_of("Among the best suggestions", ranking.ndcg, by_k, note=k_note)]

@@ -8,9 +8,9 @@ from wikicast.report.components.page import Section, notice, side_by_side
 from wikicast.report.components.table import Cells, Column, meter, table_of
 from wikicast.report.tagging.formats import precision_text, score_text
 from wikicast.tagging.evaluation.auto_accept import AutoAcceptStatistics
-from wikicast.tagging.evaluation.confidence import AcceptanceThreshold
 from wikicast.tagging.evaluation.record import TaggingMetrics
 from wikicast.tagging.evaluation.results import Results
+from wikicast.tagging.evaluation.thresholds import AcceptanceThreshold
 
 _MIN_TAGS_PER_BIN = 10
 

@@ -11,9 +11,9 @@ from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.ensemble.combine import Combination
 from wikicast.tagging.ensemble.decision import fit_decision
-from wikicast.tagging.evaluation.confidence import Suggestions, acceptance
-from wikicast.tagging.evaluation.heldout import heldout_rows, heldout_table, judge
-from wikicast.tagging.evaluation.members import PoolSummary, summarise_pool
+from wikicast.tagging.evaluation.heldout import heldout_rows, heldout_table, pair_with_labels
+from wikicast.tagging.evaluation.members import EnsembleSummary, summarise_ensemble
+from wikicast.tagging.evaluation.thresholds import ScoredTags, acceptance_thresholds
 from wikicast.tagging.explain import SimilarityIndex
 from wikicast.tagging.label_filter import LabelFilter
 from wikicast.tagging.matrices import Matrix, column_counts
@@ -27,7 +27,7 @@ class TrainedTagger(NamedTuple):
 
     model: TaggingModel
     heldout: pa.Table  # as in heldout.parquet
-    pool: PoolSummary  # as in members.json
+    pool: EnsembleSummary  # as in members.json
     splits: Splits
 
 
@@ -57,8 +57,8 @@ def assemble(
 
     label_filter = LabelFilter.of(model_splits.labels, vocabulary)
     heldout = heldout_table(documents.ids, combination.outer_folds, model_splits, plan.deciding, label_filter)
-    scored, earlier = judge(heldout_rows(heldout), vocabulary.respelt(documents.labels))
-    thresholds = acceptance(Suggestions.of(scored), Suggestions.of(earlier), None)
+    scored, earlier = pair_with_labels(heldout_rows(heldout), vocabulary.to_current_ids(documents.labels))
+    thresholds = acceptance_thresholds(ScoredTags.of(scored), ScoredTags.of(earlier), None)
 
     model = TaggingModel(
         metadata=metadata._replace(
@@ -78,5 +78,5 @@ def assemble(
         vocabulary=vocabulary,
         training_fingerprints=training_fingerprints(documents),
     )
-    pool = summarise_pool(plan, predictions, combination, heldout, model_splits)
+    pool = summarise_ensemble(plan, predictions, combination, heldout, model_splits)
     return TrainedTagger(model, heldout, pool, splits)

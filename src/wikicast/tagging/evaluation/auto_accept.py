@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wikicast.tagging.evaluation.confidence import LabelledPrediction, Suggestions, cross_validated_thresholds
+from wikicast.tagging.evaluation.thresholds import LabelledPrediction, ScoredTags, cross_validated_thresholds
 from wikicast.tagging.outputs import SCORE_PLACES
 
 
@@ -44,7 +44,7 @@ def auto_accept_statistics(
     aim, score = threshold
     by_group = {}
     if not tested:
-        by_group = cross_validated_thresholds(Suggestions.of(held_out), Suggestions.of(earlier), aim)
+        by_group = cross_validated_thresholds(ScoredTags.of(held_out), ScoredTags.of(earlier), aim)
     scored = tested or held_out
     tried = [
         document
@@ -53,7 +53,7 @@ def auto_accept_statistics(
     ]
     is_exact = np.array([set(document.tags) == set(document.true) for document in tried], float)
     groups = np.array([document.group for document in tried], int)
-    bounds = Suggestions(scores=np.ones(len(tried)), right=is_exact, groups=groups).bounds()
+    bounds = ScoredTags(scores=np.ones(len(tried)), right=is_exact, groups=groups).bounds()
     return AutoAcceptStatistics(
         aim=aim,
         score=score,

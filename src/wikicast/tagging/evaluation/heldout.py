@@ -9,7 +9,7 @@ import pyarrow as pa
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.ensemble.combine import OuterFold
 from wikicast.tagging.ensemble.decision import fit_decision
-from wikicast.tagging.evaluation.confidence import LabelledPrediction
+from wikicast.tagging.evaluation.thresholds import LabelledPrediction
 from wikicast.tagging.label_filter import LabelFilter
 from wikicast.tagging.matrices import to_indptr
 from wikicast.tagging.plan import DecisionPlan
@@ -75,7 +75,7 @@ def heldout_rows(table: pa.Table) -> Iterator[HeldOutDocument]:
             yield HeldOutDocument(row["row"], row["tags"], scores, row["group"], row["scored"])
 
 
-def judge(
+def pair_with_labels(
     held_out: Iterable[HeldOutDocument], train_labels: Sequence[Sequence[str] | None]
 ) -> tuple[list[LabelledPrediction], list[LabelledPrediction]]:
     """Pair held-out tags with the true labels.

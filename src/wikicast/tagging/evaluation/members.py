@@ -33,7 +33,7 @@ class ValidationScores(JsonModel):
     best_member: float
 
 
-class PoolSummary(JsonModel):
+class EnsembleSummary(JsonModel):
     """The content of members.json.
 
     Scores are mean F1. A member alone, and the plain vote, predict the labels above half their top score.
@@ -45,13 +45,13 @@ class PoolSummary(JsonModel):
     members: list[MemberSummary]
 
 
-def summarise_pool(
+def summarise_ensemble(
     plan: TaggingPlan,
     predictions: Sequence[OutOfFoldPredictions],
     combination: Combination,
     heldout: pa.Table,
     splits: Splits,
-) -> PoolSummary:
+) -> EnsembleSummary:
     """Score the ensemble and each member on the same held-out documents."""
     truth, scored = splits.truth[splits.scored], heldout["scored"].to_numpy()
     rankings = [member.heldout[scored] for member in predictions]
@@ -78,4 +78,4 @@ def summarise_pool(
         plain_vote=score(Ranked.of_sparse(sum(votes[1:], votes[0]), splits.top_k)),
         best_member=max(member.score for member in members),
     )
-    return PoolSummary(method=plan.method, aim=plan.deciding.aim, validation=validation, members=members)
+    return EnsembleSummary(method=plan.method, aim=plan.deciding.aim, validation=validation, members=members)

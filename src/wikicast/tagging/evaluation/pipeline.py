@@ -14,7 +14,7 @@ from wikicast.corpus.summary import CorpusSummary
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.evaluation.heldout import heldout_rows
-from wikicast.tagging.evaluation.members import PoolSummary
+from wikicast.tagging.evaluation.members import EnsembleSummary
 from wikicast.tagging.evaluation.mistakes import find_mistakes, held_out_examples, predict_examples
 from wikicast.tagging.evaluation.record import SvmTags
 from wikicast.tagging.evaluation.results import MAX_QUOTED_ROWS, Results, excerpts
@@ -23,7 +23,7 @@ from wikicast.tagging.evaluation.scoring import compute_metrics
 from wikicast.tagging.outputs import TaggedDocument
 
 if TYPE_CHECKING:
-    from wikicast.corpus.prepare import Prepared
+    from wikicast.corpus.prepare import PreparedCorpus
     from wikicast.tagging.model import TaggingModel
 
 
@@ -33,7 +33,7 @@ class TrainingOutputs(NamedTuple):
     batches: Callable[[], Iterable[Documents]]
     splits: Splits
     heldout: pa.Table  # as in heldout.parquet
-    members: PoolSummary
+    members: EnsembleSummary
     vocabulary: Vocabulary
     threshold: tuple[float, float] | None  # the model's target precision, and the score it accepts from
 
@@ -47,7 +47,7 @@ class TaggingOutputs(NamedTuple):
 
 
 def _labels_of(batches: Iterable[Documents], vocabulary: Vocabulary) -> list[list[str] | None]:
-    return vocabulary.respelt(labels for batch in batches for labels in batch.labels)
+    return vocabulary.to_current_ids(labels for batch in batches for labels in batch.labels)
 
 
 def evaluate_tags(
@@ -70,7 +70,7 @@ def evaluate_tags(
         predict_labels,
         tagged=tagging.tags(),
         held_out=heldout_rows(training.heldout),
-        svm=svm.model_copy(update={"tags": vocabulary.narrowed(svm.tags)}) if svm else None,
+        svm=svm.model_copy(update={"tags": vocabulary.only_available(svm.tags)}) if svm else None,
         rankings=tagging.rankings,
         folds=training.splits.folds,
         threshold=training.threshold,
@@ -79,7 +79,7 @@ def evaluate_tags(
         seed=seed,
         simulated=corpus.simulated,
     )
-    review = review_labels(vocabulary.narrowed(train_labels), heldout_rows(training.heldout))
+    review = review_labels(vocabulary.only_available(train_labels), heldout_rows(training.heldout))
     findings = [*review.missing[:MAX_QUOTED_ROWS], *review.doubtful[:MAX_QUOTED_ROWS]]
     train_rows = {finding.row for finding in findings}
 
@@ -108,10 +108,10 @@ def evaluate_tags(
 
 def evaluate_tagger(
     model: "TaggingModel",
-    prepared: "Prepared",
+    prepared: "PreparedCorpus",
     splits: Splits,
     heldout: pa.Table,
-    members: PoolSummary,
+    members: EnsembleSummary,
     test: Documents | None = None,
     *,
     baseline: bool = True,

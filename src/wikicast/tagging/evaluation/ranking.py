@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 K_VALUES = (1, 3, 5, 10, 20)
-DEPTH = max(K_VALUES)
+MAX_K = max(K_VALUES)
 # The most training documents that a label of each group has.
 FREQUENCIES = {"never": 0, "rarely": 9, "often": float("inf")}
 
@@ -30,7 +30,7 @@ class RankingScores(ScoresAtK):
     by_frequency: dict[str, ScoresAtK]
 
 
-def at_cuts(
+def scores_at_k(
     rankings: Sequence[Sequence[str]], truths: Sequence[Collection[str]], cuts: Sequence[int] = K_VALUES
 ) -> ScoresAtK:
     """Compute the ranking metrics at each k in `cuts`.
@@ -77,5 +77,5 @@ def score_ranking(
         in_group = [
             [label for label in true if _frequency(seen.get(label, 0)) == name] for true, seen in pairs
         ]
-        by_frequency[name] = at_cuts(rankings, in_group)
-    return RankingScores(**vars(at_cuts(rankings, truths)), by_frequency=by_frequency)
+        by_frequency[name] = scores_at_k(rankings, in_group)
+    return RankingScores(**vars(scores_at_k(rankings, truths)), by_frequency=by_frequency)

@@ -8,8 +8,8 @@ import numpy as np
 from wikicast.io.files import StrPath, write_json
 from wikicast.io.json_model import JsonModel
 from wikicast.tagging.evaluation.auto_accept import AutoAcceptStatistics
-from wikicast.tagging.evaluation.confidence import AcceptanceThreshold, PrecisionPoint
 from wikicast.tagging.evaluation.ranking import RankingScores
+from wikicast.tagging.evaluation.thresholds import AcceptanceThreshold, PrecisionPoint
 
 
 class SvmTags(JsonModel):

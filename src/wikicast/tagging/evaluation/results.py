@@ -6,7 +6,7 @@ from typing import NamedTuple
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.summary import CorpusSummary
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
-from wikicast.tagging.evaluation.members import PoolSummary
+from wikicast.tagging.evaluation.members import EnsembleSummary
 from wikicast.tagging.evaluation.mistakes import Mistakes
 from wikicast.tagging.evaluation.record import TaggingMetrics
 from wikicast.tagging.evaluation.review import LabelReview
@@ -48,7 +48,7 @@ class Results(NamedTuple):
 
     corpus: CorpusSummary
     metrics: TaggingMetrics
-    members: PoolSummary
+    members: EnsembleSummary
     vocabulary: Vocabulary
     review: LabelReview
     mistakes: Mistakes

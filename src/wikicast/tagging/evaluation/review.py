@@ -18,7 +18,7 @@ DOUBTFUL_BELOW_SCORE = 0.05
 MIN_EXAMPLES = 10
 
 
-class Finding(NamedTuple):
+class LabelIssue(NamedTuple):
     """A label to check on a training document, with its out-of-fold score.
 
     For a missing label, `others` are the labels that the document has. For a doubtful one, they are its tags.
@@ -34,8 +34,8 @@ class LabelReview(NamedTuple):
     """The missing and the doubtful labels among the held-out `documents`, surest first."""
 
     documents: int
-    missing: list[Finding]
-    doubtful: list[Finding]
+    missing: list[LabelIssue]
+    doubtful: list[LabelIssue]
 
 
 def review_labels(
@@ -52,19 +52,19 @@ def review_labels(
             for label, score in scores.items()
             if score >= MISSING_FROM_SCORE and label not in assigned_labels
         ]
-        missing += [Finding(row, label, scores[label], assigned_labels) for label in absent]
+        missing += [LabelIssue(row, label, scores[label], assigned_labels) for label in absent]
         # Only a confident alternative tells a wrong label from a text that is merely hard.
         for label in assigned_labels if absent else ():
             score = scores.get(label, 0.0)
             if score < DOUBTFUL_BELOW_SCORE and uses[label] >= MIN_EXAMPLES:
                 margin = score - max(scores[alternative] for alternative in absent)
-                doubtful.append((margin, Finding(row, label, score, tags)))
+                doubtful.append((margin, LabelIssue(row, label, score, tags)))
     missing.sort(key=lambda finding: -finding.score)
     return LabelReview(documents, missing, [finding for _, finding in sorted(doubtful)])
 
 
 def write_findings(
-    path: StrPath, findings: Sequence[Finding], others: str, ids: Sequence[str], vocabulary: Vocabulary
+    path: StrPath, findings: Sequence[LabelIssue], others: str, ids: Sequence[str], vocabulary: Vocabulary
 ) -> None:
     """Write findings as CSV. `others` is the heading of the last column."""
     names = vocabulary.names([finding.label for finding in findings])

@@ -81,7 +81,7 @@ def with_model_spellings(
     merges = merge_spellings and not (settings.exact_labels or model.vocabulary.closed)
     spellings = Spellings([model.labels] if merges else ())
     for batch in batches:
-        yield batch.with_labels(list(map(spellings.respelt, known_labels(batch, settings))))
+        yield batch.with_labels(list(map(spellings.canonical_labels, known_labels(batch, settings))))
 
 
 def _training_counts(model: TaggingModel) -> Counter[str]:
@@ -145,7 +145,7 @@ def score_documents(
         raise WikicastError(f"{origin}: no document has labels; {how_to_label}")
 
     tags = list(compress(all_tags, is_scored))
-    truths = [labels or [] for labels in model.vocabulary.respelt(compress(true_labels, is_scored))]
+    truths = [labels or [] for labels in model.vocabulary.to_current_ids(compress(true_labels, is_scored))]
     used = [label for labels in truths for label in labels]
     if used and set(model.labels).isdisjoint(used):
         raise WikicastError(

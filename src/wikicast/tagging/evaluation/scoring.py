@@ -11,16 +11,9 @@ from scipy import sparse
 
 from wikicast.stats.bootstrap import resample
 from wikicast.tagging.evaluation.auto_accept import auto_accept_statistics
-from wikicast.tagging.evaluation.confidence import (
-    LabelledPrediction,
-    Suggestions,
-    acceptance,
-    calibration,
-    precision_curve,
-)
-from wikicast.tagging.evaluation.heldout import HeldOutDocument, judge
+from wikicast.tagging.evaluation.heldout import HeldOutDocument, pair_with_labels
 from wikicast.tagging.evaluation.metrics import MEASURES, LabelCounts, counts, document_f1, label_matrix
-from wikicast.tagging.evaluation.ranking import DEPTH, score_ranking
+from wikicast.tagging.evaluation.ranking import MAX_K, score_ranking
 from wikicast.tagging.evaluation.record import (
     BaselineScores,
     Confusion,
@@ -28,6 +21,13 @@ from wikicast.tagging.evaluation.record import (
     SvmTags,
     TaggingMetrics,
     TaggingScores,
+)
+from wikicast.tagging.evaluation.thresholds import (
+    LabelledPrediction,
+    ScoredTags,
+    acceptance_thresholds,
+    calibration,
+    precision_curve,
 )
 from wikicast.tagging.outputs import TaggedDocument
 
@@ -115,7 +115,7 @@ def _recording_rankings(
     """Pass the rows on, and add each scored one's best candidates to `rankings` on the way."""
     for held in held_out:
         if held.scored:
-            rankings.append((held.row, list(map(sys.intern, islice(held.scores, DEPTH)))))
+            rankings.append((held.row, list(map(sys.intern, islice(held.scores, MAX_K)))))
         yield held
 
 
@@ -168,7 +168,7 @@ def compute_metrics(
         Whether the documents are simulated.
     """
     held_out_rankings: list[tuple[int, list[str]]] = []
-    unseen, earlier = judge(_recording_rankings(held_out, held_out_rankings), train_labels)
+    unseen, earlier = pair_with_labels(_recording_rankings(held_out, held_out_rankings), train_labels)
     tested, fully_accepted = [], 0
     for row, (document, true) in enumerate(zip(tagged, predict_labels, strict=True)):
         fully_accepted += bool(document.accepted and all(document.accepted))
@@ -202,7 +202,7 @@ def compute_metrics(
         rankings = [ranked for _, ranked in held_out_rankings]
         training_counts = [by_row.get(row, uses) for row, _ in held_out_rankings]
 
-    suggestions = Suggestions.of(scored)
+    suggestions = ScoredTags.of(scored)
     return TaggingMetrics(
         **vars(_with_intervals(measured)),
         simulated=simulated,
@@ -217,8 +217,8 @@ def compute_metrics(
         ranking=score_ranking(rankings, [document.true for document in scored], training_counts),
         beaten_by=[name for name, scores in baselines.items() if scores.gain[aim] < 0],
         baselines=baselines,
-        acceptance=acceptance(
-            Suggestions.of(unseen), Suggestions.of(earlier), suggestions if tested else None
+        acceptance=acceptance_thresholds(
+            ScoredTags.of(unseen), ScoredTags.of(earlier), suggestions if tested else None
         ),
         unread=threshold and auto_accept_statistics(threshold, fully_accepted, tested, unseen, earlier),
         precision_curve=precision_curve(suggestions),

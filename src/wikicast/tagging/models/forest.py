@@ -7,7 +7,7 @@ import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel
-from wikicast.stats.trees import Tree, lightgbm_trees
+from wikicast.stats.trees import TreeArrays, lightgbm_trees
 
 
 @storable("Forest")
@@ -27,7 +27,7 @@ class Forest:
     values: np.ndarray
 
     @classmethod
-    def _of(cls, trees: Sequence[Tree], n_models: int) -> "Forest":
+    def _of(cls, trees: Sequence[TreeArrays], n_models: int) -> "Forest":
         """Average `n_models` models, each of which is the sum of its trees."""
         sizes = np.array([len(tree.value) for tree in trees], np.int64)
         roots = np.cumsum(sizes) - sizes
@@ -50,7 +50,9 @@ class Forest:
             leaf, nodes = tree.children_left < 0, np.arange(tree.node_count)
             left, right = np.where(leaf, nodes, [tree.children_left, tree.children_right])
             feature = np.where(leaf, 0, tree.feature)
-            trees.append(Tree(tree.max_depth, feature, tree.threshold, left, right, tree.value[:, 0, 0]))
+            trees.append(
+                TreeArrays(tree.max_depth, feature, tree.threshold, left, right, tree.value[:, 0, 0])
+            )
         return cls._of(trees, len(trees))
 
     @classmethod

@@ -44,7 +44,7 @@ class LabelledPrediction(NamedTuple):
     group: int
 
 
-class Suggestions(NamedTuple):
+class ScoredTags(NamedTuple):
     """All tags as parallel arrays, by falling score: the score, whether it is right, and its group."""
 
     scores: np.ndarray
@@ -52,7 +52,7 @@ class Suggestions(NamedTuple):
     groups: np.ndarray
 
     @classmethod
-    def of(cls, documents: Iterable[LabelledPrediction]) -> "Suggestions":
+    def of(cls, documents: Iterable[LabelledPrediction]) -> "ScoredTags":
         """Collect the tags of these documents."""
         rows = [
             (score, tag in true, group)
@@ -63,9 +63,9 @@ class Suggestions(NamedTuple):
         # As tags.jsonl rounds them, so that a threshold picks the same tags there.
         return cls(scores.round(SCORE_PLACES), right, groups).take(np.argsort(-scores, kind="stable"))
 
-    def take(self, places: np.ndarray) -> "Suggestions":
+    def take(self, places: np.ndarray) -> "ScoredTags":
         """Select tags by an index array or a mask."""
-        return Suggestions(*(column[places] for column in self))
+        return ScoredTags(*(column[places] for column in self))
 
     def bounds(self, standard_errors: float = _STANDARD_ERRORS) -> tuple[np.ndarray, np.ndarray]:
         """Return Wilson's score interval for the precision of the best 0, 1, 2... tags.
@@ -100,7 +100,7 @@ class Suggestions(NamedTuple):
         return self.share(score, self.scores >= score)
 
 
-def precision_curve(suggestions: Suggestions) -> list[PrecisionPoint]:
+def precision_curve(suggestions: ScoredTags) -> list[PrecisionPoint]:
     """Return the precision against the coverage, at up to 50 thresholds from the highest down."""
     total = len(suggestions.scores)
     taken = np.ceil(np.linspace(0, total, _CURVE_POINTS + 1)).astype(int)
@@ -108,9 +108,9 @@ def precision_curve(suggestions: Suggestions) -> list[PrecisionPoint]:
     return [suggestions.above(score) for score in np.unique(suggestions.scores[taken - 1])[::-1]]
 
 
-def _choose_thresholds(held_out: Suggestions, earlier: Suggestions) -> np.ndarray:
+def _choose_thresholds(held_out: ScoredTags, earlier: ScoredTags) -> np.ndarray:
     """For each target precision, find the lowest score whose lower bound reaches it, or infinity."""
-    both = Suggestions(*map(np.concatenate, zip(held_out, earlier, strict=True)))
+    both = ScoredTags(*map(np.concatenate, zip(held_out, earlier, strict=True)))
     both = both.take(np.argsort(-both.scores, kind="stable"))
     # A tag that is more likely wrong than right is not excused by the sure ones above it.
     thresholds = np.unique(held_out.scores[held_out.scores >= 0.5])
@@ -121,7 +121,7 @@ def _choose_thresholds(held_out: Suggestions, earlier: Suggestions) -> np.ndarra
     return np.array([thresholds[lower_bounds >= aim].min(initial=np.inf) for aim in _TARGET_PRECISIONS])
 
 
-def _choose_without_own_fold(held_out: Suggestions, earlier: Suggestions) -> np.ndarray:
+def _choose_without_own_fold(held_out: ScoredTags, earlier: ScoredTags) -> np.ndarray:
     """Choose thresholds by 10-fold cross-validation over groups. The shape is (tags, targets)."""
     folds = np.unique(held_out.groups, return_inverse=True)[1] % _FOLDS
     return np.array([_choose_thresholds(held_out.take(folds != fold), earlier) for fold in range(_FOLDS)])[
@@ -129,19 +129,19 @@ def _choose_without_own_fold(held_out: Suggestions, earlier: Suggestions) -> np.
     ]
 
 
-def cross_validated_thresholds(held_out: Suggestions, earlier: Suggestions, aim: float) -> dict[int, float]:
+def cross_validated_thresholds(held_out: ScoredTags, earlier: ScoredTags, aim: float) -> dict[int, float]:
     """Map each group of held-out documents to a threshold that was chosen without it."""
     thresholds = _choose_without_own_fold(held_out, earlier)[:, _TARGET_PRECISIONS.index(aim)]
     return dict(zip(held_out.groups.astype(int).tolist(), thresholds.tolist(), strict=True))
 
 
-def accepting(thresholds: Iterable[Sequence[float]]) -> tuple[float, float] | None:
+def auto_accept_threshold(thresholds: Iterable[Sequence[float]]) -> tuple[float, float] | None:
     """Pick the (target precision, score) pair that marks tags as accepted: that for 90%, or else 95%."""
     return min(((aim, score) for aim, score in thresholds if aim >= 0.9), default=None)
 
 
-def acceptance(
-    held_out: Suggestions, earlier: Suggestions, tested: Suggestions | None
+def acceptance_thresholds(
+    held_out: ScoredTags, earlier: ScoredTags, tested: ScoredTags | None
 ) -> list[AcceptanceThreshold]:
     """Choose a threshold for each target precision, and measure it on documents that did not choose it.
 
@@ -166,7 +166,7 @@ def acceptance(
     return offered
 
 
-def calibration(suggestions: Suggestions) -> list[PrecisionPoint]:
+def calibration(suggestions: ScoredTags) -> list[PrecisionPoint]:
     """Return the reliability curve: the mean score and the precision in each of ten equal bins."""
     bins = np.clip((suggestions.scores * 10).astype(int), 0, 9)
     groups = [bins == number for number in np.unique(bins)]
