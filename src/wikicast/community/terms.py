@@ -1,8 +1,9 @@
-"""The nouns for a community's work and people: a wiki has edits, and a git project has commits."""
+"""The nouns for a community's work and people: a wiki has edits, a git project commits, a forum posts."""
 
 import re
 from dataclasses import dataclass
 
+from wikicast.forecast.settings import TermsName
 from wikicast.forecast.timeline.shards import AnyTimeline
 from wikicast.io.wording import plural
 
@@ -28,13 +29,16 @@ class CommunityTerms:
         swaps = {"edit": self.edit, "editor": self.editor, "community": self.place}
         swaps |= {word.capitalize(): swap.capitalize() for word, swap in swaps.items()}
         text = re.sub(rf"\b({'|'.join(swaps)})(?=s?\b)", lambda found: swaps[found[1]], text)
-        return re.sub(r"\b([Aa])n (?=commit|contributor)", r"\1 ", text)
+        return re.sub(r"\b([Aa])n (?=commit|contributor|post|member)", r"\1 ", text)
 
 
 WIKI = CommunityTerms("edit", "editor", "community")
 GIT = CommunityTerms("commit", "contributor", "project")
+FORUM = CommunityTerms("post", "member", "forum")
 
 
-def terms_of(timeline: AnyTimeline) -> CommunityTerms:
-    """Return the nouns that fit the source of a timeline."""
+def terms_of(timeline: AnyTimeline, name: TermsName | None = None) -> CommunityTerms:
+    """Return the nouns that the setting `terms` names, or else those that fit the timeline's source."""
+    if name:
+        return {"wiki": WIKI, "git": GIT, "forum": FORUM}[name]
     return GIT if timeline.is_git else WIKI

@@ -18,7 +18,7 @@ from wikicast.errors import WikicastError
 from wikicast.forecast.api import history_name, ingested
 from wikicast.forecast.evaluation.importance import permutation_importance
 from wikicast.forecast.pipeline import ForecastFit, evaluate, train
-from wikicast.forecast.settings import ForecastSettings
+from wikicast.forecast.settings import ForecastSettings, TermsName
 from wikicast.forecast.timeline.cutoff import edits_after
 from wikicast.forecast.timeline.record import Timeline
 from wikicast.forecast.total import forecast_total
@@ -95,6 +95,14 @@ class Forecaster:
         At how many earlier cutoffs `metrics` reruns the method.
     active_edits : int, default 5
         The edits in a month that make an active editor, in `monthly` and `outlook`.
+    by : str or list of str
+        Break the measures down by "organisation", "area", "source" or any column of a table.
+    cohorts : dict, optional
+        People to follow from a date, as in ``{"mentees": {"date": "2023-03-01", "people": ["Ann", "Bo"]}}``.
+    events : dict, optional
+        Dates to mark on the charts, as in ``{"2023-06-01": "New review policy"}``.
+    terms : {"wiki", "git", "forum"}, optional
+        The nouns of the report and the reasons. A forum has posts and members. By default, the source's.
     pseudonyms : bool, default False
         Add a `pseudonym` column to the tables of editors.
     seed : int, default 0
@@ -177,6 +185,10 @@ class Forecaster:
         shrinkage: float = 1,
         backtests: int = 3,
         active_edits: int = 5,
+        by: str | Sequence[str] = (),
+        cohorts: Mapping[str, Mapping[str, Any]] | None = None,
+        events: Mapping[Any, str] | None = None,
+        terms: TermsName | None = None,
         pseudonyms: bool = False,
         seed: int = 0,
         cutoff: str | date | None = None,

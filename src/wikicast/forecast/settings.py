@@ -2,19 +2,40 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from wikicast.forecast.methods import METHODS
 from wikicast.forecast.models.registry import MODELS
+from wikicast.history.settings import Day, OneOrMore
 from wikicast.runtime.settings import Settings
 
 OFFSET_DAYS = 30
+TermsName = Literal["wiki", "git", "forum"]
 
 
 def _check_share(given: Any) -> Any:
     if given not in (None, "auto") and not (isinstance(given, float) and 0 < given < 1):
         raise ValueError(f"expected a share between 0 and 1, such as 0.5, or auto, not {given!r}")
     return given
+
+
+def _empty_if_null(given: Any) -> Any:
+    return {} if given is None else given
+
+
+def _check_people(given: Any) -> Any:
+    if not given or not isinstance(given, str | list):
+        raise ValueError("give a list of names, or a file with one name on each line")
+    return given
+
+
+class CohortSettings(Settings):
+    """One entry of `cohorts`: people who took part in something, and the day on which it began."""
+
+    date: Day = Field(description="the day on which it began")
+    people: Annotated[list[str] | str, BeforeValidator(_check_people)] = Field(
+        description="a list of names, or a file of them"
+    )
 
 
 class ForecastSettings(Settings):
@@ -57,6 +78,20 @@ class ForecastSettings(Settings):
     backtests: int = Field(3, ge=0, le=50, description="rerun the method at this many earlier cutoffs")
     active_edits: int = Field(
         5, ge=1, le=100_000, description="an editor with this many edits in a month is an active editor"
+    )
+    by: Annotated[OneOrMore, AfterValidator(lambda names: list(dict.fromkeys(names)))] = Field(
+        [], description="break the measures down by organisation, area, source or any column of a table"
+    )
+    cohorts: Annotated[dict[str, CohortSettings], BeforeValidator(_empty_if_null)] = Field(
+        {}, description="people to follow from a date, as in {mentees: {date: 2023-03-01, people: names.txt}}"
+    )
+    events: Annotated[
+        dict[Day, str],
+        BeforeValidator(_empty_if_null),
+        AfterValidator(lambda events: dict(sorted(events.items()))),
+    ] = Field({}, description="dates to mark on the charts, as in {2023-06-01: New review policy}")
+    terms: TermsName | None = Field(
+        None, description="the report's nouns: wiki, git, or forum for posts and members; null is by source"
     )
     pseudonyms: bool = Field(False, description="replace names in report.html and forecast.csv")
     submission: bool = Field(False, description="also write submission.csv, in the 2011 contest's format")

@@ -1,19 +1,21 @@
 """Line and bar charts, as SVG. The plot stretches to the screen's width while its text keeps its size."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, NamedTuple
 
 import numpy as np
 from markupsafe import Markup
 
-from wikicast.report.components.axes import Axis, Scale, as_numbers
+from wikicast.report.components.axes import Axis, Scale, Tick, as_numbers
 from wikicast.report.components.page import folded
 from wikicast.report.components.table import Cell, Column, table
 from wikicast.report.components.templating import render
 
 GREY = 6
 _DEFAULT_AXIS = Axis()
+_MIN_LABEL_GAP = 0.12  # between the numbers of two marks, as a share of the plot's width
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,14 @@ class _Trace(NamedTuple):
     band: str
     markers: list[tuple[float, float, str]]
     cells: dict[float, Cell]
+
+
+class _Mark(NamedTuple):
+    """A marked date: its number on the chart, its place along the axis, and its text in the key."""
+
+    number: int
+    place: float
+    text: str
 
 
 class _Bar(NamedTuple):
@@ -115,6 +125,29 @@ def _trace(line: Line, position: int, x: Scale, y: Scale) -> _Trace:
     )
 
 
+def _marks(marks: Mapping[date, str], x: Scale) -> list[_Mark]:
+    """Number the marks by date, and keep those within the axis. A mark has one number on every chart."""
+    placed = (
+        _Mark(number, float(x.places([day])[0]), f"{text} ({day})")
+        for number, (day, text) in enumerate(sorted(marks.items()), start=1)
+    )
+    return [mark for mark in placed if x.is_dates and 0 <= mark.place <= 1]
+
+
+def _mark_labels(marks: Sequence[_Mark]) -> list[Tick]:
+    """Label the marks with their numbers. Marks too close together share a label, such as "2-4"."""
+    clusters: list[list[_Mark]] = []
+    for mark in marks:
+        if clusters and mark.place - clusters[-1][0].place < _MIN_LABEL_GAP:
+            clusters[-1].append(mark)
+        else:
+            clusters.append([mark])
+    return [
+        Tick(first.place, f"{first.number}\N{EN DASH}{rest[-1].number}" if rest else str(first.number))
+        for first, *rest in clusters
+    ]
+
+
 def _numbers_table(title: str, traces: Sequence[_Trace], x: Scale) -> Markup:
     """Tabulate the points of all lines. Dates are listed newest first."""
     columns = [Column(x.axis.label or ("Date" if x.is_dates else "At"))]
@@ -134,10 +167,12 @@ def line_chart(
     y: Axis = _DEFAULT_AXIS,
     note: str = "",
     numbers: Markup | None = None,
+    marks: Mapping[date, str] | None = None,
 ) -> Markup:
     """Render a line chart, or nothing if no point can be drawn.
 
     "Show the numbers", beneath it, opens the table `numbers`, or by default a table of all points.
+    `marks` maps dates to texts. Each that falls within an axis of dates is drawn as a numbered vertical line.
     """
     across = Scale(x, [line.x for line in lines], tight=True)
     up = Scale(y, [values for line in lines for values in (line.y, line.low, line.high)])
@@ -145,6 +180,7 @@ def line_chart(
     traces = [trace for trace in traces if trace.path]
     if not traces:
         return Markup()
+    shown_marks = _marks(marks or {}, across)
     return render(
         "lines",
         title=title,
@@ -154,6 +190,8 @@ def line_chart(
         y_label=y.label,
         x_ticks=across.ticks,
         y_ticks=up.ticks,
+        marks=shown_marks,
+        mark_labels=_mark_labels(shown_marks),
         numbers=folded("Show the numbers", numbers or _numbers_table(title, traces, across)),
     )
 

@@ -2,12 +2,13 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import metadata, resources
 from typing import Literal
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from wikicast.io.files import StrPath, write_text
 from wikicast.report.components.templating import render
@@ -57,6 +58,13 @@ def code(text: str) -> Markup:
 def file_link(name: str) -> Markup:
     """Link to a file in the page's own folder."""
     return Markup('<a href="{0}">{0}</a>').format(name)
+
+
+def link(text: str, address: str) -> Markup:
+    """Link to a web page, or to a path relative to this page. Any other kind of address gives plain text."""
+    if not re.match(r"(?i)https?://|[\w.%][^:]*$", address):
+        return escape(text)
+    return Markup('<a href="{}" rel="noreferrer">{}</a>').format(address, text)
 
 
 def isolated(name: str) -> Markup:
