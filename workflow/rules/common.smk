@@ -6,6 +6,7 @@ import time
 
 from wikicast.config import NAME_PATTERN, is_demo, load_config, refuse_inputs_among_results
 from wikicast.errors import WikicastError
+from wikicast.history.settings import EditFilterSettings as Selection
 from wikicast.io.files import size_mb
 from wikicast.report.headlines import closing_lines
 from wikicast.runtime.fingerprint import fingerprint, stamp_files
