@@ -321,7 +321,7 @@ def test_accepted_tags_are_the_decided_ones_that_reach_the_line(library):
     [
         (None, "mrc"),
         (json.dumps({"id": "é", "text": "tram"}).encode(), "jsonl"),
-        (gzip.compress(b"id;text\na;tram\nb;choir\n"), "csv"),
+        (gzip.compress(b"id;text\na;tram\nb;choir\n", mtime=0), "csv"),
     ],
 )
 def test_pipes_give_what_files_do(library, tmp_path, wikicast, monkeypatch, capsysbinary, content, ending):
