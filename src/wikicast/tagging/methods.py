@@ -20,11 +20,18 @@ class TaggingMethod(NamedTuple):
     boost_opening: bool = True  # whether a text's first words count more than the rest
     decides_by_top_share: bool = False  # instead of maximising the F1 that `aim` names
     uses_names: bool = False  # whether it can use the labels' names, and a sentence model
+    by_kind: bool = False  # whether scores hold for each kind of document, and one may get no tag
     fast: "TaggingMethod | None" = None  # what the setting `fast` makes of it
 
 
 _STACK = TaggingMethod(
-    stack_pool, classifiers=9, folds=5, stacking="boosting", penalty_by_size=0.5, uses_names=True
+    stack_pool,
+    classifiers=9,
+    folds=5,
+    stacking="boosting",
+    penalty_by_size=0.5,
+    uses_names=True,
+    by_kind=True,
 )
 METHODS = {
     "stack": _STACK._replace(fast=_STACK._replace(classifiers=2, folds=3)),

@@ -127,6 +127,7 @@ class CombinePlan(NamedTuple):
     penalty_by_size: float  # the share of that penalty that is proportional to the member's size in bytes
     seed: int
     use_names: bool = False  # whether to add the lexical model, which matches the labels' names
+    by_kind: bool = False  # whether titles, unfamiliar texts and front matter get their own treatment
 
 
 class DecisionPlan(NamedTuple):
@@ -134,6 +135,7 @@ class DecisionPlan(NamedTuple):
 
     aim: Aim  # the average of F1 to maximise
     top_share: float | None = None  # if given, tag what scores above this share of the top score instead
+    may_abstain: bool = False  # whether a document with no plausible label gets no tag
 
 
 class TaggingPlan(NamedTuple):

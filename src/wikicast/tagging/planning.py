@@ -52,8 +52,13 @@ def make_plan(settings: TaggingSettings, seed: int, time_ordered: bool = False) 
             penalty_by_size=method.penalty_by_size,
             seed=seed,
             use_names=method.uses_names,
+            by_kind=method.by_kind,
         ),
-        deciding=DecisionPlan(settings.aim, settings.top_share if method.decides_by_top_share else None),
+        deciding=DecisionPlan(
+            settings.aim,
+            settings.top_share if method.decides_by_top_share else None,
+            may_abstain=method.by_kind,
+        ),
         encoder=encoder,
     )
 
