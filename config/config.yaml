@@ -50,10 +50,11 @@ forecast:
   backtests: 3  # rerun the method at this many earlier cutoffs
   active_edits: 5  # an editor with this many edits in a month is an active editor
   by: []  # break the measures down by organisation, area, source or any column of a table
+  organisations: null  # names for e-mail domains, as in {ibm.com: IBM}, or a table of domain, organisation
   cohorts: {}  # people to follow from a date, as in {mentees: {date: 2023-03-01, people: names.txt}}
   events: {}  # dates to mark on the charts, as in {2023-06-01: New review policy}
   terms: null  # the report's nouns: wiki, git, or forum for posts and members; null is by source
-  pseudonyms: false  # replace names in report.html and forecast.csv
+  pseudonyms: false  # replace names in report.html and forecast.csv, and pool small groups
   submission: false  # also write submission.csv, in the 2011 contest's format
 
 corpora:

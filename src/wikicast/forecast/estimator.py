@@ -97,6 +97,8 @@ class Forecaster:
         The edits in a month that make an active editor, in `monthly` and `outlook`.
     by : str or list of str
         Break the measures down by "organisation", "area", "source" or any column of a table.
+    organisations : dict or path, optional
+        Names for e-mail domains, as in ``{"ibm.com": "IBM"}``, or a table of `domain` and `organisation`.
     cohorts : dict, optional
         People to follow from a date, as in ``{"mentees": {"date": "2023-03-01", "people": ["Ann", "Bo"]}}``.
     events : dict, optional
@@ -104,7 +106,7 @@ class Forecaster:
     terms : {"wiki", "git", "forum"}, optional
         The nouns of the report and the reasons. A forum has posts and members. By default, the source's.
     pseudonyms : bool, default False
-        Add a `pseudonym` column to the tables of editors.
+        Add a `pseudonym` column to the tables of editors, use it in the report, and pool small groups.
     seed : int, default 0
         Decides every random choice.
     cutoff, blocks : optional
@@ -186,6 +188,7 @@ class Forecaster:
         backtests: int = 3,
         active_edits: int = 5,
         by: str | Sequence[str] = (),
+        organisations: Mapping[str, str | None] | StrPath | None = None,
         cohorts: Mapping[str, Mapping[str, Any]] | None = None,
         events: Mapping[Any, str] | None = None,
         terms: TermsName | None = None,

@@ -82,6 +82,9 @@ class ForecastSettings(Settings):
     by: Annotated[OneOrMore, AfterValidator(lambda names: list(dict.fromkeys(names)))] = Field(
         [], description="break the measures down by organisation, area, source or any column of a table"
     )
+    organisations: dict[str, str | None] | str | None = Field(
+        None, description="names for e-mail domains, as in {ibm.com: IBM}, or a table of domain, organisation"
+    )
     cohorts: Annotated[dict[str, CohortSettings], BeforeValidator(_empty_if_null)] = Field(
         {}, description="people to follow from a date, as in {mentees: {date: 2023-03-01, people: names.txt}}"
     )
@@ -93,7 +96,9 @@ class ForecastSettings(Settings):
     terms: TermsName | None = Field(
         None, description="the report's nouns: wiki, git, or forum for posts and members; null is by source"
     )
-    pseudonyms: bool = Field(False, description="replace names in report.html and forecast.csv")
+    pseudonyms: bool = Field(
+        False, description="replace names in report.html and forecast.csv, and pool small groups"
+    )
     submission: bool = Field(False, description="also write submission.csv, in the 2011 contest's format")
 
     def check_complete(self) -> None:

@@ -1,6 +1,6 @@
 """Line and bar charts, as SVG. The plot stretches to the screen's width while its text keeps its size."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ import numpy as np
 from markupsafe import Markup
 
 from wikicast.report.components.axes import Axis, Scale, Tick, as_numbers
+from wikicast.report.components.downloads import save_links
 from wikicast.report.components.page import folded
 from wikicast.report.components.table import Cell, Column, table
 from wikicast.report.components.templating import render
@@ -48,14 +49,14 @@ class Bars:
 
 
 class _Trace(NamedTuple):
-    """A line as SVG, and its `cells` in the table of numbers, by their x."""
+    """A line's places on the plot, and its `cells` in the table of numbers, by their x."""
 
     name: str
     colour: int
     dashed: bool
     is_point: bool
-    path: str
-    band: str
+    path: list[np.ndarray]  # each unbroken stretch, as (points, 2)
+    band: list[np.ndarray]  # the outline of each
     markers: list[tuple[float, float, str]]
     cells: dict[float, Cell]
 
@@ -88,8 +89,11 @@ def _runs(*places: np.ndarray) -> list[np.ndarray]:
     return [run for run in np.split(drawable, np.flatnonzero(np.diff(drawable) > 1) + 1) if len(run)]
 
 
-def _path(across: np.ndarray, up: np.ndarray) -> str:
-    return "M" + "L".join(f"{1000 * x:.1f} {1000 * (1 - y):.1f}" for x, y in zip(across, up, strict=True))
+def _figures(values: Any, low: Any, high: Any) -> np.ndarray:
+    """Stack a series' values and the ends of their intervals as (points, 3), with NaN for no interval."""
+    numbers = as_numbers(values)
+    ends = (np.full(len(numbers), np.nan) if end is None else as_numbers(end) for end in (low, high))
+    return np.column_stack([numbers, *ends])
 
 
 def _texts(scale: Scale, values: Any, low: Any, high: Any) -> list[str]:
@@ -105,12 +109,12 @@ def _texts(scale: Scale, values: Any, low: Any, high: Any) -> list[str]:
 def _trace(line: Line, position: int, x: Scale, y: Scale) -> _Trace:
     across, up = x.places(line.x), y.places(line.y)
     runs = _runs(across, up)
-    band = ""
+    band = []
     if line.low is not None and line.high is not None:
         low, high = y.places(line.low), y.places(line.high)
         for run in _runs(across, low, high):
             back = run[::-1]
-            band += _path(np.r_[across[run], across[back]], np.r_[high[run], low[back]]) + "Z"
+            band.append(np.c_[np.r_[across[run], across[back]], np.r_[high[run], low[back]]])
     texts, xs = _texts(y, line.y, line.low, line.high), as_numbers(line.x)
     marked = [at for run in runs if line.markers or len(run) == 1 for at in run]
     return _Trace(
@@ -118,7 +122,7 @@ def _trace(line: Line, position: int, x: Scale, y: Scale) -> _Trace:
         colour=_colour(line, position),
         dashed=line.dashed,
         is_point=len(xs) == 1,
-        path="".join(_path(across[run], up[run]) for run in runs),
+        path=[np.c_[across[run], up[run]] for run in runs],
         band=band,
         markers=[(across[at], up[at], f"{x.text(xs[at])}: {texts[at]}") for at in marked],
         cells={xs[at]: Cell(texts[at], float(up[at])) for run in runs for at in run},
@@ -159,6 +163,15 @@ def _numbers_table(title: str, traces: Sequence[_Trace], x: Scale) -> Markup:
     return table(title, columns, rows, first=12, search="")
 
 
+def _line_rows(lines: Sequence[Line], x: Scale) -> Iterator[list[Any]]:
+    """List the rows of a line chart's CSV file: one for each point."""
+    yield ["series", x.axis.label.lower() or ("date" if x.is_dates else "at"), "value", "low", "high"]
+    for line in lines:
+        for at, figures in zip(as_numbers(line.x), _figures(line.y, line.low, line.high), strict=True):
+            if np.isfinite(at + figures[0]):
+                yield [line.name, x.text(at) if x.is_dates else at, *figures]
+
+
 def line_chart(
     title: str,
     lines: Sequence[Line],
@@ -181,17 +194,21 @@ def line_chart(
     if not traces:
         return Markup()
     shown_marks = _marks(marks or {}, across)
+    drawing: dict[str, Any] = {
+        "title": title,
+        "note": note,
+        "legend": traces,
+        "x_label": x.label,
+        "y_label": y.label,
+        "x_ticks": across.ticks,
+        "y_ticks": up.ticks,
+        "marks": shown_marks,
+        "mark_labels": _mark_labels(shown_marks),
+    }
     return render(
         "lines",
-        title=title,
-        note=note,
-        legend=traces,
-        x_label=x.label,
-        y_label=y.label,
-        x_ticks=across.ticks,
-        y_ticks=up.ticks,
-        marks=shown_marks,
-        mark_labels=_mark_labels(shown_marks),
+        **drawing,
+        save=save_links("lines", _line_rows(lines, across), **drawing),
         numbers=folded("Show the numbers", numbers or _numbers_table(title, traces, across)),
     )
 
@@ -211,6 +228,14 @@ def _bars(series: Bars, position: int, scale: Scale) -> list[_Bar]:
     ]
 
 
+def _bar_rows(categories: Sequence[str], series: Sequence[Bars]) -> Iterator[list[Any]]:
+    """List the rows of a bar chart's CSV file: one for each bar."""
+    yield ["series", "category", "value", "low", "high"]
+    for bars in series:
+        for category, figures in zip(categories, _figures(bars.values, bars.low, bars.high), strict=True):
+            yield [bars.name, category, *figures]
+
+
 def bar_chart(
     title: str,
     categories: Sequence[str],
@@ -225,11 +250,12 @@ def bar_chart(
     columns = [_bars(bars, position, scale) for position, bars in enumerate(series)]
     if not any(bar.extent for bars in columns for bar in bars):
         return Markup()
-    return render(
-        "rows_of_bars",
-        title=title,
-        note=note,
-        groups=[(name, bars) for name, *bars in zip(categories, *columns, strict=True)],
-        legend=[bars[0] for bars in columns],
-        value_label=axis.label,
-    )
+    drawing: dict[str, Any] = {
+        "title": title,
+        "note": note,
+        "groups": [(name, bars) for name, *bars in zip(categories, *columns, strict=True)],
+        "legend": [bars[0] for bars in columns],
+        "value_label": axis.label,
+    }
+    save = save_links("rows_of_bars", _bar_rows(categories, series), **drawing)
+    return render("rows_of_bars", **drawing, save=save)

@@ -11,6 +11,7 @@ from typing import Literal
 from markupsafe import Markup, escape
 
 from wikicast.io.files import StrPath, write_text
+from wikicast.report.components.downloads import with_source
 from wikicast.report.components.templating import render
 
 Tone = Literal["plain", "good", "warning"]
@@ -142,4 +143,4 @@ def write_page(
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         version=metadata.version("wikicast"),
     )
-    write_text(path, page)
+    write_text(path, with_source(page, title, simulated=simulated))

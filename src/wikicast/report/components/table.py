@@ -10,6 +10,7 @@ from markupsafe import Markup
 from numpy.typing import ArrayLike
 
 from wikicast.report.components import formats
+from wikicast.report.components.downloads import save_links
 from wikicast.report.components.formats import Format, is_missing, shown
 from wikicast.report.components.templating import render
 
@@ -55,12 +56,14 @@ def table(
     search: str = "Search",
     absent: Sequence[tuple[str, str]] = (),
     no_match: str = "",
+    always_search: bool = False,
 ) -> Markup:
     """Render a sortable table, or nothing if there are no rows. The first cell of a row names it.
 
     On screen, a long table shows its `first` rows, a button for the rest, and a search box with the prompt
     `search` unless that is empty. On paper it shows up to `printed` rows. `absent` holds names that have no
     row, each with the reason, which a search for the name shows. A search that finds nothing says `no_match`.
+    With `always_search`, a short table has the search box too.
     """
     cells = [[_cell(value, column) for value, column in zip(row, columns, strict=True)] for row in rows]
     if not cells:
@@ -76,6 +79,7 @@ def table(
         search=search,
         absent=absent,
         no_match=no_match,
+        always_search=always_search,
     )
 
 
@@ -124,4 +128,12 @@ def heatmap(
         [None if is_missing(value) else (format(value), max(value, 0) / top) for value in row] for row in grid
     ]
     named = list(zip(rows, cells, strict=True))
-    return render("heatmap", title=title, rows=named, columns=columns, corner=corner, note=note)
+    drawing: dict[str, Any] = {
+        "title": title,
+        "rows": named,
+        "columns": columns,
+        "corner": corner,
+        "note": note,
+    }
+    numbers = [[corner, *columns], *([name, *row] for name, row in zip(rows, grid, strict=True))]
+    return render("heatmap", **drawing, save=save_links("heatmap", numbers, **drawing))

@@ -1,5 +1,6 @@
 """The Jinja2 templates. They escape every string that is not Markup already."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -13,6 +14,16 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+
+
+def _path_data(runs: Iterable[Any], width: float, height: float, end: str = "") -> str:
+    """Write SVG path data for runs of points, each (across, up) from 0 to 1, in a box of this size."""
+    return "".join(
+        "M" + "L".join(f"{width * x:.1f} {height * (1 - y):.1f}" for x, y in run) + end for run in runs
+    )
+
+
+TEMPLATES.filters["drawn"] = _path_data
 TEMPLATES.filters["share"] = lambda fraction: f"{100 * fraction:z.2f}%"
 
 

@@ -72,8 +72,11 @@ def _year_behind(outlook: Outlook) -> MonthSpan:
     return MonthSpan(following - min(outlook.history_months, MONTHS), following - 1)
 
 
-def _direction(year: YearAhead) -> str:
-    """Less than one more person is no rise to speak of, and staying at nobody is no fall."""
+def outlook_direction(year: YearAhead) -> str:
+    """Give a measure's verdict: "Up", "Down", "Too close to call", or why there is none.
+
+    Less than one more person is no rise to speak of, and staying at nobody is no fall.
+    """
     if year.is_mostly_zero:
         return "No verdict, since most months have none"
     if year.last is not None and year.p_growth is not None:
@@ -95,7 +98,7 @@ def headline(outlook: Outlook, terms: CommunityTerms) -> str:
         else f"against {mean_text(year.last)} {_year_behind(outlook)}"
     )
     return (
-        f"{_direction(year)}: about {value} {editors} a month {_year_ahead(outlook)} "
+        f"{outlook_direction(year)}: about {value} {editors} a month {_year_ahead(outlook)} "
         f"(80% range {range_text(year)}), {comparison}."
     )
 
@@ -140,7 +143,7 @@ def average_chart(outlook: Outlook, monthly: pd.DataFrame, measure: str, terms: 
         lines + _month_under_way(monthly, outlook, measure),
         x=MONTH_AXIS,
         y=Axis(format=formats.count),
-        note=terms.translate(f"{definition} {_direction(year)}{chance}."),
+        note=terms.translate(f"{definition} {outlook_direction(year)}{chance}."),
         numbers=table(title, _NUMBERS_COLUMNS, rows + _counted_rows(monthly, measure), first=14, search=""),
     )
 

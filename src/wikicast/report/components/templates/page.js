@@ -105,7 +105,7 @@ function enhance(figure) {
     });
   }
 
-  if (isLong || absent.length) {
+  if (isLong || absent.length || "alwaysSearch" in figure.dataset) {
     const controls = element("div", { className: "controls" });
     search.setAttribute("aria-label", `Search ${table.getAttribute("aria-label")}`);
     search.oninput = keepingPlace(show);
