@@ -2,6 +2,7 @@
 # With no community and no corpus, the run is a demo on simulated data.
 
 seed: 0  # decides every random choice
+cutoff: null  # the cutoff of every community that sets none
 pathvars: {}  # other folders for results, logs and resources
 
 communities:
@@ -29,6 +30,7 @@ communities:
 #    requests_per_minute: 180  # to a wiki's API, one at a time
 #    login: null  # for a private wiki: a bot password's name, as in Me@wikicast
 #    password_env: "WIKICAST_PASSWORD"  # the environment variable with its password
+#    each: false  # make a community of each match of `history`, named after it
 #    forecast: {}  # any forecast setting below, for this one alone
 
 forecast:

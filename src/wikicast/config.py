@@ -11,9 +11,10 @@ import yaml
 from pydantic import Field, TypeAdapter, model_validator
 
 from wikicast.corpus.settings import CorpusSettings
+from wikicast.each import expand_each
 from wikicast.errors import WikicastError
 from wikicast.forecast.settings import ForecastSettings
-from wikicast.history.settings import HistorySettings
+from wikicast.history.settings import HistorySettings, Moment
 from wikicast.inputs import overwritten_input
 from wikicast.io.remote.addresses import CONTENT, HISTORY, WIKIMEDIA, Dataset, wiki_of
 from wikicast.runtime.settings import SeedSettings, Settings, refuse_unknown_keys
@@ -22,11 +23,19 @@ from wikicast.tagging.settings import TaggingSettings
 # Names become folders and wildcards.
 NAME_PATTERN = r"\w[\w.-]{0,99}"
 DEMO = "demo"
+# The index of communities, which lies beside their folders.
+INDEX_PAGE, INDEX_TABLE = "index.html", "communities.csv"
 _ANY: TypeAdapter[Any] = TypeAdapter(Any)
 
 
+class CommunityEntry(HistorySettings):
+    """The settings of one entry of `communities`, apart from its forecast settings."""
+
+    each: bool = Field(False, description="make a community of each match of `history`, named after it")
+
+
 class CommunityConfig(HistorySettings):
-    """One entry of `communities`: where its history is, and its merged forecast settings."""
+    """One community: where its history is, and its merged forecast settings."""
 
     forecast: ForecastSettings
 
@@ -48,6 +57,7 @@ class Config(SeedSettings):
     # The shared sections come first, so that a fault in one is reported there and not under a community.
     forecast: ForecastSettings = ForecastSettings()
     tagging: TaggingSettings = TaggingSettings()
+    cutoff: Moment | None = Field(None, description="the cutoff of every community that sets none")
     communities: dict[str, CommunityConfig] = Field({})
     corpora: dict[str, CorpusConfig] = Field({})
     pathvars: dict[str, str] = Field({}, description="other folders for results, logs and resources")
@@ -89,8 +99,14 @@ class Config(SeedSettings):
     @classmethod
     def _inherit(cls, given: dict[str, Any]) -> dict[str, Any]:
         given = {key: value for key, value in given.items() if value is not None}
+        communities = expand_each(
+            _with_shared(given, "communities", CommunityEntry, "forecast", ForecastSettings)
+        )
+        for name in communities.keys() & {INDEX_PAGE, INDEX_TABLE}:
+            raise ValueError(f"communities.{name}: the index of communities has this name; choose another")
+        shared = {"cutoff": given.get("cutoff")}
         return given | {
-            "communities": _with_shared(given, "communities", HistorySettings, "forecast", ForecastSettings),
+            "communities": {name: shared | entry for name, entry in communities.items()},
             "corpora": _with_shared(given, "corpora", CorpusSettings, "tagging", TaggingSettings),
         }
 
@@ -211,10 +227,11 @@ def default_yaml(entry: ConfigEntry | None = None) -> str:
         *(["# Every setting and its default. Remove a line's # to set it."] if entry else heading),
         "",
         *_yaml_lines(Config, "", "seed"),
+        *_yaml_lines(Config, "", "cutoff"),
         *_yaml_lines(Config, "", "pathvars"),
     ]
     for group, example, own, section in (
-        ("communities", "mywiki", HistorySettings, "forecast"),
+        ("communities", "mywiki", CommunityEntry, "forecast"),
         ("corpora", "news", CorpusSettings, "tagging"),
     ):
         start, given = (

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,9 @@ def _files_named(key: str, text: str) -> Iterable[Path]:
     if key in _FOLDERS and os.path.isdir(path):  # noqa: PTH112
         return files_below(path)
     if key in _PATTERNS:
-        return (Path(source.location) for source in find_sources([text]).values() if source.kind == "file")
+        with suppress(OSError):  # a folder that cannot be read fails its own community or corpus, later
+            sources = find_sources([text]).values()
+            return (Path(source.location) for source in sources if source.kind == "file")
     return []
 
 

@@ -2,10 +2,13 @@
 #
 # Snakemake compares a job's params as a set of unnamed values, and skips those that are not of a built-in type.
 # So `a=True, b=False` would equal `a=False, b=True`, and a change in a dataclass would go unseen. And if its
-# record of a job in .snakemake/ is gone, it takes the job's params to be unchanged.
+# record of a job in .snakemake/ is gone, it takes the job's params to be unchanged. It also records the params of
+# a job that failed, and so would next time accept the older results that follow from that job.
 
 import hashlib
 import inspect
+
+from wikicast.runtime.jobs import has_failed
 
 
 def is_watched(param):
@@ -24,14 +27,17 @@ def digest_by_name(params):
     return digest
 
 
-def rerun_if_unrecorded(defined):
-    """Make an input function that names no file, and forces a job whose output was made with unknown params."""
+def rerun_if_unrecorded_or_failed(defined):
+    """Make an input function that names no file, and forces a job whose params are unknown or that failed."""
 
     def check(wildcards):
         if workflow.is_main_process:
             outputs, _ = defined.expand_output(dict(wildcards))
             unrecorded = (file for file in outputs if workflow.persistence.metadata(file) is None)
             workflow.dag.forcefiles.update(file for file in unrecorded if Path(file).exists())
+            missing = [file for file in outputs if not Path(file).exists()]
+            if missing and any(map(has_failed, defined.expand_log(dict(wildcards)))):
+                workflow.dag.forcefiles.update(missing)
         return []
 
     return check
@@ -42,4 +48,4 @@ for defined in workflow.rules:
     is_ours = Path(str(defined.basedir)).is_relative_to(ROOT)
     if is_ours and defined.params and "params_digest" not in defined.params.keys():
         defined.set_params(params_digest=digest_by_name(defined.params))
-        defined.set_input(rerun_if_unrecorded(defined))
+        defined.set_input(rerun_if_unrecorded_or_failed(defined))

@@ -92,13 +92,13 @@ def _content_digest(file: Path, size: int, modified_ns: int, changed_ns: int, in
 
 
 def stamp(path: str | os.PathLike[str]) -> str | None:
-    """Digest a user's file, or return None if there is none. Snakemake itself notices only a later date.
+    """Digest a user's file, or return None if it cannot be read. Snakemake itself notices only a later date.
 
     A file over 16 MiB is known by its size, its date and its last MiB, where compressed formats keep their
     checksum.
     """
     file = Path(path)
-    if not file.is_file():
+    if not (os.access(file, os.R_OK) and file.is_file()):
         return None
     status = file.stat()
     return _content_digest(file, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)

@@ -11,13 +11,15 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from wikicast.errors import WikicastError
+from wikicast.errors import StaleHistoryError, WikicastError
 
 ERROR_PREFIX = "wikicast error: "
 NOTICE = logging.WARNING  # which Python shows even where nobody has set up logging
 PROGRESS_SECONDS = 15
+# Lines of a job's log that the workflow reads.
+_FINISHED, _STALE = "finished", "the history is stale"
 
 log = logging.getLogger("wikicast")
 Item = TypeVar("Item")
@@ -43,6 +45,7 @@ def logged(path: str | Path | None = None) -> Iterator[None]:
         # Snakemake gives a job fewer threads than its rule asks for if `--cores` is less, and says so here.
         log.info("threads: %s", os.environ.get("OMP_NUM_THREADS", "not limited"))
         yield
+        log.info(_FINISHED)
     except Exception as error:
         # Each library wraps this failure in its own type.
         if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT)):
@@ -56,6 +59,8 @@ def logged(path: str | Path | None = None) -> Iterator[None]:
             message = f"{type(error).__name__}: {error} (details in {path})"
         else:
             raise
+        if isinstance(error, StaleHistoryError):
+            log.info(_STALE)
         log.error("%s%s", ERROR_PREFIX, message)
         sys.exit(1)
     finally:
@@ -77,13 +82,38 @@ def clear_line() -> str:
     return "\r\x1b[K" if sys.stderr.isatty() else ""
 
 
-def notices_in(path: str | Path) -> list[str]:
-    """Read the notices and errors from a job's log."""
+def _messages_in(path: str | Path, levels: str) -> list[str]:
     try:
         text = Path(path).read_text(encoding="utf-8", errors="replace")
     except OSError:
         return []
-    return re.findall(r"^\S+ \S+ (?:WARNING|ERROR) (.*)", text, re.MULTILINE)
+    return re.findall(rf"^\S+ \S+ (?:{levels}) (.*)", text, re.MULTILINE)
+
+
+def notices_in(path: str | Path) -> list[str]:
+    """Read the notices and errors from a job's log."""
+    return _messages_in(path, "WARNING|ERROR")
+
+
+def has_failed(path: str | Path) -> bool:
+    """Tell from a job's log whether its last attempt failed or was killed. Without a log, it has not."""
+    return Path(path).exists() and _FINISHED not in _messages_in(path, "INFO")
+
+
+class JobFailure(NamedTuple):
+    """Why a job failed, and whether that is because its history is stale."""
+
+    cause: str
+    is_stale: bool = False
+
+
+def failure_of(rule: str, logs: Collection[str]) -> JobFailure:
+    """Read why a job of this rule failed from its logs. A job that was killed has said nothing there."""
+    for path in logs:
+        if errors := _messages_in(path, "ERROR"):
+            return JobFailure(errors[-1].removeprefix(ERROR_PREFIX), _STALE in _messages_in(path, "INFO"))
+    places = ", ".join([*logs, ".snakemake/log/"])
+    return JobFailure(f"{rule} failed without a message, and may have run out of memory or time: see {places}")
 
 
 def never_import(module: str) -> None:

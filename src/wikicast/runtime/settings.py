@@ -95,7 +95,10 @@ Encoding = Annotated[
 class Settings(BaseModel):
     """An immutable group of settings. Each field's description becomes its comment in config/config.yaml."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+    # A job imports many groups and validates few, so each builds its validator on first use.
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
 
     @model_validator(mode="before")
     @classmethod
