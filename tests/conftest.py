@@ -20,7 +20,10 @@ SLOW_HELPERS = {"snakemake", "shared", "chromium", "finished_run", "only_in_ci"}
 # Most tests in these train a whole model, or ingest a whole history.
 SLOW_FILES = {
     "forecast": {"test_forecast.py", "test_model.py"},
-    "history": {f"test_{name}.py" for name in ("clones", "damage", "edit_tables", "git", "same_edits")},
+    "history": {
+        f"test_{name}.py"
+        for name in ("clones", "damage", "default_cutoff", "dumps", "edit_tables", "git", "same_edits")
+    },
     "tagging": {"test_estimator.py"},
 }
 

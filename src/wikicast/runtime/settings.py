@@ -135,7 +135,8 @@ class Settings(BaseModel):
             The other groups whose settings the same call takes. Their keys are skipped here, and are
             candidates when a misspelt key is reported.
         """
-        valid = dict.fromkeys(name for group in (cls, *siblings) for name in group.model_fields)
+        groups: list[type[Settings]] = [cls, *siblings]
+        valid = dict.fromkeys(name for group in groups for name in group.model_fields)
         try:
             refuse_unknown_keys(keywords, valid)
         except ValueError as error:
