@@ -14,6 +14,7 @@ communities:
 #    columns: {}  # a table's own column names, as in {user: Who, timestamp: When}; null ignores one
 #    date_order: null  # dmy, mdy or ymd, for a table whose dates (01/02/2024) could be read two ways
 #    encoding: null  # of text files, such as cp1250; null guesses, and names any guess but Unicode
+#    co_authors: false  # count a commit for each person in its Co-authored-by lines too
 #    bots: []  # more accounts to leave out: a list, or a file of names
 #    humans: []  # accounts to keep that look like bots or placeholders
 #    temporary_names: []  # the wiki's own pattern of temporary accounts, as in Guest-*, or a list of them

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pyarrow as pa
 
-from wikicast.history.database import Database, each_row
+from wikicast.history.database import Database, each_row, first_row
 from wikicast.history.readers.times import microseconds
 
 MAX_NAMES = 3  # an address with more is a team's, or a mirror's
@@ -42,12 +42,17 @@ def _people(db: Database, cutoff: datetime | None) -> dict[str, str]:
 
 
 def join_authors(db: Database, cutoff: datetime | None, has_commits: bool) -> None:
-    """Create the view `raw` from `written`, merging aliases by the commits before the cutoff."""
-    if not (people := _people(db, cutoff) if has_commits else {}):
-        db.execute("CREATE VIEW raw AS FROM written")
-        return
-    db.register("aliases", pa.table({"alias": list(people), "person": list(people.values())}))
-    db.execute(
-        """CREATE VIEW raw AS SELECT written.* REPLACE (coalesce(person, "user") AS "user")
-        FROM written LEFT JOIN aliases ON "user" = alias"""
-    )
+    """Create the view `raw` from `written`, merging aliases by the commits before the cutoff.
+
+    Someone who is named twice in a commit, as its author or as a co-author, is kept once.
+    """
+    query = "FROM written"
+    if people := _people(db, cutoff) if has_commits else {}:
+        db.register("aliases", pa.table({"alias": list(people), "person": list(people.values())}))
+        query = """SELECT written.* REPLACE (coalesce(person, "user") AS "user")
+            FROM written LEFT JOIN aliases ON "user" = alias"""
+    if has_commits and first_row(db, "FROM written WHERE co_author_of NOT NULL"):
+        query = f"""FROM ({query}) QUALIFY 1 = rank() OVER (
+            PARTITION BY coalesce(co_author_of, revision_id), spelt("user")
+            ORDER BY if(co_author_of IS NULL, NULL, revision_id) NULLS FIRST)"""
+    db.execute(f"CREATE VIEW raw AS {query}")

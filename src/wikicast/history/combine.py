@@ -29,13 +29,14 @@ from wikicast.history.database import (
     view_parts,
 )
 from wikicast.history.default_cutoff import default_cutoff
+from wikicast.history.details import DETAILS, write_details
 from wikicast.history.duplicates import drop_duplicates
 from wikicast.history.edit_table import COPIED_COLUMNS, TIME, partition_edits, write_edits
 from wikicast.history.editors import BOT_EVIDENCE, EDITOR_REASON, WITH_ACCOUNTS, define_names, find_accounts
 from wikicast.history.gaps import is_final_gap, without_strays
 from wikicast.history.name_lists import PAGE_TITLES, USER_TITLES
 from wikicast.history.namespaces import PageList
-from wikicast.history.parts import BLOCKS, EDITS, METADATA, SourceMetadata, column_batches
+from wikicast.history.parts import BLOCKS, EDITS, GROUPING_COLUMNS, METADATA, SourceMetadata, column_batches
 from wikicast.history.readers.times import EPOCH, MICROSECONDS_A_DAY, SECOND, microseconds, moment_of
 from wikicast.history.settings import EditFilterSettings
 from wikicast.history.sources import is_api
@@ -136,20 +137,23 @@ def _filter_reason(db: Database, selection: EditFilterSettings, sources: str) ->
     return f"CASE {' '.join(cases)} END"
 
 
-def _classify(db: Database, filter_reason: str) -> None:
+def _classify(db: Database, filter_reason: str, parts: Sequence[StrPath]) -> None:
     """Create the view `daily_counts` of all rows, and `counted` and `editors` of the edits that count."""
     # Unset clocks and mistyped years would otherwise become the history's ends.
     latest = int(time.time()) * SECOND + 365 * MICROSECONDS_A_DAY
     is_dated = f"time BETWEEN {MICROSECONDS_A_DAY} AND {latest}"
+    files = [str(Path(part, EDITS).absolute()) for part in parts]
+    db.register("part_files", pa.table({"filename": files, "part": range(len(files))}))
     store_view(
         db,
         "classified",
         f"""SELECT * REPLACE (if(reason = 'bot', evidence, NULL) AS evidence) FROM (
-        SELECT editor, time, {", ".join(COPIED_COLUMNS)},
+        SELECT editor, time, {", ".join([*COPIED_COLUMNS, *GROUPING_COLUMNS])},
+            part, split_part(title, chr(10), 1) AS title,
             coalesce(if(time IS NULL, 'no_time', if({is_dated}, NULL, 'impossible_time')),
                 left_out, {EDITOR_REASON}, {filter_reason}) AS reason,
             {BOT_EVIDENCE} AS evidence
-        FROM complete edits {WITH_ACCOUNTS})""",
+        FROM complete edits {WITH_ACCOUNTS} LEFT JOIN part_files USING (filename))""",
     )
     store_view(
         db,
@@ -159,7 +163,8 @@ def _classify(db: Database, filter_reason: str) -> None:
         FROM classified GROUP BY editor, reason, evidence, day""",
     )
     db.execute(
-        """CREATE VIEW counted AS SELECT * EXCLUDE (reason, evidence) FROM classified WHERE reason IS NULL;
+        f"""CREATE VIEW counted AS SELECT editor, time, {", ".join(COPIED_COLUMNS)}
+            FROM classified WHERE reason IS NULL;
         CREATE VIEW labels AS SELECT DISTINCT editor, label FROM accounts;
         CREATE TABLE editors AS FROM labels JOIN (
             SELECT editor, sum(edits)::BIGINT AS edits, min(earliest) AS earliest
@@ -267,6 +272,7 @@ def _summary(
         unreadable_blocks=sum(meta.unreadable_blocks for meta in metadata),
         git={meta.kind for meta in metadata} - {"blocks"} == {"git"},
         simulated=selection.simulated,
+        page_prefix=min(filter(None, (meta.page_prefix for meta in metadata)), default=None),
     )
 
 
@@ -305,12 +311,14 @@ def combine(
         find_accounts(db, selection.temporary_names)
         drop_duplicates(db, sources, selection.overlap)
         _complete(db, has_comments=bool(parts_of("comments")))
-        _classify(db, _filter_reason(db, selection, sources))
+        _classify(db, _filter_reason(db, selection, sources), parts)
         with (
             atomic(folder / BLOCKS) as blocks,
             atomic(folder / LEFT_OUT) as left_out,
             atomic(folder / DAYS) as days,
+            atomic(folder / DETAILS) as details,
         ):
+            write_details(db, details, metadata)
             _write_left_out(db, left_out)
             write_daily_activity(db, days)
             summary = _summary(db, metadata, selection, DailyActivity.load(days), _write_blocks(db, blocks))

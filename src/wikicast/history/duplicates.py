@@ -3,15 +3,18 @@
 from wikicast.errors import WikicastError
 from wikicast.history.database import Database, first_row
 from wikicast.history.editors import WITH_ACCOUNTS
-from wikicast.history.parts import RAW_EDITS
+from wikicast.history.parts import GROUPING_COLUMNS, RAW_EDITS
 from wikicast.history.readers.times import MICROSECONDS_A_DAY, SECOND, iso
 from wikicast.history.settings import Overlap
 
-_COLUMNS = [f'"{name}"' for name in RAW_EDITS.names]
+_COLUMNS = [f'"{name}"' for name in RAW_EDITS.names if name not in GROUPING_COLUMNS]
 _NULL_COUNT = " + ".join(f"({name} IS NULL)::INTEGER" for name in _COLUMNS)
 # Of an edit's copies, the one that hides or knows the most is kept.
-_BEST_FIRST = (
-    f'coalesce("user", user_id) IS NOT NULL, is_bot IS NOT TRUE, {_NULL_COUNT}, {", ".join(_COLUMNS)}'
+_BEST_FIRST = ", ".join(
+    [
+        *('coalesce("user", user_id) IS NOT NULL', "is_bot IS NOT TRUE", _NULL_COUNT),
+        *(*_COLUMNS, *GROUPING_COLUMNS, "filename"),
+    ]
 )
 # Details tell apart two edits of one moment only if every file gives them alike.
 # A page's id is not its title's code, which is negative.

@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 
 from wikicast.history.activity import DAYS
 from wikicast.history.database import Database, open_database, view_files, write_rows
+from wikicast.history.details import DETAILS
 from wikicast.history.parts import BLOCKS, EDITS, RAW_EDITS, delta_encodings
 from wikicast.history.readers.times import SECOND
 from wikicast.history.summary import LEFT_OUT, SUMMARY
@@ -112,6 +113,6 @@ def join_shards(split: StrPath, shards: Sequence[StrPath], folder: StrPath) -> N
     with atomic(Path(folder, EDITS)) as draft, _writer(draft, EDIT_TABLE) as file:
         for rows in _merged(shards):
             file.write_table(rows, _GROUP_ROWS)
-    for name in (BLOCKS, LEFT_OUT, DAYS, SUMMARY):
+    for name in (BLOCKS, LEFT_OUT, DAYS, DETAILS, SUMMARY):
         with atomic(Path(folder, name)) as draft:
             shutil.copyfile(Path(split, name), draft)

@@ -20,7 +20,7 @@ from wikicast.history.sources import HistorySource, Role, find_sources, remote_k
 from wikicast.history.summary import HistorySummary
 from wikicast.io.files import StrPath
 from wikicast.io.remote.addresses import HISTORY, wiki_of
-from wikicast.io.table_rows import Columns, Rows, cell_text
+from wikicast.io.table_rows import EXTRA, Columns, Rows, cell_text
 from wikicast.io.tables import arrow_rows
 from wikicast.runtime.jobs import progress
 
@@ -38,17 +38,24 @@ class IngestOptions(EditFilterSettings, ReadOptions):
     """The settings of a community that apply to local sources."""
 
 
+def _extra_text(cell: object) -> bytes | None:
+    """Convert any object in a column that the forecast does not need to UTF-8 text."""
+    return None if cell is None else str(cell).encode(errors="replace")
+
+
 def _frame_rows(frame: "pd.DataFrame", name: str, columns: Columns) -> Iterator[Rows]:
     """Read a DataFrame as batches of table rows."""
     frame = frame.reset_index([level for level in frame.index.names if level and level not in frame] or None)
     header = list(map(str, frame.columns))
     arrays = {}
-    for at in columns.checked(name, header).values():
+    for ours, at in columns.checked(name, header).items():
         series = frame.iloc[:, at]
         try:
             arrays[header[at]] = pa.array(series, from_pandas=True)
-        except (pa.ArrowException, OverflowError):  # a column of several types
-            arrays[header[at]] = pa.array(map(cell_text, series.where(series.notna(), None)), pa.string())
+        except (pa.ArrowException, OverflowError, TypeError, UnicodeError):  # a column of several types
+            cells = series.astype(object).where(series.notna(), None)
+            convert = _extra_text if ours.startswith(EXTRA) else cell_text
+            arrays[header[at]] = pa.array(map(convert, cells), pa.string())
     return arrow_rows(name, pa.table(arrays).to_batches(TABLE_BATCH_ROWS), columns)
 
 
@@ -94,7 +101,7 @@ def _read_source(
     parts = []
     for number, file in enumerate(files):
         parts.append(folder / str(number))
-        read_source(file, parts[-1], role, options)
+        read_source(file, parts[-1], role, options, location)
     return parts
 
 

@@ -42,8 +42,13 @@ RAW_EDITS = pa.schema(
         "is_anonymous": pa.bool_(),  # where null, the name decides
         "is_bot": pa.bool_(),  # likewise
         "left_out": pa.string(),  # a reason that only the source knows
+        "co_author_of": pa.int64(),  # in a co-author's copy of a commit, the commit's revision id
+        "email_domain": pa.string(),
+        "folder": pa.string(),  # the top folder that a commit changed most
+        "extra": pa.map_(pa.string(), pa.string()),  # the filled cells of a table's own columns
     }
 )
+GROUPING_COLUMNS = ("email_domain", "folder", "extra")  # no forecast depends on these
 # A row is a `blocks.BlockEvent`.
 RAW_BLOCKS = pa.schema(
     {
@@ -60,12 +65,16 @@ RAW_BLOCKS = pa.schema(
 class SourceMetadata(BaseModel):
     """Facts about a source other than its rows."""
 
-    source: str
+    source: str  # what was read
+    location: str | None = None  # as the user gave it, if `source` is a fetched copy
     kind: Literal["edits", "dump", "git", "comments", "blocks"] = "edits"
     sites: list[str] = []  # wikis' database names
     bots: list[str] = []  # user ids
     covers_until: int | None = None
     unreadable_blocks: int = 0
+    page_prefix: str | None = None  # a wiki's URL, to which a title is appended
+    namespaces: dict[int, str] = {}  # their names, by number
+    extra_columns: list[str] = []  # the keys of `extra`
 
 
 class PartWriter:
@@ -118,7 +127,8 @@ def delta_encodings(schema: pa.Schema) -> dict[str, str]:
 def writing_part(folder: StrPath, source: str) -> Iterator[PartWriter]:
     """Open a part for writing. Its files appear only if the block ends without an error."""
     metadata = SourceMetadata(source=source)
-    texts = ["user", "user_id", "address", "title", "left_out"]
+    texts = ["user", "user_id", "address", "title", "left_out", "email_domain", "folder"]
+    texts += ["extra.key_value.key", "extra.key_value.value"]
     with (
         atomic(Path(folder, EDITS)) as edits_path,
         atomic(Path(folder, BLOCKS)) as blocks_path,

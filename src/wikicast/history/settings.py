@@ -38,7 +38,7 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 class ReadOptions(Settings):
-    """Settings for reading a table."""
+    """Settings for reading a table or a repository."""
 
     columns: dict[str, str | None] = Field(
         {}, description="a table's own column names, as in {user: Who, timestamp: When}; null ignores one"
@@ -47,6 +47,9 @@ class ReadOptions(Settings):
         None, description="dmy, mdy or ymd, for a table whose dates (01/02/2024) could be read two ways"
     )
     encoding: Encoding = None
+    co_authors: bool = Field(
+        False, description="count a commit for each person in its Co-authored-by lines too"
+    )
 
     @field_validator("columns")
     @classmethod

@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
+from wikicast.history.links import user_talk_url
 from wikicast.io.files import StrPath
 
 SUMMARY, LEFT_OUT = "history.json", "left_out.csv"
@@ -31,11 +32,16 @@ class HistorySummary(BaseModel, frozen=True):
     unreadable_blocks: int
     git: bool  # every edit is a commit
     simulated: bool
+    page_prefix: str | None = None  # the wiki's URL, to which a title is appended, if a source gives it
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """Read a history.json."""
         return cls.model_validate_json(Path(path).read_bytes())
+
+    def user_page(self, user: str) -> str | None:
+        """Return the URL of an editor's talk page, or None if the sources do not say where the wiki is."""
+        return user_talk_url(self.page_prefix, user)
 
     def has_edits_from(self, cutoff: int) -> bool:
         """Tell whether edits at or after `cutoff` (Unix seconds) are known, which makes it a backtest.

@@ -34,14 +34,15 @@ class _RootFound(Exception):
 class Dump:
     """An open MediaWiki XML dump.
 
-    `site` (the wiki's database name) and `namespaces` are set before `entries` yields its first. An
-    element's tag is `prefix`, the XML namespace, followed by its name.
+    `site` (the wiki's database name), `base` (its main page's URL) and `namespaces` are set before `entries`
+    yields its first. An element's tag is `prefix`, the XML namespace, followed by its name.
     """
 
     def __init__(self, path: StrPath, stream: IO[bytes]) -> None:
         self.path = path
         self.prefix = ""
         self.site: str | None = None
+        self.base: str | None = None
         self.language: str | None = None
         self.namespaces: dict[str, int] = {}
         self.is_case_sensitive = False  # else a title's first letter is always a capital
@@ -131,6 +132,7 @@ class Dump:
 
     def _read_siteinfo(self, element: Element) -> None:
         self.site = self.text(element, "dbname") or None
+        self.base = self.text(element, "base")
         self.is_case_sensitive = self.text(element, "case") == "case-sensitive"
         for namespace in element.iter(self.prefix + "namespace"):
             if (key := namespace.get("key", "")).removeprefix("-").isdecimal():

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -15,6 +16,8 @@ import pyarrow.compute as pc
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.io.unicode import normalize
+
+EXTRA = "extra:"  # see `Columns.extras`
 
 
 @lru_cache(maxsize=4096)
@@ -52,12 +55,16 @@ class Columns:
         The user's `columns` setting, from the caller's name to the file's.
     others : bool
         Whether to read the remaining columns too, under the file's names.
+    extras : bool
+        Whether to read the remaining columns too, as `EXTRA` and their `plain_name`. These are optional: a
+        name that the file has twice is passed over, and no cell of theirs is refused.
     """
 
     aliases: Mapping[str, Sequence[str]]
     required: Collection[str] = ()
     mapping: Mapping[str, str] = field(default_factory=dict)
     others: bool = False
+    extras: bool = False
 
     def find(self, header: Sequence[str]) -> dict[str, int]:
         """Return the position in `header` of each wanted column that it has."""
@@ -74,6 +81,10 @@ class Columns:
         if self.others:
             taken = set(found.values())
             found = {name: at for at, name in enumerate(header) if name and at not in taken} | found
+        if self.extras:
+            taken, plain = set(found.values()), list(map(plain_name, header))
+            unique = {name for name, count in Counter(plain).items() if name and count == 1}
+            found |= {EXTRA + name: at for at, name in enumerate(plain) if name in unique and at not in taken}
         return found
 
     def missing(self, header: Sequence[str]) -> list[str]:

@@ -22,7 +22,7 @@ from wikicast.io.table_grids import (
     read_workbook,
     split_header,
 )
-from wikicast.io.table_rows import Columns, Rows, cell_text, plain_name, tidy
+from wikicast.io.table_rows import EXTRA, Columns, Rows, cell_text, plain_name, tidy
 
 BATCH_ROWS = 20_000
 # Comments are not JSON, but a file that starts with some is best told so.
@@ -120,6 +120,12 @@ def _json_column(cells: list[Any]) -> pa.Array:
     return pa.array([cell and list(map(cell_text, cell)) for cell in lists], pa.list_(pa.string()))
 
 
+def _extra_json_column(cells: list[Any]) -> pa.Array:
+    """Convert cells to text, with a question mark for half a character."""
+    texts = (text and text.encode(errors="replace") for text in map(cell_text, cells))
+    return tidy(pa.array(texts, pa.string()))
+
+
 def _flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Flatten nested JSON objects into columns such as `author.login`."""
     for key, value in fields.items():
@@ -145,7 +151,10 @@ def _read_json(path: StrPath, columns: Columns, batch_rows: int, encoding: str |
         keys, header = list(titles), list(titles.values())
         found = columns.checked(path, header)
         try:
-            table = {name: _json_column([row.get(keys[at]) for row in objects]) for name, at in found.items()}
+            table = {}
+            for name, at in found.items():
+                convert = _extra_json_column if name.startswith(EXTRA) else _json_column
+                table[name] = convert([row.get(keys[at]) for row in objects])
         except UnicodeError:
             raise WikicastError(
                 f"{path}, {unit}s {numbers[0]} to {numbers[-1]}: a \\u escape is half a character; remove it"

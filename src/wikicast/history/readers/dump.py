@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from wikicast.errors import WikicastError
 from wikicast.history.blocks import ACTIONS, BlockEvent, expiry, log_event
+from wikicast.history.links import prefix_from_main_page
 from wikicast.history.parts import PartWriter, column_batches, hash_id
 from wikicast.history.readers import cells
 from wikicast.history.readers.comments import comment_columns
@@ -98,3 +99,5 @@ def read_dump(path: StrPath, part: PartWriter, role: Role) -> None:
                 | comment_columns(batch["comment"], language=dump.language)
             )
         part.metadata.sites = [dump.site] if dump.site else []
+        part.metadata.page_prefix = prefix_from_main_page(dump.base)
+        part.metadata.namespaces = {number: name for name, number in dump.namespaces.items()}

@@ -27,11 +27,14 @@ def _start(path: StrPath) -> bytes:
         return stream.read(4096)
 
 
-def read_source(path: StrPath, folder: StrPath, role: Role, options: ReadOptions) -> None:
-    """Read one local file or repository into the part `folder`."""
+def read_source(
+    path: StrPath, folder: StrPath, role: Role, options: ReadOptions, location: str | None = None
+) -> None:
+    """Read one local file or repository into the part `folder`. `location` is where it was fetched from."""
     with writing_part(folder, str(path)) as part:
+        part.metadata.location = location
         if role == "edits" and is_repository(Path(path)):
-            read_repository(path, part)
+            read_repository(path, part, co_authors=options.co_authors)
         elif not Path(path).is_file():
             raise WikicastError(f"{path}: no file matches; check the path, which starts from {Path.cwd()}")
         elif _XML.match((start := _start(path)).replace(b"\0", b"")):

@@ -1,8 +1,10 @@
 """Reading edits and blocks from tables, including those of the 2011 Wikipedia Participation Challenge."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,7 +17,7 @@ from wikicast.history.readers.times import FindOrder, infer_date_order
 from wikicast.history.settings import DateOrder, ReadOptions
 from wikicast.io.files import StrPath
 from wikicast.io.streams import open_binary
-from wikicast.io.table_rows import Columns, Rows
+from wikicast.io.table_rows import EXTRA, Columns, Rows, empty_as_null, plain_name
 
 # Reads a table's batches from the start, each time it is called.
 Table = Callable[[Columns], Iterator[Rows]]
@@ -51,6 +53,8 @@ _EDIT_ALIASES = {
     "size_change": "delta size_diff bytes_diff revision_text_bytes_diff",
     "event_entity": "",
 }
+_EMAIL_COLUMNS = ("email", "author_email", "user_email", "email_address", "mail")
+_MAX_EXTRA_CHARACTERS = 200  # enough for a group's name, and a column of whole texts is not copied
 _BLOCK_ALIASES = {
     "user": f"target blocked_user {_USER_NAMES} {_USER_IDS}",
     "start": "block_start start_date start_time from since begin blocked_at timestamp date",
@@ -66,7 +70,7 @@ def _edit_columns(options: ReadOptions) -> Columns:
         if named in options.columns and rival not in mapping:
             ignored.add(rival)
     aliases = {ours: names.split() for ours, names in _EDIT_ALIASES.items() if ours not in ignored}
-    return Columns(aliases, required=("user", "timestamp"), mapping=mapping)
+    return Columns(aliases, required=("user", "timestamp"), mapping=mapping, extras=True)
 
 
 def _date_order(table: Table, columns: Columns, names: list[str], options: ReadOptions) -> FindOrder:
@@ -129,6 +133,43 @@ def _summaries(rows: Rows) -> dict[str, pa.Array]:
     return found
 
 
+def _extra_texts(rows: Rows) -> dict[str, pa.Array]:
+    """Read as text the table's own columns, by their plain names. Those of nested values are passed over."""
+    texts = {}
+    for name in rows.titles:
+        if name.startswith(EXTRA) or name == "tags":
+            column = rows[name]
+            with suppress(pa.ArrowException):
+                if pa.types.is_floating(column.type):
+                    column = pc.if_else(pc.is_nan(column), None, column)
+                elif pa.types.is_list(column.type):
+                    column = pc.binary_join(column, ",")
+                start = pc.utf8_slice_codeunits(column.cast(pa.string()), 0, _MAX_EXTRA_CHARACTERS)
+                texts[name.removeprefix(EXTRA)] = empty_as_null(pc.utf8_trim_whitespace(start))
+    return texts
+
+
+def _as_maps(texts: dict[str, pa.Array], rows: int) -> pa.Array:
+    """Turn columns into one map for each row, which holds its filled cells."""
+    is_filled = np.column_stack([np.asarray(column.is_valid()) for column in texts.values()])
+    row, column = np.nonzero(is_filled)
+    offsets = np.append(0, np.cumsum(is_filled.sum(axis=1))).astype(np.int32)
+    values = pa.concat_arrays(list(texts.values())).take(column * rows + row)
+    return pa.MapArray.from_arrays(offsets, pa.array(list(texts)).take(column), values)
+
+
+def _groupings(rows: Rows, part: PartWriter) -> dict[str, pa.Array]:
+    """Read what edits can be grouped by, and note the columns' names in the part's metadata."""
+    if not (texts := _extra_texts(rows)):
+        return {}
+    part.metadata.extra_columns = sorted({*part.metadata.extra_columns, *texts})
+    found = {"extra": _as_maps(texts, len(rows))}
+    if emails := [texts[name] for name in map(plain_name, _EMAIL_COLUMNS) if name in texts]:
+        domains = pc.extract_regex(pc.utf8_lower(emails[0]), r"@(?P<domain>[^@\s>]+)>?$")
+        found["email_domain"] = pc.struct_field(domains, "domain")
+    return found
+
+
 def read_edits(table: Table, part: PartWriter, options: ReadOptions) -> None:
     """Read a table of edits into a part, recognising its columns by their usual names."""
     columns = _edit_columns(options)
@@ -147,7 +188,7 @@ def read_edits(table: Table, part: PartWriter, options: ReadOptions) -> None:
         edits["namespace"] = cells.integers(rows, "namespace", pa.int32())
         edits["size_change"] = cells.integers(rows, "size_change", pa.int64())
         edits["left_out"] = pc.if_else(cells.flags(rows, "is_temporary"), "temporary", None)
-        part.add_edits(edits)
+        part.add_edits(edits | _groupings(rows, part))
 
 
 def read_blocks(table: Table, part: PartWriter, options: ReadOptions) -> None:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as csv
 
 from wikicast.errors import WikicastError
+from wikicast.history.links import prefix_from_wikimedia_name
 from wikicast.history.parts import PartWriter
 from wikicast.history.readers import cells
 from wikicast.history.readers.comments import comment_columns
@@ -115,3 +116,4 @@ def read_wikimedia_tsv(path: StrPath, part: PartWriter, role: Role) -> None:
         if role == "edits":
             part.add_edits(_edits(rows.where("entity", "revision")))
         part.add_blocks(_blocks(rows.where("type", "alterblocks").where("entity", "user")))
+    part.metadata.page_prefix = prefix_from_wikimedia_name(min(part.metadata.sites, default=""))

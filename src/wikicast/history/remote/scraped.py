@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from wikicast.history.blocks import ACTIONS, FOR_EVER_WORDS, BlockEvent, expiry, log_event
+from wikicast.history.links import prefix_from_api
 from wikicast.history.parts import column_batches, writing_part
 from wikicast.history.readers.comments import comment_columns
 from wikicast.history.readers.times import SECOND, iso_times, parse_time
@@ -46,6 +47,7 @@ def plan_scrape(scrape: Scrape, folder: StrPath, cutoff: str | None, refresh: st
     record = scrape.plan(cutoff, refresh)
     with writing_part(folder, scrape.url) as part:
         part.metadata.sites = [record.site] if record.site else []
+        part.metadata.page_prefix = prefix_from_api(scrape.url)
         part.metadata.bots, part.metadata.covers_until = record.bots, (record.end - 1) * SECOND
     write_text(Path(folder, "shards.txt"), "".join(f"{shard}\n" for shard in shards(record)))
     return shards(record)
