@@ -113,7 +113,7 @@ def failure_of(rule: str, logs: Collection[str]) -> JobFailure:
         if errors := _messages_in(path, "ERROR"):
             return JobFailure(errors[-1].removeprefix(ERROR_PREFIX), _STALE in _messages_in(path, "INFO"))
     places = ", ".join([*logs, ".snakemake/log/"])
-    return JobFailure(f"{rule} failed without a message, and may have run out of memory or time: see {places}")
+    return JobFailure(f"{rule} failed with no message; it may have run out of memory or time: see {places}")
 
 
 def never_import(module: str) -> None:
