@@ -29,6 +29,7 @@ class TaggedDocument(NamedTuple):
     similar: list[str] | None = None  # the ids of the most similar training documents
     notations: list[str] | None = None  # where the vocabulary has any
     accepted: list[bool] | None = None  # whether each reaches the acceptance threshold and needs no review
+    unfamiliar: bool | None = None  # True if it is unlike the training documents; no tag is then accepted
 
     def rounded(self) -> "TaggedDocument":
         """Return the same tags, with the scores rounded as they are in files."""
@@ -36,29 +37,34 @@ class TaggedDocument(NamedTuple):
 
 
 def log_untagged(tags: Iterable[TaggedDocument]) -> Iterator[TaggedDocument]:
-    """Pass the tags on, and at their end log how many documents got none."""
-    total = untagged = 0
+    """Pass the tags on, and at their end log how many documents got none, and how many are unfamiliar."""
+    total = untagged = unfamiliar = 0
     for tagged in tags:
         total, untagged = total + 1, untagged + (not tagged.labels)
+        unfamiliar += bool(tagged.unfamiliar)
         yield tagged
     if untagged:
         log.log(NOTICE, "%d of %d documents are empty or fit no label, and get no tag", untagged, total)
+    if unfamiliar:
+        message = "%d of %d documents are unlike the training documents, so none of their tags is accepted"
+        log.log(NOTICE, message, unfamiliar, total)
 
 
 def _record(tagged: TaggedDocument) -> dict[str, Any]:
-    return {field: value for field, value in tagged.rounded()._asdict().items() if value is not None}
+    fields = tagged.rounded()._replace(unfamiliar=tagged.unfamiliar or None)._asdict()
+    return {field: value for field, value in fields.items() if value is not None}
 
 
 def write_tags(path: StrPath, tags: Iterable[TaggedDocument]) -> None:
     """Write JSON Lines or CSV, as the file's name says. One ending in submission.csv is a submission."""
     name = Path(path).name.lower()
-    rows = map(_record, tags)
     if name.endswith("submission.csv"):
         write_csv(path, _frames(map(_submission_row, tags), ["ArticleId", "Labels"]))
     elif name.endswith(".csv"):
+        rows = (_record(tagged._replace(unfamiliar=None)) for tagged in tags)
         write_csv(path, _frames(rows, ["id", "labels", "scores", "accepted"]))
     elif name.endswith(".jsonl"):
-        _write_jsonl(path, rows)
+        _write_jsonl(path, map(_record, tags))
     else:
         raise WikicastError(
             f"{path}: tags are written as .jsonl or .csv, or into MARC records as .mrc, .xml or .json; "
