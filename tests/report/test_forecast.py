@@ -12,12 +12,9 @@ from browser import DESKTOP, PHONE
 from forecast_support import CUTOFF, DAY, SECOND, edits_at, fitted, simulated
 from history.formats import write_repository
 
-from wikicast.community.outlook.forecast import forecast_outlook
-from wikicast.forecast.evaluation.record import ForecastMetrics
-from wikicast.history.ingest import ingest
+from wikicast import Forecaster
 from wikicast.report.forecast import people
-from wikicast.report.forecast.findings import Findings
-from wikicast.report.forecast.left_out import read_left_out
+from wikicast.report.forecast.estimator_views import all_findings
 from wikicast.report.forecast.page import write_report
 from wikicast.report.forecast.people import TITLES
 from wikicast.report.headlines import closing_lines
@@ -28,23 +25,8 @@ LONG_NAME = "Maximiliane Wolkenstein-Featherstonehaugh_of_the_Northern_Documenta
 
 def findings_of(history, folder, **settings):
     forecaster = fitted(history, **settings)
-    matrix, _, model = forecaster.fit_
-    contacts, track_record = forecaster.issue(folder / "store")
-    return Findings(
-        history=ingest(history, folder / "history"),
-        timeline=forecaster.timeline_,
-        model=model,
-        assessed=forecaster._people(),
-        contacts=contacts,
-        monthly=forecaster.monthly(),
-        outlook=forecast_outlook(forecaster.timeline_),
-        metrics=ForecastMetrics.model_validate(forecaster.metrics()),
-        backtests=forecaster.settings.forecast.backtests,
-        track_record=track_record,
-        importance=forecaster.importance(),
-        correction=matrix.correction,
-        left_out=read_left_out(folder / "history/left_out.csv"),
-    )
+    forecaster.issue(folder / "store")
+    return all_findings(forecaster._forecast)
 
 
 @cache
@@ -170,9 +152,8 @@ def test_accounts_left_out_entirely_are_told_from_those_left_out_in_part(show, w
     assert browser.rows("Accounts left out entirely") == [["SweepBot", "bot", "90"]]
 
 
-def test_the_terminal_names_the_period_and_says_that_it_is_a_backtest(wiki, tmp_path):
-    record = wiki.track_record.model_copy(update={"is_backtest": True})
-    write_report(tmp_path / "report.html", "ours", replace(wiki, track_record=record))
+def test_the_terminal_names_the_period_and_says_that_it_is_a_backtest(tmp_path):
+    Forecaster().read(named(""), CUTOFF).report(tmp_path / "report.html")
     config = SimpleNamespace(folders=lambda: {tmp_path: SimpleNamespace(simulated=False)})
     line, _ = closing_lines(config, since=0)
     assert "a month from June 2024 to May 2025" in line and "This is a backtest." in line
@@ -231,7 +212,7 @@ def test_names_stay_text_and_pseudonyms_hide_them(show, tmp_path):
         browser.rows(TITLES["quiet"])[0][0] == hidden.contacts.query("group == 'quiet'")["pseudonym"].iloc[0]
     )
     assert "Distribution ratio" in browser.text() and "Backtests are turned off" in browser.text()
-    show(replace(hidden, assessed=hidden.assessed.drop(columns="pseudonym")))
+    show(replace(hidden, settings=hidden.settings.model_copy(update={"pseudonyms": False})))
     assert browser.all("img") == [] and f"1 possible bot counted among the people. {MARKUP}" in browser.text()
 
 

@@ -1,16 +1,17 @@
 """The words of the report's opening sentence and of its health section."""
 
 import re
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
 import pytest
 from forecast_support import CUTOFF, DAY, edits_at, simulated, timeline_of
 
+from wikicast import Forecaster
 from wikicast.community.health.monthly import monthly_table
 from wikicast.community.outlook.forecast import Outlook, YearAhead, forecast_outlook
 from wikicast.community.terms import GIT, WIKI
-from wikicast.report.forecast.health import health
 from wikicast.report.forecast.outlook import average_chart, fan_chart, headline, outlook_blocks
 from wikicast.report.forecast.verdicts import outlook_verdict
 
@@ -80,7 +81,7 @@ def test_health_names_the_last_whole_month_and_compares_years_of_newcomers():
         return {f"{month} {at}": [start, start + (40 if at < back else 1) * DAY] for at in range(40)}
 
     edits = edits_at(ada=CUTOFF - DAY * np.arange(-9, 1300), **cohort("2022-09", 30), **cohort("2023-09", 10))
-    findings = health(monthly_table(timeline_of(edits, CUTOFF + 9 * DAY)), GIT, 5).blocks[0].striptags()
+    findings = " ".join(Forecaster(terms="git").read(edits, CUTOFF + 9 * DAY).summary().health)
     assert "In May 2024, one person made at least half of the 31 commits." in findings
     assert "Of 1 contributor in Apr 2024, 1 came back in May 2024." in findings
     assert (
@@ -90,12 +91,15 @@ def test_health_names_the_last_whole_month_and_compares_years_of_newcomers():
 
 
 @pytest.mark.parametrize("days", [[1], [20], [3, 50], [900], [1, 400, 401]])
-def test_a_history_of_a_few_edits_gets_every_block(days):
+def test_a_history_of_a_few_edits_gets_every_block(days, tmp_path):
     cutoff = CUTOFF + 9 * DAY
-    outlook, monthly = outlook_and_months(edits_at(ada=cutoff - DAY * np.array(days)), cutoff)
+    edits = edits_at(ada=cutoff - DAY * np.array(days))
+    forecaster = Forecaster().read(edits, edits["timestamp"].max() + DAY)
+    assert len(forecaster.plot("outlook")) == len(forecaster.plot("outlook", by_month=True)) == 4
+    outlook, monthly = outlook_and_months(edits, cutoff)
     charts = outlook_blocks(outlook, monthly, WIKI)[1:]
     assert all("2025-05" in chart for chart in charts)
-    verdict = outlook_verdict(outlook.backtests, [])
-    assert "could not be tested" in verdict.conclusion
-    text = " ".join(map(str, [headline(outlook, WIKI), *charts, *health(monthly, WIKI, 5).blocks]))
-    assert not {"nan", "None", "<NA>"} & set(text.replace(">", " ").replace("<", " ").split())
+    assert "could not be tested" in outlook_verdict(outlook.backtests, []).conclusion
+    page = forecaster.report(tmp_path / "page.html").path.read_text()
+    text = " ".join(map(str, [headline(outlook, WIKI), *charts, page, forecaster.summary()._repr_html_()]))
+    assert not {"nan", "None", "NA"} & set(re.findall(r"\w+", unquote(text)))

@@ -38,6 +38,9 @@ def test_a_forecaster_gives_exactly_the_workflows_results(reference, tmp_path, m
     assert monthly.equals(pd.read_csv(folder / "monthly.csv", dtype=monthly.dtypes.to_dict()))
     assert forecaster.importance().equals(pd.read_csv(folder / "importance.csv", keep_default_na=False))
     assert forecaster.metrics() == read_json(folder / "metrics.json")
+    forecaster.report(tmp_path / "report.html", name=name, files=True)
+    for file in tmp_path.iterdir():
+        assert file.read_bytes() == (folder / file.name).read_bytes(), file.name
     forecaster.save(tmp_path / "model")
     assert read_json(tmp_path / "model/model.json") == read_json(folder / "model/model.json")
 

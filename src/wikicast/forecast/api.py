@@ -1,11 +1,14 @@
 """Read a history, apply a saved model and build a prior, all without the workflow."""
 
+import os
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -18,12 +21,14 @@ from wikicast.errors import WikicastError
 from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.prior.network import Prior
 from wikicast.forecast.prior.training import train_prior
+from wikicast.forecast.settings import ForecastSettings, TermsName
 from wikicast.forecast.timeline.cutoff import checked_timeline
 from wikicast.forecast.timeline.editors import EditorList
 from wikicast.forecast.timeline.past import refuse_gaps, refuse_missing_past
 from wikicast.forecast.timeline.record import Timeline
 from wikicast.history.ingest import HistoryInput, ingest
 from wikicast.history.settings import parse_moment
+from wikicast.history.sources import is_api
 from wikicast.io.files import StrPath
 from wikicast.runtime.jobs import NOTICE, log, progress
 from wikicast.runtime.settings import plain_value
@@ -34,6 +39,17 @@ def history_name(history: HistoryInput) -> str:
     if isinstance(history, pd.DataFrame):
         return "the DataFrame"
     return ", ".join(map(str, history)) if isinstance(history, list | tuple) else str(history)
+
+
+def community_name(history: HistoryInput) -> str:
+    """Name a community for a report's title, by the last part of its history's location, without endings."""
+    if not isinstance(history, str | os.PathLike):
+        return "this community"
+    location = os.fspath(history)
+    if is_api(location):
+        return urlsplit(location).hostname or location
+    names = [part.split(".")[0] for part in re.split("[/:]", location) if not re.search(r"[*?\[]", part)]
+    return next(filter(None, reversed(names)), "this community")
 
 
 @contextmanager
@@ -68,6 +84,7 @@ def predict(
     editors: EditorList = None,
     whole_history: bool = False,
     explain: bool = False,
+    terms: TermsName | None = None,
     **history_settings: Any,
 ) -> pd.DataFrame:
     """Apply a saved forecast model to a history.
@@ -88,6 +105,8 @@ def predict(
         Accept a history that seems to lack its past, such as a young community's.
     explain : bool, default False
         Add each editor's contact list and the reasons for it.
+    terms : {"wiki", "git", "forum"}, optional
+        The nouns of those reasons. By default, the source's.
     **history_settings
         Override the settings that the training history was read with, such as `columns` or `bots`.
 
@@ -101,6 +120,7 @@ def predict(
     >>> from wikicast.forecast.api import predict
     >>> table = predict("results/forecast/mywiki/model", "newer/*.xml.gz")
     """
+    wording = ForecastSettings.from_keywords({"terms": terms}, "predict")
     saved, name = ForecastModel.load(model), history_name(history)
     options = saved.history_settings | plain_value(history_settings)
     with ingested(history, cutoff, blocks=blocks, **options) as (timeline, folder):
@@ -125,7 +145,7 @@ def predict(
     with threadpool_limits(1):
         everyone = forecast_everyone(held_out or saved, timeline)
     people = assess(everyone, timeline, saved.horizon_days, plain_value(editors), reverted=reverted)
-    return explained(people, terms_of(timeline)) if explain else forecast_table(people)
+    return explained(people, terms_of(timeline, wording.terms)) if explain else forecast_table(people)
 
 
 def build_prior(histories: Sequence[StrPath], *, seed: int = 0, **history_settings: Any) -> Prior:

@@ -2,68 +2,30 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from wikicast.community.contacts.people import assess, forecast_everyone, forecast_table
-from wikicast.community.contacts.reverts import reverted_edits
+from wikicast.community.contacts.people import forecast_table
 from wikicast.community.contacts.table import contact_table, explained
-from wikicast.community.health.monthly import monthly_table
-from wikicast.community.outlook.forecast import Outlook, forecast_outlook
-from wikicast.community.terms import terms_of
-from wikicast.community.track_record import Issued, issue_forecast
+from wikicast.community.pipeline import CommunityAnalysis, TrainedForecast
+from wikicast.community.track_record import Issued
 from wikicast.errors import WikicastError
-from wikicast.forecast.api import history_name, ingested
-from wikicast.forecast.evaluation.importance import permutation_importance
-from wikicast.forecast.pipeline import ForecastFit, evaluate, train
-from wikicast.forecast.settings import ForecastSettings, TermsName
-from wikicast.forecast.timeline.cutoff import edits_after
+from wikicast.forecast.api import community_name, history_name, ingested
+from wikicast.forecast.keywords import ForecasterSettings
+from wikicast.forecast.pipeline import ForecastFit
+from wikicast.forecast.settings import TermsName
 from wikicast.forecast.timeline.record import Timeline
 from wikicast.forecast.total import forecast_total
-from wikicast.history.ingest import HistoryInput, IngestOptions
-from wikicast.history.settings import DateOrder, Moment, OneOrMore, Overlap, ServerAccess
-from wikicast.history.summary import SUMMARY, HistorySummary
+from wikicast.history.ingest import HistoryInput
+from wikicast.history.settings import DateOrder, Overlap, ServerAccess
 from wikicast.io.files import StrPath
-from wikicast.io.remote.settings import Refresh
-from wikicast.runtime.settings import SeedSettings
+from wikicast.report.forecast.estimator_views import ReportMixin
 
 NamesOrFile = Sequence[str] | StrPath
 
 
-class FitSettings(ServerAccess, SeedSettings):
-    """The seed, how servers are asked, and the defaults of `Forecaster.fit`'s arguments."""
-
-    cutoff: Moment | None = None
-    blocks: OneOrMore = []  # noqa: RUF012 (pydantic copies it)
-    refresh: Refresh = None
-
-
-class ForecasterSettings(NamedTuple):
-    """A `Forecaster`'s validated keywords, in groups."""
-
-    forecast: ForecastSettings
-    history: IngestOptions
-    fit: FitSettings
-
-    @classmethod
-    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
-        """Validate the keywords. Raises `WikicastError` for an unknown name or a bad value."""
-        groups = (ForecastSettings, IngestOptions, FitSettings)
-        settings = cls(
-            forecast=ForecastSettings.from_keywords(keywords, "Forecaster", siblings=groups),
-            history=IngestOptions.from_keywords(keywords, "Forecaster", siblings=groups),
-            fit=FitSettings.from_keywords(keywords, "Forecaster", siblings=groups),
-        )
-        try:
-            settings.forecast.check_complete()
-        except ValueError as error:
-            raise WikicastError(f"Forecaster: {error}") from None
-        return settings
-
-
-class Forecaster:
+class Forecaster(ReportMixin):
     """Forecast how much each editor of a community will edit.
 
     The keywords are `seed` and the settings of a community in the config, and give exactly the workflow's
@@ -152,13 +114,6 @@ class Forecaster:
         section overrides the keywords. `history`, `shards`, `offsets_per_job`, `trees_per_job` and
         `submission` have no effect. Any other name raises `WikicastError`.
 
-    Attributes
-    ----------
-    timeline_ : Timeline
-        The history before the cutoff.
-    fit_ : ForecastFit
-        The training matrix, the base models and the final model.
-
     Examples
     --------
     >>> from wikicast import Forecaster
@@ -166,9 +121,6 @@ class Forecaster:
     >>> forecaster.predict().head()
     >>> forecaster.save("model")
     """
-
-    timeline_: Timeline
-    fit_: ForecastFit
 
     def __init__(
         self,
@@ -227,10 +179,30 @@ class Forecaster:
         self.settings = ForecasterSettings.from_keywords({**keywords, **other, **section})
         self.seed = self.settings.fit.seed
 
-    def __getattr__(self, name: str) -> Any:
-        if name in ("timeline_", "fit_"):
-            raise WikicastError("this Forecaster is not fitted yet; call fit(history) first")
-        return super().__getattribute__(name)
+    @property
+    def timeline_(self) -> Timeline:
+        """The history before the cutoff."""
+        return self._analysis().timeline
+
+    @property
+    def fit_(self) -> ForecastFit:
+        """The training matrix, the base models and the final model."""
+        return self._trained().fit
+
+    def read(
+        self, history: HistoryInput, cutoff: str | date | None = None, *, blocks: "HistoryInput | None" = None
+    ) -> Self:
+        """Read a history as `fit` does, with the same arguments, but train nothing. Returns this object.
+
+        That is enough for every method but those on each editor's forecast, which raise `WikicastError`.
+
+        Examples
+        --------
+        >>> Forecaster().read("edits.csv").summary()
+        """
+        self._community, self._forecast = self._read(history, cutoff, blocks), None
+        self._title = community_name(history)
+        return self
 
     def fit(
         self, history: HistoryInput, cutoff: str | date | None = None, *, blocks: "HistoryInput | None" = None
@@ -252,23 +224,9 @@ class Forecaster:
         Forecaster
             This object.
         """
-        settings, history_settings, defaults = self.settings
-        reading, name = history_settings.model_dump(mode="json"), history_name(history)
-        with ingested(
-            history,
-            cutoff or defaults.cutoff,
-            blocks=defaults.blocks if blocks is None else blocks,
-            fetching=defaults.pick(*ServerAccess.model_fields, "refresh"),
-            **reading,
-        ) as (timeline, folder):
-            later = edits_after(folder, timeline, settings.horizon_days)
-            reverted = reverted_edits(folder / "edits.parquet", timeline.cutoff)
-            is_backtest = HistorySummary.load(folder / SUMMARY).has_edits_from(timeline.cutoff)
-        # Every method computes on one thread, as a job does: more would change the last digits.
-        with threadpool_limits(1):
-            self.fit_ = train(name, timeline, settings, reading, self.seed)
-        self.timeline_, self._name = timeline, name
-        self._later, self._reverted, self._is_backtest = later, reverted, is_backtest
+        community = self._read(history, cutoff, blocks)
+        self._forecast = TrainedForecast(community, self.settings.history.model_dump(mode="json"))
+        self._community, self._title = community, community_name(history)
         return self
 
     def predict(self, *, explain: bool = False) -> pd.DataFrame:
@@ -285,8 +243,8 @@ class Forecaster:
             The rows of forecast.parquet, busiest editor first: `user`, the point forecast `edits`,
             `p_active`, the 80% interval `edits_low` to `edits_high`, `mean_edits` and `p_drop`.
         """
-        people = self._people()
-        return explained(people, terms_of(self.timeline_)) if explain else forecast_table(people)
+        people = self._trained().people
+        return explained(people, self._analysis().terms) if explain else forecast_table(people)
 
     def total(self) -> dict[str, int]:
         """Forecast the edits that the editors of `predict` will make together. Newcomers are not included.
@@ -297,19 +255,19 @@ class Forecaster:
             The content of total.json: the number of `editors`, the expected total `value`, and its 80%
             interval `low` to `high`.
         """
-        return forecast_total(self._people()["mean_edits"]).model_dump()
+        return forecast_total(self._trained().people["mean_edits"]).model_dump()
 
     def outlook(self) -> pd.DataFrame:
         """Forecast the whole community for the next twelve months, as the rows of outlook.csv."""
-        return self._outlook().table
+        return self._analysis().outlook.table.copy()
 
     def monthly(self) -> pd.DataFrame:
         """Count the community's activity in each month so far, as the rows of monthly.csv."""
-        return monthly_table(self.timeline_, self.settings.forecast.active_edits)
+        return self._analysis().monthly.copy()
 
     def contacts(self) -> pd.DataFrame:
         """List whom to contact, as the rows of contacts.parquet are with no earlier forecast."""
-        return contact_table(self._people(), terms_of(self.timeline_))
+        return contact_table(self._trained().people, self._analysis().terms)
 
     def issue(self, store: StrPath) -> Issued:
         """Keep this forecast in a folder, and score the earlier ones there.
@@ -326,46 +284,39 @@ class Forecaster:
         Issued
             The rows of contacts.parquet and the content of track_record.json.
         """
-        with threadpool_limits(1):
-            return issue_forecast(
-                store,
-                self._people(),
-                self.fit_.model,
-                self.timeline_,
-                self._outlook(),
-                self.monthly(),
-                is_backtest=self._is_backtest,
-            )
+        return self._trained().issue(store)
 
     def importance(self) -> pd.DataFrame:
         """Compute each feature's and each family's permutation importance, as the rows of importance.csv."""
-        matrix, pool, model = self.fit_
-        with threadpool_limits(1):
-            return permutation_importance(model.ensemble, matrix, pool, self.seed)
+        return self._trained().importance.copy()
 
     def metrics(self) -> dict[str, Any]:
         """Train the backtests, score them beside the baselines, and return the content of metrics.json."""
-        fit, settings = self.fit_, self.settings.forecast
-        with threadpool_limits(1):
-            return evaluate(self._name, fit, self.timeline_, self._later, settings, self.seed).model_dump()
+        return self._trained().metrics.model_dump()
 
     def save(self, folder: StrPath) -> None:
         """Write the model to a folder, for `wikicast.forecast.api.predict` and `wikicast predict`."""
         self.fit_.model.save(folder)
 
-    def _people(self) -> pd.DataFrame:
-        settings = self.settings.forecast
-        with threadpool_limits(1):
-            everyone = forecast_everyone(self.fit_.model, self.timeline_)
-        return assess(
-            everyone,
-            self.timeline_,
-            settings.horizon_days,
-            settings.editors,
-            anonymous=settings.pseudonyms,
-            reverted=self._reverted,
-        )
+    def _read(
+        self, history: HistoryInput, cutoff: str | date | None, blocks: "HistoryInput | None"
+    ) -> CommunityAnalysis:
+        settings, reading, defaults = self.settings
+        with ingested(
+            history,
+            cutoff or defaults.cutoff,
+            blocks=defaults.blocks if blocks is None else blocks,
+            fetching=defaults.pick(*ServerAccess.model_fields, "refresh"),
+            **reading.model_dump(mode="json"),
+        ) as (timeline, folder):
+            return CommunityAnalysis.from_folder(history_name(history), timeline, folder, settings, self.seed)
 
-    def _outlook(self) -> Outlook:
-        with threadpool_limits(1):
-            return forecast_outlook(self.timeline_, self.settings.forecast.active_edits)
+    def _analysis(self) -> CommunityAnalysis:
+        if self._community is None:
+            raise WikicastError("this Forecaster is not fitted yet; call fit(history) or read(history) first")
+        return self._community
+
+    def _trained(self) -> TrainedForecast:
+        if self._forecast is None:
+            raise WikicastError("this Forecaster is not fitted yet; call fit(history) first")
+        return self._forecast

@@ -1,4 +1,4 @@
-# Models -> scores beside baselines -> metrics.json and report.html.
+# Models -> scores beside baselines -> metrics.json and report.html. outlook.html needs no model.
 
 
 rule summarise_scores:
@@ -32,21 +32,49 @@ rule summarise_scores:
         "../../scripts/forecast/summarise_scores.py"
 
 
+COMMUNITY_RESULTS = dict(
+    timeline=timeline_files,
+    history="<results>/forecast/{community}/history.json",
+    left_out="<results>/forecast/{community}/left_out.csv",
+    monthly=rules.look_ahead.output.monthly,
+    outlook=rules.look_ahead.output.table,
+    year=rules.look_ahead.output.summary,
+)
+PAGE_SETTINGS = ("events", "terms", "pseudonyms")
+
+
+rule report_outlook:
+    """Write the part of the community's HTML report that needs no trained model."""
+    input:
+        **COMMUNITY_RESULTS,
+    output:
+        page="<results>/forecast/{community}/outlook.html",
+    log:
+        "<logs>/report_outlook/{community}.log",
+    benchmark:
+        "<logs>/report_outlook/{community}.tsv"
+    conda:
+        CONDA_ENV
+    resources:
+        mem_mb=scaled(1000, 1, most=2500),
+        runtime=scaled(10, 0.005),
+    params:
+        code=code_of("forecast/report_outlook", "report/components/templates/*"),
+        settings=lambda w: plan(w).pick(*PAGE_SETTINGS),
+    script:
+        "../../scripts/forecast/report_outlook.py"
+
+
 rule report_forecast:
     """Write the community's HTML report."""
     input:
+        **COMMUNITY_RESULTS,
         people=rules.apply_model.output.people,
         total=rules.apply_model.output.total,
         model="<results>/forecast/{community}/model",
         matrix="<results>/forecast/{community}/matrix.npz",
-        timeline=timeline_files,
-        history="<results>/forecast/{community}/history.json",
-        left_out="<results>/forecast/{community}/left_out.csv",
         contacts=rules.issue_forecast.output.table,
         track_record=rules.issue_forecast.output.track_record,
-        monthly=rules.look_ahead.output.monthly,
-        outlook=rules.look_ahead.output.table,
-        year=rules.look_ahead.output.summary,
         metrics=rules.summarise_scores.output.metrics,
         importance=rules.measure_importance.output.importance,
     output:
@@ -67,6 +95,6 @@ rule report_forecast:
         runtime=scaled(10, 0.005),
     params:
         code=code_of("forecast/report_forecast", "report/components/templates/*"),
-        backtests=lambda w: plan(w).backtests,
+        settings=lambda w: plan(w).pick(*PAGE_SETTINGS, "backtests"),
     script:
         "../../scripts/forecast/report_forecast.py"

@@ -1,5 +1,6 @@
 """The SVG and CSV files of each chart. They are held in its links, so a page needs no other file."""
 
+import base64
 import csv
 import html
 import io
@@ -7,11 +8,15 @@ import math
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 from urllib.parse import quote, unquote
 
 from markupsafe import Markup, escape
 
+from wikicast.errors import WikicastError
+from wikicast.io.files import StrPath, atomic
 from wikicast.io.spreadsheet import as_text
 from wikicast.report.components.templating import TEMPLATES
 
@@ -26,12 +31,30 @@ _LINKS = re.compile(
 _MAX_NAME_LENGTH = 80
 
 
-class ChartFiles(NamedTuple):
+@dataclass(frozen=True)
+class ChartFiles:
     """A chart's title, the chart as a self-contained SVG document, and its numbers as CSV."""
 
     title: str
-    svg: str
-    csv: str
+    svg: str = field(repr=False)
+    csv: str = field(repr=False)
+
+    def save(self, path: StrPath) -> None:
+        """Write the chart as SVG, or its numbers as CSV, by the ending of `path`."""
+        file = Path(path).expanduser()
+        if (content := {".svg": self.svg, ".csv": self.csv}.get(file.suffix.lower())) is None:
+            raise WikicastError(
+                f"{path}: a chart is saved as .svg or .csv; give the file one of these endings"
+            )
+        with atomic(file) as draft:
+            draft.write_bytes(content.encode())
+
+    def _repr_html_(self) -> str:
+        image = Markup('<img alt="{}" style="max-width:100%" src="data:image/svg+xml;base64,{}">')
+        return str(image.format(self.title, base64.b64encode(self.svg.encode()).decode()))
+
+    def _repr_svg_(self) -> str:
+        return self.svg
 
 
 def _wrapped(text: str, width: int, lines: int | None = None) -> list[str]:

@@ -14,18 +14,20 @@ from wikicast.report.components.axes import Axis
 from wikicast.report.components.charts import GREY, Bars, Line, bar_chart, line_chart
 from wikicast.report.components.page import Section, bullets, file_link, folded, paragraph, side_by_side
 from wikicast.report.components.table import Column, meter, table
-from wikicast.report.forecast.findings import Findings
+from wikicast.report.forecast.findings import CommunityFindings, Findings
 from wikicast.report.forecast.left_out import accounts_left_out, left_out
 
 _METHODS = {"forecast": "This forecast", "lightgbm": "Tuned LightGBM", "persistence": "Last period again"}
-_FILES = {
+_MODEL_FILES = {
     "forecast.csv": "each editor's forecast",
     "total.json": "those forecasts added up, with a range",
     "contacts.csv": "everyone on the contact lists",
+    "importance.csv": "what drives each editor's forecast",
+}
+_COMMUNITY_FILES = {
     "outlook.csv": "the outlook for each coming month",
     "outlook.json": "the outlook's twelve-month averages, and its tests",
     "monthly.csv": "the counts and health of each month so far",
-    "importance.csv": "what drives each editor's forecast",
 }
 _KINDS = {"prior": "Other communities"} | {name: kind.label for name, kind in MODELS.items()}
 
@@ -131,21 +133,25 @@ def _model_blocks(findings: Findings) -> list[str]:
     return blocks + (_correction(correction) if correction else [])
 
 
-def _files(terms: CommunityTerms) -> Markup:
-    return paragraph("The figures on this page are also in files, in the same folder:") + bullets(
-        Markup("{}: {}").format(file_link(name), terms.translate(content)) for name, content in _FILES.items()
+def _files(findings: CommunityFindings) -> Markup:
+    files = (_MODEL_FILES if isinstance(findings, Findings) else {}) | _COMMUNITY_FILES
+    return paragraph("The figures on this page are also in these result files:") + bullets(
+        Markup("{}: {}").format(file_link(name), findings.terms.translate(content))
+        for name, content in files.items()
     )
 
 
-def details(findings: Findings) -> Section:
-    """Build the section: the result files, what was left out, the scores and the model."""
-    metrics, terms = findings.metrics, findings.terms
-    blocks = [
-        _files(terms),
+def details(findings: CommunityFindings) -> Section:
+    """Build the section: the result files, what was left out, and any trained model with its scores."""
+    blocks: list[str | None] = [
+        _files(findings),
         *accounts_left_out(findings),
         folded("What else was left out", left_out(findings)),
-        _scores("Scores of this forecast", metrics.forecast, terms),
-        _scores("Scores of the backtests", metrics.backtest, terms),
-        folded("What drives the forecast", *_model_blocks(findings)),
     ]
+    if isinstance(findings, Findings):
+        blocks += [
+            _scores("Scores of this forecast", findings.metrics.forecast, findings.terms),
+            _scores("Scores of the backtests", findings.metrics.backtest, findings.terms),
+            folded("What drives the forecast", *_model_blocks(findings)),
+        ]
     return Section("Details", blocks)

@@ -7,13 +7,17 @@ import pandas as pd
 from markupsafe import Markup
 
 from wikicast.community.health.monthly import BANDS, JOINED, RETURN_DAYS, VERY_ACTIVE_EDITS
+from wikicast.community.health.retention import retention
 from wikicast.community.outlook.features import MONTHS
 from wikicast.community.terms import CommunityTerms
+from wikicast.forecast.timeline.record import iso
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.axes import Axis
 from wikicast.report.components.charts import Bars, Line, bar_chart, line_chart
 from wikicast.report.components.page import Section, bullets, folded, side_by_side
+from wikicast.report.components.table import heatmap
+from wikicast.report.forecast.findings import CommunityFindings
 from wikicast.report.forecast.outlook import MONTH_AXIS, SHOWN_MONTHS, MonthSpan, whole_months
 from wikicast.stats.shares import share_change, share_interval
 
@@ -29,7 +33,8 @@ def _month(day: pd.Timestamp) -> str:
 
 def _cohorts(months: pd.DataFrame) -> pd.DataFrame:
     """Newcomers in spans of twelve months, newest first: one month's are too few to compare."""
-    known = months.dropna(subset="newcomers_retained").reset_index(names="day")
+    # The first month's people are founders or, in an export that starts late, veterans.
+    known = months[1:].dropna(subset="newcomers_retained").reset_index(names="day")
     spans = known.groupby(np.arange(len(known))[::-1] // MONTHS).agg(
         first=("day", "min"),
         last=("day", "max"),
@@ -62,7 +67,7 @@ def _newcomers_finding(cohorts: pd.DataFrame) -> str:
     )
 
 
-def _findings(months: pd.DataFrame) -> list[str]:
+def _last_month_findings(months: pd.DataFrame) -> list[str]:
     last, name, findings = months.iloc[-1], _month(months.index[-1]), []
     if last["edits"]:
         people = "one person" if last["absence_factor"] == 1 else f"{last['absence_factor']:,.0f} people"
@@ -103,20 +108,47 @@ def _returns(cohorts: pd.DataFrame, terms: CommunityTerms) -> Markup:
     )
 
 
-def health(monthly: pd.DataFrame, terms: CommunityTerms, active_edits: int) -> Section:
-    """Build the section from the rows of monthly.csv, which were counted with `active_edits`."""
-    months = whole_months(monthly)
+def _retention_by_cohort(findings: CommunityFindings) -> Markup:
+    period, starts, sizes, active = retention(findings.timeline)
+    chart = heatmap(
+        f"Share of each cohort that is active in each later {period}",
+        [f"{iso(int(start))[:10]} ({size:,})" for start, size in zip(starts, sizes, strict=True)],
+        [f"+{later}" for later in range(1, active.shape[1] + 1)],
+        active,
+        corner=f"Joined in the {period} from (people)",
+    )
+    return folded("Retention by cohort", chart)
+
+
+def health_findings(findings: CommunityFindings) -> list[str]:
+    """State the community's health in a few sentences."""
+    months = whole_months(findings.monthly)
     if months.empty:
-        return Section("Health", ["Health is measured by calendar month, and the first has not ended yet."])
-    # The first month's people are founders or, in an export that starts late, veterans.
-    shown, cohorts = months.tail(SHOWN_MONTHS), _cohorts(months[1:])
+        return ["Health is measured by calendar month, and the first has not ended yet."]
+    sentences = [*_last_month_findings(months), _newcomers_finding(_cohorts(months))]
+    return list(map(findings.terms.translate, sentences))
+
+
+def health(findings: CommunityFindings) -> Section:
+    """Build the section: the findings in words, and then their charts."""
+    months, terms = whole_months(findings.monthly), findings.terms
+    if months.empty:
+        return Section("Health", [*health_findings(findings), _retention_by_cohort(findings)])
+    shown, active_edits = months.tail(SHOWN_MONTHS), findings.outlook.active_edits
 
     def chart(title: str, names: dict[str, str], note: str = "", axis: Axis = _PEOPLE) -> Markup:
         lines = [
             Line(terms.translate(name), shown.index, shown[column].astype(float))
             for column, name in names.items()
         ]
-        return line_chart(terms.translate(title), lines, x=MONTH_AXIS, y=axis, note=terms.translate(note))
+        return line_chart(
+            terms.translate(title),
+            lines,
+            x=MONTH_AXIS,
+            y=axis,
+            note=terms.translate(note),
+            marks=findings.marks,
+        )
 
     active = chart(
         "New and returning active editors",
@@ -142,9 +174,10 @@ def health(monthly: pd.DataFrame, terms: CommunityTerms, active_edits: int) -> S
         Axis(format=_TWO_PLACES, high=1),
     )
     blocks = [
-        bullets(map(terms.translate, [*_findings(months), _newcomers_finding(cohorts)])),
+        bullets(health_findings(findings)),
         side_by_side(active, absence),
-        side_by_side(_returns(cohorts, terms), _joining_years(months.tail(MONTHS), terms)),
+        side_by_side(_returns(_cohorts(months), terms), _joining_years(months.tail(MONTHS), terms)),
         folded("Who does how much, and who stays", side_by_side(bands, retained), gini),
+        _retention_by_cohort(findings),
     ]
     return Section("Health", blocks)

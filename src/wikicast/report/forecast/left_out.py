@@ -6,34 +6,24 @@ from markupsafe import Markup
 from wikicast.forecast.features.samples import active_editors
 from wikicast.forecast.timeline.likely_bots import likely_bots
 from wikicast.history.summary import LEFT_OUT
-from wikicast.io.files import StrPath
-from wikicast.io.spreadsheet import unguarded
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.page import bullets, code, file_link, isolated, notice, paragraph, strong
 from wikicast.report.components.table import Column, table
-from wikicast.report.forecast.findings import Findings
+from wikicast.report.forecast.findings import CommunityFindings, Findings
 
 _MAX_ACCOUNTS = 100
 
 
-def read_left_out(path: StrPath) -> pd.DataFrame:
-    """Read left_out.csv. Names stay text, even those that look like numbers or like "NA"."""
-    rows = pd.read_csv(
-        path, dtype={"user": "str", "reason": "str"}, keep_default_na=False, na_values={"edits_counted": ""}
-    )
-    return rows.assign(user=rows["user"].map(unguarded))
-
-
-def suspected_bots(findings: Findings) -> Markup | None:
+def suspected_bots(findings: CommunityFindings) -> Markup | None:
     """Warn of accounts that are counted as people but edit like software, if there are any."""
     bots = likely_bots(findings.timeline, findings.history.humans)
     if not bots:
         return None
-    shown = findings.people.set_index("editor")["shown"]
+    shown = findings.people.set_index("editor")["shown"] if isinstance(findings, Findings) else {}
     suspects: list[str] = []
     for bot in bots:
-        unlisted = "An account that is not forecast" if findings.is_anonymous else bot.name
+        unlisted = "An account" if findings.is_anonymous else bot.name
         facts = f" made {formats.percent(bot.share)} of last year's edits. It {bot.sign}. "
         suspects += [isolated(shown.get(bot.editor, unlisted)), findings.terms.translate(facts)]
     return notice(
@@ -43,25 +33,30 @@ def suspected_bots(findings: Findings) -> Markup | None:
     )
 
 
-def left_out(findings: Findings) -> Markup:
+def left_out(findings: CommunityFindings) -> Markup:
     """List the numbers of records, edits and editors that the forecast does not cover."""
-    history, timeline, forecast = findings.history, findings.timeline, findings.assessed
-    sizes = [(len(shard.starts) - 1, len(active_editors(shard, shard.cutoff))) for shard in timeline.shards()]
-    editors, active = map(sum, zip(*sizes, strict=True))
+    history, timeline = findings.history, findings.timeline
     counts = {
         f"Records skipped as {reason.replace('_', ' ')}": count for reason, count in history.skipped.items()
     }
     counts |= {
         "Edits from the cutoff on, used only to score the forecast": history.edits - timeline.edits,
         "Edits dated long after all others, which the default cutoff ignores": history.stray_edits,
-        "Editors with no edit in the last year": editors - active,
-        "Editors of the last year who are not on the list to forecast": active - len(forecast),
-        "Listed editors with no edit in the last year": len(forecast.attrs["inactive"]),
     }
+    if isinstance(findings, Findings):
+        sizes = [
+            (len(shard.starts) - 1, len(active_editors(shard, shard.cutoff))) for shard in timeline.shards()
+        ]
+        editors, active = map(sum, zip(*sizes, strict=True))
+        counts |= {
+            "Editors with no edit in the last year": editors - active,
+            "Editors of the last year who are not on the list to forecast": active - len(findings.assessed),
+            "Listed editors with no edit in the last year": len(findings.assessed.attrs["inactive"]),
+        }
     return bullets(f"{findings.terms.translate(what)}: {count:,}" for what, count in counts.items() if count)
 
 
-def excluded_accounts(findings: Findings) -> pd.DataFrame:
+def excluded_accounts(findings: CommunityFindings) -> pd.DataFrame:
     """List the accounts of which no edit counts: `user`, the main `reason` in words, and `edits`."""
     rows = findings.left_out[findings.left_out["edits_counted"] == 0]
     by_account = rows.groupby("user", sort=False, as_index=False).agg(
@@ -70,7 +65,7 @@ def excluded_accounts(findings: Findings) -> pd.DataFrame:
     return by_account.assign(reason=by_account["reason"].str.replace("_", " "))
 
 
-def accounts_left_out(findings: Findings) -> list[Markup]:
+def accounts_left_out(findings: CommunityFindings) -> list[Markup]:
     """Say which accounts were left out entirely, and what else left_out.csv lists."""
     rows, terms = findings.left_out, findings.terms
     if rows.empty:

@@ -4,6 +4,8 @@ The outlook predicts the average of the next twelve months, and also each month.
 average includes bursts that no single month's median does. So each has its own chart, under its own caption.
 """
 
+from collections.abc import Mapping
+from datetime import date
 from typing import NamedTuple
 
 import numpy as np
@@ -122,7 +124,13 @@ def _counted_rows(monthly: pd.DataFrame, measure: str) -> list[list[str]]:
     ]
 
 
-def average_chart(outlook: Outlook, monthly: pd.DataFrame, measure: str, terms: CommunityTerms) -> Markup:
+def average_chart(
+    outlook: Outlook,
+    monthly: pd.DataFrame,
+    measure: str,
+    terms: CommunityTerms,
+    marks: Mapping[date, str] | None = None,
+) -> Markup:
     """Draw the months so far, their recent average, and the expected average with its range."""
     year, past, ahead = outlook.year[measure], whole_months(monthly).tail(SHOWN_MONTHS), _year_ahead(outlook)
     value, low, high = ([level, level] for level in (year.value, year.low, year.high))
@@ -145,10 +153,17 @@ def average_chart(outlook: Outlook, monthly: pd.DataFrame, measure: str, terms: 
         y=Axis(format=formats.count),
         note=terms.translate(f"{definition} {outlook_direction(year)}{chance}."),
         numbers=table(title, _NUMBERS_COLUMNS, rows + _counted_rows(monthly, measure), first=14, search=""),
+        marks=marks,
     )
 
 
-def fan_chart(outlook: Outlook, monthly: pd.DataFrame, measure: str, terms: CommunityTerms) -> Markup:
+def fan_chart(
+    outlook: Outlook,
+    monthly: pd.DataFrame,
+    measure: str,
+    terms: CommunityTerms,
+    marks: Mapping[date, str] | None = None,
+) -> Markup:
     """Draw the months so far, and the median and range of each coming month, as in outlook.csv."""
     past, ahead = whole_months(monthly).tail(SHOWN_MONTHS), outlook.table[outlook.table["measure"] == measure]
     months = ahead["month"].to_numpy("datetime64[M]")
@@ -178,13 +193,16 @@ def fan_chart(outlook: Outlook, monthly: pd.DataFrame, measure: str, terms: Comm
         numbers=table(
             title, _NUMBERS_COLUMNS, rows + _counted_rows(monthly, measure), first=MONTHS, search=""
         ),
+        marks=marks,
     )
 
 
-def outlook_blocks(outlook: Outlook, monthly: pd.DataFrame, terms: CommunityTerms) -> list[str]:
+def outlook_blocks(
+    outlook: Outlook, monthly: pd.DataFrame, terms: CommunityTerms, marks: Mapping[date, str] | None = None
+) -> list[str]:
     """Build what follows the headline: what a range means, the averages, and the single months."""
-    averages = {measure: average_chart(outlook, monthly, measure, terms) for measure in MEASURES}
-    fans = {measure: fan_chart(outlook, monthly, measure, terms) for measure in MEASURES}
+    averages = {measure: average_chart(outlook, monthly, measure, terms, marks) for measure in MEASURES}
+    fans = {measure: fan_chart(outlook, monthly, measure, terms, marks) for measure in MEASURES}
     about_months = paragraph(
         "A single month is harder to predict than a year's average, so its range is wider. Each line shows "
         "a typical month, without the bursts that can come at any time, so it need not add up to the average "

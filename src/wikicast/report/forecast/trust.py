@@ -14,7 +14,7 @@ from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.page import Section, folded, notice, strong, unbroken
 from wikicast.report.components.table import Cell, Column, table
-from wikicast.report.forecast.findings import Findings
+from wikicast.report.forecast.findings import CommunityFindings, Findings
 from wikicast.report.forecast.list_scores import list_scores_table
 from wikicast.report.forecast.outlook import MEASURE_NAMES, mean_text, range_text
 from wikicast.report.forecast.verdicts import (
@@ -42,14 +42,17 @@ def _lists_by_cutoff(findings: Findings) -> dict[str, list[ListScore]]:
 
 
 def _why_untested(findings: Findings) -> str:
-    if not findings.backtests:
+    if not findings.settings.backtests:
         return "Backtests are turned off (backtests: 0)."
     days = plural((findings.timeline.cutoff - findings.timeline.first) // DAY, "day")
     horizon = plural(findings.model.horizon_days, "day")
     return f"The history covers {days}, too few to make an earlier forecast of {horizon} and check it."
 
 
-def _verdicts(findings: Findings) -> list[TrustVerdict]:
+def verdicts(findings: CommunityFindings) -> list[TrustVerdict]:
+    """Judge the outlook and then, if a model was trained, each editor's forecast and the contact lists."""
+    if not isinstance(findings, Findings):
+        return [outlook_verdict(findings.outlook.backtests, [])]
     issued_months = [month for score in findings.track_record.forecasts for month in score.months]
     list_scores = [score for lists in _lists_by_cutoff(findings).values() for score in lists]
     totals = [total for scores in _evaluations(findings) for total in scores.totals.values()]
@@ -60,9 +63,9 @@ def _verdicts(findings: Findings) -> list[TrustVerdict]:
     ]
 
 
-def headline_warning(findings: Findings) -> str:
+def headline_warning(findings: CommunityFindings) -> str:
     """Return a sentence for the headline if a verdict is poor, and otherwise an empty string."""
-    warnings = [verdict.warning for verdict in _verdicts(findings) if verdict.warning]
+    warnings = [verdict.warning for verdict in verdicts(findings) if verdict.warning]
     if not warnings:
         return ""
     return findings.terms.translate(f"Treat with care: on this community's past, {', and '.join(warnings)}.")
@@ -198,22 +201,12 @@ def _totals_table(evaluations: list[BacktestScores], terms: CommunityTerms) -> M
     return table("The same forecasts, added up", columns, rows, note=note, search="")
 
 
-def trust(findings: Findings) -> Section:
-    """Build the section: the three verdicts first, and then each one's tests, collapsed."""
-    terms, by_cutoff = findings.terms, _scores_by_cutoff(findings)
-    verdicts = [
-        notice(
-            strong(terms.translate(f"{verdict.conclusion} ")),
-            terms.translate(verdict.evidence),
-            tone="warning" if verdict.warning else "plain",
-        )
-        for verdict in _verdicts(findings)
-    ]
-    tests = [
-        folded("The tests of the outlook", _outlook_table(findings.outlook, terms)),
+def _tests_of_the_model(findings: Findings) -> list[Markup]:
+    terms = findings.terms
+    return [
         folded(
             terms.translate("The tests of each editor's forecast"),
-            _per_person_table(findings, by_cutoff),
+            _per_person_table(findings, _scores_by_cutoff(findings)),
             _totals_table(_evaluations(findings), terms),
         ),
         folded(
@@ -221,4 +214,20 @@ def trust(findings: Findings) -> Section:
             list_scores_table("The lists, tested", _lists_by_cutoff(findings), terms),
         ),
     ]
-    return Section("How far to trust it", [*verdicts, *tests])
+
+
+def trust(findings: CommunityFindings) -> Section:
+    """Build the section: the verdicts first, and then each one's tests, collapsed."""
+    terms = findings.terms
+    blocks = [
+        notice(
+            strong(terms.translate(f"{verdict.conclusion} ")),
+            terms.translate(verdict.evidence),
+            tone="warning" if verdict.warning else "plain",
+        )
+        for verdict in verdicts(findings)
+    ]
+    blocks.append(folded("The tests of the outlook", _outlook_table(findings.outlook, terms)))
+    if isinstance(findings, Findings):
+        blocks += _tests_of_the_model(findings)
+    return Section("How far to trust it", blocks)

@@ -1,0 +1,148 @@
+"""The methods of `Forecaster` that present its results: `summary`, `plot` and `report`."""
+
+import io
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from wikicast.community.contacts.people import forecast_table
+from wikicast.community.pipeline import CommunityAnalysis, TrainedForecast
+from wikicast.errors import WikicastError
+from wikicast.forecast.outputs import shareable, write_forecast
+from wikicast.forecast.total import forecast_total
+from wikicast.history.summary import LEFT_OUT
+from wikicast.io.files import StrPath, atomic
+from wikicast.io.spreadsheet import write_csv
+from wikicast.report.forecast.findings import CommunityFindings, Findings, read_left_out
+from wikicast.report.forecast.notebook import (
+    CommunitySummary,
+    ReportCharts,
+    SavedReport,
+    plot_community,
+    summarise_community,
+)
+from wikicast.report.forecast.page import write_report
+
+
+def community_findings(community: CommunityAnalysis) -> CommunityFindings:
+    """Gather the results that need no trained model, as the report takes them."""
+    return CommunityFindings(
+        history=community.history,
+        timeline=community.timeline,
+        monthly=community.monthly,
+        outlook=community.outlook,
+        left_out=read_left_out(io.BytesIO(community.left_out_csv)),
+        settings=community.settings,
+    )
+
+
+def all_findings(forecast: TrainedForecast) -> Findings:
+    """Gather every result for the report. This trains the backtests, if that has not been done."""
+    contacts, track_record = forecast.issued
+    return Findings(
+        **vars(community_findings(forecast.community)),
+        model=forecast.fit.model,
+        assessed=forecast.people,
+        contacts=contacts,
+        metrics=forecast.metrics,
+        track_record=track_record,
+        importance=forecast.importance,
+        correction=forecast.fit.matrix.correction,
+    )
+
+
+def _write_linked_files(folder: Path, community: CommunityAnalysis, forecast: TrainedForecast | None) -> None:
+    write_csv(folder / "monthly.csv", [community.monthly])
+    community.outlook.save(folder / "outlook.csv", folder / "outlook.json")
+    if not community.settings.pseudonyms:
+        with atomic(folder / LEFT_OUT) as draft:
+            draft.write_bytes(community.left_out_csv)
+    if forecast:
+        write_forecast(folder / "forecast.csv", forecast_table(forecast.people))
+        forecast_total(forecast.people["mean_edits"]).save(folder / "total.json")
+        write_csv(folder / "contacts.csv", [shareable(forecast.issued[0])])
+        write_csv(folder / "importance.csv", [forecast.importance])
+
+
+class ReportMixin(ABC):
+    """Adds `summary`, `plot`, `report` and an HTML display to `Forecaster`."""
+
+    _community: CommunityAnalysis | None = None
+    _forecast: TrainedForecast | None = None
+    _title: str  # the community's name, unless the caller gives another
+
+    @abstractmethod
+    def _analysis(self) -> CommunityAnalysis:
+        """Return the history that was read, or raise `WikicastError` if there is none yet."""
+
+    def summary(self) -> CommunitySummary:
+        """Sum up the outlook and the community's health, in the report's words. This needs no training.
+
+        Returns
+        -------
+        CommunitySummary
+            With `headline`, `verdict`, `p_growth`, a `table` of the four measures, `health` and `trust`.
+
+        Examples
+        --------
+        >>> Forecaster().read("edits.csv").summary().p_growth
+        """
+        return summarise_community(community_findings(self._analysis()))
+
+    def plot(self, what: str = "editors", *, by_month: bool = False) -> ReportCharts:
+        """Draw charts of the report. This needs no training.
+
+        Parameters
+        ----------
+        what : str, default "editors"
+            The outlook for "editors", "active_editors", "newcomers" or "edits"; "outlook" for all four;
+            or the charts of a section: "health".
+        by_month : bool, default False
+            Draw the outlook for each coming month, in place of the twelve months' average.
+
+        Returns
+        -------
+        ReportCharts
+            A tuple of charts, which a notebook shows. Each has its `svg` and `csv` as text, and `save(path)`.
+
+        Examples
+        --------
+        >>> forecaster.plot("newcomers", by_month=True).save("newcomers.svg")
+        """
+        findings = community_findings(self._analysis())
+        return plot_community(findings, what, by_month=by_month, source=f"Forecast for {self._title}")
+
+    def report(self, path: StrPath, *, name: str | None = None, files: bool = False) -> SavedReport:
+        """Write the workflow's HTML report.
+
+        After `fit` this is report.html, for which the backtests are trained. It has the track record if
+        `issue` was called first. After `read` it is the part that needs no training.
+
+        Parameters
+        ----------
+        path : path
+            The file to write.
+        name : str, optional
+            The community's name, for the title. By default, the name of the history's file.
+        files : bool, default False
+            Also write the result files that the page links to, such as forecast.csv, in its folder.
+
+        Returns
+        -------
+        SavedReport
+            Its `path`. A notebook shows the page.
+
+        Examples
+        --------
+        >>> forecaster.report("mywiki/report.html", name="My wiki", files=True)
+        """
+        community, forecast, page = self._analysis(), self._forecast, Path(path).expanduser()
+        if page.is_dir():
+            raise WikicastError(f"{path}: this is a folder; give the page's file, such as report.html in it")
+        findings = all_findings(forecast) if forecast else community_findings(community)
+        write_report(page, name or self._title, findings)
+        if files:
+            _write_linked_files(page.parent, community, forecast)
+        return SavedReport(page.absolute())
+
+    def _repr_html_(self) -> str | None:
+        return self.summary()._repr_html_() if self._community else None

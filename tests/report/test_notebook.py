@@ -1,0 +1,125 @@
+"""`Forecaster`'s summary, plots and report."""
+
+import csv
+import html
+import io
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from browser import PHONE
+from forecast_support import CUTOFF, SMALL, simulated
+from markupsafe import Markup
+
+from wikicast import Forecaster
+from wikicast.errors import WikicastError
+from wikicast.forecast.api import community_name
+from wikicast.io.files import read_json
+from wikicast.report.components.downloads import charts_in
+
+EVENT = "<img src=x> edits"
+
+
+@pytest.fixture(scope="module")
+def untrained():
+    return Forecaster(events={"2023-06-01": EVENT}, simulated=True).read(simulated()[0], CUTOFF)
+
+
+@pytest.fixture(scope="module")
+def page(untrained, tmp_path_factory):
+    return untrained.report(tmp_path_factory.mktemp("page") / "outlook.html", files=True).path
+
+
+def test_the_summary_has_the_words_of_the_report_and_the_figures_of_its_files(untrained, page):
+    summary, outlook = untrained.summary(), read_json(page.parent / "outlook.json")
+    text = html.unescape(page.read_text())
+    assert f'content="{summary.headline}"' in text and summary.headline.startswith("Simulated data: ")
+    assert all(sentence in Markup(text).striptags() for sentence in [*summary.health, summary.trust])
+    assert summary.p_growth == outlook["editors"]["p_growth"] and summary.verdict in summary.headline
+    for measure, row in summary.table.drop(columns="verdict").iterrows():
+        assert row.to_dict().items() <= outlook[measure].items()
+    assert summary.headline in str(summary) and untrained._repr_html_() == summary._repr_html_()
+    assert Forecaster()._repr_html_() is None
+
+
+def test_every_plot_is_a_chart_of_the_report(untrained, page):
+    plots = [untrained.plot("outlook"), untrained.plot("outlook", by_month=True), untrained.plot("health")]
+    assert {chart for plot in plots for chart in plot} <= set(charts_in(page.read_text()))
+    assert untrained.plot() == plots[0][:1] and "&lt;img src=x&gt; edits (2023-06-01)" in plots[0][0].svg
+    assert plots[0]._repr_html_().count("<img") == 4 and plots[0]._repr_svg_() is None
+
+
+def test_a_saved_plot_holds_the_outlook(untrained, tmp_path):
+    plot = untrained.plot("edits", by_month=True)
+    plot.save(tmp_path / "edits.csv")
+    plot.save(tmp_path / "edits.SVG")
+    columns = ["month", "value", "low", "high"]
+    saved = pd.read_csv(tmp_path / "edits.csv").dropna()[columns]
+    assert (
+        saved.to_numpy().tolist() == untrained.outlook().query("measure == 'edits'")[columns].values.tolist()
+    )
+    assert (tmp_path / "edits.SVG").read_text() == plot._repr_svg_()
+
+
+def test_a_caller_cannot_change_what_later_calls_give(untrained):
+    for method in (untrained.monthly, untrained.outlook):
+        method().pop("month")
+        assert "month" in method()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda read, _: read.predict(), r"not fitted yet; call fit\(history\) first"),
+        (lambda read, _: Forecaster().summary(), r"or read\(history\)"),
+        (lambda read, _: read.plot("pie"), "no chart 'pie'; choose one of editors"),
+        (lambda read, folder: read.plot().save(folder / "a.png"), "saved as .svg or .csv"),
+        (lambda read, folder: read.plot("outlook").save(folder / "a.svg"), "4 charts; choose one"),
+        (lambda read, folder: read.report(folder), "this is a folder"),
+    ],
+)
+def test_a_mistake_is_named(untrained, tmp_path, call, message):
+    with pytest.raises(WikicastError, match=message):
+        call(untrained, tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("history", "name"),
+    [
+        (Path("data/tldr.csv.gz"), "tldr"),
+        ("kkwiki/*.xml.gz", "kkwiki"),
+        ("wikimedia:simplewiki", "simplewiki"),
+        ("linux/.git/", "linux"),
+        ("https://wiki.example.org/w/api.php", "wiki.example.org"),
+        ("https://example.org/team/tool.git", "tool"),
+        (["a.csv", "b.csv"], "this community"),
+    ],
+)
+def test_the_title_names_the_history(history, name):
+    assert community_name(history) == name
+
+
+@pytest.mark.slow
+def test_a_forum_has_posts_and_members_in_its_page_charts_and_files(tmp_path):
+    edits = simulated()[0].assign(user=lambda rows: rows["user"].str.replace("Editor", "User"))
+    forum = Forecaster(**SMALL, terms="forum", backtests=1).fit(edits, CUTOFF)
+    page = forum.report(tmp_path / "report.html", name="ours", files=True).path.read_text()
+    words = [Markup(page.partition("<body>")[2].partition("<script>")[0]).striptags()]
+    words += [Markup(chart.svg).striptags() + chart.csv for chart in charts_in(page)]
+    words += [row["reasons"] for row in csv.DictReader(io.StringIO((tmp_path / "contacts.csv").read_text()))]
+    assert re.findall(r"(?i).{0,30}\b(?:edit(?:s|ed|ing|ors?)?|an (?:post|member))\b", " ".join(words)) == []
+    assert "members a month" in words[0] and "Posts a month" in words[0]
+    assert all((tmp_path / file).is_file() for file in re.findall(r'href="([\w.]+)"', page))
+
+
+@pytest.mark.slow
+def test_the_report_works_in_a_notebooks_frame(browser, untrained, page, tmp_path):
+    assert browser.open(page, PHONE).unfold().faults() == [] and browser.all("img") == []
+    (tmp_path / "notebook.html").write_text(untrained.report(tmp_path / "page.html")._repr_html_())
+    driver = browser.open(tmp_path / "notebook.html").driver
+    driver.switch_to.frame(0)
+    browser.all("nav a")[-1].click()
+    assert driver.execute_script("return scrollY") > 0 and browser.all(".sortable.ready")
+    driver.switch_to.default_content()
