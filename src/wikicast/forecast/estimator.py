@@ -79,6 +79,8 @@ class Forecaster(ReportMixin):
         For a table whose dates could be read two ways.
     encoding : str, optional
         Of text files, such as "cp1250".
+    co_authors : bool, default False
+        Count a commit for each person in its Co-authored-by lines too.
     bots, humans : list of str or path
         More accounts to leave out, and accounts to keep though they look like bots.
     temporary_names : str or list of str
@@ -151,6 +153,7 @@ class Forecaster(ReportMixin):
         columns: Mapping[str, str | None] | None = None,
         date_order: DateOrder | None = None,
         encoding: str | None = None,
+        co_authors: bool = False,
         bots: NamesOrFile = (),
         humans: NamesOrFile = (),
         temporary_names: str | Sequence[str] = (),
