@@ -41,10 +41,13 @@ _PLACEHOLDER = (
 
 # One name can be saved with composed or separate accents, or with a no-break space. Lists use underscores.
 # Normalising a long run of combining marks takes quadratic time, so such a name is kept as it is.
+# The run is not found by one pattern, because every use of the macro would take 20 ms to compile it.
 _MACROS = rf"""
 CREATE MACRO visible(name) AS regexp_replace(replace(name, chr(160), ' '), '{_INVISIBLE}', '', 'g');
+CREATE MACRO has_many_marks(name) AS
+    contains(regexp_replace(name, '\pM', chr(768), 'g'), repeat(chr(768), 31));
 CREATE MACRO spelt(name) AS
-    CASE WHEN regexp_matches(visible(name), '\pM{{31}}') THEN name ELSE nfc_normalize(visible(name)) END;
+    CASE WHEN has_many_marks(visible(name)) THEN name ELSE nfc_normalize(visible(name)) END;
 CREATE MACRO loosely(name) AS replace(spelt(name), '_', ' ');
 CREATE MACRO is_in_bots(name) AS coalesce(loosely(name) IN (SELECT loosely(entry) FROM bots), false);
 CREATE MACRO is_in_humans(name) AS coalesce(loosely(name) IN (SELECT loosely(entry) FROM humans), false);

@@ -58,6 +58,8 @@ class Columns:
     extras : bool
         Whether to read the remaining columns too, as `EXTRA` and their `plain_name`. These are optional: a
         name that the file has twice is passed over, and no cell of theirs is refused.
+    has_setting : bool
+        Whether the `columns` setting applies to this table, so that an error may suggest it.
     """
 
     aliases: Mapping[str, Sequence[str]]
@@ -65,6 +67,7 @@ class Columns:
     mapping: Mapping[str, str] = field(default_factory=dict)
     others: bool = False
     extras: bool = False
+    has_setting: bool = True
 
     def find(self, header: Sequence[str]) -> dict[str, int]:
         """Return the position in `header` of each wanted column that it has."""
@@ -101,7 +104,8 @@ class Columns:
             if name in self.mapping:
                 problem = f"no column '{self.mapping[name]}', which `columns:` gives for {name}; correct it"
             else:
-                problem = f"no '{name}' column; rename one, or set `columns: {{{name}: ITS NAME}}`"
+                problem = f"no '{name}' column; rename one"
+                problem += f", or set `columns: {{{name}: ITS NAME}}`" if self.has_setting else ""
             raise WikicastError(f"{path}: {problem}. The file has: {listed or 'no columns'}")
         found = self.find(header)
         refuse_repeats(path, header, (header[found[ours]] for ours in self.aliases if ours in found))

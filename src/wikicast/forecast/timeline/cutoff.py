@@ -20,7 +20,6 @@ from wikicast.forecast.timeline.record import DAY, FLAGS, FOR_EVER, NEVER, Timel
 from wikicast.forecast.timeline.shards import AnyTimeline, ShardedTimeline
 from wikicast.history.summary import SUMMARY, HistorySummary
 from wikicast.io.files import StrPath
-from wikicast.runtime.kernels import kernel
 
 OPTIONAL_COLUMNS = ("page", "namespace", "is_new", "is_minor", "is_auto", "comment_length")
 
@@ -31,17 +30,15 @@ def _as_unix_times(column: pa.ChunkedArray) -> np.ndarray:
     return floored.cast(pa.int64()).fill_null(FOR_EVER).to_numpy()
 
 
-@kernel
 def _previous_visits(starts: np.ndarray, times: np.ndarray, pages: np.ndarray) -> np.ndarray:
     """Find for each edit when its editor last edited the same page, or NEVER."""
-    previous = np.empty(len(times), np.int64)
-    last_visit = {0: (0, 0)}
-    last_visit.clear()
-    for editor in range(len(starts) - 1):
-        for edit in range(starts[editor], starts[editor + 1]):
-            visitor, when = last_visit.get(pages[edit], (-1, 0))
-            previous[edit] = when if visitor == editor else NEVER
-            last_visit[pages[edit]] = (editor, times[edit])
+    # Edits are sorted by editor and time, so this makes neighbours of one editor's visits to a page.
+    order = np.argsort(pages, kind="stable")
+    editors = np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+    earlier, later = order[:-1], order[1:]
+    is_repeat = (pages[earlier] == pages[later]) & (editors[earlier] == editors[later])
+    previous = np.full(len(times), NEVER)
+    previous[later[is_repeat]] = times[earlier[is_repeat]]
     return previous
 
 
@@ -63,7 +60,7 @@ def _read_timeline(folder: StrPath, cutoff: int, shard: StrPath | None) -> Timel
     names, starts = runs.values, np.concatenate([[0], runs.run_ends.to_numpy()])
 
     pages = column("page")
-    previous_visit = _previous_visits(starts, times, np.require(pages.fill_null(NEVER), np.int64, "W"))
+    previous_visit = _previous_visits(starts, times, pages.fill_null(NEVER).to_numpy())
     previous_visit[pages.is_null().to_numpy()] = FOR_EVER
 
     comment_length = np.asarray(column("comment_length").fill_null(0)).clip(0, 65_535).astype(np.uint16)

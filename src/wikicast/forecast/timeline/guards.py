@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from wikicast.errors import WikicastError
+from wikicast.errors import StaleHistoryError, WikicastError
 from wikicast.forecast.timeline.record import DAY, Gap, iso
 from wikicast.history import gaps
 from wikicast.history.activity import DAYS, DailyActivity, date_of
@@ -46,7 +46,7 @@ def _refuse_stale_export(name: str, history: HistorySummary, activity: DailyActi
     if gaps.is_stale(regular, day, history.outages):
         first_quiet_day = date_of(regular.day[-1] + 1)
         aside = f" (apart from {_stray_edits(history)} with doubtful dates)" if history.stray_edits else ""
-        raise WikicastError(
+        raise StaleHistoryError(
             f"{name}: the cutoff {iso(cutoff)} is {plural((cutoff - source_last) // DAY, 'day')} after the "
             f"history ends, on {iso(source_last)[:10]}{aside}. This community does not usually pause so "
             "long, and the silence would be learnt as everyone leaving; set an earlier cutoff or none, bring "

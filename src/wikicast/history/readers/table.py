@@ -164,7 +164,8 @@ def _groupings(rows: Rows, part: PartWriter) -> dict[str, pa.Array]:
         return {}
     part.metadata.extra_columns = sorted({*part.metadata.extra_columns, *texts})
     found = {"extra": _as_maps(texts, len(rows))}
-    if emails := [texts[name] for name in map(plain_name, _EMAIL_COLUMNS) if name in texts]:
+    emails = [texts[name] for name in map(plain_name, _EMAIL_COLUMNS) if name in texts]
+    if emails and not texts.keys() & {"organisation", "organization"}:
         domains = pc.extract_regex(pc.utf8_lower(emails[0]), r"@(?P<domain>[^@\s>]+)>?$")
         found["email_domain"] = pc.struct_field(domains, "domain")
     return found

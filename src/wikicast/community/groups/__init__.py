@@ -1,0 +1,1 @@
+"""Who does the work, and where: the measures of a community by organisation, area, source or column."""
