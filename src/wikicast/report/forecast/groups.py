@@ -159,8 +159,8 @@ def groups_section(
         return Section(title, [concentration_finding(summary, terms)])
     blocks = [
         terms.translate(
-            f"These are the edits {_span(summary)}. “Change” is in a group's edits, against the twelve months "
-            "before. “Rests on” is the fewest people who made half of them."
+            f"These are the edits {_span(summary)}. “Change” compares them with the twelve months "
+            "before. “Rests on” is the fewest people who made half of a group's."
         )
     ]
     if summary.pseudonyms:
