@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= 2
 BIN := .venv/bin
 
-.PHONY: install demo test test-quick test-lowest lint format generated lock
+.PHONY: install demo test test-quick test-lowest lint format generated docs lock
 
 install: .venv/installed
 
@@ -37,7 +37,12 @@ format: install
 # Files written from definitions in the code; a test fails when one is stale.
 generated: install
 	$(BIN)/python -m wikicast.config > config/config.yaml
-	$(BIN)/python docs/features.py > docs/features.md
+	$(BIN)/python docs/tools/generate.py
+
+# The manual as a site. Any warning, such as a broken link or a page that docs/index.md lacks, fails it.
+docs: install
+	rm -rf site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --nitpicky --conf-dir docs . site
 
 # Pin what .venv holds now, for the conda environments too.
 lock:

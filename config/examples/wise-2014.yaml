@@ -1,7 +1,7 @@
 # Puurula and Read's entry to WISE 2014 at its full size. It takes an estimated 50 CPU-hours, so use a cluster:
 #   snakemake --profile slurm --configfile config/examples/wise-2014.yaml
 # With the values in the comments below, all 210 classifiers took 46 CPU-minutes on a corpus of the same size;
-# see "All 210 classifiers" in docs/tagging-methods.md.
+# see "Tagging" in docs/benchmarks.md.
 # The contest's files are not distributed with wikicast. The submission is results/tags/wise/submission.csv.
 corpora:
   wise:
