@@ -75,6 +75,19 @@ def test_a_measure_that_is_almost_always_zero_gets_no_verdict(active_edits, has_
     assert ("chance of growth" in chart) == has_verdict != ("No verdict" in chart)
 
 
+@pytest.mark.parametrize("years", [(2021, 2022, 2023), (2023,), ()])
+def test_a_yearly_peak_is_named_and_drawn_in_the_open(years):
+    regulars = {f"regular {at}": CUTOFF - DAY * np.arange(1 + at, 1400, 20) for at in range(10)}
+    crowd = {f"{year} {at}": [pd.Timestamp(f"{year}-10-09", tz="UTC")] for year in years for at in range(60)}
+    outlook, monthly = outlook_and_months(edits_at(**regulars, **crowd), CUTOFF)
+    _, _, finding, in_the_open, *_ = outlook_blocks(outlook, monthly, WIKI)
+    october = outlook.table.query("month == '2024-10' and measure == 'editors'").iloc[0]
+    expected = (
+        f"about {october['value']} editors in October 2024 ({october['low']} to {october['high']}), against"
+    )
+    assert (expected in finding) == bool(finding) == ("month by month" in in_the_open) == (len(years) > 1)
+
+
 def test_health_names_the_last_whole_month_and_compares_years_of_newcomers():
     def cohort(month, back):
         start = pd.Timestamp(month, tz="UTC")
@@ -97,7 +110,7 @@ def test_a_history_of_a_few_edits_gets_every_block(days, tmp_path):
     forecaster = Forecaster().read(edits, edits["timestamp"].max() + DAY)
     assert len(forecaster.plot("outlook")) == len(forecaster.plot("outlook", by_month=True)) == 4
     outlook, monthly = outlook_and_months(edits, cutoff)
-    charts = outlook_blocks(outlook, monthly, WIKI)[1:]
+    charts = list(filter(None, outlook_blocks(outlook, monthly, WIKI)[1:]))
     assert all("2025-05" in chart for chart in charts)
     assert "could not be tested" in outlook_verdict(outlook.backtests, []).conclusion
     page = forecaster.report(tmp_path / "page.html").path.read_text()

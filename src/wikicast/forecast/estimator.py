@@ -185,7 +185,7 @@ class Forecaster(ReportMixin):
     @property
     def timeline_(self) -> Timeline:
         """The history before the cutoff."""
-        return self._analysis().timeline
+        return self.community_.timeline
 
     @property
     def fit_(self) -> ForecastFit:
@@ -247,7 +247,7 @@ class Forecaster(ReportMixin):
             `p_active`, the 80% interval `edits_low` to `edits_high`, `mean_edits` and `p_drop`.
         """
         people = self._trained().people
-        return explained(people, self._analysis().terms) if explain else forecast_table(people)
+        return explained(people, self.community_.terms) if explain else forecast_table(people)
 
     def total(self) -> dict[str, int]:
         """Forecast the edits that the editors of `predict` will make together. Newcomers are not included.
@@ -262,15 +262,15 @@ class Forecaster(ReportMixin):
 
     def outlook(self) -> pd.DataFrame:
         """Forecast the whole community for the next twelve months, as the rows of outlook.csv."""
-        return self._analysis().outlook.table.copy()
+        return self.community_.outlook.table.copy()
 
     def monthly(self) -> pd.DataFrame:
         """Count the community's activity in each month so far, as the rows of monthly.csv."""
-        return self._analysis().monthly.copy()
+        return self.community_.monthly.copy()
 
     def contacts(self) -> pd.DataFrame:
         """List whom to contact, as the rows of contacts.parquet are with no earlier forecast."""
-        return contact_table(self._trained().people, self._analysis().terms)
+        return contact_table(self._trained().people, self.community_.terms)
 
     def issue(self, store: StrPath) -> Issued:
         """Keep this forecast in a folder, and score the earlier ones there.
@@ -313,11 +313,6 @@ class Forecaster(ReportMixin):
             **reading.model_dump(mode="json"),
         ) as (timeline, folder):
             return CommunityAnalysis.from_folder(history_name(history), timeline, folder, settings, self.seed)
-
-    def _analysis(self) -> CommunityAnalysis:
-        if self._community is None:
-            raise WikicastError("this Forecaster is not fitted yet; call fit(history) or read(history) first")
-        return self._community
 
     def _trained(self) -> TrainedForecast:
         if self._forecast is None:

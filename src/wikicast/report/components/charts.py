@@ -198,7 +198,7 @@ def line_chart(
         "title": title,
         "note": note,
         "legend": traces,
-        "x_label": x.label,
+        "x_label": "" if across.is_dates else x.label,  # dates speak for themselves
         "y_label": y.label,
         "x_ticks": across.ticks,
         "y_ticks": up.ticks,

@@ -118,6 +118,7 @@ def write_page(
     title: str,
     subtitle: str = "",
     headline: str,
+    caveat: str = "",
     simulated: bool,
     tiles: Sequence[Tile] = (),
     lead: Sequence[str | None] = (),
@@ -125,7 +126,7 @@ def write_page(
 ) -> None:
     """Write the page: a banner if `simulated`, the headline, tiles, `lead` blocks, contents and sections.
 
-    The `headline` is also the page's description, which a run prints when it ends.
+    The `caveat` follows the `headline` in smaller type. Both make the page's description, which a run prints.
     """
     script = _asset("page.js")
     flows = [(section.title, _flow(section.blocks)) for section in sections if section]
@@ -134,6 +135,7 @@ def write_page(
         title=title,
         subtitle=subtitle,
         headline=headline,
+        caveat=caveat,
         simulated=simulated,
         tiles=tiles,
         lead=_flow(lead),

@@ -1,7 +1,6 @@
 """The methods of `Forecaster` that present its results: `summary`, `plot` and `report`."""
 
 import io
-from abc import ABC, abstractmethod
 from pathlib import Path
 
 from wikicast.community.contacts.people import forecast_table
@@ -63,16 +62,22 @@ def _write_linked_files(folder: Path, community: CommunityAnalysis, forecast: Tr
         write_csv(folder / "importance.csv", [forecast.importance])
 
 
-class ReportMixin(ABC):
+class ReportMixin:
     """Adds `summary`, `plot`, `report` and an HTML display to `Forecaster`."""
 
     _community: CommunityAnalysis | None = None
     _forecast: TrainedForecast | None = None
     _title: str  # the community's name, unless the caller gives another
 
-    @abstractmethod
+    @property
+    def community_(self) -> CommunityAnalysis:
+        """The history that was read, and the results that need no trained model."""
+        if self._community is None:
+            raise WikicastError("this Forecaster is not fitted yet; call fit(history) or read(history) first")
+        return self._community
+
     def _analysis(self) -> CommunityAnalysis:
-        """Return the history that was read, or raise `WikicastError` if there is none yet."""
+        return self.community_
 
     def summary(self) -> CommunitySummary:
         """Sum up the outlook and the community's health, in the report's words. This needs no training.
@@ -86,7 +91,7 @@ class ReportMixin(ABC):
         --------
         >>> Forecaster().read("edits.csv").summary().p_growth
         """
-        return summarise_community(community_findings(self._analysis()))
+        return summarise_community(community_findings(self.community_))
 
     def plot(self, what: str = "editors", *, by_month: bool = False) -> ReportCharts:
         """Draw charts of the report. This needs no training.
@@ -108,7 +113,7 @@ class ReportMixin(ABC):
         --------
         >>> forecaster.plot("newcomers", by_month=True).save("newcomers.svg")
         """
-        findings = community_findings(self._analysis())
+        findings = community_findings(self.community_)
         return plot_community(findings, what, by_month=by_month, source=f"Forecast for {self._title}")
 
     def report(self, path: StrPath, *, name: str | None = None, files: bool = False) -> SavedReport:
@@ -135,7 +140,7 @@ class ReportMixin(ABC):
         --------
         >>> forecaster.report("mywiki/report.html", name="My wiki", files=True)
         """
-        community, forecast, page = self._analysis(), self._forecast, Path(path).expanduser()
+        community, forecast, page = self.community_, self._forecast, Path(path).expanduser()
         if page.is_dir():
             raise WikicastError(f"{path}: this is a folder; give the page's file, such as report.html in it")
         findings = all_findings(forecast) if forecast else community_findings(community)

@@ -111,13 +111,14 @@ def _returns(cohorts: pd.DataFrame, terms: CommunityTerms) -> Markup:
 def _retention_by_cohort(findings: CommunityFindings) -> Markup:
     period, starts, sizes, active = retention(findings.timeline)
     chart = heatmap(
-        f"Share of each cohort that is active in each later {period}",
+        f"Newcomers who are active in each later {period}",
         [f"{iso(int(start))[:10]} ({size:,})" for start, size in zip(starts, sizes, strict=True)],
         [f"+{later}" for later in range(1, active.shape[1] + 1)],
         active,
-        corner=f"Joined in the {period} from (people)",
+        corner="Joined from",
+        note=f"Each row follows those who joined in the {period} from its date. Their number is in brackets.",
     )
-    return folded("Retention by cohort", chart)
+    return folded("How long newcomers stay", chart)
 
 
 def health_findings(findings: CommunityFindings) -> list[str]:

@@ -20,11 +20,13 @@ from wikicast.report.forecast.outlook import (
     MEASURE_NAMES,
     average_chart,
     fan_chart,
+    headline,
     mean_text,
     outlook_direction,
+    peak_finding,
     range_text,
 )
-from wikicast.report.forecast.page import page_headline
+from wikicast.report.forecast.page import caveat
 from wikicast.report.forecast.trust import verdicts
 
 # The sections whose charts `plot` draws, by the name that asks for them.
@@ -45,6 +47,8 @@ class CommunitySummary:
         Its first words: "Up", "Down", "Too close to call", or why there is no verdict.
     p_growth : float or None
         The chance that the next twelve months have more editors a month than the last twelve.
+    peak : str
+        The coming months in which a yearly peak is expected, in words. Empty if there is none.
     table : DataFrame
         For each measure: its `verdict`, the monthly average of the `last` twelve months, the expected `value`
         for the next twelve, its 80% interval `low` to `high`, and `p_growth`.
@@ -57,6 +61,7 @@ class CommunitySummary:
     headline: str
     verdict: str
     p_growth: float | None
+    peak: str
     table: pd.DataFrame
     health: list[str]
     trust: str
@@ -64,10 +69,12 @@ class CommunitySummary:
 
     def __repr__(self) -> str:
         findings = "\n".join(f"- {finding}" for finding in self.health)
-        return "\n\n".join([self.headline, self.table.to_string(), findings, self.trust])
+        return "\n\n".join(
+            filter(None, [self.headline, self.peak, self.table.to_string(), findings, self.trust])
+        )
 
     def _repr_html_(self) -> str:
-        blocks = [paragraph(strong(self.headline)), self._table_html, bullets(self.health)]
+        blocks = [paragraph(strong(self.headline), " ", self.peak), self._table_html, bullets(self.health)]
         return str(Markup().join([*blocks, paragraph(self.trust)]))
 
 
@@ -95,11 +102,17 @@ def summarise_community(findings: CommunityFindings) -> CommunitySummary:
         ]
         for measure, year in years.items()
     ]
+    opening = [
+        "Simulated data:" * findings.history.simulated,
+        headline(findings.outlook, terms),
+        caveat(findings),
+    ]
     trust = verdicts(findings)[0]
     return CommunitySummary(
-        headline=("Simulated data: " if findings.history.simulated else "") + page_headline(findings),
+        headline=" ".join(filter(None, opening)),
         verdict=outlook_direction(years["editors"]),
         p_growth=years["editors"].p_growth,
+        peak=peak_finding(findings.outlook, findings.monthly, terms),
         table=frame.astype({"last": float, "p_growth": float}).rename_axis("measure"),
         health=health_findings(findings),
         trust=terms.translate(f"{trust.conclusion} {trust.evidence}"),

@@ -26,6 +26,7 @@ from wikicast.report.components.table import Column, table
 # A rise or a fall is announced only if it is at least this likely.
 MIN_CONFIDENCE = 0.8
 SHOWN_MONTHS = 36
+_PEAK_RATIO = 1.5  # to the median month
 MONTH_AXIS = Axis("Month", format=lambda day: str(day)[:7])
 MEASURE_NAMES = dict(zip(MEASURES, ("Editors", "Active editors", "Newcomers", "Edits"), strict=True))
 _DEFINITIONS = {
@@ -102,6 +103,31 @@ def headline(outlook: Outlook, terms: CommunityTerms) -> str:
     return (
         f"{outlook_direction(year)}: about {value} {editors} a month {_year_ahead(outlook)} "
         f"(80% range {range_text(year)}), {comparison}."
+    )
+
+
+def _yearly_peaks(outlook: Outlook, monthly: pd.DataFrame) -> pd.DataFrame:
+    """Select the rows of outlook.csv for editors in the months that stand out, and did a year earlier."""
+    ahead = outlook.table[outlook.table["measure"] == "editors"]
+    last_year = whole_months(monthly)["editors"].tail(MONTHS).to_numpy()
+    if len(last_year) < MONTHS:
+        return ahead[:0]
+    stands_out = ahead["value"] > max(_PEAK_RATIO * ahead["value"].median(), ahead["high"].median())
+    return ahead[stands_out & (last_year > _PEAK_RATIO * np.median(last_year))]
+
+
+def peak_finding(outlook: Outlook, monthly: pd.DataFrame, terms: CommunityTerms) -> str:
+    """Name the coming months with a yearly peak of editors, which an average hides. Empty without one."""
+    peaks = [
+        f"{terms.editors(row.value)} in {pd.Timestamp(row.month):%B %Y} ({row.low:,} to {row.high:,})"
+        for row in _yearly_peaks(outlook, monthly).itertuples()
+    ]
+    if not peaks:
+        return ""
+    usual = outlook.table.loc[outlook.table["measure"] == "editors", "value"].median()
+    return (
+        f"Last year's {'peak is' if len(peaks) == 1 else 'peaks are'} expected again: about "
+        f"{' and '.join(peaks)}, against {formats.count(usual)} in a usual month. The averages include this."
     )
 
 
@@ -200,27 +226,29 @@ def fan_chart(
 def outlook_blocks(
     outlook: Outlook, monthly: pd.DataFrame, terms: CommunityTerms, marks: Mapping[date, str] | None = None
 ) -> list[str]:
-    """Build what follows the headline: what a range means, the averages, and the single months."""
+    """Build what follows the headline: what a range means, the averages, and the single months.
+
+    The single months are folded away, unless a yearly peak is expected.
+    """
     averages = {measure: average_chart(outlook, monthly, measure, terms, marks) for measure in MEASURES}
     fans = {measure: fan_chart(outlook, monthly, measure, terms, marks) for measure in MEASURES}
     about_months = paragraph(
         "A single month is harder to predict than a year's average, so its range is wider. Each line shows "
-        "a typical month, without the bursts that can come at any time, so it need not add up to the average "
-        "above. These figures are in ",
+        "what is typical of that month. It has the peaks that come every year, but not the bursts that can "
+        "come at any time, so it need not add up to the average above. These figures are in ",
         file_link("outlook.csv"),
         ".",
     )
+    peak = peak_finding(outlook, monthly, terms)
+    in_the_open = [fans.pop("editors"), fans.pop("newcomers")] if peak else []
     return [
         "An 80% range, shaded in the charts, should hold the actual figure four times in five.",
         side_by_side(averages["editors"], averages["edits"]),
+        peak,
+        side_by_side(*in_the_open),
         folded(
             terms.translate("The outlook for active editors and newcomers"),
             side_by_side(averages["active_editors"], averages["newcomers"]),
         ),
-        folded(
-            "The outlook for each month",
-            about_months,
-            side_by_side(fans["editors"], fans["edits"]),
-            side_by_side(fans["active_editors"], fans["newcomers"]),
-        ),
+        folded("The outlook for each month", about_months, side_by_side(*fans.values())),
     ]

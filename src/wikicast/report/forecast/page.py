@@ -35,13 +35,9 @@ def _subtitle(findings: CommunityFindings) -> str:
     return f"{subtitle}. Names are replaced with pseudonyms." if findings.is_anonymous else f"{subtitle}."
 
 
-def page_headline(findings: CommunityFindings) -> str:
-    """State the outlook for editors, and then whether it is a backtest or has a poor record."""
-    sentences = [
-        headline(findings.outlook, findings.terms),
-        "This is a backtest." if findings.is_backtest else "",
-        headline_warning(findings),
-    ]
+def caveat(findings: CommunityFindings) -> str:
+    """Say, after the headline, whether this is a backtest and whether the local record is poor."""
+    sentences = ["This is a backtest." if findings.is_backtest else "", headline_warning(findings)]
     return " ".join(filter(None, sentences))
 
 
@@ -53,7 +49,8 @@ def write_report(path: StrPath, name: str, findings: CommunityFindings) -> None:
         path,
         title=f"Forecast for {name}",
         subtitle=_subtitle(findings),
-        headline=page_headline(findings),
+        headline=headline(findings.outlook, terms),
+        caveat=caveat(findings),
         simulated=findings.history.simulated,
         lead=[
             trained and caution(trained),
