@@ -1,14 +1,23 @@
 # Timeline -> the whole community by calendar month, so far and a year ahead.
 
 
+def organisations_file(wildcards):
+    given = plan(wildcards).organisations
+    return given if isinstance(given, str) and plan(wildcards).by else []
+
+
 rule look_ahead:
-    """Count each month so far, and forecast the next twelve."""
+    """Count each month so far, as a whole and by group, and forecast the next twelve."""
     input:
         timeline=timeline_files,
+        details="<results>/forecast/{community}/edit_details.parquet",
+        organisations=organisations_file,
     output:
         monthly="<results>/forecast/{community}/monthly.csv",
         table="<results>/forecast/{community}/outlook.csv",
         summary="<results>/forecast/{community}/outlook.json",
+        groups="<results>/forecast/{community}/groups.csv",
+        group_summary="<results>/forecast/{community}/groups.json",
     log:
         "<logs>/look_ahead/{community}.log",
     benchmark:
@@ -21,5 +30,7 @@ rule look_ahead:
     params:
         code=code_of("forecast/look_ahead", "community/outlook/coefficients.json"),
         active_edits=lambda w: plan(w).active_edits,
+        groups=lambda w: plan(w).pick("by", "organisations", "pseudonyms"),
+        files=stamp_of(organisations_file),
     script:
         "../../scripts/forecast/look_ahead.py"
