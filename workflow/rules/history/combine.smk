@@ -87,6 +87,7 @@ rule combine_history:
         summary="<results>/forecast/{community}/history.json",
         left_out="<results>/forecast/{community}/left_out.csv",
         days="<results>/forecast/{community}/days.parquet",
+        details="<results>/forecast/{community}/edit_details.parquet",
     log:
         "<logs>/combine_history/{community}.log",
     benchmark:
