@@ -59,11 +59,3 @@ def test_every_script_and_module_that_the_docs_name_exists():
     assert [
         name for name in named if not any((top / name).exists() for top in (ROOT, ROOT / "src/wikicast"))
     ] == []
-
-
-def test_every_rule_is_in_the_manual():
-    source = "".join(path.read_text() for path in (ROOT / "workflow/rules").rglob("*.smk"))
-    rules = re.findall(r"^ *(?:rule|checkpoint) (\w+):", source, re.M)
-    text = "".join(page.read_text() for page in DOCS.rglob("*.md"))
-    assert rules
-    assert [rule for rule in rules if f"`{rule}`" not in text] == []

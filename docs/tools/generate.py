@@ -22,7 +22,8 @@ from wikicast.history.settings import HistorySettings
 from wikicast.history.simulate import write_simulated
 from wikicast.tagging.settings import TaggingSettings
 
-REFERENCE = Path(__file__).parents[1] / "reference"
+ROOT = Path(__file__).resolve().parents[2]
+REFERENCE = ROOT / "docs/reference"
 PUBLIC = (
     Forecaster,
     Tagger,
@@ -41,21 +42,25 @@ def table(header, rows):
     return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)
 
 
+def default_text(field):
+    if field.is_required():
+        return "..."
+    default = to_jsonable_python(field.default)
+    return default if isinstance(default, str) else json.dumps(default)
+
+
 def settings_table(model, leave_out=()):
-    rows = []
-    for name, field in model.model_fields.items():
-        if name not in leave_out:
-            default = (
-                "required" if field.is_required() else f"`{json.dumps(to_jsonable_python(field.default))}`"
-            )
-            rows.append(
-                [f"`{name}`", default.replace('"', "") if len(default) < 40 else default, field.description]
-            )
-    return table(["Setting", "Default", "Meaning"], rows)
+    rows = [
+        [f"`{name}: {default_text(field)}`", field.description]
+        for name, field in model.model_fields.items()
+        if name not in leave_out
+    ]
+    return table(["Setting and default", "Meaning"], rows)
 
 
 def settings_page():
     yield "A config is YAML. `wikicast init` writes one with every setting, and an unknown key is an error."
+    yield "A setting shown with `...` is required."
     yield "## Top level"
     yield settings_table(Config, leave_out=SECTIONS)
     for heading, place, model in (
@@ -160,6 +165,18 @@ def features_page():
     yield table(["Family", "Columns", "What they hold", "Needs"], rows)
 
 
+def rules_page():
+    yield "A profile can give any rule its own resources, and `--forcerun` takes these names."
+    rule = re.compile(r'^ *(?:rule|checkpoint) (\w+):\n *"""(.+?)"""', re.M | re.S)
+    groups = {"Targets": [ROOT / "Snakefile"]}
+    for path in sorted(ROOT.glob("workflow/rules/*/*.smk")):
+        groups.setdefault(f"workflow/rules/{path.parent.name}", []).append(path)
+    for heading, paths in groups.items():
+        rules = rule.findall("".join(path.read_text(encoding="utf-8") for path in paths))
+        yield f"## {heading}"
+        yield table(["Rule", "Does"], [[f"`{name}`", " ".join(text.split())] for name, text in rules])
+
+
 def pages():
     """Map the path of each generated page to its text."""
     notice = "<!-- Written by `make generated` from the code. Do not edit. -->"
@@ -169,6 +186,7 @@ def pages():
             ("settings.md", "Settings", settings_page),
             ("command-line.md", "Command line", command_line_page),
             ("python.md", "Python API", python_page),
+            ("rules.md", "Workflow rules", rules_page),
             ("features.md", "Forecast features", features_page),
         )
     }
