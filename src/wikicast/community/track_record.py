@@ -9,7 +9,7 @@ from wikicast.community.contacts.table import contact_table
 from wikicast.community.outlook.forecast import Outlook
 from wikicast.community.periods import month_names, month_of, month_start
 from wikicast.community.store import IssuedForecast, issued_before, store_forecast
-from wikicast.community.terms import terms_of
+from wikicast.community.terms import CommunityTerms, terms_of
 from wikicast.forecast.contact_lists.lists import ListScore, score_lists
 from wikicast.forecast.contact_lists.records import MONTH_DAYS
 from wikicast.forecast.features.samples import ACTIVE_DAYS, active_editors, edits_in
@@ -166,11 +166,12 @@ def issue_forecast(
     monthly: pd.DataFrame,
     *,
     is_backtest: bool,
+    terms: CommunityTerms | None = None,
 ) -> Issued:
-    """Store a forecast, score the earlier ones, and mark who is new on the contact lists.
+    """Store a forecast, score the earlier ones, and mark who joined or left the contact lists.
 
     `people` comes from `assess`. A backtest, made while edits from after the cutoff were at hand, is not
-    stored: it could have been chosen with hindsight.
+    stored: it could have been chosen with hindsight. `terms` word the reasons, by default as fits the source.
     """
     if is_backtest:
         log.log(
@@ -193,4 +194,4 @@ def issue_forecast(
     record = TrackRecord(
         simulated=model.simulated, forecasts=scores, not_comparable=not_comparable, is_backtest=is_backtest
     )
-    return Issued(contact_table(people, terms_of(timeline), previous_people), record)
+    return Issued(contact_table(people, terms or terms_of(timeline), previous_people), record)

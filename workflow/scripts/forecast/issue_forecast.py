@@ -1,6 +1,7 @@
 import pandas as pd
 
 from wikicast.community.outlook.forecast import Outlook
+from wikicast.community.terms import terms_of
 from wikicast.community.track_record import issue_forecast
 from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.outputs import shareable
@@ -21,6 +22,7 @@ with logged(snakemake.log[0]):
         Outlook.load(files.outlook, files.year),
         pd.read_csv(files.monthly),
         is_backtest=HistorySummary.load(files.history).has_edits_from(timeline.cutoff),
+        terms=terms_of(timeline, snakemake.params.terms),
     )
     write_frame(snakemake.output.table, contacts)
     write_csv(snakemake.output.spreadsheet, [shareable(contacts)])

@@ -33,13 +33,17 @@ def explained(people: pd.DataFrame, terms: CommunityTerms) -> pd.DataFrame:
 def contact_table(
     people: pd.DataFrame, terms: CommunityTerms, before: pd.DataFrame | None = None
 ) -> pd.DataFrame:
-    """Build the rows of contacts.parquet. `before` holds the people of the previous forecast, if any."""
+    """Build the rows of contacts.parquet. `before` holds the people of the previous forecast, if any.
+
+    `attrs["left"]` then maps the name of everyone who has left the lists to their list, most urgent first.
+    """
     listed = most_urgent_first(people).reset_index(drop=True)
-    previous = pd.Series(None, listed.index, "str")
-    if before is not None:
-        previous = listed["user"].map(most_urgent_first(before).set_index("user")["list"]).astype("str")
+    earlier_lists = most_urgent_first(people[:0] if before is None else before).set_index("user")["list"]
+    previous = listed["user"].map(earlier_lists).astype("str")
     table = with_reasons(listed, terms).assign(
         new=previous.isna().astype("boolean").mask(np.full(len(listed), before is None)),
         previous_group=previous,
     )
-    return table.filter(_COLUMNS)
+    table = table.filter(_COLUMNS)
+    table.attrs["left"] = earlier_lists[~earlier_lists.index.isin(listed["user"])].to_dict()
+    return table

@@ -1,8 +1,9 @@
 """The report's sections on people: whom to contact, and everyone's forecast."""
 
 import heapq
-from itertools import chain
+from itertools import chain, islice
 
+import pandas as pd
 from markupsafe import Markup
 
 from wikicast.community.contacts.table import with_reasons
@@ -28,6 +29,7 @@ from wikicast.report.components.page import (
     Section,
     chips,
     file_link,
+    folded,
     isolated,
     notice,
     paragraph,
@@ -117,6 +119,51 @@ def _newly_listed(findings: Findings) -> Markup | None:
     return paragraph(strong(f"New on the lists since {earlier[0].cutoff[:10]}: "), shown, more, ".")
 
 
+def _why_left(findings: Findings, person: pd.Series, earlier_list: str) -> str:
+    """Say why someone is no longer listed, from their row of today's forecast, which is null without one."""
+    terms = findings.terms
+    if pd.isna(person["shown"]):
+        return f"no longer forecast: no {terms.edit} for a year, renamed, or left out"
+    if person["quiet_days"] > (QUIET_DAYS if earlier_list == NEWCOMER else GONE_DAYS):
+        return f"no {terms.edit} for {person['quiet_days'] // 1:.0f} days"
+    if earlier_list == NEWCOMER:
+        if not person["is_newcomer"]:
+            return "no longer new"
+        return (
+            f"the chance of becoming a regular is now {formats.percent(person['p_regular'])}, "
+            f"and of a drop {formats.percent(person['p_drop'])}"
+        )
+    if not person["could_drop"]:
+        return f"no longer a frequent {terms.editor}"
+    return f"the chance of a drop is down to {formats.percent(person['p_drop'])}"
+
+
+def _left_the_lists(findings: Findings) -> list[Markup]:
+    if not (earlier := findings.track_record.forecasts):
+        return []
+    left = findings.contacts.attrs["left"]
+    heading = strong(f"Left the lists since {earlier[0].cutoff[:10]}: ")
+    if not left:
+        return [paragraph(heading, "nobody.")]
+    today = findings.people.set_index("user").reindex(list(islice(left, MAX_LISTED)))
+    # Pseudonyms are given out anew in each run, and only to those who are forecast.
+    names = today["shown"].fillna("Someone" if findings.is_anonymous else today.index.to_series())
+    more = f" and {len(left) - MAX_NAMED:,} more" if len(left) > MAX_NAMED else ""
+    columns = [Column(findings.terms.translate("Editor")), Column("Was on"), Column("Why", wide=True)]
+    rows = [
+        [names[user], TITLES[left[user]], _why_left(findings, person, left[user])]
+        for user, person in today.iterrows()
+    ]
+    note = f"Only the first {MAX_LISTED} are here." if len(left) > MAX_LISTED else ""
+    return [
+        paragraph(heading, Markup(", ").join(map(isolated, names.head(MAX_NAMED))), more, "."),
+        folded(
+            "Why they left the lists",
+            table(f"No longer listed ({len(left):,})", columns, rows, note=note, search=""),
+        ),
+    ]
+
+
 def whom_to_contact(findings: Findings) -> Section:
     """Build the section with the three contact lists."""
     days = plural(findings.model.horizon_days, "day")
@@ -127,7 +174,8 @@ def whom_to_contact(findings: Findings) -> Section:
     )
     introduction = paragraph(definitions, "The lists are also in ", file_link("contacts.csv"), ".")
     lists = [_listing(findings, group) for group in TITLES]
-    return Section("Whom to contact", [introduction, key_person(findings), _newly_listed(findings), *lists])
+    changes = [_newly_listed(findings), *_left_the_lists(findings)]
+    return Section("Whom to contact", [introduction, key_person(findings), *changes, *lists])
 
 
 def _long_silent(timeline: AnyTimeline, limit: int) -> list[tuple[int, str]]:
