@@ -18,12 +18,13 @@ from wikicast.forecast.api import community_name
 from wikicast.io.files import read_json
 from wikicast.report.components.downloads import charts_in
 
+SECTIONS = ("health", "groups")
 EVENT = "<img src=x> edits"
 
 
 @pytest.fixture(scope="module")
 def untrained():
-    return Forecaster(events={"2023-06-01": EVENT}, simulated=True).read(simulated()[0], CUTOFF)
+    return Forecaster(events={"2023-06-01": EVENT}, by="area", simulated=True).read(simulated()[0], CUTOFF)
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,11 @@ def test_the_summary_has_the_words_of_the_report_and_the_figures_of_its_files(un
 
 
 def test_every_plot_is_a_chart_of_the_report(untrained, page):
-    plots = [untrained.plot("outlook"), untrained.plot("outlook", by_month=True), untrained.plot("health")]
+    plots = [
+        untrained.plot("outlook"),
+        untrained.plot("outlook", by_month=True),
+        *map(untrained.plot, SECTIONS),
+    ]
     assert {chart for plot in plots for chart in plot} <= set(charts_in(page.read_text()))
     assert untrained.plot() == plots[0][:1] and "&lt;img src=x&gt; edits (2023-06-01)" in plots[0][0].svg
     assert plots[0]._repr_html_().count("<img") == 4 and plots[0]._repr_svg_() is None

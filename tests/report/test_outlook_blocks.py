@@ -95,7 +95,7 @@ def test_health_names_the_last_whole_month_and_compares_years_of_newcomers():
 
     edits = edits_at(ada=CUTOFF - DAY * np.arange(-9, 1300), **cohort("2022-09", 30), **cohort("2023-09", 10))
     findings = " ".join(Forecaster(terms="git").read(edits, CUTOFF + 9 * DAY).summary().health)
-    assert "In May 2024, one person made at least half of the 31 commits." in findings
+    assert "From June 2023 to May 2024, 1 of 41 people made 82% of the 446 commits." in findings
     assert "Of 1 contributor in Apr 2024, 1 came back in May 2024." in findings
     assert (
         "Of 40 newcomers from April 2023 to March 2024, 10 (25%) came back 30 to 60 days later." in findings

@@ -3,6 +3,7 @@
 Every stage computes on one thread, as a job does: more would change the last digits.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +11,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from wikicast.community.contacts.people import assess, forecast_everyone
 from wikicast.community.contacts.reverts import reverted_edits
 from wikicast.community.contacts.table import contact_table
+from wikicast.community.groups.breakdown import Breakdown, break_down
 from wikicast.community.health.monthly import monthly_table
 from wikicast.community.outlook.forecast import Outlook, forecast_outlook
 from wikicast.community.terms import CommunityTerms, terms_of
@@ -25,6 +28,7 @@ from wikicast.forecast.pipeline import ForecastFit, evaluate, train
 from wikicast.forecast.settings import ForecastSettings
 from wikicast.forecast.timeline.cutoff import edits_after
 from wikicast.forecast.timeline.record import Timeline
+from wikicast.history.details import read_details
 from wikicast.history.summary import LEFT_OUT, SUMMARY, HistorySummary
 from wikicast.io.files import StrPath
 
@@ -38,6 +42,7 @@ class CommunityAnalysis:
     seed: int
     timeline: Timeline
     history: HistorySummary
+    details: pa.Table  # the result of `read_details`
     left_out_csv: bytes
     later: np.ndarray | None  # the result of `edits_after`
     reverted: pd.Series  # the result of `reverted_edits`
@@ -53,6 +58,7 @@ class CommunityAnalysis:
             seed=seed,
             timeline=timeline,
             history=HistorySummary.load(folder / SUMMARY),
+            details=read_details(folder, timeline.cutoff),
             left_out_csv=(folder / LEFT_OUT).read_bytes(),
             later=edits_after(folder, timeline, settings.horizon_days),
             reverted=reverted_edits(folder / "edits.parquet", timeline.cutoff),
@@ -73,6 +79,16 @@ class CommunityAnalysis:
         """The next twelve months of the whole community."""
         with threadpool_limits(1):
             return forecast_outlook(self.timeline, self.settings.active_edits)
+
+    @cached_property
+    def groups(self) -> Breakdown:
+        """The measures broken down by the setting `by`."""
+        return self.groups_by(self.settings.by)
+
+    def groups_by(self, by: str | Sequence[str]) -> Breakdown:
+        """Break the measures down by "organisation", "area", "source" or a table's columns."""
+        options = self.settings.pick("organisations", "active_edits", "pseudonyms")
+        return break_down(self.details, self.timeline, by, **options)
 
 
 class TrainedForecast:

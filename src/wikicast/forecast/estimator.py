@@ -8,6 +8,7 @@ import pandas as pd
 
 from wikicast.community.contacts.people import forecast_table
 from wikicast.community.contacts.table import contact_table, explained
+from wikicast.community.groups.breakdown import Breakdown
 from wikicast.community.pipeline import CommunityAnalysis, TrainedForecast
 from wikicast.community.track_record import Issued
 from wikicast.errors import WikicastError
@@ -268,6 +269,14 @@ class Forecaster(ReportMixin):
         """Count the community's activity in each month so far, as the rows of monthly.csv."""
         return self.community_.monthly.copy()
 
+    def groups(self, by: str | Sequence[str] | None = None) -> pd.DataFrame:
+        """Count each group's activity by month, as the rows of groups.csv. `by` overrides the setting."""
+        return self._breakdown(by).table
+
+    def group_summary(self, by: str | Sequence[str] | None = None) -> dict[str, Any]:
+        """Give each group's share, trend and how few people it rests on, as the content of groups.json."""
+        return self._breakdown(by).summary.model_dump(mode="json")
+
     def contacts(self) -> pd.DataFrame:
         """List whom to contact, as the rows of contacts.parquet are with no earlier forecast."""
         return contact_table(self._trained().people, self.community_.terms)
@@ -313,6 +322,9 @@ class Forecaster(ReportMixin):
             **reading.model_dump(mode="json"),
         ) as (timeline, folder):
             return CommunityAnalysis.from_folder(history_name(history), timeline, folder, settings, self.seed)
+
+    def _breakdown(self, by: str | Sequence[str] | None) -> Breakdown:
+        return self.community_.groups_by(self.settings.forecast.by if by is None else by)
 
     def _trained(self) -> TrainedForecast:
         if self._forecast is None:

@@ -39,6 +39,7 @@ COMMUNITY_RESULTS = dict(
     monthly=rules.look_ahead.output.monthly,
     outlook=rules.look_ahead.output.table,
     year=rules.look_ahead.output.summary,
+    groups=rules.look_ahead.output.group_summary,
 )
 PAGE_SETTINGS = ("events", "terms", "pseudonyms")
 

@@ -29,6 +29,10 @@ _COMMUNITY_FILES = {
     "outlook.json": "the outlook's twelve-month averages, and its tests",
     "monthly.csv": "the counts and health of each month so far",
 }
+_GROUP_FILES = {
+    "groups.csv": "each group's counts by month",
+    "groups.json": "each group's last twelve months",
+}
 _KINDS = {"prior": "Other communities"} | {name: kind.label for name, kind in MODELS.items()}
 
 
@@ -135,6 +139,8 @@ def _model_blocks(findings: Findings) -> list[str]:
 
 def _files(findings: CommunityFindings) -> Markup:
     files = (_MODEL_FILES if isinstance(findings, Findings) else {}) | _COMMUNITY_FILES
+    if findings.groups.groupings:
+        files |= _GROUP_FILES
     return paragraph("The figures on this page are also in these result files:") + bullets(
         Markup("{}: {}").format(file_link(name), findings.terms.translate(content))
         for name, content in files.items()

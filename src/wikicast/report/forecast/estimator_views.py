@@ -29,6 +29,7 @@ def community_findings(community: CommunityAnalysis) -> CommunityFindings:
         timeline=community.timeline,
         monthly=community.monthly,
         outlook=community.outlook,
+        groups=community.groups.summary,
         left_out=read_left_out(io.BytesIO(community.left_out_csv)),
         settings=community.settings,
     )
@@ -52,6 +53,8 @@ def all_findings(forecast: TrainedForecast) -> Findings:
 def _write_linked_files(folder: Path, community: CommunityAnalysis, forecast: TrainedForecast | None) -> None:
     write_csv(folder / "monthly.csv", [community.monthly])
     community.outlook.save(folder / "outlook.csv", folder / "outlook.json")
+    if community.settings.by:
+        community.groups.save(folder / "groups.csv", folder / "groups.json")
     if not community.settings.pseudonyms:
         with atomic(folder / LEFT_OUT) as draft:
             draft.write_bytes(community.left_out_csv)
@@ -100,7 +103,7 @@ class ReportMixin:
         ----------
         what : str, default "editors"
             The outlook for "editors", "active_editors", "newcomers" or "edits"; "outlook" for all four;
-            or the charts of a section: "health".
+            or the charts of a section: "health" or "groups".
         by_month : bool, default False
             Draw the outlook for each coming month, in place of the twelve months' average.
 

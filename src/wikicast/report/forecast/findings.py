@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 import pandas as pd
 
+from wikicast.community.groups.summary import GroupSummary
 from wikicast.community.outlook.forecast import Outlook
 from wikicast.community.terms import CommunityTerms, terms_of
 from wikicast.community.track_record import TrackRecord
@@ -31,6 +32,7 @@ class CommunityFindings:
     timeline: AnyTimeline
     monthly: pd.DataFrame
     outlook: Outlook
+    groups: GroupSummary
     left_out: pd.DataFrame  # the rows of left_out.csv
     settings: ForecastSettings  # the workflow passes only those that the page depends on
 
@@ -93,6 +95,7 @@ def read_community_findings(files: Mapping[str, Any], settings: ForecastSettings
         timeline=load_timeline(files["timeline"]),
         monthly=pd.read_csv(files["monthly"]),
         outlook=Outlook.load(files["outlook"], files["year"]),
+        groups=GroupSummary.load(files["groups"]),
         left_out=read_left_out(files["left_out"]),
         settings=settings,
     )

@@ -18,6 +18,7 @@ from wikicast.report.components.charts import Bars, Line, bar_chart, line_chart
 from wikicast.report.components.page import Section, bullets, folded, side_by_side
 from wikicast.report.components.table import heatmap
 from wikicast.report.forecast.findings import CommunityFindings
+from wikicast.report.forecast.groups import concentration_finding
 from wikicast.report.forecast.outlook import MONTH_AXIS, SHOWN_MONTHS, MonthSpan, whole_months
 from wikicast.stats.shares import share_change, share_interval
 
@@ -69,11 +70,7 @@ def _newcomers_finding(cohorts: pd.DataFrame) -> str:
 
 def _last_month_findings(months: pd.DataFrame) -> list[str]:
     last, name, findings = months.iloc[-1], _month(months.index[-1]), []
-    if last["edits"]:
-        people = "one person" if last["absence_factor"] == 1 else f"{last['absence_factor']:,.0f} people"
-        share = f"at least half of the {last['edits']:,} edits" if last["edits"] > 1 else "the only edit"
-        findings.append(f"In {name}, {people} made {share}.")
-    else:
+    if not last["edits"]:
         findings.append(f"There was no edit in {name}.")
     if len(months) > 1 and (before := months["editors"].iloc[-2]):
         findings.append(
@@ -127,7 +124,7 @@ def health_findings(findings: CommunityFindings) -> list[str]:
     if months.empty:
         return ["Health is measured by calendar month, and the first has not ended yet."]
     sentences = [*_last_month_findings(months), _newcomers_finding(_cohorts(months))]
-    return list(map(findings.terms.translate, sentences))
+    return [concentration_finding(findings.groups, findings.terms), *map(findings.terms.translate, sentences)]
 
 
 def health(findings: CommunityFindings) -> Section:
@@ -159,7 +156,7 @@ def health(findings: CommunityFindings) -> Section:
     absence = chart(
         "The fewest people who make half the edits",
         {"absence_factor": "People"},
-        "The lower, the more is lost if they leave.",
+        "In each month. The lower, the more is lost if they leave.",
     )
     bands = chart(
         "Editors by their edits in the month",

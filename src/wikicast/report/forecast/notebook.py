@@ -12,9 +12,10 @@ from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.report.components import formats
 from wikicast.report.components.downloads import ChartFiles, charts_in, with_source
-from wikicast.report.components.page import bullets, paragraph, strong
+from wikicast.report.components.page import Section, bullets, paragraph, strong
 from wikicast.report.components.table import Column, table
 from wikicast.report.forecast.findings import CommunityFindings
+from wikicast.report.forecast.groups import groups_section
 from wikicast.report.forecast.health import health, health_findings
 from wikicast.report.forecast.outlook import (
     MEASURE_NAMES,
@@ -30,8 +31,9 @@ from wikicast.report.forecast.page import caveat
 from wikicast.report.forecast.trust import verdicts
 
 # The sections whose charts `plot` draws, by the name that asks for them.
-_SECTIONS: dict[str, Callable[[CommunityFindings], Iterable[str | None]]] = {
-    "health": lambda findings: health(findings).blocks,
+_SECTIONS: dict[str, Callable[[CommunityFindings], Section | None]] = {
+    "health": health,
+    "groups": lambda findings: groups_section(findings.groups, findings.terms, findings.marks),
 }
 
 
@@ -145,7 +147,8 @@ def plot_community(findings: CommunityFindings, what: str, *, by_month: bool, so
     """Draw the outlook of one measure or of all, or the charts of a section. `source` goes at their foot."""
     blocks: Iterable[str | None]
     if what in _SECTIONS:
-        blocks = _SECTIONS[what](findings)
+        section = _SECTIONS[what](findings)
+        blocks = section.blocks if section else []
     elif what in (*MEASURES, "outlook"):
         draw = fan_chart if by_month else average_chart
         blocks = [
@@ -157,7 +160,9 @@ def plot_community(findings: CommunityFindings, what: str, *, by_month: bool, so
         raise WikicastError(f"plot: there is no chart '{what}'; choose one of {choices}")
     markup = with_source("".join(filter(None, blocks)), source, simulated=findings.history.simulated)
     if not (charts := charts_in(markup)):
-        raise WikicastError(f"plot: this history and these settings give no chart of '{what}'")
+        raise WikicastError(
+            f"plot: there is nothing to draw for '{what}'; it needs a longer history, or its setting"
+        )
     return ReportCharts(charts)
 
 

@@ -8,6 +8,7 @@ from wikicast.io.wording import plural
 from wikicast.report.components.page import code, notice, strong, write_page
 from wikicast.report.forecast.details import details
 from wikicast.report.forecast.findings import CommunityFindings, Findings
+from wikicast.report.forecast.groups import groups_section
 from wikicast.report.forecast.health import health
 from wikicast.report.forecast.left_out import suspected_bots
 from wikicast.report.forecast.outlook import headline, outlook_blocks
@@ -62,6 +63,7 @@ def write_report(path: StrPath, name: str, findings: CommunityFindings) -> None:
             trained and whom_to_contact(trained),
             trained and find_anyone(trained),
             health(findings),
+            groups_section(findings.groups, terms, findings.marks),
             trained and earlier_forecasts(trained.track_record, terms),
             trust(findings),
             details(findings),
