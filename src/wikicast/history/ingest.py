@@ -45,7 +45,9 @@ def _extra_text(cell: object) -> bytes | None:
 
 def _frame_rows(frame: "pd.DataFrame", name: str, columns: Columns) -> Iterator[Rows]:
     """Read a DataFrame as batches of table rows."""
-    frame = frame.reset_index([level for level in frame.index.names if level and level not in frame] or None)
+    levels = [level for level in frame.index.names if level and level not in frame]
+    if levels or "index" in columns.mapping.values():  # which is what pandas calls an index without a name
+        frame = frame.reset_index(levels or None)
     header = list(map(str, frame.columns))
     arrays = {}
     for ours, at in columns.checked(name, header).items():
