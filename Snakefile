@@ -22,6 +22,7 @@ include: "workflow/rules/forecast/shards.smk"
 include: "workflow/rules/forecast/outlook.smk"
 include: "workflow/rules/forecast/contacts.smk"
 include: "workflow/rules/forecast/report.smk"
+include: "workflow/rules/forecast/index.smk"
 include: "workflow/rules/corpus/inputs.smk"
 include: "workflow/rules/corpus/vocabulary.smk"
 include: "workflow/rules/corpus/ingest.smk"
@@ -31,6 +32,7 @@ include: "workflow/rules/tagging/embeddings.smk"
 include: "workflow/rules/tagging/report.smk"
 include: "workflow/rules/slurm.smk"
 include: "workflow/rules/reruns.smk"
+include: "workflow/rules/failures.smk"
 
 
 rule ingest:
@@ -38,6 +40,20 @@ rule ingest:
     input:
         collect("<results>/forecast/{community}/history.json", community=COMMUNITIES),
         collect("<results>/tags/{corpus}/corpus.json", corpus=CORPORA),
+
+
+rule outlook:
+    """The index of communities, and each one's health, outlook and groups. It trains no per-editor model."""
+    input:
+        collect(rules.look_ahead.output, community=COMMUNITIES),
+        rules.index_communities.output if COMMUNITIES else [],
+
+
+rule outlook_reports:
+    """As outlook, with a report of each community for the index to link to. It trains no model either."""
+    input:
+        rules.outlook.input,
+        collect(rules.report_outlook.output, community=COMMUNITIES),
 
 
 rule forecast:
@@ -48,7 +64,7 @@ rule forecast:
             community=COMMUNITIES,
             file=["history.json", "forecast.csv", "contacts.csv", "importance.csv", "model"],
         ),
-        collect(rules.look_ahead.output, community=COMMUNITIES),
+        rules.outlook.input,
         collect(
             "<results>/forecast/{community}/submission.csv",
             community=[name for name in COMMUNITIES if COMMUNITIES[name].forecast.submission],

@@ -4,12 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wikicast.communities import compare_communities
     from wikicast.forecast.estimator import Forecaster
     from wikicast.tagging.estimator import Tagger
 
-__all__ = ["Forecaster", "Tagger"]
+__all__ = ["Forecaster", "Tagger", "compare_communities"]
 # Imported on first use: every job loads this file, and few need pandas or scikit-learn.
-_MODULES = {"Forecaster": "wikicast.forecast.estimator", "Tagger": "wikicast.tagging.estimator"}
+_MODULES = {
+    "Forecaster": "wikicast.forecast.estimator",
+    "Tagger": "wikicast.tagging.estimator",
+    "compare_communities": "wikicast.communities",
+}
 
 
 def __getattr__(name: str) -> Any:

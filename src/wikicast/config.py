@@ -102,13 +102,26 @@ class Config(SeedSettings):
         communities = expand_each(
             _with_shared(given, "communities", CommunityEntry, "forecast", ForecastSettings)
         )
-        for name in communities.keys() & {INDEX_PAGE, INDEX_TABLE}:
-            raise ValueError(f"communities.{name}: the index of communities has this name; choose another")
         shared = {"cutoff": given.get("cutoff")}
         return given | {
-            "communities": {name: shared | entry for name, entry in communities.items()},
+            "communities": {
+                check_community_name(name): shared | entry for name, entry in communities.items()
+            },
             "corpora": _with_shared(given, "corpora", CorpusSettings, "tagging", TaggingSettings),
         }
+
+
+def _check_name(name: str, place: str) -> None:
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise ValueError(f"{place}: a name may hold only letters, digits, '_', '-' and '.'")
+
+
+def check_community_name(name: str) -> str:
+    """Return the name, or raise `ValueError` if it cannot be that of a folder beside the index."""
+    _check_name(name, f"communities.{name}")
+    if name in (INDEX_PAGE, INDEX_TABLE):
+        raise ValueError(f"communities.{name}: the index of communities has this name; choose another")
+    return name
 
 
 def _with_shared(
@@ -118,8 +131,7 @@ def _with_shared(
     entries = {}
     for name, entry in _mapping(given.get(group), group).items():
         place = f"{group}.{name}"
-        if not re.fullmatch(NAME_PATTERN, str(name)):
-            raise ValueError(f"{place}: a name may hold only letters, digits, '_', '-' and '.'")
+        _check_name(str(name), place)
         entry = _mapping(entry, place)
         try:
             refuse_unknown_keys(entry, [*own.model_fields, section, *shared.model_fields])

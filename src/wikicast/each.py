@@ -77,9 +77,10 @@ def expand_each(entries: Mapping[str, Entry]) -> dict[str, Entry]:
             members.append((entry_name, unmatched))
         for name, history in members:
             if name in expanded:
+                other = ", ".join(_locations(expanded[name]))
                 raise ValueError(
-                    f"communities.{entry_name}: {history} and {expanded[name].get('history')} would both be "
-                    f"called '{name}'; give one of them an entry of its own, under another name"
+                    f"communities.{entry_name}: {history} and {other} would both be called '{name}'; "
+                    "give one of them an entry of its own, under another name"
                 )
             expanded[name] = _with(entry, history=history)
     return expanded

@@ -69,8 +69,9 @@ def test_snakemakes_own_report(finished):
 
 def test_a_run_prints_a_few_lines_that_end_with_the_results(reference):
     lines = (reference / "printed.txt").read_text().splitlines()
-    assert len(lines) <= 40 and lines[-2].startswith("news: Simulated data: ")
+    assert len(lines) <= 40 and lines[-4].startswith("news: Simulated data: ")
+    assert lines[-2].startswith("All communities: ") and lines[-1] == "  Open results/forecast/index.html"
     reports = [f"results/{name}/report.html" for name in ("forecast/other", "forecast/wiki", "tags/news")]
-    assert lines[-5::2] == [f"  Open {report} (simulated data)" for report in reports]
+    assert lines[-7:-2:2] == [f"  Open {report} (simulated data)" for report in reports]
     (log,) = (reference / ".snakemake/log").iterdir()
     assert "rule apply_model:" in log.read_text()

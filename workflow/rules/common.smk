@@ -6,7 +6,6 @@ import time
 
 from wikicast.config import NAME_PATTERN, is_demo, load_config, refuse_inputs_among_results
 from wikicast.errors import WikicastError
-from wikicast.history.settings import EditFilterSettings as Selection
 from wikicast.io.files import size_mb
 from wikicast.report.headlines import closing_lines
 from wikicast.runtime.fingerprint import fingerprint, stamp_files
@@ -44,7 +43,17 @@ onstart:
 
 
 onsuccess:
-    for line in closing_lines(SETTINGS, since=STARTED):
+    finish_run()
+
+
+onerror:
+    finish_run()
+
+
+def finish_run():
+    """Complete the index of communities, and print what there is to open."""
+    or_stop(finish_index)
+    for line in closing_lines(SETTINGS, since=STARTED, failed=failures_by_community()):
         logger.log(NOTICE, line)
 
 

@@ -1,4 +1,4 @@
-# Closes the gaps through which Snakemake would keep an outdated result. Included last: it amends every rule.
+# Closes the gaps through which Snakemake would keep an outdated result. It amends the rules before it.
 #
 # Snakemake compares a job's params as a set of unnamed values, and skips those that are not of a built-in type.
 # So `a=True, b=False` would equal `a=False, b=True`, and a change in a dataclass would go unseen. And if its
@@ -43,9 +43,13 @@ def rerun_if_unrecorded_or_failed(defined):
     return check
 
 
+def is_ours(defined):
+    """Tell whether a rule is wikicast's. A workflow that uses this one as a module has rules of its own."""
+    return Path(str(defined.basedir)).is_relative_to(ROOT)
+
+
 for defined in workflow.rules:
-    # A workflow that uses this one as a module has rules of its own, and may read this file again.
-    is_ours = Path(str(defined.basedir)).is_relative_to(ROOT)
-    if is_ours and defined.params and "params_digest" not in defined.params.keys():
+    # A workflow that uses this one as a module may read this file again.
+    if is_ours(defined) and defined.params and "params_digest" not in defined.params.keys():
         defined.set_params(params_digest=digest_by_name(defined.params))
         defined.set_input(rerun_if_unrecorded_or_failed(defined))

@@ -46,7 +46,7 @@ rule split_history:
     params:
         code=code_of("history/split_history"),
         files=stamp_of(name_files),
-        selection=lambda w: COMMUNITIES[w.community].only(Selection),
+        selection=lambda w: COMMUNITIES[w.community].only(EditFilterSettings),
         cutoff=cutoff_for_git,
         shards=lambda w: COMMUNITIES[w.community].forecast.shards,
     script:
@@ -101,7 +101,7 @@ rule combine_history:
     params:
         code=code_of("history/combine_history"),
         files=stamp_of(name_files),
-        selection=lambda w: COMMUNITIES[w.community].only(Selection),
+        selection=lambda w: COMMUNITIES[w.community].only(EditFilterSettings),
         cutoff=cutoff_for_git,
     script:
         "../../scripts/history/combine_history.py"

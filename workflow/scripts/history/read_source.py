@@ -14,4 +14,4 @@ with logged(snakemake.log[0]):
         path = linked(path)
     if kind == "wikimedia":
         drop_other_dates(Path(snakemake.output.part).parent)
-    read_source(path, snakemake.output.part, params.role, ReadOptions(**params.options))
+    read_source(path, snakemake.output.part, params.role, ReadOptions(**params.options), params.location)

@@ -1,0 +1,1 @@
+"""The index of communities, as index.html and communities.csv."""
