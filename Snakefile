@@ -62,7 +62,7 @@ rule forecast:
         collect(
             "<results>/forecast/{community}/{file}",
             community=COMMUNITIES,
-            file=["history.json", "forecast.csv", "contacts.csv", "importance.csv", "model"],
+            file=["forecast.csv", "contacts.csv", "newcomers.csv", "cohorts.csv", "importance.csv", "model"],
         ),
         rules.outlook.input,
         collect(
