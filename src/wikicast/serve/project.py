@@ -61,7 +61,8 @@ class Project:
     def _suggest_batch(self, documents: Documents, options: SuggestOptions) -> Iterator[SuggestResponse]:
         model, labels = self._model, self._model.labels
         # `ranked` and `is_tag` have shape (documents, top k), with the most probable label first.
-        ranked, is_tag, features = model.predict(documents)
+        prediction = model.predict(documents)
+        ranked, is_tag, features = prediction.probabilities, prediction.chosen, prediction.word_counts
         scores = ranked.scores.astype(float).round(_DECIMALS)
         returned = [np.flatnonzero((row > 0) & (row >= options.threshold))[: options.limit] for row in scores]
         explained = [
