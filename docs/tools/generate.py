@@ -20,12 +20,14 @@ from wikicast.forecast.settings import ForecastSettings
 from wikicast.forecast.total import forecast_total
 from wikicast.history.settings import HistorySettings
 from wikicast.history.simulate import write_simulated
+from wikicast.report.forecast.notebook import CommunitySummary
 from wikicast.tagging.settings import TaggingSettings
 
 ROOT = Path(__file__).resolve().parents[2]
 REFERENCE = ROOT / "docs/reference"
 PUBLIC = (
     Forecaster,
+    CommunitySummary,
     Tagger,
     api.predict,
     api.build_prior,
@@ -126,6 +128,16 @@ def signature(name, function):
     return f"```text\n{call}\n```"
 
 
+def public_methods(thing):
+    """Map names to a class's methods, including those that it inherits from within wikicast."""
+    return {
+        name: getattr(thing, name)
+        for base in getattr(thing, "__mro__", ())
+        for name, method in vars(base).items()
+        if inspect.isfunction(method) and method.__module__.startswith("wikicast") and name[0] != "_"
+    }
+
+
 def python_page():
     yield "[Use it from Python](../how-to/python.md) has examples."
     for thing in PUBLIC:
@@ -135,13 +147,8 @@ def python_page():
         if inspect.isfunction(thing):
             yield signature(name, thing)
         yield from docstring(thing)
-        for member, method in vars(thing).items():
-            if (
-                inspect.isfunction(method)
-                and not member.startswith("_")
-                and method.__module__ == thing.__module__
-            ):
-                yield from (f"### {name}.{member}", signature(member, method), *docstring(method))
+        for member, method in public_methods(thing).items():
+            yield from (f"### {name}.{member}", signature(member, method), *docstring(method))
 
 
 def features_page():

@@ -1,4 +1,3 @@
-
 import forecast_oracle
 import numpy as np
 import pandas as pd
