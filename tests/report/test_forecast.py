@@ -82,6 +82,7 @@ def test_the_page_agrees_with_the_files(show, wiki, width):
     headings = [heading.text for heading in browser.all("h2")]
     assert headings == [
         "Whom to contact",
+        "Whom to welcome",
         "Find anyone",
         "Health",
         "Was the last forecast right?",
@@ -102,7 +103,7 @@ def test_the_page_agrees_with_the_files(show, wiki, width):
 
 def test_trust_opens_with_three_verdicts_and_the_page_names_its_files(show, wiki):
     browser = show(wiki)
-    blocks = [block.text for block in browser.all("section:nth-of-type(5) > *")]
+    blocks = [block.text for block in browser.all("section:nth-of-type(6) > *")]
     assert blocks[0] == "How far to trust it"
     subjects = ("The outlook", "Each editor's forecast", "The contact lists")
     assert all(
@@ -124,7 +125,7 @@ def test_the_pdf_holds_every_contact(show, wiki, tmp_path):
     }
     browser = show(replace(wiki, **short))
     text = " ".join(line for sheet in browser.pdf(tmp_path / "report.pdf") for line in sheet)
-    lists = text.partition("Still here but fading")[2].partition("Find anyone")[0]
+    lists = text.partition("Still here but fading")[2].partition("Whom to welcome")[0]
     assert short["contacts"]["group"].value_counts().max() > 7
     assert sorted(re.findall(r"user\d+", lists)) == sorted(short["contacts"]["user"])
     assert browser.print_faults(tmp_path / "report.pdf") == []
@@ -161,7 +162,7 @@ def test_the_terminal_names_the_period_and_says_that_it_is_a_backtest(tmp_path):
 
 def test_one_search_finds_anyone_up_to_a_stated_size(show, wiki, monkeypatch):
     browser = show(wiki)
-    assert len(browser.all("input")) == 1
+    assert len(browser.all("input[placeholder='Search by name']")) == 1
     for user in wiki.assessed["user"].iloc[[0, 1, -1]]:
         assert browser.search("Each editor, by", user.removeprefix(LONG_NAME))[0][0] == user
     monkeypatch.setattr(people, "MAX_SEARCHABLE", 100)

@@ -4,6 +4,8 @@ import csv
 import html
 import io
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -18,7 +20,7 @@ from wikicast.forecast.api import community_name
 from wikicast.io.files import read_json
 from wikicast.report.components.downloads import charts_in
 
-SECTIONS = ("health", "groups")
+SECTIONS = ("health", "groups", "events", "retention")
 EVENT = "<img src=x> edits"
 
 
@@ -109,7 +111,12 @@ def test_the_title_names_the_history(history, name):
 @pytest.mark.slow
 def test_a_forum_has_posts_and_members_in_its_page_charts_and_files(tmp_path):
     edits = simulated()[0].assign(user=lambda rows: rows["user"].str.replace("Editor", "User"))
-    forum = Forecaster(**SMALL, terms="forum", backtests=1).fit(edits, CUTOFF)
+    cohorts = {"class": {"date": "2023-09-01", "people": [f"User {at}" for at in range(1, 60)]}}
+    forum = Forecaster(
+        **SMALL, terms="forum", backtests=1, by="area", cohorts=cohorts, events={"2023-03-01": "Move"}
+    )
+    forum.fit(edits, CUTOFF)
+    forum.issue(tmp_path / "store")
     page = forum.report(tmp_path / "report.html", name="ours", files=True).path.read_text()
     words = [Markup(page.partition("<body>")[2].partition("<script>")[0]).striptags()]
     words += [Markup(chart.svg).striptags() + chart.csv for chart in charts_in(page)]
@@ -117,6 +124,20 @@ def test_a_forum_has_posts_and_members_in_its_page_charts_and_files(tmp_path):
     assert re.findall(r"(?i).{0,30}\b(?:edit(?:s|ed|ing|ors?)?|an (?:post|member))\b", " ".join(words)) == []
     assert "members a month" in words[0] and "Posts a month" in words[0]
     assert all((tmp_path / file).is_file() for file in re.findall(r'href="([\w.]+)"', page))
+
+
+@pytest.mark.slow
+def test_a_history_can_be_read_in_jupyter_without_its_widgets():
+    # DuckDB takes a program with no file, and such a module, for a Jupyter kernel.
+    program = """
+import sys, types, pandas
+shell = types.SimpleNamespace(config={"IPKernelApp": {}})
+sys.modules.update(IPython=types.SimpleNamespace(get_ipython=lambda: shell), ipywidgets=None)
+from wikicast import Forecaster
+edits = pandas.DataFrame({"user": "Ada", "timestamp": pandas.date_range("2024-01-01", periods=99)})
+print(Forecaster().read(edits).monthly()["edits"][0])
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "31\n"
 
 
 @pytest.mark.slow

@@ -14,11 +14,14 @@ import pandas as pd
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
+from wikicast.community.cohorts.comparison import CohortResults, compare_cohorts
+from wikicast.community.cohorts.events import EventResults, compare_events
 from wikicast.community.contacts.people import assess, forecast_everyone
 from wikicast.community.contacts.reverts import reverted_edits
 from wikicast.community.contacts.table import contact_table
 from wikicast.community.groups.breakdown import Breakdown, break_down
 from wikicast.community.health.monthly import monthly_table
+from wikicast.community.newcomers.arrivals import Newcomers, find_newcomers
 from wikicast.community.outlook.forecast import Outlook, forecast_outlook
 from wikicast.community.terms import CommunityTerms, terms_of
 from wikicast.community.track_record import Issued, TrackRecord, issue_forecast
@@ -90,6 +93,40 @@ class CommunityAnalysis:
         options = self.settings.pick("organisations", "active_edits", "pseudonyms")
         return break_down(self.details, self.timeline, by, **options)
 
+    @cached_property
+    def newcomers(self) -> Newcomers:
+        """The arrivals of the last 30 days, and the retention of earlier ones."""
+        settings = self.settings
+        with threadpool_limits(1):
+            return find_newcomers(
+                self.timeline,
+                self.details,
+                self.history,
+                settings.horizon_days,
+                anonymous=settings.pseudonyms,
+            )
+
+    @cached_property
+    def cohorts(self) -> CohortResults:
+        """Each cohort of the settings, beside people like it."""
+        settings = self.settings
+        with threadpool_limits(1):
+            return compare_cohorts(
+                self.timeline,
+                settings.cohorts,
+                settings.horizon_days,
+                self.seed,
+                anonymous=settings.pseudonyms,
+            )
+
+    @cached_property
+    def events(self) -> EventResults:
+        """The months after each event of the settings, beside the outlook from before it."""
+        with threadpool_limits(1):
+            return compare_events(
+                self.timeline, self.settings.events, self.monthly, self.settings.active_edits
+            )
+
 
 class TrainedForecast:
     """A model trained on a community's history, and the results that follow from it."""
@@ -151,6 +188,7 @@ class TrainedForecast:
                 community.outlook,
                 community.monthly,
                 is_backtest=self._is_backtest,
+                terms=community.terms,
             )
         return self._issued
 

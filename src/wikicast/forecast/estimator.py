@@ -277,6 +277,18 @@ class Forecaster(ReportMixin):
         """Give each group's share, trend and how few people it rests on, as the content of groups.json."""
         return self._breakdown(by).summary.model_dump(mode="json")
 
+    def newcomers(self) -> pd.DataFrame:
+        """List the arrivals of the last 30 days, with `p_return`, as the rows of newcomers.parquet."""
+        return self.community_.newcomers.table.copy()
+
+    def cohorts(self) -> pd.DataFrame:
+        """Compare each of the `cohorts` with people like it, as the rows of cohorts.csv."""
+        return self.community_.cohorts.table()
+
+    def events(self) -> pd.DataFrame:
+        """Compare the months after the `events` with the outlook from before, as the rows of events.csv."""
+        return self.community_.events.table()
+
     def contacts(self) -> pd.DataFrame:
         """List whom to contact, as the rows of contacts.parquet are with no earlier forecast."""
         return contact_table(self._trained().people, self.community_.terms)

@@ -30,9 +30,9 @@ def _check_people(given: Any) -> Any:
 
 
 class CohortSettings(Settings):
-    """One entry of `cohorts`: people who took part in something, and the day on which it began."""
+    """One entry of `cohorts`: people who took part in something, and the day to follow them from."""
 
-    date: Day = Field(description="the day on which it began")
+    date: Day = Field(description="count from here; after a one-day event, give the next day")
     people: Annotated[list[str] | str, BeforeValidator(_check_people)] = Field(
         description="a list of names, or a file of them"
     )

@@ -45,7 +45,7 @@ PAGE_SETTINGS = ("events", "terms", "pseudonyms")
 
 
 rule report_outlook:
-    """Write the part of the community's HTML report that needs no trained model."""
+    """Write the report's outlook, health and groups as a page of their own, with no trained model."""
     input:
         **COMMUNITY_RESULTS,
     output:
@@ -70,6 +70,9 @@ rule report_forecast:
     """Write the community's HTML report."""
     input:
         **COMMUNITY_RESULTS,
+        newcomers=[rules.list_newcomers.output.table, rules.list_newcomers.output.summary],
+        cohorts=rules.compare_cohorts.output.cohorts,
+        events=rules.compare_cohorts.output.events,
         people=rules.apply_model.output.people,
         total=rules.apply_model.output.total,
         model="<results>/forecast/{community}/model",

@@ -13,7 +13,7 @@ from wikicast.runtime.jobs import logged
 with logged(snakemake.log[0]):
     files = snakemake.input
     findings = Findings(
-        **vars(read_community_findings(files, ForecastSettings(**snakemake.params.settings))),
+        **vars(read_community_findings(dict(files.items()), ForecastSettings(**snakemake.params.settings))),
         model=ForecastModel.load(files.model),
         assessed=read_frames([files.people]),
         contacts=pd.read_parquet(files.contacts),

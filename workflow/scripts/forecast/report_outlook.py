@@ -4,5 +4,7 @@ from wikicast.report.forecast.page import write_report
 from wikicast.runtime.jobs import logged
 
 with logged(snakemake.log[0]):
-    findings = read_community_findings(snakemake.input, ForecastSettings(**snakemake.params.settings))
+    findings = read_community_findings(
+        dict(snakemake.input.items()), ForecastSettings(**snakemake.params.settings)
+    )
     write_report(snakemake.output.page, snakemake.wildcards.community, findings)

@@ -18,21 +18,6 @@ from wikicast.report.forecast.findings import CommunityFindings, Findings
 from wikicast.report.forecast.left_out import accounts_left_out, left_out
 
 _METHODS = {"forecast": "This forecast", "lightgbm": "Tuned LightGBM", "persistence": "Last period again"}
-_MODEL_FILES = {
-    "forecast.csv": "each editor's forecast",
-    "total.json": "those forecasts added up, with a range",
-    "contacts.csv": "everyone on the contact lists",
-    "importance.csv": "what drives each editor's forecast",
-}
-_COMMUNITY_FILES = {
-    "outlook.csv": "the outlook for each coming month",
-    "outlook.json": "the outlook's twelve-month averages, and its tests",
-    "monthly.csv": "the counts and health of each month so far",
-}
-_GROUP_FILES = {
-    "groups.csv": "each group's counts by month",
-    "groups.json": "each group's last twelve months",
-}
 _KINDS = {"prior": "Other communities"} | {name: kind.label for name, kind in MODELS.items()}
 
 
@@ -138,12 +123,25 @@ def _model_blocks(findings: Findings) -> list[str]:
 
 
 def _files(findings: CommunityFindings) -> Markup:
-    files = (_MODEL_FILES if isinstance(findings, Findings) else {}) | _COMMUNITY_FILES
-    if findings.groups.groupings:
-        files |= _GROUP_FILES
+    is_trained, has_groups = isinstance(findings, Findings), bool(findings.groups.groupings)
+    files = [
+        ("forecast.csv", "each editor's forecast", is_trained),
+        ("total.json", "those forecasts added up, with a range", is_trained),
+        ("contacts.csv", "everyone on the contact lists", is_trained),
+        ("newcomers.csv", "the arrivals of the last 30 days", findings.newcomers),
+        ("outlook.csv", "the outlook for each coming month", True),
+        ("outlook.json", "the outlook's twelve-month averages, and its tests", True),
+        ("monthly.csv", "the counts and health of each month so far", True),
+        ("groups.csv", "each group's counts by month", has_groups),
+        ("groups.json", "each group's last twelve months", has_groups),
+        ("cohorts.csv", "each cohort beside people like it", findings.cohorts and findings.cohorts.cohorts),
+        ("events.csv", "the months after each event", findings.events and findings.events.events),
+        ("importance.csv", "what drives each editor's forecast", is_trained),
+    ]
     return paragraph("The figures on this page are also in these result files:") + bullets(
         Markup("{}: {}").format(file_link(name), findings.terms.translate(content))
-        for name, content in files.items()
+        for name, content, is_relevant in files
+        if is_relevant
     )
 
 

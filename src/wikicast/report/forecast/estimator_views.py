@@ -1,6 +1,7 @@
 """The methods of `Forecaster` that present its results: `summary`, `plot` and `report`."""
 
 import io
+from dataclasses import replace
 from pathlib import Path
 
 from wikicast.community.contacts.people import forecast_table
@@ -23,7 +24,7 @@ from wikicast.report.forecast.page import write_report
 
 
 def community_findings(community: CommunityAnalysis) -> CommunityFindings:
-    """Gather the results that need no trained model, as the report takes them."""
+    """Gather the outlook, health and groups, as the report takes them."""
     return CommunityFindings(
         history=community.history,
         timeline=community.timeline,
@@ -35,11 +36,21 @@ def community_findings(community: CommunityAnalysis) -> CommunityFindings:
     )
 
 
+def untrained_findings(community: CommunityAnalysis) -> CommunityFindings:
+    """Gather every result that needs no trained model."""
+    return replace(
+        community_findings(community),
+        newcomers=community.newcomers,
+        cohorts=community.cohorts,
+        events=community.events,
+    )
+
+
 def all_findings(forecast: TrainedForecast) -> Findings:
     """Gather every result for the report. This trains the backtests, if that has not been done."""
     contacts, track_record = forecast.issued
     return Findings(
-        **vars(community_findings(forecast.community)),
+        **vars(untrained_findings(forecast.community)),
         model=forecast.fit.model,
         assessed=forecast.people,
         contacts=contacts,
@@ -53,6 +64,11 @@ def all_findings(forecast: TrainedForecast) -> Findings:
 def _write_linked_files(folder: Path, community: CommunityAnalysis, forecast: TrainedForecast | None) -> None:
     write_csv(folder / "monthly.csv", [community.monthly])
     community.outlook.save(folder / "outlook.csv", folder / "outlook.json")
+    write_csv(folder / "newcomers.csv", [community.newcomers.shareable_table()])
+    if community.settings.cohorts:
+        write_csv(folder / "cohorts.csv", [community.cohorts.table()])
+    if community.settings.events:
+        write_csv(folder / "events.csv", [community.events.table()])
     if community.settings.by:
         community.groups.save(folder / "groups.csv", folder / "groups.json")
     if not community.settings.pseudonyms:
@@ -103,7 +119,7 @@ class ReportMixin:
         ----------
         what : str, default "editors"
             The outlook for "editors", "active_editors", "newcomers" or "edits"; "outlook" for all four;
-            or the charts of a section: "health" or "groups".
+            or the charts of a section: "health", "groups", "events" or "retention" by first experience.
         by_month : bool, default False
             Draw the outlook for each coming month, in place of the twelve months' average.
 
@@ -116,14 +132,15 @@ class ReportMixin:
         --------
         >>> forecaster.plot("newcomers", by_month=True).save("newcomers.svg")
         """
-        findings = community_findings(self.community_)
+        gather = untrained_findings if what in ("events", "retention") else community_findings
+        findings = gather(self.community_)
         return plot_community(findings, what, by_month=by_month, source=f"Forecast for {self._title}")
 
     def report(self, path: StrPath, *, name: str | None = None, files: bool = False) -> SavedReport:
         """Write the workflow's HTML report.
 
         After `fit` this is report.html, for which the backtests are trained. It has the track record if
-        `issue` was called first. After `read` it is the part that needs no training.
+        `issue` was called first. After `read` it has the sections that need no training.
 
         Parameters
         ----------
@@ -146,7 +163,7 @@ class ReportMixin:
         community, forecast, page = self.community_, self._forecast, Path(path).expanduser()
         if page.is_dir():
             raise WikicastError(f"{path}: this is a folder; give the page's file, such as report.html in it")
-        findings = all_findings(forecast) if forecast else community_findings(community)
+        findings = all_findings(forecast) if forecast else untrained_findings(community)
         write_report(page, name or self._title, findings)
         if files:
             _write_linked_files(page.parent, community, forecast)

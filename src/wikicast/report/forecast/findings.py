@@ -8,7 +8,10 @@ from typing import Any, BinaryIO
 
 import pandas as pd
 
+from wikicast.community.cohorts.comparison import CohortResults
+from wikicast.community.cohorts.events import EventResults
 from wikicast.community.groups.summary import GroupSummary
+from wikicast.community.newcomers.arrivals import Newcomers
 from wikicast.community.outlook.forecast import Outlook
 from wikicast.community.terms import CommunityTerms, terms_of
 from wikicast.community.track_record import TrackRecord
@@ -35,6 +38,10 @@ class CommunityFindings:
     groups: GroupSummary
     left_out: pd.DataFrame  # the rows of left_out.csv
     settings: ForecastSettings  # the workflow passes only those that the page depends on
+    # These three are not on outlook.html, which has to be quick for many communities.
+    newcomers: Newcomers | None = None
+    cohorts: CohortResults | None = None
+    events: EventResults | None = None
 
     @property
     def terms(self) -> CommunityTerms:
@@ -98,4 +105,7 @@ def read_community_findings(files: Mapping[str, Any], settings: ForecastSettings
         groups=GroupSummary.load(files["groups"]),
         left_out=read_left_out(files["left_out"]),
         settings=settings,
+        newcomers=Newcomers.load(*files["newcomers"]) if "newcomers" in files else None,
+        cohorts=CohortResults.load(files["cohorts"]) if "cohorts" in files else None,
+        events=EventResults.load(files["events"]) if "events" in files else None,
     )

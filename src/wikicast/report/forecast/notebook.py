@@ -27,13 +27,15 @@ from wikicast.report.forecast.outlook import (
     peak_finding,
     range_text,
 )
-from wikicast.report.forecast.page import caveat
+from wikicast.report.forecast.page import caveat, did_it_work, whom_to_welcome
 from wikicast.report.forecast.trust import verdicts
 
 # The sections whose charts `plot` draws, by the name that asks for them.
 _SECTIONS: dict[str, Callable[[CommunityFindings], Section | None]] = {
     "health": health,
     "groups": lambda findings: groups_section(findings.groups, findings.terms, findings.marks),
+    "events": did_it_work,
+    "retention": whom_to_welcome,
 }
 
 

@@ -1,16 +1,18 @@
-"""The forecast's report.html, and outlook.html: the part of it that needs no trained model."""
+"""The forecast's report.html, and outlook.html: its outlook, health and groups alone."""
 
 from markupsafe import Markup
 
 from wikicast.forecast.timeline.record import iso
 from wikicast.io.files import StrPath
 from wikicast.io.wording import plural
-from wikicast.report.components.page import code, notice, strong, write_page
+from wikicast.report.components.page import Section, code, notice, strong, write_page
+from wikicast.report.forecast.cohorts import cohorts_section
 from wikicast.report.forecast.details import details
 from wikicast.report.forecast.findings import CommunityFindings, Findings
 from wikicast.report.forecast.groups import groups_section
 from wikicast.report.forecast.health import health
 from wikicast.report.forecast.left_out import suspected_bots
+from wikicast.report.forecast.newcomers import newcomers_section
 from wikicast.report.forecast.outlook import headline, outlook_blocks
 from wikicast.report.forecast.people import find_anyone, whom_to_contact
 from wikicast.report.forecast.track_record import earlier_forecasts
@@ -42,6 +44,18 @@ def caveat(findings: CommunityFindings) -> str:
     return " ".join(filter(None, sentences))
 
 
+def whom_to_welcome(findings: CommunityFindings) -> Section | None:
+    """Build the section on newcomers, if they were listed."""
+    return findings.newcomers and newcomers_section(findings.newcomers, findings.terms)
+
+
+def did_it_work(findings: CommunityFindings) -> Section | None:
+    """Build the section on cohorts and events, if they were compared."""
+    if findings.cohorts is None or findings.events is None:
+        return None
+    return cohorts_section(findings.cohorts, findings.events, findings.monthly, findings.terms)
+
+
 def write_report(path: StrPath, name: str, findings: CommunityFindings) -> None:
     """Write the report of the community called `name`. Only `Findings` give the sections on each editor."""
     terms = findings.terms
@@ -61,9 +75,11 @@ def write_report(path: StrPath, name: str, findings: CommunityFindings) -> None:
         ],
         sections=[
             trained and whom_to_contact(trained),
+            whom_to_welcome(findings),
             trained and find_anyone(trained),
             health(findings),
             groups_section(findings.groups, terms, findings.marks),
+            did_it_work(findings),
             trained and earlier_forecasts(trained.track_record, terms),
             trust(findings),
             details(findings),
