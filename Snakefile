@@ -45,6 +45,7 @@ rule ingest:
 rule outlook:
     """The index of communities, and each one's health, outlook and groups. It trains no per-editor model."""
     input:
+        collect("<results>/forecast/{community}/history.json", community=COMMUNITIES),
         collect(rules.look_ahead.output, community=COMMUNITIES),
         rules.index_communities.output if COMMUNITIES else [],
 

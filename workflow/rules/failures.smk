@@ -63,9 +63,9 @@ def checked_param(function):
 for defined in workflow.rules:
     if workflow.is_main_process and is_ours(defined) and "community" in defined.wildcard_names:
         for items, checked in ((defined.input, checked_input), (defined.params, checked_param)):
-            for position, item in enumerate(items):
+            for name, item in items.items():
                 if inspect.isfunction(item) and len(inspect.signature(item).parameters) == 1:
-                    items[position] = checked(item)
+                    setattr(items, name, checked(item))
 
 
 rule refuse_input:
