@@ -6,20 +6,25 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pandas as pd
 import pytest
+from browser import PHONE
 from history.formats import revision, write, write_repository
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROOT, shared
+from support import ROOT, jobs_run, shared, snakemake
 
+from wikicast import Forecaster
 from wikicast.community.groups import membership
 from wikicast.community.groups.breakdown import break_down
 from wikicast.community.groups.organisations import organisation_of_domain, read_organisation_names
 from wikicast.community.groups.summary import GroupSummary, fewest_for_half
 from wikicast.community.health.monthly import monthly_table
+from wikicast.community.terms import GIT
 from wikicast.errors import WikicastError
 from wikicast.forecast.timeline.cutoff import cut_timeline
 from wikicast.history.details import DETAILS, read_details
 from wikicast.history.ingest import ingest
+from wikicast.report.components.page import write_page
+from wikicast.report.forecast.groups import concentration_finding, groups_section
 
 CUTOFF = pd.Timestamp("2024-01-01", tz="UTC")
 LARGE = sorted(path.stem for path in (ROOT.parent / "shared/histories/large").glob("*.parquet"))
@@ -313,3 +318,59 @@ def test_nothing_from_the_cutoff_on_is_used(tmp_path):
     alone = breakdown(tmp_path, table_of(*past), "team")
     both = breakdown(tmp_path, table_of(*past, ("Ann", "green", "2024-01-01", 9)), "team")
     assert alone.summary == both.summary and alone.table.equals(both.table)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("edits", "sentence"),
+    [
+        ([1] * 10, "10 people shared 10 commits about evenly"),
+        ([99, 1], "1 of 2 people made 99% of the 100 commits"),
+        ([3], "one person made all 3 commits"),
+    ],
+)
+def test_the_sentence_on_concentration_covers_a_year(tmp_path, edits, sentence):
+    rows = [(f"p{n}", "a", f"2023-{n + 1:02}-05", count) for n, count in enumerate(edits)]
+    summary = breakdown(tmp_path, table_of(("old", "a", "2022-12-31", 50), *rows), []).summary
+    assert concentration_finding(summary, GIT) == f"From January 2023 to December 2023, {sentence}."
+    assert groups_section(summary, GIT) is None
+
+
+def test_the_section_on_a_phone_and_on_paper(tmp_path, browser):
+    name = "<b>Acme</b> editors"
+    rows = [(f"p{n}", name, "2023-05-01", 1 + 50 * (n == 0)) for n in range(10)]
+    rows += [
+        ("Ann", "Globex", "2022-01-01", 80),
+        ("Ann", "Globex", "2023-02-01", 20),
+        ("Bo", None, "2023-03-01", 20),
+    ]
+    summary = breakdown(tmp_path, table_of(*rows, column="organisation"), "organisation").summary
+    page = tmp_path / "page.html"
+    write_page(page, title="T", headline="H", simulated=False, sections=[groups_section(summary, GIT)])
+    assert browser.open(page, PHONE).unfold().faults() == []
+    assert (
+        "1 of 2 organisations made at least half of the 80 commits with a known organisation (80% of all), "
+        f"so the elephant factor is 1. The largest is {name}, with 60% of all commits; 1 of its 10 people "
+        "made at least half of those. The largest fall is in Globex, from 80 to 20 commits."
+    ) in browser.text()
+    assert browser.rows("By organisation")[:2] == [
+        [name, "60%", "from 0", "1", "10", "60", "10"],
+        ["Globex", "20%", "\N{MINUS SIGN}75%", "1", "1", "20", "0"],
+    ]
+    assert browser.open(page).print_faults(tmp_path / "page.pdf") == []
+
+
+def test_the_workflow_agrees_with_python_and_a_new_grouping_trains_nothing(tmp_path):
+    edits = pd.read_parquet(shared("histories/large/moby.parquet")).query("timestamp.dt.year > 2020")
+    edits.to_parquet(history := tmp_path / "edits.parquet")
+    names = write(tmp_path / "names.csv", "domain,organisation\no8,Acme\n")
+    options = {"by": ["organisation"], "organisations": str(names), "pseudonyms": True}
+    small = {"trees": 0, "offsets": 1, "backtests": 0, "smooth_models": 0}
+    config = {"communities": {"moby": {"history": str(history), "shards": 2, **options, **small}}}
+    targets = [f"results/forecast/moby/{file}" for file in ("groups.csv", "model")]
+    snakemake(tmp_path, config, *targets, cores=1)
+    table = pd.read_csv(tmp_path / targets[0])
+    pd.testing.assert_frame_equal(table, Forecaster(**options).read(history).groups())
+    assert "Acme" in set(table["group"])
+    config["communities"]["moby"]["by"] = ["source", "is_auto"]
+    assert jobs_run(snakemake(tmp_path, config, *targets, "--dry-run")) == ["look_ahead"]

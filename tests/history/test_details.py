@@ -3,7 +3,7 @@
 import pytest
 from history.formats import dump_xml, revision, when, write
 
-from wikicast.history.details import read_details
+from wikicast.history.details import read_details, source_names
 from wikicast.history.ingest import ingest
 from wikicast.history.links import (
     prefix_from_api,
@@ -11,6 +11,7 @@ from wikicast.history.links import (
     prefix_from_wikimedia_name,
     user_talk_url,
 )
+from wikicast.history.parts import SourceMetadata
 
 
 @pytest.mark.parametrize(
@@ -42,6 +43,23 @@ def test_a_name_stays_one_title_in_a_link():
         == "https://wiki.test/?title=User_talk:A_%26_%C3%A9%3F"
     )
     assert user_talk_url("https://wiki.test/", "Ann #2") is None
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {
+            "/home/jo/a.csv": "a.csv",
+            "https://git.test/b.git/": "b.git",
+            "wikimedia:kkwiki": "wikimedia:kkwiki",
+        },
+        {"/home/jo/a/edits.csv": "a/edits.csv", "/home/jo/b/edits.csv": "b/edits.csv"},
+        {"https://a.test/get?key=1": "get (1)", "https://a.test/get?key=2": "get (2)"},
+    ],
+)
+def test_sources_get_short_distinct_names(names):
+    parts = [SourceMetadata(source="copy", location=location) for location in [*names, *names]]
+    assert source_names(parts) == [*names.values()] * 2
 
 
 @pytest.mark.slow

@@ -44,7 +44,9 @@ def open_database(folder: Path, allowance: JobResources = DEFAULT_RESOURCES) -> 
             "autoinstall_known_extensions": False,
         }
         with duckdb.connect(config=config) as db:
-            db.execute("SET enable_progress_bar = false")
+            # In Jupyter without ipywidgets the bar is off already, and DuckDB refuses to touch the setting.
+            if first_row(db, "SELECT current_setting('enable_progress_bar')")[0]:
+                db.execute("SET enable_progress_bar = false")
             try:
                 yield db
             except duckdb.IOException as error:

@@ -17,7 +17,7 @@ from wikicast.history.database import Database
 from wikicast.history.namespaces import STANDARD
 from wikicast.history.parts import SourceMetadata
 from wikicast.io.files import StrPath
-from wikicast.io.remote.addresses import last_name
+from wikicast.io.remote.addresses import is_url
 
 DETAILS = "edit_details.parquet"
 _EXTRA_COLUMNS = "extra_columns"
@@ -25,11 +25,22 @@ _FIRST_CUSTOM_NAMESPACE = 100
 
 
 def source_names(metadata: Sequence[SourceMetadata]) -> list[str]:
-    """Name each part's source by the end of its location, or by all of it where two would be alike."""
+    """Name each part's source by the end of its location, with as many folders as tell the sources apart.
+
+    A URL's query is left out, since it may hold a secret. Sources that differ only in that are numbered.
+    """
     locations = [meta.location or meta.source for meta in metadata]
-    short = {location: last_name(location) or location for location in locations}
-    are_distinct = len(set(short.values())) == len(short)
-    return [short[location] for location in locations] if are_distinct else locations
+    steps = {
+        location: (location.partition("?")[0] if is_url(location) else location).rstrip("/").split("/")
+        for location in locations
+    }
+    for depth in range(1, max(map(len, steps.values())) + 1):
+        names = {location: "/".join(path[-depth:]) for location, path in steps.items()}
+        if len(set(names.values())) == len(names):
+            break
+    else:
+        names = {location: f"{path[-1]} ({n})" for n, (location, path) in enumerate(steps.items(), 1)}
+    return [names[location] for location in locations]
 
 
 def _namespace_names(metadata: Sequence[SourceMetadata]) -> Mapping[int, str]:

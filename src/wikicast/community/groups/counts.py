@@ -113,7 +113,9 @@ def _group_years(
         is_protected = pseudonyms and name not in (NO_GROUP, SMALL_GROUPS)
         if is_protected:
             counts["absence_factor"] = max(counts["absence_factor"], MIN_MONTH_PEOPLE)
-        if not year.has_year_before or (is_protected and 0 < counts["editors_before"] < MIN_GROUP_PEOPLE):
+        were_few = is_protected and 0 < counts["editors_before"] < MIN_GROUP_PEOPLE
+        # The pool is chosen for being small now, so it would always seem to have shrunk.
+        if not year.has_year_before or were_few or name == SMALL_GROUPS:
             counts |= {"edits_before": None, "editors_before": None}
         monthly = [edits.get((name, month), None if is_protected else 0) for month in charted]
         yield GroupYear.model_validate(

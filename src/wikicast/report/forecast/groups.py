@@ -58,43 +58,53 @@ def concentration_finding(summary: GroupSummary, terms: CommunityTerms) -> str:
     )
 
 
-def _how_few_groups(grouping: GroupingYear, total: int, terms: CommunityTerms) -> str:
-    """Say how few groups hold half of the work, which for organisations is the elephant factor."""
-    kind = grouping_kind(grouping.by)
+def _how_many_groups(grouping: GroupingYear, total: int, terms: CommunityTerms) -> str:
+    """Say how many groups were active, and for organisations what their elephant factor is."""
+    noun = grouping_kind(grouping.by) or "group"
     if not grouping.active_groups:
-        return f"No {terms.edit} had a known {kind or 'group'}. "
-    noun, fewest, edits = kind or "group", grouping.groups_for_half, terms.edits(grouping.grouped_edits)
+        return f"No {terms.edit} had a known {noun}. "
+    groups = plural(grouping.active_groups, noun)
+    if noun != ORGANISATION:
+        return f"{groups} had {terms.edit}s. "
+    fewest, edits = grouping.groups_for_half, terms.edits(grouping.grouped_edits)
     if grouping.grouped_edits < total:
-        edits += f" with a known {noun} ({formats.percent(grouping.grouped_edits / total)} of all)"
-    lead = f"The elephant factor is {fewest:,}: " if kind == ORGANISATION else ""
-    if grouping.active_groups == 1:
-        return f"{lead}1 {noun} accounts for all of the {edits}. "
-    groups, verb = plural(grouping.active_groups, noun), "accounts" if fewest == 1 else "account"
-    return f"{lead}{fewest:,} of {groups} {verb} for at least half of the {edits}. "
+        edits += f" with a known organisation ({formats.percent(grouping.grouped_edits / total)} of all)"
+    who = f"{fewest:,} of {groups} made at least half of" if grouping.active_groups > 1 else f"{groups} made"
+    return f"{who} the {edits}, so the elephant factor is {fewest:,}. "
+
+
+def _is_floor(group: GroupYear, pseudonyms: bool) -> bool:
+    """Tell whether a group's absence factor stands for that number or any lower one."""
+    return pseudonyms and group.is_named and group.absence_factor == MIN_MONTH_PEOPLE
 
 
 def _largest(named: list[GroupYear], pseudonyms: bool, terms: CommunityTerms) -> list[str]:
     if not named or not (group := named[0]).edits:
         return []
-    parts = ["The largest", " that can be named" if pseudonyms else "", " is ", isolated(group.group)]
-    parts += [f", with {formats.percent(group.share)} of all {terms.edit}s"]
+    fewest, people = group.absence_factor, _people(group.editors)
     if group.editors == 1:
-        return [*parts, ", by one person. "]
-    or_fewer = " or fewer" if pseudonyms and group.absence_factor == MIN_MONTH_PEOPLE else ""
+        who = ", all by one person"
+    elif _is_floor(group, pseudonyms):
+        who = f"; {fewest} or fewer of its {people} made at least half of those"
+    elif fewest > 1 and 2 * _MAX_EVEN_RATIO * fewest >= group.editors:
+        who = f", shared about evenly by {people}"
+    else:
+        who = f"; {fewest:,} of its {people} made at least half of those"
     return [
-        *parts,
-        f"; {group.absence_factor:,}{or_fewer} of its {_people(group.editors)} made half of them. ",
+        "Of those that can be named, the largest is " if pseudonyms else "The largest is ",
+        isolated(group.group),
+        f", with {formats.percent(group.share)} of all {terms.edit}s{who}. ",
     ]
 
 
-def _movers(named: list[GroupYear], total: int, terms: CommunityTerms) -> Iterator[str]:
+def _movers(named: list[GroupYear], total: int, pseudonyms: bool, terms: CommunityTerms) -> Iterator[str]:
     """Name the group that lost most edits since the year before, and the one that gained most."""
     changes = [(group, group.edits_before) for group in named if group.edits_before is not None]
     for sign, move in ((-1, "fall"), (1, "rise")):
         group, before = max(changes, key=lambda pair: sign * (pair[0].edits - pair[1]), default=(None, 0))
         least = max(_NOTABLE_SHARE * total, _NOTABLE_CHANGE * before, _NOTABLE_EDITS)
         if group and sign * (group.edits - before) >= least:
-            yield from (f"The largest {move} is in ", isolated(group.group))
+            yield from (f"{'Their' if pseudonyms else 'The'} largest {move} is in ", isolated(group.group))
             yield f", from {before:,} to {terms.edits(group.edits)}. "
 
 
@@ -109,7 +119,7 @@ def _change(group: GroupYear) -> Cell:
 
 def _table(grouping: GroupingYear, pseudonyms: bool, terms: CommunityTerms) -> Markup:
     def absence_factor(group: GroupYear) -> Cell:
-        is_floor = pseudonyms and group.is_named and group.absence_factor == MIN_MONTH_PEOPLE
+        is_floor = _is_floor(group, pseudonyms)
         text = f"{'≤' if is_floor else ''}{group.absence_factor:,}" if group.edits else formats.MISSING
         return Cell(text, group.absence_factor)
 
@@ -148,6 +158,18 @@ def _chart(
     return folded(f"The largest by {by}, month by month", chart or None)
 
 
+def _introduction(summary: GroupSummary, terms: CommunityTerms) -> str:
+    sentences = [f"These are the edits {_span(summary)}."]
+    if any(group.edits_before is not None for grouping in summary.groupings for group in grouping.groups):
+        sentences += ["“Change” compares a group's edits with the twelve months before."]
+    sentences += ["“Rests on” is the fewest people who made half of a group's edits."]
+    if summary.pseudonyms:
+        sentences += [
+            f"To protect their people, groups of under {MIN_GROUP_PEOPLE} are pooled as {SMALL_GROUPS}."
+        ]
+    return terms.translate(" ".join(sentences))
+
+
 def groups_section(
     summary: GroupSummary, terms: CommunityTerms, marks: Mapping[date, str] | None = None
 ) -> Section | None:
@@ -157,22 +179,14 @@ def groups_section(
     title, total = "Who does the work, and where", summary.concentration.edits
     if not total:
         return Section(title, [concentration_finding(summary, terms)])
-    blocks = [
-        terms.translate(
-            f"These are the edits {_span(summary)}. “Change” compares them with the twelve months "
-            "before. “Rests on” is the fewest people who made half of a group's."
-        )
-    ]
-    if summary.pseudonyms:
-        blocks[0] += f" So that nobody can be recognised, groups of fewer than {MIN_GROUP_PEOPLE} people are "
-        blocks[0] += f"pooled as {SMALL_GROUPS}."
+    blocks = [_introduction(summary, terms)]
     for grouping in summary.groupings:
         named = [group for group in grouping.groups if group.is_named]
         finding = paragraph(
             strong(f"By {grouping.by}. "),
-            _how_few_groups(grouping, total, terms),
+            _how_many_groups(grouping, total, terms),
             *_largest(named, summary.pseudonyms, terms),
-            *_movers(named, total, terms),
+            *_movers(named, total, summary.pseudonyms, terms),
         )
         chart = _chart(grouping.by, named, summary, terms, marks or {})
         blocks += [finding, _table(grouping, summary.pseudonyms, terms), chart]
