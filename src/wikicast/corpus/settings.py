@@ -10,7 +10,9 @@ from wikicast.io.remote.addresses import wiki_of
 from wikicast.io.remote.settings import MirrorAccess, Refresh, check_wiki_names
 from wikicast.runtime.settings import Encoding, Settings
 
-Format = Literal["jsonl", "table", "annif", "fasttext", "libsvm", "arff", "mediawiki", "marc", "full_texts"]
+Format = Literal[
+    "jsonl", "table", "annif", "fasttext", "libsvm", "arff", "mediawiki", "marc", "dublin_core", "full_texts"
+]
 RepeatedRows = Literal["merge", "last"]
 SUBJECT_FIELDS = ("600", "610", "611", "630", "647", "648", "650", "651")
 

@@ -8,6 +8,7 @@ from wikicast.runtime.jobs import NOTICE, log
 
 _FILES_NAMED = 10
 _REASONS = {
+    "deleted": "marked as deleted by the repository",
     "unlabelled": "without labels",
     "empty": "without text",
     "outside_the_vocabulary": "with no label that is in the vocabulary",
