@@ -130,7 +130,9 @@ def test_the_table_keeps_text_as_text_and_knows_its_links(page):
 @pytest.mark.parametrize("width", [DESKTOP, PHONE])
 def test_the_page_is_sound_and_puts_trouble_first(browser, page, width):
     assert browser.open(page, width).unfold().faults() == []
-    assert "1 is expected to lose editors (wiki-1)" in browser.text() and "Failed: wiki-2." in browser.text()
+    assert bool(browser.all(".cards", browser.all("main")[0])) == (width == PHONE)
+    for finding in ("1 down (wiki-1), 38 too close to call. Failed: wiki-2.", "two months behind: wiki-3."):
+        assert finding in browser.text()
     failed, down, *_ = browser.rows("All communities")
     assert failed[:2] == ["wiki-2 (older report)", "Failed"] and not any(failed[2:])
     assert down[:3] == ["wiki-1", "Down*", "10%"]

@@ -54,7 +54,14 @@ class IndexRow:
     simulated: bool = False
     report: ReportLink | None = None
     previous: CommunityFigures | None = None  # the last figures that an earlier run had, apart from these
-    days_behind: int | None = None  # from `last_edit` to the latest one in the index
+    days_behind: int | None = None  # from `data_end` to the latest one in the index
+
+    @property
+    def data_end(self) -> date | None:
+        """The last day that counts: that of the last edit, or the cutoff's if the history goes on."""
+        if self.last_edit and self.cutoff:
+            return min(self.last_edit, date.fromisoformat(self.cutoff[:10]))
+        return self.last_edit
 
 
 def editor_trend(months: pd.DataFrame) -> float | None:
@@ -87,7 +94,7 @@ def ranked(rows: Iterable[IndexRow]) -> list[IndexRow]:
     Freshness is measured against the newest history and not against today, so that a rerun changes nothing.
     """
     ordered = sorted(rows, key=_trouble)
-    newest = max((row.last_edit for row in ordered if row.last_edit), default=date.min)
+    newest = max((row.data_end for row in ordered if row.data_end), default=date.min)
     return [
-        replace(row, days_behind=(newest - row.last_edit).days) if row.last_edit else row for row in ordered
+        replace(row, days_behind=(newest - row.data_end).days) if row.data_end else row for row in ordered
     ]

@@ -9,7 +9,6 @@ from wikicast.community.health.monthly import RETURN_DAYS
 from wikicast.community.index.rows import CommunityFigures, IndexRow
 from wikicast.config import INDEX_TABLE
 from wikicast.io.files import StrPath
-from wikicast.io.wording import plural
 from wikicast.report.components import formats
 from wikicast.report.components.page import (
     Section,
@@ -30,6 +29,13 @@ from wikicast.report.index.moves import COMPARED, ComparedFigure, moved
 
 # Exports that are made every month can end this far apart.
 _USUAL_DAYS_BEHIND = 62
+_STEEP_FALL = -0.2
+_VERDICTS = {
+    "Down": "down",
+    "Up": "up",
+    "Too close to call": "too close to call",
+    "No verdict": "too quiet to tell",
+}
 _NAMES_LISTED = 5
 _ROWS_SHOWN, _ROWS_PRINTED = 100, 10_000
 _ARROW = "\N{RIGHTWARDS ARROW}"
@@ -40,29 +46,32 @@ def _listed(rows: Sequence[IndexRow]) -> str:
     return f"{names} and {len(rows) - _NAMES_LISTED:,} more" if len(rows) > _NAMES_LISTED else names
 
 
-def _communities(count: int) -> str:
-    return "1 community" if count == 1 else f"{count:,} communities"
-
-
-def _with_verdict(rows: Sequence[IndexRow], verdict: str) -> list[IndexRow]:
-    return [row for row in rows if row.figures and row.figures.verdict == verdict]
-
-
 def index_headline(rows: Sequence[IndexRow]) -> str:
-    """Say how many communities are expected to shrink and to grow, and name those that have no result."""
-    down, up = _with_verdict(rows, "Down"), _with_verdict(rows, "Up")
-    sentences = []
-    if measured := sum(row.status == "ok" for row in rows):
-        named = f" ({_listed(down)})" if down else ""
-        sentences.append(
-            f"Of {_communities(measured)} with a result, {len(down) or 'none'} "
-            f"{'are' if len(down) > 1 else 'is'} expected to lose editors{named} and "
-            f"{len(up) or 'none'} to gain some."
-        )
-    for status, label in (("failed", "Failed"), ("stale", "Stale")):
+    """Count the verdicts, and name the communities that are expected to shrink or that have no result."""
+    counts = []
+    for verdict, words in _VERDICTS.items():
+        if found := [row for row in rows if row.figures and row.figures.verdict == verdict]:
+            counts.append(f"{len(found):,} {words}" + (f" ({_listed(found)})" if verdict == "Down" else ""))
+    sentences = [f"The outlook for editors: {', '.join(counts)}."] if counts else []
+    for status in ("failed", "stale"):
         if without_result := [row for row in rows if row.status == status]:
-            sentences.append(f"{label}: {_listed(without_result)}.")
-    return " ".join(sentences) or "No community is configured."
+            sentences.append(f"{status.capitalize()}: {_listed(without_result)}.")
+    return " ".join(sentences) or "There is no community."
+
+
+def _warning_signs(rows: Sequence[IndexRow]) -> Markup:
+    """Name the communities whose last year was worrying, whatever their outlook."""
+    trends = {row.name: row.figures.trend or 0 for row in rows if row.figures}
+    shrunk = [row for row in rows if trends.get(row.name, 0) <= _STEEP_FALL]
+    signs = {
+        "Lost a fifth or more of their editors in the last year": sorted(
+            shrunk, key=lambda row: trends[row.name]
+        ),
+        "One person did half of the work": [
+            row for row in rows if row.figures and row.figures.absence_factor == 1
+        ],
+    }
+    return bullets(f"{sign}: {_listed(found)}." for sign, found in signs.items() if found)
 
 
 def _name(row: IndexRow) -> Markup:
@@ -87,7 +96,7 @@ def _of_figures(cell: Callable[[CommunityFigures], object]) -> Callable[[IndexRo
 
 
 def _with_detail(text: str, detail: str, order: float) -> Cell:
-    return Cell(Markup("{} <small>({})</small>").format(text, detail), order)
+    return Cell(Markup("{} <wbr><small>({})</small>").format(text, detail), order)
 
 
 def _expected(figures: CommunityFigures) -> Cell:
@@ -101,8 +110,12 @@ def _retention(figures: CommunityFigures) -> Cell | None:
     return _with_detail(formats.percent(share), f"of {figures.newcomers:,}", share)
 
 
-def _recent_months(row: IndexRow) -> Cell | str:
-    return sparkline(row.monthly_editors, "Editors in each month") if row.monthly_editors else ""
+def _trend(row: IndexRow) -> Cell | str:
+    if not row.figures:
+        return ""
+    change = formats.shown(row.figures.trend, "{:+z,.0%}".format)
+    bars = sparkline(row.monthly_editors, "Editors in each month").content
+    return Cell(Markup("{} <wbr>{}").format(change, bars), row.figures.trend)
 
 
 def _last_edit(row: IndexRow) -> Cell | str:
@@ -116,8 +129,7 @@ def _overview(rows: Sequence[IndexRow]) -> Markup:
         Column("Chance of growth", formats.percent): _of_figures(lambda figures: figures.p_growth),
         Column("Editors a month", mean_text): _of_figures(lambda figures: figures.last),
         Column("Expected next year", mean_text): _of_figures(_expected),
-        Column("Trend", "{:+z,.0%}".format): _of_figures(lambda figures: figures.trend),
-        Column("Last two years"): _recent_months,
+        Column("Trend", str): _trend,
         Column("Newcomers who came back", formats.percent): _of_figures(_retention),
         Column("People who do half", formats.count): _of_figures(lambda figures: figures.absence_factor),
         Column("Last edit", str): _last_edit,
@@ -160,10 +172,10 @@ def _old_data(rows: Sequence[IndexRow]) -> Markup | None:
     behind = [row for row in rows if row.figures and (row.days_behind or 0) > _USUAL_DAYS_BEHIND]
     if not behind:
         return None
-    newest = max(row.last_edit for row in rows if row.last_edit)
+    newest = max(row.data_end for row in rows if row.data_end)
     return notice(
         strong("Not all of the data is equally fresh. "),
-        f"The newest history ends on {newest}, and {len(behind):,} over two months earlier: ",
+        f"The newest reaches {newest}. Over two months behind: ",
         f"{_listed(sorted(behind, key=lambda row: -(row.days_behind or 0)))}.",
     )
 
@@ -210,7 +222,8 @@ def _explanations(rows: Sequence[IndexRow]) -> Section:
         "months from the cutoff have more, or fewer, editors a month than the twelve before.",
         "Editors a month": "People with an edit, commit or post, on average in the last twelve whole months.",
         "Expected next year": "The same for the next twelve, with a range that holds about 4 times in 5.",
-        "Trend": "The change in editors a month, from the year before last to the last year.",
+        "Trend": "The change in editors a month, from the year before last to the last year. The bars are "
+        "those months.",
         "Newcomers who came back": "The share who were active {} to {} days after their first day, of those "
         "who joined in the last twelve months for which that is known.".format(*RETURN_DAYS),
         "People who do half": "The fewest people who did half of the work of the last twelve whole months "
@@ -237,7 +250,7 @@ def _explanations(rows: Sequence[IndexRow]) -> Section:
 def _subtitle(rows: Sequence[IndexRow]) -> str:
     cutoffs = sorted({row.figures.cutoff[:10] for row in rows if row.figures})
     if len(cutoffs) > 1:
-        return f"Twelve months ahead, from {plural(len(cutoffs), 'cutoff')}: {cutoffs[0]} to {cutoffs[-1]}."
+        return f"Twelve months ahead from each one's own cutoff, between {cutoffs[0]} and {cutoffs[-1]}."
     return f"Twelve months ahead from {cutoffs[0]}." if cutoffs else ""
 
 
@@ -249,6 +262,6 @@ def write_index_page(path: StrPath, rows: Sequence[IndexRow]) -> None:
         subtitle=_subtitle(rows),
         headline=index_headline(rows),
         simulated=bool(rows) and all(row.simulated for row in rows),
-        lead=[_failures(rows), _old_data(rows), _overview(rows)],
+        lead=[_warning_signs(rows), _old_data(rows), _failures(rows), _overview(rows)],
         sections=[_moves(rows), _explanations(rows)],
     )
