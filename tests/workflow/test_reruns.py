@@ -14,7 +14,8 @@ SCORE = {"summarise_scores", "report_forecast"}
 SOLVE = APPLY | SCORE | {"solve_weights", "measure_importance"}
 MATRIX = SOLVE | {"build_matrix", "train_batch"}
 SAMPLES = MATRIX | {"draw_samples"}
-TIMELINE = SAMPLES | {"cut_timeline", "look_ahead"}
+PEOPLE = {"list_newcomers", "compare_cohorts"}
+TIMELINE = SAMPLES | PEOPLE | {"cut_timeline", "look_ahead"}
 COMBINE = TIMELINE | {"combine_history"}
 TAG = {"tag_documents", "report_tags"}
 SAVE = TAG | {"save_tagger"}
@@ -41,7 +42,7 @@ def test_a_second_run_does_nothing(finished):
 @pytest.mark.parametrize(
     ("setting", "value", "expected"),
     [
-        ("pseudonyms", True, APPLY),
+        ("pseudonyms", True, APPLY | PEOPLE | {"look_ahead"}),
         ("editors", ["Editor 1"], APPLY | SCORE),
         ("submission", True, {"write_submission"}),
         ("shrinkage", 3, SOLVE),
@@ -49,7 +50,7 @@ def test_a_second_run_does_nothing(finished):
         ("prior", "none", MATRIX),
         ("offsets", 3, SAMPLES),
         ("backtests", 2, SCORE | {"draw_samples", "build_matrix", "train_batch", "solve_weights"}),
-        ("horizon_days", 160, SAMPLES),
+        ("horizon_days", 160, SAMPLES | PEOPLE),
         ("cutoff", "2024-05-01", TIMELINE),
         ("namespaces", [0], COMBINE),
         ("contact", "me@example.org", set()),

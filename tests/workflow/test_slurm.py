@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from forecast_support import CUTOFF
+from forecast_support import CUTOFF, simulated
 from history.servers import Server
 from support import BIN, ROOT, require
 from workflow_support import BOTH_HALVES, PREDICTIONS, WIKI, assert_same_predictions, changed
@@ -72,6 +72,21 @@ def test_a_request_that_follows_from_an_earlier_jobs_output_is_refused_when_it_i
     run = run_profile(tmp_path, "--set-resources", "read_predict:mem_mb=int(input.size_mb * 10**12)")
     assert run.returncode and "wikicast error: read_predict can never start" in run.stderr, run.stderr
     assert (tmp_path / "results/tags/news/train.parquet").exists() and "Traceback" not in run.stderr
+
+
+def test_a_community_that_fails_on_the_cluster_stops_no_other(cluster, tmp_path):
+    simulated()[0].to_parquet(tmp_path / "sound.parquet")
+    (tmp_path / "damaged.parquet").write_bytes(b"PAR1 and no more")
+    (tmp_path / "config.yaml").write_text(
+        "communities: {all: {history: '*.parquet', each: true}, missing: {history: gone.csv}}"
+    )
+    command = [BIN / "snakemake", "outlook", "--profile", "slurm", "--directory", tmp_path]
+    command += ["--configfile", tmp_path / "config.yaml", "--slurm-init-seconds-before-status-checks", "2"]
+    run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=900)
+    assert run.returncode and "Traceback" not in run.stderr, run.stderr
+    index = pd.read_csv(tmp_path / "results/forecast/communities.csv", index_col="community")
+    assert index["status"].to_dict() == {"damaged": "failed", "missing": "failed", "sound": "ok"}
+    assert "damaged.parquet" in index["cause"]["damaged"]
 
 
 def test_a_sharded_run_with_the_profile_gives_the_local_unsharded_results(cluster, fresh, reference):
