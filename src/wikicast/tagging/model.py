@@ -27,10 +27,12 @@ from wikicast.tagging.models.lexical.matching import NameMatcher
 from wikicast.tagging.models.member import TaggingMember
 from wikicast.tagging.models.registry import import_learners
 from wikicast.tagging.outputs import TaggedDocument
-from wikicast.tagging.plan import WORDS
+from wikicast.tagging.plan import SENTENCES, WORDS
 from wikicast.tagging.ranked import Ranked
+from wikicast.tagging.reliability.safeguards import Safeguards, mentions_a_name
 from wikicast.tagging.vectorizers.build import Vectorizer
 from wikicast.tagging.vectorizers.embeddings.encoder import SentenceEncoder
+from wikicast.tagging.vectorizers.text import TextVectorizer
 
 KIND = "tagging"
 FORMAT_VERSION = 3
@@ -46,6 +48,8 @@ class TaggingPrediction(NamedTuple):
     probabilities: Ranked
     chosen: np.ndarray  # a mask over `probabilities`, of the labels that are tags
     word_counts: Matrix
+    documents: Documents  # as they were read, which is without their front matter
+    unfamiliar: np.ndarray  # a mask of the texts that are unlike the training documents
 
 
 class ModelMetadata(NamedTuple):
@@ -86,6 +90,7 @@ class TaggingModel:
     examples: SimilarityIndex | None
     vocabulary: Vocabulary
     training_fingerprints: np.ndarray  # see `corpus.fingerprints`
+    safeguards: Safeguards | None = None  # only for texts, and not for `puurula-read` or formats 1 and 2
 
     @classmethod
     def load(cls, folder: StrPath, explain: bool = True, mapped: bool = False) -> Self:
@@ -114,6 +119,7 @@ class TaggingModel:
             examples=load_part("examples") if explain else None,
             vocabulary=Vocabulary.load(folder),
             training_fingerprints=np.zeros(0, np.uint64) if is_format_1 else load_part("learnt"),
+            safeguards=load_part("safeguards") if Path(folder, "safeguards.npz").exists() else None,
         )
 
     def save(self, folder: StrPath) -> None:
@@ -123,6 +129,7 @@ class TaggingModel:
             "decision": self.decision,
             "examples": self.examples,
             "learnt": self.training_fingerprints,
+            **({"safeguards": self.safeguards} if self.safeguards else {}),
             **{f"views/{name}": vectorizer for name, vectorizer in self.vectorizers.items()},
             **{f"members/{name}": member for name, member in self.members.items()},
         }
@@ -166,20 +173,41 @@ class TaggingModel:
                 f"the model was trained on {self.metadata.content}, and the documents are "
                 f"{documents.content}; give them in the same form as the training documents"
             )
-        word_counts: Any = self.vectorizers[WORDS].transform(documents, None)
+        words = self.vectorizers[WORDS]
+        if self.safeguards and isinstance(words, TextVectorizer):
+            documents = self.safeguards.without_front_matter(documents, words.vocabulary)
+        word_counts: Any = words.transform(documents, None)
         features = {
             name: word_counts if name == WORDS else vectorizer.transform(documents, word_counts)
             for name, vectorizer in self.vectorizers.items()
         }
         rankings = [member.rank(features[member.feature_set]) for member in self.members.values()]
-        ranked = self.combiner.combine(rankings, row_lengths(word_counts))
-        ranked, chosen = self.label_filter.decide(self.decision, ranked)
         if documents.is_text:
-            nonempty = np.array([[bool(text.strip())] for text in documents.texts])
+            has_content = np.array([bool(text.strip()) for text in documents.texts])
         else:
-            nonempty = row_lengths(documents.features())[:, None] > 0
+            has_content = row_lengths(documents.features()) > 0
+
+        if safeguards := self.safeguards:
+            profiles = safeguards.familiarity.profile(documents.texts)
+            ranked = safeguards.combine(self.combiner, rankings, profiles)
+            ranked, chosen = self.label_filter.decide(self.decision, ranked)
+            unfamiliar = safeguards.familiarity.is_unfamiliar(profiles)
+            is_unreadable = safeguards.familiarity.is_unreadable(documents.texts, profiles)
+            # A label's name, or a sentence model, can make sense of words that no training document has.
+            is_unreadable &= ~mentions_a_name(rankings) & (SENTENCES not in features)
+            unfamiliar = (unfamiliar | is_unreadable) & has_content
+            has_content &= ~is_unreadable
+            ranked = safeguards.lower_scores(ranked, profiles, unfamiliar)
+        else:
+            ranked = self.combiner.combine(rankings, row_lengths(word_counts))
+            ranked, chosen = self.label_filter.decide(self.decision, ranked)
+            unfamiliar = np.zeros(len(documents), bool)
         return TaggingPrediction(
-            Ranked(ranked.labels, ranked.scores * nonempty), chosen & nonempty, word_counts
+            probabilities=Ranked(ranked.labels, ranked.scores * has_content[:, None]),
+            chosen=chosen & has_content[:, None],
+            word_counts=word_counts,
+            documents=documents,
+            unfamiliar=unfamiliar,
         )
 
     def stream(
@@ -204,7 +232,8 @@ class TaggingModel:
         With `top_k`, a document gets its best labels instead of the set that the decision rule chooses. If a
         list of `rankings` is given, each labelled document's best candidates are appended to it, for scoring.
         """
-        for documents, (ranked, chosen, word_counts), rows in self.stream(batches):
+        for documents, prediction, rows in self.stream(batches):
+            ranked, chosen, word_counts = prediction.probabilities, prediction.chosen, prediction.word_counts
             accepted = chosen & self._reaches_accept_threshold(ranked)
             if top_k:
                 chosen = top_k.choose(ranked)
@@ -223,11 +252,13 @@ class TaggingModel:
                         labels,
                         ranked.scores[row, chosen[row]],
                         accepted[row, chosen[row]],
-                    )
+                    )._replace(unfamiliar=bool(prediction.unfamiliar[row]) or None)
                     for row, labels in zip(chunk, tags, strict=True)
                 ]
                 if explain:
-                    tagged = self._with_explanations(tagged, documents.take(chunk), word_counts[chunk], tags)
+                    tagged = self._with_explanations(
+                        tagged, prediction.documents.take(chunk), word_counts[chunk], tags
+                    )
                 yield from tagged
 
     def _reaches_accept_threshold(self, ranked: Ranked) -> np.ndarray:

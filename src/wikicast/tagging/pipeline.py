@@ -12,6 +12,7 @@ from wikicast.tagging.model import FeatureExtractor, ModelMetadata
 from wikicast.tagging.models.lexical.label_table import make_label_table
 from wikicast.tagging.models.member import train_member
 from wikicast.tagging.plan import SENTENCES, WORDS, TaggingPlan
+from wikicast.tagging.reliability.titles import heldout_titles, title_features
 from wikicast.tagging.vectorizers.build import fit_transform
 from wikicast.tagging.vectorizers.embeddings.encoder import fetch_encoder
 
@@ -38,11 +39,22 @@ def train(
         features[SENTENCES] = encoder.transform(documents)
         label_embeddings = encoder.encode(make_label_table(splits.labels, concepts).texts)
 
+    # Rule count_titles.
+    titles = heldout_titles(documents, splits) if plan.combining.by_kind else None
+    title_counts = {
+        name: title_features(titles, own, vectorizers[WORDS]) for name, own in vectorizers.items()
+    }
+
     # Rule train_member.
     members, predictions = [], []
     for spec in plan.members.values():
         member, out_of_fold = train_member(
-            spec, features[spec.feature_set], splits, concepts, label_embeddings
+            spec,
+            features[spec.feature_set],
+            splits,
+            concepts,
+            label_embeddings,
+            title_counts[spec.feature_set],
         )
         members.append(member)
         predictions.append(out_of_fold)

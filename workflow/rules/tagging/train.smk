@@ -46,10 +46,35 @@ rule build_view:
         "../../scripts/tagging/build_view.py"
 
 
+rule count_titles:
+    """Compute one feature set for the titles of held-out documents, from which the stack learns short texts."""
+    input:
+        train="<results>/tags/{corpus}/train.parquet",
+        splits=rules.segment_documents.output.splits,
+        vectorizer=f"{TRAINING}/views/{{feature_set}}.npz",
+        word_vectorizer=f"{TRAINING}/views/{WORDS}.npz",
+    output:
+        counts=f"{TRAINING}/titles/{{feature_set}}.npz",
+    log:
+        "<logs>/count_titles/{corpus}/{feature_set}.log",
+    conda:
+        lambda w: EMBEDDINGS_ENV if w.feature_set == SENTENCES else CONDA_ENV
+    resources:
+        mem_mb=scaled(2000, 8),
+        runtime=scaled(15, 0.02),
+    params:
+        code=code_of("tagging/count_titles"),
+    script:
+        "../../scripts/tagging/count_titles.py"
+
+
 rule train_member:
     """Train one member of the ensemble, and keep its out-of-fold predictions."""
     input:
         counts=lambda w: f"{TRAINING}/views/{member_spec(w).feature_set}.counts.npz",
+        title_counts=lambda w: (
+            f"{TRAINING}/titles/{member_spec(w).feature_set}.npz" if PLANS[w.corpus].combining.by_kind else []
+        ),
         splits=rules.segment_documents.output.splits,
         concepts=lambda w: concepts_of(w) if needs_label_features(w, "ngrams") else [],
         label_embeddings=lambda w: LABEL_EMBEDDINGS if needs_label_features(w, "embeddings") else [],

@@ -14,6 +14,7 @@ with logged(snakemake.log[0]):
         splits=load(inputs.splits),
         concepts=concepts,
         label_embeddings=load(inputs.label_embeddings) if inputs.label_embeddings else None,
+        title_counts=load(inputs.title_counts) if inputs.title_counts else None,
     )
     save(snakemake.output.member, member)
     save(snakemake.output.predictions, predictions)

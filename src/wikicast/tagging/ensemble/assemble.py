@@ -9,17 +9,25 @@ from wikicast.corpus.documents import Documents
 from wikicast.corpus.fingerprints import training_fingerprints
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.tagging.cross_validation.splits import Splits
-from wikicast.tagging.ensemble.combine import Combination
-from wikicast.tagging.ensemble.decision import fit_decision
+from wikicast.tagging.ensemble.combine import Combination, KindModels
+from wikicast.tagging.ensemble.decision import DecisionRule, fit_decision
 from wikicast.tagging.evaluation.heldout import heldout_rows, heldout_table, pair_with_labels
 from wikicast.tagging.evaluation.members import EnsembleSummary, summarise_ensemble
-from wikicast.tagging.evaluation.thresholds import ScoredTags, acceptance_thresholds
+from wikicast.tagging.evaluation.thresholds import LabelledPrediction, ScoredTags, acceptance_thresholds
 from wikicast.tagging.explain import SimilarityIndex
 from wikicast.tagging.label_filter import LabelFilter
 from wikicast.tagging.matrices import Matrix, column_counts
 from wikicast.tagging.model import FeatureExtractor, ModelMetadata, TaggingModel
 from wikicast.tagging.models.member import OutOfFoldPredictions, TaggingMember
 from wikicast.tagging.plan import NAMES, WORDS, TaggingPlan
+from wikicast.tagging.reliability.familiarity import TextProfiles
+from wikicast.tagging.reliability.front_matter import fit_front_matter_finder
+from wikicast.tagging.reliability.kinds import KindEvidence, fit_kind_thresholds, lower_unfamiliar
+from wikicast.tagging.reliability.safeguards import Safeguards
+from wikicast.tagging.reliability.titles import title_rows
+from wikicast.tagging.vectorizers.text import TextVectorizer
+
+LabelLists = Sequence[Sequence[str] | None]
 
 
 class TrainedTagger(NamedTuple):
@@ -56,9 +64,30 @@ def assemble(
     feature_sets = sorted({WORDS, *(member.feature_set for member in kept_members.values())})
 
     label_filter = LabelFilter.of(model_splits.labels, vocabulary)
-    heldout = heldout_table(documents.ids, combination.outer_folds, model_splits, plan.deciding, label_filter)
-    scored, earlier = pair_with_labels(heldout_rows(heldout), vocabulary.to_current_ids(documents.labels))
+    by_kind = combination.by_kind
+    is_unfamiliar = by_kind.familiarity.is_unfamiliar(TextProfiles(*by_kind.profiles.T)) if by_kind else None
+    heldout = heldout_table(
+        documents.ids, combination.outer_folds, model_splits, plan.deciding, label_filter, is_unfamiliar
+    )
+    true_labels = vocabulary.to_current_ids(documents.labels)
+    scored, earlier = pair_with_labels(heldout_rows(heldout), true_labels)
     thresholds = acceptance_thresholds(ScoredTags.of(scored), ScoredTags.of(earlier), None)
+    acceptance = [(threshold.aim, threshold.score) for threshold in thresholds]
+    decision = fit_decision(combination.heldout, model_splits.truth[splits.heldout], plan.deciding)
+    safeguards = None
+    if by_kind and isinstance(words := vectorizers[WORDS], TextVectorizer):
+        safeguards = Safeguards(
+            familiarity=by_kind.familiarity,
+            title_stack=by_kind.title_stack,
+            kinds=fit_kind_thresholds(
+                acceptance,
+                whole=_whole_record_tags(heldout, true_labels, by_kind),
+                titles=_title_tags(
+                    by_kind, decision, label_filter, [true_labels[row] for row in title_rows(splits)]
+                ),
+            ),
+            front_matter=fit_front_matter_finder(documents, word_counts, words.vocabulary, splits),
+        )
 
     model = TaggingModel(
         metadata=metadata._replace(
@@ -68,15 +97,44 @@ def assemble(
             feature_names=documents.feature_names,
             labels=model_splits.labels,
             uses=column_counts(model_splits.truth).astype(int).tolist(),
-            acceptance=[(threshold.aim, threshold.score) for threshold in thresholds],
+            acceptance=acceptance,
         ),
         vectorizers={name: vectorizers[name] for name in feature_sets},
         members=kept_members,
         combiner=combination.combiner,
-        decision=fit_decision(combination.heldout, model_splits.truth[splits.heldout], plan.deciding),
+        decision=decision,
         examples=SimilarityIndex.of(documents.ids, word_counts),
         vocabulary=vocabulary,
         training_fingerprints=training_fingerprints(documents),
+        safeguards=safeguards,
     )
     pool = summarise_ensemble(plan, predictions, combination, heldout, model_splits)
     return TrainedTagger(model, heldout, pool, splits)
+
+
+def _whole_record_tags(heldout: pa.Table, true_labels: LabelLists, by_kind: KindModels) -> KindEvidence:
+    tagged = (
+        LabelledPrediction(held.tags, held.tag_scores(), true_labels[held.row] or [], position)
+        for position, held in enumerate(heldout_rows(heldout))
+    )
+    return KindEvidence(ScoredTags.of(tagged), TextProfiles(*by_kind.profiles.T).known_share)
+
+
+def _title_tags(
+    by_kind: KindModels, decision: DecisionRule, label_filter: LabelFilter, true_labels: LabelLists
+) -> KindEvidence | None:
+    if by_kind.titles is None or by_kind.title_profiles is None:
+        return None
+    profiles = TextProfiles(*by_kind.title_profiles.T)
+    ranked, chosen = label_filter.decide(decision, by_kind.titles)
+    ranked = lower_unfamiliar(ranked, by_kind.familiarity.is_unfamiliar(profiles))
+    tagged = (
+        LabelledPrediction(
+            tags=[label_filter.labels[label] for label in ranked.labels[position, is_tag]],
+            scores=ranked.scores[position, is_tag].tolist(),
+            true=true or [],
+            group=position,
+        )
+        for position, (is_tag, true) in enumerate(zip(chosen, true_labels, strict=True))
+    )
+    return KindEvidence(ScoredTags.of(tagged), profiles.known_share)

@@ -16,6 +16,7 @@ from wikicast.stats.links import sigmoid
 from wikicast.stats.logistic import LogisticFit, fit_logistic
 from wikicast.stats.trees import LIGHTGBM_OPTIONS
 from wikicast.tagging.cross_validation.splits import Splits
+from wikicast.tagging.ensemble.calibration import WHOLE_RECORD_BIAS, SplineCalibration, fit_calibration
 from wikicast.tagging.ensemble.candidates import (
     FEATURES_PER_MEMBER,
     CandidateLabels,
@@ -59,11 +60,15 @@ class BoostedStack:
     # How many of a document's likeliest candidates each candidate is compared with; None for all.
     n_context_labels: int | None = field(default=None, metadata={"stored_as": "leaders"})
     relations: LabelRelations | None = field(default=None, metadata={"stored_as": "kinship"})
+    calibration: SplineCalibration | None = None
+    refitted: bool = True  # whether the members were trained on all the documents, and not on a fold's
     context_size: ClassVar[int] = 0  # no document affects another
 
     def with_label_counts(self, truth: Matrix) -> "BoostedStack":
         """Count the labels again, on the training documents of one fold."""
-        return replace(self, label_counts=column_counts(truth), co_occurrence=count_co_occurrence(truth))
+        return replace(
+            self, label_counts=column_counts(truth), co_occurrence=count_co_occurrence(truth), refitted=False
+        )
 
     def combine(self, rankings: Sequence[Ranked], lengths: np.ndarray) -> Ranked:
         """Rank each document's candidates by their probability."""
@@ -78,7 +83,10 @@ class BoostedStack:
             relations=self.relations,
         )
         corrections = self.trees.predict(tree_features(candidates, logits, context, lengths))
-        return _rank(candidates, logits + corrections.reshape(logits.shape))
+        logits = logits + corrections.reshape(logits.shape)
+        if self.calibration:
+            logits = self.calibration.apply(logits, refitted=self.refitted)
+        return _rank(candidates, logits)
 
 
 def fit_boosted_stack(
@@ -88,11 +96,12 @@ def fit_boosted_stack(
     seed: int,
     relations: LabelRelations | None = None,
     max_trees: int = 300,
+    bias_shares: np.ndarray = WHOLE_RECORD_BIAS,
 ) -> tuple[BoostedStack, Ranked]:
     """Fit the stack on out-of-fold predictions. Also return its ranking of those documents.
 
     A booster is trained on each half of the documents, and is stopped early on the other half, which it also
-    ranks. The model is the mean of the two.
+    ranks. The model is the mean of the two. `lengths` has a number, or a row of features, for each document.
     """
     candidates, correct = _heldout_candidates(rankings, splits, relations)
     coefficients = _fit_blend(candidates, correct, len(rankings)).coefficients
@@ -111,6 +120,10 @@ def fit_boosted_stack(
     context = np.concatenate(context_by_fold)[splits.heldout_order]
     features = tree_features(candidates, blend, context, lengths)
     boosters, logits = _fit_boosters(features, correct, candidates.filled, blend, splits, seed, max_trees)
+    refit_ratio = splits.truth.shape[0] / np.mean([max(len(train), 1) for train, _ in splits.folds])
+    calibration = fit_calibration(
+        logits[candidates.filled], correct[candidates.filled], float(refit_ratio), bias_shares
+    )
     stack = BoostedStack(
         n_candidates=blend.shape[1],
         label_counts=column_counts(splits.truth),
@@ -119,8 +132,9 @@ def fit_boosted_stack(
         trees=Forest.from_lightgbm(boosters),
         n_context_labels=_CONTEXT_LABELS,
         relations=relations,
+        calibration=calibration,
     )
-    return stack, _rank(candidates, logits)
+    return stack, _rank(candidates, calibration.apply(logits, refitted=False))
 
 
 def blend_subset_scorer(

@@ -130,7 +130,7 @@ def tree_features(
         probabilities / (expected_labels + 1e-30),
         expected_labels - probabilities,
         logits.max(axis=1, keepdims=True),
-        lengths[:, None],
+        *np.atleast_2d(lengths.T)[..., None],
     ]
     stacked = np.stack(np.broadcast_arrays(*columns), axis=-1, dtype=np.float32)
     features = np.concatenate([stacked, context, candidates.details], axis=-1)

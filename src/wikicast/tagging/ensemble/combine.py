@@ -13,12 +13,15 @@ from wikicast.io.storage import storable
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.ensemble.boosting import blend_subset_scorer, fit_boosted_stack
 from wikicast.tagging.ensemble.selection import SubsetScorer, contributions, select_members
+from wikicast.tagging.ensemble.title_stack import TitleStack, fit_title_stack
 from wikicast.tagging.matrices import Matrix, row_lengths
 from wikicast.tagging.models.lexical.model import LexicalModel, fit_lexical_model
 from wikicast.tagging.models.member import OutOfFoldPredictions
 from wikicast.tagging.plan import CombinePlan, Stacking
 from wikicast.tagging.puurula_read.voting import fit_weighted_vote, vote_subset_scorer
 from wikicast.tagging.ranked import Ranked
+from wikicast.tagging.reliability.familiarity import FamiliarityModel, TextProfiles, fit_familiarity
+from wikicast.tagging.reliability.titles import heldout_titles
 
 # With many labels every member is slow to apply, and so must add this many times as much to be kept.
 _PENALTY_FACTOR_OF_MANY = 4
@@ -35,7 +38,10 @@ class Combiner(Protocol):
         """Adapt the combiner to members that were trained on just the documents with these labels."""
 
     def combine(self, rankings: Sequence[Ranked], lengths: np.ndarray) -> Ranked:
-        """Combine a ranking from each member. `lengths` has each document's number of distinct words."""
+        """Combine a ranking from each member.
+
+        `lengths` has each document's number of distinct words or, if it had in training, its profile.
+        """
 
 
 class _Stacker(NamedTuple):
@@ -59,6 +65,17 @@ class OuterFold:
     test: Ranked = field(metadata={"stored_as": "tested"})  # for the rows of the outer fold
 
 
+@storable("KindModels")
+class KindModels:
+    """What tells kinds of text apart and scores the short ones, with its results for held-out documents."""
+
+    familiarity: FamiliarityModel
+    profiles: np.ndarray  # `TextProfiles.features` of the rows in `Splits.heldout`
+    title_stack: TitleStack | None = None
+    title_profiles: np.ndarray | None = None  # of the titles of `title_rows`
+    titles: Ranked | None = None  # the title stack's ranking of those
+
+
 @storable("Combination")
 class Combination:
     """The selected members and their combiner."""
@@ -70,6 +87,7 @@ class Combination:
     outer_folds: Sequence[OuterFold] = field(default=(), metadata={"stored_as": "trials"})
     # If there is a lexical model, its member counts as the last of the pool.
     lexical: LexicalModel | None = field(default=None, metadata={"stored_as": "naming"})
+    by_kind: KindModels | None = None
 
 
 def combine_members(
@@ -88,7 +106,8 @@ def combine_members(
     """
     make_scorer, fit_combiner = _STACKERS[plan.stacking]
     penalties = _penalties(predictions, plan, splits.many_labels)
-    lexical = fit_lexical_model(documents, splits, concepts) if plan.use_names else None
+    titles = heldout_titles(documents, splits) if plan.by_kind else None
+    lexical = fit_lexical_model(documents, splits, concepts, titles) if plan.use_names else None
     if lexical:
         # A negative penalty always keeps it, since it alone may find a concept that has no documents.
         predictions, penalties = [*predictions, lexical.predictions], np.append(penalties, -1)
@@ -96,9 +115,12 @@ def combine_members(
         make_scorer = partial(make_scorer, relations=lexical.relations)
         fit_combiner = partial(fit_combiner, relations=lexical.relations)
 
+    by_kind = _profile_texts(documents, titles, splits) if plan.by_kind and documents.is_text else None
+    document_features = by_kind.profiles if by_kind else row_lengths(word_counts)[splits.heldout]
+
     def inputs(rows: np.ndarray, members: Iterable[int]) -> tuple[list[Ranked], np.ndarray]:
         positions = np.searchsorted(splits.heldout, rows)
-        return [predictions[member].heldout[positions] for member in members], row_lengths(word_counts)[rows]
+        return [predictions[member].heldout[positions] for member in members], document_features[positions]
 
     def fit(inner: Splits) -> Combination:
         score = make_scorer(*inputs(inner.heldout, range(len(predictions))), inner, plan.seed)
@@ -119,9 +141,23 @@ def combine_members(
         return OuterFold(fitted.heldout, Ranked.joined(parts)[np.argsort(np.concatenate(part_rows))])
 
     combination = fit(splits)
-    return replace(
-        combination, outer_folds=list(map(predict_outer_fold, splits.outer_folds)), lexical=lexical
-    )
+    if by_kind and by_kind.title_profiles is not None:
+        title_stack, ranked_titles = fit_title_stack(
+            [predictions[member] for member in combination.kept],
+            TextProfiles(*by_kind.title_profiles.T),
+            splits,
+            plan.seed,
+            lexical.relations if lexical else None,
+        )
+        by_kind = replace(by_kind, title_stack=title_stack, titles=ranked_titles)
+    outer_folds = list(map(predict_outer_fold, splits.outer_folds))
+    return replace(combination, outer_folds=outer_folds, lexical=lexical, by_kind=by_kind)
+
+
+def _profile_texts(documents: Documents, titles: Documents | None, splits: Splits) -> KindModels:
+    samples = [documents.take(splits.heldout).texts, *([titles.texts] if titles else [])]
+    familiarity, (whole, *of_titles) = fit_familiarity(documents, samples)
+    return KindModels(familiarity, whole.features, title_profiles=of_titles[0].features if titles else None)
 
 
 def _penalties(

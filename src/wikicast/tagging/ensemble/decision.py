@@ -10,7 +10,7 @@ from wikicast.io.storage import storable
 from wikicast.runtime.kernels import kernel, subroutine
 from wikicast.stats.links import log_odds, sigmoid
 from wikicast.tagging.cross_validation.splits import NO_LABEL
-from wikicast.tagging.evaluation.metrics import MEASURES
+from wikicast.tagging.evaluation.metrics import MEASURES, document_f1
 from wikicast.tagging.matrices import Matrix, column_counts
 from wikicast.tagging.plan import DecisionPlan
 from wikicast.tagging.puurula_read.decision import fit_relative_threshold
@@ -18,13 +18,15 @@ from wikicast.tagging.ranked import Ranked
 
 _MAX_TUNING_DOCUMENTS = 30_000
 _EXPECTED_F1_CANDIDATES = 14
+# A top label of this probability is always given, and a less probable one if mean F1 would lose this much.
+_PLAUSIBLE_SCORE, _MAX_ABSTENTION_COST = 0.05, 0.001
 
 
 class DecisionRule(Protocol):
     """Decides which of a document's ranked labels become its tags."""
 
     def choose(self, ranked: Ranked) -> np.ndarray:
-        """Mask the labels that become tags. The top label always does."""
+        """Mask the labels that become tags. The top label does, unless the rule is an `Abstaining` one."""
 
     def probabilities(self, ranked: Ranked) -> np.ndarray:
         """Return the probability of each ranked label."""
@@ -65,6 +67,22 @@ class LabelThresholds:
         return ranked.scores
 
 
+@storable("Abstaining")
+class Abstaining:
+    """Gives a document no tag if even its top label is implausible, and otherwise follows another rule."""
+
+    rule: DecisionRule
+    min_top_score: float
+
+    def choose(self, ranked: Ranked) -> np.ndarray:
+        """Mask the labels that become tags."""
+        return self.rule.choose(ranked) & (ranked.scores[:, :1] >= self.min_top_score)
+
+    def probabilities(self, ranked: Ranked) -> np.ndarray:
+        """Return the other rule's probabilities."""
+        return self.rule.probabilities(ranked)
+
+
 def fit_decision(ranked: Ranked, truth: Matrix, plan: DecisionPlan) -> DecisionRule:
     """Take the rule that is optimal in theory for the aim, and tune one number on held-out documents."""
     if plan.top_share:
@@ -83,7 +101,18 @@ def fit_decision(ranked: Ranked, truth: Matrix, plan: DecisionPlan) -> DecisionR
 
     sample = slice(None, None, -(-n_documents // _MAX_TUNING_DOCUMENTS))
     ranked, truth, f1 = ranked[sample], truth[sample], MEASURES[f"{plan.aim}_f1"]
-    return max(rules, key=lambda rule: f1(truth, ranked.matrix(n_labels, rule.choose(ranked))))
+    best = max(rules, key=lambda rule: f1(truth, ranked.matrix(n_labels, rule.choose(ranked))))
+    return Abstaining(best, _min_top_score(best, ranked, truth)) if plan.may_abstain else best
+
+
+def _min_top_score(rule: DecisionRule, ranked: Ranked, truth: Matrix) -> float:
+    """Find the highest score under which documents can go without tags at next to no cost in mean F1."""
+    order = np.argsort(ranked.scores[:, 0], kind="stable")
+    top_scores = ranked.scores[order, 0]
+    f1 = document_f1(truth, ranked.matrix(truth.shape[1], rule.choose(ranked)))[order]
+    # Few documents may lose nothing by luck, so what their scores lead one to expect counts too.
+    cost = np.maximum(np.cumsum(f1), np.cumsum(top_scores)) / len(order)
+    return float(top_scores[cost > _MAX_ABSTENTION_COST].min(initial=_PLAUSIBLE_SCORE))
 
 
 def without_no_label(

@@ -13,6 +13,8 @@ from wikicast.tagging.evaluation.thresholds import LabelledPrediction
 from wikicast.tagging.label_filter import LabelFilter
 from wikicast.tagging.matrices import to_indptr
 from wikicast.tagging.plan import DecisionPlan
+from wikicast.tagging.ranked import Ranked
+from wikicast.tagging.reliability.kinds import lower_unfamiliar
 
 
 class HeldOutDocument(NamedTuple):
@@ -38,8 +40,12 @@ def heldout_table(
     splits: Splits,
     plan: DecisionPlan,
     label_filter: LabelFilter,
+    is_unfamiliar: np.ndarray | None = None,
 ) -> pa.Table:
-    """Decide each held-out document's tags by a decision rule that was fitted without its outer fold."""
+    """Decide each held-out document's tags by a decision rule that was fitted without its outer fold.
+
+    The scores of documents that `is_unfamiliar` marks are lowered, as the model lowers those of new ones.
+    """
     shape = len(splits.heldout), outer_folds[0].test.labels.shape[1]
     labels, scores, chosen = np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.zeros(shape, bool)
     scored = np.isin(splits.heldout, splits.scored)
@@ -50,6 +56,8 @@ def heldout_table(
         for part, ranked in ((is_test, fold.test), (~scored, fold.train[~scored[~is_test]])):
             filtered, chosen[part] = label_filter.decide(decision, ranked)
             labels[part], scores[part] = filtered.labels, filtered.scores
+    if is_unfamiliar is not None:
+        scores = lower_unfamiliar(Ranked(labels, scores), is_unfamiliar).scores
     names = pa.array(label_filter.labels, pa.string())
 
     def as_lists(values: pa.Array, held: np.ndarray) -> pa.Array:

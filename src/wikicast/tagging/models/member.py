@@ -12,7 +12,7 @@ from wikicast.io.storage import array_bytes, storable
 from wikicast.runtime.jobs import log
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.evaluation.metrics import document_f1
-from wikicast.tagging.matrices import Matrix, column_counts
+from wikicast.tagging.matrices import Matrix, column_counts, with_values
 from wikicast.tagging.models.base import Hyperparameter, LearningTask, Ranker, get_learner, values_at
 from wikicast.tagging.models.registry import LEARNERS
 from wikicast.tagging.models.transformations import MultiLabelClassifier, fit_classifier
@@ -20,6 +20,7 @@ from wikicast.tagging.plan import SENTENCES, EstimatorSpec, SearchPlan
 from wikicast.tagging.puurula_read.linear_chain import fit_linear_chain
 from wikicast.tagging.puurula_read.search import gaussian_search
 from wikicast.tagging.ranked import Ranked
+from wikicast.tagging.reliability.titles import join_title_folds, title_positions
 from wikicast.tagging.vectorizers.embeddings.quantized import QuantizedEmbeddings
 from wikicast.tagging.vectorizers.tfidf import TfIdf, fit_tfidf
 
@@ -65,6 +66,7 @@ class OutOfFoldPredictions:
     description: str
     heldout: Ranked  # for the rows in `Splits.heldout`
     member_bytes: int
+    titles: Ranked | None = None  # for the titles of the rows in `title_rows`
 
 
 def train_member(
@@ -73,11 +75,13 @@ def train_member(
     splits: Splits,
     concepts: "Concepts | None" = None,
     label_embeddings: QuantizedEmbeddings | None = None,
+    title_counts: Matrix | None = None,
 ) -> tuple[TaggingMember, OutOfFoldPredictions]:
     """Choose a member's hyperparameters, predict each fold from the others, and train the final model.
 
     `counts` is the member's feature set for all the training documents. `concepts` and `label_embeddings`
-    are read only if the learner's registry entry asks for the labels' names.
+    are read only if the learner's registry entry asks for the labels' names. `title_counts` is the feature
+    set for the titles of `title_rows`, each of which is ranked by the model that did not learn its document.
     """
     spec = spec.resolve(splits.many_labels)
     trainer = _MemberTrainer(spec, splits, _label_features(spec, splits, concepts, label_embeddings))
@@ -91,10 +95,18 @@ def train_member(
         rows = trainer.subsample(rows, spec.max_documents)
         return trainer.fit_classifier(features[rows], rows, parameters)
 
-    predictions = []
+    def rank_as_new(new_counts: Matrix) -> Ranked:
+        # A new document loses its unknown terms before it is scaled to length 1, so a held-out one must too.
+        if tfidf and not splits.development:  # the published split, which has those, stays as it was
+            new_counts = with_values(new_counts, new_counts.data * is_seen[new_counts.indices])
+        return classifier.rank(_weighted(new_counts, tfidf))
+
+    predictions, title_predictions = [], []
     for train_rows, test_rows in splits.folds:
-        classifier = fit(train_rows)
-        predictions.append(classifier.rank(features[test_rows]))
+        classifier, is_seen = fit(train_rows), column_counts(counts[train_rows]) > 0
+        predictions.append(rank_as_new(counts[test_rows]))
+        if title_counts is not None and len(positions := title_positions(splits, test_rows)):
+            title_predictions.append(rank_as_new(title_counts[positions]))
     # A member that is meant to see only some of the documents keeps the model of its last fold.
     is_capped = spec.max_documents is not None and len(train_rows) > spec.max_documents
     if splits.refit and not (spec.randomized or spec.subset or is_capped):
@@ -103,7 +115,8 @@ def train_member(
 
     member = TaggingMember(spec.feature_set, tfidf, classifier)
     heldout = Ranked.joined(predictions)[splits.heldout_order]
-    return member, OutOfFoldPredictions(spec.name, spec.description, heldout, array_bytes(member))
+    titles = join_title_folds(title_predictions, splits)
+    return member, OutOfFoldPredictions(spec.name, spec.description, heldout, array_bytes(member), titles)
 
 
 def _label_features(

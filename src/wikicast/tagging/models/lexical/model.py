@@ -22,6 +22,7 @@ from wikicast.tagging.models.lexical.relations import LabelRelations
 from wikicast.tagging.models.member import OutOfFoldPredictions, RankingClassifier, TaggingMember
 from wikicast.tagging.plan import NAMES
 from wikicast.tagging.ranked import Ranked
+from wikicast.tagging.reliability.titles import join_title_folds, title_positions
 
 # The other members learn the name of a label with more documents than this, as they learn any word.
 _MAX_RARE_DOCUMENTS = 200
@@ -40,11 +41,14 @@ class LexicalModel:
     predictions: OutOfFoldPredictions = field(metadata={"stored_as": "audition"})
 
 
-def fit_lexical_model(documents: Documents, splits: Splits, concepts: Concepts | None) -> LexicalModel | None:
+def fit_lexical_model(
+    documents: Documents, splits: Splits, concepts: Concepts | None, titles: Documents | None = None
+) -> LexicalModel | None:
     """Train the lexical model, with out-of-fold predictions like any member's.
 
     Without `concepts`, each label is its own name. The result is then None unless enough rare labels occur in
     their documents' texts: a wiki's categories often do, and classification codes do not.
+    `titles` come from `heldout_titles`.
     """
     label_counts = column_counts(splits.truth)
     rare_uses = label_counts[label_counts < _MAX_RARE_DOCUMENTS].sum()
@@ -62,16 +66,19 @@ def fit_lexical_model(documents: Documents, splits: Splits, concepts: Concepts |
     splits = splits.with_labels(table.labels)
     row_sets = [*(train for train, _ in splits.folds), np.arange(len(texts))]
     *fold_counts, all_counts = count_matches(matcher, texts, splits.truth, row_sets)
-    by_fold = [
-        fit(counts).rank(matcher.matches([texts[row] for row in test]))
-        for counts, (_, test) in zip(fold_counts, splits.folds, strict=True)
-    ]
+    by_fold, titles_by_fold = [], []
+    for counts, (_, test) in zip(fold_counts, splits.folds, strict=True):
+        member = fit(counts)
+        by_fold.append(member.rank(matcher.matches([texts[row] for row in test])))
+        if titles and len(positions := title_positions(splits, test)):
+            titles_by_fold.append(member.rank(matcher.matches(titles.take(positions).texts)))
     member = fit(all_counts)
     predictions = OutOfFoldPredictions(
         name=NAMES,
         description="the labels' names, found in the text",
         heldout=Ranked.joined(by_fold)[splits.heldout_order],
         member_bytes=array_bytes([matcher, member]),
+        titles=join_title_folds(titles_by_fold, splits),
     )
     return LexicalModel(table.labels, LabelRelations.of(table), matcher, member, predictions)
 

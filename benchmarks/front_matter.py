@@ -1,0 +1,97 @@
+"""Invented front matter of several kinds, for benchmarks/tagging_kinds.py.
+
+The search for a text's telling passages was tuned on `TUNING`, and never on `TESTING`.
+"""
+
+TUNING = {
+    "thesis": """Von der Fakultät der Universität zur Erlangung des akademischen Grades eines Doktors
+genehmigte Dissertation
+vorgelegt von der Verfasserin, geboren am 14. März in Hannover
+Erster Gutachter: Prof. Dr. N. N.
+Zweite Gutachterin: Prof. Dr. N. N.
+Tag der mündlichen Prüfung: 12. Juli 2019
+Bibliografische Information der Deutschen Nationalbibliothek
+Die Deutsche Nationalbibliothek verzeichnet diese Publikation in der Deutschen Nationalbibliografie; \
+detaillierte bibliografische Daten sind im Internet abrufbar. Dieses Werk ist urheberrechtlich geschützt. \
+Alle Rechte, auch die der Übersetzung, des Nachdrucks und der Vervielfältigung des Buches oder von Teilen \
+daraus, bleiben vorbehalten. Kein Teil des Werkes darf ohne schriftliche Genehmigung des Verlages in \
+irgendeiner Form reproduziert oder unter Verwendung elektronischer Systeme verarbeitet, vervielfältigt oder \
+verbreitet werden. Diese Dissertation ist auf den Internetseiten der Hochschulbibliothek online verfügbar.
+Eidesstattliche Erklärung
+Hiermit versichere ich, dass ich die vorliegende Arbeit selbstständig und ohne fremde Hilfe verfasst und \
+keine anderen als die angegebenen Quellen und Hilfsmittel benutzt habe. Alle Stellen, die wörtlich oder \
+sinngemäß aus Veröffentlichungen entnommen sind, habe ich als solche kenntlich gemacht. Die Arbeit hat in \
+gleicher oder ähnlicher Form noch keiner Prüfungsbehörde vorgelegen.""",
+    "English thesis": """A thesis submitted to the Graduate School of the University in partial fulfilment \
+of the requirements for the degree of Doctor of Philosophy. Approved by the examining committee and the dean \
+of the faculty on 3 May 2018. Copyright by the author. All rights reserved. No part of this publication may \
+be reproduced, stored in a retrieval system, or transmitted in any form or by any means, electronic, \
+mechanical, photocopying, recording or otherwise, without the prior written permission of the author. A \
+catalogue record is available from the national library, and detailed bibliographic data are available on \
+the Internet. This copy has been supplied on condition that anyone who consults it is understood to \
+recognise that its copyright rests with its author, and that no quotation from it and no information derived \
+from it may be published without proper acknowledgement. I hereby declare that this thesis is my own work, \
+that it has not been submitted for any other degree or professional qualification, and that all sources have \
+been acknowledged. The university accepts no liability for the accuracy of the contents or for any loss \
+arising from their use.""",
+    "imprint": """First published 2016
+Second printing 2017
+Printed and bound in Great Britain on acid-free paper
+ISBN 978-0-00-000000-2 (hardback)
+Typeset in Times by the publisher
+The use of general descriptive names, registered names and trademarks in this publication does not imply, \
+even in the absence of a specific statement, that such names are exempt from the relevant protective laws \
+and regulations. Neither the publisher nor the editors give a warranty with respect to the material \
+herein.""",
+}
+
+TESTING = {
+    "repository cover": """Institutional Repository
+This is the accepted version of the following item. It may differ from the final published version.
+Persistent link: https://repository.example/handle/1234/56789
+Downloaded on 9 February 2021 at 14:32
+Terms of use
+Items in this repository may be saved and copied for personal and scholarly purposes. You may not copy them \
+for public or commercial purposes, exhibit them, or otherwise distribute them. If an item has been made \
+available under an open licence, you may exercise the further rights that the licence specifies.
+Take-down policy
+If you believe that this document breaches your rights, please contact us with details, and we will remove \
+access to the work immediately and investigate your claim.
+How to cite
+Please refer to the published version, and check the record for volume, issue and page numbers. Your story \
+matters: tell us how access to this item has helped you.""",
+    "web page": """Skip to main content
+Home | About us | News | Events | Contact | Sign in | Register
+We use cookies to give you the best experience on our website. Some are essential, and others help us to \
+understand how visitors use these pages. By clicking Accept you agree to their use. You can change your \
+settings at any time.
+Accept all
+Manage preferences
+Your browser is out of date, and some parts of this page may not be shown correctly. Please enable JavaScript.
+Subscribe to our newsletter and be the first to hear about offers
+You are here: Home > Catalogue > Details
+Share this page
+Print
+Add to basket
+Free delivery on orders over 30 pounds. Usually dispatched within three working days.""",
+    "acknowledgements": """Acknowledgements
+Many people have helped me over the years that it took to write these pages, and it is a pleasure to thank \
+them here. My deepest gratitude goes to my mentor, whose patience, encouragement and good humour never \
+failed. I am indebted to my colleagues for countless conversations over coffee, and to the secretaries and \
+librarians who answered every question. Two anonymous readers made generous comments on an earlier draft, \
+and saved me from many errors; those that remain are mine alone. A grant from the foundation allowed me to \
+spend a year abroad, where my hosts made me feel at home. My friends put up with my absences and reminded me \
+that there is a world outside. Above all I thank my parents, who always believed in me, and my partner and \
+our children, without whose love none of this would have been possible. I dedicate it to the memory of my \
+grandmother, who did not live to see it finished.""",
+    "Vorwort": """Vorwort der Herausgeber
+Mit dem vorliegenden Band setzen wir unsere Schriftenreihe fort, die nun schon im zwölften Jahr erscheint. \
+Unser herzlicher Dank gilt allen, die zu seinem Gelingen beigetragen haben, vor allem den Mitarbeiterinnen \
+und Mitarbeitern der Geschäftsstelle, die das Manuskript mit großer Sorgfalt und viel Geduld betreut haben. \
+Die Drucklegung wurde durch einen großzügigen Zuschuss des Fördervereins ermöglicht. Aus Gründen der \
+besseren Lesbarkeit wird auf die gleichzeitige Verwendung mehrerer Sprachformen verzichtet. Für Hinweise und \
+Anregungen sind wir jederzeit dankbar. Wir wünschen dem Band eine freundliche Aufnahme und allen Leserinnen \
+und Lesern eine anregende Lektüre.
+Im Herbst 2015
+Die Herausgeber""",
+}

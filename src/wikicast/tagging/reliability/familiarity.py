@@ -1,0 +1,152 @@
+"""Novelty detection: measure how much of a text the model has seen before, by a unigram language model.
+
+A word's surprisal is the log of its inverse document frequency in training. Another language or subject has a
+high surprisal for each word. Another register, such as chat, has a high surprisal for each character, since
+its short words are rare in training. A text is unfamiliar if either is beyond nearly all training texts of
+its length, each of which is measured without itself (conformal anomaly detection; Laxhammar, 2014).
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from wikicast.corpus.documents import Documents
+from wikicast.io.storage import storable
+from wikicast.tagging.matrices import to_indptr
+from wikicast.tagging.vectorizers.terms import Terms, TermVocabulary, fit_term_vocabulary
+from wikicast.tagging.vectorizers.text import Analyzer, fit_text_vectorizer
+from wikicast.tagging.vectorizers.tokens import text_batches, tokenise
+
+_MAX_CHARACTERS = 2000  # of each text
+_MAX_WORDS, _MAX_NGRAMS, _MAX_NGRAM_DOCUMENTS = 2_000_000, 200_000, 5000
+_NGRAMS = Analyzer(min_n=4, max_n=4, ngram_words=200)
+# The share of training texts that pass each of the two limits on surprisal.
+_QUANTILE = 0.985
+_MIN_TEXTS_PER_BAND, _MAX_BANDS = 100, 4
+# A text is unreadable if the model knows less than these shares of its words and of its character 4-grams.
+_MIN_KNOWN_WORDS, _MIN_KNOWN_NGRAMS = 0.2, 0.4
+
+
+class TextProfiles(NamedTuple):
+    """What the stack is told about each text as a whole. Each array has an entry for each text."""
+
+    n_words: np.ndarray  # distinct ones
+    n_lines: np.ndarray  # a record has a line for each field
+    known_share: np.ndarray  # of the distinct words' characters, in words that were seen in training
+    word_surprisal: np.ndarray  # in nats
+    character_surprisal: np.ndarray
+
+    @property
+    def features(self) -> np.ndarray:
+        """The profiles as an array of shape (n_texts, n_features)."""
+        return np.column_stack(self)
+
+
+@storable("Familiarity")
+class FamiliarityModel:
+    """The training texts' word frequencies, and the limits on surprisal for each band of lengths."""
+
+    words: TermVocabulary
+    frequencies: np.ndarray  # each word's number of documents, and a last 0 for unknown words
+    n_documents: int
+    ngrams: TermVocabulary
+    band_edges: np.ndarray  # in distinct words
+    limits: np.ndarray  # shape (n_bands, 2), for words and characters; infinite if there were too few texts
+
+    def profile(self, texts: Sequence[str], *, in_training: bool = False) -> TextProfiles:
+        """Measure the texts. One that is `in_training` is measured as if it had been left out."""
+        parts = []
+        for words, lengths in _distinct_words(texts):
+            n_words = np.diff(words.indptr)
+            rows = np.repeat(np.arange(len(n_words)), n_words)
+            frequencies = (self.frequencies[self.words.columns(words.keys)] - in_training).clip(0)
+            surprisal, characters, known = (
+                np.bincount(rows, values, len(n_words))
+                for values in (
+                    np.log((self.n_documents + 1) / (frequencies + 0.5)),
+                    lengths + 1,
+                    (lengths + 1) * (frequencies > 0),
+                )
+            )
+            characters = characters.clip(1)
+            parts.append([n_words, known / characters, surprisal / n_words.clip(1), surprisal / characters])
+        n_words, known_share, per_word, per_character = np.hstack(parts)
+        n_lines = np.array([text[:_MAX_CHARACTERS].strip().count("\n") + 1 for text in texts])
+        return TextProfiles(n_words, n_lines, known_share, per_word, per_character)
+
+    def is_unfamiliar(self, profiles: TextProfiles) -> np.ndarray:
+        """Mask the texts that are unlike the training texts of their length."""
+        limits = self.limits[np.searchsorted(self.band_edges, profiles.n_words)]
+        return (_surprisals(profiles) > limits).any(axis=1)
+
+    def is_unreadable(self, texts: Sequence[str], profiles: TextProfiles) -> np.ndarray:
+        """Mask the texts with next to no known word or part of a word, such as nonsense or a new script."""
+        has_few_words = self.is_unfamiliar(profiles) & (profiles.known_share < _MIN_KNOWN_WORDS)
+        unreadable = has_few_words | (profiles.known_share == 0)
+        for row in np.flatnonzero(unreadable):
+            (terms,) = _NGRAMS.batches([texts[row][:_MAX_CHARACTERS]])
+            is_known = self.ngrams.columns(terms.keys) >= 0
+            unreadable[row] = is_known.sum() <= _MIN_KNOWN_NGRAMS * len(is_known)
+        return unreadable
+
+
+def fit_familiarity(
+    documents: Documents, samples: Sequence[Sequence[str]]
+) -> tuple[FamiliarityModel, list[TextProfiles]]:
+    """Count the documents' words, and set the limits on `samples` of their texts or titles.
+
+    Copies of a document count once. Also returns the profiles of each sample.
+    """
+    originals = documents.take(np.sort(np.unique(documents.groups, return_index=True)[1]))
+    batches = [words for words, _ in _distinct_words(originals.texts)]
+    vocabulary = fit_term_vocabulary(batches, _MAX_WORDS)
+    frequencies = np.zeros(len(vocabulary) + 1, np.int32)
+    for words in batches:
+        columns = vocabulary.columns(words.keys)
+        np.add.at(frequencies, columns[columns >= 0], np.int32(1))
+    some = originals.take(np.arange(0, len(originals), -(-len(originals) // _MAX_NGRAM_DOCUMENTS)))
+    model = FamiliarityModel(
+        words=vocabulary,
+        frequencies=frequencies,
+        n_documents=len(originals),
+        ngrams=fit_text_vectorizer(some, _NGRAMS, _MAX_NGRAMS).vocabulary,
+        band_edges=np.zeros(0),
+        limits=np.full((1, 2), np.inf),
+    )
+    profiles = [model.profile(texts, in_training=True) for texts in samples]
+    if len(originals) >= _MIN_TEXTS_PER_BAND:
+        model = _with_limits(model, TextProfiles(*np.hstack(profiles)))
+    return model, profiles
+
+
+def _surprisals(profiles: TextProfiles) -> np.ndarray:
+    return np.column_stack([profiles.word_surprisal, profiles.character_surprisal])
+
+
+def _with_limits(model: FamiliarityModel, profiles: TextProfiles) -> FamiliarityModel:
+    """Set limits for each band of lengths, since the mean over a few words varies more than that of many."""
+    n_bands = int(np.clip(len(profiles.n_words) // (2 * _MIN_TEXTS_PER_BAND), 1, _MAX_BANDS))
+    edges = np.unique(np.quantile(profiles.n_words, np.arange(1, n_bands) / n_bands, method="lower"))
+    edges = edges[edges < profiles.n_words.max()]
+    bands, surprisals = np.searchsorted(edges, profiles.n_words), _surprisals(profiles)
+    limits = [
+        np.quantile(surprisals[bands == band], _QUANTILE, axis=0, method="higher")
+        for band in range(len(edges) + 1)
+    ]
+    return replace(model, band_edges=edges, limits=np.array(limits))
+
+
+def _distinct_words(texts: Sequence[str]) -> Iterator[tuple[Terms, np.ndarray]]:
+    """Yield, a batch at a time, each text's distinct words and their lengths in characters."""
+    for batch in text_batches([text[:_MAX_CHARACTERS] for text in texts]):
+        tokens = tokenise(batch)
+        keys = Analyzer().analyze(tokens)[0].keys
+        rows = np.repeat(np.arange(len(batch)), np.diff(tokens.indptr))
+        order = np.lexsort((keys, rows))
+        is_first = np.ones(len(order), bool)
+        is_first[1:] = (np.diff(keys[order]) != 0) | (np.diff(rows) != 0)
+        firsts = order[is_first]
+        indptr = to_indptr(np.bincount(rows[firsts], minlength=len(batch)))
+        yield Terms(indptr, keys[firsts], np.ones(0)), (tokens.ends - tokens.starts)[firsts]

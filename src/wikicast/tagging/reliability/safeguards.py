@@ -1,0 +1,67 @@
+"""The part of a saved model that treats each kind of text as it needs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wikicast.corpus.documents import Document, Documents
+from wikicast.io.storage import storable
+from wikicast.tagging.ensemble.combine import Combiner
+from wikicast.tagging.ensemble.title_stack import TitleStack
+from wikicast.tagging.models.lexical.index import MENTION_COVERAGE, WINDOW_COVERAGE
+from wikicast.tagging.ranked import Ranked
+from wikicast.tagging.reliability.familiarity import FamiliarityModel, TextProfiles
+from wikicast.tagging.reliability.front_matter import FrontMatterFinder
+from wikicast.tagging.reliability.kinds import KindThresholds, lower_unfamiliar
+from wikicast.tagging.vectorizers.terms import TermVocabulary
+
+
+@storable("Safeguards")
+class Safeguards:
+    """Skips front matter, scores short texts by their own stack, and lowers scores that would not hold."""
+
+    familiarity: FamiliarityModel
+    title_stack: TitleStack | None  # None if the training documents are themselves short, or few
+    kinds: KindThresholds
+    front_matter: FrontMatterFinder | None  # None if the training documents are few
+
+    def without_front_matter(self, documents: Documents, vocabulary: TermVocabulary) -> Documents:
+        """Return the documents as the members should read them. `vocabulary` is that of the model's words."""
+        texts = self.front_matter.strip(documents.texts, vocabulary) if self.front_matter else documents.texts
+        if texts == documents.texts:
+            return documents
+        return Documents.from_rows(
+            Document(id, text, labels=labels)
+            for id, text, labels in zip(documents.ids, texts, documents.labels, strict=True)
+        )
+
+    def combine(self, combiner: Combiner, rankings: Sequence[Ranked], profiles: TextProfiles) -> Ranked:
+        """Combine the members' rankings: of short texts by the title stack, and of others by `combiner`."""
+        is_short, features = self._is_short(profiles), profiles.features
+        if self.title_stack is None:
+            return combiner.combine(rankings, features)
+        groups = (combiner, np.flatnonzero(~is_short)), (self.title_stack.stack, np.flatnonzero(is_short))
+        parts = [
+            stack.combine([ranked[rows] for ranked in rankings], features[rows])
+            for stack, rows in groups
+            if len(rows)
+        ]
+        return Ranked.joined(parts)[np.argsort(np.argsort(is_short, kind="stable"))]
+
+    def lower_scores(self, ranked: Ranked, profiles: TextProfiles, is_unfamiliar: np.ndarray) -> Ranked:
+        """Lower the scores that reach an acceptance threshold, where it does not hold for such a text."""
+        return self.kinds.lower(lower_unfamiliar(ranked, is_unfamiliar), profiles, self._is_short(profiles))
+
+    def _is_short(self, profiles: TextProfiles) -> np.ndarray:
+        return (
+            self.title_stack.is_short(profiles) if self.title_stack else np.zeros(len(profiles.n_words), bool)
+        )
+
+
+def mentions_a_name(rankings: Sequence[Ranked]) -> np.ndarray:
+    """Mask the documents in which the lexical member, which alone has details, found a label's name."""
+    found = np.zeros(len(rankings[0]), bool)
+    for ranked in rankings:
+        if ranked.details is not None:
+            found |= (ranked.details[..., WINDOW_COVERAGE] >= MENTION_COVERAGE).any(axis=1)
+    return found
