@@ -69,9 +69,10 @@ def test_batches_change_nothing(model, size):
     assert list(model.tag(batches, explain=True)) == list(model.tag([NEW.take(range(14))], explain=True))
 
 
-def test_empty_texts_get_no_tags_and_unknown_words_a_guess(model):
+def test_empty_texts_get_no_tags_and_unknown_words_a_guess_only_as_published(model):
     found = list(model.tag([texts("", " \n", "zzzz qqqq", "...", "tram " * 100_000)], explain=True))
-    assert [bool(tagged.labels) for tagged in found] == [False, False, True, True, True]
+    guesses = model.metadata.method == "puurula-read"
+    assert [bool(tagged.labels) for tagged in found] == [False, False, guesses, guesses, True]
     assert found[2].words[0] == found[2].similar == []
     assert found[4].labels[0] == "Transport"
     assert list(model.tag([])) == list(model.tag([texts()])) == []

@@ -20,6 +20,7 @@ _IN_PROSE = {
 }
 _FEW_DOCUMENTS = 100
 _NOTABLE_MISS = 0.03
+_NOTABLE_UNFAMILIAR = 0.1
 # The largest overestimate that benchmarks/tagging_claims.py measured.
 _LATER_MATERIAL = "Later material may score lower: by up to 0.05 in trials on public collections."
 
@@ -110,10 +111,23 @@ def _against_baseline(metrics: TaggingMetrics) -> list[str]:
     ]
 
 
+def unfamiliar_documents(results: Results) -> str:
+    """Say how many of the documents to tag were unlike the training documents."""
+    unfamiliar, total, noun = results.metrics.unfamiliar, results.corpus.predict.documents, results.noun
+    return (
+        f"{count(unfamiliar)} of the {plural(total, noun)} tagged ({percent(unfamiliar / total)}) "
+        f"{'is' if unfamiliar == 1 else 'are'} unlike the training {noun}s in wording, and no tag on such a "
+        f"{noun} is accepted. About 3% is usual for {noun}s from the same source."
+    )
+
+
 def verdict_on(results: Results) -> list[str]:
     """Write the opening paragraphs: the margin over the baseline, and what limits the scores."""
     metrics, corpus, noun = results.metrics, results.corpus, results.noun
     blocks = [*_against_baseline(metrics), _origin(results)]
+    if metrics.unfamiliar > max(_NOTABLE_UNFAMILIAR * corpus.predict.documents, 1):
+        advice = "If more like these will come, add some to the training file with their labels."
+        blocks.append(notice(f"{unfamiliar_documents(results)} {advice}"))
     if metrics.documents < _FEW_DOCUMENTS:
         blocks.append(notice(f"With only {plural(metrics.documents, noun)} scored, every figure is rough."))
     if corpus.duplicates and corpus.documents - corpus.duplicates < MIN_GROUPS:

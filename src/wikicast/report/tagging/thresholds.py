@@ -6,6 +6,7 @@ from wikicast.report.components.charts import GREY, Line, line_chart
 from wikicast.report.components.formats import count, percent
 from wikicast.report.components.page import Section, notice, side_by_side
 from wikicast.report.components.table import Cells, Column, meter, table_of
+from wikicast.report.tagging.claims import unfamiliar_documents
 from wikicast.report.tagging.formats import precision_text, score_text
 from wikicast.tagging.evaluation.auto_accept import AutoAcceptStatistics
 from wikicast.tagging.evaluation.record import TaggingMetrics
@@ -65,6 +66,19 @@ def _whole_documents(results: Results) -> list[str]:
     return blocks
 
 
+def _left_for_review(results: Results) -> list[str]:
+    """Count the documents that the model declined to vouch for, or to tag at all."""
+    metrics, blocks = results.metrics, []
+    if metrics.unfamiliar:
+        blocks.append(unfamiliar_documents(results))
+    if metrics.untagged:
+        blocks.append(
+            f"{plural(metrics.untagged, results.noun)} got no tag, for being empty or fitting no label. "
+            "On the review page, any that has a text comes first."
+        )
+    return blocks
+
+
 def _charts(metrics: TaggingMetrics) -> str:
     precision_axis, curve = Axis("Tags that are right", percent, high=1), metrics.precision_curve
     coverage = line_chart(
@@ -102,5 +116,10 @@ def thresholds_section(results: Results) -> Section:
     none = "No threshold has been shown to make tags right 80% of the time. Have someone review them all."
     return Section(
         "Tags that need no review",
-        [*_whole_documents(results), thresholds or none, _charts(results.metrics)],
+        [
+            *_whole_documents(results),
+            *_left_for_review(results),
+            thresholds or none,
+            _charts(results.metrics),
+        ],
     )

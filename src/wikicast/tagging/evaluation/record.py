@@ -74,6 +74,8 @@ class TaggingMetrics(TaggingScores):
     scored_on: str  # "predict", or "held_out" training documents
     documents: int
     also_in_train: int  # labelled documents to tag that were trained on, and so left out of every score
+    unfamiliar: int  # documents to tag that are unlike the training documents, and so have no accepted tag
+    untagged: int  # documents to tag that got no tag
     aim: str
     estimate: float  # of the aim, from held-out training documents alone
     precision: float

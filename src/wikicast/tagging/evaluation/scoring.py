@@ -169,9 +169,11 @@ def compute_metrics(
     """
     held_out_rankings: list[tuple[int, list[str]]] = []
     unseen, earlier = pair_with_labels(_recording_rankings(held_out, held_out_rankings), train_labels)
-    tested, fully_accepted = [], 0
+    tested, fully_accepted, unfamiliar, untagged = [], 0, 0, 0
     for row, (document, true) in enumerate(zip(tagged, predict_labels, strict=True)):
         fully_accepted += bool(document.accepted and all(document.accepted))
+        unfamiliar += bool(document.unfamiliar)
+        untagged += not document.labels
         if true is not None:
             tested.append(LabelledPrediction(document.labels, document.scores, true, group=row))
     scored = tested or unseen
@@ -209,6 +211,8 @@ def compute_metrics(
         scored_on="predict" if tested else "held_out",
         documents=len(scored),
         also_in_train=also_in_train,
+        unfamiliar=unfamiliar,
+        untagged=untagged,
         aim=aim,
         estimate=_score_on_own_labels(unseen, aim),
         precision=suggestions.right.sum() / max(tags.nnz, 1),

@@ -40,7 +40,7 @@ _STOP_WORD_SHARE, _COMMON_WORD_SHARE = 0.05, 0.02
 _TAIL_SHARE, _MAX_TAIL_COST = 0.3, 100 * _WORD_COST
 # A heading earns a bonus for up to four words, and another for each of them that soon recurs.
 _LINE_BONUS, _HEADING_WORD_BONUS, _RECURRENCE_BONUS = 0.5, 0.75, 3
-_HEADING_WORDS, _RECURRENCE_WINDOW = 4, 200
+_HEADING_WORDS, _RECURRENCE_WINDOW, _MIN_RARE_WORD_LENGTH = 4, 200, 4
 # Where training texts are single lines, a last line earns this, unless the first beats it by the margin.
 _LAST_LINE_BONUS, _FIRST_LINE_MARGIN = 12, 2.5
 _MIN_SKIPPED_WORDS, _MIN_GAIN, _MIN_TITLE_EVIDENCE = 25, 1.0, 2.0
@@ -92,7 +92,8 @@ class FrontMatterFinder:
                 len(n_unknown),
             )
             costs = _WORD_COST * n_telling + _UNKNOWN_WORD_COST * n_unknown
-            is_rare = columns < 0
+            # A short unknown word is likely to be a common word of another language.
+            is_rare = passages.word_lengths >= _MIN_RARE_WORD_LENGTH
             is_rare[columns >= 0] = self.document_shares[columns[columns >= 0]] <= _COMMON_WORD_SHARE
             gains = has_word @ self.gains
             for text, (first, end) in zip(batch, pairwise(passages.indptr), strict=True):

@@ -26,6 +26,7 @@ class Passages(NamedTuple):
     opens_line: np.ndarray
     is_heading: np.ndarray  # whether it is short, and ends a line without a full stop
     words: Terms  # with a row for each passage
+    word_lengths: np.ndarray  # in characters, for each of the words
 
 
 def split_passages(texts: Sequence[str]) -> Passages:
@@ -34,13 +35,14 @@ def split_passages(texts: Sequence[str]) -> Passages:
     pieces = [text[start:end] for text, spans in zip(texts, by_text, strict=True) for start, end in spans]
     indptr = to_indptr(list(map(len, by_text)))
     starts, ends = np.array([span for spans in by_text for span in spans]).T
-    words, _ = Analyzer().analyze(tokenise(pieces))
+    tokens = tokenise(pieces)
+    words, _ = Analyzer().analyze(tokens)
 
     ends_line = np.array(["\n" in piece for piece in pieces])
     ends_line[indptr[1:] - 1] = True
     has_full_stop = np.array([piece.rstrip().endswith((".", "\u3002")) for piece in pieces])
     is_heading = ends_line & ~has_full_stop & (np.diff(words.indptr) <= _MAX_HEADING_WORDS)
-    return Passages(indptr, starts, ends, np.roll(ends_line, 1), is_heading, words)
+    return Passages(indptr, starts, ends, np.roll(ends_line, 1), is_heading, words, tokens.ends - tokens.starts)
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:

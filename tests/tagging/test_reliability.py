@@ -1,0 +1,166 @@
+"""Scores that hold for titles, unfamiliar text, nonsense and texts behind front matter."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tagging_support import matrix, split, texts
+
+from wikicast import Tagger
+from wikicast.stats.links import sigmoid
+from wikicast.tagging.ensemble.calibration import TITLE_BIAS, fit_calibration
+from wikicast.tagging.ensemble.decision import fit_decision
+from wikicast.tagging.evaluation.thresholds import ScoredTags
+from wikicast.tagging.plan import DecisionPlan
+from wikicast.tagging.ranked import Ranked
+from wikicast.tagging.reliability.familiarity import TextProfiles, fit_familiarity
+from wikicast.tagging.reliability.kinds import KindEvidence, fit_kind_thresholds
+from wikicast.tagging.reliability.passages import split_passages
+from wikicast.tagging.reliability.titles import heldout_titles, title_of
+
+NOTICE = (
+    "Terms of use\nAll rights are reserved by the publisher. No part of this work may be copied, stored or "
+    "sent in any form without written permission. Printed on paper from managed forests, and bound by hand.\n"
+)
+NONSENSE = ["xqzv wjjc zzxq", "\U0001f9a9\U0001f9ff", "ქართული ენა"]
+
+
+def records(count, seed):
+    """Titles and abstracts in invented words, of which each of 30 labels has its own."""
+    words = ["".join(word) for word in np.random.default_rng(0).choice(list("abdefghilmnoprstu"), (900, 7))]
+    random, labels = np.random.default_rng(seed), np.arange(count) % 30
+
+    def say(label, length):
+        own = random.random(length) < 0.5
+        chosen = np.where(
+            own, 10 * label + random.integers(10, size=length), random.integers(900, size=length)
+        )
+        return " ".join(words[index] for index in chosen)
+
+    labels = random.permutation(labels)
+    return [f"{say(own, 4)}\n{say(own, 15)}. {say(own, 15)}." for own in labels], [
+        [f"L{own}"] for own in labels
+    ]
+
+
+@pytest.fixture(scope="module")
+def tagger():
+    return Tagger(fast=True).fit(*records(450, seed=1))
+
+
+@pytest.mark.slow
+def test_nonsense_gets_no_tags_and_foreign_text_no_accepted_tag(tagger, tmp_path):
+    new, _ = records(60, seed=2)
+    foreign = [f"{text.split(chr(10))[0]} is what I said to my mum, but oh no, she did not" for text in new]
+    assert all(not one.labels and one.unfamiliar for one in tagger.tag(NONSENSE))
+    assert all(one.unfamiliar and max(one.scores, default=0) < 0.5 for one in tagger.tag(foreign))
+    assert np.mean([one.accepted == [True] for one in tagger.tag(new)]) > 0.85
+
+    mixed = [*new, *foreign, *NONSENSE, ""]
+    metrics = tagger.evaluate(mixed, baseline=False).metrics
+    assert metrics.unfamiliar == sum(bool(one.unfamiliar) for one in tagger.tag(mixed)) >= 63
+    assert metrics.untagged == sum(not one.labels for one in tagger.tag(mixed)) >= 4
+    tagger.report(tmp_path / "report.html", mixed, baseline=False)
+    assert f"{metrics.unfamiliar} of the 124 documents tagged" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.slow
+def test_front_matter_is_skipped_and_records_are_read_whole(tagger):
+    new, _ = records(60, seed=2)
+
+    def read(given):
+        return np.array(tagger.model_.predict(texts(*given)).documents.texts)
+
+    assert np.mean(read(new) == new) > 0.95
+    assert np.mean(read([NOTICE + text for text in new]) == new) > 0.85
+    followed = [f"{text}\n{NOTICE}" for text in new]
+    assert np.mean(read(followed) == followed) > 0.95
+
+
+@pytest.mark.slow
+def test_neither_the_batch_nor_saving_changes_any_kind_of_text(tagger, tmp_path):
+    new, _ = records(3, seed=2)
+    mixed = [title_of(new[0]), new[1], NOTICE + new[2], *NONSENSE, "", "\n.\n", title_of(new[1])]
+    tagger.save(tmp_path)
+    alone = [Tagger(tmp_path).tag([text], explain=True)[0][1:] for text in mixed]
+    assert [one[1:] for one in tagger.tag(mixed, explain=True)] == alone
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        (" A title\nIts abstract.", "A title"),
+        ("a " * 50, "a " * 9 + "a"),
+        ("a " * 50 + "\nb", "a " * 9 + "a"),
+    ],
+)
+def test_a_title_is_the_first_line_or_the_first_words(text, title):
+    assert title_of(text) == title
+
+
+def test_documents_that_are_titles_already_are_not_cut():
+    splits = split([["a"], ["b"]] * 30, folds=3)
+    assert heldout_titles(texts(*["A short title"] * 60), splits) is None
+    assert heldout_titles(texts(*["Title\nand a longer abstract"] * 60), splits).texts == ["Title"] * 60
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(st.lists(st.text("ab .!\n\u3002", max_size=20), min_size=1, max_size=4))
+@pytest.mark.slow
+def test_passages_cover_each_text_once(given_texts):
+    passages = split_passages(given_texts)
+    for row, text in enumerate(given_texts):
+        own = range(passages.indptr[row], passages.indptr[row + 1])
+        assert own and "".join(text[passages.starts[i] : passages.ends[i]] for i in own) == text
+
+
+def test_a_training_text_is_profiled_as_if_it_were_new():
+    known = ["tram bus bus", "bus choir", "organ choir concert"]
+    _, (left_out,) = fit_familiarity(texts(*known), [known])
+    for row, text in enumerate(known):
+        others = ["" if other == text else other for other in known]
+        model, _ = fit_familiarity(texts(*others), [])
+        np.testing.assert_allclose(model.profile([text]).features[0], left_out.features[row])
+    assert left_out.known_share[0] == len("bus ") / len("tram bus ")
+
+
+def test_each_kind_reaches_the_target_at_the_models_one_threshold():
+    random = np.random.default_rng(0)
+
+    def calibrated(highest):
+        scores = np.sort(random.uniform(0.5, highest, 20_000).round(4))[::-1]
+        return ScoredTags(scores, random.random(len(scores)) < scores, np.arange(len(scores)))
+
+    known = np.ones(20_000)
+    kinds = fit_kind_thresholds(
+        [(0.9, 0.8)], KindEvidence(calibrated(1), known), KindEvidence(calibrated(0.94), known)
+    )
+    profiles, titles = TextProfiles(*[known] * 5), calibrated(0.94)
+    ranked = Ranked(np.zeros((20_000, 1), np.int32), titles.scores[:, None].astype(np.float32))
+    lowered = kinds.lower(ranked, profiles, np.ones(20_000, bool)).scores[:, 0]
+    accepted = lowered.astype(float).round(4) >= 0.8
+    assert titles.right[titles.scores >= 0.8].mean() < 0.88 < titles.right[accepted].mean()
+    assert accepted.sum() > 2000 and (lowered[accepted] == ranked.scores[accepted, 0]).all()
+    assert (np.diff(lowered) <= 0).all() and (lowered <= ranked.scores[:, 0]).all()
+    assert (kinds.lower(ranked, profiles, np.zeros(20_000, bool)).scores == ranked.scores).all()
+
+
+def test_calibration_mends_overconfidence_and_keeps_the_order():
+    random = np.random.default_rng(0)
+    logits = np.sort(random.uniform(-6, 6, 40_000))
+    true = sigmoid(np.where(logits > 0, logits / 2, logits))
+    calibration = fit_calibration(logits, random.random(len(true)) < true, 1.5, TITLE_BIAS)
+    of_fold, refitted = (calibration.apply(logits, refitted=refitted) for refitted in (False, True))
+    np.testing.assert_allclose(sigmoid(of_fold), true, atol=0.025)
+    assert (np.diff(refitted) > 0).all() and (refitted <= of_fold).all()
+
+
+@pytest.mark.parametrize(("right", "n_untagged"), [(False, 20), (True, 1)])
+def test_implausible_labels_are_withheld_only_where_that_costs_next_to_nothing(right, n_untagged):
+    top = np.append(np.linspace(0.001, 0.04, 20), np.full(980, 0.9))
+    ranked = Ranked(np.zeros((1000, 1), np.int32), top[:, None].astype(np.float32))
+    truth = matrix([[right, not right]] * 20 + [[1, 0]] * 980)
+    assert (
+        ~fit_decision(ranked, truth, DecisionPlan("mean", may_abstain=True)).choose(ranked)
+    ).sum() == n_untagged
+    assert fit_decision(ranked, truth, DecisionPlan("mean")).choose(ranked).all()
