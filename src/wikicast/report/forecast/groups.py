@@ -138,6 +138,8 @@ def _table(grouping: GroupingYear, pseudonyms: bool, terms: CommunityTerms) -> M
     if any(group.group == NO_GROUP for group in grouping.groups):
         is_organisation = grouping_kind(grouping.by) == ORGANISATION
         notes += [f"{NO_GROUP} is {'free mail or ' if is_organisation else ''}unknown."]
+    if gone := sum(not group.edits for group in grouping.groups):
+        notes += [terms.translate(f"{plural(gone, 'group')} had edits only in the year before.")]
     if grouping.unlisted_groups:
         notes += [f"groups.csv has {grouping.unlisted_groups:,} smaller ones too."]
     return table_of(f"By {grouping.by}", grouping.groups, cells, note=" ".join(notes), first=6, printed=15)
