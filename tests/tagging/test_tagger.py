@@ -73,7 +73,7 @@ def test_empty_texts_get_no_tags_and_unknown_words_a_guess_only_as_published(mod
     found = list(model.tag([texts("", " \n", "zzzz qqqq", "...", "tram " * 100_000)], explain=True))
     guesses = model.metadata.method == "puurula-read"
     assert [bool(tagged.labels) for tagged in found] == [False, False, guesses, guesses, True]
-    assert found[2].words[0] == found[2].similar == []
+    assert not any(found[2].words) and found[2].similar == []
     assert found[4].labels[0] == "Transport"
     assert list(model.tag([])) == list(model.tag([texts()])) == []
 

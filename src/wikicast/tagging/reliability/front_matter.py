@@ -122,7 +122,10 @@ class FrontMatterFinder:
         heading_words, recurring = _heading_words(passages, rows, is_rare)
         heading_bonus = _HEADING_WORD_BONUS * heading_words
         scores = (
-            run_scores.max(axis=1) + _LINE_BONUS * opens_line + heading_bonus + _RECURRENCE_BONUS * recurring
+            run_scores.max(axis=1)
+            + _LINE_BONUS * (opens_line | passages.is_heading[rows])
+            + heading_bonus
+            + _RECURRENCE_BONUS * recurring
         )
         last_line = np.flatnonzero(opens_line)[-1]
         if word_offsets[-1] - word_offsets[last_line] <= self.max_line_words:

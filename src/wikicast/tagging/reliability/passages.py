@@ -42,7 +42,9 @@ def split_passages(texts: Sequence[str]) -> Passages:
     ends_line[indptr[1:] - 1] = True
     has_full_stop = np.array([piece.rstrip().endswith((".", "\u3002")) for piece in pieces])
     is_heading = ends_line & ~has_full_stop & (np.diff(words.indptr) <= _MAX_HEADING_WORDS)
-    return Passages(indptr, starts, ends, np.roll(ends_line, 1), is_heading, words, tokens.ends - tokens.starts)
+    return Passages(
+        indptr, starts, ends, np.roll(ends_line, 1), is_heading, words, tokens.ends - tokens.starts
+    )
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
