@@ -9,8 +9,9 @@ from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
-from wikicast import Forecaster, Tagger, cli
-from wikicast.config import Config
+import wikicast
+from wikicast import Forecaster, Tagger, cli, compare_communities
+from wikicast.config import CommunityEntry, Config
 from wikicast.corpus.settings import CorpusSettings
 from wikicast.corpus.simulate import write_simulated_corpus
 from wikicast.errors import WikicastError
@@ -18,7 +19,6 @@ from wikicast.forecast import api
 from wikicast.forecast.features import definition
 from wikicast.forecast.settings import ForecastSettings
 from wikicast.forecast.total import forecast_total
-from wikicast.history.settings import HistorySettings
 from wikicast.history.simulate import write_simulated
 from wikicast.report.forecast.notebook import CommunitySummary
 from wikicast.tagging.settings import TaggingSettings
@@ -28,6 +28,7 @@ REFERENCE = ROOT / "docs/reference"
 PUBLIC = (
     Forecaster,
     CommunitySummary,
+    compare_communities,
     Tagger,
     api.predict,
     api.build_prior,
@@ -66,7 +67,7 @@ def settings_page():
     yield "## Top level"
     yield settings_table(Config, leave_out=SECTIONS)
     for heading, place, model in (
-        ("A community", "Under `communities`, and then the community's name.", HistorySettings),
+        ("A community", "Under `communities`, and then the community's name.", CommunityEntry),
         ("The forecast", "Under `forecast`, or under one community for it alone.", ForecastSettings),
         ("A corpus", "Under `corpora`, and then the corpus's name.", CorpusSettings),
         ("Tagging", "Under `tagging`, or under one corpus for it alone.", TaggingSettings),
@@ -143,7 +144,7 @@ def python_page():
     for thing in PUBLIC:
         name = thing.__name__
         yield f"## {name}"
-        yield f"`from {'wikicast' if thing in (Forecaster, Tagger) else thing.__module__} import {name}`"
+        yield f"`from {'wikicast' if name in wikicast.__all__ else thing.__module__} import {name}`"
         if inspect.isfunction(thing):
             yield signature(name, thing)
         yield from docstring(thing)
@@ -176,12 +177,13 @@ def rules_page():
     yield "A profile can give any rule its own resources, and `--forcerun` takes these names."
     rule = re.compile(r'^ *(?:rule|checkpoint) (\w+):\n *"""(.+?)"""', re.M | re.S)
     groups = {"Targets": [ROOT / "Snakefile"]}
-    for path in sorted(ROOT.glob("workflow/rules/*/*.smk")):
-        groups.setdefault(f"workflow/rules/{path.parent.name}", []).append(path)
+    for path in sorted(ROOT.glob("workflow/rules/**/*.smk")):
+        groups.setdefault(str(path.parent.relative_to(ROOT)), []).append(path)
     for heading, paths in groups.items():
         rules = rule.findall("".join(path.read_text(encoding="utf-8") for path in paths))
-        yield f"## {heading}"
-        yield table(["Rule", "Does"], [[f"`{name}`", " ".join(text.split())] for name, text in rules])
+        if rules:
+            yield f"## {heading}"
+            yield table(["Rule", "Does"], [[f"`{name}`", " ".join(text.split())] for name, text in rules])
 
 
 def pages():
