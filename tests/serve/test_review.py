@@ -98,6 +98,15 @@ def test_a_model_on_its_own_has_no_queues(town):
     ("query", "found"),
     [
         ("okologie", ["eco", "urban"]),
+        ("Oekologie", ["eco", "urban"]),
+        ("Aesthetik", ["art"]),
+        ("ästhetik", ["art"]),
+        ("Göthe", ["poet"]),
+        ("covid19", ["virus"]),
+        ("Covid 19", ["virus"]),
+        ("lodz", ["town"]),
+        ("urbanecology", ["urban"]),
+        ("necology", []),
         ("ECOLOG", ["eco", "urban"]),
         ("ecology urban", ["urban"]),
         ("strasse", ["road"]),
@@ -113,6 +122,10 @@ def test_subjects_are_found_by_any_name(query, found):
         Concept("urban", [Name("Stadtökologie", "de"), Name("urban ecology", "en")]),
         Concept("eco", [Name("Ökologie", "de"), Name("ecology", "en")], ["57.4"]),
         Concept("road", [Name("Weg", "de"), Name("Straße", "de", preferred=False)]),
+        Concept("art", [Name("Ästhetik")]),
+        Concept("poet", [Name("Goethe")]),
+        Concept("virus", [Name("COVID-19")]),
+        Concept("town", [Name("Łódź")]),
         Concept("cpp", [Name("C++")]),
     ]
     concepts = [one._replace(id=f"http://example.org/{one.id}") for one in concepts]
