@@ -19,6 +19,7 @@ from wikicast.tagging.models.lexical.index import (
 from wikicast.tagging.models.lexical.label_table import make_label_table
 from wikicast.tagging.models.lexical.matching import NameMatcher
 from wikicast.tagging.models.lexical.model import fit_lexical_model
+from wikicast.tagging.models.lexical.ngrams import extract_ngrams
 from wikicast.tagging.models.lexical.relations import LabelRelations
 
 FILLER = " lorem ipsum" * 5
@@ -38,6 +39,11 @@ def measured(name, text):
         ("Jüdischer Friedhof", "Jüdische Friedhöfe"),
         ("kirjallisuus", "suomalaisesta kirjallisuusopista"),
         ("Rail_transport", "RAIL TRANSPORT today"),
+        ("도서관", "대학도서관의 역할"),
+        ("역사", "한국근대역사를 배우다"),
+        ("공공 도서관", "공공도서관에서"),
+        ("DNA", "DNA의 구조"),
+        ("코로나19", "코로나19로 인한 변화"),
         ("机器学习", "这是机器学习的书"),
     ],
 )
@@ -45,9 +51,22 @@ def test_a_name_is_found_through_inflection_and_compounds(name, text):
     assert measured(name, text)[WINDOW_COVERAGE] >= MENTION_COVERAGE
 
 
-@pytest.mark.parametrize(("name", "text"), [("1990", "in 1999"), ("C", "a cat"), ("Pump", "pulp")])
+@pytest.mark.parametrize(
+    ("name", "text"), [("1990", "in 1999"), ("C", "a cat"), ("Pump", "pulp"), ("도서관", "수도 서울의 관광")]
+)
 def test_a_near_miss_is_no_match(name, text):
     assert measured(name, text)[WINDOW_COVERAGE] < 0.5
+
+
+def test_an_index_from_before_hangul_bigrams_matches_as_it_did():
+    four_grams = extract_ngrams(["도서관"], hangul_bigrams=False).keys
+    same_hash = extract_ngrams(["도서관", "Bücher 1990"]).keys[2:]
+    assert len(four_grams) == 2 and set(four_grams).isdisjoint(extract_ngrams(["도서관"]).keys)
+    assert (same_hash == extract_ngrams(["Bücher 1990"], hangul_bigrams=False).keys).all()
+    finder = NameIndex.of(["도서관"], ["도서관"])
+    stored = NameIndex(finder.vocabulary, finder.ngrams, finder.weights, finder.windows, finder.postings)
+    assert stored.analyze(["대학도서관의"]).indptr.tolist() == [0, 5]
+    assert (stored.analyze(["도서관"]).columns == finder.vocabulary.columns(four_grams)).all()
 
 
 def test_a_long_text_is_read_to_its_end_and_words_far_apart_are_no_name():

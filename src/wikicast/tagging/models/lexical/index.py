@@ -66,6 +66,7 @@ class NameIndex:
     weights: np.ndarray  # each name's total IDF
     windows: np.ndarray = field(metadata={"stored_as": "spans"})  # the words that a name may be spread over
     postings: Matrix  # n-grams by names
+    hangul_bigrams: bool = False  # models before format 3 have 4-grams of Korean too
 
     @classmethod
     def of(cls, names: Sequence[str], texts: Sequence[str]) -> "NameIndex":
@@ -86,11 +87,11 @@ class NameIndex:
 
         name_lengths = np.concatenate([np.diff(tokenise(batch).indptr) for batch in text_batches(names)])
         windows = np.minimum(name_lengths + _WINDOW_SLACK, _PASSAGE_WORDS).astype(np.int32)
-        return cls(vocabulary, rarest_first, weights, windows, postings)
+        return cls(vocabulary, rarest_first, weights, windows, postings, hangul_bigrams=True)
 
     def analyze(self, texts: Sequence[str]) -> AnalyzedTexts:
         """Prepare texts for the other methods."""
-        ngrams = extract_ngrams(texts)
+        ngrams = extract_ngrams(texts, self.hangul_bigrams)
         columns = self.vocabulary.columns(ngrams.keys)
         return AnalyzedTexts(ngrams.tokens, title_lengths(texts), ngrams.indptr, columns)
 

@@ -1,4 +1,8 @@
-"""Character 4-grams of names and texts, which still match when a word is inflected or part of a compound."""
+"""Character 4-grams of names and texts, which still match when a word is inflected or part of a compound.
+
+Korean is matched by pairs of syllables instead, as in Lucene's CJK analyzer: its words are short, and both
+compounds and particles are written without a space.
+"""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -8,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from wikicast.runtime.kernels import kernel
+from wikicast.runtime.kernels import kernel, subroutine
 from wikicast.tagging.matrices import Matrix, column_counts, to_indptr, with_values
 from wikicast.tagging.vectorizers.terms import Terms, TermVocabulary, fit_term_vocabulary
 from wikicast.tagging.vectorizers.tokens import Tokens, text_batches, tokenise
@@ -18,6 +22,7 @@ _N = 4
 _EQUIVALENT_LETTERS = {"k": "c", "z": "c", "y": "i"}
 _MAX_TITLE_WORDS = 40
 _MAX_NGRAMS = 1 << 26
+_FIRST_HANGUL, _LAST_HANGUL = 0xAC00, 0xD7A3
 
 
 class Ngrams(NamedTuple):
@@ -28,14 +33,18 @@ class Ngrams(NamedTuple):
     keys: np.ndarray
 
 
-def extract_ngrams(texts: Sequence[str]) -> Ngrams:
-    """Tokenise the texts, fold accents and equivalent letters, and hash each token's n-grams."""
+def extract_ngrams(texts: Sequence[str], hangul_bigrams: bool = True) -> Ngrams:
+    """Tokenise the texts, fold accents and equivalent letters, and hash each token's n-grams.
+
+    Without `hangul_bigrams`, Korean is treated as any other script is.
+    """
     tokens = tokenise(texts)
     counts = np.bincount(tokens.code_points)
     folding = np.zeros(len(counts), np.int64)
     folding[counts > 0] = [_fold_letter(code) for code in np.flatnonzero(counts).tolist()]
-    keys, lengths = np.empty(len(tokens.code_points), np.uint64), np.empty(tokens.n_tokens, np.int64)
-    _hash_ngrams(folding[tokens.code_points], tokens.starts, tokens.ends, keys, lengths)
+    is_hangul = (tokens.code_points >= _FIRST_HANGUL) & (tokens.code_points <= _LAST_HANGUL) & hangul_bigrams
+    keys, lengths = np.empty(len(tokens.code_points), np.uint64), np.zeros(tokens.n_tokens, np.int64)
+    _hash_ngrams(folding[tokens.code_points], is_hangul, tokens.starts, tokens.ends, keys, lengths)
     return Ngrams(tokens, to_indptr(lengths), keys[: lengths.sum()])
 
 
@@ -70,28 +79,51 @@ def _fold_letter(code_point: int) -> int:
     return ord(_EQUIVALENT_LETTERS.get(letter, letter))
 
 
+@subroutine
+def _hash_windows(letters: np.ndarray, n: int, keys: np.ndarray) -> int:
+    """Hash every `n` consecutive letters into `keys` by FNV-1a, and return the number of keys."""
+    for first in range(len(letters) + 1 - n):
+        key = np.uint64(0xCBF29CE484222325)
+        for i in range(first, first + n):
+            key = (key ^ np.uint64(letters[i])) * np.uint64(0x100000001B3)
+        keys[first] = key
+    return len(letters) + 1 - n
+
+
+@subroutine
+def _hash_word(letters: np.ndarray, padded: np.ndarray, keys: np.ndarray) -> int:
+    """Hash a word's 4-grams, with a 0 at each end of it. A number is one n-gram, however long.
+
+    In a word of over four letters, a doubled letter counts once. `padded` is a buffer that starts with 0.
+    """
+    size, is_number = 1, True
+    for letter in letters:
+        is_number &= letter < 0
+        if letter != padded[size - 1] or letter < 0 or len(letters) <= _N:
+            padded[size] = letter
+            size += 1
+    padded[size] = 0
+    return _hash_windows(padded[: size + 1], size + 1 if is_number else min(_N, size + 1), keys)
+
+
 @kernel
 def _hash_ngrams(
-    letters: np.ndarray, starts: np.ndarray, ends: np.ndarray, keys: np.ndarray, lengths: np.ndarray
+    letters: np.ndarray,
+    is_hangul: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    keys: np.ndarray,
+    lengths: np.ndarray,
 ) -> None:
-    """Hash by FNV-1a, with a 0 at each end of a word. A number is one n-gram, however long.
-
-    In a word of over four letters, a doubled letter counts once.
-    """
-    n_keys, word = 0, np.zeros(len(letters) + 2, np.int64)
+    """Hash each token. Where Hangul meets another script, as in "DNA의", a new word begins."""
+    n_keys, padded = 0, np.zeros(len(letters) + 2, np.int64)
     for token in range(len(starts)):
-        size, is_number = 1, True
-        for letter in letters[starts[token] : ends[token]]:
-            is_number &= letter < 0
-            if letter != word[size - 1] or letter < 0 or ends[token] - starts[token] <= _N:
-                word[size] = letter
-                size += 1
-        word[size] = 0
-        n = size + 1 if is_number else min(_N, size + 1)
-        lengths[token] = size + 2 - n
-        for first in range(lengths[token]):
-            key = np.uint64(0xCBF29CE484222325)
-            for letter in word[first : first + n]:
-                key = (key ^ np.uint64(letter)) * np.uint64(0x100000001B3)
-            keys[n_keys] = key
-            n_keys += 1
+        start = starts[token]
+        for end in range(start + 1, ends[token] + 1):
+            if end == ends[token] or is_hangul[end] != is_hangul[start]:
+                if is_hangul[start] and end - start > 1:
+                    n_new = _hash_windows(letters[start:end], 2, keys[n_keys:])
+                else:
+                    n_new = _hash_word(letters[start:end], padded, keys[n_keys:])
+                lengths[token] += n_new
+                n_keys, start = n_keys + n_new, end
