@@ -3,12 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from wikicast.corpus.readers.exports import (
+    dublin_core_text,
+    exported_labels,
+    named_in_any_language,
+    without_language,
+    zotero_id,
+)
 from wikicast.corpus.readers.source import DocumentSource
 from wikicast.errors import WikicastError
 from wikicast.io.table_rows import named
 
 ID_NAMES = ("id", "document_id", "doc_id", "article_id", "identifier")
-TEXT_NAMES = ("title", "abstract", "text")
+TEXT_NAMES = ("title", "abstract", "abstract_note", "text")
 OTHER_TEXT_NAMES = ("headline", "summary", "description", "body", "content")
 METADATA = "metadata"  # where Annif keeps titles and abstracts
 LABEL_NAMES = ("labels", "label", "tags", "subjects", "subject_uris", "categories", "category", "topics")
@@ -35,20 +42,27 @@ def choose_fields(source: DocumentSource, names: Sequence[str]) -> DocumentField
     settings = source.settings
 
     def configured(columns: Sequence[str], standard: str) -> list[str]:
-        return named(names, columns) or named(names, [] if source.labels == "required" else [standard])
+        found = named_in_any_language(names, columns)
+        return found or named(names, [] if source.labels == "required" else [standard])
 
-    ids = configured([settings.id_column], "id") if settings.id_column else named(names, ID_NAMES)[:1]
+    if settings.id_column:
+        ids = configured([settings.id_column], "id")
+    else:
+        ids = named(names, ID_NAMES)[:1] or zotero_id(names)
     if settings.text_columns:
         text = configured(settings.text_columns, "text")
     else:
         usual = TEXT_NAMES if named(names, ["text"]) else TEXT_NAMES + OTHER_TEXT_NAMES
         text = named(names, (f"{within}{name}" for name in usual for within in ("", f"{METADATA}.")))
+        text = text or dublin_core_text(names)
     if source.labels == "ignored":
         return DocumentFields(ids, text, [], {})
     if settings.label_columns or settings.flag_columns or source.label_columns:
-        labels = configured(settings.label_columns or source.label_columns, "labels")
+        labels = configured(
+            settings.label_columns or list(map(without_language, source.label_columns)), "labels"
+        )
     else:
-        labels = named(names, ["labels"]) or named(names, LABEL_NAMES)
+        labels = named(names, ["labels"]) or named(names, LABEL_NAMES) or exported_labels(names)
     flags = {name: label for label in settings.flag_columns for name in named(names, [label])}
     return DocumentFields(ids, text, labels, flags)
 
@@ -61,14 +75,14 @@ def field_problems(source: DocumentSource, names: Sequence[str]) -> list[str]:
     if is_training:
         needed |= {"label_columns": settings.label_columns, "flag_columns": settings.flag_columns}
         needed["id_column"] = (settings.id_column,) if settings.id_column else ()
-    elif fields.text and not named(names, settings.text_columns):
+    elif fields.text and not named_in_any_language(names, settings.text_columns):
         needed = {}
     has = f"the file has {', '.join(repr(name[:40]) for name in names[:12])}"
     problems = [
         f"no column '{column}'; {has}; correct {setting}"
         for setting, columns in needed.items()
         for column in columns
-        if not named(names, [column])
+        if not named_in_any_language(names, [column])
     ]
     if not fields.text:
         problems.append(f"no column 'text'; {has}; add a header, or name yours in text_columns")
@@ -76,7 +90,7 @@ def field_problems(source: DocumentSource, names: Sequence[str]) -> list[str]:
         problems.append(
             f"no column 'labels'; {has}; name yours in label_columns, or flag_columns for 1s and 0s"
         )
-    if is_training and len(fields.labels) > 1 and not settings.label_columns:
+    if is_training and len(named(fields.labels, LABEL_NAMES)) > 1 and not settings.label_columns:
         listed = " or ".join(f"'{name}'" for name in fields.labels)
         problems.append(f"the labels could be in {listed}; name one or several in label_columns")
     return problems

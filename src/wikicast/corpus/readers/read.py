@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wikicast.corpus.documents import Document, Documents, batched
-from wikicast.corpus.files import FULL_TEXT_ENDINGS, split_ending
+from wikicast.corpus.files import FULL_TEXT_ENDINGS, files_in, split_ending
 from wikicast.corpus.limits import check_limits
 from wikicast.corpus.marc.forms import is_marc, read_head
 from wikicast.corpus.readers import libsvm
@@ -42,6 +42,9 @@ _ENDINGS: dict[Format, str] = {
 }
 _SNIFFED_LINES = 100
 _TITLE_LINES = 10
+_DUBLIN_CORE_NAMESPACES = re.compile(
+    rb"""xmlns(:[\w.-]+)?\s*=\s*["']http://(purl\.org/dc/|www\.openarchives\.org/OAI/2\.0/)"""
+)
 
 
 def _refuse_unsupported(path: Path, first_lines: Sequence[str] = ()) -> None:
@@ -49,10 +52,32 @@ def _refuse_unsupported(path: Path, first_lines: Sequence[str] = ()) -> None:
         raise WikicastError(f"{path}: {explanation}")
 
 
+def _is_dublin_core(path: Path) -> bool:
+    """Return whether a file is XML from OAI-PMH or with Dublin Core elements, and is not MARCXML."""
+    head = read_head(path)
+    if (
+        not head.startswith(b"<")
+        or is_marc(head)
+        or re.search(rb"(?i)<(mediawiki|html|rss|feed|rdf:RDF)\b", head[:2000])
+    ):
+        return False
+    return bool(_DUBLIN_CORE_NAMESPACES.search(head))
+
+
+def _is_harvest(source: DocumentSource) -> bool:
+    """Return whether a folder holds only XML files, of which the first is Dublin Core."""
+    files = files_in(source.path, source.excluded)
+    return (
+        bool(files) and all(split_ending(file)[1] == ".xml" for file in files) and _is_dublin_core(files[0])
+    )
+
+
 def _detect_format(source: DocumentSource) -> Format | None:
     """Detect the format from the first lines, or return None if they do not show it."""
     if is_marc(read_head(source.path)):
         return "marc"
+    if _is_dublin_core(source.path):
+        return "dublin_core"
     if is_pdf(source.path):
         return "full_texts"
     lines = list(islice((line for _, line in source.lines() if line[0] not in "#%"), _SNIFFED_LINES))
@@ -78,9 +103,11 @@ def _detect_format(source: DocumentSource) -> Format | None:
 def format_of(source: DocumentSource) -> Format:
     """Choose the format by the ending, else the setting, else the first lines, else the training file's."""
     if source.path.is_dir():
-        return "full_texts"
+        return "dublin_core" if _is_harvest(source) else "full_texts"
     for name, endings in _ENDINGS.items():
         if re.search(rf"\.({endings})(\.(gz|bz2|xz|zst|7z|zip))?$", source.path.name, re.IGNORECASE):
+            if name == "mediawiki" and _is_dublin_core(source.path):
+                return "dublin_core"
             # MARC has forms in XML and JSON too.
             return "marc" if name in ("jsonl", "mediawiki") and is_marc(read_head(source.path)) else name
     if source.settings.format:
@@ -98,7 +125,7 @@ def format_of(source: DocumentSource) -> Format:
 
 def has_typed_labels(source: DocumentSource) -> bool:
     """Return whether people type this format's labels, and so may spell one in several ways."""
-    return format_of(source) in ("jsonl", "table", "marc")
+    return format_of(source) in ("jsonl", "table", "marc", "dublin_core")
 
 
 def group_dump_parts(paths: Sequence[Path], settings: ReadSettings) -> dict[Path, list[Path]]:
@@ -128,6 +155,10 @@ def _read_unchecked(source: DocumentSource) -> Iterator[Document]:
         from wikicast.corpus.readers.marc import read_marc
 
         return read_marc(source)
+    if name == "dublin_core":
+        from wikicast.corpus.readers.dublin_core import read_dublin_core
+
+        return read_dublin_core(source)
     if name == "arff":
         from wikicast.corpus.readers.arff import read_arff
 

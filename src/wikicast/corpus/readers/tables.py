@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from wikicast.corpus.documents import Document
+from wikicast.corpus.readers.exports import ZOTERO_AUTOMATIC_TAGS, ZOTERO_TAGS, ExportedCells
 from wikicast.corpus.readers.fields import METADATA, check_fields, choose_fields, field_problems
 from wikicast.corpus.readers.records import documents_of
 from wikicast.corpus.readers.source import DocumentSource
+from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.io.json_records import JsonRecord, json_records
 from wikicast.io.table_rows import Columns, plain_name, refuse_repeats
@@ -54,13 +56,15 @@ def _labels_of_tags_csv(labels: object, scores: object) -> list[str] | None:
 def _rows(source: DocumentSource) -> Iterator[JsonRecord]:
     columns = _DocumentColumns({}, source=source)
     for rows in read_table(source.path, columns, batch_rows=_BATCH_ROWS, encoding=source.settings.encoding):
-        ids = choose_fields(source, list(rows.titles)).id
+        fields = choose_fields(source, list(rows.titles))
+        exported = ExportedCells(fields.text, fields.labels, source.settings.label_separator)
         for number, record in zip(rows.numbers, rows.table.to_pylist(), strict=True):
             if rows.unit == "line":
                 # In delimited text, spaces around a cell are only padding.
-                record |= {name: record[name].strip() for name in ids if isinstance(record[name], str)}
+                record |= {name: record[name].strip() for name in fields.id if isinstance(record[name], str)}
             if tags := _labels_of_tags_csv(record.get("labels"), record.get("scores")):
                 record["labels"] = tags
+            exported.split(record)
             yield JsonRecord(number, rows.unit, record)
     # A table may be read several times over, and each pass finds the same rows to skip.
     source.skipped |= columns.skipped
@@ -68,7 +72,16 @@ def _rows(source: DocumentSource) -> Iterator[JsonRecord]:
 
 def read_table_documents(source: DocumentSource) -> Iterator[Document]:
     """Read each row of a delimited file, a workbook or a Parquet file as a document."""
-    return documents_of(source, partial(_rows, source))
+    has_labels = False
+    for document in documents_of(source, partial(_rows, source)):
+        has_labels |= bool(document.labels)
+        yield document
+    is_zotero = source.label_columns == [ZOTERO_TAGS] and not source.settings.label_columns
+    if is_zotero and source.labels == "required" and not (has_labels or source.known_labels):
+        raise WikicastError(
+            f"{source.path}: no item has '{ZOTERO_TAGS}'; to learn the tags that Zotero imported, "
+            f"set label_columns to '{ZOTERO_AUTOMATIC_TAGS}'"
+        )
 
 
 def _objects(source: DocumentSource) -> Iterator[JsonRecord]:
