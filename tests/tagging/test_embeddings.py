@@ -10,38 +10,45 @@ from tagging_support import matrix, require_embeddings, simulated
 
 from wikicast import Tagger
 from wikicast.errors import WikicastError
+from wikicast.io import storage
 from wikicast.tagging.models.base import LearningTask
 from wikicast.tagging.models.sentences import fit_sentence_names, fit_sentence_neighbours
 from wikicast.tagging.outputs import read_tags
 from wikicast.tagging.plan import EncoderPlan
 from wikicast.tagging.vectorizers.embeddings.batches import EmbeddingTable, encode_batch
 from wikicast.tagging.vectorizers.embeddings.encoder import SentenceEncoder, fetch_encoder
+from wikicast.tagging.vectorizers.embeddings.head import SentenceHead
 from wikicast.tagging.vectorizers.embeddings.quantized import QuantizedEmbeddings
 
 
 def test_a_text_is_encoded_once_for_each_encoder(tmp_path, monkeypatch):
     asked = []
 
-    def encode(self, texts):
-        asked.extend(texts)
-        return QuantizedEmbeddings(np.array([[len(text), self.max_tokens] for text in texts], np.int16))
+    def encode(self, texts, as_queries=False):
+        asked.extend(text + "?" * as_queries for text in texts)
+        vectors = [[len(text) + 100 * as_queries, self.max_tokens] for text in texts]
+        return QuantizedEmbeddings(np.array(vectors, np.int16))
 
-    def run(texts, tokens):
+    def run(texts, tokens, prompt=""):
         asked.clear()
-        encoder = SentenceEncoder("", {}, np.zeros(1, np.uint8), tokens, False)
+        encoder = SentenceEncoder(
+            "", {}, np.zeros(1, np.uint8), tokens, head=SentenceHead(query_prompt=prompt)
+        )
         parts = [
-            encode_batch(encoder, texts, batch=at, n_batches=4, cache=tmp_path / f"{at}.npz")
+            encode_batch(encoder, texts, queries=["a"], batch=at, n_batches=4, cache=tmp_path / f"{at}.npz")
             for at in range(4)
         ]
         assert EmbeddingTable.joined(parts).lookup(texts).values.tolist() == [
             [len(text), tokens] for text in texts
         ]
+        assert EmbeddingTable.joined(parts).lookup(["a"], as_queries=True).values.tolist() == [[101, tokens]]
         return sorted(asked)
 
     monkeypatch.setattr(SentenceEncoder, "encode", encode)
-    assert run(["a", "bb", "a", ""], 8) == ["", "a", "bb"]
+    assert run(["a", "bb", "a", ""], 8) == ["", "a", "a?", "bb"]
     assert run(["ccc", "bb", "a"], 8) == ["ccc"]
-    assert run(["a"], 9) == ["a"]
+    assert run(["a"], 9) == ["a", "a?"]
+    assert run(["a"], 9, "query: ") == ["a", "a?"]
 
 
 def test_names_are_found_in_a_space_that_is_turned_against_the_texts():
@@ -94,6 +101,68 @@ def test_a_folders_own_code_is_never_run(extra, tmp_path):
     with pytest.raises(WikicastError, match="no code of its own"):
         fetch_encoder(EncoderPlan(str(tmp_path), 8))
     assert not (tmp_path / "ran").exists()
+
+
+def write_model(folder, modules=(), pooling=None, settings=None):
+    """Save a tiny random BERT as sentence-transformers does. Each of `modules` is a type and its config."""
+    import torch
+    from safetensors.torch import save_file
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    torch.manual_seed(0)
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "find", "text", "wind", "power", "poetry"]
+    BertTokenizer({word: at for at, word in enumerate(words)}).save_pretrained(folder)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(folder)
+    listed = [{"path": "", "type": "sentence_transformers.models.Transformer"}]
+    for at, (kind, config) in enumerate([("Pooling", pooling or {}), *modules], 1):
+        listed.append({"path": f"{at}_{kind}", "type": f"sentence_transformers.models.{kind}"})
+        (folder / f"{at}_{kind}").mkdir()
+        (folder / f"{at}_{kind}/config.json").write_text(json.dumps(config))
+        if kind == "Dense":
+            layer = torch.nn.ModuleDict({"linear": torch.nn.Linear(config["in_features"], 8)})
+            save_file(layer.state_dict(), folder / f"{at}_{kind}/model.safetensors")
+    (folder / "modules.json").write_text(json.dumps(listed))
+    (folder / "config_sentence_transformers.json").write_text(json.dumps(settings or {}))
+    return EncoderPlan(str(folder), 16)
+
+
+@pytest.mark.slow
+def test_a_model_gets_its_own_prompts_pooling_and_layers(extra, tmp_path):
+    import torch
+    from safetensors.torch import load_file
+    from transformers import AutoModel, AutoTokenizer
+
+    pooling = {"pooling_mode_mean_tokens": True, "pooling_mode_max_tokens": True, "include_prompt": False}
+    dense = {"in_features": 64, "activation_function": "torch.nn.modules.activation.Tanh"}
+    prompts = {"prompts": {"query": "find text ", "document": "text "}}
+    plan = write_model(tmp_path, [("Normalize", {}), ("Dense", dense)], pooling, prompts)
+    storage.save(tmp_path / "encoder.npz", fetch_encoder(plan))
+    encoder, layer = storage.load(tmp_path / "encoder.npz"), load_file(tmp_path / "3_Dense/model.safetensors")
+    model, tokenizer = AutoModel.from_pretrained(tmp_path), AutoTokenizer.from_pretrained(tmp_path)
+    for as_queries, prompt in ((True, "find text "), (False, "text ")):
+        with torch.inference_mode():
+            states = model(**tokenizer(prompt + "wind power", return_tensors="pt"))[0][0, -3:]
+            pooled = torch.cat([states.amax(0), states.mean(0)])
+            exact = torch.tanh(layer["linear.weight"] @ (pooled / pooled.norm()) + layer["linear.bias"])
+        found = encoder.encode(["poetry", "wind power"], as_queries)
+        assert found.cosines(QuantizedEmbeddings.of(exact[None].numpy()))[1, 0] > 0.9995
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("parts", "cause"),
+    [
+        ({"modules": [("LSTM", {})]}, "the module LSTM"),
+        ({"modules": [("Dense", {"in_features": 32, "use_residual": True})]}, "a kind of dense layer"),
+        ({"modules": [("Dense", {"in_features": 32, "activation_function": "a.Mish"})]}, "activation Mish"),
+        ({"pooling": {"pooling_mode": "attention"}}, "pooling 'attention'"),
+        ({"settings": {"model_type": "SparseEncoder"}}, "is a SparseEncoder"),
+    ],
+)
+def test_a_model_that_would_run_wrongly_is_refused(extra, tmp_path, parts, cause):
+    with pytest.raises(WikicastError, match=cause):
+        fetch_encoder(write_model(tmp_path, **parts))
 
 
 def test_the_workflow_equals_the_class_and_its_model_needs_no_folder(extra, tmp_path):

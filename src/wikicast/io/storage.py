@@ -1,5 +1,6 @@
 """Typed records saved without pickle: an .npz file of plain arrays, with their structure as JSON."""
 
+import hashlib
 import json
 import struct
 from collections.abc import Callable
@@ -59,6 +60,12 @@ def array_bytes(content: Any) -> int:
     arrays: list[np.ndarray] = []
     _outline(content, arrays.append)
     return sum(array.nbytes for array in arrays)
+
+
+def content_hash(content: Any) -> str:
+    """Hash anything that `save` can write."""
+    outline = _outline(content, lambda array: hashlib.sha256(np.ascontiguousarray(array).data).hexdigest())
+    return hashlib.sha256(json.dumps(outline).encode()).hexdigest()
 
 
 def _write(archive: ZipFile, file: IO[bytes], name: str, array: np.ndarray) -> dict[str, Any]:

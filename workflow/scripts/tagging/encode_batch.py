@@ -15,7 +15,8 @@ with logged(snakemake.log[0]):
     labels = make_label_table(splits.labels, Concepts.load(inputs.concepts) if inputs.concepts else None)
     embeddings = encode_batch(
         load(inputs.encoder, mapped=True),
-        [*texts_to_encode(Documents.load(inputs.train)), *labels.texts],
+        texts_to_encode(Documents.load(inputs.train)),
+        queries=labels.texts,
         batch=int(snakemake.wildcards.batch),
         n_batches=snakemake.params.batches,
         # The cache is not a declared output, because Snakemake deletes those before a rerun.

@@ -12,4 +12,4 @@ with logged(snakemake.log[0]):
     splits: Splits = load(inputs.splits)
     labels = make_label_table(splits.labels, Concepts.load(inputs.concepts) if inputs.concepts else None)
     save(snakemake.output.counts, embeddings.lookup(Documents.load(inputs.train).texts).matrix())
-    save(snakemake.output.label_embeddings, embeddings.lookup(labels.texts))
+    save(snakemake.output.label_embeddings, embeddings.lookup(labels.texts, as_queries=True))

@@ -29,23 +29,30 @@ class EmbeddingTable:
         keys = np.concatenate([part.keys for part in parts])
         return cls(keys, QuantizedEmbeddings.joined([part.vectors for part in parts]))
 
-    def lookup(self, texts: Sequence[str]) -> QuantizedEmbeddings:
+    def lookup(self, texts: Sequence[str], as_queries: bool = False) -> QuantizedEmbeddings:
         """Return the embeddings of texts that are all in the table."""
         order = np.argsort(self.keys)
-        return self.vectors[order[np.searchsorted(self.keys, _text_hashes(texts), sorter=order)]]
+        return self.vectors[order[np.searchsorted(self.keys, _text_hashes(texts, as_queries), sorter=order)]]
 
 
 def encode_batch(
-    encoder: SentenceEncoder, texts: Sequence[str], *, batch: int, n_batches: int, cache: StrPath
+    encoder: SentenceEncoder,
+    texts: Sequence[str],
+    *,
+    queries: Sequence[str] = (),
+    batch: int,
+    n_batches: int,
+    cache: StrPath,
 ) -> EmbeddingTable:
-    """Encode the texts whose hash puts them in this `batch`, except those that the `cache` file holds.
+    """Encode the texts and `queries` whose hash puts them in this `batch`, unless the `cache` file has them.
 
     The cache is saved as the work goes on, so a job that is cut short loses little.
     """
-    keys, rows = np.unique(_text_hashes(texts), return_index=True)
+    hashes = np.concatenate([_text_hashes(texts, as_queries=False), _text_hashes(queries, as_queries=True)])
+    keys, rows = np.unique(hashes, return_index=True)
     in_batch = keys.view(np.uint8)[::16] % n_batches == batch
     keys, rows = keys[in_batch], rows[in_batch]
-    encoder_hash = _encoder_hash(encoder)
+    encoder_hash = storage.content_hash(encoder)
     table = _read_cache(cache, encoder_hash, keys)
 
     missing = np.flatnonzero(~np.isin(keys, table.keys))
@@ -53,8 +60,13 @@ def encode_batch(
     chunk_size = max(_MIN_TEXTS_PER_SAVE, len(missing) // 20)
     for start in progress(range(0, len(missing), chunk_size), "encoding, parts"):
         chunk = missing[start : start + chunk_size]
-        vectors = encoder.encode([texts[row] for row in rows[chunk]])
-        table = EmbeddingTable.joined([table, EmbeddingTable(keys[chunk], vectors)])
+        of_texts, of_queries = chunk[rows[chunk] < len(texts)], chunk[rows[chunk] >= len(texts)]
+        text_vectors = encoder.encode([texts[row] for row in rows[of_texts]])
+        query_vectors = encoder.encode(
+            [queries[row - len(texts)] for row in rows[of_queries]], as_queries=True
+        )
+        new = EmbeddingTable(keys[of_texts], text_vectors), EmbeddingTable(keys[of_queries], query_vectors)
+        table = EmbeddingTable.joined([table, *new])
         storage.save(cache, [encoder_hash, table])
     return table
 
@@ -69,12 +81,7 @@ def _read_cache(path: StrPath, encoder_hash: str, keys: np.ndarray) -> Embedding
     return EmbeddingTable(keys[:0], QuantizedEmbeddings(np.zeros((0, 0), np.int16)))
 
 
-def _text_hashes(texts: Sequence[str]) -> np.ndarray:
-    return np.array([hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts], "S16")
-
-
-def _encoder_hash(encoder: SentenceEncoder) -> str:
-    digest = hashlib.sha256(f"{encoder.max_tokens} {encoder.cls_pooling}".encode())
-    for array in (encoder.tokenizer, *encoder.weights.values()):
-        digest.update(array.data)
-    return digest.hexdigest()
+def _text_hashes(texts: Sequence[str], as_queries: bool) -> np.ndarray:
+    role = b"query" if as_queries else b""
+    digests = [hashlib.blake2b(text.encode(), digest_size=16, person=role).digest() for text in texts]
+    return np.array(digests, "S16")

@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import field
 from functools import cached_property
 from importlib.util import find_spec
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from wikicast.corpus.documents import Documents
 from wikicast.errors import WikicastError
-from wikicast.io.files import read_json
 from wikicast.io.storage import storable
 from wikicast.tagging.matrices import Matrix
 from wikicast.tagging.plan import EncoderPlan
+from wikicast.tagging.vectorizers.embeddings.head import SentenceHead
+from wikicast.tagging.vectorizers.embeddings.modules import read_layout
 from wikicast.tagging.vectorizers.embeddings.quantized import QuantizedEmbeddings
 
 if TYPE_CHECKING:
@@ -29,7 +29,9 @@ class SentenceEncoder:
     weights: Mapping[str, np.ndarray]  # float16
     tokenizer: np.ndarray  # the bytes of its JSON
     max_tokens: int = field(metadata={"stored_as": "tokens"})
-    cls_pooling: bool = field(metadata={"stored_as": "first_token"})  # otherwise mean pooling
+    # Models before format 3 have no head, and pool by the first token or else by the mean.
+    cls_pooling: bool = field(default=False, metadata={"stored_as": "first_token"})
+    head: SentenceHead | None = None
 
     @cached_property
     def _transformer(self) -> "QuantizedTransformer":
@@ -40,9 +42,11 @@ class SentenceEncoder:
             self.config, self.weights, self.tokenizer.tobytes().decode(), self.max_tokens
         )
 
-    def encode(self, texts: Sequence[str]) -> QuantizedEmbeddings:
-        """Embed each text."""
-        return QuantizedEmbeddings.of(self._transformer.encode(texts, self.cls_pooling))
+    def encode(self, texts: Sequence[str], as_queries: bool = False) -> QuantizedEmbeddings:
+        """Embed each text, behind the model's prompt for documents or that for queries."""
+        head = self.head or SentenceHead(poolings=["cls" if self.cls_pooling else "mean"])
+        prompt = head.query_prompt if as_queries else head.document_prompt
+        return QuantizedEmbeddings.of(self._transformer.encode(texts, prompt, head))
 
     def transform(self, documents: Documents, word_counts: Matrix | None = None) -> Matrix:
         """Return the embeddings as features, of shape (n_documents, n_dimensions)."""
@@ -69,26 +73,22 @@ def fetch_encoder(plan: EncoderPlan) -> SentenceEncoder:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        model = transformers.AutoModel.from_pretrained(
-            plan.model, trust_remote_code=False, use_safetensors=True
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(plan.model, trust_remote_code=False)
-    except (OSError, ValueError) as error:
+        subfolder, head = read_layout(plan.model)
+        options = {"subfolder": subfolder, "trust_remote_code": False}
+        model = transformers.AutoModel.from_pretrained(plan.model, use_safetensors=True, **options)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(plan.model, **options)
+    except (OSError, ValueError, KeyError) as error:
         raise WikicastError(
             f"embeddings: cannot load '{plan.model}' ({str(error).splitlines()[0][:200]}); name a folder "
             "or a Hugging Face model that has safetensors and needs no code of its own"
         ) from None
     if model.config.is_encoder_decoder or not hasattr(tokenizer, "backend_tokenizer"):
         raise WikicastError(f"embeddings: '{plan.model}' is not a text encoder; name a sentence model")
-    pooling = transformers.utils.cached_file(
-        plan.model, "1_Pooling/config.json", _raise_exceptions_for_missing_entries=False
-    )
-    modes = read_json(Path(pooling)) if pooling else {}
     model.config.name_or_path = ""
     return SentenceEncoder(
         config=model.config.to_json_string(use_diff=False),
         weights={name: tensor.half().numpy() for name, tensor in model.state_dict().items()},
         tokenizer=np.frombuffer(tokenizer.backend_tokenizer.to_str().encode(), np.uint8),
         max_tokens=plan.max_tokens,
-        cls_pooling=bool(modes.get("pooling_mode_cls_token")) or modes.get("pooling_mode") == "cls",
+        head=head,
     )

@@ -9,6 +9,8 @@ import torch
 import transformers
 from tokenizers import Tokenizer
 
+from wikicast.tagging.vectorizers.embeddings.head import SentenceHead
+
 _BATCH_TOKENS = 768
 # No token is longer than this, on average over a text.
 _MAX_CHARACTERS_PER_TOKEN = 16
@@ -54,27 +56,43 @@ class QuantizedTransformer:
                     setattr(module, name, _Int8Linear(child))
         self.max_tokens, self.tokenizer = max_tokens, Tokenizer.from_str(tokenizer)
         self.tokenizer.no_padding()
-        self.tokenizer.enable_truncation(
-            min(max_tokens, getattr(settings, "max_position_embeddings", max_tokens + 2) - 2)
-        )
+        self.tokenizer.no_truncation()
+        self.max_positions = getattr(settings, "max_position_embeddings", 2**20) - 2
+
+    def _prompt_length(self, prompt: str) -> int:
+        """Count a prompt's tokens, with the special token before it but not the one that ends a text."""
+        is_special = self.tokenizer.encode(prompt).special_tokens_mask if prompt else []
+        return len(is_special) - sum(is_special[-1:])
+
+    def _token_ids(self, texts: Sequence[str], prompt: str, lowercase: bool) -> list[list[int]]:
+        """Tokenise each text behind the prompt, which does not count against `max_tokens`."""
+        n_prompt_tokens = len(self.tokenizer.encode(prompt, add_special_tokens=False))
+        limit = min(self.max_tokens + n_prompt_tokens, self.max_positions)
+        ids = []
+        for text in texts:
+            prompted = prompt + text[: self.max_tokens * _MAX_CHARACTERS_PER_TOKEN]
+            tokens = self.tokenizer.encode(
+                prompted.lower() if lowercase else prompted, add_special_tokens=False
+            )
+            tokens.truncate(limit - self.tokenizer.num_special_tokens_to_add(False))
+            ids.append(self.tokenizer.post_process(tokens).ids)
+        return ids
 
     @torch.inference_mode()
-    def encode(self, texts: Sequence[str], cls_pooling: bool) -> np.ndarray:
-        """Embed each text as its first token's state, or as the mean of all its tokens' states.
-
-        Texts are batched by length, so that none is padded.
-        """
-        max_characters = self.max_tokens * _MAX_CHARACTERS_PER_TOKEN
-        ids = [self.tokenizer.encode(text[:max_characters]).ids for text in texts]
+    def encode(self, texts: Sequence[str], prompt: str, head: SentenceHead) -> np.ndarray:
+        """Embed each text behind a prompt. Texts are batched by length, so that none is padded."""
+        ids = self._token_ids(texts, prompt, head.lowercase)
+        n_prompt_tokens = self._prompt_length(prompt.lower() if head.lowercase else prompt)
         rows_by_length = defaultdict(list)
         for row, token_ids in enumerate(ids):
             rows_by_length[len(token_ids)].append(row)
-        vectors = np.zeros((len(texts), self.model.config.hidden_size), np.float32)
+        n_dimensions = len(head.embed(np.ones((1, self.model.config.hidden_size), np.float32), 0))
+        vectors = np.zeros((len(texts), n_dimensions), np.float32)
         rows_by_length.pop(0, None)  # a text without tokens keeps a vector of zeros
         for length, rows in rows_by_length.items():
             batch_size = max(1, _BATCH_TOKENS // length)
             for start in range(0, len(rows), batch_size):
                 batch = rows[start : start + batch_size]
                 states = self.model(input_ids=torch.tensor([ids[row] for row in batch]))[0].numpy()
-                vectors[batch] = states[:, 0] if cls_pooling else states.mean(axis=1)
+                vectors[batch] = [head.embed(text_states, n_prompt_tokens) for text_states in states]
         return vectors
