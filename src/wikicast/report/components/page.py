@@ -122,9 +122,10 @@ def write_page(
     simulated: bool,
     tiles: Sequence[Tile] = (),
     lead: Sequence[str | None] = (),
+    overview: Sequence[str | None] = (),
     sections: Iterable[Section | None] = (),
 ) -> None:
-    """Write the page: a banner if `simulated`, the headline, tiles, `lead` blocks, contents and sections.
+    """Write the page: a banner if `simulated`, headline, tiles, `lead`, contents, `overview` and sections.
 
     The `caveat` follows the `headline` in smaller type. Both make the page's description, which a run prints.
     """
@@ -139,6 +140,7 @@ def write_page(
         simulated=simulated,
         tiles=tiles,
         lead=_flow(lead),
+        overview=_flow(overview),
         sections=[(heading, content) for heading, content in flows if content],
         style=_asset("page.css"),
         script=script,

@@ -95,9 +95,6 @@ class ReportMixin:
             raise WikicastError("this Forecaster is not fitted yet; call fit(history) or read(history) first")
         return self._community
 
-    def _analysis(self) -> CommunityAnalysis:
-        return self.community_
-
     def summary(self) -> CommunitySummary:
         """Sum up the outlook and the community's health, in the report's words. This needs no training.
 

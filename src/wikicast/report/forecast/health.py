@@ -62,9 +62,10 @@ def _newcomers_finding(cohorts: pd.DataFrame) -> str:
     before = share_interval(cohorts["stayed"][1], cohorts["joined"][1])
     change = share_change(share, before)
     verdict = "a rise" if change.low > 0 else "a fall" if change.high < 0 else "no clear change"
+    low, high = (f"{round(100 * float(end)):+}".replace("+0", "0") for end in (change.low, change.high))
     return (
         f"{text} A year earlier it was {formats.percent(float(before.value))}: {verdict} "
-        f"({100 * change.low:+z.0f} to {100 * change.high:+z.0f} points, with 95% confidence)."
+        f"({low} to {high} points, with 95% confidence)."
     )
 
 
@@ -174,8 +175,12 @@ def health(findings: CommunityFindings) -> Section:
     blocks = [
         bullets(health_findings(findings)),
         side_by_side(active, absence),
-        side_by_side(_returns(_cohorts(months), terms), _joining_years(months.tail(MONTHS), terms)),
-        folded("Who does how much, and who stays", side_by_side(bands, retained), gini),
+        _returns(_cohorts(months), terms),
+        folded(
+            "Who does how much, and who stays",
+            side_by_side(bands, retained),
+            side_by_side(gini, _joining_years(months.tail(MONTHS), terms)),
+        ),
         _retention_by_cohort(findings),
     ]
     return Section("Health", blocks)

@@ -8,7 +8,16 @@ from wikicast.forecast.timeline.likely_bots import likely_bots
 from wikicast.history.summary import LEFT_OUT
 from wikicast.io.wording import plural
 from wikicast.report.components import formats
-from wikicast.report.components.page import bullets, code, file_link, isolated, notice, paragraph, strong
+from wikicast.report.components.page import (
+    bullets,
+    code,
+    file_link,
+    folded,
+    isolated,
+    notice,
+    paragraph,
+    strong,
+)
 from wikicast.report.components.table import Column, table
 from wikicast.report.forecast.findings import CommunityFindings, Findings
 
@@ -21,16 +30,17 @@ def suspected_bots(findings: CommunityFindings) -> Markup | None:
     if not bots:
         return None
     shown = findings.people.set_index("editor")["shown"] if isinstance(findings, Findings) else {}
-    suspects: list[str] = []
-    for bot in bots:
-        unlisted = "An account" if findings.is_anonymous else bot.name
-        facts = f" made {formats.percent(bot.share)} of last year's edits. It {bot.sign}. "
-        suspects += [isolated(shown.get(bot.editor, unlisted)), findings.terms.translate(facts)]
-    return notice(
+    unlisted = "An account" if findings.is_anonymous else None
+    names = [isolated(shown.get(bot.editor, unlisted or bot.name)) for bot in bots]
+    translate = findings.terms.translate
+    warning = notice(
         strong(f"{plural(len(bots), 'possible bot')} counted among the people. "),
-        *suspects,
+        Markup(", ").join(names),
+        translate(f" made {formats.percent(sum(bot.share for bot in bots))} of last year's edits. "),
         Markup("List each under {} or {} in the config.").format(code("bots"), code("humans")),
     )
+    signs = (name + translate(f" {bot.sign}.") for name, bot in zip(names, bots, strict=True))
+    return warning + folded("What looks like a bot", bullets(signs))
 
 
 def left_out(findings: CommunityFindings) -> Markup:

@@ -71,8 +71,8 @@ def write_report(path: StrPath, name: str, findings: CommunityFindings) -> None:
             trained and caution(trained),
             _backtest_notice() if findings.is_backtest else None,
             suspected_bots(findings),
-            *outlook_blocks(findings.outlook, findings.monthly, terms, findings.marks),
         ],
+        overview=outlook_blocks(findings.outlook, findings.monthly, terms, findings.marks),
         sections=[
             trained and whom_to_contact(trained),
             whom_to_welcome(findings),
