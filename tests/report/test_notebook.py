@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from browser import PHONE
-from forecast_support import CUTOFF, SMALL, simulated
+from forecast_support import CUTOFF, SMALL, edits_at, fitted, simulated
 from markupsafe import Markup
 
 from wikicast import Forecaster
@@ -124,6 +124,18 @@ def test_a_forum_has_posts_and_members_in_its_page_charts_and_files(tmp_path):
     assert re.findall(r"(?i).{0,30}\b(?:edit(?:s|ed|ing|ors?)?|an (?:post|member))\b", " ".join(words)) == []
     assert "members a month" in words[0] and "Posts a month" in words[0]
     assert all((tmp_path / file).is_file() for file in re.findall(r'href="([\w.]+)"', page))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("horizon_days", "has_peak"), [(153, True), (122, False)])
+def test_each_editors_forecast_says_that_it_misses_a_yearly_peak(tmp_path, horizon_days, has_peak):
+    regulars = {f"regular {at}": pd.date_range(end=CUTOFF, periods=70, freq="20D") for at in range(10)}
+    days = pd.to_datetime(["2021-10-09", "2022-10-09", "2023-10-09"], utc=True)
+    crowd = {f"{day} {at}": [day] for day in days for at in range(60)}
+    forecaster = fitted(edits_at(**regulars, **crowd), horizon_days=horizon_days, backtests=0, boosters=0)
+    page = forecaster.report(tmp_path / "report.html").path.read_text()
+    assert "in October 2024" in forecaster.summary().peak
+    assert ("A yearly peak falls in this period" in page) == has_peak
 
 
 @pytest.mark.slow

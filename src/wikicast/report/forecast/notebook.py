@@ -74,7 +74,10 @@ class CommunitySummary:
     def __repr__(self) -> str:
         findings = "\n".join(f"- {finding}" for finding in self.health)
         return "\n\n".join(
-            filter(None, [self.headline, self.peak, self.table.to_string(), findings, self.trust])
+            filter(
+                None,
+                [self.headline, self.peak, self.table.to_string(index_names=False), findings, self.trust],
+            )
         )
 
     def _repr_html_(self) -> str:

@@ -106,7 +106,7 @@ def headline(outlook: Outlook, terms: CommunityTerms) -> str:
     )
 
 
-def _yearly_peaks(outlook: Outlook, monthly: pd.DataFrame) -> pd.DataFrame:
+def yearly_peaks(outlook: Outlook, monthly: pd.DataFrame) -> pd.DataFrame:
     """Select the rows of outlook.csv for editors in the months that stand out, and did a year earlier."""
     ahead = outlook.table[outlook.table["measure"] == "editors"]
     last_year = whole_months(monthly)["editors"].tail(MONTHS).to_numpy()
@@ -120,7 +120,7 @@ def peak_finding(outlook: Outlook, monthly: pd.DataFrame, terms: CommunityTerms)
     """Name the coming months with a yearly peak of editors, which an average hides. Empty without one."""
     peaks = [
         f"{terms.editors(row.value)} in {pd.Timestamp(row.month):%B %Y} ({row.low:,} to {row.high:,})"
-        for row in _yearly_peaks(outlook, monthly).itertuples()
+        for row in yearly_peaks(outlook, monthly).itertuples()
     ]
     if not peaks:
         return ""

@@ -1,8 +1,10 @@
 """The forecast's report.html, and outlook.html: its outlook, health and groups alone."""
 
+from dataclasses import replace
+
 from markupsafe import Markup
 
-from wikicast.forecast.timeline.record import iso
+from wikicast.forecast.timeline.record import DAY, iso
 from wikicast.io.files import StrPath
 from wikicast.io.wording import plural
 from wikicast.report.components.page import Section, code, notice, strong, write_page
@@ -13,7 +15,7 @@ from wikicast.report.forecast.groups import groups_section
 from wikicast.report.forecast.health import health
 from wikicast.report.forecast.left_out import suspected_bots
 from wikicast.report.forecast.newcomers import newcomers_section
-from wikicast.report.forecast.outlook import headline, outlook_blocks
+from wikicast.report.forecast.outlook import headline, outlook_blocks, yearly_peaks
 from wikicast.report.forecast.people import find_anyone, whom_to_contact
 from wikicast.report.forecast.track_record import earlier_forecasts
 from wikicast.report.forecast.trust import caution, headline_warning, trust
@@ -42,6 +44,21 @@ def caveat(findings: CommunityFindings) -> str:
     """Say, after the headline, whether this is a backtest and whether the local record is poor."""
     sentences = ["This is a backtest." if findings.is_backtest else "", headline_warning(findings)]
     return " ".join(filter(None, sentences))
+
+
+def _find_anyone(findings: Findings) -> Section:
+    """Build the section on each editor, with a warning if its period holds a peak of the outlook's."""
+    section = find_anyone(findings)
+    last_month = iso(findings.timeline.cutoff + findings.model.horizon_days * DAY - 1)[:7]
+    if not (yearly_peaks(findings.outlook, findings.monthly)["month"] <= last_month).any():
+        return section
+    warning = notice(
+        strong("A yearly peak falls in this period. "),
+        findings.terms.translate(
+            "Only the outlook allows for it, so each editor's forecast and their total may be too low."
+        ),
+    )
+    return replace(section, blocks=[*section.blocks, warning])
 
 
 def whom_to_welcome(findings: CommunityFindings) -> Section | None:
@@ -76,7 +93,7 @@ def write_report(path: StrPath, name: str, findings: CommunityFindings) -> None:
         sections=[
             trained and whom_to_contact(trained),
             whom_to_welcome(findings),
-            trained and find_anyone(trained),
+            trained and _find_anyone(trained),
             health(findings),
             groups_section(findings.groups, terms, findings.marks),
             did_it_work(findings),
