@@ -155,7 +155,7 @@ def test_accounts_left_out_entirely_are_told_from_those_left_out_in_part(show, w
 
 def test_the_terminal_names_the_period_and_says_that_it_is_a_backtest(tmp_path):
     Forecaster().read(named(""), CUTOFF).report(tmp_path / "report.html")
-    config = SimpleNamespace(folders=lambda: {tmp_path: SimpleNamespace(simulated=False)})
+    config = SimpleNamespace(results=tmp_path, folders=lambda: {tmp_path: SimpleNamespace(simulated=False)})
     line, _ = closing_lines(config, since=0)
     assert "a month from June 2024 to May 2025" in line and "This is a backtest." in line
 
