@@ -69,6 +69,17 @@ def test_a_saved_plot_holds_the_outlook(untrained, tmp_path):
     assert (tmp_path / "edits.SVG").read_text() == plot._repr_svg_()
 
 
+def test_the_linked_files_replace_earlier_results_and_nothing_else(untrained, page, tmp_path):
+    (tmp_path / "events.csv").write_text("user,timestamp\n")
+    with pytest.raises(WikicastError, match=r"events\.csv: this is not an earlier result"):
+        untrained.report(tmp_path / "page.html", files=True)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["user,timestamp\n"]
+    monthly = (page.parent / "monthly.csv").read_bytes()
+    (page.parent / "monthly.csv").write_bytes(monthly[:300])
+    untrained.report(page, files=True)
+    assert (page.parent / "monthly.csv").read_bytes() == monthly
+
+
 def test_a_caller_cannot_change_what_later_calls_give(untrained):
     for method in (untrained.monthly, untrained.outlook):
         method().pop("month")

@@ -1,6 +1,9 @@
 """The methods of `Forecaster` that present its results: `summary`, `plot` and `report`."""
 
 import io
+import re
+import shutil
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -72,13 +75,32 @@ def _write_linked_files(folder: Path, community: CommunityAnalysis, forecast: Tr
     if community.settings.by:
         community.groups.save(folder / "groups.csv", folder / "groups.json")
     if not community.settings.pseudonyms:
-        with atomic(folder / LEFT_OUT) as draft:
-            draft.write_bytes(community.left_out_csv)
+        (folder / LEFT_OUT).write_bytes(community.left_out_csv)
     if forecast:
         write_forecast(folder / "forecast.csv", forecast_table(forecast.people))
         forecast_total(forecast.people["mean_edits"]).save(folder / "total.json")
         write_csv(folder / "contacts.csv", [shareable(forecast.issued[0])])
         write_csv(folder / "importance.csv", [forecast.importance])
+
+
+def _first_fields(path: Path) -> list[bytes]:
+    """Read the first two column names of a CSV file, or the first key of a JSON file."""
+    with path.open("rb") as stream:
+        return re.findall(rb"\w+", stream.read(200))[: 2 if path.suffix == ".csv" else 1]
+
+
+def _replace_results(drafts: Path, folder: Path) -> None:
+    """Copy result files into a folder, unless one would replace another kind of file, such as a history."""
+    copies = {draft: folder / draft.name for draft in sorted(drafts.iterdir())}
+    for draft, target in copies.items():
+        if target.exists() and _first_fields(target) != _first_fields(draft):
+            raise WikicastError(
+                f"{target}: this is not an earlier result, and would be replaced by one; "
+                "write the report to a folder of its own"
+            )
+    for draft, target in copies.items():
+        with atomic(target) as copy:
+            shutil.copyfile(draft, copy)
 
 
 class ReportMixin:
@@ -161,9 +183,11 @@ class ReportMixin:
         if page.is_dir():
             raise WikicastError(f"{path}: this is a folder; give the page's file, such as report.html in it")
         findings = all_findings(forecast) if forecast else untrained_findings(community)
-        write_report(page, name or self._title, findings)
         if files:
-            _write_linked_files(page.parent, community, forecast)
+            with tempfile.TemporaryDirectory() as drafts:
+                _write_linked_files(Path(drafts), community, forecast)
+                _replace_results(Path(drafts), page.parent)
+        write_report(page, name or self._title, findings)
         return SavedReport(page.absolute())
 
     def _repr_html_(self) -> str | None:
