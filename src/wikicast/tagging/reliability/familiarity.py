@@ -25,6 +25,7 @@ _NGRAMS = Analyzer(min_n=4, max_n=4, ngram_words=200)
 # The share of training texts that pass each of the two limits on surprisal.
 _QUANTILE = 0.985
 _MIN_TEXTS_PER_BAND, _MAX_BANDS = 100, 4
+_SHARE_WITH_FIELDS = 0.9
 # A text is unreadable if the model knows less than these shares of its words and of its character 4-grams.
 _MIN_KNOWN_WORDS, _MIN_KNOWN_NGRAMS = 0.2, 0.4
 
@@ -54,6 +55,7 @@ class FamiliarityModel:
     ngrams: TermVocabulary
     band_edges: np.ndarray  # in distinct words
     limits: np.ndarray  # shape (n_bands, 2), for words and characters; infinite if there were too few texts
+    has_fields: bool = False  # whether nearly all texts have several lines, such as title and abstract
 
     def profile(self, texts: Sequence[str], *, in_training: bool = False) -> TextProfiles:
         """Measure the texts. One that is `in_training` is measured as if it had been left out."""
@@ -80,6 +82,10 @@ class FamiliarityModel:
         """Mask the texts that are unlike the training texts of their length."""
         limits = self.limits[np.searchsorted(self.band_edges, profiles.n_words)]
         return (_surprisals(profiles) > limits).any(axis=1)
+
+    def lacks_fields(self, profiles: TextProfiles) -> np.ndarray:
+        """Mask the texts of one line, if training texts have several."""
+        return (profiles.n_lines == 1) & self.has_fields
 
     def is_unreadable(self, texts: Sequence[str], profiles: TextProfiles) -> np.ndarray:
         """Mask the texts with next to no known word or part of a word, such as nonsense or a new script."""
@@ -114,6 +120,7 @@ def fit_familiarity(
         ngrams=fit_text_vectorizer(some, _NGRAMS, _MAX_NGRAMS).vocabulary,
         band_edges=np.zeros(0),
         limits=np.full((1, 2), np.inf),
+        has_fields=bool(np.mean(["\n" in text.strip() for text in some.texts]) > _SHARE_WITH_FIELDS),
     )
     profiles = [model.profile(texts, in_training=True) for texts in samples]
     if len(originals) >= _MIN_TEXTS_PER_BAND:

@@ -39,12 +39,13 @@ _STOP_WORD_SHARE, _COMMON_WORD_SHARE = 0.05, 0.02
 # Front matter is commoner than back matter, so a run pays this share of the cost of the words after it.
 _TAIL_SHARE, _MAX_TAIL_COST = 0.3, 100 * _WORD_COST
 # A heading earns a bonus for up to four words, and another for each of them that soon recurs.
-_LINE_BONUS, _HEADING_WORD_BONUS, _RECURRENCE_BONUS = 0.5, 0.75, 3
+_LINE_BONUS, _HEADING_WORD_BONUS, _RECURRENCE_BONUS = 4, 0.75, 3
 _HEADING_WORDS, _RECURRENCE_WINDOW, _MIN_RARE_WORD_LENGTH = 4, 200, 4
 # Where training texts are single lines, a last line earns this, unless the first beats it by the margin.
 _LAST_LINE_BONUS, _FIRST_LINE_MARGIN = 12, 2.5
-_MIN_SKIPPED_WORDS, _MIN_GAIN, _MIN_TITLE_EVIDENCE = 25, 1.0, 2.0
-_UNTOUCHED_SHARE = 0.98  # of held-out documents
+_MIN_SKIPPED_WORDS, _MIN_GAIN, _MIN_TITLE_EVIDENCE = 25, 4.0, 2.0
+_MAX_FIRST_LINE_WORDS = 60
+_UNTOUCHED_SHARE = 0.99  # of held-out documents
 # An opening is never skipped if it has more evidence than this share of whole held-out documents have.
 _TELLING_QUANTILE, _MIN_TELLING_EVIDENCE = 0.8, 12
 _MIN_DOCUMENTS, _MAX_DOCUMENTS, _MAX_VALIDATION_DOCUMENTS = 200, 50_000, 1000
@@ -121,16 +122,16 @@ class FrontMatterFinder:
         opens_line = passages.opens_line[rows]
         heading_words, recurring = _heading_words(passages, rows, is_rare)
         heading_bonus = _HEADING_WORD_BONUS * heading_words
-        scores = (
-            run_scores.max(axis=1)
-            + _LINE_BONUS * (opens_line | passages.is_heading[rows])
-            + heading_bonus
-            + _RECURRENCE_BONUS * recurring
-        )
+        bonus = heading_bonus + _RECURRENCE_BONUS * recurring
         last_line = np.flatnonzero(opens_line)[-1]
         if word_offsets[-1] - word_offsets[last_line] <= self.max_line_words:
-            scores[last_line] += _LAST_LINE_BONUS
-        scores[1:][word_offsets[1:-1] < _MIN_SKIPPED_WORDS] = -np.inf
+            bonus[last_line] += _LAST_LINE_BONUS
+        opens_block = opens_line | np.append(passages.is_heading[rows][:-1], False)
+        scores = run_scores.max(axis=1) + bonus + _LINE_BONUS * opens_block
+        # A text that opens with a short line has a layout, and its subject does not begin within a paragraph.
+        has_layout = len(scores) > 1 and word_offsets[opens_line[1:].argmax() + 1] <= _MAX_FIRST_LINE_WORDS
+        is_excluded = (word_offsets[:-1] < _MIN_SKIPPED_WORDS) | (~opens_block & has_layout & (last_line > 0))
+        scores[1:][is_excluded[1:]] = -np.inf
 
         best = int(scores.argmax())
         best_evidence = (totals[best + 1 :] - totals[best]).max()
@@ -146,7 +147,8 @@ class FrontMatterFinder:
         title = text[starts[as_title.argmax()] : ends[as_title.argmax()]]
         return _Opening(
             start=int(starts[best]),
-            gain=scores[best] - scores[0],
+            # A weak ending scores well just for having nothing after it.
+            gain=min(scores[best] - scores[0], best_evidence + bonus[best]),
             evidence=best_evidence,
             skipped_evidence=totals[1 : best + 1].max(),
             title=title if as_title.max() > _MIN_TITLE_EVIDENCE and not recurring[best] else "",

@@ -50,7 +50,11 @@ class Safeguards:
 
     def lower_scores(self, ranked: Ranked, profiles: TextProfiles, is_unfamiliar: np.ndarray) -> Ranked:
         """Lower the scores that reach an acceptance threshold, where it does not hold for such a text."""
-        return self.kinds.lower(lower_unfamiliar(ranked, is_unfamiliar), profiles, self._is_short(profiles))
+        # Training says nothing of abstracts without their titles, so they take the titles' higher thresholds.
+        is_partial = self._is_short(profiles) | (
+            self.familiarity.lacks_fields(profiles) & bool(self.title_stack)
+        )
+        return self.kinds.lower(lower_unfamiliar(ranked, is_unfamiliar), profiles, is_partial)
 
     def _is_short(self, profiles: TextProfiles) -> np.ndarray:
         return (
