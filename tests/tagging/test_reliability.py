@@ -21,6 +21,8 @@ from wikicast.tagging.reliability.titles import heldout_titles, title_of
 NOTICE = (
     "Terms of use\nAll rights are reserved by the publisher. No part of this work may be copied, stored or "
     "sent in any form without written permission. Printed on paper from managed forests, and bound by hand.\n"
+    "Neither the author nor the editors give any warranty that it is free of errors, or accept liability for "
+    "a loss that arises from its use. A catalogue record for it is available from the national library.\n"
 )
 NONSENSE = ["xqzv wjjc zzxq", "\U0001f9a9\U0001f9ff", "ქართული ენა"]
 

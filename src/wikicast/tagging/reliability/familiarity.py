@@ -90,7 +90,8 @@ class FamiliarityModel:
     def is_unreadable(self, texts: Sequence[str], profiles: TextProfiles) -> np.ndarray:
         """Mask the texts with next to no known word or part of a word, such as nonsense or a new script."""
         has_few_words = self.is_unfamiliar(profiles) & (profiles.known_share < _MIN_KNOWN_WORDS)
-        unreadable = has_few_words | (profiles.known_share == 0)
+        # A model that knows no word at all has only the labels' frequencies to go by, for any text.
+        unreadable = (has_few_words | (profiles.known_share == 0)) & (len(self.words) > 0)
         for row in np.flatnonzero(unreadable):
             (terms,) = _NGRAMS.batches([texts[row][:_MAX_CHARACTERS]])
             is_known = self.ngrams.columns(terms.keys) >= 0
