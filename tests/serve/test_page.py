@@ -109,6 +109,11 @@ def other_page(second_browser, address):
     page.close()
 
 
+def test_an_unfamiliar_text_is_pointed_out(page):
+    page.open("paste").paste("ᚠᚢᚦᚨᚱᚲ ᚷᚹᚺᚾᛁᛃ ᛇᛈᛉᛊᛏᛒ")
+    assert "unlike the documents" in page.one("#caution").text and not page.ticked()
+
+
 def test_a_queue_is_worked_from_the_keyboard(page, registry):
     first, second, third, *_ = registry["town"].queues.current()["tagged"]
     page.open("tagged")

@@ -24,15 +24,40 @@ def decide(call, sheet, subjects):
 
 def test_the_queues_are_the_workflows_lists(results):
     queues = ReviewQueues(results / "town/model").current()
-    tags = sorted(
-        (one for one in read_tags(results / "town/tags.jsonl") if one.labels), key=lambda one: min(one.scores)
-    )
+    texts = Documents.load(results / "town/predict.parquet").texts
+    tags = [
+        one for one, text in zip(read_tags(results / "town/tags.jsonl"), texts, strict=True) if text.strip()
+    ]
+    tags.sort(key=lambda one: (bool(one.labels), not one.unfamiliar, min(one.scores, default=0)))
     assert [one.id for one in queues["tagged"]] == [one.id for one in tags]
     for name in ("missing", "doubtful"):
         with (results / f"town/{name}_labels.csv").open() as file:
             listed = [(unguarded(row["id"]), row["label"]) for row in csv.DictReader(file)]
         assert [one.id for one in queues[name]] == list(dict(listed)) != []
         assert {(one.id, label) for one in queues[name] for label in getattr(one.check, name)} == set(listed)
+
+
+def test_documents_without_tags_and_unfamiliar_ones_come_first(town):
+    tags = [
+        one._replace(labels=["Food"], scores=[0.1], unfamiliar=None) for one in read_tags(town / "tags.jsonl")
+    ]
+    rows = [row for row, text in enumerate(Documents.load(town / "predict.parquet").texts) if text.strip()]
+    unfamiliar, untagged = rows[-2:]
+    tags[unfamiliar] = tags[unfamiliar]._replace(scores=[0.4], unfamiliar=True)
+    tags[untagged] = tags[untagged]._replace(labels=[], scores=[])
+    write_tags(town / "tags.jsonl", tags)
+    queue = ReviewQueues(town / "model").current()["tagged"]
+    assert [one.id for one in queue[:3]] == [tags[row].id for row in (untagged, unfamiliar, rows[0])]
+
+
+def test_a_text_in_an_unseen_script_is_marked_unfamiliar(call):
+    text = "ᚠᚢᚦᚨᚱᚲ ᚷᚹᚺᚾᛁᛃ ᛇᛈᛉᛊᛏᛒ"
+    answer, sheet = (
+        call("POST", "suggest", data={"text": text}).json(),
+        call("POST", "sheet", json={"text": text}).json(),
+    )
+    assert (answer["unfamiliar"], answer["decided"], sheet["caution"]) == (True, [], "unfamiliar")
+    assert call("GET", "queues/missing").json()["sheet"]["caution"] is None
 
 
 def test_a_decision_shows_at_once_and_can_be_undone(call):

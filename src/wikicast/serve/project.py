@@ -69,7 +69,9 @@ class Project:
             ranks if options.explain else ranks[is_tag[row, ranks]] for row, ranks in enumerate(returned)
         ]
         columns = [ranked.labels[row, ranks] for row, ranks in enumerate(explained)]
-        words = driving_words(model.members.values(), model.vectorizers, documents, features, columns, ())
+        words = driving_words(
+            model.members.values(), model.vectorizers, prediction.documents, features, columns, ()
+        )
         similar = model.examples.similar(features) if options.similar and model.examples else None
         for row, ranks in enumerate(returned):
             returned_labels = [labels[column] for column in ranked.labels[row, ranks]]
@@ -88,6 +90,7 @@ class Project:
             yield SuggestResponse(
                 results=results,
                 decided=[labels[column] for column in ranked.labels[row, is_tag[row]]],
+                unfamiliar=bool(prediction.unfamiliar[row]),
                 acceptance=self.threshold,
                 similar=similar[row] if similar else None,
             )

@@ -94,11 +94,14 @@ def _labels_by_row(findings: Iterable[LabelIssue]) -> dict[int, list[str]]:
 
 
 def _tagged_queue(files: _ResultFiles, ids: list[str]) -> list[QueueItem]:
-    """Order the tagged documents by their least probable tag, lowest first."""
-    lowest_scores = [(tagged.id, min(tagged.scores, default=0)) for tagged in read_tags(files.tags)]
-    if [id for id, _ in lowest_scores] != ids:
+    """Put documents without tags first, then unfamiliar ones, then the rest by their least probable tag."""
+    tagged_ids, priorities = [], []
+    for tagged in read_tags(files.tags):
+        tagged_ids.append(tagged.id)
+        priorities.append((bool(tagged.labels), not tagged.unfamiliar, min(tagged.scores, default=0)))
+    if tagged_ids != ids:
         raise ValueError("the tags are of other documents")
-    least_certain = heapq.nsmallest(MAX_QUEUE_LENGTH, range(len(ids)), key=lambda row: lowest_scores[row][1])
+    least_certain = heapq.nsmallest(MAX_QUEUE_LENGTH, range(len(ids)), key=priorities.__getitem__)
     found = dict(_read_items(files.predict, least_certain))
     return [found[row] for row in least_certain if row in found]
 

@@ -16,6 +16,7 @@ from wikicast.serve.schemas import (
 )
 
 QueueName = Literal["tagged", "missing", "doubtful"]
+SheetCaution = Literal["unfamiliar", "no_tags"]
 # JavaScript holds whole numbers exactly up to here.
 MAX_DECISION_NUMBER = 2**53
 DecisionNumber = Annotated[int, Field(ge=1, le=MAX_DECISION_NUMBER)]
@@ -84,6 +85,9 @@ class ReviewSheet(BaseModel):
     document_id: str | None
     known_by: KnownBy
     choices: list[SubjectChoice]
+    caution: SheetCaution | None = Field(
+        description="the text is unlike the training documents, or else the model gives it no tag"
+    )
     decision: CurrentDecision | None
     based_on: int | None = Field(description="the number of that decision; send it back when saving")
 

@@ -125,6 +125,7 @@ class SuggestResponse(BaseModel):
 
     results: list[SubjectSuggestion]
     decided: list[str] = Field(description="the tags that wikicast would give, whatever limit and threshold")
+    unfamiliar: bool = Field(description="the text is unlike the training documents, so no tag is accepted")
     acceptance: AcceptanceInfo | None
     similar: list[str] | None = Field(description="if asked for: the ids of the nearest training documents")
 

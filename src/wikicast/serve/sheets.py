@@ -5,17 +5,24 @@ from collections.abc import Iterator
 from wikicast.corpus.feedback.store import StoredDecision
 from wikicast.serve.project import Project
 from wikicast.serve.queues import LabelCheck
-from wikicast.serve.review_schemas import CurrentDecision, ReviewedDocument, ReviewSheet, SubjectChoice
-from wikicast.serve.schemas import MAX_SUBJECTS, SuggestOptions
+from wikicast.serve.review_schemas import (
+    CurrentDecision,
+    ReviewedDocument,
+    ReviewSheet,
+    SheetCaution,
+    SubjectChoice,
+)
+from wikicast.serve.schemas import MAX_SUBJECTS, SuggestOptions, SuggestResponse
 
 _SHOWN_SUGGESTIONS = 10
 
 
-def _suggested_choices(project: Project, text: str, language: str) -> Iterator[SubjectChoice]:
+def _caution(suggestions: SuggestResponse) -> SheetCaution | None:
+    return "unfamiliar" if suggestions.unfamiliar else None if suggestions.decided else "no_tags"
+
+
+def _suggested_choices(suggestions: SuggestResponse) -> Iterator[SubjectChoice]:
     """For a new document: the model's tags, selected, among its next best suggestions."""
-    (suggestions,) = project.suggest(
-        [text], SuggestOptions(limit=MAX_SUBJECTS, language=language, explain=True)
-    )
     for rank, hit in enumerate(suggestions.results):
         if hit.decided or rank < _SHOWN_SUGGESTIONS:
             yield SubjectChoice(**dict(hit), selected=hit.decided, note="accepted" if hit.accepted else None)
@@ -60,9 +67,11 @@ def build_sheet(
 ) -> ReviewSheet:
     """Build a document's sheet. If it has a decision, exactly that decision's subjects are selected."""
     if check:
-        choices = list(_checked_choices(project, document.text, language, check))
+        choices, caution = list(_checked_choices(project, document.text, language, check)), None
     else:
-        choices = list(_suggested_choices(project, document.text, language))
+        options = SuggestOptions(limit=MAX_SUBJECTS, language=language, explain=True)
+        (suggestions,) = project.suggest([document.text], options)
+        choices, caution = list(_suggested_choices(suggestions)), _caution(suggestions)
     current = describe_decision(project, decision, language) if decision else None
     if current:
         listed = {choice.uri for choice in choices}
@@ -72,4 +81,6 @@ def build_sheet(
         for choice in choices:
             choice.selected = choice.uri in current.subjects
     based_on = current.number if current else None
-    return ReviewSheet(**dict(document), choices=choices, decision=current, based_on=based_on)
+    return ReviewSheet(
+        **dict(document), choices=choices, caution=caution, decision=current, based_on=based_on
+    )

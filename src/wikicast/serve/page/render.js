@@ -5,9 +5,13 @@ import { attribution, currentTicks, isEdited } from "./sheet.js";
 import { PASTE, canSave, currentQueue, isTextChanged, state } from "./state.js";
 
 const QUEUES = {
-  tagged: { title: "New documents", about: "The documents that the workflow tagged, least certain first." },
+  tagged: { title: "New documents", about: "Documents with no tags or unlike the training set come first, then the least certain." },
   missing: { title: "Missing labels", about: "Training documents that probably lack a label, likeliest first." },
   doubtful: { title: "Doubtful labels", about: "Training documents with a label that is probably wrong, likeliest first." },
+};
+const CAUTIONS = {
+  unfamiliar: "This text is unlike the documents that the model learnt from, so do not rely on its suggestions.",
+  no_tags: "No subject is likely enough to be ticked. Choose some yourself, or save it with none.",
 };
 
 function renderTabs() {
@@ -65,6 +69,8 @@ function renderSubjects() {
   $("open-by").textContent = `${openBy} has this document open too.`;
   $("decided").hidden = !sheet.decision || Boolean(conflict);
   if (sheet.decision) $("decided").firstElementChild.textContent = `Decided ${attribution(sheet.decision)}.`;
+  $("caution").hidden = !sheet.caution || Boolean(sheet.decision);
+  $("caution").textContent = CAUTIONS[sheet.caution] ?? "";
   $("conflict").hidden = !conflict;
   if (conflict) renderConflict(conflict);
 }
