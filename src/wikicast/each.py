@@ -19,7 +19,7 @@ Entry = dict[str, Any]  # a community's settings, as the user gave them
 def _locations(entry: Entry) -> list[str]:
     """List the entry's history. A value of the wrong type gives nothing here, and is refused later."""
     history = entry.get("history")
-    locations = history if isinstance(history, list) else [history]
+    locations: list[Any] = history if isinstance(history, list) else [history]
     return locations if all(isinstance(location, str) for location in locations) else []
 
 
