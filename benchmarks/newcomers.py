@@ -19,7 +19,6 @@ from threadpoolctl import threadpool_limits
 from wikicast.community.cohorts.scores import choose_network, score_people
 from wikicast.community.newcomers.returning import (
     ARRIVAL_DAYS,
-    SHRINKAGE,
     arrivals_before,
     return_probability,
     score_earlier_arrivals,
@@ -44,9 +43,9 @@ def draw_cases(folder, half, cutoffs, days):
                 yield facts, scores, score_earlier_arrivals(network, timeline, cutoff, days)
 
 
-def predict(cases, shrinkage=SHRINKAGE):
+def predict(cases):
     return pd.concat(
-        pd.DataFrame(facts | {"p": return_probability(scores, earlier, shrinkage), "back": scores.future > 0})
+        pd.DataFrame(facts | {"p": return_probability(scores, earlier), "back": scores.future > 0})
         for facts, scores, earlier in cases
     )
 

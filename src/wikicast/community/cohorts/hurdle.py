@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from wikicast.community.cohorts.scores import PrognosticScores, evenly_spaced, score_people
+from wikicast.community.cohorts.scores import PrognosticScores, evenly_spaced, linear_spline, score_people
 from wikicast.forecast.ensemble.probabilities import LOG_LIMIT
 from wikicast.forecast.features.samples import ACTIVE_DAYS, edits_in
 from wikicast.forecast.prior.network import PriorNetwork
@@ -24,23 +24,15 @@ from wikicast.stats.links import sigmoid
 DRAWS, BLOCK_PEOPLE = 2000, 500
 _EARLIER_DATES, _MIN_STEP_DAYS = 8, 30
 _PEOPLE_PER_STRATUM = 400
-_KNOTS = np.array([0, 0.3, 1, 2, 3.5, 5.5])  # of the forecast of log1p(edits)
+_KNOTS = (0, 0.3, 1, 2, 3.5, 5.5)  # of the forecast of log1p(edits)
 _RECENT_DAYS = 30
 _MAX_STEPS, _TOLERANCE = 50, 1e-3
+# Standard deviations on the log or logit scale, chosen on the tuning half of benchmarks/cohorts.py: of the
+# prior on each coefficient, and of a factor for each person, since bursts outrun a negative binomial.
+_LASTING_SD, _CURRENT_SD, _PERSONAL_SD = 0.3, 0.2, 0.3
 
 # Maps a linear predictor to each row's derivative of the log likelihood, and its Fisher information.
 Score = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
-
-
-class HurdleSpread(NamedTuple):
-    """Standard deviations on the log or logit scale. benchmarks/cohorts.py checks them."""
-
-    lasting: float = 0.3  # of the prior on each lasting coefficient
-    current: float = 0.15  # of the prior on each current coefficient
-    personal: float = 0.3  # of a lognormal factor for each person, since bursts outrun a negative binomial
-
-
-SPREAD = HurdleSpread()
 
 
 class ComparisonPeople(NamedTuple):
@@ -93,16 +85,21 @@ def comparison_people(
 
 
 def _basis(people: PrognosticScores) -> np.ndarray:
-    """Build people x terms: a constant, a linear spline of the forecast, and kinds of record."""
-    spline = [np.interp(people.log_edits, _KNOTS, knot) for knot in np.eye(len(_KNOTS))]
-    silence = people.feature("days_since_edit_1")
+    """Build people x terms, each scaled to vary by about 1: a constant, the forecast, and kinds of record."""
+    silence, log_month = people.feature("days_since_edit_1"), people.feature("log_edits_28d")
     is_dormant = silence > np.log1p(ACTIVE_DAYS)
+    month_share = np.expm1(log_month) / np.maximum(np.expm1(people.feature("log_edits_365d")), 1)
     return np.column_stack(
         [
             ~is_dormant,
-            *(term * ~is_dormant for term in spline),
+            *(term * ~is_dormant for term in linear_spline(people.log_edits, _KNOTS)),
             people.feature("age_days") <= np.log1p(_RECENT_DAYS),
             silence <= np.log1p(_RECENT_DAYS),
+            # People are often picked for having just been busy, and communities differ in what follows that.
+            log_month / 3,
+            people.feature("active_days_30d") / 2,
+            month_share,
+            month_share * people.log_edits,
             # The prior never saw anyone who was away for over a year, so it can be far off for them.
             3 * is_dormant,
             is_dormant * (silence - np.log1p(ACTIVE_DAYS)),
@@ -110,10 +107,10 @@ def _basis(people: PrognosticScores) -> np.ndarray:
     )
 
 
-def _terms(people: PrognosticScores, is_current: np.ndarray, spread: HurdleSpread) -> np.ndarray:
+def _terms(people: PrognosticScores, is_current: np.ndarray) -> np.ndarray:
     """Scale the basis so that every coefficient has a standard normal prior."""
     basis = _basis(people)
-    return np.hstack([spread.lasting * basis, spread.current * basis * is_current[:, None]])
+    return np.hstack([_LASTING_SD * basis, _CURRENT_SD * basis * is_current[:, None]])
 
 
 def _fit(terms: np.ndarray, offset: np.ndarray, score: Score) -> _Posterior:
@@ -159,24 +156,21 @@ def _fit_counts(terms: np.ndarray, active: PrognosticScores) -> tuple[_Posterior
 
 
 def draw_known(
-    members: PrognosticScores,
-    others: ComparisonPeople,
-    rng: np.random.Generator,
-    spread: HurdleSpread = SPREAD,
+    members: PrognosticScores, others: ComparisonPeople, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """Yield the edits that the members might have made, as blocks of DRAWS x members, in their order."""
     people = PrognosticScores.concatenate(others)
-    terms = _terms(people, np.arange(len(people.future)) >= len(others.earlier.future), spread)
+    terms = _terms(people, np.arange(len(people.future)) >= len(others.earlier.future))
     is_active = people.future > 0
     mean_fit, shape_fit = _fit_counts(terms[is_active], people.take(is_active))
     by_logit, by_mean = _fit_active(terms, people).draw(rng), mean_fit.draw(rng)
     for first in range(0, len(members.future), BLOCK_PEOPLE):
         block = members.take(np.arange(first, min(first + BLOCK_PEOPLE, len(members.future))))
-        own = _terms(block, np.ones(len(block.future)), spread)
+        own = _terms(block, np.ones(len(block.future)))
         logit = block.active_logit + by_logit @ own.T
         draws, rows = np.nonzero(rng.random(logit.shape) < sigmoid(logit))
         log_mean = (block.log_mean + by_mean @ own.T)[draws, rows]
-        log_mean += rng.normal(-(spread.personal**2) / 2, spread.personal, len(rows))
+        log_mean += rng.normal(-(_PERSONAL_SD**2) / 2, _PERSONAL_SD, len(rows))
         shape = np.exp(block.log_shape + own @ shape_fit.mode)[rows]
         edits = np.zeros(logit.shape, np.int64)
         edits[draws, rows] = 1 + rng.poisson(rng.gamma(shape, np.exp(log_mean.clip(max=LOG_LIMIT)) / shape))

@@ -18,7 +18,7 @@ from wikicast.forecast.timeline.shards import AnyTimeline, by_shard
 MIN_MATCHES = 10
 _MATCHES, _MATCHES_PER_MEMBER, _MAX_POOL = 50, 3, 2000
 # The standard deviation of a lognormal factor. The busiest newcomer can outdo all the matches.
-SMOOTHING = 0.7
+_SMOOTHING_SD = 0.7
 _KEY_SPAN = 2**40  # seconds; longer than any history
 
 
@@ -73,7 +73,7 @@ def match_arrivals(
 
 
 def draw_arrivals(
-    timeline: AnyTimeline, matches: ArrivalMatches, rng: np.random.Generator, smoothing: float = SMOOTHING
+    timeline: AnyTimeline, matches: ArrivalMatches, rng: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield the new members' possible edits, and whether they came back, as blocks of DRAWS x members."""
     early = EarlyEdits(timeline, matches.pool, int(matches.seconds.max()))
@@ -84,5 +84,5 @@ def draw_arrivals(
         first, stop, seconds = (values[at : at + BLOCK_PEOPLE] for values in matches[1:])
         picked = np.searchsorted(running, rng.uniform(running[origins + first], running[origins + stop]))
         rows = np.clip(picked - 1 - origins, first, stop - 1)
-        factor = rng.lognormal(-(smoothing**2) / 2, smoothing, rows.shape)
+        factor = rng.lognormal(-(_SMOOTHING_SD**2) / 2, _SMOOTHING_SD, rows.shape)
         yield 1 + (early.count(rows, seconds) - 1) * factor, early.came_back(rows, seconds)

@@ -3,7 +3,7 @@
 The prior needs no training and reads only the edits before the date, so any date can be scored in a moment.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -69,6 +69,11 @@ def score_people(
 def edit_spans(timeline: AnyTimeline) -> np.ndarray:
     """Return the times of every editor's first and last edit, as (editors, 2). The first ones ascend."""
     return np.concatenate([shard.spans for shard in timeline.shards()])
+
+
+def linear_spline(values: np.ndarray, knots: Sequence[float]) -> list[np.ndarray]:
+    """Expand values into a piecewise linear basis: for each knot, a term that is 1 there and 0 at others."""
+    return [np.interp(values, knots, unit) for unit in np.eye(len(knots))]
 
 
 def evenly_spaced(values: np.ndarray, limit: int) -> np.ndarray:

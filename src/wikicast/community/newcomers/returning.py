@@ -1,14 +1,20 @@
 """The chance that a newcomer comes back: the probability of any edit in the horizon after the cutoff.
 
 It is the prior's probability, recalibrated by a ridge logistic regression on the community's own earlier
-newcomers. So it needs no trained forecast, and a community with no past keeps the prior's probability.
+newcomers. So it needs no trained forecast, and a community with no past stays near the prior.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from wikicast.community.cohorts.scores import PrognosticScores, edit_spans, evenly_spaced, score_people
+from wikicast.community.cohorts.scores import (
+    PrognosticScores,
+    edit_spans,
+    evenly_spaced,
+    linear_spline,
+    score_people,
+)
 from wikicast.forecast.prior.network import PriorNetwork
 from wikicast.forecast.timeline.record import DAY
 from wikicast.forecast.timeline.shards import AnyTimeline
@@ -17,17 +23,16 @@ from wikicast.stats.logistic import fit_logistic
 
 ARRIVAL_DAYS = 30
 _EARLIER_MONTHS, _PEOPLE_PER_MONTH = 36, 1000
+_HALF_LIFE_MONTHS = 9  # of an earlier newcomer's weight
+_KNOTS = (-3, -1.5, -0.5, 0.5, 2)  # of the prior's logit
 
 
-class ReturnShrinkage(NamedTuple):
-    """How far the community's own past may move the prior. benchmarks/newcomers.py checks them."""
+class _Term(NamedTuple):
+    """A term of the regression, with the mean and standard deviation of its coefficient's normal prior."""
 
-    level: float = 0.3  # the prior's standard deviation for the intercept
-    slope: float = 0.15  # and for each other coefficient
-    half_life_months: float = 12  # of an earlier newcomer's weight
-
-
-SHRINKAGE = ReturnShrinkage()
+    values: np.ndarray
+    mean: float
+    deviation: float
 
 
 def arrivals_before(first_edits: np.ndarray, moment: int) -> np.ndarray:
@@ -51,25 +56,29 @@ def score_earlier_arrivals(
     return months
 
 
-def return_probability(
-    arrivals: PrognosticScores, earlier: list[PrognosticScores], shrinkage: ReturnShrinkage = SHRINKAGE
-) -> np.ndarray:
+def _terms(people: PrognosticScores) -> list[_Term]:
+    """List the terms. Their constants were chosen on the tuning half of benchmarks/newcomers.py."""
+    active_days = np.expm1(people.feature("active_days_30d")).round()
+    return [
+        _Term(np.ones(len(active_days)), mean=-1, deviation=0.3),
+        _Term(people.active_logit + 1, mean=0.93, deviation=0.15),
+        *(_Term(values, mean=0, deviation=0.2) for values in linear_spline(people.active_logit, _KNOTS)),
+        _Term(np.isin(active_days, (2, 3)), mean=-0.25, deviation=0.15),
+        _Term(people.feature("days_since_edit_1") - 2, mean=0, deviation=0.15),
+        _Term(people.feature("log_edits_28d") - 1, mean=0, deviation=0.15),
+    ]
+
+
+def _design(people: PrognosticScores) -> np.ndarray:
+    """Build people x terms, scaled so that each coefficient's prior has unit variance."""
+    return np.column_stack([term.values * term.deviation for term in _terms(people)])
+
+
+def return_probability(arrivals: PrognosticScores, earlier: list[PrognosticScores]) -> np.ndarray:
     """Compute each arrival's chance of coming back. `earlier` comes from `score_earlier_arrivals`."""
-
-    def terms(people: PrognosticScores) -> np.ndarray:
-        """Scale the terms so that each coefficient's prior has unit variance."""
-        others = (
-            people.active_logit,
-            people.feature("days_since_edit_1") - 2,
-            people.feature("log_edits_28d") - 1,
-        )
-        return np.column_stack(
-            [np.full(len(people.future), shrinkage.level), shrinkage.slope * np.transpose(others)]
-        )
-
     past = PrognosticScores.concatenate(earlier)
     months_ago = np.repeat(np.arange(len(earlier)), [len(month.future) for month in earlier])
-    unchanged = np.array([0, 1 / shrinkage.slope, 0, 0])
-    weight = 0.5 ** (months_ago / shrinkage.half_life_months)
-    fit = fit_logistic(terms(past), past.future > 0, unchanged, strength=1, weight=weight)
-    return sigmoid(terms(arrivals) @ fit.coefficients)
+    centre = np.array([term.mean / term.deviation for term in _terms(arrivals)])
+    weight = 0.5 ** (months_ago / _HALF_LIFE_MONTHS)
+    fit = fit_logistic(_design(past), past.future > 0, centre, strength=1, weight=weight)
+    return sigmoid(_design(arrivals) @ fit.coefficients)
