@@ -8,7 +8,7 @@ Each cohort has a random history and date, and 10, 30 or 100 people, who are at 
 random       any who edited in the year before
 busiest      those with the most edits in the last 30 days
 surging      those whose last 30 days most exceed their year's pace
-arrivals     any whose first edit came in the 30 days after the date
+arrivals     10 or 30 whose first edit came in the 30 days after the date
 anyone       any whose first edit came before the horizon's end: also those who left long ago
 doubled      100 random people, whose edits in the horizon are then each made twice
 doubled-busy the same for the 100 with the most edits in the year before
@@ -31,6 +31,8 @@ from wikicast.forecast.timeline.record import DAY, EDIT_FIELDS
 
 KINDS = ("random", "busiest", "surging", "arrivals", "anyone", "doubled", "doubled-busy")
 SIZES = (10, 30, 100)
+# Hardly any history has 200 arrivals in a month.
+KIND_SIZES = {"arrivals": (10, 30), "doubled": (100,), "doubled-busy": (100,)}
 MIN_HISTORY_DAYS = 200
 
 
@@ -65,7 +67,8 @@ def draw_cohorts(histories, kind, count, days):
         if earliest >= latest:
             continue
         start = int(rng.integers(earliest, latest)) * DAY
-        size = 100 if kind.startswith("doubled") else SIZES[done % len(SIZES)]
+        sizes = KIND_SIZES.get(kind, SIZES)
+        size = sizes[done % len(sizes)]
         if (members := choose_members(kind, timeline, start, days, size, rng)) is None:
             continue
         if kind.startswith("doubled"):
@@ -97,17 +100,6 @@ def summarise(rows):
     )
 
 
-def load_histories(folder, half):
-    return [
-        (name, timeline, choose_network(timeline).network) for name, timeline, _ in timelines(folder, half)
-    ]
-
-
-def run(histories, kinds, count, days):
-    rows = pd.DataFrame(row for kind in kinds for row in draw_cohorts(histories, kind, count, days))
-    print(rows.groupby(["kind", "measure"], sort=False).apply(summarise).to_string())
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
@@ -116,7 +108,11 @@ def main():
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--days", type=int, default=HORIZON_DAYS)
     options = parser.parse_args()
-    run(load_histories(options.folder, options.half), options.kinds, options.cohorts, options.days)
+    loaded = timelines(options.folder, options.half)
+    histories = [(name, timeline, choose_network(timeline).network) for name, timeline, _ in loaded]
+    for kind in options.kinds:
+        rows = pd.DataFrame(draw_cohorts(histories, kind, options.cohorts, options.days))
+        print(rows.groupby(["kind", "measure"], sort=False).apply(summarise).to_string(), flush=True)
 
 
 if __name__ == "__main__":

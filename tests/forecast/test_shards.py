@@ -6,9 +6,11 @@ import pyarrow.parquet as pq
 import pytest
 from forecast_support import CUTOFF, DAY, SMALL, simulated
 
+from wikicast.community.cohorts.comparison import compare_cohorts
 from wikicast.community.contacts.people import assess, forecast_everyone
 from wikicast.community.health.monthly import monthly_table
 from wikicast.community.health.retention import retention
+from wikicast.community.newcomers.arrivals import find_newcomers
 from wikicast.community.outlook.forecast import forecast_outlook
 from wikicast.community.outlook.series import read_series
 from wikicast.community.track_record import issue_forecast
@@ -16,7 +18,7 @@ from wikicast.forecast.contact_lists.records import edits_by_month
 from wikicast.forecast.features import planning, sample_index, samples
 from wikicast.forecast.herring import bias_correction
 from wikicast.forecast.pipeline import train
-from wikicast.forecast.settings import ForecastSettings
+from wikicast.forecast.settings import CohortSettings, ForecastSettings
 from wikicast.forecast.timeline.cutoff import checked_timeline, cut_shard
 from wikicast.forecast.timeline.fingerprint import fingerprint_of
 from wikicast.forecast.timeline.likely_bots import likely_bots
@@ -24,12 +26,14 @@ from wikicast.forecast.timeline.shards import each_name
 from wikicast.history import edit_table
 from wikicast.history.combine import combine
 from wikicast.history.database import JobResources
+from wikicast.history.details import read_details
 from wikicast.history.edit_table import join_shards, sort_shard
 from wikicast.history.ingest import IngestOptions
 from wikicast.history.readers.read import read_source
 from wikicast.history.settings import EditFilterSettings, ReadOptions
 from wikicast.history.shard_count import count_shards, is_small
 from wikicast.history.sources import find_sources
+from wikicast.history.summary import HistorySummary
 from wikicast.io import storage
 from wikicast.io.packed import Packed
 
@@ -97,6 +101,16 @@ def test_the_community_is_counted_alike(timelines):
     np.testing.assert_equal(*(tuple(retention(timeline)) for timeline in timelines))
     some = np.array([200, 3, 90])
     np.testing.assert_equal(*(edits_by_month(timeline, some, whole.cutoff) for timeline in timelines))
+
+
+def test_cohorts_and_newcomers_are_the_same(folder, timelines):
+    cohorts = {"all kinds": CohortSettings(date="2023-11-01", people=timelines[0].names()[::3].tolist())}
+    whole, sharded = (compare_cohorts(timeline, cohorts, 153, 0) for timeline in timelines)
+    assert whole == sharded and whole.cohorts[0].outcome.known and whole.cohorts[0].outcome.new
+    details = read_details(folder / "whole", timelines[0].cutoff)
+    history = HistorySummary.load(folder / "whole/history.json")
+    whole, sharded = (find_newcomers(timeline, details, history, 153) for timeline in timelines)
+    assert len(whole.table) and whole.table.equals(sharded.table) and whole.summary == sharded.summary
 
 
 @pytest.mark.parametrize(

@@ -94,6 +94,7 @@ def test_who_is_new_on_the_lists(last_month, store):
     assert set(contacts.index[contacts["new"]]) == set(contacts.index) - set(before.index) != set()
     stayed = contacts["previous_group"].dropna()
     assert len(stayed) and stayed.equals(before[stayed.index])
+    assert contacts.attrs["left"] == before.drop(stayed.index).to_dict() != {}
 
 
 def test_a_later_forecast_is_unknown_to_an_earlier_one(last_month, tmp_path):

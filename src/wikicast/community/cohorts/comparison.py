@@ -11,11 +11,12 @@ from wikicast.community.cohorts.hurdle import DRAWS, comparison_people, draw_kno
 from wikicast.community.cohorts.matching import EarlyEdits, draw_arrivals, match_arrivals
 from wikicast.community.cohorts.scores import choose_network, edit_spans, score_people
 from wikicast.errors import WikicastError
+from wikicast.forecast.features.samples import edits_in
 from wikicast.forecast.prior.network import PriorNetwork
 from wikicast.forecast.settings import CohortSettings
 from wikicast.forecast.timeline.editors import choose_editors
 from wikicast.forecast.timeline.record import DAY
-from wikicast.forecast.timeline.shards import AnyTimeline, each_name
+from wikicast.forecast.timeline.shards import AnyTimeline, by_shard, each_name
 from wikicast.history.readers.times import unix_seconds
 from wikicast.io.json_model import JsonModel
 from wikicast.runtime.jobs import NOTICE, log
@@ -31,6 +32,7 @@ class CohortOutcome(JsonModel):
     """What a cohort's members did in some days. The effects are None if nobody could be compared."""
 
     known: int = 0  # members who had edited before the date
+    known_on_date: int = 0  # those of them who edited on the date itself
     new: int = 0  # members whose first edit came within the days
     unmatched: int = 0  # new too, but left out, since too few others arrived to compare them with
     later: int = 0  # left out, since their first edit came after the days
@@ -94,7 +96,17 @@ def compare_members(
     outsiders = np.delete(np.arange(len(first_edits)), members)
     matches = match_arrivals(first_edits, new, outsiders, stop, timeline.cutoff) if len(new) else None
     matched = len(new) if matches else 0
-    outcome = CohortOutcome(known=len(known), new=matched, unmatched=len(new) - matched, later=len(later))
+    on_date = sum(
+        np.count_nonzero(edits_in(shard, start, start + DAY, own))
+        for shard, _, own in by_shard(timeline, known)
+    )
+    outcome = CohortOutcome(
+        known=len(known),
+        known_on_date=int(on_date),
+        new=matched,
+        unmatched=len(new) - matched,
+        later=len(later),
+    )
     if not outcome.people:
         return outcome
 

@@ -75,6 +75,11 @@ def _findings(cohort: CohortResult) -> Iterator[str]:
     outcome = cohort.outcome
     if outcome.active and outcome.known:
         yield f"{outcome.active.actual:,} of them made an edit, {_against(outcome.active)}"
+    if outcome.known_on_date > outcome.known / 2:
+        yield (
+            f"That includes the {outcome.known_on_date:,} who made an edit on {cohort.date} itself. "
+            "To see how many stayed after a one-day event, give the next day as the cohort's date."
+        )
     if outcome.came_back:
         yield (
             f"Of the {outcome.new:,} who had no edit before, "
