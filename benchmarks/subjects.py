@@ -25,6 +25,7 @@ from threadpoolctl import threadpool_limits
 from wikicast.corpus.documents import Documents
 from wikicast.io import storage
 from wikicast.io.files import read_json, write_json
+from wikicast.io.streams import numbered_lines
 from wikicast.tagging.ensemble.boosting import fit_boosted_stack
 from wikicast.tagging.evaluation.metrics import label_matrix
 from wikicast.tagging.matrices import lookup, row_lengths
@@ -60,7 +61,7 @@ def truth_matrix(documents, labels):
 
 def pad_vocabulary(vocabulary, path, size=1_000_000):
     """Add simulated concepts, each named by the start of one real name and the end of another."""
-    lines = Path(vocabulary).read_text().splitlines()
+    lines = [line.rstrip("\n") for _, line in numbered_lines(vocabulary)]
     names, draw = [line.split("\t")[1] for line in lines], random.Random(0)
     for number in range(size - len(lines)):
         first, second = draw.choices(names, k=2)
@@ -83,10 +84,7 @@ def run_wikicast(system, work, corpus):
     if system == "million":
         return costs  # simulated concepts say nothing of accuracy
     run_workflow(work / run, corpus | settings, "predict.parquet")
-    model, dev = (
-        TaggingModel.load(folder / "model", explain=False),
-        Documents.load(folder / "predict.parquet"),
-    )
+    model, dev = TaggingModel.load(folder / "model", explain=False), Tables(work / run).test
     model.predict(dev.take([0]))
     batches = Documents.batches(folder / "predict.parquet")
     parts, tagging = timed(list, (model.predict(batch).probabilities for batch in batches))

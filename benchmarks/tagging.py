@@ -26,6 +26,8 @@ from threadpoolctl import threadpool_limits
 
 from wikicast import Tagger
 from wikicast.corpus.documents import Documents
+from wikicast.corpus.readers.read import read_rows
+from wikicast.corpus.readers.source import DocumentSource
 from wikicast.io.files import read_json, write_json
 from wikicast.tagging.evaluation.metrics import document_f1, label_matrix, macro_f1, micro_f1
 from wikicast.tagging.models.transformations import label_sets
@@ -62,13 +64,22 @@ def run_workflow(folder, corpus, target):
 
 
 class Tables:
-    """The training and test documents of a run of the workflow."""
+    """The training and test documents of a run of the workflow.
+
+    The workflow scores no copy of a training document. Published figures do, so their labels are restored.
+    """
 
     def __init__(self, folder):
         self.results = folder / "results/tags/c"
         self.train, self.test = (
             Documents.load(self.results / f"{name}.parquet") for name in ("train", "predict")
         )
+        path = read_json(folder / "config.json")["corpora"]["c"].get("predict")
+        if path and None in self.test.labels:
+            rows = read_rows(DocumentSource(Path(path), labels="optional"))
+            pairs = zip(self.test.labels, rows, strict=True)
+            self.test = self.test.with_labels([labels or row.labels for labels, row in pairs])
+        assert None not in self.test.labels, "every test document must have labels"
         self.known = sorted({label for labels in self.train.labels for label in labels})
 
     def scores(self, tags):
@@ -99,7 +110,8 @@ def run_wikicast(folder, corpus):
     size = sum(path.stat().st_size for path in (tables.results / "model").rglob("*")) / 2**20
     scores = tables.scores([tagged.labels for tagged in tags])
     costs = {"train s": seconds, "docs/s": len(tables.test) / tagging, "GB": memory, "model MB": size}
-    return scores | costs | {"kept": len(model.members)}
+    untagged = np.mean([not tagged.labels for tagged in tags])
+    return scores | costs | {"untagged": untagged, "kept": len(model.members)}
 
 
 def linear_svc(features, truth, _):
