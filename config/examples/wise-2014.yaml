@@ -20,7 +20,7 @@ tagging:
   label_groups: null
   topic_tokens: null
   topic_sweeps: 1000  # or 100
-  refit: false  # as published, members learn from the base part alone
+  refit: false  # as published, members learn from the base part alone; true adds about 0.01 of mean F1
   selection_restarts: 16
   selection_steps: 300
   size_penalty: 0.00005

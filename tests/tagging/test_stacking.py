@@ -21,7 +21,7 @@ from wikicast.stats.logistic import fit_logistic
 from wikicast.tagging.cross_validation import holdout
 from wikicast.tagging.ensemble import boosting
 from wikicast.tagging.ensemble.decision import BestExpectedF1, fit_decision
-from wikicast.tagging.ensemble.selection import select_members
+from wikicast.tagging.ensemble.selection import select_in_rounds, select_members
 from wikicast.tagging.evaluation import metrics
 from wikicast.tagging.matrices import lookup
 from wikicast.tagging.models.base import Hyperparameter, get_learner
@@ -316,3 +316,14 @@ def test_each_aim_wins_its_own_measure():
     }
     for aim in aims:
         assert max(aims, key=lambda other: getattr(metrics, f"{aim}_f1")(truth, tags[other])) == aim
+
+
+@pytest.mark.parametrize(("size", "expected"), [(10, [0, 3, 7]), (60, [0, 7])])
+def test_the_few_that_are_left_of_a_large_pool_are_selected_again(size, expected):
+    def make_scorer(pool):
+        # Member 3 seems useful only as long as the weights are those of the whole pool.
+        worth = {0: 1, 7: 3, 3: 1 if len(pool) == size else -1}
+        return lambda subset: sum(worth.get(pool[member], -1) for member in subset)
+
+    kept, shares = select_in_rounds(make_scorer, np.zeros(size), restarts=1, steps=100, seed=0)
+    assert kept == np.flatnonzero(shares).tolist() == expected and np.argmax(shares) == 7

@@ -13,6 +13,8 @@ _PATIENCE = 6
 _MAX_MOVES_PER_KIND = 100
 # A search of a large pool tries so many subsets that caching them all takes gigabytes.
 _CACHE_SIZE = 10_000
+# A scorer is fitted to a whole pool, and no longer describes an ensemble that lacks more members than this.
+_MAX_DROPPED = 24
 
 Subset = frozenset[int]
 # Estimates how good an ensemble of just these members would be. Higher is better.
@@ -42,6 +44,33 @@ def select_members(
     with ThreadPoolExecutor(threads) as executor:
         results = list(executor.map(search, range(restarts))) or [frozenset(range(n_members))]
     return sorted(results[int(np.argmax([objective(subset) for subset in results]))])
+
+
+def select_in_rounds(
+    make_scorer: Callable[[Sequence[int]], SubsetScorer],
+    penalties: np.ndarray,
+    *,
+    restarts: int,
+    steps: int,
+    seed: int,
+    threads: int = 1,
+) -> tuple[list[int], list[float]]:
+    """Select members, and select again among those if many were dropped. Also return the `contributions`.
+
+    `make_scorer` fits a scorer to some of the members, which that scorer numbers from 0. In a large pool,
+    similar members share their weight, so a subset scores otherwise than it does once it is fitted alone.
+    """
+    pool = np.arange(len(penalties))
+    while True:
+        score = make_scorer(pool.tolist())
+        kept = select_members(
+            score, penalties[pool], restarts=restarts, steps=steps, seed=seed, threads=threads
+        )
+        if len(pool) - len(kept) <= _MAX_DROPPED:
+            shares = np.zeros(len(penalties))
+            shares[pool] = contributions(score, kept, len(pool))
+            return pool[kept].tolist(), shares.tolist()
+        pool = pool[kept]
 
 
 def contributions(score: SubsetScorer, kept: Sequence[int], n_members: int) -> list[float]:
