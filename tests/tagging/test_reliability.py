@@ -14,6 +14,7 @@ from wikicast.tagging.evaluation.thresholds import ScoredTags
 from wikicast.tagging.plan import DecisionPlan
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.reliability.familiarity import TextProfiles, fit_familiarity
+from wikicast.tagging.reliability.front_matter import FrontMatterFinder
 from wikicast.tagging.reliability.kinds import KindEvidence, fit_kind_thresholds
 from wikicast.tagging.reliability.passages import split_passages
 from wikicast.tagging.reliability.titles import heldout_titles, title_of
@@ -166,3 +167,11 @@ def test_implausible_labels_are_withheld_only_where_that_costs_next_to_nothing(r
         ~fit_decision(ranked, truth, DecisionPlan("mean", may_abstain=True)).choose(ranked)
     ).sum() == n_untagged
     assert fit_decision(ranked, truth, DecisionPlan("mean")).choose(ranked).all()
+
+
+def test_words_are_counted_for_and_against_a_label():
+    # The words: one of each label, a stop word, and one with too many labels to keep them all.
+    gains = matrix([[1] + [0] * 39, [0, 1] + [0] * 38, [0] * 40, [0] * 10 + [1] * 30])
+    finder = FrontMatterFinder(gains, document_shares=np.zeros(4), max_line_words=0)
+    n_for, n_against = finder.count_witnesses(matrix(np.ones((3, 4))), labels=np.array([0, 2, 40]))
+    assert (n_for.tolist(), n_against.tolist()) == ([1, 0, 0], [1, 2, 0])

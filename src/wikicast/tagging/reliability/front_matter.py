@@ -20,6 +20,7 @@ from wikicast.tagging.matrices import (
     Matrix,
     column_counts,
     largest_per_row,
+    lookup,
     row_indices,
     row_lengths,
     transposed,
@@ -79,6 +80,22 @@ class FrontMatterFinder:
             else text
             for text, opening in zip(texts, self.openings(texts, vocabulary), strict=True)
         ]
+
+    def count_witnesses(self, word_counts: Matrix, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Count each document's words that came with its label in training, and those that never did.
+
+        Stop words count as neither, and a label without training documents has neither.
+        """
+        rows, words = row_indices(word_counts), word_counts.indices
+        was_trained = labels[rows] < self.gains.shape[1]
+        supports = lookup(self.gains, labels[rows] * was_trained, words) > 0
+        # Only the likeliest labels of a word with many are kept, so it may have come with this one too.
+        n_labels = self.gains.indptr[words + 1] - self.gains.indptr[words]
+        opposes = ~supports & (n_labels > 0) & (n_labels < _LABELS_PER_WORD)
+        n_for, n_against = (
+            np.bincount(rows, mask & was_trained, len(labels)) for mask in (supports, opposes)
+        )
+        return n_for, n_against
 
     def openings(self, texts: Sequence[str], vocabulary: TermVocabulary) -> Iterator[_Opening]:
         """Find the best place to start reading each text."""

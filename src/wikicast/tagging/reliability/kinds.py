@@ -36,11 +36,22 @@ class KindThresholds:
     model_thresholds: np.ndarray  # one for each target precision
     thresholds: np.ndarray  # shape (2, 2, n_targets), by being short and by having many new words
 
-    def lower(self, ranked: Ranked, profiles: TextProfiles, is_short: np.ndarray) -> Ranked:
-        """Lower each score that reaches a threshold of the model, but not that of its document's kind."""
+    def lower(
+        self,
+        ranked: Ranked,
+        profiles: TextProfiles,
+        is_short: np.ndarray,
+        is_withheld: np.ndarray | None = None,
+    ) -> Ranked:
+        """Lower each score that reaches a threshold of the model, but not that of its document's kind.
+
+        A document that `is_withheld` reaches none.
+        """
         length_kind = is_short.astype(int)
         has_new_words = profiles.known_share < self.min_known_share[length_kind]
         own = self.thresholds[length_kind, has_new_words.astype(int)]
+        if is_withheld is not None:
+            own[is_withheld] = np.inf
         scores = ranked.scores
         for threshold, needed in zip(self.model_thresholds, own.T, strict=True):
             scores = np.minimum(scores, _held_below(ranked.scores, threshold, needed))

@@ -8,12 +8,15 @@ from wikicast.corpus.documents import Document, Documents
 from wikicast.io.storage import storable
 from wikicast.tagging.ensemble.combine import Combiner
 from wikicast.tagging.ensemble.title_stack import TitleStack
+from wikicast.tagging.matrices import Matrix
 from wikicast.tagging.models.lexical.index import MENTION_COVERAGE, WINDOW_COVERAGE
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.reliability.familiarity import FamiliarityModel, TextProfiles
 from wikicast.tagging.reliability.front_matter import FrontMatterFinder
 from wikicast.tagging.reliability.kinds import KindThresholds, lower_unfamiliar
 from wikicast.tagging.vectorizers.terms import TermVocabulary
+
+_OPPOSING_WORDS = 2
 
 
 @storable("Safeguards")
@@ -48,13 +51,26 @@ class Safeguards:
         ]
         return Ranked.joined(parts)[np.argsort(np.argsort(is_short, kind="stable"))]
 
-    def lower_scores(self, ranked: Ranked, profiles: TextProfiles, is_unfamiliar: np.ndarray) -> Ranked:
+    def lower_scores(
+        self,
+        ranked: Ranked,
+        profiles: TextProfiles,
+        is_unfamiliar: np.ndarray,
+        word_counts: Matrix | None = None,
+    ) -> Ranked:
         """Lower the scores that reach an acceptance threshold, where it does not hold for such a text."""
         # Training says nothing of abstracts without their titles, so they take the titles' higher thresholds.
         is_partial = self._is_short(profiles) | (
             self.familiarity.lacks_fields(profiles) & bool(self.title_stack)
         )
-        return self.kinds.lower(lower_unfamiliar(ranked, is_unfamiliar), profiles, is_partial)
+        # One word may have another sense, as in "The ball python: care and feeding".
+        rests_on_one_word = None
+        if self.front_matter and word_counts is not None:
+            n_for, n_against = self.front_matter.count_witnesses(word_counts, ranked.labels[:, 0])
+            rests_on_one_word = self._is_short(profiles) & (n_for <= 1) & (n_against >= _OPPOSING_WORDS)
+        return self.kinds.lower(
+            lower_unfamiliar(ranked, is_unfamiliar), profiles, is_partial, rests_on_one_word
+        )
 
     def _is_short(self, profiles: TextProfiles) -> np.ndarray:
         return (
