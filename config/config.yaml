@@ -85,10 +85,10 @@ corpora:
 #    exclude_collection: []  # collections or concept schemes whose concepts are never given
 #    mirror: "https://dumps.wikimedia.org"  # where wikimedia:NAME is fetched from
 #    contact: null  # your e-mail address or user page; Wikimedia asks for it, and an API needs it
-#    train: ...  # labelled documents or a dump: a file, glob, folder, wikimedia:NAME or a list
+#    train: []  # labelled documents or a dump: a file, glob, folder, wikimedia:NAME or a list
 #    refresh: null  # any new value, such as today's date, fetches a newer export
 #    predict: null  # a file or folder to tag, scored too if labelled; default: train's unlabelled documents
-#    vocabulary: null  # SKOS or a table; only its concepts that are not deprecated are given
+#    vocabulary: null  # SKOS or a table; only its live concepts are given; enough without train
 #    label_names: null  # in place of a vocabulary: a table of each label and its name
 #    feedback: null  # the decisions that `wikicast serve --feedback` collected
 #    first_id: 1  # the number of the first document in predict, if it has no ids
@@ -99,6 +99,7 @@ corpora:
 tagging:
   method: stack  # or puurula-read, the published method
   aim: mean  # stack: the F1 to maximise; mean, micro or macro
+  max_labels: null  # the most tags that a document gets; 1 gives each one class
   fast: false  # stack: two members and three folds, unless set below
   explain: false  # add each tag's driving words, and similar training documents
   embeddings: null  # stack: a sentence model's folder, or its name on Hugging Face to download

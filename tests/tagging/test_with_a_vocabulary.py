@@ -1,6 +1,7 @@
 """A trained model gives only what its vocabulary has today, and as many labels as are asked for."""
 
 import json
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -103,7 +104,8 @@ def test_a_newer_vocabulary_needs_no_training(saved, tmp_path, wikicast):
     tags = tagger.tag(NEW.texts, True, limit=20)
     assert given(tags) == set(tagger.classes_) == {f"u:{name}" for name in NAMES[1:]} - gone
     assert all(len(set(one.labels)) == len(one.labels) == len(one.words) for one in tags)
-    assert all(one.labels for one in tagger.tag(NEW.texts))
+    keeps_a_label = [bool({f"u:{name}" for name in own} & given(tags)) for own in NEW.labels]
+    assert all(one.labels for one in compress(tagger.tag(NEW.texts), keeps_a_label))
     tagger.save(tmp_path / "model")
     assert Tagger(tmp_path / "model").tag(NEW.texts, True, limit=20) == tags
 

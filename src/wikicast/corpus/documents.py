@@ -100,6 +100,10 @@ class Documents:
         """Add each row's group of copies. The groups are renumbered from 0, keeping their order."""
         return Documents(self.table.append_column("group", [np.unique(groups, return_inverse=True)[1]]))
 
+    def with_weights(self, weights: np.ndarray) -> "Documents":
+        """Add each row's sample weight."""
+        return Documents(self.table.append_column("weight", [weights]))
+
     @cached_property
     def ids(self) -> list[str]:
         """Each document's id. Ids need not be unique."""
@@ -133,6 +137,11 @@ class Documents:
     def groups(self) -> np.ndarray:
         """A number for each row, which training documents share if they are copies of one another."""
         return self.table["group"].to_numpy() if "group" in self.table.column_names else np.arange(len(self))
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Each row's sample weight, which is 1 unless weights were added."""
+        return self.table["weight"].to_numpy() if "weight" in self.table.column_names else np.ones(len(self))
 
     @property
     def feature_names(self) -> list[str]:

@@ -110,6 +110,20 @@ def read_train(
     return prepared
 
 
+def read_decisions(
+    feedback: FeedbackStore | None, settings: PrepareSettings, concepts: Concepts | None, may_be_few: bool
+) -> PreparedCorpus:
+    """Prepare the training documents of a corpus that has no files of them: what reviewers have decided."""
+    return prepare(
+        Documents.from_rows([]),
+        settings,
+        origin=str(feedback.path) if feedback else "feedback",
+        correct=partial(apply_feedback, feedback=feedback) if feedback else None,
+        concepts=concepts,
+        may_be_few=may_be_few,
+    )
+
+
 def summarise(prepared: PreparedCorpus, source: DocumentSource | None = None) -> CorpusSummary:
     """Count what training uses, for corpus.json. Documents that were given in memory have no `source`."""
     file_format = format_of(source) if source else "table"
@@ -125,7 +139,7 @@ def summarise(prepared: PreparedCorpus, source: DocumentSource | None = None) ->
         text_columns=source.text_columns,
         label_columns=source.label_columns,
         label_separator=source.settings.label_separator or source.label_separator,
-        labels_per_document=round(uses.total() / len(train), 3),
+        labels_per_document=round(uses.total() / max(len(train), 1), 3),
         labels_seen_once=sum(count == 1 for count in uses.values()),
         labels_on_every_document=sorted(label for label, count in uses.items() if count == len(train)),
         merged_labels=prepared.merged_labels,

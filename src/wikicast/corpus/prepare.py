@@ -61,14 +61,17 @@ def _check_limits(documents: Documents, origin: str) -> None:
             raise WikicastError(f"{origin}, row {row}: {error}") from None
 
 
-def _check_enough(train: Documents, changes: str, origin: str) -> None:
+def _check_enough(train: Documents, changes: str, origin: str, has_vocabulary: bool) -> None:
     sets, uses = [labels or [] for labels in train.labels], train.label_counts()
     if len(train) < MIN_DOCUMENTS:
         raise WikicastError(
             f"{origin}: too few labelled documents to learn from: {len(train)}"
             + (f" ({changes})" if changes else "")
             + f"; give at least {MIN_DOCUMENTS}, and a few hundred for useful tags"
+            + (", or leave out `train` to start from the vocabulary's names" if has_vocabulary else "")
         )
+    if has_vocabulary:  # the labels are its concepts, so they were read rightly, and their names can teach
+        return
     if len(set(map(frozenset, sets))) == 1:
         raise WikicastError(
             f"{origin}: every document has the same labels, {sets[0][:5]}, so "
@@ -106,12 +109,13 @@ def prepare(
     unread: Mapping[str, int] | None = None,
     correct: Callable[[Documents], CorrectedCorpus] | None = None,
     concepts: Concepts | None = None,
+    may_be_few: bool = False,
 ) -> PreparedCorpus:
     """Turn documents as they were given into a training set, or explain why they cannot be one.
 
     `origin` names the documents in messages, and `unread` counts the rows that their reader left out.
     `correct` applies reviewers' feedback, `concepts` is the vocabulary that labels must match, and `seed`
-    draws the test set.
+    draws the test set. With `may_be_few`, any number of documents will do, or none.
     """
     settings = settings or PrepareSettings()
     _check_limits(given, origin)
@@ -162,7 +166,8 @@ def prepare(
         decided=len(decided),
     )
     changes = "; ".join(_describe_changes(prepared))
-    _check_enough(prepared.train, changes, origin)
+    if not may_be_few:
+        _check_enough(prepared.train, changes, origin, has_vocabulary=bool(concepts))
     if changes:
         log.log(NOTICE, "%s: learning from %s documents; %s", origin, f"{len(train_rows):,}", changes)
     return prepared

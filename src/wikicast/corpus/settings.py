@@ -14,6 +14,7 @@ Format = Literal[
     "jsonl", "table", "annif", "fasttext", "libsvm", "arff", "mediawiki", "marc", "dublin_core", "full_texts"
 ]
 RepeatedRows = Literal["merge", "last"]
+MIN_DECISIONS = 50  # that the whole ensemble trains on, in a corpus without `train`
 SUBJECT_FIELDS = ("600", "610", "611", "630", "647", "648", "650", "651")
 
 
@@ -126,7 +127,7 @@ class CorpusSettings(MirrorAccess, LabelFilterSettings, PrepareSettings, ReadSet
     """All settings of one entry under `corpora` in the config."""
 
     train: Texts = Field(
-        min_length=1,
+        (),
         description="labelled documents or a dump: a file, glob, folder, wikimedia:NAME or a list",
     )
     refresh: Refresh = Field(None, description="any new value, such as today's date, fetches a newer export")
@@ -135,7 +136,7 @@ class CorpusSettings(MirrorAccess, LabelFilterSettings, PrepareSettings, ReadSet
         description="a file or folder to tag, scored too if labelled; default: train's unlabelled documents",
     )
     vocabulary: str | None = Field(
-        None, description="SKOS or a table; only its concepts that are not deprecated are given"
+        None, description="SKOS or a table; only its live concepts are given; enough without train"
     )
     label_names: str | None = Field(
         None, description="in place of a vocabulary: a table of each label and its name"
@@ -149,6 +150,10 @@ class CorpusSettings(MirrorAccess, LabelFilterSettings, PrepareSettings, ReadSet
 
     @model_validator(mode="after")
     def _one_thing_to_tag(self) -> Self:
+        if not self.train and not self.vocabulary:
+            raise ValueError("'train' is missing; give labelled documents, or a 'vocabulary' to start from")
+        if not self.train and self.test_share:
+            raise ValueError("'test_share' holds out a part of 'train'; give that too")
         if self.predict and self.test_share:
             raise ValueError("give 'predict' or 'test_share', not both")
         if self.vocabulary and self.label_names:

@@ -12,7 +12,6 @@ from wikicast.errors import WikicastError
 from wikicast.io.model_folder import MANIFEST
 from wikicast.serve.schemas import AcceptanceInfo, SubjectSuggestion, SuggestOptions, SuggestResponse
 from wikicast.serve.subjects import SubjectIndex
-from wikicast.tagging.explain import driving_words
 from wikicast.tagging.model import TaggingModel
 
 _DECIMALS = 4  # as in tags.jsonl
@@ -69,9 +68,8 @@ class Project:
             ranks if options.explain else ranks[is_tag[row, ranks]] for row, ranks in enumerate(returned)
         ]
         columns = [ranked.labels[row, ranks] for row, ranks in enumerate(explained)]
-        words = driving_words(
-            model.members.values(), model.vectorizers, prediction.documents, features, columns, ()
-        )
+        words = model.explain(prediction.documents, features, columns)
+        broader = model.broader_classes(prediction)
         similar = model.examples.similar(features) if options.similar and model.examples else None
         for row, ranks in enumerate(returned):
             returned_labels = [labels[column] for column in ranked.labels[row, ranks]]
@@ -90,6 +88,7 @@ class Project:
             yield SuggestResponse(
                 results=results,
                 decided=[labels[column] for column in ranked.labels[row, is_tag[row]]],
+                broader=self.subjects.describe(broader[row], options.language),
                 unfamiliar=bool(prediction.unfamiliar[row]),
                 acceptance=self.threshold,
                 similar=similar[row] if similar else None,
@@ -104,9 +103,7 @@ class Project:
         known = [label for label in labels if label in self._columns]
         columns = np.array([self._columns[label] for label in known], int)
         features = model.vectorizers["words"].transform(documents, None)
-        (words,) = driving_words(
-            model.members.values(), model.vectorizers, documents, features, [columns], ()
-        )
+        (words,) = model.explain(documents, features, [columns])
         return dict(zip(known, words, strict=True))
 
 

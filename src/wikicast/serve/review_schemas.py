@@ -85,6 +85,9 @@ class ReviewSheet(BaseModel):
     document_id: str | None
     known_by: KnownBy
     choices: list[SubjectChoice]
+    broader: list[SubjectInfo] = Field(
+        description="the narrowest classes that are sure, where no tag in them is"
+    )
     caution: SheetCaution | None = Field(
         description="the text is unlike the training documents, or else the model gives it no tag"
     )

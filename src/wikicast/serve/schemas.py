@@ -125,6 +125,9 @@ class SuggestResponse(BaseModel):
 
     results: list[SubjectSuggestion]
     decided: list[str] = Field(description="the tags that wikicast would give, whatever limit and threshold")
+    broader: list[SubjectInfo] = Field(
+        description="the narrowest classes that are sure, where no tag in them is"
+    )
     unfamiliar: bool = Field(description="the text is unlike the training documents, so no tag is accepted")
     acceptance: AcceptanceInfo | None
     similar: list[str] | None = Field(description="if asked for: the ids of the nearest training documents")

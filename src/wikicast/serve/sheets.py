@@ -66,12 +66,14 @@ def build_sheet(
     check: LabelCheck | None = None,
 ) -> ReviewSheet:
     """Build a document's sheet. If it has a decision, exactly that decision's subjects are selected."""
+    broader = []
     if check:
         choices, caution = list(_checked_choices(project, document.text, language, check)), None
     else:
         options = SuggestOptions(limit=MAX_SUBJECTS, language=language, explain=True)
         (suggestions,) = project.suggest([document.text], options)
         choices, caution = list(_suggested_choices(suggestions)), _caution(suggestions)
+        broader = suggestions.broader
     current = describe_decision(project, decision, language) if decision else None
     if current:
         listed = {choice.uri for choice in choices}
@@ -82,5 +84,10 @@ def build_sheet(
             choice.selected = choice.uri in current.subjects
     based_on = current.number if current else None
     return ReviewSheet(
-        **dict(document), choices=choices, caution=caution, decision=current, based_on=based_on
+        **dict(document),
+        choices=choices,
+        broader=broader,
+        caution=caution,
+        decision=current,
+        based_on=based_on,
     )

@@ -1,6 +1,6 @@
 """Convert the arguments of `Tagger` to documents, labels and concepts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -22,12 +22,17 @@ from wikicast.tagging.matrices import Matrix
 _NUMERIC_KINDS = "biuf"  # NumPy's codes for booleans, integers and floats
 
 
+class ColumnNamesError(WikicastError, ValueError):
+    """A DataFrame's columns are not those that were fitted on. It is a `ValueError`, as in scikit-learn."""
+
+
 class TargetLabels(NamedTuple):
     """The argument `y`, as a list of labels for each document."""
 
     labels: list[list[str]]
-    classes: Sequence[str | int]  # a matrix's columns, or integer labels; otherwise empty
+    classes: Sequence[Any]  # a matrix's columns, a vector's values, or integer labels; otherwise empty
     is_matrix: bool
+    is_vector: bool = False  # whether it has one class for each document
 
 
 def to_documents(X: Any) -> Iterator[Document]:
@@ -61,26 +66,67 @@ def to_table(X: Any, labels: Sequence[list[str]] | None = None) -> Documents:
 
 
 def to_labels(y: Any, columns: Sequence[str] | None = None) -> TargetLabels:
-    """Convert lists of labels, or a matrix of ones and zeros. `columns` names those of an unnamed matrix."""
+    """Convert classes, lists of labels or a matrix of ones and zeros, whose `columns` may be given."""
     if y is None:
         raise WikicastError("y is missing; give a list of labels for each document, or a matrix of them")
     y = y if hasattr(y, "ndim") else list(y)
     if (matrix := _indicator_matrix(y)) is not None:
         classes: Sequence[Any] = columns or list(range(matrix.shape[1]))
         if isinstance(y, pd.DataFrame) and not isinstance(y.columns, pd.RangeIndex):
-            classes = list(map(clean_label, y.columns))
+            are_numbered = y.columns.dtype.kind in "iu"
+            classes = y.columns.tolist() if are_numbered else list(map(clean_label, y.columns))
         if len(set(classes)) != matrix.shape[1]:
             raise WikicastError(f"y has {matrix.shape[1]} columns, for {len(set(classes))} different labels")
         rows = (matrix.indices[start:end] for start, end in pairwise(matrix.indptr))
         return TargetLabels([[str(classes[column]) for column in row] for row in rows], classes, True)
 
-    if isinstance(y, pd.DataFrame):
-        y = y.iloc[:, 0] if y.shape[1] == 1 else y.to_numpy()
+    if isinstance(y, pd.DataFrame | np.ndarray) and y.ndim == 2:
+        y = np.asarray(y)[:, 0] if y.shape[1] == 1 else np.asarray(y)
     label_lists = [[label for label in _as_list(row) if not pd.isna(label)] for row in y]
     distinct = {label for labels in label_lists for label in labels}
     are_integers = all(isinstance(label, int | np.integer) for label in distinct)
     cleaned = [list(dict.fromkeys(filter(None, map(clean_label, labels)))) for labels in label_lists]
-    return TargetLabels(cleaned, sorted(map(int, distinct)) if are_integers else [], False)
+    if len(y) and not any(map(pd.api.types.is_list_like, y)):
+        values = (label.item() if isinstance(label, np.generic) else label for label in distinct)
+        return TargetLabels(cleaned, _sorted_classes(values), is_matrix=False, is_vector=True)
+    return TargetLabels(cleaned, sorted(map(int, distinct)) if are_integers else [], is_matrix=False)
+
+
+def _sorted_classes(values: Iterable[Any]) -> list[Any]:
+    """Sort the classes as `numpy.unique` does. Unless all are numbers, all become strings."""
+    classes = [value for value in values if clean_label(value)]
+    are_numbers = all(isinstance(value, int | float) for value in classes)
+    return sorted(classes if are_numbers else set(map(str, classes)))
+
+
+def to_weights(sample_weight: Any, n_documents: int) -> np.ndarray:
+    """Validate `sample_weight`, which is a number for each document or one for all."""
+    try:
+        weights = np.broadcast_to(np.asarray(sample_weight, np.float64), n_documents).copy()
+    except (TypeError, ValueError):
+        raise WikicastError(f"sample_weight must be {n_documents} numbers, one for each document") from None
+    if not np.isfinite(weights).all() or (weights < 0).any() or not weights.any():
+        raise WikicastError("sample_weight must be finite, not negative, and above 0 for some document")
+    return weights
+
+
+def column_names(X: Any) -> list[str]:
+    """Return the names of a DataFrame's columns. As in scikit-learn, they count only if all are strings."""
+    names = list(getattr(X, "columns", ()))
+    return names if all(isinstance(name, str) for name in names) else []
+
+
+def check_columns(X: Any, fitted: Sequence[str]) -> None:
+    """Raise an error if `X` has named columns that are not those of `fit`, in the same order."""
+    given = column_names(X)
+    if not (given and fitted) or given == list(fitted):
+        return
+    missing, unseen = sorted({*fitted} - {*given}), sorted({*given} - {*fitted})
+    problems = {f"it lacks {missing[:5]}": missing, f"fit did not see {unseen[:5]}": unseen}
+    cause = ", and ".join(problem for problem, names in problems.items() if names) or "their order differs"
+    raise ColumnNamesError(
+        f"X has other columns than in fit: {cause}; give X[tagger.feature_names_in_], or rename them"
+    )
 
 
 def check_lengths(n_documents: int, n_label_lists: int) -> None:

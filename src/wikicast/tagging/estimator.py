@@ -1,32 +1,35 @@
 """`Tagger`, the scikit-learn classifier that trains, applies and evaluates a tagging model."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from wikicast.corpus.documents import batched
-from wikicast.corpus.prepare import PreparedCorpus, prepare
+from wikicast.corpus.documents import Documents, batched
+from wikicast.corpus.prepare import MIN_DOCUMENTS, PreparedCorpus, prepare
 from wikicast.corpus.readers.labels import clean_label
+from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
-from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 from wikicast.tagging.arguments import (
+    check_columns,
     check_lengths,
+    column_names,
     to_concepts,
     to_documents,
     to_labels,
     to_named_labels,
     to_table,
     to_top_k,
+    to_weights,
 )
-from wikicast.tagging.ensemble.assemble import TrainedTagger
-from wikicast.tagging.evaluation.metrics import label_matrix, mean_f1
+from wikicast.tagging.cold_start.model import train_from_names
+from wikicast.tagging.estimator_evaluation import FitRecord, TaggerEvaluationMixin
+from wikicast.tagging.evaluation.metrics import document_f1, label_matrix
 from wikicast.tagging.keywords import (
     DEFAULTS,
     FILTER_KEYWORDS,
@@ -40,22 +43,11 @@ from wikicast.tagging.outputs import TaggedDocument
 from wikicast.tagging.pipeline import train
 from wikicast.tagging.plan import Aim
 from wikicast.tagging.planning import make_plan, non_default_settings
-
-if TYPE_CHECKING:
-    from wikicast.tagging.evaluation.results import Results
-    from wikicast.tagging.evaluation.saved import FileScores
+from wikicast.tagging.single_label import class_probabilities, likeliest_columns
 
 
-class _FitRecord(NamedTuple):
-    """What `fit` keeps for `evaluate`."""
-
-    prepared: PreparedCorpus
-    trained: TrainedTagger
-    seed: int
-
-
-class Tagger(ClassifierMixin, BaseEstimator):
-    """A multi-label classifier of texts or feature vectors: a stacked ensemble.
+class Tagger(TaggerEvaluationMixin, ClassifierMixin, BaseEstimator):
+    """A multi-label or multi-class classifier of texts or feature vectors: a stacked ensemble.
 
     `fit` runs the workflow's stages in one process, and gives the same model for the same settings.
 
@@ -67,6 +59,8 @@ class Tagger(ClassifierMixin, BaseEstimator):
         "puurula-read" is the method that came second in the WISE 2014 challenge.
     aim : {"mean", "micro", "macro"}, default "mean"
         The average of F1 to maximise: over documents, over all tags, or over labels. Only for "stack".
+    max_labels : int, optional
+        The most tags that a document gets. The default is 1 if `y` is a vector, and otherwise any number.
     fast : bool, default False
         Train two members on three folds, unless `classifiers` or `folds` is given. Only for "stack".
     explain : bool, default False
@@ -123,6 +117,8 @@ class Tagger(ClassifierMixin, BaseEstimator):
     ----------
     classes_ : ndarray
         The labels, in the order of the columns of `predict` and `predict_proba`.
+    feature_names_in_ : ndarray
+        The columns of `X`, if `fit` was given a DataFrame. A later DataFrame must have the same.
     members_ : PoolSummary
         After `fit`: each member's held-out score, as in members.json.
     heldout_ : pyarrow.Table
@@ -146,6 +142,7 @@ class Tagger(ClassifierMixin, BaseEstimator):
         *,
         method: Literal["stack", "puurula-read"] = "stack",
         aim: Aim = "mean",
+        max_labels: int | None = None,
         fast: bool = False,
         explain: bool = False,
         embeddings: StrPath | None = None,
@@ -184,7 +181,7 @@ class Tagger(ClassifierMixin, BaseEstimator):
     def _load_model(self, folder: StrPath | None) -> dict[str, Any]:
         """Load a saved model, if there is one, and return the keywords that it was trained with."""
         self._dense_tags = self._dense_scores = False
-        self._fit_record: _FitRecord | None = None
+        self._fit_record = None
         if folder is None:
             return {}
         self.model_ = TaggingModel.load(folder)
@@ -207,15 +204,20 @@ class Tagger(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_label = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
-    def fit(self, X: Any = None, y: Any = None) -> Self:
+    def fit(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> Self:
         """Train a model from scratch. The folder of a saved `model` is left as it is.
+
+        With a `vocabulary`, `X` and `y` may be left out or hold only a few documents. The tags then come from
+        the concepts' names, and none is accepted.
 
         Parameters
         ----------
         X : sequence of str, DataFrame, or matrix of shape (n_documents, n_features)
             Texts, a table of text columns that are joined, or a dense or sparse matrix of numbers.
-        y : sequence of lists, or matrix of shape (n_documents, n_labels)
-            Each document's labels, or ones and zeros. A DataFrame's column names are its labels.
+        y : vector, sequence of lists, or matrix of shape (n_documents, n_labels)
+            Each document's class, its labels, or ones and zeros. A DataFrame's column names are its labels.
+        sample_weight : vector of shape (n_documents,), optional
+            How much each document counts in training. One with a weight of 0 is left out.
 
         Returns
         -------
@@ -224,28 +226,50 @@ class Tagger(ClassifierMixin, BaseEstimator):
         if X is None and y is None and self.model is not None:
             return self
         settings = TaggerKeywords.of({name: getattr(self, name) for name in DEFAULTS})
+        if X is None and y is None and settings.vocabulary:
+            X, y = [], []
         targets = to_labels(y)
-        # A matrix's columns are different labels, however alike their names.
-        preparing = settings.model_copy(update={"exact_labels": settings.exact_labels or targets.is_matrix})
+        if targets.is_vector and not settings.max_labels:
+            settings = settings.model_copy(update={"max_labels": 1})
+        # A matrix's columns and a vector's values are different classes, however alike their names.
+        is_exact = settings.exact_labels or targets.is_matrix or targets.is_vector
+        documents = to_table(X, targets.labels)
+        if sample_weight is not None:
+            weights = to_weights(sample_weight, len(documents))
+            documents = documents.with_weights(weights).take(np.flatnonzero(weights))
         concepts = to_concepts(settings.vocabulary)
-        prepared = prepare(to_table(X, targets.labels), preparing, concepts=concepts)
-        names = concepts or to_named_labels(settings.label_names, prepared.train)
-        trained = train(
-            prepared.train,
-            plan=make_plan(settings, settings.seed, settings.time_ordered),
-            metadata=ModelMetadata(
-                settings=non_default_settings(settings, settings, settings.seed),
-                classes=targets.classes,
-                simulated=settings.simulated,
-            ),
-            vocabulary=Vocabulary.checked(names, bool(concepts), settings, "Tagger"),
+        preparing = settings.model_copy(update={"exact_labels": is_exact})
+        prepared = prepare(documents, preparing, concepts=concepts, may_be_few=bool(concepts))
+        metadata = ModelMetadata(
+            settings=non_default_settings(settings, settings, settings.seed),
+            classes=targets.classes,
+            single_label=targets.is_vector,
+            columns=column_names(X),
+            simulated=settings.simulated,
         )
-        self.model_, self.heldout_, self.members_ = trained.model, trained.heldout, trained.pool
-        self._fit_record = _FitRecord(prepared, trained, settings.seed)
+        self._train(prepared, settings, metadata, concepts)
         self._applied_filter = {name: getattr(self, name) for name in FILTER_KEYWORDS}
         # Most of scikit-learn's scorers refuse sparse scores.
         self._dense_scores, self._dense_tags = targets.is_matrix, targets.is_matrix and not sparse.issparse(y)
         return self
+
+    def _train(
+        self,
+        prepared: PreparedCorpus,
+        settings: TaggerKeywords,
+        metadata: ModelMetadata,
+        concepts: Concepts | None,
+    ) -> None:
+        names = concepts or to_named_labels(settings.label_names, prepared.train)
+        vocabulary = Vocabulary.checked(names, bool(concepts), settings, "Tagger")
+        plan = make_plan(settings, settings.seed, settings.time_ordered)
+        if len(prepared.train) < MIN_DOCUMENTS:
+            self.model_, self._fit_record = train_from_names(prepared.train, plan, metadata, vocabulary), None
+            self.heldout_ = self.members_ = None
+        else:
+            trained = train(prepared.train, plan, metadata, vocabulary)
+            self.model_, self._fit_record = trained.model, FitRecord(prepared, trained, settings.seed)
+            self.heldout_, self.members_ = trained.heldout, trained.pool
 
     @property
     def _current_model(self) -> TaggingModel:
@@ -266,7 +290,14 @@ class Tagger(ClassifierMixin, BaseEstimator):
         """The labels, in the order of the columns of `predict` and `predict_proba`."""
         model = self._current_model
         classes = model.metadata.classes or sorted(model.label_filter.available)
-        return np.array(classes, int if all(isinstance(label, int) for label in classes) else object)
+        return np.array(classes, object if any(isinstance(label, str) for label in classes) else None)
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The columns of the DataFrame that `fit` was given."""
+        if not (columns := self._current_model.metadata.columns):
+            raise AttributeError("feature_names_in_: fit was given no DataFrame with named columns")
+        return np.array(columns, object)
 
     @property
     def _column_labels(self) -> list[str]:
@@ -297,93 +328,67 @@ class Tagger(ClassifierMixin, BaseEstimator):
         Returns
         -------
         list of TaggedDocument
-            The fields of tags.jsonl. A document's id is its position, from 0.
+            The fields of tags.jsonl. A document's id is its position, from 0. Labels that were numbers in
+            `y` are numbers here.
         """
         explain = self.explain if explain is None else explain
         top_k = to_top_k(limit, threshold, "Tagger.tag")
-        return list(self._current_model.tag(batched(to_documents(X)), explain, top_k))
+        tags = self._current_model.tag(self._batches(X), explain, top_k)
+        as_given = {clean_label(label): label for label in self._current_model.metadata.classes}
+        return [
+            tagged._replace(labels=[as_given.get(label, label) for label in tagged.labels]) for tagged in tags
+        ]
 
     def predict(self, X: Any) -> Matrix | np.ndarray:
-        """Return ones for the tags, as documents by `classes_`. Sparse, unless `y` was a dense matrix."""
-        label_lists = (document.labels for document in self.tag(X, explain=False))
+        """Return ones for the tags, as documents by `classes_`. Sparse, unless `y` was a dense matrix.
+
+        If `y` was a vector, return a vector of each document's likeliest class instead.
+        """
+        if self._current_model.metadata.single_label:
+            return self.classes_[likeliest_columns(self._candidate_scores(X), self._class_counts)]
+        label_lists = (document.labels for document in self._current_model.tag(self._batches(X)))
         tags = label_matrix(label_lists, self._column_labels).astype(np.int8)
         return tags.toarray() if self._dense_tags else tags
 
     def predict_proba(self, X: Any) -> Matrix | np.ndarray:
-        """Return probabilities, as documents by `classes_`. Sparse, unless `y` was a matrix.
+        """Return probabilities, as documents by `classes_`. Sparse, unless `y` was a matrix or a vector.
 
-        Only a document's candidates, which are its 20 or so likeliest labels, are above 0.
+        Only a document's candidates, which are its 20 or so likeliest labels, are above 0. If `y` was a
+        vector, all the classes share what is left, and each row sums to 1.
         """
-        labels, predictions = self._current_model.labels, self._current_model.stream(batched(to_documents(X)))
-        parts = [prediction.probabilities[rows].matrix(len(labels)) for _, prediction, rows in predictions]
-        labels_to_columns = label_matrix(([label] for label in labels), self._column_labels)
-        scores = sparse.vstack(parts or [Matrix((0, len(labels)))], format="csr") @ labels_to_columns
+        scores = self._candidate_scores(X)
+        if self._current_model.metadata.single_label:
+            return class_probabilities(scores, self._class_counts)
         return scores.toarray() if self._dense_scores else scores
 
-    def score(self, X: Any, y: Any) -> float:
-        """Return the mean F1 over all the documents in `X`, which is scikit-learn's "f1_samples"."""
-        true = self._current_model.vocabulary.to_current_ids(to_labels(y, self._column_labels).labels)
-        predicted = [document.labels for document in self.tag(X, explain=False)]
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the mean F1 over all of `X` ("f1_samples"). With one class each, this is the accuracy."""
+        model, columns = self._current_model, self._column_labels
+        true = model.vocabulary.to_current_ids(to_labels(y, columns).labels)
+        if model.metadata.single_label:
+            predicted = model.vocabulary.to_current_ids([clean_label(label)] for label in self.predict(X))
+        else:
+            predicted = [document.labels for document in model.tag(self._batches(X))]
         check_lengths(len(predicted), len(true))
-        labels = sorted({*self._column_labels, *(label for labels in true for label in labels or ())})
-        return mean_f1(label_matrix(true, labels), label_matrix(predicted, labels))
+        labels = sorted({label for labels in (*true, *predicted) for label in labels or ()})
+        weights = None if sample_weight is None else to_weights(sample_weight, len(true))
+        f1 = document_f1(label_matrix(true, labels), label_matrix(predicted, labels))
+        return float(np.average(f1, weights=weights))
 
-    def scores(
-        self, X: Any, y: Any, *, limit: int | None = None, threshold: float | None = None
-    ) -> "FileScores":
-        """Return the F1, precision, recall and ranking scores that `wikicast eval` gives.
+    def _batches(self, X: Any) -> Iterator[Documents]:
+        check_columns(X, self._current_model.metadata.columns)
+        return batched(to_documents(X))
 
-        This works for a saved model too. Documents without labels, and those that the model was trained on,
-        are counted and left out. `limit` and `threshold` are as in `tag`.
-        """
-        from wikicast.tagging.evaluation.saved import score_documents
+    def _candidate_scores(self, X: Any) -> Matrix:
+        labels, predictions = self._current_model.labels, self._current_model.stream(self._batches(X))
+        parts = [prediction.probabilities[rows].matrix(len(labels)) for _, prediction, rows in predictions]
+        labels_to_columns = label_matrix(([label] for label in labels), self._column_labels)
+        return sparse.vstack(parts or [Matrix((0, len(labels)))], format="csr") @ labels_to_columns
 
-        documents = to_table(X, to_labels(y, self._column_labels).labels)
-        return score_documents(
-            self._current_model, documents.split(), to_top_k(limit, threshold, "Tagger.scores")
-        )
-
-    def evaluate(self, X: Any = None, y: Any = None, *, baseline: bool = True) -> "Results":
-        """Evaluate a tagger after `fit`, as the workflow does.
-
-        Parameters
-        ----------
-        X, y : optional
-            Test documents and their labels, as in `fit`. Any that were trained on are not scored. Without
-            `y`, the scores come from held-out training documents.
-        baseline : bool, default True
-            Whether to train and score a tuned linear SVM too.
-
-        Returns
-        -------
-        Results
-            Its `metrics` is the content of metrics.json, such as `metrics.mean_f1`.
-        """
-        from wikicast.tagging.evaluation.pipeline import evaluate_tagger
-
-        model, (prepared, trained, seed) = self._current_model, self._checked_fit_record()
-        labels = None if y is None else to_labels(y, self._column_labels).labels
-        test = None if X is None and y is None else to_table(X, labels)
-        return evaluate_tagger(
-            model, prepared, trained.splits, trained.heldout, trained.pool, test, baseline=baseline, seed=seed
-        )
-
-    def labels_to_check(self) -> pd.DataFrame:
-        """List the training labels that look missing or wrong, surest first, from out-of-fold scores.
-
-        Returns
-        -------
-        DataFrame
-            The rows of missing_labels.csv and doubtful_labels.csv: the `document`'s position in `X`, the
-            `problem` ("missing" or "doubtful"), the `label` and its `score`.
-        """
-        review, ids = self.evaluate(baseline=False).review, self._checked_fit_record().prepared.train.ids
-        rows = [
-            (int(ids[finding.row]), problem, finding.label, finding.score)
-            for problem, findings in (("missing", review.missing), ("doubtful", review.doubtful))
-            for finding in findings
-        ]
-        return pd.DataFrame(rows, columns=["document", "problem", "label", "score"])
+    @property
+    def _class_counts(self) -> np.ndarray:
+        uses = dict(zip(self._current_model.labels, self._current_model.metadata.uses, strict=False))
+        return np.array([uses.get(label, 0) for label in self._column_labels])
 
     def report(
         self, path: StrPath, X: Any = None, y: Any = None, *, name: str = "documents", baseline: bool = True
@@ -392,19 +397,3 @@ class Tagger(ClassifierMixin, BaseEstimator):
         from wikicast.report.tagging.page import write_report
 
         write_report(path, name, self.evaluate(X, y, baseline=baseline))
-
-    def _checked_fit_record(self) -> _FitRecord:
-        if self._fit_record is None:
-            raise WikicastError(
-                "Tagger: a saved model does not hold its training documents, which this needs; "
-                "call fit(X, y) first, or use scores(X, y)"
-            )
-        if (
-            self._current_model.label_filter.available
-            != self._fit_record.trained.model.label_filter.available
-        ):
-            raise WikicastError(
-                "Tagger: the vocabulary or the exclusions changed after fit, so the held-out scores no "
-                "longer hold; call fit again, or use scores(X, y)"
-            )
-        return self._fit_record

@@ -36,21 +36,24 @@ class TopK(Settings):
 class LabelFilter:
     """Maps the labels that a model learnt to those that its vocabulary has now.
 
-    Both fields have an entry for each label that was learnt.
+    `labels` and `columns` have an entry for each label that was learnt.
     """
 
     labels: list[str]  # a replaced concept has its replacement's id
     columns: np.ndarray  # the first with the same id, or -1 for a label that is never given
+    max_labels: int | None = None  # the most tags that a document gets
 
     @classmethod
-    def of(cls, learnt: Sequence[str], vocabulary: Vocabulary) -> "LabelFilter":
+    def of(
+        cls, learnt: Sequence[str], vocabulary: Vocabulary, max_labels: int | None = None
+    ) -> "LabelFilter":
         """Build the filter for a model's labels."""
         ids = [
             old if old == NO_LABEL else id for old, id in zip(learnt, vocabulary.current(learnt), strict=True)
         ]
         first_columns: dict[str | None, int] = {None: -1}
         columns = np.array([first_columns.setdefault(id, column) for column, id in enumerate(ids)], np.int32)
-        return cls([id or old for old, id in zip(learnt, ids, strict=True)], columns)
+        return cls([id or old for old, id in zip(learnt, ids, strict=True)], columns, max_labels)
 
     @cached_property
     def _is_given(self) -> np.ndarray:
@@ -83,4 +86,7 @@ class LabelFilter:
         """Filter a ranking and apply the decision rule. Returns the ranking, and a mask of its tags."""
         ranked = ranked if self._gives_all else self._filtered(ranked)
         scores, chosen = without_no_label(decision, ranked, self.labels)
-        return Ranked(ranked.labels, scores), chosen & self._is_given[ranked.labels]
+        chosen &= self._is_given[ranked.labels]
+        if self.max_labels:
+            chosen &= np.cumsum(chosen, axis=1) <= self.max_labels
+        return Ranked(ranked.labels, scores), chosen

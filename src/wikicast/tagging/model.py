@@ -16,18 +16,20 @@ from wikicast.io import storage
 from wikicast.io.files import StrPath, read_json, write_json
 from wikicast.io.model_folder import check_model, saving_model
 from wikicast.runtime.jobs import NOTICE, log
+from wikicast.tagging.classification.broader import BroaderClasses
 from wikicast.tagging.ensemble.combine import Combiner
 from wikicast.tagging.ensemble.decision import DecisionRule
 from wikicast.tagging.evaluation.ranking import MAX_K
 from wikicast.tagging.evaluation.thresholds import auto_accept_threshold
 from wikicast.tagging.explain import SimilarityIndex, driving_words
+from wikicast.tagging.headings.model import HeadingModel
 from wikicast.tagging.label_filter import LabelFilter, TopK
 from wikicast.tagging.matrices import Matrix, row_lengths
 from wikicast.tagging.models.lexical.matching import NameMatcher
 from wikicast.tagging.models.member import TaggingMember
 from wikicast.tagging.models.registry import import_learners
 from wikicast.tagging.outputs import TaggedDocument
-from wikicast.tagging.plan import SENTENCES, WORDS
+from wikicast.tagging.plan import NAMES, SENTENCES, WORDS
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.reliability.safeguards import Safeguards, mentions_a_name
 from wikicast.tagging.vectorizers.build import Vectorizer
@@ -37,6 +39,7 @@ from wikicast.tagging.vectorizers.text import TextVectorizer
 KIND = "tagging"
 FORMAT_VERSION = 3
 _DOCUMENTS_EXPLAINED_AT_ONCE = 256
+_OPTIONAL_PARTS = "safeguards", "headings", "broader"
 
 # What computes a feature set: counts, sentence embeddings, or matches of the labels' names.
 FeatureExtractor = Vectorizer | SentenceEncoder | NameMatcher
@@ -58,12 +61,15 @@ class ModelMetadata(NamedTuple):
     # Given by whoever trains the model.
     settings: Mapping[str, Any] = {}  # those that it takes to train the same way again
     reading: Mapping[str, Any] = {}  # the settings for reading files like the training file
-    classes: Sequence[str | int] = ()  # the columns of `y`, if `Tagger.fit` was given a matrix
+    classes: Sequence[Any] = ()  # the columns of `y`, or its values, where `Tagger.fit` must keep them
+    single_label: bool = False  # whether `y` was a vector of classes
+    columns: Sequence[str] = ()  # those of `X`, if it was a DataFrame
     simulated: bool = False
     name: str = ""  # of the corpus
     # Filled in by training.
     method: str = ""
     aim: str = ""
+    max_labels: int | None = None
     content: str = ""  # "text" or "vectors"
     feature_names: Sequence[str] = ()
     labels: Sequence[str] = ()  # as they were in training; see `TaggingModel.labels`
@@ -91,6 +97,8 @@ class TaggingModel:
     vocabulary: Vocabulary
     training_fingerprints: np.ndarray  # see `corpus.fingerprints`
     safeguards: Safeguards | None = None  # only for texts, and not for `puurula-read` or formats 1 and 2
+    headings: HeadingModel | None = None  # only if many labels have subdivisions
+    broader: BroaderClasses | None = None  # only if the labels have broader classes that can be accepted
 
     @classmethod
     def load(cls, folder: StrPath, explain: bool = True, mapped: bool = False) -> Self:
@@ -119,7 +127,7 @@ class TaggingModel:
             examples=load_part("examples") if explain else None,
             vocabulary=Vocabulary.load(folder),
             training_fingerprints=np.zeros(0, np.uint64) if is_format_1 else load_part("learnt"),
-            safeguards=load_part("safeguards") if Path(folder, "safeguards.npz").exists() else None,
+            **{name: load_part(name) for name in _OPTIONAL_PARTS if Path(folder, f"{name}.npz").exists()},
         )
 
     def save(self, folder: StrPath) -> None:
@@ -129,7 +137,7 @@ class TaggingModel:
             "decision": self.decision,
             "examples": self.examples,
             "learnt": self.training_fingerprints,
-            **({"safeguards": self.safeguards} if self.safeguards else {}),
+            **{name: part for name in _OPTIONAL_PARTS if (part := getattr(self, name))},
             **{f"views/{name}": vectorizer for name, vectorizer in self.vectorizers.items()},
             **{f"members/{name}": member for name, member in self.members.items()},
         }
@@ -143,7 +151,7 @@ class TaggingModel:
     @cached_property
     def label_filter(self) -> LabelFilter:
         """The mapping from the training labels to those that the vocabulary now allows."""
-        return LabelFilter.of(self.metadata.labels, self.vocabulary)
+        return LabelFilter.of(self.metadata.labels, self.vocabulary, self.metadata.max_labels)
 
     @property
     def labels(self) -> list[str]:
@@ -190,6 +198,8 @@ class TaggingModel:
         if safeguards := self.safeguards:
             profiles = safeguards.familiarity.profile(documents.texts)
             ranked = safeguards.combine(self.combiner, rankings, profiles)
+            if self.headings:
+                ranked = self.headings.rank(ranked, documents, word_counts)
             ranked, chosen = self.label_filter.decide(self.decision, ranked)
             unfamiliar = safeguards.familiarity.is_unfamiliar(profiles)
             is_unreadable = safeguards.familiarity.is_unreadable(documents.texts, profiles)
@@ -208,6 +218,17 @@ class TaggingModel:
             word_counts=word_counts,
             documents=documents,
             unfamiliar=unfamiliar,
+        )
+
+    def broader_classes(self, prediction: TaggingPrediction) -> list[list[str]]:
+        """List, for each document, the narrowest classes above its labels that can be accepted unread."""
+        if self.broader is None:
+            return [[] for _ in prediction.chosen]
+        ranked, n_labels = prediction.probabilities, len(self.labels)
+        familiar = Ranked(ranked.labels, ranked.scores * ~prediction.unfamiliar[:, None])
+        accepted = ranked.matrix(n_labels, prediction.chosen & self._reaches_accept_threshold(ranked))
+        return self.broader.as_lists(
+            self.broader.choose(familiar.matrix(n_labels), accepted), self.vocabulary
         )
 
     def stream(
@@ -235,6 +256,7 @@ class TaggingModel:
         for documents, prediction, rows in self.stream(batches):
             ranked, chosen, word_counts = prediction.probabilities, prediction.chosen, prediction.word_counts
             accepted = chosen & self._reaches_accept_threshold(ranked)
+            broader = self.broader_classes(prediction)
             if top_k:
                 chosen = top_k.choose(ranked)
                 if chosen.shape[1] < min(top_k.limit or 0, len(self.label_filter.available)):
@@ -252,6 +274,7 @@ class TaggingModel:
                         labels,
                         ranked.scores[row, chosen[row]],
                         accepted[row, chosen[row]],
+                        broader[row],
                     )._replace(unfamiliar=bool(prediction.unfamiliar[row]) or None)
                     for row, labels in zip(chunk, tags, strict=True)
                 ]
@@ -261,6 +284,17 @@ class TaggingModel:
                     )
                 yield from tagged
 
+    def explain(
+        self, documents: Documents, word_counts: Matrix, tags: list[np.ndarray]
+    ) -> list[list[list[str]]]:
+        """List the words behind each tag of each document. `tags` holds each document's label indices."""
+        if list(self.members) == [NAMES] and isinstance(matcher := self.vectorizers[NAMES], NameMatcher):
+            return list(matcher.matching_words(documents.texts, tags))
+        if self.headings:
+            tags = list(map(self.headings.nearest_whole, tags))
+        members, feature_names = self.members.values(), self.metadata.feature_names
+        return driving_words(members, self.vectorizers, documents, word_counts, tags, feature_names)
+
     def _reaches_accept_threshold(self, ranked: Ranked) -> np.ndarray:
         if self.metadata.accept_threshold is None:
             return np.zeros(ranked.scores.shape, bool)
@@ -268,7 +302,7 @@ class TaggingModel:
         return TopK(threshold=threshold).choose(ranked)
 
     def _tagged_document(
-        self, id: str, tags: np.ndarray, scores: np.ndarray, accepted: np.ndarray
+        self, id: str, tags: np.ndarray, scores: np.ndarray, accepted: np.ndarray, broader: list[str]
     ) -> TaggedDocument:
         labels, vocabulary = [self.labels[tag] for tag in tags], self.vocabulary
         return TaggedDocument(
@@ -278,14 +312,15 @@ class TaggingModel:
             names=vocabulary.names(labels) if vocabulary.concepts else None,
             notations=vocabulary.notations(labels) if vocabulary.has_notations else None,
             accepted=accepted.tolist(),
+            broader=broader if self.broader else None,
+            broader_names=vocabulary.names(broader) if self.broader and vocabulary.concepts else None,
         )
 
     def _with_explanations(
         self, tagged: list[TaggedDocument], documents: Documents, word_counts: Matrix, tags: list[np.ndarray]
     ) -> list[TaggedDocument]:
         assert self.examples, "the model was loaded without explain"
-        members, feature_names = self.members.values(), self.metadata.feature_names
-        words = driving_words(members, self.vectorizers, documents, word_counts, tags, feature_names)
+        words = self.explain(documents, word_counts, tags)
         similar = self.examples.similar(word_counts)
         return [document._replace(words=words[i], similar=similar[i]) for i, document in enumerate(tagged)]
 

@@ -30,6 +30,8 @@ class TaggedDocument(NamedTuple):
     notations: list[str] | None = None  # where the vocabulary has any
     accepted: list[bool] | None = None  # whether each reaches the acceptance threshold and needs no review
     unfamiliar: bool | None = None  # True if it is unlike the training documents; no tag is then accepted
+    broader: list[str] | None = None  # the narrowest classes that can be accepted, where no tag in them is
+    broader_names: list[str] | None = None
 
     def rounded(self) -> "TaggedDocument":
         """Return the same tags, with the scores rounded as they are in files."""

@@ -7,6 +7,8 @@ from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.tagging.cross_validation.holdout import make_splits
 from wikicast.tagging.ensemble.assemble import TrainedTagger, assemble
 from wikicast.tagging.ensemble.combine import combine_members
+from wikicast.tagging.headings.index import HeadingIndex
+from wikicast.tagging.headings.training import with_headings
 from wikicast.tagging.matrices import Matrix
 from wikicast.tagging.model import FeatureExtractor, ModelMetadata
 from wikicast.tagging.models.lexical.label_table import make_label_table
@@ -37,7 +39,7 @@ def train(
     if plan.encoder:
         vectorizers[SENTENCES] = encoder = fetch_encoder(plan.encoder)
         features[SENTENCES] = encoder.transform(documents)
-        label_embeddings = encoder.encode(make_label_table(splits.labels, concepts).texts)
+        label_embeddings = encoder.encode(make_label_table(splits.labels, concepts).texts, as_queries=True)
 
     # Rule count_titles.
     titles = heldout_titles(documents, splits) if plan.combining.by_kind else None
@@ -68,6 +70,15 @@ def train(
         plan=plan.combining,
         concepts=concepts,
     )
+    if not vocabulary.closed:
+        combination = with_headings(
+            combination,
+            documents=documents,
+            word_counts=features[WORDS],
+            splits=splits,
+            plan=plan.combining,
+            index=HeadingIndex.of_model(metadata.headings, vocabulary),
+        )
     return assemble(
         documents=documents,
         word_counts=features[WORDS],

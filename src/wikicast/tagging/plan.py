@@ -135,6 +135,7 @@ class DecisionPlan(NamedTuple):
 
     aim: Aim  # the average of F1 to maximise
     top_share: float | None = None  # if given, tag what scores above this share of the top score instead
+    max_labels: int | None = None  # the most tags that a document gets
     may_abstain: bool = False  # whether a document with no plausible label gets no tag
 
 

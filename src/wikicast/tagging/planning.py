@@ -58,6 +58,7 @@ def make_plan(settings: TaggingSettings, seed: int, time_ordered: bool = False) 
             settings.aim,
             settings.top_share if method.decides_by_top_share else None,
             may_abstain=method.by_kind,
+            max_labels=settings.max_labels,
         ),
         encoder=encoder,
     )

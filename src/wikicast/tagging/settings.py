@@ -17,6 +17,9 @@ class TaggingSettings(Settings):
         "stack", description="or puurula-read, the published method"
     )
     aim: Aim = Field("mean", description="stack: the F1 to maximise; mean, micro or macro")
+    max_labels: int | None = Field(
+        None, ge=1, description="the most tags that a document gets; 1 gives each one class"
+    )
     fast: bool = Field(False, description="stack: two members and three folds, unless set below")
     explain: bool = Field(False, description="add each tag's driving words, and similar training documents")
     embeddings: str | None = Field(

@@ -1,8 +1,10 @@
 """Add a model's tags to MARC records, each linked to a field 883 that says where it came from."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from importlib import metadata
 from itertools import tee
 from typing import Any
@@ -20,6 +22,7 @@ from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import SUBJECT_FIELDS
 from wikicast.io.files import StrPath
 from wikicast.runtime.jobs import NOTICE, log
+from wikicast.tagging.headings.index import HeadingIndex
 from wikicast.tagging.label_filter import TopK
 from wikicast.tagging.model import TaggingModel
 from wikicast.tagging.outputs import TaggedDocument, log_untagged
@@ -41,8 +44,11 @@ class _ExistingSubjects:
         self.ids: set[str] = set()
         self.headings: set[str] = set()
         self.headings_without_uri: set[str] = set()
+        self.thesauri: defaultdict[str, set[str]] = defaultdict(set)  # by heading, and by its main heading
 
-    def add(self, ids: list[str], heading: str) -> None:
+    def add(self, ids: list[str], heading: str, thesaurus: str = "") -> None:
+        for part in (heading, split_heading(heading)[0]):
+            self.thesauri[_comparable(part)].add(thesaurus)
         self.ids.update(without_scheme(as_uri(id)) for id in ids)
         self.headings.add(_comparable(heading))
         if not any(map(is_uri, ids)):
@@ -52,19 +58,26 @@ class _ExistingSubjects:
         headings = self.headings_without_uri if is_uri(label) else self.headings
         return without_scheme(as_uri(label)) in self.ids or _comparable(heading) in headings
 
+    def has_in(self, thesaurus: str, label: str, heading: str) -> bool:
+        """Tell whether the record has a heading of this thesaurus already, alone or with subdivisions."""
+        found = self.thesauri[_comparable(heading)]
+        is_named = bool(found & {thesaurus, ""} if thesaurus else found)
+        return is_named or without_scheme(as_uri(label)) in self.ids
+
 
 @dataclass(frozen=True)
 class _RecordTagger:
     writer: SubjectWriter
     process: str  # this program and its version
     day: str
+    gives_main_headings: bool
 
     def _existing(self, record: CatalogueRecord) -> _ExistingSubjects:
         """The heading of another thesaurus than `marc_source` does not count, but its identifier does."""
         existing = _ExistingSubjects()
         for subject, _, concept in record.subjects:
             if subject.is_from(self.writer.source) or not subject.field.source:
-                existing.add([*subject.ids, *filter(None, [concept])], subject.heading)
+                existing.add([*subject.ids, *filter(None, [concept])], subject.heading, subject.field.source)
             else:
                 existing.add(subject.ids, "")
         return existing
@@ -82,8 +95,10 @@ class _RecordTagger:
             name = tagged.names[index] if tagged.names else label
             if tagged.notations and self.writer.takes_notation(label):
                 name = tagged.notations[index] or name
-            if not existing.has(label, name):
-                existing.add([label], name)
+            thesaurus = self.writer.headings.source_of(label)
+            has = partial(existing.has_in, thesaurus) if self.gives_main_headings else existing.has
+            if not has(label, name):
+                existing.add([label], name, thesaurus)
                 link_number += 1
                 link = f"{link_number}\\p"  # p is the type of a link to provenance
                 is_accepted = bool(tagged.accepted and tagged.accepted[index])
@@ -113,6 +128,9 @@ def _without_unlikely(documents: Iterable[TaggedDocument]) -> Iterator[TaggedDoc
 def _current_headings(model: TaggingModel) -> Headings:
     """Return the model's headings, in which a concept also has the field of one that it has replaced."""
     headings = Headings(**model.metadata.headings)
+    if model.headings:  # it also gives main headings that records only had with subdivisions
+        index = HeadingIndex.of_model(model.metadata.headings, model.vocabulary)
+        headings = headings.model_copy(update={"fields": index.fields})
     current = model.vocabulary.current(list(headings.fields))
     inherited = {id: field for id, field in zip(current, headings.fields.values(), strict=True) if id}
     return headings.model_copy(update={"fields": inherited | headings.fields})
@@ -131,6 +149,7 @@ def tag_records(
         writer=SubjectWriter(_current_headings(model), tags, source.settings.marc_source),
         process=f"wikicast {metadata.version('wikicast')}",
         day=f"{date.today():%Y%m%d}",
+        gives_main_headings=model.headings is not None,
     )
     source.concepts = model.vocabulary.concepts if model.vocabulary.closed else None
     subject_fields = sorted({*SUBJECT_FIELDS, *tags})

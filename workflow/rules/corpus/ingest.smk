@@ -49,6 +49,7 @@ rule read_train:
         preparing=lambda w: CORPORA[w.corpus].preparing(),
         seed=lambda w: SEED if CORPORA[w.corpus].test_share else 0,
         feedback=lambda w: feedback_of(w.corpus),
+        starts_from_names=lambda w: w.corpus in COLD_STARTS,
     script:
         "../../scripts/corpus/read_train.py"
 
@@ -64,6 +65,7 @@ rule read_predict:
     output:
         table="<results>/tags/{corpus}/predict.parquet",
         summary="<results>/tags/{corpus}/corpus.json",
+        headings="<results>/tags/{corpus}/reading/predict_headings.json",
     log:
         "<logs>/read_predict/{corpus}.log",
     conda:

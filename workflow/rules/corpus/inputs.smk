@@ -2,12 +2,13 @@
 
 from functools import cache
 
-from wikicast.corpus.feedback.store import feedback_parameter
+from wikicast.corpus.feedback.store import feedback_parameter, starts_from_names
 from wikicast.corpus.files import files_in, inputs_within, train_paths
 from wikicast.corpus.settings import exclusion_file, mulan_labels
 from wikicast.io.remote.addresses import CONTENT, wiki_of
 
 TRAIN_PATHS = {name: or_stop(train_paths, corpus) for name, corpus in CORPORA.items()}
+COLD_STARTS = [name for name, corpus in CORPORA.items() if or_stop(starts_from_names, corpus, name)]
 
 
 def named_in(setting):

@@ -102,6 +102,7 @@ rule combine_members:
     input:
         train="<results>/tags/{corpus}/train.parquet",
         concepts=concepts_of,
+        headings=lambda w: [] if CORPORA[w.corpus].vocabulary else rules.read_train.output.headings,
         predictions=for_each_member(rules.train_member.output.predictions),
         word_counts=WORD_COUNTS,
         splits=rules.segment_documents.output.splits,
@@ -167,7 +168,7 @@ rule save_tagger:
 rule tag_documents:
     """Apply the model to the documents to tag."""
     input:
-        model=rules.save_tagger.output.model,
+        model="<results>/tags/{corpus}/model",
         documents="<results>/tags/{corpus}/predict.parquet",
     output:
         tags="<results>/tags/{corpus}/tags.jsonl",

@@ -1,6 +1,7 @@
 from wikicast.corpus.documents import Documents, save_batches
 from wikicast.corpus.feedback.store import FeedbackStore
 from wikicast.corpus.ingest import PredictCounter, read_predict
+from wikicast.corpus.marc.thesauri import Headings
 from wikicast.corpus.readers.read import source_to_tag
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
 from wikicast.corpus.summary import CorpusSummary
@@ -23,5 +24,6 @@ with logged(snakemake.log[0]):
         )
     counter = PredictCounter(train)
     save_batches(made.table, map(counter.add, batches))
+    (source.headings.most_common() if source else Headings()).save(made.headings)
     counts = counter.finish(source)
     trained.model_copy(update={"predict": counts, "simulated": params.simulated}).save(made.summary)

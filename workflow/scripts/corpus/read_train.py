@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from wikicast.corpus.feedback.store import FeedbackStore
-from wikicast.corpus.ingest import read_train, summarise
+from wikicast.corpus.ingest import read_decisions, read_train, summarise
 from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
 from wikicast.corpus.vocabulary.concepts import Concepts
@@ -10,17 +10,19 @@ from wikicast.runtime.jobs import logged, never_import
 never_import("pandas")
 with logged(snakemake.log[0]):
     given, made, params = snakemake.input, snakemake.output, snakemake.params
-    first, *others = map(Path, given.sources)
+    first, *others = map(Path, given.sources or [""])
     source = DocumentSource(
         first, ReadSettings(**params.reading), labels="required", excluded=params.excluded
     )
     feedback = params.feedback and FeedbackStore(params.feedback["path"], snakemake.wildcards.corpus)
     concepts = Concepts.load(given.vocabulary) if given.vocabulary else None
-    prepared = read_train(
-        source, PrepareSettings(**params.preparing), params.seed, feedback, others, concepts
-    )
+    settings = PrepareSettings(**params.preparing)
+    if given.sources:
+        prepared = read_train(source, settings, params.seed, feedback, others, concepts)
+    else:
+        prepared = read_decisions(feedback, settings, concepts, may_be_few=params.starts_from_names)
     prepared.train.save(made.table)
     prepared.set_aside.save(made.set_aside)
     prepared.coverage.save(made.unmatched)
     source.headings.most_common().save(made.headings)
-    summarise(prepared, source).save(made.summary)
+    summarise(prepared, source if given.sources else None).save(made.summary)

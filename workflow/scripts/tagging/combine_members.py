@@ -1,18 +1,35 @@
 from wikicast.corpus.documents import Documents
+from wikicast.corpus.marc.thesauri import Headings
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.io.storage import load, save
 from wikicast.runtime.jobs import logged
 from wikicast.tagging.ensemble.combine import combine_members
+from wikicast.tagging.headings.index import HeadingIndex
+from wikicast.tagging.headings.training import with_headings
 
 with logged(snakemake.log[0]):
     inputs = snakemake.input
+    documents, word_counts, splits = (
+        Documents.load(inputs.train),
+        load(inputs.word_counts),
+        load(inputs.splits),
+    )
     combination = combine_members(
         [load(path) for path in inputs.predictions],
-        documents=Documents.load(inputs.train),
-        word_counts=load(inputs.word_counts),
-        splits=load(inputs.splits),
+        documents=documents,
+        word_counts=word_counts,
+        splits=splits,
         plan=snakemake.params.plan,
         concepts=Concepts.load(inputs.concepts) if inputs.concepts else None,
         threads=snakemake.threads,
     )
+    if inputs.headings:
+        combination = with_headings(
+            combination,
+            documents=documents,
+            word_counts=word_counts,
+            splits=splits,
+            plan=snakemake.params.plan,
+            index=HeadingIndex(Headings.load(inputs.headings)),
+        )
     save(snakemake.output.combination, combination)

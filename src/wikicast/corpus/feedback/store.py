@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 from wikicast.corpus.feedback.schema import FORMAT_VERSION, format_version, upgrade
+from wikicast.corpus.settings import MIN_DECISIONS, CorpusSettings
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath
 
@@ -226,6 +227,15 @@ class FeedbackStore:
         """
         decided = [(one.document_id, one.known_by, one.digest, one.labels) for one in self.decisions()]
         return digest_of(json.dumps(decided, default=bytes.hex)).hex()[:16] if decided else None
+
+
+def starts_from_names(corpus: CorpusSettings, project: str) -> bool:
+    """Tell whether a corpus has no `train`, and too few decided texts to train the ensemble on."""
+    if corpus.train:
+        return False
+    decisions = FeedbackStore(corpus.feedback, project).decisions() if corpus.feedback else []
+    latest = {decision.digest: decision.labels for decision in decisions}
+    return sum(map(bool, latest.values())) < MIN_DECISIONS
 
 
 def feedback_parameter(path: str, project: str, warn: Callable[[str], None]) -> dict[str, str] | None:

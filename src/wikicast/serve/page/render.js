@@ -69,6 +69,8 @@ function renderSubjects() {
   $("open-by").textContent = `${openBy} has this document open too.`;
   $("decided").hidden = !sheet.decision || Boolean(conflict);
   if (sheet.decision) $("decided").firstElementChild.textContent = `Decided ${attribution(sheet.decision)}.`;
+  $("broader").hidden = !sheet.broader.length || Boolean(sheet.decision);
+  $("broader").textContent = `Very likely within ${sheet.broader.map((one) => one.label).join("; ")}.`;
   $("caution").hidden = !sheet.caution || Boolean(sheet.decision);
   $("caution").textContent = CAUTIONS[sheet.caution] ?? "";
   $("conflict").hidden = !conflict;

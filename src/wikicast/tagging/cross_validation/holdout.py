@@ -47,6 +47,7 @@ def make_splits(documents: Documents, word_counts: Matrix, plan: SplitPlan) -> S
 
     # Drift does not tell which end is the newer one, so only `time_ordered` gives old documents less weight.
     weights = np.geomspace(_OLDEST_WEIGHT if plan.time_ordered and plan.folds else 1, 1, len(documents))
+    weights *= documents.weights
     return Splits(
         labels=labels,
         truth=truth,

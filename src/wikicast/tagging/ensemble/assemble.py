@@ -8,12 +8,18 @@ import pyarrow as pa
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.fingerprints import training_fingerprints
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
+from wikicast.tagging.classification.broader import fit_broader_classes
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.ensemble.combine import Combination, KindModels
 from wikicast.tagging.ensemble.decision import DecisionRule, fit_decision
 from wikicast.tagging.evaluation.heldout import heldout_rows, heldout_table, pair_with_labels
 from wikicast.tagging.evaluation.members import EnsembleSummary, summarise_ensemble
-from wikicast.tagging.evaluation.thresholds import LabelledPrediction, ScoredTags, acceptance_thresholds
+from wikicast.tagging.evaluation.thresholds import (
+    LabelledPrediction,
+    ScoredTags,
+    acceptance_thresholds,
+    auto_accept_threshold,
+)
 from wikicast.tagging.explain import SimilarityIndex
 from wikicast.tagging.label_filter import LabelFilter
 from wikicast.tagging.matrices import Matrix, column_counts
@@ -63,29 +69,37 @@ def assemble(
     kept_members = {predictions[i].name: members[i] for i in combination.kept}
     feature_sets = sorted({WORDS, *(member.feature_set for member in kept_members.values())})
 
-    label_filter = LabelFilter.of(model_splits.labels, vocabulary)
+    if headings := combination.headings:
+        model_splits = splits.with_labels(headings.labels)
+
+    label_filter = LabelFilter.of(model_splits.labels, vocabulary, plan.deciding.max_labels)
     by_kind = combination.by_kind
     is_unfamiliar = by_kind.familiarity.is_unfamiliar(TextProfiles(*by_kind.profiles.T)) if by_kind else None
+    rule = headings.decision if headings else None
     heldout = heldout_table(
-        documents.ids, combination.outer_folds, model_splits, plan.deciding, label_filter, is_unfamiliar
+        documents.ids, combination.outer_folds, model_splits, plan.deciding, label_filter, is_unfamiliar, rule
     )
     true_labels = vocabulary.to_current_ids(documents.labels)
+    if headings:
+        true_labels = headings.decision.with_main_headings(true_labels, headings.labels)
     scored, earlier = pair_with_labels(heldout_rows(heldout), true_labels)
     thresholds = acceptance_thresholds(ScoredTags.of(scored), ScoredTags.of(earlier), None)
     acceptance = [(threshold.aim, threshold.score) for threshold in thresholds]
-    decision = fit_decision(combination.heldout, model_splits.truth[splits.heldout], plan.deciding)
+    decision = rule or fit_decision(combination.heldout, model_splits.truth[splits.heldout], plan.deciding)
+    _, accept_from = auto_accept_threshold(acceptance) or (None, None)
     safeguards = None
     if by_kind and isinstance(words := vectorizers[WORDS], TextVectorizer):
+        whole = _whole_record_tags(heldout, true_labels, by_kind)
+        if headings:  # the titles' rankings are the first stack's, and so say nothing of the final scores
+            titles = _short_record_tags(whole, by_kind)
+        else:
+            titles = _title_tags(
+                by_kind, decision, label_filter, [true_labels[row] for row in title_rows(splits)]
+            )
         safeguards = Safeguards(
             familiarity=by_kind.familiarity,
             title_stack=by_kind.title_stack,
-            kinds=fit_kind_thresholds(
-                acceptance,
-                whole=_whole_record_tags(heldout, true_labels, by_kind),
-                titles=_title_tags(
-                    by_kind, decision, label_filter, [true_labels[row] for row in title_rows(splits)]
-                ),
-            ),
+            kinds=fit_kind_thresholds(acceptance, whole=whole, titles=titles),
             front_matter=fit_front_matter_finder(documents, word_counts, words.vocabulary, splits),
         )
 
@@ -93,6 +107,7 @@ def assemble(
         metadata=metadata._replace(
             method=plan.method,
             aim=plan.deciding.aim,
+            max_labels=plan.deciding.max_labels,
             content=documents.content,
             feature_names=documents.feature_names,
             labels=model_splits.labels,
@@ -107,6 +122,8 @@ def assemble(
         vocabulary=vocabulary,
         training_fingerprints=training_fingerprints(documents),
         safeguards=safeguards,
+        headings=headings.model if headings else None,
+        broader=fit_broader_classes(heldout, label_filter.labels, true_labels, vocabulary, accept_from),
     )
     pool = summarise_ensemble(plan, predictions, combination, heldout, model_splits)
     return TrainedTagger(model, heldout, pool, splits)
@@ -118,6 +135,13 @@ def _whole_record_tags(heldout: pa.Table, true_labels: LabelLists, by_kind: Kind
         for position, held in enumerate(heldout_rows(heldout))
     )
     return KindEvidence(ScoredTags.of(tagged), TextProfiles(*by_kind.profiles.T).known_share)
+
+
+def _short_record_tags(whole: KindEvidence, by_kind: KindModels) -> KindEvidence | None:
+    if by_kind.title_stack is None:
+        return None
+    is_short = by_kind.title_stack.is_short(TextProfiles(*by_kind.profiles.T))
+    return KindEvidence(whole.tags.take(is_short[whole.tags.groups.astype(int)]), whole.known_share)
 
 
 def _title_tags(

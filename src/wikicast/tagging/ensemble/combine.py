@@ -10,10 +10,12 @@ import numpy as np
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.io.storage import storable
+from wikicast.tagging.cold_start.member import is_cold_start, with_cold_start
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.ensemble.boosting import blend_subset_scorer, fit_boosted_stack
-from wikicast.tagging.ensemble.selection import SubsetScorer, contributions, select_members
+from wikicast.tagging.ensemble.selection import SubsetScorer, select_in_rounds
 from wikicast.tagging.ensemble.title_stack import TitleStack, fit_title_stack
+from wikicast.tagging.headings.model import HeadingDecision, HeadingModel
 from wikicast.tagging.matrices import Matrix, row_lengths
 from wikicast.tagging.models.lexical.model import LexicalModel, fit_lexical_model
 from wikicast.tagging.models.member import OutOfFoldPredictions
@@ -76,6 +78,15 @@ class KindModels:
     titles: Ranked | None = None  # the title stack's ranking of those
 
 
+@storable("TrainedHeadings")
+class TrainedHeadings:
+    """What takes the place of the labels and the decision rule, if many labels have subdivisions."""
+
+    labels: Sequence[str]  # those of the training documents, and then their other main headings
+    model: HeadingModel
+    decision: HeadingDecision
+
+
 @storable("Combination")
 class Combination:
     """The selected members and their combiner."""
@@ -88,6 +99,7 @@ class Combination:
     # If there is a lexical model, its member counts as the last of the pool.
     lexical: LexicalModel | None = field(default=None, metadata={"stored_as": "naming"})
     by_kind: KindModels | None = None
+    headings: TrainedHeadings | None = None
 
 
 def combine_members(
@@ -108,6 +120,8 @@ def combine_members(
     penalties = _penalties(predictions, plan, splits.many_labels)
     titles = heldout_titles(documents, splits) if plan.by_kind else None
     lexical = fit_lexical_model(documents, splits, concepts, titles) if plan.use_names else None
+    if lexical and is_cold_start(documents, concepts):
+        lexical = with_cold_start(lexical, documents, splits, concepts, titles)
     if lexical:
         # A negative penalty always keeps it, since it alone may find a concept that has no documents.
         predictions, penalties = [*predictions, lexical.predictions], np.append(penalties, -1)
@@ -123,12 +137,14 @@ def combine_members(
         return [predictions[member].heldout[positions] for member in members], document_features[positions]
 
     def fit(inner: Splits) -> Combination:
-        score = make_scorer(*inputs(inner.heldout, range(len(predictions))), inner, plan.seed)
-        kept = select_members(
-            score, penalties, restarts=plan.restarts, steps=plan.steps, seed=plan.seed, threads=threads
+        def scorer_of(members: Sequence[int]) -> SubsetScorer:
+            return make_scorer(*inputs(inner.heldout, members), inner, plan.seed)
+
+        kept, shares = select_in_rounds(
+            scorer_of, penalties, restarts=plan.restarts, steps=plan.steps, seed=plan.seed, threads=threads
         )
         combiner, heldout = fit_combiner(*inputs(inner.heldout, kept), inner, plan.seed)
-        return Combination(kept, contributions(score, kept, len(predictions)), combiner, heldout)
+        return Combination(kept, shares, combiner, heldout)
 
     def predict_outer_fold(outer_rows: np.ndarray) -> OuterFold:
         fitted, parts, part_rows = fit(splits.without(outer_rows)), [], []

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.ensemble.combine import OuterFold
-from wikicast.tagging.ensemble.decision import fit_decision
+from wikicast.tagging.ensemble.decision import DecisionRule, fit_decision
 from wikicast.tagging.evaluation.thresholds import LabelledPrediction
 from wikicast.tagging.label_filter import LabelFilter
 from wikicast.tagging.matrices import to_indptr
@@ -41,17 +41,19 @@ def heldout_table(
     plan: DecisionPlan,
     label_filter: LabelFilter,
     is_unfamiliar: np.ndarray | None = None,
+    rule: DecisionRule | None = None,
 ) -> pa.Table:
     """Decide each held-out document's tags by a decision rule that was fitted without its outer fold.
 
     The scores of documents that `is_unfamiliar` marks are lowered, as the model lowers those of new ones.
+    A given `rule`, which must not have been tuned on their labels, decides for every fold.
     """
     shape = len(splits.heldout), outer_folds[0].test.labels.shape[1]
     labels, scores, chosen = np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.zeros(shape, bool)
     scored = np.isin(splits.heldout, splits.scored)
     for rows, fold in zip(splits.outer_folds, outer_folds, strict=True):
         is_test = np.isin(splits.heldout, rows)
-        decision = fit_decision(fold.train, splits.truth[splits.heldout[~is_test]], plan)
+        decision = rule or fit_decision(fold.train, splits.truth[splits.heldout[~is_test]], plan)
         # In a file that drifts, the earlier rows are in no test fold, and keep their in-sample scores.
         for part, ranked in ((is_test, fold.test), (~scored, fold.train[~scored[~is_test]])):
             filtered, chosen[part] = label_filter.decide(decision, ranked)

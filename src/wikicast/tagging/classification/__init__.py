@@ -1,0 +1,1 @@
+"""Classifications: where no class is sure, give a broader one that is."""

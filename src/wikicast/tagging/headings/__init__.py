@@ -1,0 +1,1 @@
+"""Subject headings with subdivisions, such as "Fraud--United States--Prevention"."""
