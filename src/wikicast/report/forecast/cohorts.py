@@ -33,6 +33,8 @@ from wikicast.report.forecast.outlook import MEASURE_NAMES, MONTH_AXIS, mean_tex
 
 MAX_NAMES_SHOWN = 10
 _MONTHS_BEFORE_EVENT = 18
+_SEEN_IN_TRAINING = " The model behind the expectations was pretrained on this history, outcomes included."
+_CHART_ORDER = ("editors", "edits", "active_editors", "newcomers")
 _COLUMNS = [
     Column("Measure"),
     Column("Actual", formats.count),
@@ -146,8 +148,11 @@ def _cohort_blocks(cohort: CohortResult, horizon_days: int, terms: CommunityTerm
     return [
         paragraph(heading, f"{_people(outcome.people)}, over {period} from ", unbroken(cohort.date), "."),
         bullets(map(terms.translate, _findings(cohort))),
-        table(f"{cohort.name}, beside people like them", _COLUMNS, rows, search=""),
         _left_out(cohort, terms),
+        folded(
+            "The differences, with their intervals",
+            table(f"{cohort.name}, beside people like them", _COLUMNS, rows, search=""),
+        ),
     ]
 
 
@@ -159,6 +164,7 @@ def _cohorts_blocks(results: CohortResults, terms: CommunityTerms) -> list[str |
         "People who choose to take part differ from those who do not, "
         "in ways that their record does not show. "
         "They might have done more anyway.",
+        "" if results.is_held_out else _SEEN_IN_TRAINING,
         tone="plain",
     )
     method = terms.translate(
@@ -167,34 +173,35 @@ def _cohorts_blocks(results: CohortResults, terms: CommunityTerms) -> list[str |
         "same time. With no effect at all, one 90% interval in ten still misses zero. A total often rests on "
         "a few busy people, so “no clear difference” does not mean no effect. "
     )
-    if not results.is_held_out:
-        method += (
-            "The pretrained model behind the expectations learnt from "
-            "this history, so they may be too close. "
-        )
     blocks = [
         block for cohort in results.cohorts for block in _cohort_blocks(cohort, results.horizon_days, terms)
     ]
-    return [caution, *blocks, paragraph(method, "The figures are in ", file_link("cohorts.csv"), ".")]
+    explanation = paragraph(method, "The figures are in ", file_link("cohorts.csv"), ".")
+    return [caution, *blocks, folded("How cohorts are compared", explanation)]
 
 
-def _event_finding(event: EventResult, measure: str) -> str:
-    name = MEASURE_NAMES[measure]
-    if year := event.year.get(measure):
-        place = "above" if year.actual > year.high else "below" if year.actual < year.low else "within"
-        return (
-            f"{name}: {mean_text(year.actual)} a month over twelve months, {place} the outlook's range "
-            f"({mean_text(year.value)} expected, 80% range {mean_text(year.low)} to {mean_text(year.high)})."
-        )
-    months = [month for month in event.months if month.measure == measure]
-    above, below = (
-        sum(month.actual > month.high for month in months),
-        sum(month.actual < month.low for month in months),
-    )
-    return (
-        f"{name}: of {plural(len(months), 'month')} so far, {above} above the "
-        f"outlook's 80% range and {below} below it."
-    )
+def _event_findings(event: EventResult) -> list[str]:
+    """Describe the twelve months' averages that left their range or, until then, the single months."""
+    if event.year:
+        outside = [
+            f"{MEASURE_NAMES[measure]}: {mean_text(year.actual)} a month over twelve months, "
+            f"{'above' if year.actual > year.high else 'below'} the outlook's {mean_text(year.value)} "
+            f"(80% range for that average: {mean_text(year.low)} to {mean_text(year.high)})."
+            for measure, year in event.year.items()
+            if not year.low <= year.actual <= year.high
+        ]
+        within = "Over twelve months, the average of every measure was within the outlook's 80% range."
+        return outside or [within]
+    passed, outside = plural(len(event.months) // len(MEASURES), "month"), []
+    for measure in MEASURES:
+        missed = [month for month in event.months if month.measure == measure and month.is_missed]
+        above = sum(month.actual > month.high for month in missed)
+        if missed:
+            outside.append(
+                f"{MEASURE_NAMES[measure]}: of {passed} so far, {above} above the outlook's 80% range "
+                f"and {len(missed) - above} below it."
+            )
+    return outside or [f"In {passed} so far, every measure was within the outlook's 80% range."]
 
 
 def _event_chart(
@@ -205,7 +212,7 @@ def _event_chart(
     counted = counted.loc[np.datetime64(event.date, "M") - _MONTHS_BEFORE_EVENT : months[-1]]
     lines = [
         Line(
-            "The outlook from before, with its 80% range",
+            "The outlook from before, with each month's 80% range",
             months,
             after["value"],
             after["low"],
@@ -220,21 +227,28 @@ def _event_chart(
 
 
 def _event_blocks(
-    event: EventResult, monthly: pd.DataFrame, terms: CommunityTerms, marks: Mapping[date, str]
+    event: EventResult,
+    monthly: pd.DataFrame,
+    terms: CommunityTerms,
+    marks: Mapping[date, str],
+    *,
+    is_latest: bool,
 ) -> list[str | None]:
     heading = strong(Markup("{}, {}: ").format(isolated(event.name), unbroken(event.date)))
     if not event.has_past:
         return [paragraph(heading, "too little history lies before it for an outlook.")]
     if not event.months:
         return [paragraph(heading, "no month after it has ended yet.")]
-    charts = {measure: _event_chart(event, measure, monthly, terms, marks) for measure in MEASURES}
+    charts = [_event_chart(event, measure, monthly, terms, marks) for measure in _CHART_ORDER]
+    main, others = side_by_side(*charts[:2]), side_by_side(*charts[2:])
     return [
         paragraph(heading, "the months after it, beside the outlook from before it."),
-        bullets(terms.translate(_event_finding(event, measure)) for measure in MEASURES),
-        side_by_side(charts["editors"], charts["edits"]),
+        bullets(map(terms.translate, _event_findings(event))),
+        main if is_latest else None,
         folded(
-            terms.translate(f"Active editors and newcomers around {event.date}"),
-            side_by_side(charts["active_editors"], charts["newcomers"]),
+            f"{'More charts' if is_latest else 'Charts'} around {event.date}",
+            None if is_latest else main,
+            others,
         ),
     ]
 
@@ -245,9 +259,10 @@ def cohorts_section(
     """Build the section, which is empty without cohorts and events. `monthly` holds monthly.csv's rows."""
     blocks = _cohorts_blocks(cohorts, terms)
     marks = {date.fromisoformat(event.date): event.name for event in events.events}
+    latest = max((event.date for event in events.events if event.months), default=None)
     for event in events.events:
-        blocks += _event_blocks(event, monthly, terms, marks)
-    if any(event.months for event in events.events):
+        blocks += _event_blocks(event, monthly, terms, marks, is_latest=event.date == latest)
+    if latest:
         blocks.append(
             paragraph(
                 "A departure from the outlook is evidence, not proof, that an event had an effect: anything "

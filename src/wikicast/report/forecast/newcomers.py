@@ -58,8 +58,8 @@ def _listing(people: pd.DataFrame, summary: NewcomerSummary, terms: CommunityTer
         (person for _, person in people.head(MAX_ARRIVALS_SHOWN).iterrows()),
         cells,
         note=Markup("{} {} has everyone.").format(note, file_link("newcomers.csv")),
-        first=10,
-        search="Search the arrivals",
+        first=5,
+        search="Search",
     )
 
 
