@@ -81,7 +81,7 @@ class FamiliarityModel:
     def is_unfamiliar(self, profiles: TextProfiles) -> np.ndarray:
         """Mask the texts that are unlike the training texts of their length."""
         limits = self.limits[np.searchsorted(self.band_edges, profiles.n_words)]
-        return (_surprisals(profiles) > limits).any(axis=1)
+        return np.any(_surprisals(profiles) > limits, axis=1)
 
     def lacks_fields(self, profiles: TextProfiles) -> np.ndarray:
         """Mask the texts of one line, if training texts have several."""
@@ -92,7 +92,7 @@ class FamiliarityModel:
         has_few_words = self.is_unfamiliar(profiles) & (profiles.known_share < _MIN_KNOWN_WORDS)
         # A model that knows no word at all has only the labels' frequencies to go by, for any text.
         unreadable = (has_few_words | (profiles.known_share == 0)) & (len(self.words) > 0)
-        for row in np.flatnonzero(unreadable):
+        for row in np.flatnonzero(unreadable).tolist():
             (terms,) = _NGRAMS.batches([texts[row][:_MAX_CHARACTERS]])
             is_known = self.ngrams.columns(terms.keys) >= 0
             unreadable[row] = is_known.sum() <= _MIN_KNOWN_NGRAMS * len(is_known)
