@@ -87,7 +87,7 @@ def test_retention_by_first_experience():
             "Main" if n < 25 else "Help" if n < 37 else "Ada's folder",
         )
         rows += [(name, first, "A", area, n % 4 == 0)]
-        rows += [(name, first - 2, "B", "Talk", False)] * (n < 10)
+        rows += [(name, first - 2, "B", "Talk", True)] * (n < 10)
         rows += [(name, first - 45, "B", "Talk", True)] * (n % 2)  # a later revert is no first experience
         rows += [(name, first - 70, "B", "Talk", False)]
     summary = newcomers_of(wiki([*rows, ("Not known yet", 59, "A", "Main", False)])).summary

@@ -11,7 +11,7 @@ MARKUP = "<b>&amp;"
 
 def forecaster(**settings):
     edits = simulated()[0]
-    first = edits.groupby("user")["timestamp"].min()
+    first = edits[~edits["is_anonymous"] & ~edits["is_bot"]].groupby("user")["timestamp"].min()
     people = [*first[first.between(CUTOFF - 400 * DAY, CUTOFF - 200 * DAY)].index[::2], f"Typo {MARKUP}"]
     cohorts = {
         f"mentees {MARKUP}": {"date": "2023-09-01", "people": people},
@@ -33,9 +33,9 @@ def test_the_page_agrees_with_the_tables(browser, tmp_path, width):
     assert (shown["Edits"], shown["Made an edit"]) == (f"{edits.actual:,}", f"{active.actual}")
     for words in (
         "This is evidence, not proof.",
-        "so far 31 of the 153 days",
+        "the first 31 of the 153 days",
         "planned: no result yet",
-        f"1 with no edit in the history (Typo {MARKUP})",
+        f"1 with no counted edit in the history (Typo {MARKUP})",
         f"Policy {MARKUP}, 2023-03-01",
         "ver twelve months",
         "4 months so far",
@@ -59,7 +59,7 @@ def test_pseudonyms_hide_every_name(tmp_path):
     wiki = forecaster(pseudonyms=True)
     wiki.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
-    assert "Newcomer 1" in page and "1 with no edit in the history." in page
+    assert "Newcomer 1" in page and "1 with no counted edit in the history." in page
     assert [name for name in [*wiki.newcomers()["user"], "Typo"] if name in page] == []
 
 
@@ -79,7 +79,7 @@ def test_the_report_says_who_left_the_lists_and_why(browser, tmp_path, pseudonym
     assert rows and [row[0] for row in rows] == shown.tolist()[: len(rows)]
     assert "Left the lists since 2023-11-14: " in browser.text()
     for user, (_, _, why) in zip(left, rows, strict=False):
-        if why.startswith("the chance of a drop is down"):
+        if why.startswith("the chance of a drop is now under"):
             assert people.loc[user, "p_drop"] < 0.25
         elif why.startswith("no edit for"):
             silence = CUTOFF - edits.query("user == @user and timestamp < @CUTOFF")["timestamp"].max()

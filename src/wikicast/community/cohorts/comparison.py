@@ -142,14 +142,16 @@ def _find_members(
         raise WikicastError(f"cohorts.{name}: {str(error).removeprefix('editors: ')}") from None
     examples = ", ".join(map(repr, not_found[:_NAMES_IN_NOTICE]))
     if has_begun and not len(members):
-        problem = f"no name on this list has an edit in the history ({examples})" if examples else "no names"
+        problem = (
+            f"no name on this list edited before the cutoff ({examples})" if examples else "the list is empty"
+        )
         raise WikicastError(
             f"cohorts.{name}: {problem}; spell the names as the history does, one on each line"
         )
     if has_begun and not_found:
         log.log(
             NOTICE,
-            "cohorts.%s: no edit in the history, so left out, for %d listed: %s",
+            "cohorts.%s: no counted edit before the cutoff, so left out, for %d listed: %s",
             name,
             len(not_found),
             examples,

@@ -38,14 +38,17 @@ def _first_experiences(edits: pd.DataFrame) -> pd.DataFrame:
     """Describe each user's first week. An experience that the history does not record is null."""
     since_first = edits["timestamp"] - edits.groupby("user")["timestamp"].transform("min")
     early = edits.assign(day=edits["timestamp"].dt.floor("D"))[since_first < pd.Timedelta(days=FIRST_DAYS)]
-    by_user = early.groupby("user")
-    area = early.drop_duplicates("user").set_index("user")["area"]
+    # Only the first edit's revert counts: any revert at all would mostly pick out those who edit more.
+    first = early.drop_duplicates("user").set_index("user")
+    area = first["area"]
     sizes = area.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     shown = sizes.index[sizes >= MIN_AREA_PEOPLE][:MAX_AREAS]
     return pd.DataFrame(
         {
-            "days": (by_user["day"].nunique() > 1).map({False: "one day", True: "several days"}),
-            "reverted": by_user["is_reverted"].max().map({False: "not reverted", True: "reverted"}),
+            "days": (early.groupby("user")["day"].nunique() > 1).map(
+                {False: "one day", True: "several days"}
+            ),
+            "reverted": first["is_reverted"].map({False: "not reverted", True: "reverted"}),
             "area": area.where(area.isin(shown) | area.isna(), OTHER_AREAS),
         }
     )

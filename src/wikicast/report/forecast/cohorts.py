@@ -99,7 +99,7 @@ def _left_out(cohort: CohortResult, terms: CommunityTerms) -> Markup | None:
     examples = Markup(", ").join(map(isolated, names[:MAX_NAMES_SHOWN]))
     examples += " and others" if len(names) > MAX_NAMES_SHOWN else ""
     counts = {
-        terms.translate("with no edit in the history")
+        terms.translate("with no counted edit in the history")
         + (Markup(" ({})").format(examples) if names else ""): cohort.not_found,
         terms.translate("whose first edit came after these days"): outcome.later,
         "newly arrived, with too few other arrivals to compare": outcome.unmatched,
@@ -127,7 +127,7 @@ def _cohort_blocks(cohort: CohortResult, horizon_days: int, terms: CommunityTerm
         return [paragraph(heading, "nobody could be compared."), _left_out(cohort, terms)]
     period = f"the {plural(cohort.days, 'day')}"
     if cohort.days < horizon_days:
-        period = f"so far {cohort.days:,} of the {horizon_days:,} days"
+        period = f"the first {cohort.days:,} of the {horizon_days:,} days"
     effects = {
         "Made an edit": outcome.active if outcome.known else None,
         "Newcomers who came back": outcome.came_back,

@@ -20,8 +20,8 @@ from wikicast.stats.shares import share_interval
 MAX_ARRIVALS_SHOWN = 2000
 _WEEK = pd.Timedelta(days=7)
 _TITLES = {
-    "days": f"By the days with an edit in their first {FIRST_DAYS}",
-    "reverted": f"By whether an edit of their first {FIRST_DAYS} days was reverted",
+    "days": f"By how many of their first {FIRST_DAYS} days had an edit",
+    "reverted": "By whether their first edit was reverted",
     "area": "By the area of their first edit",
 }
 

@@ -135,7 +135,7 @@ def _why_left(findings: Findings, person: pd.Series, earlier_list: str) -> str:
         )
     if not person["could_drop"]:
         return f"no longer a frequent {terms.editor}"
-    return f"the chance of a drop is down to {formats.percent(person['p_drop'])}"
+    return f"the chance of a drop is now under {MIN_P_DROP:.0%}"
 
 
 def _left_the_lists(findings: Findings) -> list[Markup]:
