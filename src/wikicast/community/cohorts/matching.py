@@ -16,7 +16,7 @@ from wikicast.forecast.timeline.record import DAY
 from wikicast.forecast.timeline.shards import AnyTimeline, by_shard
 
 MIN_MATCHES = 10
-_MATCHES, _MATCHES_PER_MEMBER, _MAX_POOL = 50, 3, 2000
+_MATCHES, _MATCHES_PER_MEMBER, _ENOUGH_MATCHES, _MAX_POOL = 50, 3, 300, 2000
 # The standard deviation of a lognormal factor. The busiest newcomer can outdo all the matches.
 _SMOOTHING_SD = 0.7
 _KEY_SPAN = 2**40  # seconds; longer than any history
@@ -60,8 +60,11 @@ def match_arrivals(
 
     `first_edits` holds every editor's, and the members are followed up to `stop`. Times are Unix seconds.
     """
-    arrived, wanted = first_edits[members], min(max(_MATCHES, _MATCHES_PER_MEMBER * len(members)), _MAX_POOL)
+    arrived = first_edits[members]
     earliest, latest = np.searchsorted(first_edits[others], arrived[[0, -1]])
+    wanted = max(_MATCHES, _MATCHES_PER_MEMBER * len(members))
+    # A large cohort's matches must not reach far beyond its own period, since newcomers change over time.
+    wanted = min(wanted, max(_ENOUGH_MATCHES, int(latest - earliest)), _MAX_POOL)
     pool = evenly_spaced(others[max(earliest - wanted, 0) : latest + wanted], 3 * _MAX_POOL)
     # Whoever arrived too late to be followed for as long as the member is no match.
     usable = np.searchsorted(first_edits[pool], arrived + cutoff - stop, side="right")
