@@ -68,25 +68,7 @@ for defined in workflow.rules:
                     setattr(items, name, checked(item))
 
 
-rule refuse_input:
-    """Fail, and say which input of a community is missing or cannot be read."""
-    output:
-        REFUSAL,
-    log:
-        "<logs>/refuse_input/{community}/{fault}.log",
-    wildcard_constraints:
-        fault="[0-9a-f]+",
-    retries: 0
-    priority: 1
-    localrule: True
-    conda:
-        CONDA_ENV
-    params:
-        cause=lambda w: FAULTS[w.fault],
-    message:
-        "{wildcards.community} will fail: {params.cause}"
-    script:
-        "../scripts/forecast/refuse_input.py"
+include: "refusals.smk"
 
 
 def unmade_files():

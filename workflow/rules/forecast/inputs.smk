@@ -47,3 +47,13 @@ def target_editors_file(wildcards):
 def prior_file(wildcards):
     prior = plan(wildcards).matrix_settings()["prior"]
     return [] if prior in ("shipped", "none") else prior
+
+
+def organisations_file(wildcards):
+    given = plan(wildcards).organisations
+    return given if isinstance(given, str) and plan(wildcards).by else []
+
+
+def cohort_files(wildcards):
+    """Name the files that list cohorts' members."""
+    return [cohort.people for cohort in plan(wildcards).cohorts.values() if isinstance(cohort.people, str)]

@@ -1,11 +1,6 @@
 # Timeline -> the whole community by calendar month, so far and a year ahead.
 
 
-def organisations_file(wildcards):
-    given = plan(wildcards).organisations
-    return given if isinstance(given, str) and plan(wildcards).by else []
-
-
 rule look_ahead:
     """Count each month so far, as a whole and by group, and forecast the next twelve."""
     input:
