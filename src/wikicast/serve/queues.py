@@ -21,6 +21,7 @@ from wikicast.serve.reloading import files_version
 from wikicast.serve.review_schemas import QueueName
 from wikicast.tagging.evaluation.heldout import heldout_rows
 from wikicast.tagging.evaluation.review import LabelIssue, review_labels
+from wikicast.tagging.evaluation.structure import LabelStructure
 from wikicast.tagging.outputs import read_tags
 
 MAX_QUEUE_LENGTH = 50_000
@@ -113,7 +114,8 @@ def _label_check_queues(files: _ResultFiles, train: Documents) -> dict[QueueName
         raise ValueError("the held-out scores are of other documents")
     vocabulary = Vocabulary.load(files.manifest.parent)
     labels = vocabulary.to_current_ids(train.labels)
-    review = review_labels(vocabulary.only_available(labels), heldout_rows(heldout))
+    structure = LabelStructure.load(files.manifest.parent, vocabulary)
+    review = review_labels(vocabulary.only_available(labels), heldout_rows(heldout), structure)
     missing, doubtful = _labels_by_row(review.missing), _labels_by_row(review.doubtful)
     found = dict(_read_items(files.train, {*missing, *doubtful}))
     for one in heldout_rows(heldout.filter(np.isin(heldout["row"], list(found)))):

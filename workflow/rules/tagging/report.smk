@@ -35,6 +35,7 @@ rule report_tags:
         rankings=rules.tag_documents.output.rankings,
         train="<results>/tags/{corpus}/train.parquet",
         predict="<results>/tags/{corpus}/predict.parquet",
+        predict_headings=rules.read_predict.output.headings,
         tags="<results>/tags/{corpus}/tags.jsonl",
         splits=rules.segment_documents.output.splits,
         heldout="<results>/tags/{corpus}/heldout.parquet",

@@ -4,6 +4,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from wikicast.corpus.documents import Documents
+from wikicast.corpus.marc.thesauri import Headings
 from wikicast.corpus.summary import CorpusSummary
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.io.files import read_json
@@ -14,17 +15,20 @@ from wikicast.tagging.evaluation.members import EnsembleSummary
 from wikicast.tagging.evaluation.pipeline import TaggingOutputs, TrainingOutputs, evaluate_tags
 from wikicast.tagging.evaluation.record import SvmTags
 from wikicast.tagging.evaluation.review import write_findings
+from wikicast.tagging.evaluation.structure import LabelStructure
 from wikicast.tagging.evaluation.thresholds import auto_accept_threshold
 from wikicast.tagging.outputs import read_tags
 
 with logged(snakemake.log[0]):
     inputs, outputs = snakemake.input, snakemake.output
+    vocabulary = Vocabulary.load(inputs.model)
     training = TrainingOutputs(
         batches=partial(Documents.batches, inputs.train),
         splits=load(inputs.splits),
         heldout=pq.ParquetFile(inputs.heldout).read(),
         members=EnsembleSummary.load(inputs.members),
-        vocabulary=Vocabulary.load(inputs.model),
+        vocabulary=vocabulary,
+        structure=LabelStructure.load(inputs.model, vocabulary, Headings.load(inputs.predict_headings)),
         threshold=auto_accept_threshold(read_json(Path(inputs.model, "tagger.json"))["acceptance"]),
     )
     tagging = TaggingOutputs(

@@ -16,6 +16,7 @@ from wikicast.report.tagging.documents import review_section, tags_section
 from wikicast.report.tagging.inputs import inputs_section
 from wikicast.report.tagging.mistakes import mistakes_section
 from wikicast.report.tagging.ranking import ranking_section
+from wikicast.report.tagging.structure import broader_section, headings_section
 from wikicast.report.tagging.thresholds import thresholds_section
 from wikicast.tagging.evaluation.members import MemberSummary
 from wikicast.tagging.evaluation.record import LabelScores
@@ -99,7 +100,9 @@ def write_report(path: StrPath, name: str, results: Results) -> None:
         lead=claims.verdict_on(results),
         sections=[
             claims.scores_section(results),
+            headings_section(results),
             thresholds_section(results),
+            broader_section(results),
             ranking_section(results),
             tags_section(results),
             review_section(results),

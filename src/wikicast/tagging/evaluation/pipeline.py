@@ -5,6 +5,7 @@ a stream, because each is read more than once and a large corpus does not fit in
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
@@ -20,6 +21,7 @@ from wikicast.tagging.evaluation.record import SvmTags
 from wikicast.tagging.evaluation.results import MAX_QUOTED_ROWS, Results, excerpts
 from wikicast.tagging.evaluation.review import review_labels
 from wikicast.tagging.evaluation.scoring import compute_metrics
+from wikicast.tagging.evaluation.structure import LabelStructure
 from wikicast.tagging.outputs import TaggedDocument
 
 if TYPE_CHECKING:
@@ -36,6 +38,7 @@ class TrainingOutputs(NamedTuple):
     members: EnsembleSummary
     vocabulary: Vocabulary
     threshold: tuple[float, float] | None  # the model's target precision, and the score it accepts from
+    structure: LabelStructure = LabelStructure()
 
 
 class TaggingOutputs(NamedTuple):
@@ -76,10 +79,15 @@ def evaluate_tags(
         threshold=training.threshold,
         also_in_train=corpus.predict.left_out_of_scores,
         aim=f"{training.members.aim}_f1",
+        structure=training.structure,
         seed=seed,
         simulated=corpus.simulated,
     )
-    review = review_labels(vocabulary.only_available(train_labels), heldout_rows(training.heldout))
+    broader = (tagged.broader for tagged in tagging.tags())
+    metrics = replace(metrics, broader=training.structure.score_broader(broader, predict_labels))
+    review = review_labels(
+        vocabulary.only_available(train_labels), heldout_rows(training.heldout), training.structure
+    )
     findings = [*review.missing[:MAX_QUOTED_ROWS], *review.doubtful[:MAX_QUOTED_ROWS]]
     train_rows = {finding.row for finding in findings}
 
@@ -163,6 +171,7 @@ def evaluate_tagger(
         members=members,
         vocabulary=model.vocabulary,
         threshold=model.metadata.accept_threshold,
+        structure=LabelStructure.of(model),
     )
     tagging = TaggingOutputs(batches=to_tag.split, tags=lambda: tags, rankings=rankings)
     return evaluate_tags(corpus, training, tagging, svm, seed=seed)

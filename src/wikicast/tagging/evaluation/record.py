@@ -7,9 +7,11 @@ import numpy as np
 
 from wikicast.io.files import StrPath, write_json
 from wikicast.io.json_model import JsonModel
+from wikicast.tagging.classification.broader import BroaderScores
 from wikicast.tagging.evaluation.auto_accept import AutoAcceptStatistics
 from wikicast.tagging.evaluation.ranking import RankingScores
 from wikicast.tagging.evaluation.thresholds import AcceptanceThreshold, PrecisionPoint
+from wikicast.tagging.headings.scores import ThesaurusScores
 
 
 class SvmTags(JsonModel):
@@ -90,6 +92,8 @@ class TaggingMetrics(TaggingScores):
     calibration: list[PrecisionPoint]
     confusions: list[Confusion]
     per_label: list[LabelScores]
+    headings: ThesaurusScores | None = None  # if the labels have subdivisions, or several thesauri
+    broader: BroaderScores | None = None  # if the model gives broader classes
 
     def save(self, path: StrPath) -> None:
         """Write the metrics as JSON."""

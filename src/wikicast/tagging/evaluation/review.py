@@ -10,6 +10,7 @@ from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.io.files import StrPath
 from wikicast.io.spreadsheet import write_csv
 from wikicast.tagging.evaluation.heldout import HeldOutDocument
+from wikicast.tagging.evaluation.structure import LabelStructure
 from wikicast.tagging.outputs import list_cell
 
 MISSING_FROM_SCORE = 0.5
@@ -39,7 +40,9 @@ class LabelReview(NamedTuple):
 
 
 def review_labels(
-    train_labels: Sequence[Sequence[str] | None], held_out: Iterable[HeldOutDocument]
+    train_labels: Sequence[Sequence[str] | None],
+    held_out: Iterable[HeldOutDocument],
+    structure: LabelStructure | None = None,
 ) -> LabelReview:
     """Find labels that score high on documents without them, and labels that score very low on their own."""
     uses = Counter(label for assigned in train_labels for label in assigned or ())
@@ -47,11 +50,9 @@ def review_labels(
     for row, tags, scores, *_ in held_out:
         documents += 1
         assigned_labels = list(train_labels[row] or ())
-        absent = [
-            label
-            for label, score in scores.items()
-            if score >= MISSING_FROM_SCORE and label not in assigned_labels
-        ]
+        likely = [label for label, score in scores.items() if score >= MISSING_FROM_SCORE]
+        right = structure.right_labels(assigned_labels, likely) if structure else assigned_labels
+        absent = [label for label in likely if label not in right]
         missing += [LabelIssue(row, label, scores[label], assigned_labels) for label in absent]
         # Only a confident alternative tells a wrong label from a text that is merely hard.
         for label in assigned_labels if absent else ():

@@ -10,6 +10,7 @@ import numpy as np
 
 from wikicast.corpus.documents import Documents, batched
 from wikicast.corpus.fingerprints import hide_trained_labels, were_trained_on
+from wikicast.corpus.marc.thesauri import HeadingCounts
 from wikicast.corpus.prepare import known_labels
 from wikicast.corpus.readers.read import has_typed_labels, read_rows, source_to_tag
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
@@ -17,9 +18,12 @@ from wikicast.corpus.vocabulary.spellings import Spellings
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath, write_json
 from wikicast.io.wording import plural
+from wikicast.tagging.classification.broader import BroaderScores
 from wikicast.tagging.evaluation.metrics import MEASURES, counts, label_matrix
 from wikicast.tagging.evaluation.ranking import K_VALUES, RankingScores, score_ranking
 from wikicast.tagging.evaluation.record import rounded
+from wikicast.tagging.evaluation.structure import LabelStructure
+from wikicast.tagging.headings.scores import ThesaurusScores, score_thesauri
 from wikicast.tagging.label_filter import TopK
 from wikicast.tagging.model import TaggingModel
 from wikicast.tagging.predict import open_model
@@ -42,6 +46,8 @@ class FileScores:
     recall: float
     tags_per_document: float
     ranking: RankingScores
+    headings: ThesaurusScores | None = None
+    broader: BroaderScores | None = None
 
     def save(self, path: StrPath) -> None:
         """Write the scores as JSON."""
@@ -70,6 +76,14 @@ class FileScores:
                     f"recall@5 {group.recall[5]:.4f}, recall@20 {group.recall[20]:.4f}, "
                     f"nDCG@20 {group.ndcg[20]:.4f}"
                 )
+        for thesaurus, own in self.headings.by_thesaurus.items() if self.headings else ():
+            yield (
+                f"{thesaurus or 'No thesaurus'} ({plural(own.headings, 'heading')}): micro F1 "
+                f"{own.main_micro_f1:.4f} of main headings, {own.micro_f1:.4f} of whole ones"
+            )
+        if self.broader and self.broader.classes:
+            given = plural(self.broader.documents, "document")
+            yield f"Broader classes for {given}: precision {self.broader.precision:.4f}"
 
 
 def with_model_spellings(
@@ -100,6 +114,7 @@ def score_documents(
     origin: str = "y",
     merge_spellings: bool = True,
     how_to_label: str = "give a list of labels for each",
+    headings: HeadingCounts | None = None,
 ) -> FileScores:
     """Score a model on the documents that have labels and that it was not trained on.
 
@@ -115,6 +130,8 @@ def score_documents(
         What error messages call the documents, and the remedy that they give if none has labels.
     merge_spellings : bool, default=True
         Whether a label that differs from one of the model's only in letter case is taken for it.
+    headings : HeadingCounts, optional
+        Where the reader of `batches` notes the thesaurus and the heading of each label.
 
     Returns
     -------
@@ -134,7 +151,10 @@ def score_documents(
             yield batch
 
     rankings: list[list[str]] = []
-    all_tags = [tagged.labels for tagged in model.tag(without_trained_labels(), top_k=cut, rankings=rankings)]
+    all_tags, broader = [], []
+    for tagged in model.tag(without_trained_labels(), top_k=cut, rankings=rankings):
+        all_tags.append(tagged.labels)
+        broader.append(tagged.broader)
     is_scored = [labels is not None for labels in true_labels]
     if also_in_train and not any(is_scored):
         raise WikicastError(
@@ -155,6 +175,7 @@ def score_documents(
     columns = sorted({*used, *(label for labels in tags for label in labels)})
     truth, predicted = label_matrix(truths, columns), label_matrix(tags, columns)
     hits, uses = int(counts(truth, predicted).hits.sum()), _training_counts(model)
+    structure = LabelStructure.of(model, (headings or HeadingCounts()).most_common())
     return FileScores(
         documents=len(tags),
         unlabelled=len(all_tags) - len(tags) - also_in_train,
@@ -165,6 +186,8 @@ def score_documents(
         recall=hits / max(truth.nnz, 1),
         tags_per_document=predicted.nnz / len(tags),
         ranking=score_ranking(rankings, truths, [uses] * len(tags) if uses else None),
+        headings=score_thesauri(truths, tags, structure.index),
+        broader=structure.score_broader(compress(broader, is_scored), truths),
     )
 
 
@@ -184,4 +207,5 @@ def score_file(
         origin=str(path),
         merge_spellings=has_typed_labels(source),
         how_to_label="name their column with --set label_columns=NAME",
+        headings=source.headings,
     )

@@ -22,6 +22,7 @@ from wikicast.tagging.evaluation.record import (
     TaggingMetrics,
     TaggingScores,
 )
+from wikicast.tagging.evaluation.structure import LabelStructure
 from wikicast.tagging.evaluation.thresholds import (
     LabelledPrediction,
     ScoredTags,
@@ -29,6 +30,7 @@ from wikicast.tagging.evaluation.thresholds import (
     calibration,
     precision_curve,
 )
+from wikicast.tagging.headings.scores import score_thesauri
 from wikicast.tagging.outputs import TaggedDocument
 
 _RESAMPLES = 200
@@ -136,6 +138,7 @@ def compute_metrics(
     folds: Sequence[Sequence[np.ndarray]] = (),
     threshold: tuple[float, float] | None = None,
     also_in_train: int = 0,
+    structure: LabelStructure | None = None,
     aim: str = "mean_f1",
     seed: int = 0,
     simulated: bool = False,
@@ -160,6 +163,9 @@ def compute_metrics(
         The model's target precision, and the score from which it accepts tags.
     also_in_train : int
         How many documents to tag had their labels removed because they were trained on.
+    structure : LabelStructure, optional
+        How the labels are built. A main heading that is given alone counts as right for acceptance and
+        calibration, and as wrong for F1, if the document has it with subdivisions.
     aim : {"mean_f1", "micro_f1", "macro_f1"}
         The measure that the model was tuned for.
     seed : int
@@ -204,7 +210,20 @@ def compute_metrics(
         rankings = [ranked for _, ranked in held_out_rankings]
         training_counts = [by_row.get(row, uses) for row, _ in held_out_rankings]
 
-    suggestions = ScoredTags.of(scored)
+    structure = structure or LabelStructure()
+    estimate, hits = _score_on_own_labels(unseen, aim), truth.multiply(tags).nnz
+    headings = score_thesauri(
+        [document.true for document in scored],
+        [document.tags for document in scored],
+        structure.index,
+        baseline=svm.tags if svm else None,
+    )
+    ranking = score_ranking(rankings, [document.true for document in scored], training_counts)
+    tested, unseen, earlier = (
+        [document._replace(true=structure.right_labels(document.true, document.tags)) for document in part]
+        for part in (tested, unseen, earlier)
+    )
+    suggestions = ScoredTags.of(tested or unseen)
     return TaggingMetrics(
         **vars(_with_intervals(measured)),
         simulated=simulated,
@@ -214,11 +233,11 @@ def compute_metrics(
         unfamiliar=unfamiliar,
         untagged=untagged,
         aim=aim,
-        estimate=_score_on_own_labels(unseen, aim),
-        precision=suggestions.right.sum() / max(tags.nnz, 1),
-        recall=suggestions.right.sum() / max(truth.nnz, 1),
+        estimate=estimate,
+        precision=hits / max(tags.nnz, 1),
+        recall=hits / max(truth.nnz, 1),
         tags_per_document=tags.nnz / len(scored),
-        ranking=score_ranking(rankings, [document.true for document in scored], training_counts),
+        ranking=ranking,
         beaten_by=[name for name, scores in baselines.items() if scores.gain[aim] < 0],
         baselines=baselines,
         acceptance=acceptance_thresholds(
@@ -229,4 +248,5 @@ def compute_metrics(
         calibration=calibration(suggestions),
         confusions=_confusions(labels, truth, tags),
         per_label=_per_label(labels, uses, truth, tags, svm_tags),
+        headings=headings,
     )
