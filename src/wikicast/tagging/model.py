@@ -207,7 +207,9 @@ class TaggingModel:
             is_unreadable &= ~mentions_a_name(rankings) & (SENTENCES not in features)
             unfamiliar = (unfamiliar | is_unreadable) & has_content
             has_content &= ~is_unreadable
-            ranked = safeguards.lower_scores(ranked, profiles, unfamiliar)
+            ranked = safeguards.lower_scores(
+                ranked, profiles, unfamiliar, None if self.headings else word_counts
+            )
         else:
             ranked = self.combiner.combine(rankings, row_lengths(word_counts))
             ranked, chosen = self.label_filter.decide(self.decision, ranked)

@@ -211,7 +211,7 @@ def _word_gains(word_counts: Matrix, truth: Matrix) -> tuple[Matrix, np.ndarray]
     )
     gains = np.log1p(_LABEL_WEIGHT / (1 - _LABEL_WEIGHT) * share_with_label / word_shares)
     gains *= word_shares < _STOP_WORD_SHARE
-    return largest_per_row(with_values(together, gains), _LABELS_PER_WORD), shares
+    return largest_per_row(with_values(together, gains), _LABELS_PER_WORD).sorted_indices(), shares
 
 
 def _heading_words(passages: Passages, rows: slice, is_rare: np.ndarray) -> np.ndarray:

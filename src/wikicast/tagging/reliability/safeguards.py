@@ -56,7 +56,7 @@ class Safeguards:
         ranked: Ranked,
         profiles: TextProfiles,
         is_unfamiliar: np.ndarray,
-        word_counts: Matrix | None = None,
+        word_counts: Matrix | None,
     ) -> Ranked:
         """Lower the scores that reach an acceptance threshold, where it does not hold for such a text."""
         # Training says nothing of abstracts without their titles, so they take the titles' higher thresholds.
