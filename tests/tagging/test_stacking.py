@@ -327,3 +327,13 @@ def test_the_few_that_are_left_of_a_large_pool_are_selected_again(size, expected
 
     kept, shares = select_in_rounds(make_scorer, np.zeros(size), restarts=1, steps=100, seed=0)
     assert kept == np.flatnonzero(shares).tolist() == expected and np.argmax(shares) == 7
+
+
+@pytest.mark.parametrize(("worth_alone", "expected"), [(1, [0, 7]), (5, [0, 27])])
+def test_a_large_pool_does_not_lose_to_its_first_members(worth_alone, expected):
+    def make_scorer(pool):
+        # Member 27 hides member 7, and looks better in the whole pool than it may be.
+        worth = {0: 1, 7: -1 if 27 in pool else 3, 27: 9 if len(pool) == 30 else worth_alone}
+        return lambda subset: sum(worth.get(pool[member], -1) for member in subset)
+
+    assert select_in_rounds(make_scorer, np.zeros(30), restarts=1, steps=100, seed=0)[0] == expected

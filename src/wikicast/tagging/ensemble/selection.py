@@ -13,8 +13,8 @@ _PATIENCE = 6
 _MAX_MOVES_PER_KIND = 100
 # A search of a large pool tries so many subsets that caching them all takes gigabytes.
 _CACHE_SIZE = 10_000
-# A scorer is fitted to a whole pool, and no longer describes an ensemble that lacks more members than this.
-_MAX_DROPPED = 24
+# The size of the largest default pool. A scorer no longer describes an ensemble that lacks more than this.
+_SMALL_POOL = 24
 
 Subset = frozenset[int]
 # Estimates how good an ensemble of just these members would be. Higher is better.
@@ -59,18 +59,29 @@ def select_in_rounds(
 
     `make_scorer` fits a scorer to some of the members, which that scorer numbers from 0. In a large pool,
     similar members share their weight, so a subset scores otherwise than it does once it is fitted alone.
+    A search among many members also overfits, so it must not do worse than one among the first few.
     """
-    pool = np.arange(len(penalties))
-    while True:
+
+    def select(pool: np.ndarray) -> tuple[list[int], list[float]]:
         score = make_scorer(pool.tolist())
         kept = select_members(
             score, penalties[pool], restarts=restarts, steps=steps, seed=seed, threads=threads
         )
-        if len(pool) - len(kept) <= _MAX_DROPPED:
-            shares = np.zeros(len(penalties))
-            shares[pool] = contributions(score, kept, len(pool))
-            return pool[kept].tolist(), shares.tolist()
-        pool = pool[kept]
+        if len(pool) - len(kept) > _SMALL_POOL:
+            return select(pool[kept])
+        shares = np.zeros(len(penalties))
+        shares[pool] = contributions(score, kept, len(pool))
+        return pool[kept].tolist(), shares.tolist()
+
+    def score_alone(selection: tuple[list[int], list[float]]) -> float:
+        kept, _ = selection
+        return make_scorer(kept)(range(len(kept)))
+
+    of_all = select(np.arange(len(penalties)))
+    if len(penalties) <= _SMALL_POOL or not restarts:
+        return of_all
+    # On a tie the first wins, as it always does if a scorer measures only the loss against its own pool.
+    return max(of_all, select(np.arange(_SMALL_POOL)), key=score_alone)
 
 
 def contributions(score: SubsetScorer, kept: Sequence[int], n_members: int) -> list[float]:
