@@ -7,21 +7,22 @@ python benchmarks/label_structure.py broader CORPUS... [--documents 4000]
 A CORPUS is a folder with train.jsonl.gz and test.jsonl.gz, of which random samples are used. Models are
 `fast` unless --default is given.
 
-`classes` keeps the documents with one label, and compares accuracy with a LinearSVC that is tuned by
-cross-validation. `headings` scores the main headings of the 650s on a random tenth of the records, with and
+`classes` keeps the documents with one label, and compares accuracy with a LinearSVC that is tuned on
+held-out ones. `headings` scores the main headings of the 650s on a random tenth of the records, with and
 without the heading model; --validation scores two other tenths, and does not use that one. `broader` gives
 the precision of broader classes as the model claims it, and as it is on test documents and on their titles.
 """
 
 import argparse
 from dataclasses import replace
+from functools import cache
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
@@ -39,6 +40,11 @@ from wikicast.tagging.planning import make_plan
 from wikicast.tagging.reliability.titles import title_of
 from wikicast.tagging.settings import TaggingSettings
 
+SVM_FEATURES = {
+    "words": {},
+    "pairs": {"ngram_range": (1, 2)},
+    "characters": {"analyzer": "char_wb", "ngram_range": (3, 5), "min_df": 2},
+}
 DASH = "\N{EM DASH}"
 
 
@@ -50,15 +56,19 @@ def samples(corpus, size, keep=lambda labels: True):
 
 
 def tuned_svm(texts, classes):
-    """Choose among words, pairs of words and character n-grams, and then the cost."""
-    searches = []
-    for options in ({}, {"ngram_range": (1, 2)}, {"analyzer": "char_wb", "ngram_range": (3, 5), "min_df": 2}):
-        svm = LinearSVC(tol=0.01, dual=True, random_state=0)
-        search = GridSearchCV(svm, {"C": [0.1, 0.3, 1, 3]}, cv=KFold(3, shuffle=True, random_state=0))
-        searches.append(
-            make_pipeline(TfidfVectorizer(sublinear_tf=True, **options), search).fit(texts, classes)
-        )
-    return max(searches, key=lambda pipeline: pipeline[-1].best_score_)
+    """Choose among words, pairs of words and character n-grams, and then the cost, on a held-out quarter."""
+    X, held_X, y, held_y = train_test_split(texts, classes, test_size=0.25, random_state=0)
+
+    def svm(features, cost):
+        vectorizer = TfidfVectorizer(sublinear_tf=True, max_features=50_000, **SVM_FEATURES[features])
+        return make_pipeline(vectorizer, LinearSVC(C=cost, tol=0.01, dual=True, random_state=0))
+
+    @cache
+    def accuracy(features, cost):
+        return svm(features, cost).fit(X, y).score(held_X, held_y)
+
+    features = max(SVM_FEATURES, key=lambda features: accuracy(features, 1))
+    return svm(features, max((0.1, 0.3, 1, 3), key=lambda cost: accuracy(features, cost))).fit(texts, classes)
 
 
 def classes(corpus, given):
