@@ -2,11 +2,6 @@
 # Timeline -> whom to welcome, and what followed each cohort's and event's date. Neither needs a trained model.
 
 
-def cohort_files(wildcards):
-    """Name the files that list cohorts' members."""
-    return [cohort.people for cohort in plan(wildcards).cohorts.values() if isinstance(cohort.people, str)]
-
-
 rule issue_forecast:
     """Store the forecast unless it is a backtest, score the earlier ones, and list whom to contact."""
     input:
