@@ -53,6 +53,12 @@ def test_a_main_heading_is_a_label_of_its_own_thesaurus():
     assert INDEX.with_implied(["Fraud--Ohio"], ["lc:1", "fast:1", "Rivers"]) == ["Fraud--Ohio", "lc:1"]
 
 
+def test_a_main_heading_is_its_own_main_heading_even_if_thesauri_share_its_text():
+    fields = {"lc:1": LCSH, "Fraud": LCSH, "Fraud--Ohio": FAST}
+    index = HeadingIndex(Headings(names={"lc:1": "Fraud"}, fields=fields))
+    assert index.main_labels(list(fields)) == ["lc:1"] * 3
+
+
 def test_each_thesaurus_is_scored_apart():
     true, tags = [["Fraud--Ohio", "fast:1"], ["Rivers--Ohio"]], [["lc:1"], ["Rivers--Ohio", "fast:1"]]
     scores = score_thesauri(true, tags, INDEX)

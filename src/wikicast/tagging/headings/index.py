@@ -82,7 +82,9 @@ class HeadingIndex:
         for label in labels:
             if self.names.get(label, label) == label:
                 chosen.setdefault(self.main_heading(label), self.parts(label)[0])
-        return [chosen.get(self.main_heading(label), label) for label in labels]
+        main_of = {label: chosen.get(self.main_heading(label), label) for label in labels}
+        # A main heading's text may be a label of another thesaurus, which has its own main heading.
+        return [main_of.get(main_of[label], main_of[label]) for label in labels]
 
     def with_implied(self, true: Sequence[str], suggested: Iterable[str]) -> list[str]:
         """Add to a record's `true` labels each suggested main heading that it has in any form."""
