@@ -189,7 +189,7 @@ def test_a_steep_real_decline_keeps_its_edits():
 def test_a_companys_weekends_and_yearly_closure_are_usual():
     edits = community(a_day=60, people=500)
     times = edits["timestamp"].dt
-    edits = edits[(times.weekday < 5) & times.dayofyear.between(3, 354)]
+    edits = edits[(times.day_of_week < 5) & times.day_of_year.between(3, 354)]
     for cutoff in ("2024-01-02", "2024-01-15", "2024-05-27"):
         assert read_timeline(edits, cutoff).gaps == []
     assert read_timeline(edits[edits["timestamp"] < "2024-05-27"], "2024-05-27").gaps == []

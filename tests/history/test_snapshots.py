@@ -308,3 +308,12 @@ def test_a_forecaster_takes_a_name(mirror, tmp_path, monkeypatch):
     forecaster = Forecaster(mirror=mirror.url, offsets=2, trees=2, smooth_models=0)
     named = forecaster.fit("wikimedia:testwiki").predict()
     assert len(named) and named.equals(forecaster.fit("resources/wikimedia/**/*.tsv.bz2").predict())
+
+
+def test_a_refresh_that_finds_nothing_new_reads_nothing_again(mirror, tmp_path):
+    revisions, _ = formats.simulated()
+    mirror.publish_history("2024-12", revisions)
+    wiki = {"history": "wikimedia:testwiki", "mirror": mirror.url}
+    snakemake(tmp_path, {"communities": {"wiki": wiki}}, "ingest")
+    refreshed = snakemake(tmp_path, {"communities": {"wiki": wiki | {"refresh": "now"}}}, "ingest", JOB_LOG)
+    assert "choose_snapshot" in jobs_run(refreshed) and "read_source" not in jobs_run(refreshed)

@@ -17,6 +17,10 @@ def shard_count(wildcards):
     count = COMMUNITIES[wildcards.community].forecast.shards
     if count or is_surely_whole(wildcards.community):
         return count or 1
+    if workflow.is_main_process:
+        # Wait for the sources' checkpoints first. If they change nothing, count_shards does not run after all,
+        # and Snakemake would start the jobs that waited only for it with their inputs unresolved.
+        parts_of(wildcards)
     return int(Path(checkpoints.count_shards.get(community=wildcards.community).output.shards).read_text())
 
 
