@@ -47,6 +47,8 @@ class Giving:
 
     vocabulary = Vocabulary()
 
+    headings = None
+
     def __init__(self, names, headings=None, scores=None):
         self.scores = scores or [0.5] * len(names)
         self.names, self.metadata = names, ModelMetadata(headings=headings.model_dump() if headings else {})

@@ -60,11 +60,11 @@ class BroaderClasses:
     def choose(self, probabilities: Matrix, accepted: Matrix) -> Matrix:
         """Mark each document's classes, given matrices of documents by labels."""
         sums = probabilities @ self.members
-        sure = with_values(sums, np.float32(sums.data >= self.threshold))
+        sure = with_values(sums, (sums.data >= self.threshold).astype(np.float32))
         is_covered = lookup(
             Matrix(sure @ self.above + accepted @ self.members), sure.indices, row_indices(sure)
         )
-        return with_values(sure, np.float32(is_covered == 0)).sorted_indices()
+        return with_values(sure, (is_covered == 0).astype(np.float32)).sorted_indices()
 
     def as_lists(self, chosen: Matrix, vocabulary: Vocabulary) -> list[list[str]]:
         """List each document's classes, without those that the vocabulary no longer gives."""
@@ -116,7 +116,7 @@ def fit_broader_classes(
     probabilities, groups = _probabilities(heldout, labels), heldout["group"].to_numpy()
     reaches = probabilities.data.astype(float).round(SCORE_PLACES) >= (accept_from or np.inf)
     tags = label_matrix(heldout["tags"].to_pylist(), labels)
-    accepted = Matrix(with_values(probabilities, np.float32(reaches)).multiply(tags))
+    accepted = Matrix(with_values(probabilities, reaches.astype(np.float32)).multiply(tags))
     truth = label_matrix((true_classes[row] for row in heldout["row"].to_pylist()), classes)
     trials = []
     for threshold in _THRESHOLDS:

@@ -28,8 +28,8 @@ class ColdStartResults(NamedTuple):
         """Write metrics.json. It has the keys of `wikicast eval` if any document was scored."""
         scores = asdict(self.scores) if self.scores else {"documents": 0, "simulated": self.corpus.simulated}
         scores["also_in_train"] = self.corpus.predict.left_out_of_scores
-        claims = {"scored_on": "predict" if self.scores else None, "acceptance": [], "unread": None}
-        write_json(path, rounded(scores) | claims)
+        scored_on = "predict" if self.scores else None
+        write_json(path, rounded(scores) | {"scored_on": scored_on, "acceptance": [], "unread": None})
 
 
 def evaluate_cold_start(
