@@ -46,6 +46,7 @@ def test_adding_training_documents_changes_no_score(folder, tmp_path):
     before, after = (read_json(run / RESULTS / "metrics.json") for run in (folder, copy))
     assert (before.pop("also_in_train"), after.pop("also_in_train")) == (0, 30)
     assert after["unread"].pop("documents") >= before["unread"].pop("documents")
+    assert after.pop("unfamiliar") >= before.pop("unfamiliar")
     assert after == before
     assert len(list(read_tags(copy / RESULTS / "tags.jsonl"))) == 130
     page = (copy / RESULTS / "report.html").read_text()
