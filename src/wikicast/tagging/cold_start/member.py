@@ -22,8 +22,8 @@ from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.reliability.titles import join_title_folds, title_positions
 from wikicast.tagging.vectorizers.build import Vectorizer, fit_transform
 
-# With more training documents than this, the stack learns as much from its usual members.
-MAX_DOCUMENTS = 1000
+# With more training documents than this, the stack learns nearly as much from its usual members.
+MAX_DOCUMENTS = 3000
 
 
 @storable("ColdStartMatcher")
