@@ -28,10 +28,15 @@ class HeldOutDocument(NamedTuple):
     scores: dict[str, float]
     group: int
     scored: bool  # whether no part of the model that tagged it was fitted or chosen on it
+    unfamiliar: bool = False  # whether it is unlike the other training documents
 
     def tag_scores(self) -> list[float]:
-        """Return the score of each tag."""
-        return [self.scores[tag] for tag in self.tags]
+        """Return the score of each tag, lowered if the document is unfamiliar, as that of a new one is."""
+        scores = [self.scores[tag] for tag in self.tags]
+        if not self.unfamiliar:
+            return scores
+        ranked = Ranked(np.zeros((1, len(scores)), np.int32), np.array([scores], np.float32))
+        return lower_unfamiliar(ranked, np.array([True])).scores[0].tolist()
 
 
 def heldout_table(
@@ -45,7 +50,7 @@ def heldout_table(
 ) -> pa.Table:
     """Decide each held-out document's tags by a decision rule that was fitted without its outer fold.
 
-    The scores of documents that `is_unfamiliar` marks are lowered, as the model lowers those of new ones.
+    Documents that `is_unfamiliar` marks keep their scores here, so that their labels can still be checked.
     A given `rule`, which must not have been tuned on their labels, decides for every fold.
     """
     shape = len(splits.heldout), outer_folds[0].test.labels.shape[1]
@@ -58,8 +63,6 @@ def heldout_table(
         for part, ranked in ((is_test, fold.test), (~scored, fold.train[~scored[~is_test]])):
             filtered, chosen[part] = label_filter.decide(decision, ranked)
             labels[part], scores[part] = filtered.labels, filtered.scores
-    if is_unfamiliar is not None:
-        scores = lower_unfamiliar(Ranked(labels, scores), is_unfamiliar).scores
     names = pa.array(label_filter.labels, pa.string())
 
     def as_lists(values: pa.Array, held: np.ndarray) -> pa.Array:
@@ -73,6 +76,7 @@ def heldout_table(
         "tags": as_lists(names.take(labels[chosen]), chosen),
         "group": splits.groups[splits.heldout].astype(np.int32),
         "scored": scored,
+        "unfamiliar": np.zeros(len(scored), bool) if is_unfamiliar is None else is_unfamiliar,
     }
     return pa.table(columns)
 
@@ -82,7 +86,8 @@ def heldout_rows(table: pa.Table) -> Iterator[HeldOutDocument]:
     for batch in table.to_batches(4096):
         for row in batch.to_pylist():
             scores = dict(zip(row["labels"], row["scores"], strict=True))
-            yield HeldOutDocument(row["row"], row["tags"], scores, row["group"], row["scored"])
+            unfamiliar = row.get("unfamiliar", False)  # the server may read an earlier release's results
+            yield HeldOutDocument(row["row"], row["tags"], scores, row["group"], row["scored"], unfamiliar)
 
 
 def pair_with_labels(
