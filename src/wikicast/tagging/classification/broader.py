@@ -17,7 +17,15 @@ from wikicast.io.storage import storable
 from wikicast.tagging.classification.hierarchy import Hierarchy
 from wikicast.tagging.evaluation.metrics import label_matrix
 from wikicast.tagging.evaluation.thresholds import ScoredTags
-from wikicast.tagging.matrices import Matrix, csr_matrix, lookup, row_indices, to_indptr, with_values
+from wikicast.tagging.matrices import (
+    Matrix,
+    csr_matrix,
+    lookup,
+    row_indices,
+    scale_rows,
+    to_indptr,
+    with_values,
+)
 from wikicast.tagging.outputs import SCORE_PLACES
 
 TARGET_PRECISION = 0.9
@@ -114,6 +122,7 @@ def fit_broader_classes(
 
     heldout = heldout.filter(heldout["scored"])
     probabilities, groups = _probabilities(heldout, labels), heldout["group"].to_numpy()
+    probabilities = scale_rows(probabilities, ~heldout["unfamiliar"].to_numpy())  # those get no class
     reaches = probabilities.data.astype(float).round(SCORE_PLACES) >= (accept_from or np.inf)
     tags = label_matrix(heldout["tags"].to_pylist(), labels)
     accepted = Matrix(with_values(probabilities, reaches.astype(np.float32)).multiply(tags))
