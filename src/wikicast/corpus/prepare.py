@@ -91,7 +91,7 @@ def _describe_changes(prepared: PreparedCorpus) -> list[str]:
     rare, usual = next(iter(prepared.merged_labels.items()), ("", ""))
     merging = "add their labels to a document" if prepared.repeated_rows == "merge" else "count once"
     sentences = {
-        f"{prepared.decided:,} have their labels from feedback": prepared.decided,
+        f"{prepared.decided:,} with labels from feedback": prepared.decided,
         f"left out: {left_out}": left_out,
         f"{repeated:,} rows with the id and text of another {merging}": repeated,
         f"{corrected:,} rows are replaced by a later one with their id and text (repeated_rows)": corrected,
