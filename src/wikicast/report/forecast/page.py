@@ -63,7 +63,7 @@ def _find_anyone(findings: Findings) -> Section:
 
 def whom_to_welcome(findings: CommunityFindings) -> Section | None:
     """Build the section on newcomers, if they were listed."""
-    return findings.newcomers and newcomers_section(findings.newcomers, findings.terms)
+    return newcomers_section(findings.newcomers, findings.terms) if findings.newcomers else None
 
 
 def did_it_work(findings: CommunityFindings) -> Section | None:
@@ -85,19 +85,19 @@ def write_report(path: StrPath, name: str, findings: CommunityFindings) -> None:
         caveat=caveat(findings),
         simulated=findings.history.simulated,
         lead=[
-            trained and caution(trained),
+            caution(trained) if trained else None,
             _backtest_notice() if findings.is_backtest else None,
             suspected_bots(findings),
         ],
         overview=outlook_blocks(findings.outlook, findings.monthly, terms, findings.marks),
         sections=[
-            trained and whom_to_contact(trained),
+            whom_to_contact(trained) if trained else None,
             whom_to_welcome(findings),
-            trained and _find_anyone(trained),
+            _find_anyone(trained) if trained else None,
             health(findings),
             groups_section(findings.groups, terms, findings.marks),
             did_it_work(findings),
-            trained and earlier_forecasts(trained.track_record, terms),
+            earlier_forecasts(trained.track_record, terms) if trained else None,
             trust(findings),
             details(findings),
         ],
