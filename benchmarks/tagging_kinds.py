@@ -4,9 +4,9 @@ python benchmarks/tagging_kinds.py CORPORA [--names tib_gnd tib_bk203 nber] [--d
 
 CORPORA has a folder for each of tib_gnd, tib_bk203, nber, goemotions and makupalat_fi. A `fast` model learns
 from a random sample of a training file, and tags test documents: whole, cut to their titles, without their
-titles, and behind front matter. It also tags the other corpora's documents, and nonsense. Of tib_gnd, only
-the 400 commonest subjects are used. With --validation no test file is read: other training documents stand
-in, behind the front matter that the method was tuned on. It runs on earlier releases too, for comparison.
+titles, behind front matter, and before it. It also tags the other corpora's documents, and nonsense. Of
+tib_gnd, only the 400 commonest subjects are used. With --validation no test file is read: other training
+documents stand in, with the front matter that the method was tuned on. It runs on earlier releases too.
 """
 
 import argparse
@@ -109,13 +109,15 @@ def run(name, given):
         rows["no title"] = measure(tagger.tag([text.partition("\n")[2] for text in texts]), test["labels"])
     behind = tagger.tag([f"{front}\n{text}" for front, text in zip(cycle(fronts.values()), texts)])
     rows["front matter"] = measure(behind, test["labels"])
+    before = tagger.tag([f"{text}\n{notice}" for notice, text in zip(cycle(fronts.values()), texts)])
+    rows["back matter"] = measure(before, test["labels"])
     for number, kind in enumerate(fronts):
         own = slice(number, None, len(fronts))
         rows[f"  {kind}"] = measure(behind[own], test["labels"][own])
         rows[f"  {kind}"]["F1 kept"] = (
             rows[f"  {kind}"]["F1"] / measure(whole[own], test["labels"][own])["F1"]
         )
-    for kind in rows.keys() & {"titles", "no title", "front matter"}:
+    for kind in rows.keys() & {"titles", "no title", "front matter", "back matter"}:
         rows[kind]["F1 kept"] = rows[kind]["F1"] / rows["whole"]["F1"]
     for other in SOURCES:
         if SOURCES[other] != SOURCES[name] and other != "tib_gnd":

@@ -81,6 +81,17 @@ def test_front_matter_is_skipped_and_records_are_read_whole(tagger):
 
 
 @pytest.mark.slow
+def test_a_notice_after_a_short_record_is_not_taken_for_its_subject():
+    (learnt, labels), (new, _) = records(450, seed=1), records(60, seed=2)
+    tagger = Tagger(fast=True).fit([text.replace("\n", " ") for text in learnt], labels)
+    # One-line records, whose first few words say little. The notice's last line could pass for a record.
+    filler = "and so on " * 9
+    followed = [f"{title_of(text)} {filler}\n{NOTICE}Legal deposit and imprint" for text in new]
+    read = tagger.model_.predict(texts(*followed)).documents.texts
+    assert np.mean(np.array(read) == followed) > 0.9
+
+
+@pytest.mark.slow
 def test_neither_the_batch_nor_saving_changes_any_kind_of_text(tagger, tmp_path):
     new, _ = records(3, seed=2)
     mixed = [title_of(new[0]), new[1], NOTICE + new[2], *NONSENSE, "", "\n.\n", title_of(new[1])]

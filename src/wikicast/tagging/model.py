@@ -183,8 +183,13 @@ class TaggingModel:
             )
         words = self.vectorizers[WORDS]
         if self.safeguards and isinstance(words, TextVectorizer):
-            documents = self.safeguards.without_front_matter(documents, words.vocabulary)
-        word_counts: Any = words.transform(documents, None)
+            documents = self.safeguards.without_front_matter(
+                documents, words.vocabulary, lambda pieces: self._predict_whole(pieces).probabilities
+            )
+        return self._predict_whole(documents)
+
+    def _predict_whole(self, documents: Documents) -> TaggingPrediction:
+        word_counts: Any = self.vectorizers[WORDS].transform(documents, None)
         features = {
             name: word_counts if name == WORDS else vectorizer.transform(documents, word_counts)
             for name, vectorizer in self.vectorizers.items()

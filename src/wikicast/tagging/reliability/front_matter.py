@@ -64,7 +64,7 @@ class _Opening(NamedTuple):
 
 @storable("FrontMatterFinder")
 class FrontMatterFinder:
-    """Removes the front matter of texts. It reads the columns of the model's word vocabulary."""
+    """Finds the front matter of texts. It reads the columns of the model's word vocabulary."""
 
     gains: Matrix  # shape (n_words, n_labels); a word's evidence for a label is its gain less its cost
     document_shares: np.ndarray  # the share of the training documents that has each word
@@ -72,14 +72,13 @@ class FrontMatterFinder:
     min_gain: float = _MIN_GAIN
     telling_evidence: float = np.inf  # an opening with this much evidence is never skipped
 
-    def strip(self, texts: Sequence[str], vocabulary: TermVocabulary) -> list[str]:
-        """Return each text without its front matter. Most have none, and are returned as they are."""
-        return [
-            opening.title + text[opening.start :]
+    def split(self, texts: Sequence[str], vocabulary: TermVocabulary) -> dict[int, tuple[str, str]]:
+        """Return the likely front matter and the rest of each text that has some, by the text's position."""
+        return {
+            row: (text[: opening.start], opening.title + text[opening.start :])
+            for row, (text, opening) in enumerate(zip(texts, self.openings(texts, vocabulary), strict=True))
             if opening.gain > self.min_gain and opening.skipped_evidence < self.telling_evidence
-            else text
-            for text, opening in zip(texts, self.openings(texts, vocabulary), strict=True)
-        ]
+        }
 
     def count_witnesses(self, word_counts: Matrix, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Count each document's words that came with its label in training, and those that never did.

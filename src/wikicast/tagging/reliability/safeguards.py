@@ -1,6 +1,6 @@
 """The part of a saved model that treats each kind of text as it needs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -28,11 +28,23 @@ class Safeguards:
     kinds: KindThresholds
     front_matter: FrontMatterFinder | None  # None if the training documents are few
 
-    def without_front_matter(self, documents: Documents, vocabulary: TermVocabulary) -> Documents:
-        """Return the documents as the members should read them. `vocabulary` is that of the model's words."""
-        texts = self.front_matter.strip(documents.texts, vocabulary) if self.front_matter else documents.texts
-        if texts == documents.texts:
+    def without_front_matter(
+        self, documents: Documents, vocabulary: TermVocabulary, predict: Callable[[Documents], Ranked]
+    ) -> Documents:
+        """Return the documents as the members should read them. `vocabulary` is that of the model's words.
+
+        An opening is skipped only if `predict` is surer of a label for the rest. Otherwise it is the subject,
+        and the rest is a notice that follows it.
+        """
+        parts = self.front_matter.split(documents.texts, vocabulary) if self.front_matter else {}
+        if not parts:
             return documents
+        pieces = Documents.from_rows(Document("", text) for pair in parts.values() for text in pair)
+        top_scores = predict(pieces).scores.max(axis=1).reshape(-1, 2)
+        texts = list(documents.texts)
+        for (row, (_, rest)), (opening_score, rest_score) in zip(parts.items(), top_scores, strict=True):
+            if rest_score > opening_score:
+                texts[row] = rest
         return Documents.from_rows(
             Document(id, text, labels=labels)
             for id, text, labels in zip(documents.ids, texts, documents.labels, strict=True)
