@@ -65,11 +65,9 @@ def finished_run(tmp_path_factory, worker_id):
     with FileLock(f"{folder}.lock"):
         if not (folder / "finished").exists():
             rows = simulated(500, seed=3).table.select(["id", "text", "labels"]).to_pylist()
-            rows[0] = {
-                "id": MARKUP,
-                "text": f"{MARKUP} bus tram station timetable railway",
-                "labels": ["Music"],
-            }
+            # A wrong label, on a text that is ordinary enough to be scored with confidence.
+            on_transport = " ".join([row["text"] for row in rows[400:] if row["labels"] == ["Transport"]][:3])
+            rows[0] = {"id": MARKUP, "text": f"{MARKUP} {on_transport}", "labels": ["Music"]}
             rows[400] |= {"id": MARKUP, "text": ""}
             folder.mkdir(exist_ok=True)
             for name, part in (("train", rows[:400]), ("new", rows[400:])):
