@@ -73,7 +73,9 @@ rule train_member:
     input:
         counts=lambda w: f"{TRAINING}/views/{member_spec(w).feature_set}.counts.npz",
         title_counts=lambda w: (
-            f"{TRAINING}/titles/{member_spec(w).feature_set}.npz" if PLANS[w.corpus].combining.by_kind else []
+            f"{TRAINING}/titles/{member_spec(w).feature_set}.npz"
+            if PLANS[w.corpus].combining.by_kind
+            else []
         ),
         splits=rules.segment_documents.output.splits,
         concepts=lambda w: concepts_of(w) if needs_label_features(w, "ngrams") else [],
