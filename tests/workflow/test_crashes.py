@@ -49,9 +49,10 @@ def test_a_sharded_run_killed_again_and_again_ends_with_the_results_of_a_whole_o
     assert_same_predictions(fresh, reference)
     assert_same_forecast_files(fresh, reference)
     assert "Nothing to be done" in snakemake(fresh, SHARDED, *targets).stdout
+    applying = {"apply_model", "issue_forecast", "report_forecast"}
     for setting, value, rules in [
-        ("pseudonyms", True, {"apply_model", "issue_forecast", "report_forecast"}),
-        ("editors", ["Editor 1"], {"apply_model", "issue_forecast", "summarise_scores", "report_forecast"}),
+        ("pseudonyms", True, applying | {"compare_cohorts", "list_newcomers", "look_ahead"}),
+        ("editors", ["Editor 1"], applying | {"summarise_scores"}),
     ]:
         config = changed(SHARDED, f"forecast.{setting}", value)
         assert set(jobs_run(snakemake(fresh, config, *targets, "--dry-run"))) == rules
