@@ -163,8 +163,10 @@ def test_long_names_fit_and_markup_stays_text(page, registry, monkeypatch, width
         registry["town"].project, "subjects", SubjectIndex(Vocabulary(Concepts.from_rows(names)))
     )
     page.open("doubtful", width=width, dark=dark)
-    while MARKUP not in page.one("#name").text:
-        page.press(Keys.RIGHT)
+    for _ in range(20):
+        if MARKUP not in page.one("#name").text:
+            page.press(Keys.RIGHT)
+    assert MARKUP in page.one("#name").text
     page.press("/", "img")
     eventually(lambda: len(page.browser.all("#found [role=option]")) == 2)
     assert MARKUP in page.one("#text").text and {LONG.strip(), MARKUP} <= {
