@@ -120,7 +120,8 @@ def test_a_wikis_name_ends_in_a_report_though_its_download_is_cut(wikicast, tmp_
         assert failed.returncode and "it will go on from" in failed.stdout
         mirror.cut.clear()
         assert "Open results/forecast/testwiki/report.html" in small_run(wikicast, tmp_path).stdout
-    assert mirror.ranges(path).count(None) == 1 and mirror.ranges(path)[-1] == f"bytes={half}-"
+    # It is asked for from its start twice: for the layout of its first line, and for the download.
+    assert mirror.ranges(path).count(None) == 2 and mirror.ranges(path)[-1] == f"bytes={half}-"
     assert all("me@x.example" in request.headers["User-Agent"] for request in mirror.requests)
     summary = read_json(tmp_path / "results/forecast/testwiki/history.json")
     assert summary["edits"] == len(formats.expected(revisions))

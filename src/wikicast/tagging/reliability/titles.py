@@ -1,7 +1,7 @@
 """Cut held-out documents down to their titles, from which the stack learns how to score short texts."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -11,13 +11,18 @@ from wikicast.tagging.ranked import Ranked
 
 if TYPE_CHECKING:
     from wikicast.corpus.documents import Documents
-    from wikicast.tagging.model import FeatureExtractor
 
 _MIN_DOCUMENTS, _MAX_DOCUMENTS = 50, 8000
 _MAX_TITLE_WORDS = 40
 _OPENING_WORDS = 10
 # Titles are worth learning from if at least this share of the documents is over twice as long as its title.
 _MIN_SHORTENED_SHARE = 0.25
+
+
+class _Transformer(Protocol):
+    """Any vectorizer. With the model's own type, every member's fingerprint would cover all of its code."""
+
+    def transform(self, documents: "Documents", word_counts: Any, /) -> Any: ...
 
 
 def title_of(text: str) -> str:
@@ -58,7 +63,7 @@ def heldout_titles(documents: "Documents", splits: Splits) -> "Documents | None"
 
 
 def title_features(
-    titles: "Documents | None", vectorizer: "FeatureExtractor", word_vectorizer: "FeatureExtractor"
+    titles: "Documents | None", vectorizer: _Transformer, word_vectorizer: _Transformer
 ) -> Matrix | None:
     """Compute one feature set for the titles, if there are any."""
     if titles is None:
