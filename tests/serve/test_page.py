@@ -182,7 +182,8 @@ def test_the_token_unlocks_the_queues(page, registry):
     page.open("tagged", token="outdated").paste("The choir gives a concert")
     assert page.ticked() == ["Music"] and not page.one("#save").is_enabled()
     page.one("#token").send_keys("sécret", Keys.ENTER)
-    assert len(page.settled().browser.all("#tabs a")) == 4 and not page.one("#sign-in").is_displayed()
+    eventually(lambda: len(page.browser.all("#tabs a")) == 4)
+    assert not page.settled().one("#sign-in").is_displayed()
 
 
 def test_a_restart_with_a_new_token_keeps_the_ticks(page, registry):
