@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from wikicast.io.storage import storable
-from wikicast.runtime.kernels import frozen, kernel
+from wikicast.runtime.kernels import frozen, inplace_kernel
 
 Matrix: TypeAlias = sparse.csr_array
 # A matrix as Numba kernels take it: SciPy's `indptr`, `indices` and `data`, as int64, int32 and float32.
@@ -62,7 +62,9 @@ def one_per_row(columns: np.ndarray, values: np.ndarray, n_columns: int) -> Matr
 
 def to_indptr(lengths: np.ndarray | list[int]) -> np.ndarray:
     """Turn the lengths of consecutive runs into their offsets: run i is `indptr[i]:indptr[i + 1]`."""
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    indptr = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, dtype=np.int64, out=indptr[1:])
+    return indptr
 
 
 def with_values(matrix: Matrix, values: np.ndarray) -> Matrix:
@@ -74,7 +76,7 @@ def with_values(matrix: Matrix, values: np.ndarray) -> Matrix:
 
 def row_lengths(matrix: Matrix) -> np.ndarray:
     """Count the entries in each row."""
-    return np.diff(matrix.indptr)
+    return matrix.indptr[1:] - matrix.indptr[:-1]
 
 
 def column_counts(matrix: Matrix) -> np.ndarray:
@@ -139,25 +141,28 @@ def row_chunks(n_rows: int, n_columns: int) -> Iterator[slice]:
     return (slice(start, min(start + size, n_rows)) for start in range(0, max(n_rows, 1), size))
 
 
+def row_batches(matrix: Matrix, n_columns: int) -> Iterator[Matrix]:
+    """Split a matrix by `row_chunks`. One that is small enough is not copied."""
+    chunks = list(row_chunks(matrix.shape[0], n_columns))
+    return iter([matrix]) if len(chunks) == 1 else (matrix[rows] for rows in chunks)
+
+
+def stack_rows(matrices: Sequence[Matrix]) -> Matrix:
+    """Concatenate the rows of one or more matrices. A single one is not copied."""
+    return matrices[0] if len(matrices) == 1 else sparse.vstack(matrices, format="csr")
+
+
 def largest_per_row(matrix: Matrix, k: int) -> Matrix:
     """Keep the `k` largest entries of each row. Ties go to the earlier entry."""
-    indptr, _, data = csr_arrays(matrix)
-    keep = np.ones(len(data), bool)
-    _mask_largest(indptr, data, k, keep)
-    return with_values(matrix, data * keep)
-
-
-@kernel
-def _mask_largest(indptr: np.ndarray, data: np.ndarray, k: int, keep: np.ndarray) -> None:
-    for row in range(len(indptr) - 1):
-        start, end = indptr[row], indptr[row + 1]
-        if end - start > k:
-            values = data[start:end]
-            cutoff = np.partition(values, len(values) - k)[len(values) - k]
-            ties_left = k - np.sum(values > cutoff)
-            for i in range(len(values)):
-                ties_left -= values[i] == cutoff
-                keep[start + i] = values[i] > cutoff or (values[i] == cutoff and ties_left >= 0)
+    indptr, data = matrix.indptr.tolist(), matrix.data.astype(np.float32)
+    for row in np.flatnonzero(row_lengths(matrix) > k).tolist():
+        values = data[indptr[row] : indptr[row + 1]]
+        cutoff = np.partition(values, -k)[-k]
+        is_kept = values >= cutoff
+        if surplus := np.count_nonzero(is_kept) - k:
+            is_kept[np.flatnonzero(values == cutoff)[-surplus:]] = False
+        values *= is_kept
+    return with_values(matrix, data)
 
 
 def dense_product(left: Matrix, right: Matrix | QuantizedMatrix) -> np.ndarray:
@@ -171,7 +176,7 @@ def dense_product(left: Matrix, right: Matrix | QuantizedMatrix) -> np.ndarray:
     return product
 
 
-@kernel
+@inplace_kernel
 def _multiply(left: CsrArrays, right: CsrArrays, product: np.ndarray) -> None:
     # Unsigned indices spare Numba its check for negative ones.
     indptr, indices, data = left
@@ -189,6 +194,29 @@ def _multiply(left: CsrArrays, right: CsrArrays, product: np.ndarray) -> None:
             else:
                 for i in range(start, end):
                     total[np.uint32(right_indices[i])] += value * np.float32(right_data[i])
+
+
+def embed(features: Matrix, vectors: np.ndarray, scales: np.ndarray | None = None) -> np.ndarray:
+    """Compute `features @ vectors`, ignoring the features past the last vector.
+
+    `scales` has a factor for each vector, as int8 vectors need.
+    """
+    indptr, indices, data = csr_arrays(features)
+    values = data if scales is None else data * scales.take(indices, mode="clip")
+    sums = np.zeros((features.shape[0], vectors.shape[1]), np.float32)
+    _add_vectors((indptr, indices, values), frozen(vectors), sums)
+    return sums
+
+
+@inplace_kernel
+def _add_vectors(features: CsrArrays, vectors: np.ndarray, sums: np.ndarray) -> None:
+    indptr, indices, data = features
+    for row in range(len(sums)):
+        for entry in range(indptr[row], indptr[row + 1]):
+            feature, value = np.uint32(indices[entry]), data[entry]
+            if feature < len(vectors):
+                for i in range(sums.shape[1]):
+                    sums[row, i] += value * np.float32(vectors[feature, i])
 
 
 def lookup(
@@ -210,7 +238,7 @@ def lookup(
     return values
 
 
-@kernel
+@inplace_kernel
 def _binary_search(matrix: CsrArrays, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
     indptr, indices, data = matrix
     for i in range(len(rows)):

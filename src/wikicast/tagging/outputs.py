@@ -4,14 +4,15 @@ import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wikicast.errors import WikicastError
 from wikicast.io.files import StrPath, atomic
 from wikicast.io.spreadsheet import write_csv
 from wikicast.runtime.jobs import NOTICE, log
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 LIST_SEPARATOR = ";"
 SCORE_PLACES = 4  # scores are written, and compared with thresholds, to this many decimal places
@@ -98,8 +99,10 @@ def list_cell(value: str | list[Any]) -> str:
     return LIST_SEPARATOR.join(str(item).lower() if isinstance(item, bool) else str(item) for item in items)
 
 
-def _frames(rows: Iterator[dict[str, Any]], header: list[str]) -> Iterator[pd.DataFrame]:
+def _frames(rows: Iterator[dict[str, Any]], header: list[str]) -> "Iterator[pd.DataFrame]":
     """Yield the rows in batches. `header` names the columns of a file with no rows."""
+    import pandas as pd
+
     yield pd.DataFrame(list(islice(rows, _ROWS_AT_ONCE)) or dict.fromkeys(header, ())).map(list_cell)
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
         yield pd.DataFrame(batch).map(list_cell)

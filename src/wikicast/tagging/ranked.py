@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from wikicast.io.storage import storable
-from wikicast.runtime.kernels import kernel, subroutine
-from wikicast.tagging.matrices import CsrArrays, Matrix, csr_arrays, csr_matrix, to_indptr
+from wikicast.runtime.kernels import inplace_kernel
+from wikicast.tagging.matrices import Matrix, csr_arrays, csr_matrix, row_chunks, to_indptr
 
 
 @storable("Ranked")
@@ -35,18 +35,22 @@ class Ranked:
     @classmethod
     def of(cls, scores: np.ndarray, k: int) -> "Ranked":
         """Take the top `k` of each row of a dense array. Ties go to the lower column."""
-        ranked = cls.empty(len(scores), min(k, scores.shape[1]))
-        ranked.scores.fill(-np.inf)
-        _dense_top_k(np.ascontiguousarray(scores, np.float32), ranked.labels, ranked.scores)
-        return ranked
+        n_rows, n_columns = scores.shape
+        top = cls.empty(n_rows, min(k, n_columns))
+        top.scores.fill(-np.inf)
+        values = np.ascontiguousarray(scores, np.float32).ravel()
+        _fill_top_k(np.arange(n_rows + 1) * n_columns, values, top.labels, top.scores)
+        return top
 
     @classmethod
     def of_sparse(cls, scores: Matrix, k: int) -> "Ranked":
         """Take the top `k` positive entries of each row of a sparse matrix. Ties go to the lower column."""
-        ordered = scores if scores.has_sorted_indices else scores.sorted_indices()
-        ranked = cls.empty(scores.shape[0], k)
-        _sparse_top_k(csr_arrays(ordered), ranked.labels, ranked.scores)
-        return ranked
+        indptr, indices, data = csr_arrays(scores if scores.has_sorted_indices else scores.sorted_indices())
+        top = cls.empty(scores.shape[0], k)
+        _fill_top_k(indptr, data, top.labels, top.scores)
+        filled = top.scores > 0
+        top.labels[filled] = indices[(top.labels + indptr[:-1, None])[filled]]
+        return top
 
     @classmethod
     def among(cls, labels: np.ndarray, scores: np.ndarray, k: int) -> "Ranked":
@@ -57,6 +61,8 @@ class Ranked:
     @classmethod
     def joined(cls, parts: Sequence["Ranked"]) -> "Ranked":
         """Concatenate the rankings of several batches of documents."""
+        if len(parts) == 1:
+            return parts[0]
         return cls(*map(np.concatenate, zip(*(part._arrays for part in parts), strict=True)))
 
     @property
@@ -71,9 +77,12 @@ class Ranked:
 
     def ranks_of(self, labels: np.ndarray) -> np.ndarray:
         """Find the rank, from 0, of each of a document's `labels`. One that is not ranked gets -1."""
-        ranks = np.full(labels.shape, -1, np.int32)
-        _find_ranks(np.where(self.scores > 0, self.labels, -1), np.ascontiguousarray(labels), ranks)
-        return ranks
+        ranked_labels, ranks = np.where(self.scores > 0, self.labels, -1), []
+        for rows in row_chunks(len(labels), labels.shape[1] * ranked_labels.shape[1]):
+            is_same = labels[rows, :, None] == ranked_labels[rows, None, :]
+            first = is_same.argmax(axis=2)
+            ranks.append(np.where((first > 0) | is_same[:, :, 0], first, -1))
+        return np.concatenate(ranks)
 
     def near_top(self, share: float = 0.5) -> np.ndarray:
         """Mask the labels that score above `share` of their document's top score."""
@@ -86,40 +95,18 @@ class Ranked:
         return csr_matrix(to_indptr(nonzero.sum(axis=1)), self.labels[nonzero], values[nonzero], n_labels)
 
 
-@subroutine
-def _insert(label: int, score: float, labels: np.ndarray, scores: np.ndarray) -> None:
-    """Insert a label into one document's sorted top k, and drop the last."""
-    rank = len(labels) - 1
-    while rank > 0 and scores[rank - 1] < score:
-        scores[rank], labels[rank] = scores[rank - 1], labels[rank - 1]
-        rank -= 1
-    scores[rank], labels[rank] = score, label
-
-
-@kernel
-def _dense_top_k(dense: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> None:
-    for row in range(len(dense)):
-        lowest = scores[row, -1]
-        for column in range(dense.shape[1]):
-            if dense[row, column] > lowest:
-                _insert(column, dense[row, column], labels[row], scores[row])
-                lowest = scores[row, -1]
-
-
-@kernel
-def _sparse_top_k(matrix: CsrArrays, labels: np.ndarray, scores: np.ndarray) -> None:
-    indptr, indices, data = matrix
-    for row in range(len(labels)):
-        for entry in range(indptr[row], indptr[row + 1]):
-            if data[entry] > scores[row, -1]:
-                _insert(indices[entry], data[entry], labels[row], scores[row])
-
-
-@kernel
-def _find_ranks(ranked_labels: np.ndarray, labels: np.ndarray, ranks: np.ndarray) -> None:
-    for row in range(len(ranked_labels)):
-        for i in range(labels.shape[1]):
-            for rank in range(ranked_labels.shape[1]):
-                if ranked_labels[row, rank] == labels[row, i]:
-                    ranks[row, i] = rank
-                    break
+@inplace_kernel
+def _fill_top_k(indptr: np.ndarray, values: np.ndarray, positions: np.ndarray, scores: np.ndarray) -> None:
+    """Insert each row's values into its sorted `scores`, and their positions in the row into `positions`."""
+    last = scores.shape[1] - 1
+    for row in range(len(scores)):
+        row_values, lowest = values[indptr[row] : indptr[row + 1]], scores[row, last]
+        for position in range(len(row_values)):
+            value = row_values[position]
+            if value > lowest:
+                rank = last
+                while rank > 0 and scores[row, rank - 1] < value:
+                    scores[row, rank], positions[row, rank] = scores[row, rank - 1], positions[row, rank - 1]
+                    rank -= 1
+                scores[row, rank], positions[row, rank] = value, position
+                lowest = scores[row, last]

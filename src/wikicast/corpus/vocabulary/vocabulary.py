@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -160,9 +159,13 @@ class Vocabulary:
         if not self.closed:
             return list(labels)
         # Nearly all of a model's labels are live ids, and there may be millions.
-        is_old = self.concepts.table["deprecated"].take(self.concepts.rows_of(labels)).fill_null(True)
-        matches = match_labels(self.concepts, compress(labels, is_old.to_numpy()))
+        others = [label for label in labels if label not in self._rows or label in self._deprecated]
+        matches = match_labels(self.concepts, others) if others else {}
         return [matches[label].id if label in matches else label for label in labels]
+
+    @cached_property
+    def _deprecated(self) -> set[str]:
+        return set(self.concepts.table["id"].filter(self.concepts.table["deprecated"]).to_pylist())
 
     def current(self, labels: Sequence[str]) -> list[str | None]:
         """Map each label to its concept's id or its replacement's, or to None if it is never given."""

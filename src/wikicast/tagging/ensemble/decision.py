@@ -7,11 +7,10 @@ from typing import Protocol
 import numpy as np
 
 from wikicast.io.storage import storable
-from wikicast.runtime.kernels import kernel, subroutine
 from wikicast.stats.links import log_odds, sigmoid
 from wikicast.tagging.cross_validation.splits import NO_LABEL
 from wikicast.tagging.evaluation.metrics import MEASURES, document_f1
-from wikicast.tagging.matrices import Matrix, column_counts
+from wikicast.tagging.matrices import Matrix, column_counts, row_chunks
 from wikicast.tagging.plan import DecisionPlan
 from wikicast.tagging.puurula_read.decision import fit_relative_threshold
 from wikicast.tagging.ranked import Ranked
@@ -43,8 +42,9 @@ class BestExpectedF1:
     def choose(self, ranked: Ranked) -> np.ndarray:
         """Mask the labels that become tags."""
         logits = log_odds(ranked.scores[:, : self.max_candidates].astype(np.float64), 1e-9)
-        set_sizes = np.zeros(len(ranked), np.int64)
-        _fill_best_sizes(sigmoid(logits + self.logit_offset), set_sizes)
+        probabilities = sigmoid(logits + self.logit_offset)
+        chunks = row_chunks(len(ranked), 16 * logits.shape[1] ** 2)
+        set_sizes = np.concatenate([_expected_f1(probabilities[rows]).argmax(axis=1) + 1 for rows in chunks])
         return np.arange(ranked.scores.shape[1]) < set_sizes[:, None]
 
     def probabilities(self, ranked: Ranked) -> np.ndarray:
@@ -134,32 +134,26 @@ def _best_expected_label_f1(ranked: Ranked, truth: Matrix) -> np.ndarray:
     return best.clip(0.1, 1)
 
 
-@subroutine
-def _add_bernoulli(before: np.ndarray, after: np.ndarray, probability: float) -> None:
-    """Update the distribution of a count for one more label, which is correct with this probability."""
-    for count in range(len(before) - 1, 0, -1):
-        after[count] = before[count] * (1 - probability) + before[count - 1] * probability
-    after[0] = before[0] * (1 - probability)
+def _count_distributions(probabilities: np.ndarray) -> np.ndarray:
+    """Return, at [document, n, c], the probability that c of the document's first n labels are correct."""
+    n_documents, k = probabilities.shape
+    counts = np.zeros((k + 1, k + 1, n_documents))
+    counts[0, 0] = 1
+    for before, after, probability in zip(counts[:-1], counts[1:], probabilities.T.copy(), strict=True):
+        np.multiply(before, 1 - probability, out=after)
+        after[1:] += before[:-1] * probability
+    return np.ascontiguousarray(counts.transpose(2, 0, 1))
 
 
-@kernel
-def _fill_best_sizes(probabilities: np.ndarray, set_sizes: np.ndarray) -> None:
-    """Find how many of each document's top labels to give, by dynamic programming."""
+def _expected_f1(probabilities: np.ndarray) -> np.ndarray:
+    """Return each document's expected F1 if its first 1, 2, ... labels are given."""
     k = probabilities.shape[1]
-    # hits[h] is the probability that h of the given labels are correct, and misses[size, m] that m correct
-    # labels are left out when `size` are given.
-    hits, misses = np.zeros(k + 1), np.zeros((k + 1, k + 1))
-    misses[k, 0] = 1
-    for row in range(len(probabilities)):
-        for size in range(k - 1, 0, -1):
-            _add_bernoulli(misses[size + 1], misses[size], probabilities[row, size])
-        hits[:] = 0
-        hits[0], best = 1, -1.0
-        for size in range(1, k + 1):
-            _add_bernoulli(hits, hits, probabilities[row, size - 1])
-            expected = 0.0
-            for h in range(1, size + 1):
-                for m in range(k - size + 1):
-                    expected += hits[h] * misses[size, m] * 2 * h / (size + h + m)
-            if expected > best:
-                best, set_sizes[row] = expected, size
+    # For each size of the set: the number of correct labels in it, and the number that it leaves out.
+    hits = _count_distributions(probabilities)[:, 1:]
+    misses = _count_distributions(probabilities[:, ::-1])[:, k - 1 :: -1]
+    expected = np.empty(probabilities.shape)
+    counts = np.arange(k + 1)
+    for size in range(1, k + 1):
+        f1 = 2 * counts[:, None] / (size + counts[:, None] + counts)  # by hits and misses
+        expected[:, size - 1] = np.vecdot(hits[:, size - 1], np.matvec(f1, misses[:, size - 1]))
+    return expected

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from wikicast.io.storage import storable
-from wikicast.runtime.kernels import kernel
+from wikicast.runtime.kernels import frozen, inplace_kernel
 from wikicast.stats.trees import TreeArrays, lightgbm_trees
+
+_BLOCK_ROWS = 64
 
 
 @storable("Forest")
@@ -70,31 +72,32 @@ class Forest:
 
     def _sum_over_trees(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
         totals = np.zeros(len(rows))
-        splits = self.features, self.thresholds, self.children
-        _add_leaves(np.ascontiguousarray(rows, np.float32), self.roots, self.depths, splits, values, totals)
+        trees = frozen(self.roots), frozen(self.depths)
+        nodes = tuple(map(frozen, (self.features, self.thresholds, self.children, values)))
+        rows, positions = np.ascontiguousarray(rows, np.float32), np.empty(_BLOCK_ROWS, np.uint32)
+        for first in range(0, len(rows), _BLOCK_ROWS):
+            block = slice(first, first + _BLOCK_ROWS)
+            _add_leaves(rows[block], trees, nodes, positions, totals[block])
         return totals
 
 
-@kernel
+@inplace_kernel
 def _add_leaves(
     rows: np.ndarray,
-    roots: np.ndarray,
-    depths: np.ndarray,
-    splits: tuple[np.ndarray, np.ndarray, np.ndarray],
-    values: np.ndarray,
+    trees: tuple[np.ndarray, np.ndarray],
+    nodes: tuple[np.ndarray, ...],
+    positions: np.ndarray,
     totals: np.ndarray,
 ) -> None:
-    # A block of rows descends in step, with no branch to mispredict.
-    features, thresholds, children = splits
-    nodes = np.empty(64, np.uint32)
-    for first in range(0, len(rows), len(nodes)):
-        block = rows[first : first + len(nodes)]
-        for tree in range(len(roots)):
-            for row in range(len(block)):
-                nodes[row] = roots[tree]
-            for _ in range(depths[tree]):
-                for row in range(len(block)):
-                    node = nodes[row]
-                    nodes[row] = children[node, np.uint32(block[row, features[node]] > thresholds[node])]
-            for row in range(len(block)):
-                totals[first + row] += values[nodes[row]]
+    """Let a block of rows descend each tree in step, with no branch to mispredict."""
+    roots, depths = trees
+    features, thresholds, children, values = nodes
+    for tree in range(len(roots)):
+        for row in range(len(rows)):
+            positions[row] = roots[tree]
+        for _ in range(depths[tree]):
+            for row in range(len(rows)):
+                node = positions[row]
+                positions[row] = children[node, np.uint32(rows[row, features[node]] > thresholds[node])]
+        for row in range(len(rows)):
+            totals[row] += values[positions[row]]

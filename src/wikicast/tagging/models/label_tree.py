@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from wikicast.io.storage import storable
-from wikicast.runtime.kernels import frozen, kernel
+from wikicast.runtime.kernels import frozen, inplace_kernel, kernel
 from wikicast.tagging.matrices import (
     CsrArrays,
     Matrix,
@@ -23,6 +23,7 @@ from wikicast.tagging.matrices import (
     l2_normalize,
     largest_per_row,
     one_per_row,
+    row_batches,
     row_chunks,
     row_lengths,
     to_indptr,
@@ -73,8 +74,8 @@ class LabelTree:
 
     def rank(self, features: Matrix, k: int) -> Ranked:
         """Find each sample's top `k` labels by beam search."""
-        chunks = row_chunks(features.shape[0], self.beam * _MAX_CHILDREN // 4)
-        return Ranked.joined([self._beam_search(features[rows], k) for rows in chunks])
+        batches = row_batches(features, self.beam * _MAX_CHILDREN // 4)
+        return Ranked.joined([self._beam_search(batch, k) for batch in batches])
 
     def _beam_search(self, features: Matrix, k: int) -> Ranked:
         n_samples, samples = features.shape[0], csr_arrays(features)
@@ -243,7 +244,7 @@ def _child_weights(node: tuple[np.ndarray, ...], child: int, features: np.ndarra
     return result
 
 
-@kernel
+@inplace_kernel
 def _expand_node(
     samples: CsrArrays,
     rows: np.ndarray,

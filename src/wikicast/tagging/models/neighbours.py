@@ -10,7 +10,7 @@ from wikicast.tagging.matrices import (
     l2_normalize,
     largest_per_row,
     quantize,
-    row_chunks,
+    row_batches,
     row_sums,
     scale_rows,
     transposed,
@@ -37,8 +37,8 @@ class InvertedIndex:
 
     def nearest(self, queries: Matrix, k: int) -> Ranked:
         """Find the `k` indexed rows that are most similar to each query."""
-        chunks = row_chunks(queries.shape[0], 4 * self.postings.shape[1])
-        return Ranked.joined([Ranked.of(dense_product(queries[rows], self.postings), k) for rows in chunks])
+        batches = row_batches(queries, 4 * self.postings.shape[1])
+        return Ranked.joined([Ranked.of(dense_product(batch, self.postings), k) for batch in batches])
 
 
 @storable("Neighbours")

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from wikicast.io.storage import storable
-from wikicast.tagging.matrices import Matrix, column_counts, csr_arrays
+from wikicast.tagging.matrices import Matrix, column_counts, csr_arrays, embed
 from wikicast.tagging.models.base import Hyperparameter, Learner, LearningTask, Link, learning_rate_decay
-from wikicast.tagging.models.solvers import network_epoch, network_scores
+from wikicast.tagging.models.solvers import INTERCEPT, network_epoch
 
 # Vectorizers list their commonest features first, so these are the ones kept.
 _MAX_FEATURES = 120_000
@@ -26,15 +26,19 @@ class NeuralNetwork:
     scales: np.ndarray | float = 1  # of the rows of `input_weights`
 
     @cached_property
-    def _float_input_weights(self) -> np.ndarray:
-        return self.input_weights.astype(np.float32) * self.scales
+    def _input_layer(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The features' weights, their scales, and the hidden units' bias."""
+        weights = self.input_weights
+        weights = weights if weights.dtype == np.int8 else weights.astype(np.float32)
+        scales = np.broadcast_to(self.scales, (len(weights), 1)).astype(np.float32).ravel()
+        return weights[:-1], scales, np.float32(INTERCEPT) * scales[-1] * weights[-1]
 
     def scores(self, features: Matrix) -> np.ndarray:
         """Return the logit of every class."""
-        scores = np.empty((features.shape[0], len(self.bias)), np.float32)
-        known_features = csr_arrays(features[:, : len(self.input_weights) - 1])
-        network_scores(known_features, self._float_input_weights, self.output_weights, scores)
-        return scores + self.bias
+        weights, scales, hidden_bias = self._input_layer
+        hidden = np.maximum(embed(features, weights, scales) + hidden_bias, 0)
+        # Not a matrix product, whose rounding would depend on the number of documents.
+        return np.matvec(self.output_weights, hidden) + self.bias
 
 
 def fit_network(

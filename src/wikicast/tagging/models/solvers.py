@@ -340,21 +340,3 @@ def network_epoch(
             step = np.float32(input_rate * values[i] / np.sqrt(input_accumulators[column]))
             for k in range(n_hidden):
                 input_weights[column, k] -= step * hidden[k]
-
-
-@kernel
-def network_scores(
-    features: CsrArrays, input_weights: np.ndarray, output_weights: np.ndarray, scores: np.ndarray
-) -> None:
-    """Fill `scores`, of shape (n_samples, n_classes), with the network's logits before the output bias."""
-    indptr, indices, data = features
-    hidden = np.empty(input_weights.shape[1], np.float32)
-    for row in range(len(scores)):
-        start, end = indptr[row], indptr[row + 1]
-        for k in range(len(hidden)):
-            hidden[k] = INTERCEPT * input_weights[-1, k]
-        _add_product(hidden, input_weights, indices[start:end], data[start:end])
-        for k in range(len(hidden)):
-            hidden[k] = max(hidden[k], _ZERO)
-        for label in range(len(output_weights)):
-            scores[row, label] = _row_dot(output_weights, label, hidden)

@@ -25,7 +25,7 @@ from wikicast.tagging.matrices import (
     csr_matrix,
     dense_product,
     one_per_row,
-    row_chunks,
+    row_batches,
     row_indices,
     row_lengths,
     to_indptr,
@@ -72,8 +72,8 @@ class MultiLabelClassifier:
     def rank(self, features: Matrix) -> Ranked:
         """Return each document's top labels."""
         class_counts = [group.sets.shape[0] for group in self.groups if group.sets is not None]
-        chunks = row_chunks(features.shape[0], max([self.n_labels, *class_counts]))
-        return Ranked.joined([Ranked.of(self._scores(features[rows]), self.top_k) for rows in chunks])
+        batches = row_batches(features, max([self.n_labels, *class_counts]))
+        return Ranked.joined([Ranked.of(self._scores(batch), self.top_k) for batch in batches])
 
     def _scores(self, features: Matrix) -> np.ndarray:
         if len(self.groups) == 1:

@@ -11,13 +11,14 @@ import numpy as np
 from scipy import sparse
 
 from wikicast.io.storage import storable
-from wikicast.runtime.kernels import frozen, kernel
+from wikicast.runtime.kernels import kernel
 from wikicast.stats.links import sigmoid
 from wikicast.tagging.matrices import (
     CsrArrays,
     Matrix,
     column_counts,
     csr_arrays,
+    embed,
     l2_normalize,
     row_chunks,
     row_indices,
@@ -56,7 +57,7 @@ class TwoTowerModel:
 
     def nearest(self, features: Matrix, k: int) -> Ranked:
         """Find the `k` labels with the highest similarity, which is their cosine plus their bias."""
-        documents = QuantizedEmbeddings.of(_embed(features, self.feature_vectors))
+        documents = QuantizedEmbeddings.of(embed(features, self.feature_vectors))
         return self.labels.nearest(documents, k, self.label_bias)
 
 
@@ -70,7 +71,7 @@ class _Tower:
 
     def forward(self, features: Matrix) -> np.ndarray:
         """Return unit-length embeddings, and remember what `backward` needs."""
-        sums = _embed(features, self.vectors)
+        sums = embed(features, self.vectors)
         self.features, self.norms = features, np.linalg.norm(sums, axis=1, keepdims=True) + 1e-6
         self.outputs = sums / self.norms
         return self.outputs
@@ -132,7 +133,7 @@ def fit_two_tower(
 
     to_int8 = 127 / np.abs(document_tower.vectors).max(initial=1e-9)
     label_embeddings = [
-        QuantizedEmbeddings.of(_embed(label_features[rows], label_tower.vectors))
+        QuantizedEmbeddings.of(embed(label_features[rows], label_tower.vectors))
         for rows in row_chunks(len(label_counts), dimensions)
     ]
     model = TwoTowerModel(
@@ -152,25 +153,6 @@ def _label_features(name_ngrams: Matrix, label_counts: np.ndarray) -> Matrix:
     one_hot = sparse.eye_array(len(label_counts), dtype=np.float32, format="csr")
     identities = one_hot[:, np.flatnonzero(label_counts >= min_documents)]
     return sparse.hstack([shared, _IDENTITY_WEIGHT * identities], format="csr")
-
-
-def _embed(features: Matrix, vectors: np.ndarray) -> np.ndarray:
-    """Compute `features @ vectors`, ignoring the features past the last vector."""
-    sums = np.zeros((features.shape[0], vectors.shape[1]), np.float32)
-    _add_vectors(csr_arrays(features), frozen(vectors), sums)
-    return sums
-
-
-@kernel
-def _add_vectors(features: CsrArrays, vectors: np.ndarray, sums: np.ndarray) -> None:
-    indptr, indices, data = features
-    for row in range(len(sums)):
-        total = sums[row]
-        for entry in range(indptr[row], indptr[row + 1]):
-            if indices[entry] < len(vectors):
-                vector, value = vectors[indices[entry]], data[entry]
-                for i in range(len(total)):
-                    total[i] += value * np.float32(vector[i])
 
 
 @kernel

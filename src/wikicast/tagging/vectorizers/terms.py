@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wikicast.io.storage import storable
-from wikicast.runtime.kernels import kernel, subroutine
+from wikicast.runtime.kernels import frozen, inplace_kernel
 from wikicast.tagging.matrices import CsrArrays, Matrix, csr_matrix
 
 _MIN_KEYS_TO_MERGE = 1 << 24
@@ -31,7 +31,13 @@ class TermVocabulary:
     def _hash_table(self) -> np.ndarray:
         """An open-addressing table of columns, with -1 in empty slots."""
         table = np.full(1 << (3 * len(self.keys)).bit_length(), -1, np.int32)
-        _fill_hash_table(self.keys, table)
+        waiting, slots = np.arange(len(self.keys), dtype=np.int32), _first_slots(self.keys, len(table))
+        while len(waiting):
+            # Of the keys that meet in a free slot one gets it, and all others try the next (linear probing).
+            is_free = table[slots] < 0
+            table[slots[is_free][::-1]] = waiting[is_free][::-1]
+            is_left = table[slots] != waiting
+            waiting, slots = waiting[is_left], (slots[is_left] + 1) % len(table)
         return table
 
     def __len__(self) -> int:
@@ -39,8 +45,9 @@ class TermVocabulary:
 
     def columns(self, keys: np.ndarray) -> np.ndarray:
         """Look up the column of each key, or -1 for an unknown one."""
-        columns = np.empty(len(keys), np.int32)
-        _find_columns(keys, self.keys, self._hash_table, columns)
+        slots = _first_slots(keys, len(self._hash_table))
+        columns = self._hash_table.take(slots)
+        _resolve_collisions(keys, slots, frozen(self.keys), self._hash_table, columns)
         return columns
 
     def count(self, terms: Terms) -> Matrix:
@@ -50,8 +57,8 @@ class TermVocabulary:
             self.columns(terms.keys),
             terms.weights.astype(np.float32),
         )
-        indptr, indices, data = (np.zeros_like(array) for array in occurrences)
-        _sum_duplicates(occurrences, np.full(len(self), -1, np.int64), (indptr, indices, data))
+        indptr, indices, data = (np.zeros(len(array), array.dtype) for array in occurrences)
+        _sum_duplicates(occurrences, np.empty(len(self), np.int64), (indptr, indices, data))
         return csr_matrix(indptr, indices[: indptr[-1]].copy(), data[: indptr[-1]].copy(), len(self))
 
 
@@ -76,36 +83,26 @@ def _merge_counts(parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarra
     return keys, np.bincount(inverse, np.concatenate([counts for _, counts in parts])).astype(np.int64)
 
 
-@subroutine
-def _first_slot(key: np.uint64, table_size: int) -> np.int64:
+def _first_slots(keys: np.ndarray, table_size: int) -> np.ndarray:
     """Fibonacci hashing, into a table whose size is a power of two."""
-    return np.int64((key * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33)) & (table_size - 1)
+    return ((keys * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33)).view(np.int64) & (table_size - 1)
 
 
-@kernel
-def _fill_hash_table(keys: np.ndarray, table: np.ndarray) -> None:
-    for column in range(len(keys)):
-        slot = _first_slot(keys[column], len(table))
-        while table[slot] >= 0:
+@inplace_kernel
+def _resolve_collisions(
+    queries: np.ndarray, slots: np.ndarray, keys: np.ndarray, table: np.ndarray, columns: np.ndarray
+) -> None:
+    """Probe on from each slot whose column, as given in `columns`, is another key's."""
+    for i in range(len(queries)):
+        slot = slots[i]
+        while columns[i] >= 0 and keys[columns[i]] != queries[i]:
             slot = (slot + 1) & (len(table) - 1)
-        table[slot] = column
-
-
-@kernel
-def _find_columns(queries: np.ndarray, keys: np.ndarray, table: np.ndarray, columns: np.ndarray) -> None:
-    # Collisions wait for a second pass, so that the first pass's cache misses overlap.
-    for i in range(len(queries)):
-        columns[i] = table[_first_slot(queries[i], len(table))]
-    for i in range(len(queries)):
-        if columns[i] >= 0 and keys[columns[i]] != queries[i]:
-            slot = _first_slot(queries[i], len(table))
-            while table[slot] >= 0 and keys[table[slot]] != queries[i]:
-                slot = (slot + 1) & (len(table) - 1)
             columns[i] = table[slot]
 
 
-@kernel
+@inplace_kernel
 def _sum_duplicates(occurrences: CsrArrays, entry_of_column: np.ndarray, summed: CsrArrays) -> None:
+    """Merge each row's entries by column. `entry_of_column` is scratch space, which need not be cleared."""
     indptr, indices, data = occurrences
     new_indptr, new_indices, new_data = summed
     n_entries = 0
@@ -113,7 +110,8 @@ def _sum_duplicates(occurrences: CsrArrays, entry_of_column: np.ndarray, summed:
         for entry in range(indptr[row], indptr[row + 1]):
             column = indices[entry]
             if column >= 0:
-                if entry_of_column[column] < new_indptr[row]:  # not yet seen in this row
+                earlier = entry_of_column[column]
+                if not (new_indptr[row] <= earlier < n_entries and new_indices[earlier] == column):
                     entry_of_column[column], new_indices[n_entries] = n_entries, column
                     n_entries += 1
                 new_data[entry_of_column[column]] += data[entry]

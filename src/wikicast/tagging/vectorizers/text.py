@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import field
 
 import numpy as np
-from scipy import sparse
 
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import storable
-from wikicast.runtime.kernels import kernel, subroutine
-from wikicast.tagging.matrices import Matrix, to_indptr
+from wikicast.runtime.kernels import inplace_kernel, subroutine
+from wikicast.tagging.matrices import Matrix, stack_rows, to_indptr
 from wikicast.tagging.vectorizers.terms import Terms, TermVocabulary, fit_term_vocabulary
 from wikicast.tagging.vectorizers.tokens import Tokens, text_batches, tokenise
 
@@ -74,7 +73,7 @@ class TextVectorizer:
     def transform(self, documents: Documents, word_counts: Matrix | None = None) -> Matrix:
         """Return the counts, as documents by terms."""
         counts = [self.vocabulary.count(terms) for terms in self.analyzer.batches(documents.texts)]
-        return sparse.vstack(counts, format="csr")
+        return stack_rows(counts)
 
 
 def fit_text_vectorizer(
@@ -91,7 +90,7 @@ def _fnv_step(key: np.uint64, value: np.uint64) -> np.uint64:
     return (key ^ np.uint64(value)) * np.uint64(_FNV_PRIME)
 
 
-@kernel
+@inplace_kernel
 def _hash_terms(
     code_points: np.ndarray,
     starts: np.ndarray,

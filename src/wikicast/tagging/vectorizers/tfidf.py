@@ -12,8 +12,8 @@ from dataclasses import field
 import numpy as np
 
 from wikicast.io.storage import storable
-from wikicast.runtime.kernels import kernel
-from wikicast.tagging.matrices import CsrArrays, Matrix, column_counts, csr_arrays, csr_matrix
+from wikicast.runtime.kernels import frozen, inplace_kernel
+from wikicast.tagging.matrices import CsrArrays, Matrix, column_counts, csr_arrays, csr_matrix, row_lengths
 
 
 @storable("Weighting")
@@ -27,8 +27,10 @@ class TfIdf:
     def transform(self, counts: Matrix) -> Matrix:
         """Weight a matrix of counts."""
         arrays = csr_arrays(counts)
-        indptr, indices, data = (np.zeros_like(array) for array in arrays)
-        _transform(arrays, self.idf, float(self.length_scale), self.normalize, (indptr, indices, data))
+        indptr, indices, data = (np.zeros(len(array), array.dtype) for array in arrays)
+        lengths = np.maximum(row_lengths(counts), 1).astype(np.float64)
+        scales = lengths ** (self.length_scale - 1), lengths**-self.length_scale
+        _transform(arrays, frozen(self.idf), scales, self.normalize, (indptr, indices, data))
         return csr_matrix(indptr, indices[: indptr[-1]], data[: indptr[-1]], counts.shape[1])
 
 
@@ -47,16 +49,19 @@ def fit_tfidf(
     return TfIdf(np.where(used, idf, 0).astype(np.float32), length_scale, normalize)
 
 
-@kernel
+@inplace_kernel
 def _transform(
-    counts: CsrArrays, idf: np.ndarray, length_scale: float, normalize: bool, weighted: CsrArrays
+    counts: CsrArrays,
+    idf: np.ndarray,
+    scales: tuple[np.ndarray, np.ndarray],
+    normalize: bool,
+    weighted: CsrArrays,
 ) -> None:
     indptr, indices, data = counts
     new_indptr, new_indices, new_data = weighted
     n_entries = 0
     for row in range(len(indptr) - 1):
-        length = max(indptr[row + 1] - indptr[row], 1)
-        inner_scale, outer_scale = length ** (length_scale - 1), length**-length_scale
+        inner_scale, outer_scale = scales[0][row], scales[1][row]
         squared_norm, count, tf = 0.0, -1.0, 0.0
         for entry in range(indptr[row], indptr[row + 1]):
             if idf[indices[entry]] > 0:

@@ -1,21 +1,21 @@
 """A tokenizer for any script. A token is a word, a symbol, or one character of a script without spaces."""
 
+import sys
 import unicodedata
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from wikicast.io.unicode import normalize
-from wikicast.runtime.kernels import kernel
+from wikicast.runtime.kernels import inplace_kernel
 from wikicast.tagging.matrices import to_indptr
 
 MAX_CHARACTERS = 200_000  # the rest of a longer text is not read
 _BATCH_CHARACTERS = 1 << 20
 # Classes of characters. A standalone character is a token by itself, and a mark extends the token before it.
-_SEPARATOR, _LETTER, _STANDALONE, _MARK = range(4)
+_SEPARATOR, _LETTER, _STANDALONE, _MARK = range(1, 5)
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 # Soft hyphens and direction marks are invisible, and must not make two spellings of a word.
 _INVISIBLE = "\u00ad\u200e\u200f\u2060\ufeff"
@@ -51,13 +51,9 @@ def tokenise(texts: Sequence[str]) -> Tokens:
     """Normalise (NFKC) and case-fold the texts, and split them into tokens."""
     folded = [_fold(text) for text in texts]
     code_points = np.frombuffer("".join(folded).encode("utf-32-le", "surrogatepass"), np.uint32).copy()
-    counts = np.bincount(code_points)
-    class_table = np.zeros(len(counts), np.uint8)
-    class_table[counts > 0] = [_character_class(code) for code in np.flatnonzero(counts).tolist()]
-
     starts, ends = np.empty(len(code_points), np.int64), np.empty(len(code_points), np.int64)
     indptr = np.zeros(len(texts) + 1, np.int64)
-    _split(class_table[code_points], to_indptr([len(text) for text in folded]), starts, ends, indptr)
+    _split(_CLASSES[code_points], to_indptr([len(text) for text in folded]), starts, ends, indptr)
     return Tokens(code_points, starts[: indptr[-1]], ends[: indptr[-1]], indptr)
 
 
@@ -69,7 +65,22 @@ def _fold(text: str) -> str:
     return text
 
 
-@cache
+class CodePointTable:
+    """A function of a code point, tabulated as code points occur. The function must never return 0."""
+
+    def __init__(self, function: Callable[[int], int], dtype: type) -> None:
+        self._function = function
+        self._values: np.ndarray = np.zeros(sys.maxunicode + 1, dtype)
+
+    def __getitem__(self, code_points: np.ndarray) -> np.ndarray:
+        values = self._values.take(code_points)
+        if values.all():
+            return values
+        for code_point in np.flatnonzero(np.bincount(code_points[values == 0])).tolist():
+            self._values[code_point] = self._function(code_point)
+        return self._values.take(code_points)
+
+
 def _character_class(code_point: int) -> int:
     character = chr(code_point)
     category = unicodedata.category(character)
@@ -80,7 +91,10 @@ def _character_class(code_point: int) -> int:
     return _STANDALONE if category[0] == "S" or character in "?!" else _SEPARATOR
 
 
-@kernel
+_CLASSES = CodePointTable(_character_class, np.uint8)
+
+
+@inplace_kernel
 def _split(
     classes: np.ndarray, text_offsets: np.ndarray, starts: np.ndarray, ends: np.ndarray, indptr: np.ndarray
 ) -> None:
@@ -92,7 +106,7 @@ def _split(
             extends_word = current == _LETTER and token_class == _LETTER
             if extends_word or (current == _MARK and token_class != _SEPARATOR):
                 ends[n_tokens - 1] = i + 1
-            elif current in (_LETTER, _STANDALONE):
+            elif current != _SEPARATOR and current != _MARK:
                 starts[n_tokens], ends[n_tokens], token_class = i, i + 1, current
                 n_tokens += 1
             else:

@@ -6,22 +6,24 @@ overlapping passages, so that a long one does not contain every n-gram by chance
 
 from collections.abc import Iterator, Sequence
 from dataclasses import field
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from wikicast.io.storage import storable
-from wikicast.runtime.kernels import frozen, kernel, subroutine
+from wikicast.runtime.kernels import frozen, inplace_kernel
 from wikicast.tagging.matrices import (
     CsrArrays,
     Matrix,
-    csr_arrays,
     csr_matrix,
     per_entry,
     readonly_csr_arrays,
     row_indices,
     row_sums,
     scale_rows,
+    to_indptr,
     transposed,
     with_values,
 )
@@ -41,6 +43,7 @@ _SAMPLE_CHARACTERS = 1 << 21
 # The columns of a match's features: the best coverage in the title, in a passage and in a window; the number
 # of mentions; and the word at which the first mention and the best window start.
 TITLE_COVERAGE, PASSAGE_COVERAGE, WINDOW_COVERAGE, MENTIONS, FIRST_POSITION, BEST_POSITION = range(6)
+_WORD, _NEXT = range(2)  # the fields of a link in a list of occurrences
 
 
 class AnalyzedTexts(NamedTuple):
@@ -51,10 +54,12 @@ class AnalyzedTexts(NamedTuple):
     indptr: np.ndarray  # token t has the n-grams from indptr[t] to indptr[t + 1]
     columns: np.ndarray  # each n-gram's column in the index, or -1 if no name has it
 
-    @property
-    def arrays(self) -> tuple[np.ndarray, ...]:
-        """The arrays that the kernels read."""
-        return self.tokens.indptr, self.title_lengths, self.indptr, self.columns
+    def passages(self, text: int) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield the word at which each passage of a text starts, and the part of `indptr` for its words."""
+        indptr = self.indptr[self.tokens.indptr[text] : self.tokens.indptr[text + 1] + 1]
+        n_words, step = len(indptr) - 1, _PASSAGE_WORDS - _PASSAGE_OVERLAP
+        for start in range(0, max(n_words - _PASSAGE_OVERLAP, min(n_words, 1)), step):
+            yield start, indptr[start : start + _PASSAGE_WORDS + 1]
 
 
 @storable("NameIndex")
@@ -97,16 +102,49 @@ class NameIndex:
 
     def candidates(self, texts: AnalyzedTexts) -> Matrix:
         """Mark, in a matrix of texts by names, the names that some passage mostly covers."""
-        index = readonly_csr_arrays(self.ngrams), readonly_csr_arrays(self.postings)
-        indptr, names = _find_candidates(texts.arrays, *index)
-        return csr_matrix(indptr, names, np.ones(len(names)), len(self.windows))
+        ngrams, postings, n_names = *self._arrays, len(self.windows)
+        is_present, coverage = np.zeros(len(self.vocabulary) + 1, bool), np.zeros(n_names, np.float32)
+        names, priorities = np.empty(n_names + 1, np.uint32), np.empty(n_names, np.float32)
+
+        def best_names(word_indptr: np.ndarray) -> list[int]:
+            columns = texts.columns[word_indptr[0] : word_indptr[-1]]
+            n_found = _find_candidates(columns, ngrams, postings, (is_present, coverage), names, priorities)
+            found, priority, surplus = (
+                names[:n_found],
+                priorities[:n_found],
+                n_found - _CANDIDATES_PER_PASSAGE,
+            )
+            if surplus > 0:
+                found = found[priority >= np.partition(priority, surplus)[surplus]]
+            return found.tolist()
+
+        by_text = [
+            list(dict.fromkeys(chain.from_iterable(best_names(words) for _, words in texts.passages(text))))
+            for text in range(len(texts.title_lengths))
+        ]
+        indices = np.fromiter(chain.from_iterable(by_text), np.int32)
+        return csr_matrix(to_indptr(list(map(len, by_text))), indices, np.ones(len(indices)), n_names)
 
     def match_features(self, texts: AnalyzedTexts, pairs: Matrix) -> np.ndarray:
         """Compute the features of each entry of `pairs`, a matrix of texts by names. Shape (nnz, 6)."""
         features = np.zeros((pairs.nnz, BEST_POSITION + 1), np.float32)
-        ngrams, windows = readonly_csr_arrays(self.ngrams), frozen(self.windows)
-        _fill_features(texts.arrays, csr_arrays(pairs), ngrams, windows, len(self.vocabulary), features)
+        index, names = (*self._arrays[0], frozen(self.windows)), pairs.indices.astype(np.int32, copy=False)
+        # The extra list is for unknown n-grams, whose column is -1.
+        heads, links = (
+            np.zeros(len(self.vocabulary) + 1, np.int32),
+            np.empty((len(texts.columns) + 1, 2), np.int32),
+        )
+        scratch = heads, links, np.zeros(_PASSAGE_WORDS + 1, np.float32)
+        for text, title_length in enumerate(texts.title_lengths.tolist()):
+            entries = slice(pairs.indptr[text], pairs.indptr[text + 1])
+            for start, word_indptr in texts.passages(text):
+                passage = texts.columns, word_indptr, start, title_length
+                _update_features(passage, names[entries], index, scratch, features[entries])
         return features
+
+    @cached_property
+    def _arrays(self) -> tuple[CsrArrays, CsrArrays]:
+        return readonly_csr_arrays(self.ngrams), readonly_csr_arrays(self.postings)
 
     def matching_words(self, texts: AnalyzedTexts, text: int, name: int, position: int) -> Iterator[str]:
         """Yield the words in the window at `position` that hold much of the name, or mostly consist of it."""
@@ -120,117 +158,100 @@ class NameIndex:
                 yield texts.tokens.text(token)
 
 
-@subroutine
-def _passage_starts(start: int, end: int) -> range:
-    return range(start, max(end - _PASSAGE_OVERLAP, min(start + 1, end)), _PASSAGE_WORDS - _PASSAGE_OVERLAP)
-
-
-@kernel
+@inplace_kernel
 def _find_candidates(
-    texts: tuple[np.ndarray, ...], ngrams: CsrArrays, postings: CsrArrays
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the `indptr` and `indices` of the matrix of texts by candidate names."""
-    text_indptr, _, token_indptr, columns = texts
+    columns: np.ndarray,
+    ngrams: CsrArrays,
+    postings: CsrArrays,
+    scratch: tuple[np.ndarray, np.ndarray],
+    names: np.ndarray,
+    priorities: np.ndarray,
+) -> int:
+    """List the names that a passage's n-grams mostly cover, and return their number.
+
+    The arrays in `scratch` are all zero before and after.
+    """
     name_indptr, name_ngrams, name_shares = ngrams
     posting_indptr, posting_names, posting_shares = postings
-    n_names = len(name_indptr) - 1
-    ngram_last_passage, name_last_text = np.full(len(posting_indptr), -1), np.full(n_names, -1, np.int32)
-    indexed_coverage, priority = np.zeros(n_names, np.float32), np.empty(n_names, np.float32)
-    names = np.empty(n_names + 1, np.uint32)
-    indptr, indices = np.zeros(len(text_indptr), np.int64), [np.int32(0)][:0]  # an empty list of int32
-    for text in range(len(text_indptr) - 1):
-        for passage in _passage_starts(text_indptr[text], text_indptr[text + 1]):
-            # Add up the coverage of the indexed n-grams, and list the names that have any.
-            n_touched, passage_end = 0, min(passage + _PASSAGE_WORDS, text_indptr[text + 1])
-            for ngram in columns[token_indptr[passage] : token_indptr[passage_end]]:
-                if ngram >= 0 and ngram_last_passage[ngram] != passage:
-                    ngram_last_passage[ngram] = passage
-                    for i in range(np.uint64(posting_indptr[ngram]), np.uint64(posting_indptr[ngram + 1])):
-                        name = np.uint32(posting_names[i])
-                        names[n_touched] = name
-                        n_touched += indexed_coverage[name] == 0
-                        indexed_coverage[name] += posting_shares[i]
+    is_present, indexed_coverage = scratch
 
-            # Compute the full coverage of the names that can still reach the threshold.
-            n_kept = 0
-            for name in names[:n_touched]:
-                if indexed_coverage[name] >= _INDEXED_SHARE + CANDIDATE_COVERAGE - 1:
-                    coverage = np.float32(0)
-                    for i in range(np.uint64(name_indptr[name]), np.uint64(name_indptr[name + 1])):
-                        is_present = ngram_last_passage[np.uint32(name_ngrams[i])] == passage
-                        coverage += name_shares[i] * np.float32(is_present)
-                    if coverage >= CANDIDATE_COVERAGE:
-                        # Of two names with equal coverage, the longer is less likely to match by chance.
-                        names[n_kept] = name
-                        priority[n_kept] = coverage + 0.005 * (name_indptr[name + 1] - name_indptr[name])
-                        n_kept += 1
-                indexed_coverage[name] = 0
+    # Add up the coverage of the indexed n-grams, and list the names that have any.
+    n_touched = 0
+    for ngram in columns:
+        if ngram >= 0 and not is_present[ngram]:
+            is_present[ngram] = True
+            for i in range(np.uint64(posting_indptr[ngram]), np.uint64(posting_indptr[ngram + 1])):
+                name = np.uint32(posting_names[i])
+                names[n_touched] = name
+                n_touched += indexed_coverage[name] == 0
+                indexed_coverage[name] += posting_shares[i]
 
-            # Keep the passage's best names, unless an earlier passage had them.
-            cutoff, surplus = np.float32(0), n_kept - _CANDIDATES_PER_PASSAGE
-            if surplus > 0:
-                cutoff = np.partition(priority[:n_kept], surplus)[surplus]
-            for i in range(n_kept):
-                if priority[i] >= cutoff and name_last_text[names[i]] != text:
-                    name_last_text[names[i]] = text
-                    indices.append(np.int32(names[i]))
-        indptr[text + 1] = len(indices)
-    return indptr, np.array(indices, np.int32)
+    # Compute the full coverage of the names that can still reach the threshold.
+    n_found = 0
+    for position in range(n_touched):
+        name = names[position]
+        if indexed_coverage[name] >= _INDEXED_SHARE + CANDIDATE_COVERAGE - 1:
+            coverage, start, end = np.float32(0), name_indptr[name], name_indptr[name + 1]
+            for i in range(np.uint64(start), np.uint64(end)):
+                coverage += name_shares[i] * np.float32(is_present[np.uint32(name_ngrams[i])])
+            # Of two names with equal coverage, the longer is less likely to match by chance.
+            names[n_found], priorities[n_found] = name, coverage + 0.005 * (end - start)
+            n_found += coverage >= CANDIDATE_COVERAGE
+        indexed_coverage[name] = 0
+    for ngram in columns:
+        is_present[ngram] = False
+    return n_found
 
 
-@kernel
-def _fill_features(
-    texts: tuple[np.ndarray, ...],
-    pairs: CsrArrays,
-    ngrams: CsrArrays,
-    windows: np.ndarray,
-    n_ngrams: int,
+@inplace_kernel
+def _update_features(
+    passage: tuple[np.ndarray, np.ndarray, int, int],
+    names: np.ndarray,
+    index: tuple[np.ndarray, ...],
+    scratch: tuple[np.ndarray, ...],
     features: np.ndarray,
 ) -> None:
-    text_indptr, title_words, token_indptr, columns = texts
-    pair_indptr, pair_names, _ = pairs
-    name_indptr, name_ngrams, name_shares = ngrams
-    # An n-gram's occurrences in a passage form a linked list. The extra head is for unknown n-grams (-1).
-    heads, next_occurrence = np.full(n_ngrams + 1, -1), np.empty(len(columns), np.int64)
-    word_of = np.empty(len(columns), np.int64)
-    # A difference array: the running sum up to w is the coverage of the window that starts at word w.
-    deltas = np.zeros(_PASSAGE_WORDS + 1, np.float32)
-    for text in range(len(text_indptr) - 1):
-        for passage in _passage_starts(text_indptr[text], text_indptr[text + 1]):
-            n_words = min(_PASSAGE_WORDS, text_indptr[text + 1] - passage)
-            offset = passage - text_indptr[text]
-            for word in range(n_words - 1, -1, -1):
-                for i in range(token_indptr[passage + word], token_indptr[passage + word + 1]):
-                    next_occurrence[i], word_of[i], heads[columns[i]] = heads[columns[i]], word, i
+    """Bring each name's row of `features` up to date with one more passage of the text."""
+    columns, word_indptr, first_word, title_length = passage
+    name_indptr, name_ngrams, name_shares, windows = index
+    # An n-gram's occurrences form a linked list from `heads`, in which 0 is the end. `deltas` is a difference
+    # array: the running sum up to w is the coverage of the window that starts at word w.
+    heads, links, deltas = scratch
+    n_words = len(word_indptr) - 1
+    for word in range(n_words - 1, -1, -1):
+        for i in range(word_indptr[word], word_indptr[word + 1]):
+            links[i + 1, _WORD], links[i + 1, _NEXT], heads[columns[i]] = word, heads[columns[i]], i + 1
 
-            for pair in range(pair_indptr[text], pair_indptr[text + 1]):
-                name, row = pair_names[pair], features[pair]
-                in_passage, in_title, low, high = np.float32(0), np.float32(0), n_words, 0
-                for entry in range(name_indptr[name], name_indptr[name + 1]):
-                    i, share, end = heads[name_ngrams[entry]], name_shares[entry], 0
-                    if i >= 0:
-                        in_passage += share
-                        in_title += share * np.float32(offset + word_of[i] < title_words[text])
-                    while i >= 0:
-                        # The windows that start from `start` up to `end` contain this occurrence.
-                        start, end = max(word_of[i] + 1 - windows[name], end), word_of[i] + 1
-                        deltas[start] += share
-                        deltas[end] -= share
-                        low, high, i = min(low, start), max(high, end), next_occurrence[i]
-                row[TITLE_COVERAGE] = max(row[TITLE_COVERAGE], in_title)
-                row[PASSAGE_COVERAGE] = max(row[PASSAGE_COVERAGE], in_passage)
+    for row in range(len(names)):
+        name, in_passage, in_title, low, high = names[row], np.float32(0), np.float32(0), n_words, 0
+        for entry in range(name_indptr[name], name_indptr[name + 1]):
+            link, share, end = heads[name_ngrams[entry]], name_shares[entry], 0
+            in_passage += share * np.float32(link > 0)
+            in_title += share * np.float32((link > 0) & (first_word + links[link, _WORD] < title_length))
+            while link > 0:
+                # The windows that start from `start` up to `end` contain this occurrence.
+                start, end = max(links[link, _WORD] + 1 - windows[name], end), links[link, _WORD] + 1
+                deltas[start] += share
+                deltas[end] -= share
+                low, high, link = min(low, start), max(high, end), links[link, _NEXT]
+        features[row, TITLE_COVERAGE] = max(features[row, TITLE_COVERAGE], in_title)
+        features[row, PASSAGE_COVERAGE] = max(features[row, PASSAGE_COVERAGE], in_passage)
 
-                coverage, in_mention = np.float32(0), False
-                for word in range(low, high + 1):
-                    coverage += deltas[word]
-                    deltas[word] = 0
-                    if coverage > row[WINDOW_COVERAGE] + 1e-4:
-                        row[WINDOW_COVERAGE], row[BEST_POSITION] = coverage, offset + word
-                    is_new_text = offset == 0 or word >= _PASSAGE_OVERLAP
-                    if coverage >= MENTION_COVERAGE and not in_mention and is_new_text:
-                        row[FIRST_POSITION] = row[FIRST_POSITION] if row[MENTIONS] else offset + word
-                        row[MENTIONS] += 1
-                    in_mention = coverage >= MENTION_COVERAGE
+        coverage, in_mention = np.float32(0), False
+        for word in range(low, high + 1):
+            coverage += deltas[word]
+            deltas[word] = 0
+            if coverage > features[row, WINDOW_COVERAGE] + 1e-4:
+                features[row, WINDOW_COVERAGE], features[row, BEST_POSITION] = coverage, first_word + word
+            is_mention, is_new_text = (
+                coverage >= MENTION_COVERAGE,
+                (first_word == 0) | (word >= _PASSAGE_OVERLAP),
+            )
+            if is_mention & is_new_text & ~in_mention:
+                if features[row, MENTIONS] == 0:
+                    features[row, FIRST_POSITION] = first_word + word
+                features[row, MENTIONS] += 1
+            in_mention = is_mention
 
-            for ngram in columns[token_indptr[passage] : token_indptr[passage + n_words]]:
-                heads[ngram] = -1
+    for i in range(word_indptr[0], word_indptr[n_words]):
+        heads[columns[i]] = 0

@@ -6,16 +6,15 @@ compounds and particles are written without a space.
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from wikicast.runtime.kernels import kernel, subroutine
+from wikicast.runtime.kernels import inplace_kernel
 from wikicast.tagging.matrices import Matrix, column_counts, to_indptr, with_values
 from wikicast.tagging.vectorizers.terms import Terms, TermVocabulary, fit_term_vocabulary
-from wikicast.tagging.vectorizers.tokens import Tokens, text_batches, tokenise
+from wikicast.tagging.vectorizers.tokens import CodePointTable, Tokens, text_batches, tokenise
 
 _N = 4
 # Related languages spell one sound with these: Kommunikation, communication. Keys are saved, so this stays.
@@ -39,12 +38,10 @@ def extract_ngrams(texts: Sequence[str], hangul_bigrams: bool = True) -> Ngrams:
     Without `hangul_bigrams`, Korean is treated as any other script is.
     """
     tokens = tokenise(texts)
-    counts = np.bincount(tokens.code_points)
-    folding = np.zeros(len(counts), np.int64)
-    folding[counts > 0] = [_fold_letter(code) for code in np.flatnonzero(counts).tolist()]
     is_hangul = (tokens.code_points >= _FIRST_HANGUL) & (tokens.code_points <= _LAST_HANGUL) & hangul_bigrams
     keys, lengths = np.empty(len(tokens.code_points), np.uint64), np.zeros(tokens.n_tokens, np.int64)
-    _hash_ngrams(folding[tokens.code_points], is_hangul, tokens.starts, tokens.ends, keys, lengths)
+    letters, padded = _FOLDED_LETTERS[tokens.code_points], np.zeros(len(keys) + 2, np.int32)
+    _hash_ngrams(letters, is_hangul, tokens.starts, tokens.ends, padded, keys, lengths)
     return Ngrams(tokens, to_indptr(lengths), keys[: lengths.sum()])
 
 
@@ -68,7 +65,6 @@ def title_lengths(texts: Sequence[str]) -> np.ndarray:
     return np.minimum(np.diff(titles.indptr), _MAX_TITLE_WORDS)
 
 
-@cache
 def _fold_letter(code_point: int) -> int:
     """Remove a letter's accents. A digit is marked by a negative code, since numbers must match whole."""
     character = chr(code_point)
@@ -76,54 +72,49 @@ def _fold_letter(code_point: int) -> int:
         return -code_point
     base, *marks = list(unicodedata.normalize("NFD", character))
     letter = base if all(map(unicodedata.combining, marks)) else character
-    return ord(_EQUIVALENT_LETTERS.get(letter, letter))
+    return ord(_EQUIVALENT_LETTERS.get(letter, letter)) or ord(" ")
 
 
-@subroutine
-def _hash_windows(letters: np.ndarray, n: int, keys: np.ndarray) -> int:
-    """Hash every `n` consecutive letters into `keys` by FNV-1a, and return the number of keys."""
-    for first in range(len(letters) + 1 - n):
-        key = np.uint64(0xCBF29CE484222325)
-        for i in range(first, first + n):
-            key = (key ^ np.uint64(letters[i])) * np.uint64(0x100000001B3)
-        keys[first] = key
-    return len(letters) + 1 - n
+_FOLDED_LETTERS = CodePointTable(_fold_letter, np.int32)
 
 
-@subroutine
-def _hash_word(letters: np.ndarray, padded: np.ndarray, keys: np.ndarray) -> int:
-    """Hash a word's 4-grams, with a 0 at each end of it. A number is one n-gram, however long.
-
-    In a word of over four letters, a doubled letter counts once. `padded` is a buffer that starts with 0.
-    """
-    size, is_number = 1, True
-    for letter in letters:
-        is_number &= letter < 0
-        if letter != padded[size - 1] or letter < 0 or len(letters) <= _N:
-            padded[size] = letter
-            size += 1
-    padded[size] = 0
-    return _hash_windows(padded[: size + 1], size + 1 if is_number else min(_N, size + 1), keys)
-
-
-@kernel
+@inplace_kernel
 def _hash_ngrams(
     letters: np.ndarray,
     is_hangul: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
+    padded: np.ndarray,
     keys: np.ndarray,
     lengths: np.ndarray,
 ) -> None:
-    """Hash each token. Where Hangul meets another script, as in "DNA의", a new word begins."""
-    n_keys, padded = 0, np.zeros(len(letters) + 2, np.int64)
+    """Hash each word's n-grams by FNV-1a. `padded` is scratch space that starts with 0.
+
+    Where Hangul meets another script, as in "DNA의", a new word begins.
+    """
+    n_keys = 0
     for token in range(len(starts)):
         start = starts[token]
         for end in range(start + 1, ends[token] + 1):
-            if end == ends[token] or is_hangul[end] != is_hangul[start]:
-                if is_hangul[start] and end - start > 1:
-                    n_new = _hash_windows(letters[start:end], 2, keys[n_keys:])
-                else:
-                    n_new = _hash_word(letters[start:end], padded, keys[n_keys:])
-                lengths[token] += n_new
-                n_keys, start = n_keys + n_new, end
+            if end < ends[token] and is_hangul[end] == is_hangul[start]:
+                continue
+            # Copy the word between two zeros. In one of over four letters, a doubled letter counts once.
+            size, is_number, by_syllables = 1, True, is_hangul[start] & (end - start > 1)
+            keeps_doubles = by_syllables | (end - start <= _N)
+            for i in range(start, end):
+                is_number &= letters[i] < 0
+                padded[size] = letters[i]
+                size += keeps_doubles | (letters[i] != padded[size - 1]) | (letters[i] < 0)
+            padded[size] = 0
+
+            # Pairs of syllables leave the zeros out. A number is one n-gram, however long.
+            margin = np.int64(by_syllables)
+            n = 2 if by_syllables else size + 1 if is_number or size < _N else _N
+            for first in range(margin, size + 2 - margin - n):
+                key = np.uint64(0xCBF29CE484222325)
+                for i in range(first, first + n):
+                    key = (key ^ np.uint64(np.int64(padded[i]))) * np.uint64(0x100000001B3)
+                keys[n_keys] = key
+                n_keys += 1
+                lengths[token] += 1
+            start = end

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from wikicast.io.storage import storable
-from wikicast.runtime.kernels import kernel
+from wikicast.runtime.kernels import inplace_kernel
 from wikicast.tagging.matrices import (
     CsrArrays,
     Matrix,
@@ -22,6 +22,7 @@ from wikicast.tagging.models.lexical.label_table import LabelTable
 _ANCESTOR_LEVELS = 8
 _DECAY_PER_LEVEL = 0.7
 _MAX_RELATIVES = 24
+_ZERO = np.float32(0)
 
 
 @storable("Kinship")
@@ -60,7 +61,8 @@ class LabelRelations:
         for matrix in (self.ngrams, self.ancestors, self.related):
             if matrix is not None:
                 overlap = np.zeros((2, *weights.shape), np.float32)
-                _fill_overlap(readonly_csr_arrays(matrix), matrix.shape[1], candidates, top_labels, overlap)
+                scratch = np.zeros(matrix.shape[1], np.float32)
+                _fill_overlap(readonly_csr_arrays(matrix), candidates, top_labels, scratch, overlap)
                 of_candidate, of_top_label = overlap
                 columns += [*np.max(overlap**2 * weights, axis=3)]
                 columns += [np.sum(of_candidate * of_top_label * weights, axis=2)]
@@ -74,21 +76,28 @@ class LabelRelations:
         return np.stack(columns, axis=-1, dtype=np.float32)
 
 
-@kernel
+@inplace_kernel
 def _fill_overlap(
-    matrix: CsrArrays, n_columns: int, candidates: np.ndarray, top_labels: np.ndarray, overlap: np.ndarray
+    matrix: CsrArrays,
+    candidates: np.ndarray,
+    top_labels: np.ndarray,
+    dense_row: np.ndarray,
+    overlap: np.ndarray,
 ) -> None:
     """Sum the shared part of each candidate's distribution in overlap[0], and of each top label's in [1]."""
     indptr, indices, data = matrix
-    dense_row = np.zeros(n_columns, np.float32)
     for document in range(len(candidates)):
-        for rank, top_label in enumerate(top_labels[document]):
-            for i in range(indptr[top_label], indptr[top_label + 1]):
+        for rank in range(top_labels.shape[1]):
+            top_entries = range(indptr[top_labels[document, rank]], indptr[top_labels[document, rank] + 1])
+            for i in top_entries:
                 dense_row[indices[i]] = data[i]
-            for position, label in enumerate(candidates[document]):
-                for i in range(indptr[label], indptr[label + 1]):
-                    if dense_row[indices[i]] > 0:
-                        overlap[0, document, position, rank] += data[i]
-                        overlap[1, document, position, rank] += dense_row[indices[i]]
-            for i in range(indptr[top_label], indptr[top_label + 1]):
+            for position in range(candidates.shape[1]):
+                label, of_candidate, of_top_label = candidates[document, position], _ZERO, _ZERO
+                for i in range(np.uint64(indptr[label]), np.uint64(indptr[label + 1])):
+                    share = dense_row[np.uint32(indices[i])]
+                    of_candidate += data[i] * np.float32(share > 0)
+                    of_top_label += share
+                overlap[0, document, position, rank] = of_candidate
+                overlap[1, document, position, rank] = of_top_label
+            for i in top_entries:
                 dense_row[indices[i]] = 0
