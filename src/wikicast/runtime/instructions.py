@@ -1,4 +1,4 @@
-"""The processor's prefetch instruction, which Numba lacks. Its cache does not notice edits to this file."""
+"""Instructions of the processor that Numba lacks. Its cache does not notice edits to this file."""
 
 from typing import Any, cast
 
@@ -23,5 +23,10 @@ def _prefetch(_typing_context: Any, array: Any, index: Any) -> Any:
     return numba.void(array, index), emit
 
 
-# Kernels call it as `prefetch(array, index)`.
-prefetch = cast(Any, intrinsic(_prefetch))
+def _count_ones(_typing_context: Any, integer: Any) -> Any:
+    """Count the bits that are set in an integer."""
+    return integer(integer), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+# Kernels call them as `prefetch(array, index)` and `count_ones(integer)`.
+prefetch, count_ones = cast(Any, intrinsic(_prefetch)), cast(Any, intrinsic(_count_ones))

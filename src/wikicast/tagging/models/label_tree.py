@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from wikicast.io.storage import storable
+from wikicast.runtime.instructions import count_ones
 from wikicast.runtime.kernels import frozen, inplace_kernel, kernel
 from wikicast.tagging.matrices import (
     CsrArrays,
@@ -55,13 +56,30 @@ class LabelTreeNode:
 
     @cached_property
     def arrays(self) -> tuple[np.ndarray, ...]:
-        """The fields as read-only arrays, for a kernel."""
-        fields = self.features, self.indptr, self.indices, self.weights, self.scales, self.bias
+        """Read-only arrays for a kernel: a rank bitmap in the place of `features`, and the other fields.
+
+        The bitmap has a row for each 32 features: a bit for each, and the number of features before them.
+        """
+        bits = np.zeros(int(self.features.max(initial=0)) // 32 + 1, np.uint32)
+        np.add.at(bits, self.features // 32, np.uint32(1) << self.features % 32)
+        ranks = to_indptr(np.bitwise_count(bits))[:-1].astype(np.uint32)
+        fields = (
+            np.column_stack([bits, ranks]),
+            self.indptr,
+            self.indices,
+            self.weights,
+            self.scales,
+            self.bias,
+        )
         return tuple(map(frozen, fields))
 
     def weights_of(self, child: int, features: np.ndarray) -> np.ndarray:
         """Return one child's weight for each of the `features`."""
-        return _child_weights(self.arrays, child, features.astype(np.int64)) * self.scales[child]
+        entries = np.flatnonzero(self.indices == child)
+        own_features = self.features[np.searchsorted(self.indptr, entries.astype(np.uint32), "right") - 1]
+        is_own, weights = np.isin(features, own_features), np.zeros(len(features), np.float32)
+        weights[is_own] = self.weights[entries[np.searchsorted(own_features, features[is_own])]]
+        return weights * self.scales[child]
 
 
 @storable("LabelTree")
@@ -79,7 +97,7 @@ class LabelTree:
 
     def _beam_search(self, features: Matrix, k: int) -> Ranked:
         n_samples, samples = features.shape[0], csr_arrays(features)
-        scratch = np.full(features.shape[1], -1, np.int32)
+        scratch = np.zeros(_MAX_CHILDREN, np.float32)
         beam = Ranked(np.zeros((n_samples, 1), np.int32), np.ones((n_samples, 1), np.float32))
         top = Ranked.empty(n_samples, k)
         while beam.scores.any():
@@ -231,58 +249,41 @@ def _quantize(
     return lengths, indices, weights
 
 
-@kernel
-def _child_weights(node: tuple[np.ndarray, ...], child: int, features: np.ndarray) -> np.ndarray:
-    node_features, indptr, indices, weights, _, _ = node
-    result = np.zeros(len(features), np.float32)
-    for i, row in enumerate(np.searchsorted(node_features, features)):
-        if row < len(node_features) and node_features[row] == features[i]:
-            start, end = np.int64(indptr[row]), np.int64(indptr[row + 1])
-            entry = start + np.searchsorted(indices[start:end], child)
-            if entry < end and indices[entry] == child:
-                result[i] = weights[entry]
-    return result
-
-
 @inplace_kernel
 def _expand_node(
     samples: CsrArrays,
     rows: np.ndarray,
     path_probabilities: np.ndarray,
     node: tuple[np.ndarray, ...],
-    row_of_feature: np.ndarray,
+    sums: np.ndarray,
     results: tuple[np.ndarray, ...],
 ) -> None:
     """Score a node's children for some samples, and insert each into the top labels or the next beam.
 
-    `row_of_feature` is scratch space, which is all -1 before and after.
+    `sums` is scratch space, which is all 0 before and after.
     """
     indptr, indices, data = samples
-    node_features, node_indptr, node_indices, weights, scales, bias, children = node
+    bitmap, node_indptr, node_indices, weights, scales, bias, children = node
     top_labels, top_scores, beam_nodes, beam_scores = results
-    for i in range(len(node_features)):
-        row_of_feature[node_features[i]] = i
-    sums = np.zeros(len(children), np.float32)
-    for i, row in enumerate(rows):
+    for i in range(len(rows)):
+        row = rows[i]
         for entry in range(indptr[row], indptr[row + 1]):
-            weight_row, value = row_of_feature[np.uint32(indices[entry])], data[entry]
-            if weight_row >= 0:
+            word, bit, value = np.uint32(indices[entry] >> 5), 1 << (indices[entry] & 31), data[entry]
+            if word < len(bitmap) and bitmap[word, 0] & bit:
+                weight_row = bitmap[word, 1] + count_ones(bitmap[word, 0] & (bit - 1))
                 for j in range(np.uint64(node_indptr[weight_row]), np.uint64(node_indptr[weight_row + 1])):
                     sums[node_indices[j]] += value * np.float32(weights[j])
-        best_labels, best_nodes = (top_labels[row], top_scores[row]), (beam_nodes[row], beam_scores[row])
-        for position, child in enumerate(children):
-            odds_against = np.exp(min(-sums[position] * scales[position] - bias[position], np.float32(20)))
-            probability = path_probabilities[i] / (np.float32(1) + odds_against)
+        for position in range(len(children)):
+            child, margin = children[position], sums[position] * scales[position] + bias[position]
+            probability = path_probabilities[i] / (np.float32(1) + np.exp(min(-margin, np.float32(20))))
             sums[position] = 0
-            if probability > (best_labels[1][-1] if child >= 0 else best_nodes[1][-1]):
-                kept, scores = best_labels if child >= 0 else best_nodes
-                rank = len(kept) - 1
-                while rank > 0 and scores[rank - 1] < probability:
-                    kept[rank], scores[rank] = kept[rank - 1], scores[rank - 1]
+            kept, scores = (top_labels, top_scores) if child >= 0 else (beam_nodes, beam_scores)
+            rank = scores.shape[1] - 1
+            if probability > scores[row, rank]:
+                while rank > 0 and scores[row, rank - 1] < probability:
+                    kept[row, rank], scores[row, rank] = kept[row, rank - 1], scores[row, rank - 1]
                     rank -= 1
-                kept[rank], scores[rank] = abs(child), probability
-    for feature in node_features:
-        row_of_feature[feature] = -1
+                kept[row, rank], scores[row, rank] = abs(child), probability
 
 
 LABEL_TREE = Learner(
