@@ -6,6 +6,7 @@ import gc
 import logging
 import os
 import re
+import resource
 import sys
 import time
 from collections.abc import Collection, Iterator
@@ -45,6 +46,7 @@ def logged(path: str | Path | None = None) -> Iterator[None]:
         # Snakemake gives a job fewer threads than its rule asks for if `--cores` is less, and says so here.
         log.info("threads: %s", os.environ.get("OMP_NUM_THREADS", "not limited"))
         yield
+        log.info("used %.1f CPU seconds, and %d MB at most", time.process_time(), _peak_megabytes())
         log.info(_FINISHED)
     except Exception as error:
         # Each library wraps this failure in its own type.
@@ -65,6 +67,11 @@ def logged(path: str | Path | None = None) -> Iterator[None]:
         sys.exit(1)
     finally:
         log.handlers = []
+
+
+def _peak_megabytes() -> int:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak // (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def progress(items: Collection[Item], what: str) -> Iterator[Item]:
