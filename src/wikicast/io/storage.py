@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import math
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import Field, dataclass, field, fields
 from functools import partial
 from typing import IO, Any, Self, TypeVar, dataclass_transform
@@ -35,13 +36,22 @@ def storable(name: str) -> Callable[[Class], Class]:
     return register
 
 
+@dataclass(frozen=True)
+class ChunkedArray:
+    """A one-dimensional array that `save` writes a chunk at a time."""
+
+    chunks: Iterable[np.ndarray]
+    dtype: np.dtype[Any]
+    shape: tuple[int]
+
+
 def _key_of(own: Field[Any]) -> str:
     return own.metadata.get("stored_as", own.name)
 
 
-def _outline(value: Any, put: Callable[[np.ndarray], Any]) -> Any:
+def _outline(value: Any, put: Callable[[Any], Any]) -> Any:
     """Convert `value` to JSON, with what `put` returns in the place of each array."""
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray | ChunkedArray):
         return put(value)
     if getattr(value, "format", None) == "csr":
         return {"sparse": _outline([value.data, value.indices, value.indptr, *value.shape], put)}
@@ -68,15 +78,25 @@ def content_hash(content: Any) -> str:
     return hashlib.sha256(json.dumps(outline).encode()).hexdigest()
 
 
-def _write(archive: ZipFile, file: IO[bytes], name: str, array: np.ndarray) -> dict[str, Any]:
+def _write(archive: ZipFile, file: IO[bytes], name: str, array: np.ndarray | ChunkedArray) -> dict[str, Any]:
     entry = ZipInfo(f"{name}.npy")
     # An extra field pads the entry's header, which has 54 bytes besides, so that the array can be mapped.
     padding = -(file.tell() + 54 + len(entry.filename)) % _ALIGNMENT
     entry.extra = struct.pack("<HH", 0xD935, padding) + bytes(padding)
     with archive.open(entry, "w", force_zip64=True) as stream:
-        np.save(stream, array, allow_pickle=False)
-    layout = [array.shape, array.dtype.str, "F" if np.isfortran(array) else "C"]
-    return {"array": name, "offset": file.tell() - array.nbytes, "layout": layout}
+        if isinstance(array, ChunkedArray):
+            header = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
+            np.lib.format.write_array_header_1_0(stream, header)
+            stream.writelines(chunk.astype(array.dtype, copy=False).data for chunk in array.chunks)
+        else:
+            np.save(stream, array, allow_pickle=False)
+    is_fortran = isinstance(array, np.ndarray) and np.isfortran(array)
+    start = file.tell() - math.prod(array.shape) * array.dtype.itemsize
+    return {
+        "array": name,
+        "offset": start,
+        "layout": [array.shape, array.dtype.str, "F" if is_fortran else "C"],
+    }
 
 
 def save(path: StrPath, content: Any) -> None:
@@ -114,6 +134,12 @@ def _rebuild(node: Any, arrays: Any, memory: np.ndarray | None, path: StrPath) -
             field_names = {_key_of(own): own.name for own in fields(_CLASSES[name])}
             return _CLASSES[name](**{field_names.get(key, key): rebuild(item) for key, item in held.items()})
     return node
+
+
+def read_outline(path: StrPath) -> Any:
+    """Read the structure of what `save` wrote, in which each array has its `offset` and `layout`."""
+    with np.load(path, allow_pickle=False) as arrays:
+        return json.loads(arrays["outline"].tobytes())
 
 
 def load(path: StrPath, *, mapped: bool = False) -> Any:
