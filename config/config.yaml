@@ -92,6 +92,7 @@ corpora:
 #    label_names: null  # in place of a vocabulary: a table of each label and its name
 #    feedback: null  # the decisions that `wikicast serve --feedback` collected
 #    first_id: 1  # the number of the first document in predict, if it has no ids
+#    shards: null  # how many jobs share the counting and the tagging; no result changes; default: by size
 #    baseline: true  # score a tuned SVM too, or with many labels a label tree
 #    simulated: false  # mark every result as coming from simulated data
 #    tagging: {}  # any tagging setting below, for this one alone
@@ -111,6 +112,7 @@ tagging:
   search_batch: 3  # puurula-read: points tried in each round
   search_documents: 4000  # puurula-read: the most documents that a search trains on; null for all
   member_documents: 15000  # the most documents that a costly member trains on; null for all
+  member_entries: 60000000  # the most term counts, in a 300th as many documents, for one member; null for all
   label_groups: 12  # the most links in a chain, or groups in RAkEL; null for any number
   topic_tokens: 400000  # the most words that a topic model is sampled on; null for all
   topic_sweeps: 40  # Gibbs sweeps for each topic model

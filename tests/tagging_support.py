@@ -22,7 +22,7 @@ CONFIG = {
     "seed": 5,
     "corpora": {
         "town": FILES | {"label_names": "names.csv", "simulated": True, "explain": True, "fast": True},
-        "paper": FILES | PAPER,
+        "paper": FILES | PAPER | {"shards": 2},
     },
 }
 

@@ -9,7 +9,7 @@ import pytest
 from support import shared, snakemake
 
 from wikicast.corpus.ingest import read_train
-from wikicast.corpus.readers.read import read_documents, read_rows
+from wikicast.corpus.readers.read import parse_dump_part, read_documents, read_rows
 from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import PrepareSettings, ReadSettings
 from wikicast.errors import WikicastError
@@ -66,6 +66,15 @@ def test_the_files_of_one_wikis_dump_are_read_as_one(tmp_path):
     train = read_train(DocumentSource(first, labels="required"), PrepareSettings(), others=others).train
     expected = {word: ["Linnut"] for word in words} | {"siipi": ["Osat"], "Muu": ["Huolto"]}
     assert dict(zip(train.ids, map(list, train.labels), strict=True)) == expected
+
+    # Parsed by jobs of their own, the files need only their headers afterwards.
+    parts = {path: path.with_suffix(".parquet") for path in (first, *others)}
+    for number, part in enumerate(parts.values()):
+        parse_dump_part(list(parts), number, ReadSettings(), part)
+    first.write_text(first.read_text("utf-8").replace("Linnut", "Kalat"), "utf-8")
+    source = DocumentSource(first, labels="required", parsed_parts=parts)
+    again = read_train(source, PrepareSettings(), others=others).train
+    assert again.in_memory().table.equals(train.in_memory().table)
 
 
 def test_each_article_is_read_once_at_its_newest(tmp_path):

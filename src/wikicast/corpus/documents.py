@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -30,6 +31,7 @@ SCHEMA = pa.schema(
 _FEATURE_NAMES = b"feature_names"
 _BATCH_DOCUMENTS = 4096
 _BATCH_CHARACTERS = 1 << 24
+_BYTES_PER_ENTRY = 8  # of a vector
 
 
 class Document(NamedTuple):
@@ -55,7 +57,7 @@ class Documents:
     def from_rows(cls, rows: Iterable[Document], feature_names: Sequence[str] = ()) -> "Documents":
         """Build a table from documents. `feature_names` names the columns of their vectors."""
         table = pa.concat_tables([SCHEMA.empty_table(), *(batch.table for batch in batched(rows))])
-        return cls(table.replace_schema_metadata({_FEATURE_NAMES: json.dumps(list(feature_names))}))
+        return cls(table).with_feature_names(feature_names)
 
     @classmethod
     def load(cls, path: StrPath, columns: Sequence[str] | None = None) -> "Documents":
@@ -70,14 +72,29 @@ class Documents:
             for batch in file.iter_batches(size, use_threads=False):
                 yield cls(pa.Table.from_batches([batch]))
 
+    def replaced_by(self, rows: Iterable[Document]) -> "Documents":
+        """Build a table of other documents, which are held as these are."""
+        return Documents.from_rows(rows)
+
+    def in_memory(self) -> "Documents":
+        """Return the documents with every column in `table`."""
+        return self
+
+    @property
+    def schema(self) -> pa.Schema:
+        """The columns that `split` yields."""
+        return self.table.schema
+
     def split(self) -> Iterator["Documents"]:
         """Yield the rows in batches, without copying them."""
-        for start in range(0, len(self), _BATCH_DOCUMENTS):
-            yield Documents(self.table.slice(start, _BATCH_DOCUMENTS))
+        return (Documents(self.table.slice(start, _BATCH_DOCUMENTS)) for start in self._batch_starts())
+
+    def _batch_starts(self) -> range:
+        return range(0, len(self), _BATCH_DOCUMENTS)
 
     def save(self, path: StrPath) -> None:
         """Write the table as Parquet."""
-        save_batches(path, [self], self.table.schema)
+        save_batches(path, [self], self.schema)
 
     def __len__(self) -> int:
         return self.table.num_rows
@@ -88,21 +105,28 @@ class Documents:
         return (
             self
             if len(rows) == len(self) and (rows == np.arange(len(rows))).all()
-            else Documents(self.table.take(rows))
+            else replace(self, table=self.table.take(rows))
         )
 
     def with_labels(self, labels: Sequence[Sequence[str] | None]) -> "Documents":
         """Return the same documents with other labels."""
         at = self.table.schema.get_field_index("labels")
-        return Documents(self.table.set_column(at, "labels", pa.array(labels, SCHEMA.field("labels").type)))
+        column = pa.array(labels, SCHEMA.field("labels").type)
+        return replace(self, table=self.table.set_column(at, "labels", column))
+
+    def with_feature_names(self, names: Sequence[str]) -> "Documents":
+        """Return the same documents with these names for the columns of their vectors."""
+        metadata = {_FEATURE_NAMES: json.dumps(list(names))}
+        return replace(self, table=self.table.replace_schema_metadata(metadata))
 
     def with_groups(self, groups: np.ndarray) -> "Documents":
         """Add each row's group of copies. The groups are renumbered from 0, keeping their order."""
-        return Documents(self.table.append_column("group", [np.unique(groups, return_inverse=True)[1]]))
+        numbers = np.unique(groups, return_inverse=True)[1]
+        return replace(self, table=self.table.append_column("group", [numbers]))
 
     def with_weights(self, weights: np.ndarray) -> "Documents":
         """Add each row's sample weight."""
-        return Documents(self.table.append_column("weight", [weights]))
+        return replace(self, table=self.table.append_column("weight", [weights]))
 
     @cached_property
     def ids(self) -> list[str]:
@@ -127,7 +151,18 @@ class Documents:
     @cached_property
     def labels(self) -> list[list[str] | None]:
         """Each document's labels, or None where they are unknown."""
-        return self.table["labels"].to_pylist()
+        # Interned, or each use of a label would be a string of its own.
+        batches = (self.table["labels"].slice(start, _BATCH_DOCUMENTS) for start in self._batch_starts())
+        return [own and list(map(sys.intern, own)) for batch in batches for own in batch.to_pylist()]
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """The characters of each text, or the bytes of each vector."""
+        import pyarrow.compute as pc
+
+        if self.is_text:
+            return pc.utf8_length(self.table["text"]).to_numpy()
+        return _BYTES_PER_ENTRY * pc.list_value_length(self.table["indices"]).to_numpy().astype(np.int64)
 
     def label_counts(self) -> Counter[str]:
         """Count the documents that have each label."""
@@ -187,7 +222,7 @@ def batched(rows: Iterable[Document]) -> Iterator[Documents]:
     size = 0
     for row in rows:
         batch.append(row)
-        size += len(row.text or "") if row.indices is None else 8 * len(row.indices)
+        size += len(row.text or "") if row.indices is None else _BYTES_PER_ENTRY * len(row.indices)
         if len(batch) == _BATCH_DOCUMENTS or size > _BATCH_CHARACTERS:
             yield _batch(batch)
             batch, size = [], 0
@@ -199,4 +234,5 @@ def save_batches(path: StrPath, batches: Iterable[Documents], schema: pa.Schema 
     """Write a stream of batches as one Parquet file, whole or not at all."""
     with atomic(path) as draft, pq.ParquetWriter(draft, schema, compression="zstd") as writer:
         for batch in batches:
-            writer.write_table(batch.table, row_group_size=_BATCH_DOCUMENTS)
+            for part in batch.split():
+                writer.write_table(part.table)

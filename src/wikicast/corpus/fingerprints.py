@@ -47,8 +47,9 @@ def _look_like_row_numbers(ids: Sequence[str]) -> bool:
 
 def training_fingerprints(train: Documents) -> np.ndarray:
     """Return the sorted, distinct fingerprints of the training documents, as uint64."""
-    pairs = _fingerprints(train, use_ids=not _look_like_row_numbers(train.ids))
-    return np.unique(np.fromiter((fingerprint for _, fingerprint in pairs), np.uint64))
+    use_ids = not _look_like_row_numbers(train.ids)
+    found = (own for batch in train.split() for _, own in _fingerprints(batch, use_ids=use_ids))
+    return np.unique(np.fromiter(found, np.uint64))
 
 
 def were_trained_on(documents: Documents, fingerprints: np.ndarray) -> np.ndarray:

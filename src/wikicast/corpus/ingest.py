@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wikicast.corpus.documents import Documents, batched
+from wikicast.corpus.documents import Document, Documents, batched
 from wikicast.corpus.feedback.latest import DocumentKey, apply_feedback, are_row_numbers
 from wikicast.corpus.feedback.store import FeedbackStore
 from wikicast.corpus.fingerprints import hide_trained_labels, training_fingerprints, were_trained_on
@@ -15,6 +15,7 @@ from wikicast.corpus.prepare import PreparedCorpus, known_labels, prepare
 from wikicast.corpus.readers.read import format_of, group_dump_parts, has_typed_labels, read_rows
 from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.settings import PrepareSettings
+from wikicast.corpus.stored import StoredDocuments
 from wikicast.corpus.summary import CorpusSummary, PredictCounts
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.spellings import Spellings
@@ -37,40 +38,48 @@ def _content_mismatch(source: DocumentSource, content: str, trained: str) -> Wik
     )
 
 
-def _read_training_files(first: DocumentSource, others: Sequence[Path]) -> Documents:
-    """Read all training files into one table, and add up their counts in `first`.
+def _training_rows(first: DocumentSource, others: Sequence[Path]) -> Iterator[Document]:
+    """Stream the documents of all training files, and add up their counts in `first`.
 
     Documents without ids are numbered on through the files. The labels and the separator found in earlier
     files decide how an ambiguous label cell of a later one is split.
     """
     dump_parts = group_dump_parts([first.path, *others], first.settings) if others else {first.path: []}
     first.dump_parts = dump_parts.pop(first.path)
-    rows = list(read_rows(first))
-    labels = {label for row in rows for label in row.labels or ()} if others else set()
+    labels: set[str] = set()
+    count, trained = 0, ""
+
+    def counted(source: DocumentSource) -> Iterator[Document]:
+        nonlocal count, trained
+        for row in read_rows(source):
+            content = "vectors" if row.text is None else "text"
+            if content != (trained := trained or content):
+                raise _content_mismatch(source, content, trained)
+            count += 1
+            labels.update(row.labels or ())
+            yield row
+
+    yield from counted(first)
     for path, parts in dump_parts.items():
         source = DocumentSource(
             path,
             first.settings,
             labels=first.labels,
-            first_id=len(rows) + 1,
+            first_id=count + 1,
             feature_names=first.feature_names,
             label_separator=first.label_separator,
-            known_labels=labels,
+            known_labels=set(labels),
             concepts=first.concepts,
             dump_parts=parts,
+            parsed_parts=first.parsed_parts,
+            scratch=first.scratch,
             excluded=first.excluded,
             headings=first.headings,
         )
-        new_rows = list(read_rows(source))
-        contents = [Documents.from_rows(part[:1]).content for part in (new_rows, rows) if part]
-        if len(set(contents)) > 1:
-            raise _content_mismatch(source, *contents)
-        rows += new_rows
-        labels.update(label for row in new_rows for label in row.labels or ())
+        yield from counted(source)
         first.skipped += source.skipped
         first.unread_files |= source.unread_files
         first.has_id_column |= source.has_id_column
-    return Documents.from_rows(rows, first.feature_names)
 
 
 def read_train(
@@ -86,7 +95,8 @@ def read_train(
     Afterwards `source` holds the layout that was detected in its own file, and the counts for all files.
     """
     source.concepts = concepts
-    given = _read_training_files(source, others)
+    spooled = StoredDocuments.spool(_training_rows(source, others), source.scratch)
+    given = spooled.with_feature_names(source.feature_names)
     source.numbered = not source.has_id_column and are_row_numbers(given.ids)
     correct = partial(apply_feedback, feedback=feedback, numbered=source.numbered) if feedback else None
     origin = f"{source.path} and {len(others):,} more" if others else str(source.path)

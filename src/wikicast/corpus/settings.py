@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from wikicast.corpus.shards import MAX_SHARDS
 from wikicast.io.remote.addresses import wiki_of
 from wikicast.io.remote.settings import MirrorAccess, Refresh, check_wiki_names
 from wikicast.runtime.settings import Encoding, Settings
@@ -144,6 +145,12 @@ class CorpusSettings(MirrorAccess, LabelFilterSettings, PrepareSettings, ReadSet
     feedback: str | None = Field(None, description="the decisions that `wikicast serve --feedback` collected")
     first_id: int = Field(
         1, ge=0, description="the number of the first document in predict, if it has no ids"
+    )
+    shards: int | None = Field(
+        None,
+        ge=1,
+        le=MAX_SHARDS,
+        description="how many jobs share the counting and the tagging; no result changes; default: by size",
     )
     baseline: bool = Field(True, description="score a tuned SVM too, or with many labels a label tree")
     simulated: bool = Field(False, description="mark every result as coming from simulated data")

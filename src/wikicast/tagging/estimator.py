@@ -79,6 +79,8 @@ class Tagger(TaggerEvaluationMixin, ClassifierMixin, BaseEstimator):
         The iterations of each hyperparameter search of "puurula-read", and the points tried in each.
     search_documents, member_documents : int or None, default 4000 and 15000
         The most documents that a search, or a slow member, trains on. None means all.
+    member_entries : int or None, default 60000000
+        The most term counts that a member trains on, in at most a 300th as many documents. None means all.
     label_groups : int or None, default 12
         The most links in a classifier chain, or groups in RAkEL.
     topic_tokens : int or None, default 400000
@@ -154,6 +156,7 @@ class Tagger(TaggerEvaluationMixin, ClassifierMixin, BaseEstimator):
         search_batch: int = 3,
         search_documents: int | None = 4000,
         member_documents: int | None = 15000,
+        member_entries: int | None = 60_000_000,
         label_groups: int | None = 12,
         topic_tokens: int | None = 400_000,
         topic_sweeps: int = 40,

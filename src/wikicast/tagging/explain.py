@@ -8,7 +8,8 @@ import numpy as np
 
 from wikicast.corpus.documents import Documents
 from wikicast.io.storage import storable
-from wikicast.tagging.matrices import Matrix, lookup, row_indices
+from wikicast.tagging.cross_validation.sampling import evenly_spread
+from wikicast.tagging.matrices import Matrix, lookup, row_indices, row_lengths
 from wikicast.tagging.models.base import LinearScorer
 from wikicast.tagging.models.label_tree import LabelTree
 from wikicast.tagging.models.lexical.matching import NameMatcher, texts_or_blanks
@@ -23,6 +24,7 @@ from wikicast.tagging.vectorizers.vectors import NumericVectorizer
 
 _WORDS_PER_TAG = 5
 _SIMILAR_DOCUMENTS = 3
+_INDEXED_DOCUMENTS, _INDEXED_ENTRIES = 200_000, 30_000_000
 # Looks up a linear model's weights, given an array of labels and an array of features of the same shape.
 WeightLookup = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -37,7 +39,9 @@ class SimilarityIndex:
 
     @classmethod
     def of(cls, ids: Sequence[str], word_counts: Matrix) -> "SimilarityIndex":
-        """Index documents by the TF-IDF of their words."""
+        """Index documents by the TF-IDF of their words. Of very many, an even sample is indexed."""
+        rows = evenly_spread(row_lengths(word_counts), _INDEXED_DOCUMENTS, _INDEXED_ENTRIES)
+        ids, word_counts = [ids[row] for row in rows.tolist()], word_counts[rows]
         tfidf = fit_tfidf(word_counts)
         return cls(ids, tfidf, InvertedIndex.of(tfidf.transform(word_counts)))
 

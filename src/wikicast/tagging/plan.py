@@ -41,6 +41,7 @@ class SplitPlan(NamedTuple):
     refit: bool = True  # whether members are finally trained on all the documents
     time_ordered: bool = False
     seed: int = 0
+    max_entries: int | None = None  # of the counts that one model trains on
 
 
 class Transformation(NamedTuple):

@@ -42,7 +42,13 @@ def make_plan(settings: TaggingSettings, seed: int, time_ordered: bool = False) 
     return TaggingPlan(
         method=settings.method,
         vectorizers=vectorizers,
-        splits=SplitPlan(folds, refit=settings.refit or bool(folds), time_ordered=time_ordered, seed=seed),
+        splits=SplitPlan(
+            folds,
+            refit=settings.refit or bool(folds),
+            time_ordered=time_ordered,
+            seed=seed,
+            max_entries=settings.member_entries,
+        ),
         members={f"{spec.number:03}": spec for spec in members},
         combining=CombinePlan(
             stacking=method.stacking,

@@ -41,6 +41,11 @@ class TaggingSettings(Settings):
     member_documents: int | None = Field(
         15000, ge=100, description="the most documents that a costly member trains on; null for all"
     )
+    member_entries: int | None = Field(
+        60_000_000,
+        ge=100_000,
+        description="the most term counts, in a 300th as many documents, for one member; null for all",
+    )
     label_groups: int | None = Field(
         12, ge=2, description="the most links in a chain, or groups in RAkEL; null for any number"
     )

@@ -24,6 +24,7 @@ rule read_train:
     """Read the documents to learn from; set aside those held out or without labels."""
     input:
         sources=train_sources,
+        dump_parts=parsed_dump_parts,
         vocabulary=parsed_vocabulary,
         arff_labels=arff_labels,
     output:
@@ -39,7 +40,7 @@ rule read_train:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1000, 40),
+        mem_mb=scaled(1000, 40, most=CORPUS_JOB_MB),
         runtime=scaled(10, 0.5),
     params:
         code=code_of("corpus/read_train", "corpus/readers/*.json"),
@@ -71,7 +72,7 @@ rule read_predict:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1500, 8, of="train"),
+        mem_mb=scaled(1500, 8, of="train", most=CORPUS_JOB_MB),
         runtime=scaled(10, 0.5),
     params:
         code=code_of("corpus/read_predict", "corpus/readers/*.json"),

@@ -3,6 +3,7 @@
 from wikicast.tagging.models.registry import LEARNERS
 from wikicast.tagging.plan import SENTENCES, WORDS
 from wikicast.tagging.planning import make_plan, non_default_settings
+from wikicast.tagging.settings import TaggingSettings
 
 PLANS = {name: make_plan(corpus.tagging, SEED, corpus.time_ordered) for name, corpus in CORPORA.items()}
 TRAINING = "<results>/tags/{corpus}/training"
@@ -53,6 +54,27 @@ def feature_sets(wildcards):
     """The names of the corpus's feature sets, which the rules call views."""
     plan = PLANS[wildcards.corpus]
     return [*plan.vectorizers, *([SENTENCES] if plan.encoder else [])]
+
+
+def word_counts_for_view(wildcards):
+    """As an input: the word counts, on which every other feature set may build."""
+    return [] if wildcards.view == WORDS else WORD_COUNTS
+
+
+def view_minutes_per_mb(wildcards):
+    """The time to fit and count a feature set, which grows with a topic model's sweeps."""
+    return 0.1 + PLANS[wildcards.corpus].vectorizers[wildcards.view].sweeps / 1000
+
+
+def training_memory(base, per_input_mb):
+    """Like `scaled`, for a job that samples its input. A larger `member_entries` raises the bound."""
+
+    def resource(wildcards, input, attempt):
+        budget = PLANS[wildcards.corpus].splits.max_entries or float("inf")
+        most = CORPUS_JOB_MB * max(1, budget / TaggingSettings.model_fields["member_entries"].default)
+        return scaled(base, per_input_mb, most=most)(wildcards, input, attempt)
+
+    return resource
 
 
 def member_minutes_per_mb(wildcards):

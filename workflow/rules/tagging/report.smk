@@ -16,7 +16,7 @@ rule tag_with_svm:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1500, 60),
+        mem_mb=training_memory(1500, 60),
         runtime=scaled(30, 3),
     params:
         code=code_of("tagging/tag_with_svm"),
@@ -50,7 +50,7 @@ rule report_tags:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1000, 10),
+        mem_mb=scaled(1000, 10, most=CORPUS_JOB_MB),
         runtime=scaled(10, 0.05),
     params:
         code=code_of("tagging/report_tags", "report/components/templates/*"),

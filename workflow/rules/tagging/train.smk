@@ -13,7 +13,7 @@ rule segment_documents:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1000, 10),
+        mem_mb=scaled(1000, 10, most=CORPUS_JOB_MB),
         runtime=scaled(10, 0.02),
     params:
         code=code_of("tagging/segment_documents"),
@@ -26,7 +26,9 @@ rule build_view:
     """Fit the vectorizer of one feature set (words, characters, pairs, topics), and count its features."""
     input:
         train="<results>/tags/{corpus}/train.parquet",
-        word_counts=lambda w: [] if w.view == WORDS else WORD_COUNTS,
+        word_counts=word_counts_for_view,
+        vectorizer=if_corpus_is_sharded("train", f"{CORPUS_SHARDS}/{{view}}.npz"),
+        shards=of_each_corpus_shard("train", f"{CORPUS_SHARDS}/{{corpus_shard}}/{{view}}.counts.npz"),
     output:
         vectorizer=f"{TRAINING}/views/{{view}}.npz",
         counts=f"{TRAINING}/views/{{view}}.counts.npz",
@@ -37,8 +39,8 @@ rule build_view:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1500, 40),
-        runtime=scaled(10, lambda w: 0.1 + PLANS[w.corpus].vectorizers[w.view].sweeps / 1000),
+        mem_mb=scaled(1500, 40, most=CORPUS_JOB_MB),
+        runtime=scaled(10, view_minutes_per_mb),
     params:
         code=code_of("tagging/build_view"),
         plan=lambda w: PLANS[w.corpus].vectorizers[w.view],
@@ -60,7 +62,7 @@ rule count_titles:
     conda:
         lambda w: EMBEDDINGS_ENV if w.feature_set == SENTENCES else CONDA_ENV
     resources:
-        mem_mb=scaled(2000, 8),
+        mem_mb=scaled(2000, 8, most=CORPUS_JOB_MB),
         runtime=scaled(15, 0.02),
     params:
         code=code_of("tagging/count_titles"),
@@ -90,7 +92,7 @@ rule train_member:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(2500, 10),
+        mem_mb=training_memory(2500, 10),
         runtime=scaled(20, member_minutes_per_mb),
     params:
         code=learner_code("tagging/train_member"),
@@ -118,7 +120,7 @@ rule combine_members:
         CONDA_ENV
     threads: 4
     resources:
-        mem_mb=scaled(1500, 12),
+        mem_mb=training_memory(1500, 12),
         runtime=scaled(30, 0.2),
     params:
         code=code_of("tagging/combine_members"),
@@ -152,7 +154,7 @@ rule save_tagger:
     conda:
         CONDA_ENV
     resources:
-        mem_mb=scaled(1500, 3),
+        mem_mb=training_memory(1500, 3),
         runtime=scaled(10, 0.02),
     params:
         code=code_of("tagging/save_tagger"),
@@ -172,6 +174,8 @@ rule tag_documents:
     input:
         model="<results>/tags/{corpus}/model",
         documents="<results>/tags/{corpus}/predict.parquet",
+        shards=of_each_corpus_shard("predict", f"{CORPUS_SHARDS}/{{corpus_shard}}/tags.jsonl"),
+        rankings=of_each_corpus_shard("predict", f"{CORPUS_SHARDS}/{{corpus_shard}}/rankings.json"),
     output:
         tags="<results>/tags/{corpus}/tags.jsonl",
         table="<results>/tags/{corpus}/tags.csv",

@@ -14,6 +14,8 @@ with logged(snakemake.log[0]):
     source = DocumentSource(
         first, ReadSettings(**params.reading), labels="required", excluded=params.excluded
     )
+    source.scratch = Path(made.table).parent
+    source.parsed_parts = {Path(given.sources[int(part.stem)]): part for part in map(Path, given.dump_parts)}
     feedback = params.feedback and FeedbackStore(params.feedback["path"], snakemake.wildcards.corpus)
     concepts = Concepts.load(given.vocabulary) if given.vocabulary else None
     settings = PrepareSettings(**params.preparing)

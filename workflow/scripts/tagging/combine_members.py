@@ -1,7 +1,8 @@
-from wikicast.corpus.documents import Documents
 from wikicast.corpus.marc.thesauri import Headings
+from wikicast.corpus.stored import StoredDocuments
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.io.storage import load, save
+from wikicast.io.stored_matrix import StoredMatrix
 from wikicast.runtime.jobs import logged
 from wikicast.tagging.ensemble.combine import combine_members
 from wikicast.tagging.headings.index import HeadingIndex
@@ -10,8 +11,8 @@ from wikicast.tagging.headings.training import with_headings
 with logged(snakemake.log[0]):
     inputs = snakemake.input
     documents, word_counts, splits = (
-        Documents.load(inputs.train),
-        load(inputs.word_counts),
+        StoredDocuments.open(inputs.train),
+        StoredMatrix(inputs.word_counts),
         load(inputs.splits),
     )
     combination = combine_members(

@@ -2,14 +2,15 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from wikicast.corpus.documents import Documents
 from wikicast.corpus.marc.thesauri import Headings
 from wikicast.corpus.settings import LabelFilterSettings
+from wikicast.corpus.stored import StoredDocuments
 from wikicast.corpus.summary import CorpusSummary
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.io.files import atomic
 from wikicast.io.storage import load
+from wikicast.io.stored_matrix import StoredMatrix
 from wikicast.runtime.jobs import logged
 from wikicast.tagging.ensemble.assemble import assemble
 from wikicast.tagging.model import ModelMetadata
@@ -34,8 +35,8 @@ with logged(snakemake.log[0]):
 
     import_learners()
     trained = assemble(
-        documents=Documents.load(inputs.train),
-        word_counts=load(inputs.word_counts),
+        documents=StoredDocuments.open(inputs.train),
+        word_counts=StoredMatrix(inputs.word_counts),
         splits=load(inputs.splits),
         vectorizers={Path(path).stem: load(path, mapped=True) for path in inputs.vectorizers},
         members=[load(path, mapped=True) for path in inputs.members],

@@ -1,4 +1,5 @@
 from wikicast.io.storage import load, save
+from wikicast.io.stored_matrix import StoredMatrix
 from wikicast.runtime.jobs import logged
 from wikicast.tagging.models.member import train_member
 
@@ -10,7 +11,7 @@ with logged(snakemake.log[0]):
         concepts = Concepts.load(inputs.concepts)
     member, predictions = train_member(
         snakemake.params.spec,
-        counts=load(inputs.counts),
+        counts=StoredMatrix(inputs.counts),
         splits=load(inputs.splits),
         concepts=concepts,
         label_embeddings=load(inputs.label_embeddings) if inputs.label_embeddings else None,

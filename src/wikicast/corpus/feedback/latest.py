@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from wikicast.corpus.documents import Document, Documents
@@ -107,7 +108,7 @@ def apply_feedback(documents: Documents, feedback: FeedbackStore, numbered: bool
             f"{feedback.path}: feedback holds texts, but this corpus holds feature vectors; "
             "remove its `feedback` setting"
         )
-    keys = list(map(DocumentKey.of, documents.ids, documents.texts))
+    keys = list(map(DocumentKey.of, documents.ids, map(bytes.decode, documents.contents())))
     unreliable_ids = set(documents.ids) if numbered else ambiguous_ids(keys)
     keys = [key.without_id_in(unreliable_ids) for key in keys]
     latest = LatestDecisions(feedback.decisions())
@@ -118,10 +119,11 @@ def apply_feedback(documents: Documents, feedback: FeedbackStore, numbered: bool
     ids = documents.ids + [f"feedback-{one.id}" if one.id in taken else one.id for one in added.values()]
     decided |= added
     texts = feedback.texts(decided.values())
+    given = map(bytes.decode, documents.contents())
     rows = (
         Document(id, texts[decided[row].number], labels=decided[row].labels)
         if row in decided
-        else Document(id, documents.texts[row], labels=documents.labels[row])
-        for row, id in enumerate(ids)
+        else Document(id, text, labels=documents.labels[row])
+        for row, (id, text) in enumerate(zip_longest(ids, given))
     )
-    return CorrectedCorpus(Documents.from_rows(rows), list(decided))
+    return CorrectedCorpus(documents.replaced_by(rows), list(decided))

@@ -1,47 +1,36 @@
 """Read a MediaWiki XML dump as a corpus: each article's newest text, labelled by its categories."""
 
-import re
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from wikicast.corpus.documents import Document
+from wikicast.corpus.readers.dump_parts import PAGES, REDIRECT, parse_part, titles_of
 from wikicast.corpus.readers.records import clean_text
 from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.readers.wiki_hidden import is_hidden
 from wikicast.corpus.readers.wiki_titles import CATEGORY, TEMPLATE, Titles
-from wikicast.corpus.readers.wikitext import ParsedPage, parse, parse_template
+from wikicast.corpus.readers.wikitext import ParsedPage, parse_template
+from wikicast.corpus.stored import ScratchFile, open_parquet
 from wikicast.errors import WikicastError
-from wikicast.io.mediawiki_xml import Dump, Element, Page, open_dump
-from wikicast.runtime.jobs import NOTICE, PROGRESS_SECONDS, log
-
-# The word is the wiki's own, and dumps before schema 0.4 mark redirects in no other way.
-_REDIRECT = re.compile(r"\s*#(\w+)\s*:?\s*\[\[:?([^\]|]+)")
-
-
-class _RevisionEntry(NamedTuple):
-    """A revision in the dump. These sort from the oldest to the newest."""
-
-    timestamp: str
-    id: int
-    position: int  # among the dump's entries
-    text: str
 
 
 @dataclass
 class _WikiIndex:
-    """The result of a first pass over a dump, in which pages may repeat and revisions come in any order."""
+    """A wiki's templates and categories, which turn the categories of its articles into labels."""
 
     titles: Titles
-    newest: set[int]  # the position of each page's newest revision among the dump's entries
     texts: dict[tuple[int, str], str]  # of templates and categories
     _templates: dict[str, ParsedPage] = field(default_factory=dict)
     _categories: dict[str, str | None] = field(default_factory=dict)
 
     def _target(self, namespace: int, name: str) -> str:
-        if redirect := _REDIRECT.match(self.texts.get((namespace, name), "")):
+        if redirect := REDIRECT.match(self.texts.get((namespace, name), "")):
             target_namespace, target = self.titles.split(redirect[2])
             return target if target_namespace == namespace else name
         return name
@@ -63,99 +52,76 @@ class _WikiIndex:
 
     def labels(self, categories: list[str]) -> list[str]:
         """Turn categories into labels: follow redirects, and drop hidden categories."""
-        for name in set(categories) - self._categories.keys():
+        for name in (name for name in categories if name not in self._categories):
             target = self._target(CATEGORY, name)
             hidden = is_hidden(self.texts.get((CATEGORY, target), ""), self.titles, self._template_text)
             self._categories[name] = None if hidden else target
         return list(dict.fromkeys(filter(None, map(self._categories.get, categories))))
 
 
-def _dump_header(path: Path) -> Dump:
-    """Read what a dump says about its wiki: its name, language and namespaces."""
-    with open_dump(path) as dump:
-        next(dump.entries(), None)
-    return dump
+class _NewestPages:
+    """The pages of a dump's parsed files. Of a page that several files have, the newest revision counts."""
+
+    def __init__(self, parts: Sequence[Path | ScratchFile]) -> None:
+        self._parts = parts
+        order = ["namespace", "title", "timestamp", "revision"]
+        pages = pa.concat_tables([PAGES.empty_table().select(order), *self._batches(order)])
+        # The sort is stable, so of two equal revisions the later one is last.
+        rows = pc.sort_indices(pages, [(name, "ascending") for name in order])
+        is_last = np.arange(len(rows)) == len(rows) - 1
+        for name in ("namespace", "title"):
+            column = pages[name].take(rows)
+            is_last[:-1] |= pc.not_equal(column[:-1], column[1:]).to_numpy()
+        self._is_newest = np.zeros(len(rows), bool)
+        self._is_newest[rows.to_numpy()] = is_last
+
+    def _batches(self, columns: list[str]) -> Iterator[pa.Table]:
+        for part in self._parts:
+            with open_parquet(part) as file:
+                for group in range(file.num_row_groups):
+                    yield file.read_row_group(group, columns, use_threads=False)
+
+    def rows(self, *columns: str) -> Iterator[tuple[Any, ...]]:
+        """Yield these fields of `DumpPage` for each page, in the dump's order."""
+        start = 0
+        for batch in self._batches(list(columns)):
+            newest = batch.filter(self._is_newest[start : start + len(batch)])
+            yield from zip(*(newest[name].to_pylist() for name in columns), strict=True)
+            start += len(batch)
+
+    def articles(self, *columns: str) -> Iterator[list[Any]]:
+        """Like `rows`, without the pages that are skipped."""
+        return (fields for skipped, *fields in self.rows("skipped", *columns) if not skipped)
 
 
-def site_of(path: Path) -> str | None:
-    """Return the name of the wiki that a dump is from, if it gives one."""
-    return _dump_header(path).site
-
-
-def _entries(source: DocumentSource) -> Iterator[tuple[Dump, Page | None, Element]]:
-    for path in (source.path, *source.dump_parts):
-        with open_dump(path) as dump:
-            yield from ((dump, page, revision) for page, revision in dump.entries())
-
-
-def _index_dump(source: DocumentSource) -> _WikiIndex:
-    newest: dict[tuple[int, str], _RevisionEntry] = {}
-    for position, (dump, page, revision) in enumerate(_entries(source)):
-        if page:
-            number = (dump.text(revision, "id") or "").strip()
-            text = dump.text(revision, "text") if page.namespace in (TEMPLATE, CATEGORY) else ""
-            found = _RevisionEntry(
-                dump.text(revision, "timestamp") or "",
-                int(number) if number.isdecimal() else 0,
-                position,
-                text or "",
-            )
-            key = page.namespace, page.title
-            newest[key] = max(newest.get(key, found), found)
-    dump = _dump_header(source.path)
-    titles = Titles(
-        dump.namespaces, dump.language or "", dump.site or "", capitalised=not dump.is_case_sensitive
-    )
-    texts = {titles.split(title): own.text for (_, title), own in newest.items() if own.text}
-    return _WikiIndex(titles, {own.position for own in newest.values()}, texts)
-
-
-def _articles(source: DocumentSource, wiki: _WikiIndex) -> Iterator[tuple[str, ParsedPage]]:
-    last_logged, count = time.monotonic(), 0
-    for position, (dump, page, revision) in enumerate(_entries(source)):
-        if not page or position not in wiki.newest:
-            continue
-        text = dump.text(revision, "text") or ""
-        redirect = _REDIRECT.match(text)
-        if page.namespace not in source.settings.namespaces:
-            source.skipped["other_namespace"] += 1
-        elif page.is_redirect or (redirect and redirect[1].upper() == "REDIRECT"):
-            source.skipped["redirect"] += 1
-        elif (dump.text(revision, "model") or "wikitext") != "wikitext":
-            source.skipped["not_wikitext"] += 1
-        elif not text.strip():
-            source.skipped["no_text"] += 1
-        elif not (parsed := parse(text, wiki.titles)).is_readable:
-            source.skipped["unreadable"] += 1
-        else:
-            count += 1
-            yield page.title, parsed
-        if time.monotonic() - last_logged > PROGRESS_SECONDS:
-            log.log(
-                NOTICE, "%s: page %d of %d", source.path, count + source.skipped.total(), len(wiki.newest)
-            )
-            last_logged = time.monotonic()
-    if not count:
-        raise WikicastError(
-            f"{source.path}: no page in namespaces {list(source.settings.namespaces)} has text; give a "
-            "pages-articles dump and not a stub or a log, or correct namespaces"
-        )
-
-
-def _document(title: str, page: ParsedPage, labels: list[str] | None = None) -> Document:
-    return Document(title, clean_text([title, page.text]), labels=labels)
+def _parsed(source: DocumentSource, path: Path, titles: Titles) -> Path | ScratchFile:
+    if path in source.parsed_parts:
+        return source.parsed_parts[path]
+    scratch = ScratchFile(source.scratch)
+    scratch.write(parse_part(path, titles, source.settings.namespaces), PAGES)
+    return scratch
 
 
 def read_mediawiki(source: DocumentSource) -> Iterator[Document]:
     """Read each article as a document whose id is its title and whose labels are its categories."""
-    wiki = _index_dump(source)
+    titles = titles_of(source.path)
+    pages = _NewestPages([_parsed(source, path, titles) for path in (source.path, *source.dump_parts)])
+    source.skipped.update(reason for (reason,) in pages.rows("skipped") if reason)
+    if next(pages.articles(), None) is None:
+        raise WikicastError(
+            f"{source.path}: no page in namespaces {list(source.settings.namespaces)} has text; give a "
+            "pages-articles dump and not a stub or a log, or correct namespaces"
+        )
     if source.labels == "ignored":
-        yield from (_document(title, page) for title, page in _articles(source, wiki))
+        yield from (
+            Document(title, clean_text([title, text])) for title, text in pages.articles("title", "text")
+        )
         return
-    articles = list(_articles(source, wiki))
+    texts = {titles.split(title): text for title, text in pages.rows("title", "wikitext") if text}
+    wiki = _WikiIndex(titles, texts)
     # A category that only templates give, such as Stubs, is not one that people should add.
-    by_hand = {label for _, page in articles for label in wiki.labels(page.categories)}
-    for title, page in articles:
-        given = [name for template in wiki.included(page.templates) for name in template.categories]
-        labels = [label for label in wiki.labels(page.categories + given) if label in by_hand]
-        yield _document(title, page, labels)
+    by_hand = {label for (categories,) in pages.articles("categories") for label in wiki.labels(categories)}
+    for title, text, categories, templates in pages.articles("title", "text", "categories", "templates"):
+        given = [name for template in wiki.included(templates) for name in template.categories]
+        labels = [label for label in wiki.labels(categories + given) if label in by_hand]
+        yield Document(title, clean_text([title, text]), labels=labels)

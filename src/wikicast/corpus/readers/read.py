@@ -1,7 +1,7 @@
 """Detect the format of a file of documents, and dispatch to its reader."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -128,16 +128,34 @@ def has_typed_labels(source: DocumentSource) -> bool:
     return format_of(source) in ("jsonl", "table", "marc", "dublin_core")
 
 
+def _site_of(path: Path, settings: ReadSettings) -> str | None:
+    """Return the name of the wiki that a file is a dump of, if it is one and gives a name."""
+    if format_of(DocumentSource(path, settings)) != "mediawiki":
+        return None
+    from wikicast.corpus.readers.dump_parts import site_of
+
+    return site_of(path)
+
+
+def parse_dump_part(paths: Sequence[Path], number: int, settings: ReadSettings, output: StrPath) -> None:
+    """Save the pages of one of the training files, for `DocumentSource.parsed_parts`. Other XML has none."""
+    from wikicast.corpus.readers.dump_parts import parse_part, save_part, titles_of
+
+    path = paths[number]
+    pages: Iterable[Any] = ()
+    if format_of(DocumentSource(path, settings)) == "mediawiki":
+        site = _site_of(path, settings)
+        first = next(own for own in paths if _site_of(own, settings) == site) if site else path
+        pages = parse_part(path, titles_of(first), settings.namespaces)
+    save_part(output, pages)
+
+
 def group_dump_parts(paths: Sequence[Path], settings: ReadSettings) -> dict[Path, list[Path]]:
     """Map each file to read to its further parts. One wiki's dumps are read together, to share templates."""
     parts: dict[Path, list[Path]] = {}
     first_by_site: dict[str, Path] = {}
     for path in paths:
-        site = None
-        if format_of(DocumentSource(path, settings)) == "mediawiki":
-            from wikicast.corpus.readers.mediawiki import site_of
-
-            site = site_of(path)
+        site = _site_of(path, settings)
         if site and first_by_site.setdefault(site, path) != path:
             parts[first_by_site[site]].append(path)
         else:

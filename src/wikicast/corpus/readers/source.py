@@ -1,7 +1,7 @@
 """A file or folder of documents, with the state of reading it."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -36,6 +36,8 @@ class DocumentSource:
     usual_format: Format | None = None  # the training file's
     concepts: "Concepts | None" = None  # the vocabulary, where a record spells a label in several ways
     dump_parts: list[Path] = field(default_factory=list)  # the further files of one wiki's dump
+    parsed_parts: Mapping[Path, Path] = field(default_factory=dict)  # the pages of dump files, if saved
+    scratch: Path | None = None  # the folder for temporary files; by default the system's
     excluded: Sequence[str] = ()  # the corpus's other inputs that lie inside this folder
 
     has_id_column: bool = False

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wikicast.corpus.documents import Documents
 from wikicast.tagging.matrices import (
     Matrix,
     column_counts,
@@ -27,17 +28,19 @@ _PERMUTATIONS = 500
 _WORD = re.compile(r"[^\W\d_]\w*")
 
 
-def has_drift(texts: Sequence[str] | None, word_counts: Matrix, truth: Matrix, seed: int) -> bool:
+def has_drift(
+    documents: Documents, word_counts: Matrix, truth: Matrix, originals: np.ndarray, seed: int
+) -> bool:
     """Test whether the file's end differs from the rest in its words, its labels, or which go together.
 
     This is a permutation test of the maximum mean discrepancy (Gretton et al., 2012), with a kernel for each
-    of the three. The documents must not be copies of one another.
+    of the three. It compares only the rows in `originals`, which must not be copies of one another.
     """
-    rng, n_documents = np.random.default_rng(seed), truth.shape[0]
-    if n_documents < _MIN_DOCUMENTS or _is_sorted_by_label(truth, rng):
+    rng, n_documents = np.random.default_rng(seed), len(originals)
+    if n_documents < _MIN_DOCUMENTS or _is_sorted_by_label(truth[originals], rng):
         return False
-    rows = np.linspace(0, n_documents - 1, min(n_documents, _SAMPLE_DOCUMENTS)).astype(int)
-    if texts and _is_sorted_by_title([texts[row] for row in rows]):
+    rows = originals[np.linspace(0, n_documents - 1, min(n_documents, _SAMPLE_DOCUMENTS)).astype(int)]
+    if documents.is_text and _is_sorted_by_title(documents.take(rows).texts):
         return False
 
     in_end = (np.arange(len(rows)) >= (1 - END_SHARE) * len(rows)).astype(np.float32) - END_SHARE

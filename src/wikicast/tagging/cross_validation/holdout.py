@@ -14,6 +14,8 @@ from wikicast.tagging.plan import SplitPlan
 from wikicast.tagging.puurula_read.splits import MAX_PUBLISHED_LABELS, published_partition
 
 MAX_LABELS = 250_000
+# More held-out documents than this would teach the stack nothing, and it holds them all.
+MAX_HELD_OUT = 70_000
 # With many labels a fold is slow to train, and this many held-out documents are enough for the stack.
 MAX_HELD_OUT_OF_MANY = 16_000
 # With fewer different documents, folds of whole groups would teach the stack that members are never right.
@@ -29,18 +31,17 @@ def make_splits(documents: Documents, word_counts: Matrix, plan: SplitPlan) -> S
 
     order: Order = "time_ordered"
     if not plan.time_ordered:
-        texts = [documents.texts[row] for row in groups] if documents.is_text else None
-        order = "drift" if has_drift(texts, word_counts[groups], truth[groups], plan.seed) else "shuffled"
+        order = "drift" if has_drift(documents, word_counts, truth, groups, plan.seed) else "shuffled"
         # Before its end, a file that drifts is shuffled too: consecutive folds train a slightly worse stack.
         rest, end = _split_off_end(groups, ordered=order == "drift")
         groups = np.concatenate([np.random.default_rng(plan.seed).permutation(rest), end])
 
     ordered = order != "shuffled"
     if plan.folds:
-        max_held_out = MAX_HELD_OUT_OF_MANY if len(labels) > MANY_LABELS else len(groups)
+        max_held_out = MAX_HELD_OUT_OF_MANY if len(labels) > MANY_LABELS else MAX_HELD_OUT
         partition = _k_fold_partition(groups, plan.folds, ordered, max_held_out)
     else:
-        partition = published_partition(groups, ordered)
+        partition = published_partition(groups, ordered, MAX_HELD_OUT)
 
     def rows_of(parts: list[np.ndarray]) -> list[np.ndarray]:
         return [np.flatnonzero(np.isin(group_of_row, part)) for part in parts]
@@ -58,6 +59,7 @@ def make_splits(documents: Documents, word_counts: Matrix, plan: SplitPlan) -> S
         outer_folds=rows_of(partition.outer_folds),
         refit=plan.refit,
         order=order,
+        max_entries=plan.max_entries,
     )
 
 

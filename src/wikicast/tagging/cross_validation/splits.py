@@ -3,17 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 from wikicast.io.storage import storable
+from wikicast.tagging.cross_validation.sampling import sample_by_label
 from wikicast.tagging.matrices import Matrix, csr_matrix
+
+if TYPE_CHECKING:
+    from wikicast.corpus.documents import Documents
 
 # No label is empty, so the empty string can be the label of documents to which none applies.
 NO_LABEL = ""
 # With more labels than this, a model for each would take too long.
 MANY_LABELS = 2000
+# What a text's length is divided by, to stand for its term counts where those are not at hand.
+_CHARACTERS_PER_ENTRY = 3
 _TOP_K, _TOP_K_OF_MANY = 24, 100
 # How the training file is ordered: not at all, by a drift that was detected, or by time as the user says.
 Order = Literal["shuffled", "drift", "time_ordered"]
@@ -51,6 +57,8 @@ class Splits:
         Whether members are finally trained on all the documents.
     order : {"shuffled", "drift", "time_ordered"}
         Unless shuffled, only the end of the file is scored.
+    max_entries : int, optional
+        The most term counts that one model trains on. See `sample_by_label`.
     """
 
     labels: Sequence[str]
@@ -62,6 +70,7 @@ class Splits:
     outer_folds: Sequence[np.ndarray] = field(metadata={"stored_as": "trials"})
     refit: bool
     order: Order
+    max_entries: int | None = None
 
     @cached_property
     def heldout(self) -> np.ndarray:
@@ -101,6 +110,30 @@ class Splits:
         """Add empty columns for labels that no document has. `labels` begins with the present ones."""
         truth = csr_matrix(self.truth.indptr, self.truth.indices, self.truth.data, len(labels))
         return replace(self, labels=labels, truth=truth)
+
+    def within_budget(self, documents: "Documents") -> tuple["Documents", "Splits"]:
+        """Keep the held-out documents and a sample of the others, for a model that reads the texts itself.
+
+        Returns those documents and their splits, whose `heldout` are the same documents in the same order.
+        """
+        keys = np.random.default_rng(0).random(len(documents))
+        sample = sample_by_label(self.truth, documents.sizes // _CHARACTERS_PER_ENTRY, self.max_entries, keys)
+        rows = np.union1d(sample, self.heldout)
+        if len(rows) == len(documents):
+            return documents, self
+
+        def renumbered(parts: Sequence[np.ndarray]) -> list[np.ndarray]:
+            return [np.flatnonzero(np.isin(rows, part)) for part in parts]
+
+        return documents.take(rows), replace(
+            self,
+            truth=self.truth[rows],
+            weights=self.weights[rows],
+            groups=self.groups[rows],
+            folds=list(map(renumbered, self.folds)),
+            development=renumbered(self.development),
+            outer_folds=renumbered(self.outer_folds),
+        )
 
     def without(self, rows: np.ndarray) -> "Splits":
         """Remove rows from the folds' test parts, and drop a fold that has none left."""

@@ -4,6 +4,7 @@ Where there are too many labels for that, it is a label tree of SVMs on the same
 """
 
 import warnings
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,7 +54,7 @@ def _features(train: Documents, test: Documents) -> tuple[sparse.csr_array, spar
         counter = CountVectorizer(token_pattern=_TOKEN)
         # The extra word gives a vocabulary even to texts that have none, and the extra row is cut off.
         X_train, X_test = (
-            step([*part.texts, "0"])[:-1]
+            step(chain(map(bytes.decode, part.contents()), ["0"]))[:-1]
             for step, part in ((counter.fit_transform, train), (counter.transform, test))
         )
     else:
@@ -147,7 +148,9 @@ def tag_with_svm(
     """Tune and fit the baseline, and tag the labelled documents of `predict`.
 
     If there are none, the tags are out-of-fold predictions for `splits.scored`, on the ensemble's own folds.
+    Of a large corpus it learns a sample, as each member does.
     """
+    train, splits = splits.within_budget(train)
     test = predict.take([row for row, labels in enumerate(predict.labels) if labels is not None])
     labels = sorted({label for assigned in train.labels for label in assigned or ()})
     truth = label_matrix(train.labels, labels)

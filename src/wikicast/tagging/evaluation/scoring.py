@@ -36,6 +36,7 @@ from wikicast.tagging.outputs import TaggedDocument
 _RESAMPLES = 200
 _MAX_CONFUSIONS = 50
 _MAX_CONSTANT_TAGS = 20
+_CONSTANT_TUNING_DOCUMENTS = 100_000
 
 LabelLists = Sequence[Sequence[str] | None]
 
@@ -70,10 +71,11 @@ def _with_intervals(measured: np.ndarray, least: float = 0) -> TaggingScores:
 def _commonest(train_labels: LabelLists, uses: Counter[str], aim: str) -> list[str]:
     """Return the commonest labels: as many as score best when every training document gets them."""
     ranked = sorted(uses, key=lambda label: (-uses[label], label))
-    truth = label_matrix(train_labels, ranked)
+    sample = train_labels[:: 1 + len(train_labels) // _CONSTANT_TUNING_DOCUMENTS]
+    truth = label_matrix(sample, ranked)
 
     def score(size: int) -> float:
-        return MEASURES[aim](truth, label_matrix([ranked[:size]], ranked)[np.zeros(len(train_labels), int)])
+        return MEASURES[aim](truth, label_matrix([ranked[:size]], ranked)[np.zeros(len(sample), int)])
 
     return ranked[: max(range(1, _MAX_CONSTANT_TAGS + 1), key=score)]
 

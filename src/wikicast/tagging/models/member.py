@@ -10,9 +10,10 @@ import numpy as np
 
 from wikicast.io.storage import array_bytes, storable
 from wikicast.runtime.jobs import log
+from wikicast.tagging.cross_validation.sampling import sample_by_label
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.evaluation.metrics import document_f1
-from wikicast.tagging.matrices import Matrix, column_counts, with_values
+from wikicast.tagging.matrices import Matrix, column_counts, row_lengths, with_values
 from wikicast.tagging.models.base import Hyperparameter, LearningTask, Ranker, get_learner, values_at
 from wikicast.tagging.models.registry import LEARNERS
 from wikicast.tagging.models.transformations import MultiLabelClassifier, fit_classifier
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from wikicast.corpus.vocabulary.concepts import Concepts
 
 _TFIDF_HYPERPARAMETERS = {"length_scale": Hyperparameter(0, 0.8, 1), "lift": Hyperparameter(-1, 1, 3)}
+_ENTRIES_RANKED_AT_ONCE = 1 << 23
 
 
 @storable("Ranking")
@@ -79,21 +81,28 @@ def train_member(
 ) -> tuple[TaggingMember, OutOfFoldPredictions]:
     """Choose a member's hyperparameters, predict each fold from the others, and train the final model.
 
-    `counts` is the member's feature set for all the training documents. `concepts` and `label_embeddings`
-    are read only if the learner's registry entry asks for the labels' names. `title_counts` is the feature
-    set for the titles of `title_rows`, each of which is ranked by the model that did not learn its document.
+    `counts` is the member's feature set for all the training documents, as a matrix or a `StoredMatrix`. Of
+    a large corpus, only the member's own sample and the held-out rows are read. `concepts` and
+    `label_embeddings` are read only if the learner's registry entry asks for the labels' names.
+    `title_counts` is the feature set for the titles of `title_rows`, each of which is ranked by the model
+    that did not learn its document.
     """
     spec = spec.resolve(splits.many_labels)
-    trainer = _MemberTrainer(spec, splits, _label_features(spec, splits, concepts, label_embeddings))
+    entries = row_lengths(counts)
+    trainer = _MemberTrainer(spec, splits, entries, _label_features(spec, splits, concepts, label_embeddings))
     parameters = trainer.choose_parameters(counts)
-    log.info("%s: %s", spec.description, parameters)
+    log.info("%s, on %d documents: %s", spec.description, len(trainer.sample), parameters)
     start = time.process_time()
-    tfidf = trainer.fit_tfidf(counts, parameters)
-    features = _weighted(counts, tfidf)
+    features = counts[trainer.sample]
+    tfidf = trainer.fit_tfidf(features, parameters)
+    features = _weighted(features, tfidf)
 
     def fit(rows: np.ndarray) -> Classifier:
         rows = trainer.subsample(rows, spec.max_documents)
-        return trainer.fit_classifier(features[rows], rows, parameters)
+        own = (
+            features if len(rows) == len(trainer.sample) else features[np.searchsorted(trainer.sample, rows)]
+        )
+        return trainer.fit_classifier(own, rows, parameters)
 
     def rank_as_new(new_counts: Matrix) -> Ranked:
         # A new document loses its unknown terms before it is scaled to length 1, so a held-out one must too.
@@ -103,14 +112,16 @@ def train_member(
 
     predictions, title_predictions = [], []
     for train_rows, test_rows in splits.folds:
-        classifier, is_seen = fit(train_rows), column_counts(counts[train_rows]) > 0
-        predictions.append(rank_as_new(counts[test_rows]))
+        is_seen = column_counts(counts[np.intersect1d(train_rows, trainer.sample)]) > 0
+        classifier = fit(train_rows)
+        n_batches = min(1 + entries[test_rows].sum() // _ENTRIES_RANKED_AT_ONCE, len(test_rows))
+        predictions += [rank_as_new(counts[rows]) for rows in np.array_split(test_rows, n_batches)]
         if title_counts is not None and len(positions := title_positions(splits, test_rows)):
             title_predictions.append(rank_as_new(title_counts[positions]))
     # A member that is meant to see only some of the documents keeps the model of its last fold.
     is_capped = spec.max_documents is not None and len(train_rows) > spec.max_documents
     if splits.refit and not (spec.randomized or spec.subset or is_capped):
-        classifier = fit(np.arange(counts.shape[0]))
+        classifier = fit(trainer.sample)
     log.info("training took %.1f CPU-seconds", time.process_time() - start)
 
     member = TaggingMember(spec.feature_set, tfidf, classifier)
@@ -138,7 +149,11 @@ class _MemberTrainer:
     """The steps of training one member, which share its random state."""
 
     def __init__(
-        self, spec: EstimatorSpec, splits: Splits, label_features: Matrix | QuantizedEmbeddings | None
+        self,
+        spec: EstimatorSpec,
+        splits: Splits,
+        entries: np.ndarray,
+        label_features: Matrix | QuantizedEmbeddings | None,
     ) -> None:
         self.spec, self.splits, self.label_features = spec, splits, label_features
         self.learner = get_learner(spec.learner)
@@ -147,9 +162,11 @@ class _MemberTrainer:
         # Documents are subsampled in the order of these keys. Members on disjoint subsets share one order.
         sampling_rng = np.random.default_rng([spec.seed, 2**31]) if spec.subset else self.rng
         self.sampling_keys = sampling_rng.random(splits.truth.shape[0])
+        self.sample = sample_by_label(splits.truth, entries, splits.max_entries, self.sampling_keys)
 
     def subsample(self, rows: np.ndarray, max_documents: int | None) -> np.ndarray:
         """Return the part of `rows` that this member learns from, which is never empty."""
+        rows = np.intersect1d(rows, self.sample)
         shuffled = rows[np.argsort(self.sampling_keys[rows])]
         if self.spec.subset:
             part, n_parts = self.spec.subset

@@ -8,9 +8,7 @@ import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import frozen, inplace_kernel
-from wikicast.tagging.matrices import CsrArrays, Matrix, csr_matrix
-
-_MIN_KEYS_TO_MERGE = 1 << 24
+from wikicast.tagging.matrices import CsrArrays, Matrix, csr_matrix, stack_rows
 
 
 class Terms(NamedTuple):
@@ -29,16 +27,7 @@ class TermVocabulary:
 
     @cached_property
     def _hash_table(self) -> np.ndarray:
-        """An open-addressing table of columns, with -1 in empty slots."""
-        table = np.full(1 << (3 * len(self.keys)).bit_length(), -1, np.int32)
-        waiting, slots = np.arange(len(self.keys), dtype=np.int32), _first_slots(self.keys, len(table))
-        while len(waiting):
-            # Of the keys that meet in a free slot one gets it, and all others try the next (linear probing).
-            is_free = table[slots] < 0
-            table[slots[is_free][::-1]] = waiting[is_free][::-1]
-            is_left = table[slots] != waiting
-            waiting, slots = waiting[is_left], (slots[is_left] + 1) % len(table)
-        return table
+        return _build_hash_table(self.keys, 3 * len(self.keys))
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -52,35 +41,83 @@ class TermVocabulary:
 
     def count(self, terms: Terms) -> Matrix:
         """Count the known terms, as documents by columns. A row is in the order of first occurrence."""
-        occurrences = (
-            terms.indptr.astype(np.int64),
-            self.columns(terms.keys),
-            terms.weights.astype(np.float32),
+        return _count_columns(terms.indptr, self.columns(terms.keys), terms.weights, len(self))
+
+
+class _TermCounter:
+    """Numbers terms as they first occur, and counts their occurrences, in a hash table that grows."""
+
+    def __init__(self) -> None:
+        self.n_terms = 0
+        self._keys, self._totals = np.zeros(0, np.uint64), np.zeros(0, np.int64)
+        self._table = _build_hash_table(self._keys, 0)
+
+    def add(self, keys: np.ndarray) -> np.ndarray:
+        """Count these occurrences, and return the number of each one's term."""
+        if (most_terms := self.n_terms + len(keys)) > len(self._keys):
+            self._table = _build_hash_table(self._keys[: self.n_terms], 2 * most_terms)
+            growth = len(self._table) * 2 // 3 - len(self._keys)
+            self._keys, self._totals = np.pad(self._keys, (0, growth)), np.pad(self._totals, (0, growth))
+        numbers, slots = np.empty(len(keys), np.int32), _first_slots(keys, len(self._table))
+        self.n_terms = _insert(
+            frozen(keys), slots, self._keys, self._totals, self._table, self.n_terms, numbers
         )
-        indptr, indices, data = (np.zeros(len(array), array.dtype) for array in occurrences)
-        _sum_duplicates(occurrences, np.empty(len(self), np.int64), (indptr, indices, data))
-        return csr_matrix(indptr, indices[: indptr[-1]].copy(), data[: indptr[-1]].copy(), len(self))
+        return numbers
+
+    def commonest(self, max_size: int, min_count: int) -> tuple[TermVocabulary, np.ndarray]:
+        """Return the vocabulary, and the column of each term's number in it, or -1."""
+        keys, totals = self._keys[: self.n_terms], self._totals[: self.n_terms]
+        if self.n_terms > max_size:
+            first_left_out = np.partition(totals, -max_size - 1)[-max_size - 1]
+            min_count = max(min_count, min(first_left_out + 1, totals.max()))
+        kept = np.flatnonzero(totals >= min_count)
+        kept = kept[np.lexsort((keys[kept], -totals[kept]))][:max_size]
+        columns = np.full(self.n_terms, -1, np.int32)
+        columns[kept] = np.arange(len(kept))
+        return TermVocabulary(keys[kept]), columns
 
 
 def fit_term_vocabulary(batches: Iterable[Terms], max_size: int, min_count: int = 1) -> TermVocabulary:
     """Keep the terms that occur `min_count` times or more, raised until at most `max_size` are left."""
-    keys, counts = np.zeros(0, np.uint64), np.zeros(0, np.int64)
-    pending: list[tuple[np.ndarray, np.ndarray]] = []
+    counter = _TermCounter()
     for terms in batches:
-        pending.append(np.unique(terms.keys, return_counts=True))
-        if sum(len(batch_keys) for batch_keys, _ in pending) > max(_MIN_KEYS_TO_MERGE, len(keys)):
-            keys, counts = _merge_counts([(keys, counts), *pending])
-            pending = []
-    keys, counts = _merge_counts([(keys, counts), *pending])
-    order = np.argsort(-counts, kind="stable")
-    if len(order) > max_size:
-        min_count = max(min_count, min(counts[order[max_size]] + 1, counts[order[0]]))
-    return TermVocabulary(keys[order[counts[order] >= min_count][:max_size]])
+        counter.add(terms.keys)
+    return counter.commonest(max_size, min_count)[0]
 
 
-def _merge_counts(parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
-    keys, inverse = np.unique(np.concatenate([keys for keys, _ in parts]), return_inverse=True)
-    return keys, np.bincount(inverse, np.concatenate([counts for _, counts in parts])).astype(np.int64)
+def fit_and_count_terms(
+    batches: Iterable[Terms], max_size: int, min_count: int = 1
+) -> tuple[TermVocabulary, Matrix]:
+    """Like `fit_term_vocabulary`, and also return what its `count` would give, from the same one pass."""
+    counter = _TermCounter()
+    parts = [
+        _count_columns(own.indptr, counter.add(own.keys), own.weights, counter.n_terms) for own in batches
+    ]
+    vocabulary, columns = counter.commonest(max_size, min_count)
+    for at, part in enumerate(parts):
+        parts[at] = _count_columns(part.indptr, columns[part.indices], part.data, len(vocabulary))
+    return vocabulary, stack_rows(parts)
+
+
+def _count_columns(indptr: np.ndarray, columns: np.ndarray, weights: np.ndarray, n_columns: int) -> Matrix:
+    """Add up each row's `weights` by their `columns`, leaving out column -1."""
+    occurrences = indptr.astype(np.int64), columns, weights.astype(np.float32)
+    indptr, indices, data = (np.zeros(len(array), array.dtype) for array in occurrences)
+    _sum_duplicates(occurrences, np.empty(n_columns, np.int64), (indptr, indices, data))
+    return csr_matrix(indptr, indices[: indptr[-1]].copy(), data[: indptr[-1]].copy(), n_columns)
+
+
+def _build_hash_table(keys: np.ndarray, min_size: int) -> np.ndarray:
+    """Build an open-addressing table of the positions of distinct keys, with -1 in empty slots."""
+    table = np.full(1 << min_size.bit_length(), -1, np.int32)
+    waiting, slots = np.arange(len(keys), dtype=np.int32), _first_slots(keys, len(table))
+    while len(waiting):
+        # Of the keys that meet in a free slot one gets it, and all others try the next (linear probing).
+        is_free = table[slots] < 0
+        table[slots[is_free][::-1]] = waiting[is_free][::-1]
+        is_left = table[slots] != waiting
+        waiting, slots = waiting[is_left], (slots[is_left] + 1) % len(table)
+    return table
 
 
 def _first_slots(keys: np.ndarray, table_size: int) -> np.ndarray:
@@ -98,6 +135,29 @@ def _resolve_collisions(
         while columns[i] >= 0 and keys[columns[i]] != queries[i]:
             slot = (slot + 1) & (len(table) - 1)
             columns[i] = table[slot]
+
+
+@inplace_kernel
+def _insert(
+    queries: np.ndarray,
+    slots: np.ndarray,
+    keys: np.ndarray,
+    totals: np.ndarray,
+    table: np.ndarray,
+    n_terms: int,
+    numbers: np.ndarray,
+) -> int:
+    """Count each query under its term's number, which a new term gets here. Return the number of terms."""
+    for i in range(len(queries)):
+        slot = slots[i]
+        while table[slot] >= 0 and keys[table[slot]] != queries[i]:
+            slot = (slot + 1) & (len(table) - 1)
+        if table[slot] < 0:
+            table[slot], keys[n_terms] = n_terms, queries[i]
+            n_terms += 1
+        numbers[i] = table[slot]
+        totals[table[slot]] += 1
+    return n_terms
 
 
 @inplace_kernel
