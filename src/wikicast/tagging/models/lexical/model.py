@@ -54,6 +54,7 @@ def fit_lexical_model(
     rare_uses = label_counts[label_counts < _MAX_RARE_DOCUMENTS].sum()
     if not concepts and (not documents.is_text or rare_uses < _MIN_MATCHED_SHARE * label_counts.sum()):
         return None
+    documents, splits = splits.within_budget(documents)
     table, texts = make_label_table(splits.labels, concepts), texts_or_blanks(documents)
     matcher = NameMatcher(NameIndex.of(table.names, texts), table.name_labels)
     if not concepts and not _rare_labels_occur(matcher, texts, splits.truth):
