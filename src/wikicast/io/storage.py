@@ -25,7 +25,8 @@ def storable(name: str) -> Callable[[Class], Class]:
     """Make a frozen dataclass that `save` can write. `load` builds no other kind of object.
 
     `name` and the fields' names are in users' files, so they outlive any renaming of the class. A field
-    declared with `field(metadata={"stored_as": KEY})` is saved under that key instead of its own name.
+    declared with `field(metadata={"stored_as": KEY})` is saved under that key instead of its own name. A
+    class that only earlier formats have defines `migrated`, whose result `load` returns in its place.
     """
 
     def register(cls: Class) -> Class:
@@ -132,7 +133,10 @@ def _rebuild(node: Any, arrays: Any, memory: np.ndarray | None, path: StrPath) -
             return {key: rebuild(item) for key, item in items.items()}
         case {"class": name, "fields": held}:
             field_names = {_key_of(own): own.name for own in fields(_CLASSES[name])}
-            return _CLASSES[name](**{field_names.get(key, key): rebuild(item) for key, item in held.items()})
+            record = _CLASSES[name](
+                **{field_names.get(key, key): rebuild(item) for key, item in held.items()}
+            )
+            return record.migrated() if hasattr(record, "migrated") else record
     return node
 
 

@@ -19,6 +19,7 @@ from wikicast.runtime.jobs import NOTICE, log
 from wikicast.tagging.classification.broader import BroaderClasses
 from wikicast.tagging.ensemble.combine import Combiner
 from wikicast.tagging.ensemble.decision import DecisionRule
+from wikicast.tagging.ensemble.evidence import EvidenceModel, TextEvidence
 from wikicast.tagging.evaluation.ranking import MAX_K
 from wikicast.tagging.evaluation.thresholds import auto_accept_threshold
 from wikicast.tagging.explain import SimilarityIndex, driving_words
@@ -37,9 +38,9 @@ from wikicast.tagging.vectorizers.embeddings.encoder import SentenceEncoder
 from wikicast.tagging.vectorizers.text import TextVectorizer
 
 KIND = "tagging"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _DOCUMENTS_EXPLAINED_AT_ONCE = 256
-_OPTIONAL_PARTS = "safeguards", "headings", "broader"
+_OPTIONAL_PARTS = "safeguards", "headings", "broader", "evidence"
 
 # What computes a feature set: counts, sentence embeddings, or matches of the labels' names.
 FeatureExtractor = Vectorizer | SentenceEncoder | NameMatcher
@@ -99,6 +100,7 @@ class TaggingModel:
     safeguards: Safeguards | None = None  # only for texts, and not for `puurula-read` or formats 1 and 2
     headings: HeadingModel | None = None  # only if many labels have subdivisions
     broader: BroaderClasses | None = None  # only if the labels have broader classes that can be accepted
+    evidence: EvidenceModel | None = None  # only for many labels that have names
 
     @classmethod
     def load(cls, folder: StrPath, explain: bool = True, mapped: bool = False) -> Self:
@@ -202,7 +204,7 @@ class TaggingModel:
 
         if safeguards := self.safeguards:
             profiles = safeguards.familiarity.profile(documents.texts)
-            ranked = safeguards.combine(self.combiner, rankings, profiles)
+            ranked = safeguards.combine(self.combiner, rankings, profiles, self._read_evidence(documents))
             if self.headings:
                 ranked = self.headings.rank(ranked, documents, word_counts)
             ranked, chosen = self.label_filter.decide(self.decision, ranked)
@@ -225,6 +227,14 @@ class TaggingModel:
             word_counts=word_counts,
             documents=documents,
             unfamiliar=unfamiliar,
+        )
+
+    def _read_evidence(self, documents: Documents) -> TextEvidence | None:
+        matcher = self.vectorizers.get(NAMES)
+        return (
+            self.evidence.read(documents, matcher)
+            if self.evidence and isinstance(matcher, NameMatcher)
+            else None
         )
 
     def broader_classes(self, prediction: TaggingPrediction) -> list[list[str]]:

@@ -81,7 +81,7 @@ class OnlyMember:
         """Return itself, since it counts nothing."""
         return self
 
-    def combine(self, rankings: Sequence[Ranked], lengths: np.ndarray) -> Ranked:
+    def combine(self, rankings: Sequence[Ranked], lengths: np.ndarray, evidence: object = None) -> Ranked:
         """Return the member's ranking."""
         return rankings[0]
 

@@ -122,6 +122,7 @@ def assemble(
         vocabulary=vocabulary,
         training_fingerprints=training_fingerprints(documents),
         safeguards=safeguards,
+        evidence=combination.evidence,
         headings=headings.model if headings else None,
         broader=fit_broader_classes(heldout, label_filter.labels, true_labels, vocabulary, accept_from),
     )

@@ -25,18 +25,19 @@ from wikicast.tagging.ensemble.candidates import (
     make_candidates,
     tree_features,
 )
+from wikicast.tagging.ensemble.evidence import TextEvidence
 from wikicast.tagging.ensemble.selection import SubsetScorer
 from wikicast.tagging.matrices import Matrix, column_counts, lookup
 from wikicast.tagging.models.forest import Forest
 from wikicast.tagging.models.lexical.relations import LabelRelations
 from wikicast.tagging.ranked import Ranked
 
-_CANDIDATES, _CANDIDATES_OF_MANY = 20, 64
+_CANDIDATES, _CANDIDATES_OF_MANY = 20, 96
 _CONTEXT_LABELS = 10
 _MAX_BLEND_SAMPLES = 300_000
 _PRIOR_STRENGTH = 10.0
 # Wrong candidates that the blend already puts under this probability are subsampled, down to the given rate.
-_EASY_NEGATIVE, _MIN_SAMPLING_RATE = 0.02, 0.1
+_EASY_NEGATIVE, _MIN_SAMPLING_RATE = 0.08, 0.05
 _TREE_OPTIONS = LIGHTGBM_OPTIONS | {
     "objective": "binary",
     "learning_rate": 0.1,
@@ -46,6 +47,7 @@ _TREE_OPTIONS = LIGHTGBM_OPTIONS | {
     "lambda_l2": 30,
     "feature_fraction": 0.5,
 }
+_TREE_OPTIONS_OF_MANY = {"num_leaves": 63, "max_depth": 8, "learning_rate": 0.08}
 
 
 @storable("BoostedStack")
@@ -70,7 +72,9 @@ class BoostedStack:
             self, label_counts=column_counts(truth), co_occurrence=count_co_occurrence(truth), refitted=False
         )
 
-    def combine(self, rankings: Sequence[Ranked], lengths: np.ndarray) -> Ranked:
+    def combine(
+        self, rankings: Sequence[Ranked], lengths: np.ndarray, evidence: TextEvidence | None = None
+    ) -> Ranked:
         """Rank each document's candidates by their probability."""
         candidates = make_candidates(rankings, self.label_counts, self.relations, self.n_candidates)
         logits = candidates.blend_logits(self.blend)
@@ -82,7 +86,7 @@ class BoostedStack:
             co_occurrence=self.co_occurrence,
             relations=self.relations,
         )
-        corrections = self.trees.predict(tree_features(candidates, logits, context, lengths))
+        corrections = self.trees.predict(tree_features(candidates, logits, context, lengths, evidence))
         logits = logits + corrections.reshape(logits.shape)
         if self.calibration:
             logits = self.calibration.apply(logits, refitted=self.refitted)
@@ -95,6 +99,7 @@ def fit_boosted_stack(
     splits: Splits,
     seed: int,
     relations: LabelRelations | None = None,
+    evidence: TextEvidence | None = None,
     max_trees: int = 300,
     bias_shares: np.ndarray = WHOLE_RECORD_BIAS,
 ) -> tuple[BoostedStack, Ranked]:
@@ -118,7 +123,7 @@ def fit_boosted_stack(
         for truth, positions in splits.fold_truths()
     ]
     context = np.concatenate(context_by_fold)[splits.heldout_order]
-    features = tree_features(candidates, blend, context, lengths)
+    features = tree_features(candidates, blend, context, lengths, evidence)
     boosters, logits = _fit_boosters(features, correct, candidates.filled, blend, splits, seed, max_trees)
     refit_ratio = splits.truth.shape[0] / np.mean([max(len(train), 1) for train, _ in splits.folds])
     calibration = fit_calibration(
@@ -216,7 +221,8 @@ def _fit_boosters(
     sampled = rng.random(len(rates)) < rates * filled.ravel()
     weights = np.repeat(splits.weights[splits.heldout], n_candidates) / rates
 
-    options, logits = _TREE_OPTIONS | {"seed": seed}, blend.ravel().astype(np.float64)
+    options = _TREE_OPTIONS | (_TREE_OPTIONS_OF_MANY if splits.many_labels else {}) | {"seed": seed}
+    logits = blend.ravel().astype(np.float64)
     dataset = lightgbm.Dataset(
         features[sampled],
         correct.ravel()[sampled],

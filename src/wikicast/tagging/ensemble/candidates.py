@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from wikicast.stats.links import log_odds, sigmoid
+from wikicast.tagging.ensemble.evidence import TextEvidence
 from wikicast.tagging.matrices import Matrix, csr_matrix, lookup, row_chunks, row_lengths, transposed
 from wikicast.tagging.models.lexical.relations import LabelRelations
 from wikicast.tagging.ranked import Ranked
@@ -113,7 +114,11 @@ def context_features(
 
 
 def tree_features(
-    candidates: CandidateLabels, logits: np.ndarray, context: np.ndarray, lengths: np.ndarray
+    candidates: CandidateLabels,
+    logits: np.ndarray,
+    context: np.ndarray,
+    lengths: np.ndarray,
+    evidence: TextEvidence | None = None,
 ) -> np.ndarray:
     """Assemble the input of the boosted trees, of shape (n_documents * n_candidates, n_features)."""
     *member_features, log_frequency, _ = np.moveaxis(candidates.features, -1, 0)
@@ -133,7 +138,8 @@ def tree_features(
         *np.atleast_2d(lengths.T)[..., None],
     ]
     stacked = np.stack(np.broadcast_arrays(*columns), axis=-1, dtype=np.float32)
-    features = np.concatenate([stacked, context, candidates.details], axis=-1)
+    from_texts = [evidence.features(candidates.labels)] if evidence else []
+    features = np.concatenate([stacked, context, candidates.details, *from_texts], axis=-1)
     return features.reshape(-1, features.shape[2])
 
 

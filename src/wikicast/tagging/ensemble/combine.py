@@ -13,6 +13,7 @@ from wikicast.io.storage import storable
 from wikicast.tagging.cold_start.member import is_cold_start, with_cold_start
 from wikicast.tagging.cross_validation.splits import Splits
 from wikicast.tagging.ensemble.boosting import blend_subset_scorer, fit_boosted_stack
+from wikicast.tagging.ensemble.evidence import EvidenceModel, TextEvidence, fit_evidence
 from wikicast.tagging.ensemble.selection import SubsetScorer, select_in_rounds
 from wikicast.tagging.ensemble.title_stack import TitleStack, fit_title_stack
 from wikicast.tagging.headings.model import HeadingDecision, HeadingModel
@@ -39,10 +40,13 @@ class Combiner(Protocol):
     def with_label_counts(self, truth: Matrix) -> "Combiner":
         """Adapt the combiner to members that were trained on just the documents with these labels."""
 
-    def combine(self, rankings: Sequence[Ranked], lengths: np.ndarray) -> Ranked:
+    def combine(
+        self, rankings: Sequence[Ranked], lengths: np.ndarray, evidence: TextEvidence | None = None
+    ) -> Ranked:
         """Combine a ranking from each member.
 
         `lengths` has each document's number of distinct words or, if it had in training, its profile.
+        `evidence` is given if it was in training.
         """
 
 
@@ -100,6 +104,7 @@ class Combination:
     lexical: LexicalModel | None = field(default=None, metadata={"stored_as": "naming"})
     by_kind: KindModels | None = None
     headings: TrainedHeadings | None = None
+    evidence: EvidenceModel | None = None  # only for many labels that have names
 
 
 def combine_members(
@@ -122,6 +127,9 @@ def combine_members(
     lexical = fit_lexical_model(documents, splits, concepts, titles) if plan.use_names else None
     if lexical and is_cold_start(documents, concepts):
         lexical = with_cold_start(lexical, documents, splits, concepts, titles)
+    evidence_model = evidence = title_evidence = None
+    if lexical and splits.many_labels and documents.is_text:
+        evidence_model, evidence, title_evidence = fit_evidence(documents, splits, lexical.matcher, titles)
     if lexical:
         # A negative penalty always keeps it, since it alone may find a concept that has no documents.
         predictions, penalties = [*predictions, lexical.predictions], np.append(penalties, -1)
@@ -136,6 +144,9 @@ def combine_members(
         positions = np.searchsorted(splits.heldout, rows)
         return [predictions[member].heldout[positions] for member in members], document_features[positions]
 
+    def evidence_of(rows: np.ndarray) -> TextEvidence | None:
+        return evidence[np.searchsorted(splits.heldout, rows)] if evidence else None
+
     def fit(inner: Splits) -> Combination:
         def scorer_of(members: Sequence[int]) -> SubsetScorer:
             return make_scorer(*inputs(inner.heldout, members), inner, plan.seed)
@@ -143,7 +154,8 @@ def combine_members(
         kept, shares = select_in_rounds(
             scorer_of, penalties, restarts=plan.restarts, steps=plan.steps, seed=plan.seed, threads=threads
         )
-        combiner, heldout = fit_combiner(*inputs(inner.heldout, kept), inner, plan.seed)
+        fit_kept = partial(fit_combiner, evidence=evidence_of(inner.heldout)) if evidence else fit_combiner
+        combiner, heldout = fit_kept(*inputs(inner.heldout, kept), inner, plan.seed)
         return Combination(kept, shares, combiner, heldout)
 
     def predict_outer_fold(outer_rows: np.ndarray) -> OuterFold:
@@ -152,7 +164,7 @@ def combine_members(
             rows = np.intersect1d(test_rows, outer_rows)
             if len(rows):
                 combiner = fitted.combiner.with_label_counts(splits.truth[train_rows])
-                parts.append(combiner.combine(*inputs(rows, fitted.kept)))
+                parts.append(combiner.combine(*inputs(rows, fitted.kept), evidence_of(rows)))
                 part_rows.append(rows)
         return OuterFold(fitted.heldout, Ranked.joined(parts)[np.argsort(np.concatenate(part_rows))])
 
@@ -164,10 +176,13 @@ def combine_members(
             splits,
             plan.seed,
             lexical.relations if lexical else None,
+            title_evidence,
         )
         by_kind = replace(by_kind, title_stack=title_stack, titles=ranked_titles)
     outer_folds = list(map(predict_outer_fold, splits.outer_folds))
-    return replace(combination, outer_folds=outer_folds, lexical=lexical, by_kind=by_kind)
+    return replace(
+        combination, outer_folds=outer_folds, lexical=lexical, by_kind=by_kind, evidence=evidence_model
+    )
 
 
 def _profile_texts(documents: Documents, titles: Documents | None, splits: Splits) -> KindModels:

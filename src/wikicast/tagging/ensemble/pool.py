@@ -30,6 +30,7 @@ def _member(
 
 
 # The first member of a pool is linear and always kept, so that every model can explain its tags.
+# Among many labels, a document's `max_terms` heaviest terms teach more than all of them do, and much sooner.
 _FIXED_MEMBERS = (
     _member(
         "characters",
@@ -40,23 +41,31 @@ _FIXED_MEMBERS = (
         epochs=3,
         min_weight=0.04,
         sharpness=3.5,
-        many_labels=("label-tree", {"min_weight": 0.045}),
+        many_labels=("label-tree", {"max_terms": 200, "min_weight": 0.07}),
     ),
     _member(WORDS, "neighbours"),
-    _member("characters", "network", softmax=True, input_dropout=0.6, many_labels=("towers", {})),
     _member(
-        "phrases", "l1-svm", RELEVANCE, l1=0.5, epochs=5, many_labels=("label-tree", {"length_scale": 0.2})
+        "characters", "network", softmax=True, input_dropout=0.6, many_labels=("towers", {"max_terms": 200})
     ),
-    _member("characters", "centroids", prior=0.1, many_labels=("profiles", {})),
-    _member("characters", "neighbours", count=20, power=3),
     _member(
         "phrases",
-        "network",
-        epochs=4,
-        many_labels=("towers", {"dimensions": 128, "epochs": 4, "negatives": 1024}),
+        "l1-svm",
+        RELEVANCE,
+        l1=0.5,
+        epochs=5,
+        many_labels=("label-tree", {"max_terms": 40, "min_weight": 0.1}),
     ),
-    _member("characters", "bayes", many_labels=("profiles", {"size": 100, "length_scale": 0})),
-    _member(WORDS, "bayes", PRUNED_SETS, many_labels=("profiles", {})),
+    _member("characters", "centroids", prior=0.1, many_labels=("profiles", {"max_terms": 120})),
+    _member(
+        "characters",
+        "neighbours",
+        count=20,
+        power=3,
+        many_labels=("neighbours", {"count": 20, "power": 3, "max_terms": 60}),
+    ),
+    _member("phrases", "network", epochs=4, many_labels=("profiles", {"size": 100, "max_terms": 40})),
+    _member("titles", "label-tree", sharpness=4.5, many_labels=("label-tree", {"min_weight": 0.07})),
+    _member(WORDS, "bayes", PRUNED_SETS, many_labels=("profiles", {"size": 100})),
 )
 # The members that the setting `embeddings` adds. Their numbers are past those of any pool, so that they are
 # not trained again when its size changes.

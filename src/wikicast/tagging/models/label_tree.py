@@ -6,7 +6,6 @@ grows with the logarithm of the number of labels.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import field
 from functools import cached_property
 
 import numpy as np
@@ -43,43 +42,65 @@ _KMEANS_ITERATIONS = 5
 _LABEL_BIAS = 0.25  # added to the margin of a child that is a label
 
 
-@storable("LabelTreeNode")
+@storable("CompactLabelTreeNode")
 class LabelTreeNode:
-    """A linear model for each child of a node. The weights are a CSR matrix of features by children."""
+    """A linear model for each child of a node. The weights are a sparse matrix of features by children."""
 
-    features: np.ndarray  # the feature of each row, ascending
-    indptr: np.ndarray = field(metadata={"stored_as": "starts"})
-    indices: np.ndarray = field(metadata={"stored_as": "columns"})
+    bitmap: np.ndarray  # uint32, with a bit for each feature, which is set if the feature has a row
+    last_entries: np.ndarray  # uint8: each row's number of entries, less one
+    indices: np.ndarray  # uint8
     weights: np.ndarray  # int8
-    scales: np.ndarray = field(metadata={"stored_as": "step"})  # of each child's weights
+    scales: np.ndarray  # of each child's weights
     bias: np.ndarray
+
+    @classmethod
+    def of(cls, features: np.ndarray, lengths: np.ndarray, *others: np.ndarray) -> "LabelTreeNode":
+        """Build a node from its rows' ascending features and their lengths, and its other fields."""
+        has_row = np.zeros((int(features.max(initial=0)) // 32 + 1) * 32, bool)
+        has_row[features] = True
+        return cls(
+            np.packbits(has_row, bitorder="little").view("<u4"), (lengths - 1).astype(np.uint8), *others
+        )
+
+    @cached_property
+    def _indptr(self) -> np.ndarray:
+        return to_indptr(self.last_entries + np.int64(1)).astype(np.uint32)
 
     @cached_property
     def arrays(self) -> tuple[np.ndarray, ...]:
-        """Read-only arrays for a kernel: a rank bitmap in the place of `features`, and the other fields.
-
-        The bitmap has a row for each 32 features: a bit for each, and the number of features before them.
-        """
-        bits = np.zeros(int(self.features.max(initial=0)) // 32 + 1, np.uint32)
-        np.add.at(bits, self.features // 32, np.uint32(1) << self.features % 32)
-        ranks = to_indptr(np.bitwise_count(bits))[:-1].astype(np.uint32)
-        fields = (
-            np.column_stack([bits, ranks]),
-            self.indptr,
-            self.indices,
-            self.weights,
-            self.scales,
-            self.bias,
+        """Read-only arrays for a kernel. Beside each word of the bitmap is the number of rows before it."""
+        ranks = to_indptr(np.bitwise_count(self.bitmap))[:-1].astype(np.uint32)
+        ranked_bitmap = np.column_stack([self.bitmap, ranks])
+        return tuple(
+            map(frozen, (ranked_bitmap, self._indptr, self.indices, self.weights, self.scales, self.bias))
         )
-        return tuple(map(frozen, fields))
 
     def weights_of(self, child: int, features: np.ndarray) -> np.ndarray:
         """Return one child's weight for each of the `features`."""
         entries = np.flatnonzero(self.indices == child)
-        own_features = self.features[np.searchsorted(self.indptr, entries.astype(np.uint32), "right") - 1]
+        row_features = np.flatnonzero(np.unpackbits(self.bitmap.view(np.uint8), bitorder="little"))
+        own_features = row_features[np.searchsorted(self._indptr, entries.astype(np.uint32), "right") - 1]
         is_own, weights = np.isin(features, own_features), np.zeros(len(features), np.float32)
         weights[is_own] = self.weights[entries[np.searchsorted(own_features, features[is_own])]]
         return weights * self.scales[child]
+
+
+@storable("LabelTreeNode")
+class _NodeOfFormat3:
+    """A node as formats 2 and 3 stored it, with four bytes for each row's feature and four for its start."""
+
+    features: np.ndarray
+    starts: np.ndarray
+    columns: np.ndarray
+    weights: np.ndarray
+    step: np.ndarray
+    bias: np.ndarray
+
+    def migrated(self) -> LabelTreeNode:
+        """Convert it to today's form, which `storage.load` returns in its place."""
+        return LabelTreeNode.of(
+            self.features, np.diff(self.starts), self.columns, self.weights, self.step, self.bias
+        )
 
 
 @storable("LabelTree")
@@ -168,13 +189,10 @@ def fit_label_tree(
         # A wrong turn near the root cannot be made good, so a cluster's margin counts less than a label's.
         is_label = sizes == 1
         slopes = np.where(is_label, sharpness, sharpness / 2)
-        return LabelTreeNode(
-            features=used_features[lengths > 0].astype(np.uint32),
-            indptr=to_indptr(lengths[lengths > 0]).astype(np.uint32),
-            indices=indices,
-            weights=weights,
-            scales=(slopes * scale).astype(np.float32),
-            bias=(slopes * (dense[-1] * INTERCEPT + _LABEL_BIAS * is_label)).astype(np.float32),
+        scales = (slopes * scale).astype(np.float32)
+        bias = (slopes * (dense[-1] * INTERCEPT + _LABEL_BIAS * is_label)).astype(np.float32)
+        return LabelTreeNode.of(
+            used_features[lengths > 0], lengths[lengths > 0], indices, weights, scales, bias
         )
 
     centroids = task.sparse_centroids(_FEATURES_PER_LABEL)

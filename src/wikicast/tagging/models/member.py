@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from wikicast.corpus.vocabulary.concepts import Concepts
 
 _TFIDF_HYPERPARAMETERS = {"length_scale": Hyperparameter(0, 0.8, 1), "lift": Hyperparameter(-1, 1, 3)}
+_TFIDF_OPTIONS = {*_TFIDF_HYPERPARAMETERS, "max_terms"}
 _ENTRIES_RANKED_AT_ONCE = 1 << 23
 
 
@@ -180,7 +181,7 @@ class _MemberTrainer:
         if self.spec.feature_set == SENTENCES:
             return None
         feature_mask = np.random.default_rng(self.seed).random(counts.shape[1]) < self.spec.feature_share
-        options = {name: value for name, value in parameters.items() if name in _TFIDF_HYPERPARAMETERS}
+        options = {name: value for name, value in parameters.items() if name in _TFIDF_OPTIONS}
         return fit_tfidf(counts, normalize=self.learner.normalize, feature_mask=feature_mask, **options)
 
     def fit_classifier(
@@ -189,7 +190,7 @@ class _MemberTrainer:
         """Train on the documents in `rows`. `features` holds just those."""
         truth, weights = self.splits.truth[rows], self.splits.weights[rows]
         task = LearningTask(features, truth, weights, self.seed, self.label_features)
-        options = {name: value for name, value in parameters.items() if name not in _TFIDF_HYPERPARAMETERS}
+        options = {name: value for name, value in parameters.items() if name not in _TFIDF_OPTIONS}
         fit = partial(self.learner.fit, **options)
         transformation, top_k = self.spec.transformation, self.splits.top_k
         if self.learner.ranks:

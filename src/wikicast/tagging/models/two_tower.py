@@ -32,7 +32,7 @@ from wikicast.tagging.vectorizers.embeddings.quantized import QuantizedEmbedding
 # Vectorizers list their commonest features first, so these are the ones kept.
 _MAX_FEATURES = 150_000
 # Ranking compares a document with every label, so past this many only those with documents take part.
-_MAX_LABELS = 250_000
+_MAX_LABELS = 50_000
 _BATCHES_PER_EPOCH, _MIN_BATCH_SIZE, _MAX_BATCH_SIZE = 150, 32, 512
 _IDENTITY_WEIGHT = 0.5
 _INITIAL_SCALE = 0.14
@@ -89,10 +89,10 @@ def fit_two_tower(
     *,
     rate: float,
     sharpness: float,
-    dropout: float = 0.3,
-    dimensions: int = 256,
-    epochs: int = 6,
-    negatives: int = 2048,
+    dropout: float = 0.2,
+    dimensions: int = 192,
+    epochs: int = 5,
+    negatives: int = 1024,
 ) -> TwoTowerModel:
     """Train by a softmax over each batch's own labels and some random `negatives`, with log-Q correction."""
     assert isinstance(task.label_features, sparse.csr_array)
@@ -133,7 +133,7 @@ def fit_two_tower(
 
     to_int8 = 127 / np.abs(document_tower.vectors).max(initial=1e-9)
     label_embeddings = [
-        QuantizedEmbeddings.of(embed(label_features[rows], label_tower.vectors))
+        QuantizedEmbeddings.of(embed(label_features[rows], label_tower.vectors)).as_bytes()
         for rows in row_chunks(len(label_counts), dimensions)
     ]
     model = TwoTowerModel(

@@ -138,7 +138,7 @@ class WeightedVote:
         """Return the vote as it is: its label sets were counted on the members' own training documents."""
         return self
 
-    def combine(self, rankings: Sequence[Ranked], lengths: np.ndarray) -> Ranked:
+    def combine(self, rankings: Sequence[Ranked], lengths: np.ndarray, evidence: object = None) -> Ranked:
         """Predict each member's weight, and tally the vote."""
         features = self.meta_features.transform(rankings, lengths)
         weights = [forest.predict(rows) for forest, rows in zip(self.forests, features, strict=True)]

@@ -6,7 +6,9 @@ import numpy as np
 
 from wikicast.corpus.documents import Document, Documents
 from wikicast.io.storage import storable
+from wikicast.tagging.ensemble.boosting import BoostedStack
 from wikicast.tagging.ensemble.combine import Combiner
+from wikicast.tagging.ensemble.evidence import TextEvidence
 from wikicast.tagging.ensemble.title_stack import TitleStack
 from wikicast.tagging.matrices import Matrix
 from wikicast.tagging.models.lexical.index import MENTION_COVERAGE, WINDOW_COVERAGE
@@ -50,14 +52,24 @@ class Safeguards:
             for id, text, labels in zip(documents.ids, texts, documents.labels, strict=True)
         )
 
-    def combine(self, combiner: Combiner, rankings: Sequence[Ranked], profiles: TextProfiles) -> Ranked:
+    def combine(
+        self,
+        combiner: Combiner,
+        rankings: Sequence[Ranked],
+        profiles: TextProfiles,
+        evidence: TextEvidence | None,
+    ) -> Ranked:
         """Combine the members' rankings: of short texts by the title stack, and of others by `combiner`."""
         is_short, features = self._is_short(profiles), profiles.features
-        if self.title_stack is None:
-            return combiner.combine(rankings, features)
-        groups = (combiner, np.flatnonzero(~is_short)), (self.title_stack.stack, np.flatnonzero(is_short))
+        if not is_short.any():
+            return combiner.combine(rankings, features, evidence)
+        assert self.title_stack and isinstance(combiner, BoostedStack)
+        groups = (
+            (combiner, np.flatnonzero(~is_short)),
+            (self.title_stack.beside(combiner), np.flatnonzero(is_short)),
+        )
         parts = [
-            stack.combine([ranked[rows] for ranked in rankings], features[rows])
+            stack.combine([ranked[rows] for ranked in rankings], features[rows], evidence and evidence[rows])
             for stack, rows in groups
             if len(rows)
         ]

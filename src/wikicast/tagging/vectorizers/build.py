@@ -12,6 +12,7 @@ from wikicast.tagging.plan import TOPIC_MODELS, VectorizerPlan
 from wikicast.tagging.vectorizers.pairs import fit_word_pair_vectorizer
 from wikicast.tagging.vectorizers.terms import fit_and_count_terms
 from wikicast.tagging.vectorizers.text import Analyzer, TextVectorizer, fit_text_vectorizer
+from wikicast.tagging.vectorizers.titles import fit_title_vectorizer
 from wikicast.tagging.vectorizers.topics import fit_topic_vectorizer
 from wikicast.tagging.vectorizers.vectors import fit_numeric_vectorizer
 
@@ -69,7 +70,7 @@ def fit_vectorizer(plan: VectorizerPlan, documents: Documents, word_counts: Matr
         )
     if plan.name in ("pairs", "phrases"):
         return fit_word_pair_vectorizer(word_counts[rows])
-    return PassthroughVectorizer()
+    return fit_title_vectorizer(sample) if documents.is_text else PassthroughVectorizer()
 
 
 def fit_transform(
@@ -99,7 +100,7 @@ def _term_options(plan: VectorizerPlan, documents: Documents, is_words: bool) ->
         return None
     if is_words:
         return _TermOptions(Analyzer(opening_boost=boost), min_count=1)
-    if plan.name in (*TOPIC_MODELS, "pairs"):
+    if plan.name in (*TOPIC_MODELS, "pairs", "titles"):
         return None
     if plan.name == "phrases":
         return _TermOptions(Analyzer(bigrams=True, opening_boost=boost), min_count=2)

@@ -72,8 +72,11 @@ class TextVectorizer:
 
     def transform(self, documents: Documents, word_counts: Matrix | None = None) -> Matrix:
         """Return the counts, as documents by terms."""
-        counts = [self.vocabulary.count(terms) for terms in self.analyzer.batches(documents.texts)]
-        return stack_rows(counts)
+        return self.count(documents.texts)
+
+    def count(self, texts: Sequence[str]) -> Matrix:
+        """Return the counts, as texts by terms."""
+        return stack_rows([self.vocabulary.count(terms) for terms in self.analyzer.batches(texts)])
 
 
 def fit_text_vectorizer(

@@ -13,7 +13,20 @@ import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.runtime.kernels import frozen, inplace_kernel
-from wikicast.tagging.matrices import CsrArrays, Matrix, column_counts, csr_arrays, csr_matrix, row_lengths
+from wikicast.tagging.matrices import (
+    CsrArrays,
+    Matrix,
+    column_counts,
+    csr_arrays,
+    csr_matrix,
+    l2_normalize,
+    largest_per_row,
+    row_batches,
+    row_lengths,
+    stack_rows,
+)
+
+_USUAL_TERMS = 256  # of a document; this only sizes the batches
 
 
 @storable("Weighting")
@@ -23,15 +36,23 @@ class TfIdf:
     idf: np.ndarray = field(metadata={"stored_as": "factors"})  # 0 leaves a feature out
     length_scale: float
     normalize: bool = field(metadata={"stored_as": "unit"})  # whether rows are scaled to length 1
+    max_terms: int | None = None  # if given, a document keeps only this many, which have its highest weights
 
     def transform(self, counts: Matrix) -> Matrix:
         """Weight a matrix of counts."""
+        return stack_rows([self._transform_batch(batch) for batch in row_batches(counts, _USUAL_TERMS)])
+
+    def _transform_batch(self, counts: Matrix) -> Matrix:
         arrays = csr_arrays(counts)
         indptr, indices, data = (np.zeros(len(array), array.dtype) for array in arrays)
         lengths = np.maximum(row_lengths(counts), 1).astype(np.float64)
         scales = lengths ** (self.length_scale - 1), lengths**-self.length_scale
         _transform(arrays, frozen(self.idf), scales, self.normalize, (indptr, indices, data))
-        return csr_matrix(indptr, indices[: indptr[-1]], data[: indptr[-1]], counts.shape[1])
+        weighted = csr_matrix(indptr, indices[: indptr[-1]], data[: indptr[-1]], counts.shape[1])
+        if self.max_terms is None:
+            return weighted
+        pruned = largest_per_row(weighted, self.max_terms)
+        return l2_normalize(pruned) if self.normalize else pruned
 
 
 def fit_tfidf(
@@ -39,6 +60,7 @@ def fit_tfidf(
     *,
     length_scale: float = 1,
     lift: float = 1,
+    max_terms: float | None = None,
     normalize: bool = True,
     feature_mask: np.ndarray | None = None,
 ) -> TfIdf:
@@ -46,7 +68,12 @@ def fit_tfidf(
     frequency = column_counts(counts)
     idf = np.log(np.maximum(1, lift + counts.shape[0] / np.maximum(frequency, 1)))
     used = (frequency > 0) & (idf > 0) & (True if feature_mask is None else feature_mask)
-    return TfIdf(np.where(used, idf, 0).astype(np.float32), length_scale, normalize)
+    return TfIdf(
+        np.where(used, idf, 0).astype(np.float32),
+        length_scale,
+        normalize,
+        round(max_terms) if max_terms else None,
+    )
 
 
 @inplace_kernel

@@ -34,7 +34,8 @@ from wikicast.tagging.vectorizers.tokens import Tokens, text_batches, tokenise
 _PASSAGE_WORDS, _PASSAGE_OVERLAP = 256, 8
 _WINDOW_SLACK = 2  # a name's window is this many words longer than the name
 # Prefix filtering: only this share of a name is indexed, in the n-grams that texts have least often.
-_INDEXED_SHARE = 0.7
+# A name is looked at closely if a passage has at least the second share of it in those.
+_INDEXED_SHARE, _MIN_INDEXED_COVERAGE = 0.4, 0.2
 # The coverage in one passage that makes a name a candidate, and that in one window which makes a mention.
 CANDIDATE_COVERAGE, MENTION_COVERAGE = 0.5, 0.75
 _CANDIDATES_PER_PASSAGE = 200
@@ -186,11 +187,11 @@ def _find_candidates(
                 n_touched += indexed_coverage[name] == 0
                 indexed_coverage[name] += posting_shares[i]
 
-    # Compute the full coverage of the names that can still reach the threshold.
+    # Compute the full coverage of the names that are likely to reach the threshold.
     n_found = 0
     for position in range(n_touched):
         name = names[position]
-        if indexed_coverage[name] >= _INDEXED_SHARE + CANDIDATE_COVERAGE - 1:
+        if indexed_coverage[name] >= _MIN_INDEXED_COVERAGE:
             coverage, start, end = np.float32(0), name_indptr[name], name_indptr[name + 1]
             for i in range(np.uint64(start), np.uint64(end)):
                 coverage += name_shares[i] * np.float32(is_present[np.uint32(name_ngrams[i])])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from wikicast.tagging.models.lexical.index import (
     MENTIONS,
     TITLE_COVERAGE,
     WINDOW_COVERAGE,
+    AnalyzedTexts,
     NameIndex,
 )
 from wikicast.tagging.ranked import Ranked
@@ -73,28 +75,51 @@ class NameMatcher:
             kept = features[:, WINDOW_COVERAGE] >= _MIN_WINDOW_COVERAGE
             yield NameMatches(len(batch), row_indices(pairs)[kept], pairs.indices[kept], features[kept])
 
+    def label_features(self, texts: Sequence[str], labels: np.ndarray) -> np.ndarray:
+        """Describe the best match of each of a text's `labels`, however poor, and the name that has it."""
+        names, features = self._best_names(self.index.analyze(texts), labels)
+        of_names = np.column_stack([self.index.weights[names], self.index.windows[names]]) * (
+            names[:, None] >= 0
+        )
+        return np.hstack([features, of_names], dtype=np.float32).reshape(*labels.shape, -1)
+
     def matching_words(self, texts: Sequence[str], tags: Sequence[np.ndarray]) -> Iterator[list[list[str]]]:
         """Yield, for each text and each of its tags, the words that match the tag's best name, if any."""
         analyzed = self.index.analyze(texts)
-        labels = np.concatenate(tags).astype(self.name_labels.dtype)
-        starts = np.searchsorted(self.name_labels, labels, "left")
-        ends = np.searchsorted(self.name_labels, labels, "right")
-        # Pair each text with every name of each of its tags.
-        names = np.concatenate([np.zeros(0, int), *map(np.arange, starts, ends)])
-        text_indptr, tag_indptr = to_indptr(list(map(len, tags))), to_indptr(ends - starts)
-        pairs = csr_matrix(tag_indptr[text_indptr], names, np.ones(len(names)), len(self.name_labels))
-        features = self.index.match_features(analyzed, pairs)
+        names, features = self._best_names(analyzed, tags)
 
         def words_of(text: int, tag: int) -> list[str]:
-            tag_pairs = range(tag_indptr[tag], tag_indptr[tag + 1])
-            best = max(tag_pairs, key=lambda pair: features[pair, WINDOW_COVERAGE], default=None)
-            if best is None or features[best, WINDOW_COVERAGE] < MENTION_COVERAGE:
+            if features[tag, WINDOW_COVERAGE] < MENTION_COVERAGE:
                 return []
-            position = int(features[best, BEST_POSITION])
-            return list(self.index.matching_words(analyzed, text, names[best], position))
+            return list(
+                self.index.matching_words(analyzed, text, names[tag], int(features[tag, BEST_POSITION]))
+            )
 
-        for text in range(len(texts)):
-            yield [words_of(text, tag) for tag in range(text_indptr[text], text_indptr[text + 1])]
+        for text, (start, end) in enumerate(pairwise(to_indptr(list(map(len, tags))))):
+            yield [words_of(text, tag) for tag in range(start, end)]
+
+    def _best_names(
+        self, texts: AnalyzedTexts, labels: Sequence[np.ndarray] | np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the best name of each text's `labels` in turn, or -1 for none, and that name's match."""
+        flat = np.concatenate(list(labels)).astype(self.name_labels.dtype)
+        starts = np.searchsorted(self.name_labels, flat, "left")
+        n_names = np.searchsorted(self.name_labels, flat, "right") - starts
+        # Pair each text with every name of each of its labels.
+        text_indptr, label_indptr = to_indptr(list(map(len, labels))), to_indptr(n_names)
+        label_of_pair = np.repeat(np.arange(len(flat)), n_names)
+        names = np.arange(len(label_of_pair)) + (starts - label_indptr[:-1])[label_of_pair]
+        pairs = csr_matrix(label_indptr[text_indptr], names, np.ones(len(names)), len(self.name_labels))
+        features = self.index.match_features(texts, pairs)
+
+        order, has_name = np.lexsort((-features[:, WINDOW_COVERAGE], label_of_pair)), n_names > 0
+        best = order[label_indptr[:-1][has_name]]
+        best_names, best_features = (
+            np.full(len(flat), -1),
+            np.zeros((len(flat), features.shape[1]), np.float32),
+        )
+        best_names[has_name], best_features[has_name] = names[best], features[best]
+        return best_names, best_features
 
 
 @storable("NameTrust")
@@ -135,21 +160,25 @@ class NameRanker:
 
 
 def count_matches(
-    matcher: NameMatcher, texts: Sequence[str], truth: Matrix, row_sets: Sequence[np.ndarray]
+    matcher: NameMatcher,
+    batches: Iterable[NameMatches],
+    truth: Matrix,
+    rows: np.ndarray,
+    row_sets: Sequence[np.ndarray],
 ) -> np.ndarray:
     """Count, within each set of rows, all the matches and the correct ones.
 
-    The result has shape (n_row_sets, 2, n_names, n_grades). The texts are matched only once.
+    The `batches` are those of `rows`. The result has shape (n_row_sets, 2, n_names, n_grades).
     """
     counts = np.zeros((len(row_sets), 2, len(matcher.name_labels) * _N_GRADES), np.int32)
-    row_masks, first_row = [np.isin(np.arange(len(texts)), rows) for rows in row_sets], 0
-    for matches in matcher.matches(texts):
-        rows, cells = first_row + matches.texts, matches.names * _N_GRADES + matches.grades
-        correct = lookup(truth, matcher.name_labels[matches.names], rows) > 0
+    row_masks = [np.isin(np.arange(truth.shape[0]), row_set) for row_set in row_sets]
+    for matches in batches:
+        match_rows, cells = rows[matches.texts], matches.names * _N_GRADES + matches.grades
+        correct = lookup(truth, matcher.name_labels[matches.names], match_rows) > 0
         for (n_matches, n_correct), in_set in zip(counts, row_masks, strict=True):
-            np.add.at(n_matches, cells[in_set[rows]], np.int32(1))
-            np.add.at(n_correct, cells[in_set[rows] & correct], np.int32(1))
-        first_row += matches.n_texts
+            np.add.at(n_matches, cells[in_set[match_rows]], np.int32(1))
+            np.add.at(n_correct, cells[in_set[match_rows] & correct], np.int32(1))
+        rows = rows[matches.n_texts :]
     return counts.reshape(len(row_sets), 2, -1, _N_GRADES)
 
 

@@ -1,7 +1,8 @@
 """Train the lexical model, if the labels' names or relations have anything to add."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import field
+from itertools import chain
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from wikicast.tagging.models.lexical.index import MENTION_COVERAGE, WINDOW_COVER
 from wikicast.tagging.models.lexical.label_table import make_label_table
 from wikicast.tagging.models.lexical.matching import (
     NameMatcher,
+    NameMatches,
     count_matches,
     fit_name_ranker,
     texts_or_blanks,
@@ -64,13 +66,20 @@ def fit_lexical_model(
         ranker = fit_name_ranker(matcher, table.name_kinds, counts)
         return TaggingMember(NAMES, None, RankingClassifier(ranker, splits.top_k))
 
+    def matches_of(rows: np.ndarray) -> Iterator[NameMatches]:
+        return matcher.matches([texts[row] for row in rows.tolist()])
+
     splits = splits.with_labels(table.labels)
     row_sets = [*(train for train, _ in splits.folds), np.arange(len(texts))]
-    *fold_counts, all_counts = count_matches(matcher, texts, splits.truth, row_sets)
+    # Each text is matched once. Only the held-out ones' matches are kept, to be ranked after the counting.
+    tests, others = [test for _, test in splits.folds], np.setdiff1d(row_sets[-1], splits.heldout)
+    fold_matches = [list(matches_of(test)) for test in tests]
+    batches, rows = chain(*fold_matches, matches_of(others)), np.concatenate([*tests, others])
+    *fold_counts, all_counts = count_matches(matcher, batches, splits.truth, rows, row_sets)
     by_fold, titles_by_fold = [], []
-    for counts, (_, test) in zip(fold_counts, splits.folds, strict=True):
+    for counts, test, matches in zip(fold_counts, tests, fold_matches, strict=True):
         member = fit(counts)
-        by_fold.append(member.rank(matcher.matches([texts[row] for row in test])))
+        by_fold.append(member.rank(matches))
         if titles and len(positions := title_positions(splits, test)):
             titles_by_fold.append(member.rank(matcher.matches(titles.take(positions).texts)))
     member = fit(all_counts)

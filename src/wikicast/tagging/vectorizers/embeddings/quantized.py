@@ -12,6 +12,7 @@ from wikicast.tagging.ranked import Ranked
 # At this length every partial sum of a dot product is a whole number under 2^24, which float32 adds exactly
 # in any order.
 _LENGTH = 2048
+_BYTE_LENGTH = 256  # among a hundred dimensions or more, no component is near half of the length
 
 
 @storable("Directions")
@@ -19,6 +20,7 @@ class QuantizedEmbeddings:
     """Dense vectors, scaled to a common length and rounded to int16."""
 
     values: np.ndarray = field(metadata={"stored_as": "steps"})  # shape (n_vectors, n_dimensions)
+    length: int = _LENGTH
 
     @classmethod
     def of(cls, vectors: np.ndarray | Matrix) -> "QuantizedEmbeddings":
@@ -30,17 +32,28 @@ class QuantizedEmbeddings:
     @classmethod
     def joined(cls, parts: list["QuantizedEmbeddings"]) -> "QuantizedEmbeddings":
         """Concatenate several batches of vectors."""
-        return cls(np.vstack([part.values for part in parts]))
+        return cls(np.vstack([part.values for part in parts]), parts[0].length)
+
+    def as_bytes(self) -> "QuantizedEmbeddings":
+        """Round further, to int8. A cosine is then off by about 0.001."""
+        values = np.rint(self.values * np.float32(_BYTE_LENGTH / self.length)).clip(-127, 127)
+        return QuantizedEmbeddings(values.astype(np.int8), _BYTE_LENGTH)
 
     @cached_property
     def _floats(self) -> np.ndarray:
-        return self.values.astype(np.float32)
+        """The vectors at the usual length."""
+        return self.values * np.float32(_LENGTH / self.length)
+
+    @cached_property
+    def _floats_by_dimension(self) -> np.ndarray:
+        """The transpose of `_floats`, with which a few queries are multiplied nearly twice as fast."""
+        return np.ascontiguousarray(self.values.T) * np.float32(_LENGTH / self.length)
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "QuantizedEmbeddings":
-        return QuantizedEmbeddings(self.values[rows])
+        return QuantizedEmbeddings(self.values[rows], self.length)
 
     def matrix(self) -> Matrix:
         """Convert to unit vectors in the sparse format that learners take."""
@@ -57,7 +70,7 @@ class QuantizedEmbeddings:
         """Find, for each query, the `k` vectors with the largest cosine plus their `bias`."""
         parts = []
         for rows in row_chunks(len(queries), len(self) // 16):
-            products = queries._floats[rows] @ self._floats.T
+            products = queries._floats[rows] @ self._floats_by_dimension
             if bias is not None:
                 products += bias * np.float32(_LENGTH**2)
             parts.append(Ranked.of(products, k))
