@@ -1,17 +1,20 @@
-"""Time the server on loopback: one client's latency, then many clients while the model is reloaded.
+"""Time the server on loopback: one client's latency, many clients, and the same during a reload.
 
-python benchmarks/serve.py MODEL DOCUMENTS [--clients 16] [--seconds 60] [--workers 1]
+python benchmarks/serve.py MODEL DOCUMENTS [--clients 16] [--seconds 30] [--workers 1]
 """
 
 import argparse
+import json
 import re
 import shutil
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection, HTTPException
 from itertools import cycle, islice
 from pathlib import Path
+from urllib.parse import urlencode, urlsplit
 
 import numpy as np
 import requests
@@ -20,7 +23,7 @@ from wikicast.corpus.readers.read import read_documents
 from wikicast.tagging.model import TaggingModel
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from serve_support import command, family
+from serve_support import WITH_TOKEN, command, family
 
 TIMED = 300
 
@@ -32,8 +35,9 @@ def memory_mb(process):
 
 
 def cpu_seconds(process):
-    tasks = (task for id in family(process) for task in Path(f"/proc/{id}/task").iterdir())
-    return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
+    """Read the CPU time of the server and its workers, with that of threads that have ended."""
+    # Linux's clock_getcpuclockid, which Python lacks.
+    return sum(time.clock_gettime(~int(id) << 3 | 2) for id in family(process))
 
 
 def bare_milliseconds(folder, documents):
@@ -46,43 +50,86 @@ def bare_milliseconds(folder, documents):
     return 1000 * np.median(times)
 
 
-def latencies(url, texts, until=np.inf):
+class Client:
+    """One connection to a project of Annif's API. `requests` would add a millisecond to each call."""
+
+    def __init__(self, url):
+        parts = urlsplit(url)
+        self.connection, self.path = HTTPConnection(parts.netloc, timeout=300), parts.path
+
+    def call(self, method, route, body=None, media_type="application/json"):
+        headers = WITH_TOKEN | {"Content-Type": media_type}
+        self.connection.request(method, f"{self.path}/{route}", body and body.encode(), headers)
+        reply = self.connection.getresponse()
+        content = reply.read()
+        if reply.status >= 300:
+            raise HTTPException(f"{route}: {reply.status} {content[:200]}")
+        return json.loads(content)
+
+    def suggest(self, text):
+        return self.call("POST", "suggest", urlencode({"text": text}), "application/x-www-form-urlencoded")
+
+    def suggest_batch(self, texts):
+        return self.call("POST", "suggest-batch", json.dumps({"documents": [{"text": one} for one in texts]}))
+
+
+def time_calls(process, call, arguments):
+    """Call with each argument in turn. Return the answers, and each one's wall and server's CPU ms."""
+    answers, wall, cpu = [], [], [cpu_seconds(process)]
+    for argument in arguments:
+        start = time.monotonic()
+        answers.append(call(argument))
+        wall.append(time.monotonic() - start)
+        cpu.append(cpu_seconds(process))
+    return answers, 1000 * np.array(wall), 1000 * np.diff(cpu)
+
+
+def latencies(url, texts, until):
     """Yield the latency of each suggestion in milliseconds, or NaN for one that failed."""
-    with requests.Session() as session:
-        for text in texts:
-            if (start := time.monotonic()) > until:
-                return
-            try:
-                session.post(url, {"text": text}, timeout=60).raise_for_status()
-                yield 1000 * (time.monotonic() - start)
-            except requests.RequestException:
-                yield np.nan
+    client = Client(url)
+    for text in texts:
+        if (start := time.monotonic()) > until:
+            return
+        try:
+            client.suggest(text)
+            yield 1000 * (time.monotonic() - start)
+        except (HTTPException, OSError):
+            client = Client(url)
+            yield np.nan
+
+
+def under_load(process, url, texts, clients, seconds, meanwhile=lambda: None):
+    """Let each client ask without a pause. Return the latencies, and the wall and server's CPU seconds."""
+    start, cpu = time.monotonic(), cpu_seconds(process)
+    with ThreadPoolExecutor(clients) as pool:
+        turns = (islice(cycle(texts), len(texts) * client // clients, None) for client in range(clients))
+        running = [pool.submit(list, latencies(url, own, start + seconds)) for own in turns]
+        meanwhile()
+    times = np.concatenate([client.result() for client in running])
+    return times, time.monotonic() - start, cpu_seconds(process) - cpu
 
 
 def time_one_client(process, url, texts, bare):
-    wall, cpu = [], [cpu_seconds(process)]
-    for milliseconds in latencies(url, texts):
-        wall.append(milliseconds)
-        cpu.append(cpu_seconds(process))
-    used = 1000 * np.median(np.diff(cpu))
+    _, wall, cpu = time_calls(process, Client(url).suggest, texts)
+    used = np.median(cpu)
     print(f"one client: median {np.median(wall):.1f} ms, 99% under {np.quantile(wall, 0.99):.1f} ms")
     print(f"server's CPU: median {used:.1f} ms, {used / bare:.1f} times the bare model's {bare:.1f} ms")
 
 
-def load_test(process, url, texts, options, reload):
-    until, memory = time.monotonic() + options.seconds, []
-    with ThreadPoolExecutor(options.clients) as pool:
-        turns = (islice(cycle(texts), 97 * client, None) for client in range(options.clients))
-        clients = [pool.submit(list, latencies(url, own, until)) for own in turns]
+def load_test(process, url, texts, options, title, reload=None):
+    memory = []
+
+    def watch():
         for twelfth in range(12):
-            if twelfth == 6:
+            if reload and twelfth == 6:
                 reload()
-            time.sleep(max(until - time.monotonic(), 0) / (12 - twelfth))
+            time.sleep(options.seconds / 12)
             memory.append(memory_mb(process))
-    times = np.concatenate([client.result() for client in clients])
-    print(f"{options.clients} clients: {len(times):,} suggestions, {np.isnan(times).sum()} errors")
-    print(f"median {np.nanmedian(times):.0f} ms, slowest {np.nanmax(times):.0f} ms")
-    print(f"MB, with the reload after the sixth: {memory}")
+
+    times, wall, cpu = under_load(process, url, texts, options.clients, options.seconds, watch)
+    print(f"{options.clients} clients{title}: {len(times):,} suggestions, {np.isnan(times).sum()} errors")
+    print(f"  {len(times) / wall:.0f} a second, {len(times) / cpu:.0f} a second of the server's CPU")
+    print(f"  median {np.nanmedian(times):.0f} ms, slowest {np.nanmax(times):.0f} ms; MB: {memory}")
 
 
 def main():
@@ -90,7 +137,7 @@ def main():
     parser.add_argument("model", type=Path)
     parser.add_argument("documents")
     parser.add_argument("--clients", type=int, default=16)
-    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--seconds", type=int, default=30)
     parser.add_argument("--workers", type=int, default=1)
     options = parser.parse_args()
     documents = next(read_documents(options.documents))
@@ -107,9 +154,10 @@ def main():
 
         with command(log, served, "--workers", str(options.workers)) as (process, address):
             (project,) = requests.get(f"{address}/v1/projects", timeout=300).json()["projects"]
-            url = f"{address}/v1/projects/{project['project_id']}/suggest"
+            url = f"{address}/v1/projects/{project['project_id']}"
             time_one_client(process, url, sample.texts, bare)
-            load_test(process, url, documents.texts, options, reload)
+            load_test(process, url, documents.texts, options, "")
+            load_test(process, url, documents.texts, options, ", with a reload halfway", reload)
             reloaded = log.read_text().count("now serving")
             print(f"workers that reloaded under load: {reloaded} of {options.workers}")
 

@@ -51,16 +51,21 @@ def timed(function, *arguments):
     return function(*arguments), time.process_time() - start
 
 
-def run_workflow(folder, corpus, target):
+def run_command(command, folder, **options):
+    """Run a command, logging to `folder`. Return its processes' CPU-seconds, and the largest one's GB."""
+    with (folder / "terminal.log").open("a") as log:
+        _, status, usage = os.wait4(subprocess.Popen(command, stdout=log, stderr=log, **options).pid, 0)
+    if status:
+        sys.exit(f"a command failed; see {log.name}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
+
+
+def run_workflow(folder, corpus, target, snakefile=SNAKEFILE, env=None):
     """Make a target. Return the CPU-seconds of Snakemake and all its jobs, and the largest job's GB."""
     write_json(folder / "config.json", {"corpora": {"c": corpus}})
     command = [sys.executable, "-m", "snakemake", f"results/tags/c/{target}", "--cores", "1"]
-    command += ["--snakefile", SNAKEFILE, "--directory", folder, "--configfile", folder / "config.json"]
-    with (folder / "terminal.log").open("a") as log:
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=log, stderr=log).pid, 0)
-    if status:
-        sys.exit(f"the workflow failed; see {log.name}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
+    command += ["--snakefile", snakefile, "--directory", folder, "--configfile", folder / "config.json"]
+    return run_command(command, folder, env=env)
 
 
 class Tables:

@@ -65,20 +65,24 @@ def family(process):
     return [process.pid, *Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()]
 
 
-@contextmanager
 def command(log, *arguments, env=None, token=TOKEN, program=BIN / "wikicast"):
     """`wikicast serve` on a free port, writing to the file `log`: its process and its address."""
-    env = (env or os.environ) | {"WIKICAST_TOKEN": token}
+    return started(log, [program, "serve", *arguments], (env or os.environ) | {"WIKICAST_TOKEN": token})
+
+
+@contextmanager
+def started(log, line, env):
+    """Any server that takes `--port` and prints its address: its process and its address."""
     with log.open("w") as output:
-        line = [program, "serve", *arguments, "--port", "0"]
-        process = subprocess.Popen(line, stderr=output, env=env, start_new_session=True)
+        line = [*line, "--port", "0"]
+        process = subprocess.Popen(line, stdout=output, stderr=output, env=env, start_new_session=True)
 
     def address():
         assert process.poll() is None, log.read_text()
         return re.search(r"http://127\.0\.0\.1:\d+", log.read_text())
 
     try:
-        yield process, eventually(address)[0]
+        yield process, eventually(address, 600)[0]
     finally:
         process.send_signal(signal.SIGTERM)
         process.wait(60)
