@@ -1,4 +1,4 @@
-"""Time the server on loopback: one client's latency, many clients, and the same during a reload.
+"""Time the server on loopback: one client, a reviewer, and many clients with and without a reload.
 
 python benchmarks/serve.py MODEL DOCUMENTS [--clients 16] [--seconds 30] [--workers 1]
 """
@@ -26,6 +26,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from serve_support import WITH_TOKEN, command, family
 
 TIMED = 300
+REVIEWED = 30
 
 
 def memory_mb(process):
@@ -132,6 +133,34 @@ def load_test(process, url, texts, options, title, reload=None):
     print(f"  median {np.nanmedian(times):.0f} ms, slowest {np.nanmax(times):.0f} ms; MB: {memory}")
 
 
+def time_review(process, url, documents):
+    """Time what a reviewer waits for. The first call of each kind builds what the others use."""
+    client, texts = Client(url), documents.texts[:REVIEWED]
+    labels = client.suggest(texts[0])["decided"]
+
+    def decide(text):
+        return client.call("POST", "decisions", json.dumps({"text": text, "subjects": labels}))
+
+    def search(query):
+        return client.call("GET", f"subjects?{urlencode({'query': query})}")
+
+    steps = {
+        "list the queues": (lambda _: client.call("GET", "queues"), texts),
+        "open a pasted text": (lambda text: client.call("POST", "sheet", json.dumps({"text": text})), texts),
+        "search by one letter": (search, [text[:1] for text in texts]),
+        "search by five letters": (search, [text[:5] for text in texts]),
+        "save a decision": (decide, texts),
+    }
+    for name in ("tagged", "missing"):
+        steps[f"open the queue {name}"] = (
+            lambda at, name=name: client.call("GET", f"queues/{name}?undecided=true&position={at}"),
+            range(REVIEWED),
+        )
+    for title, (call, arguments) in steps.items():
+        _, wall, cpu = time_calls(process, call, arguments)
+        print(f"{title}: median {np.median(wall):.1f} ms, CPU {np.median(cpu):.1f}; first CPU {cpu[0]:.0f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
@@ -144,18 +173,22 @@ def main():
     sample = documents.take(np.random.default_rng(0).permutation(len(documents))[:TIMED])
     bare = bare_milliseconds(options.model, sample)
     with tempfile.TemporaryDirectory() as scratch:
-        served, newer, log = (Path(scratch, name) for name in ("served", "newer", "log"))
+        served, newer, log = (Path(scratch, name) for name in ("model", "newer", "log"))
         for copy in (served, newer):
             shutil.copytree(options.model, copy)
+        for result in options.model.resolve().parent.glob("*.*"):  # which the review queues are read from
+            Path(scratch, result.name).symlink_to(result)
 
         def reload():
             served.rename(served.with_name("older"))
             newer.rename(served)
 
-        with command(log, served, "--workers", str(options.workers)) as (process, address):
+        arguments = "--workers", str(options.workers), "--feedback", Path(scratch, "feedback")
+        with command(log, served, *arguments) as (process, address):
             (project,) = requests.get(f"{address}/v1/projects", timeout=300).json()["projects"]
             url = f"{address}/v1/projects/{project['project_id']}"
             time_one_client(process, url, sample.texts, bare)
+            time_review(process, url, sample)
             load_test(process, url, documents.texts, options, "")
             load_test(process, url, documents.texts, options, ", with a reload halfway", reload)
             reloaded = log.read_text().count("now serving")

@@ -28,6 +28,7 @@ dependencies:
       - osqp==1.1.3
       - pandas==3.1.2
       - phpserialize==1.3
+      - prometheus_client==0.27.0
       - publicsuffixlist==1.1.2.20261218
       - py7zr==1.1.4
       - pyarrow==27.0.0

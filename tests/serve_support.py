@@ -12,7 +12,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import requests
 import uvicorn
+from prometheus_client.parser import text_string_to_metric_families
 from support import BIN
 
 from wikicast.serve.app import create_app
@@ -24,13 +26,13 @@ WITH_TOKEN = {"Authorization": f"Bearer {TOKEN}"}
 
 
 @contextmanager
-def serving(registry, timeout_seconds=REQUEST_TIMEOUT_SECONDS):
+def serving(registry, timeout_seconds=REQUEST_TIMEOUT_SECONDS, request_log=None):
     """The address of a server in this process."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         protocol = partial(TimeoutProtocol, timeout_seconds=timeout_seconds)
         server = uvicorn.Server(
-            uvicorn.Config(create_app(registry), log_config=None, http=protocol, ws="none")
+            uvicorn.Config(create_app(registry, request_log), log_config=None, http=protocol, ws="none")
         )
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
@@ -50,6 +52,15 @@ def save_with_metadata(source, target, **changes):
 def stored(registry):
     """The document and the labels of each decision on the project `town` that was not undone."""
     return [(one.document_id, one.labels) for one in registry["town"].feedback.decisions()]
+
+
+def scrape(address):
+    """Each sample of /metrics, by its name and then by its labels' values in the order of their names."""
+    samples = {}
+    for metric in text_string_to_metric_families(requests.get(f"{address}/metrics", headers=WITH_TOKEN).text):
+        for one in metric.samples:
+            samples.setdefault(one.name, {})[tuple(one.labels[key] for key in sorted(one.labels))] = one.value
+    return samples
 
 
 def eventually(condition, seconds=120):

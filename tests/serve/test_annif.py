@@ -198,7 +198,7 @@ def test_a_large_body_is_refused_before_its_end(address, route, chunked):
 def test_the_server_keeps_to_its_openapi_document(address):
     schema = schemathesis.openapi.from_url(f"{address}/v1/openapi.json")
     operations = [found.ok() for found in schema.get_all_operations()]
-    assert len(operations) == 18
+    assert len(operations) == 19
     checks.load_all_checks()
     names = ["status_code", "content_type", "response_schema"]
     wanted = checks.CHECKS.get_by_names(["not_a_server_error", *(f"{name}_conformance" for name in names)])

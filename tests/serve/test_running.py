@@ -14,13 +14,14 @@ from pathlib import Path
 
 import pytest
 import requests
-from serve_support import TOKEN, WITH_TOKEN, command, eventually, family, save_with_metadata
+from serve_support import TOKEN, WITH_TOKEN, command, eventually, family, save_with_metadata, scrape
 from support import JOB_LOG, ROOT, jobs_run, snakemake
 from tagging_support import simulated
 
 from wikicast.corpus.documents import Documents
 from wikicast.corpus.feedback.store import FeedbackStore
 from wikicast.errors import WikicastError
+from wikicast.serve.project import SuggestQuery
 from wikicast.serve.reloading import ModelWatcher
 from wikicast.serve.schemas import SuggestOptions
 from wikicast.serve.server import serve
@@ -42,12 +43,12 @@ def damage(folder):
 def test_only_a_whole_model_takes_over(town, tmp_path, caplog, shared):
     folder, copies = town / "model", tmp_path / "copies" if shared else None
     model = ModelWatcher(folder, copies)
-    answers = model.project.suggest([TEXT], SuggestOptions(limit=5))
+    answers = model.project.suggest([SuggestQuery(TEXT, SuggestOptions(limit=5))])
 
     def served():
         for _ in range(4):
             model.refresh()
-        assert model.project.suggest([TEXT], SuggestOptions(limit=5)) == answers
+        assert model.project.suggest([SuggestQuery(TEXT, SuggestOptions(limit=5))]) == answers
         return model.project.method, model.is_current
 
     first = weakref.ref(model.project)
@@ -85,6 +86,13 @@ def test_a_start_that_cannot_work_says_why(town):
         ]:
             with pytest.raises(WikicastError, match=message):
                 serve(folders, port=port, feedback=feedback)
+    for message, request_log in [
+        ("give --request-log another file", town / "nowhere/log"),
+        ("keep the request log elsewhere", model / "log"),
+        ("this is the feedback file", town / "feedback.sqlite"),
+    ]:
+        with pytest.raises(WikicastError, match=message):
+            serve([model], port=0, feedback=town / "feedback.sqlite", request_log=request_log)
 
 
 def test_by_default_the_printed_link_has_a_new_token_that_nothing_else_reveals(town, tmp_path):
@@ -96,6 +104,7 @@ def test_by_default_the_printed_link_has_a_new_token_that_nothing_else_reveals(t
         export = f"{address}/v1/projects/town/decisions"
         assert requests.get(export).status_code == 403 and token not in requests.get(address).text
         assert requests.get(export, headers={"Authorization": f"Bearer {token}"}).status_code == 200
+        assert requests.get(f"{address}/metrics").ok
         allowed = requests.get(f"{address}/v1/projects", headers={"Origin": "https://catalogue.example"})
         assert allowed.ok and allowed.headers["Access-Control-Allow-Origin"] == "https://catalogue.example"
     assert feedback.stat().st_mode & 0o077 == 0 and not list(scratch.glob("wikicast-serve-*"))
@@ -108,7 +117,8 @@ def test_two_workers_share_leases_and_lose_nothing_to_a_reload_or_to_kill_9(town
         tmp_path / "log",
         FeedbackStore(tmp_path / "feedback.sqlite", "town"),
     )
-    arguments = folder, "--feedback", feedback.path, "--workers", "2"
+    request_log = tmp_path / "requests.jsonl"
+    arguments = folder, "--feedback", feedback.path, "--workers", "2", "--request-log", request_log
     acknowledged, numbers, killed = [], count(), threading.Event()
     with command(log, *arguments, env=os.environ | {"TMPDIR": str(tmp_path)}) as (process, address):
         project = f"{address}/v1/projects/town"
@@ -140,6 +150,10 @@ def test_two_workers_share_leases_and_lose_nothing_to_a_reload_or_to_kill_9(town
                 eventually(lambda: mapping_the_model() == 2)
                 opened = set(pool.map(open_queue, range(12)))
                 assert opened == set(range(12))
+                # Whichever worker is asked, it counts the requests of both.
+                eventually(lambda: request_log.read_text().count("show_queue") == 12)
+                counts = pool.map(lambda _: scrape(address)["wikicast_http_requests_total"], range(6))
+                assert {own["GET", "show_queue", "200"] for own in counts} == {12}
                 clients = [pool.submit(client) for _ in range(3)]
                 retrain(folder, "second")
                 eventually(lambda: log.read_text().count("now serving") == 2)
@@ -154,6 +168,7 @@ def test_two_workers_share_leases_and_lose_nothing_to_a_reload_or_to_kill_9(town
                 os.killpg(process.pid, signal.SIGKILL)
         assert [one.result() for one in clients] == [None] * 3
     assert TOKEN not in log.read_text()
+    assert {json.loads(line)["status"] for line in request_log.read_text().splitlines()} == {200, 204}
     assert set(acknowledged) <= {one.document_id for one in feedback.decisions()}
 
 

@@ -66,6 +66,7 @@ class AccessPolicy:
     token: str = field(repr=False)
     allowed_origins: tuple[str, ...] = ()  # see `parse_origin`
     host_names: tuple[str, ...] = ()  # this server's own names, besides localhost
+    is_new_token: bool = False  # made for this start, since the user set none
 
     def has_token(self, headers: Mapping[str, str]) -> bool:
         """Whether the request carries the server's token."""

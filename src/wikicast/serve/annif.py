@@ -1,5 +1,6 @@
 """The routes of Annif's REST API, with its parameters, status codes and error bodies."""
 
+import asyncio
 import re
 from collections.abc import Iterable
 from importlib import metadata
@@ -18,7 +19,10 @@ from wikicast.corpus.feedback.store import NewDecision
 from wikicast.corpus.readers.labels import cell_to_text
 from wikicast.io.unicode import stream_safe
 from wikicast.serve import schemas
+from wikicast.serve.batching import MAX_BATCH_CHARACTERS
+from wikicast.serve.monitoring import count_documents
 from wikicast.serve.problems import error_responses
+from wikicast.serve.project import SuggestQuery
 from wikicast.serve.registry import ProjectContext
 from wikicast.serve.routing import (
     FORM_MEDIA_TYPE,
@@ -26,7 +30,6 @@ from wikicast.serve.routing import (
     PublicRoute,
     RegistryDep,
     TokenRoute,
-    in_model_thread,
     require_token,
 )
 
@@ -88,21 +91,15 @@ async def show_project(context: ProjectDep) -> schemas.ProjectInfo:
     return _project_info(context)
 
 
-def _suggestions(
-    request: Request,
-    context: ProjectContext,
-    documents: list[schemas.BatchDocument],
-    options: schemas.SuggestOptions,
-) -> list[schemas.BatchSuggestResponse]:
+async def _suggestions(
+    request: Request, context: ProjectContext, options: schemas.SuggestOptions, queries: list[SuggestQuery]
+) -> list[schemas.SuggestResponse]:
     context.check_language(options.language)
     if options.similar:
         require_token(request)
-    project = context.project
-    texts = [project.join_text(document.text, document.metadata) for document in documents]
-    return [
-        schemas.BatchSuggestResponse(**dict(suggestions), document_id=document.document_id)
-        for document, suggestions in zip(documents, project.suggest(texts, options), strict=True)
-    ]
+    answers = await asyncio.wrap_future(context.suggest(queries))
+    count_documents(request.scope, answers)
+    return answers
 
 
 def _unquoted(field: bytes) -> str:
@@ -138,13 +135,12 @@ def _parse_form(body: bytes) -> tuple[schemas.SuggestForm, dict[str, str]]:
 )
 async def suggest(request: Request, context: ProjectDep) -> schemas.SuggestResponse:
     """Suggest subjects for one text, best first."""
-
-    def answer(body: bytes) -> schemas.SuggestResponse:
-        form, fields = _parse_form(body)
-        document = schemas.BatchDocument(text=form.text, metadata=fields)
-        return _suggestions(request, context, [document], form)[0]
-
-    return await in_model_thread(answer, await request.body())
+    body = await request.body()
+    # Decoding a long form would hold up every other request, and a short one is not worth a thread.
+    is_long = len(body) > MAX_BATCH_CHARACTERS
+    form, fields = await asyncio.to_thread(_parse_form, body) if is_long else _parse_form(body)
+    (answer,) = await _suggestions(request, context, form, [SuggestQuery(form.text, form, fields)])
+    return answer
 
 
 @public_router.post("/projects/{project_id}/suggest-batch", responses=_SUGGEST_ERRORS)
@@ -155,7 +151,12 @@ async def suggest_batch(
     options: Annotated[schemas.SuggestOptions, Query()],
 ) -> list[schemas.BatchSuggestResponse]:
     """Suggest subjects for several texts, in their order."""
-    return await in_model_thread(_suggestions, request, context, batch.documents, options)
+    queries = [SuggestQuery(document.text, options, document.metadata) for document in batch.documents]
+    answers = await _suggestions(request, context, options, queries)
+    return [
+        schemas.BatchSuggestResponse(**vars(answer), document_id=document.document_id)
+        for document, answer in zip(batch.documents, answers, strict=True)
+    ]
 
 
 @learn_router.post("/projects/{project_id}/learn", status_code=204, responses=_SUGGEST_ERRORS)

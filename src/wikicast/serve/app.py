@@ -5,8 +5,8 @@ from importlib import metadata, resources
 from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI
-from fastapi.responses import FileResponse
+from fastapi import Request, Response
+from fastapi.responses import FileResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.datastructures import MutableHeaders
@@ -14,8 +14,10 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wikicast.serve import annif, review, schemas
-from wikicast.serve.problems import add_error_handlers
+from wikicast.serve.monitoring import METRICS_MEDIA_TYPE, MonitoringMiddleware, RequestLog, ServerMetrics
+from wikicast.serve.problems import add_error_handlers, error_responses
 from wikicast.serve.registry import ProjectRegistry
+from wikicast.serve.routing import require_token
 
 API_PREFIX = "/v1"
 _PAGE = Path(__file__).with_name("page")
@@ -58,8 +60,11 @@ def _correct_openapi(document: dict[str, Any]) -> None:
             operation["security"] = [{}, {"token": []}]
 
 
-def create_app(registry: ProjectRegistry) -> FastAPI:
-    """Build the application that serves the registry's projects."""
+def create_app(
+    registry: ProjectRegistry, request_log: RequestLog | None = None, metrics_folder: Path | None = None
+) -> ASGIApp:
+    """Build the application that serves the registry's projects. Workers share their `metrics_folder`."""
+    server_metrics = ServerMetrics(registry.watchers, metrics_folder)
     app = FastAPIOffline(
         title=annif.TITLE,
         version=metadata.version("wikicast"),
@@ -89,6 +94,14 @@ def create_app(registry: ProjectRegistry) -> FastAPI:
             ]
         )
 
+    @app.get("/metrics", tags=["Server"], response_class=PlainTextResponse, responses=error_responses(403))
+    def metrics(request: Request) -> Response:
+        """Give Prometheus the metrics of all workers. This needs the token if WIKICAST_TOKEN is set."""
+        # Prometheus could not be configured with a token that changes at every start.
+        if not registry.access.is_new_token:
+            require_token(request)
+        return Response(server_metrics.exposition(), media_type=METRICS_MEDIA_TYPE)
+
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:
         return FileResponse(_PAGE / "index.html", headers={"Content-Security-Policy": _PAGE_POLICY})
@@ -97,6 +110,7 @@ def create_app(registry: ProjectRegistry) -> FastAPI:
     async def report_style() -> FileResponse:
         return FileResponse(str(resources.files("wikicast.report.components") / "templates/page.css"))
 
-    app.mount("/page", StaticFiles(directory=_PAGE))
+    app.mount("/page", StaticFiles(directory=_PAGE), name="page_files")
     _correct_openapi(app.openapi())
-    return app
+    # Outside FastAPI's own middleware, to see the answers that it gives.
+    return MonitoringMiddleware(app, registry.watchers, server_metrics, request_log)

@@ -15,6 +15,7 @@ def serve(options: argparse.Namespace) -> None:
         feedback=options.feedback,
         workers=options.workers,
         allowed_origins=options.allow_origin,
+        request_log=options.request_log,
     )
 
 
@@ -40,5 +41,11 @@ def add_serve_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ORIGIN",
         help="let web pages from this origin call the API, such as https://catalogue.example.org, or '*' "
         "for any; may be repeated; default: none",
+    )
+    parser.add_argument(
+        "--request-log",
+        type=Path,
+        metavar="FILE",
+        help="append a line of JSON for each request; - for standard output",
     )
     parser.set_defaults(command=serve)

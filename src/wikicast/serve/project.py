@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +13,29 @@ from wikicast.errors import WikicastError
 from wikicast.io.model_folder import MANIFEST
 from wikicast.serve.schemas import AcceptanceInfo, SubjectSuggestion, SuggestOptions, SuggestResponse
 from wikicast.serve.subjects import SubjectIndex
+from wikicast.tagging.matrices import Matrix
 from wikicast.tagging.model import TaggingModel
 
 _DECIMALS = 4  # as in tags.jsonl
+
+
+class SuggestQuery(NamedTuple):
+    """A text to tag, as a request gave it, and what to return for it."""
+
+    text: str
+    options: SuggestOptions
+    metadata: Mapping[str, str] = {}
+    every_tag: bool = False  # return the decided subjects too that the options leave out
+
+    @property
+    def characters(self) -> int:
+        """The length of the text and its metadata."""
+        return len(self.text) + sum(map(len, self.metadata.values()))
+
+    def returned_ranks(self, scores: np.ndarray, is_tag: np.ndarray) -> np.ndarray:
+        """Choose the subjects to return, from the text's candidates in the order of their scores."""
+        ranks = np.flatnonzero((scores > 0) & (scores >= self.options.threshold))[: self.options.limit]
+        return np.union1d(ranks, np.flatnonzero(is_tag & (scores > 0))) if self.every_tag else ranks
 
 
 class Project:
@@ -37,7 +58,7 @@ class Project:
         self.subjects = SubjectIndex(self._model.vocabulary, self._model.label_filter.available)
         # The first call compiles and imports. It also proves that the model works.
         sample = " ".join(self.subjects.names(self._model.label_filter.available[:3]))
-        self.suggest([sample], SuggestOptions(limit=1, similar=True))
+        self.suggest([SuggestQuery(sample, SuggestOptions(limit=1, similar=True))])
 
     @property
     def metadata_fields(self) -> list[str]:
@@ -49,35 +70,36 @@ class Project:
         given = {**metadata, "text": text}
         return clean_text(given.get(field) for field in dict.fromkeys([*self._fields, "text"]))
 
-    def suggest(self, texts: Sequence[str], options: SuggestOptions) -> list[SuggestResponse]:
-        """Suggest subjects for each text."""
-        if not texts:
+    def suggest(self, queries: Sequence[SuggestQuery]) -> list[SuggestResponse]:
+        """Suggest subjects for each text. No answer depends on the other queries."""
+        if not queries:
             return []
-        # A time-ordered model looks at a document's neighbours, and the texts of a request are unrelated.
-        batches = [[text] for text in texts] if self._model.context_size else [texts]
-        return [one for batch in batches for one in self._suggest_batch(_documents(batch), options)]
+        # A time-ordered model looks at a document's neighbours, and these texts are unrelated.
+        batches = [[query] for query in queries] if self._model.context_size else [queries]
+        return [answer for batch in batches for answer in self._suggest_batch(batch)]
 
-    def _suggest_batch(self, documents: Documents, options: SuggestOptions) -> Iterator[SuggestResponse]:
+    def _suggest_batch(self, queries: Sequence[SuggestQuery]) -> Iterator[SuggestResponse]:
         model, labels = self._model, self._model.labels
+        prediction = model.predict(_documents([self.join_text(one.text, one.metadata) for one in queries]))
         # `ranked` and `is_tag` have shape (documents, top k), with the most probable label first.
-        prediction = model.predict(documents)
         ranked, is_tag, features = prediction.probabilities, prediction.chosen, prediction.word_counts
         scores = ranked.scores.astype(float).round(_DECIMALS)
-        returned = [np.flatnonzero((row > 0) & (row >= options.threshold))[: options.limit] for row in scores]
+        returned = [query.returned_ranks(scores[row], is_tag[row]) for row, query in enumerate(queries)]
         explained = [
-            ranks if options.explain else ranks[is_tag[row, ranks]] for row, ranks in enumerate(returned)
+            ranks if queries[row].options.explain else ranks[is_tag[row, ranks]]
+            for row, ranks in enumerate(returned)
         ]
         columns = [ranked.labels[row, ranks] for row, ranks in enumerate(explained)]
         words = model.explain(prediction.documents, features, columns)
         broader = model.broader_classes(prediction)
-        similar = model.examples.similar(features) if options.similar and model.examples else None
+        similar = self._similar(features, [row for row, query in enumerate(queries) if query.options.similar])
         for row, ranks in enumerate(returned):
-            returned_labels = [labels[column] for column in ranked.labels[row, ranks]]
-            subjects = self.subjects.describe(returned_labels, options.language)
+            language = queries[row].options.language
+            subjects = self.subjects.describe([labels[at] for at in ranked.labels[row, ranks]], language)
             words_by_rank = dict(zip(explained[row], words[row], strict=True))
             results = [
                 SubjectSuggestion(
-                    **dict(subject),
+                    **vars(subject),
                     score=scores[row, rank],
                     decided=bool(is_tag[row, rank]),
                     accepted=bool(is_tag[row, rank]) and self._reaches_threshold(scores[row, rank]),
@@ -88,11 +110,16 @@ class Project:
             yield SuggestResponse(
                 results=results,
                 decided=[labels[column] for column in ranked.labels[row, is_tag[row]]],
-                broader=self.subjects.describe(broader[row], options.language),
+                broader=self.subjects.describe(broader[row], language),
                 unfamiliar=bool(prediction.unfamiliar[row]),
                 acceptance=self.threshold,
-                similar=similar[row] if similar else None,
+                similar=similar.get(row),
             )
+
+    def _similar(self, word_counts: Matrix, rows: list[int]) -> dict[int, list[str]]:
+        if not rows or not self._model.examples:
+            return {}
+        return dict(zip(rows, self._model.examples.similar(word_counts[rows]), strict=True))
 
     def _reaches_threshold(self, score: float) -> bool:
         return bool(self.threshold and score >= self.threshold.score)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from concurrent.futures import Future
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,11 +13,13 @@ from wikicast.corpus.feedback.store import FeedbackStore, NewDecision
 from wikicast.errors import WikicastError
 from wikicast.runtime.jobs import NOTICE, log
 from wikicast.serve.access import AccessPolicy
+from wikicast.serve.batching import Batcher
 from wikicast.serve.leases import LeaseFile
 from wikicast.serve.problems import ProblemError
-from wikicast.serve.project import Project
+from wikicast.serve.project import Project, SuggestQuery
 from wikicast.serve.queues import ReviewQueues
 from wikicast.serve.reloading import ModelWatcher
+from wikicast.serve.schemas import SuggestResponse
 
 
 class _DecisionCache:
@@ -40,6 +43,11 @@ class ProjectContext(NamedTuple):
     feedback: FeedbackStore | None
     leases: LeaseFile
     decision_cache: _DecisionCache
+    batcher: Batcher
+
+    def suggest(self, queries: Sequence[SuggestQuery]) -> Future[list[SuggestResponse]]:
+        """Ask the model for suggestions, in one batch with those of other requests."""
+        return self.batcher.submit(self.project, queries)
 
     def latest_decisions(self) -> LatestDecisions:
         """Return the decisions that count now."""
@@ -84,6 +92,7 @@ class ProjectRegistry:
                 )
         self._queues = {watcher.id: ReviewQueues(watcher.folder) for watcher in watchers}
         self._decision_caches = {watcher.id: _DecisionCache() for watcher in watchers}
+        self._batcher = Batcher()
 
     def __getitem__(self, id: str) -> ProjectContext:
         if id not in self.watchers:
@@ -95,4 +104,5 @@ class ProjectRegistry:
             feedback=FeedbackStore(self.feedback, id, must_exist=True) if self.feedback else None,
             leases=self.leases,
             decision_cache=self._decision_caches[id],
+            batcher=self._batcher,
         )

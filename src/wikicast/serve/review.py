@@ -78,7 +78,7 @@ def review_text(
     context.check_language(language)
     key = _key_of(document)
     document.text, document.known_by = clean_text([document.text]), "id" if key.id else "text"
-    return build_sheet(context.project, document, context.latest_decisions().get(key), language)
+    return build_sheet(context, document, context.latest_decisions().get(key), language)
 
 
 def _progress(
@@ -139,7 +139,7 @@ def show_queue(
     document = schemas.ReviewedDocument.model_construct(
         text=item.text.as_py(), document_id=item.id, known_by="id" if item.key.id else "text"
     )
-    sheet = build_sheet(context.project, document, decision, language, item.check)
+    sheet = build_sheet(context, document, decision, language, item.check)
     return schemas.QueuePosition(queues=progress, position=found, sheet=sheet, open_by=open_by)
 
 

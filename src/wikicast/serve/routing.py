@@ -1,9 +1,7 @@
 """What routes are built from: their dependencies, and the checks made before a request's body is read."""
 
-import asyncio
 from collections.abc import Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.routing import APIRoute
@@ -11,9 +9,6 @@ from fastapi.routing import APIRoute
 from wikicast.serve.registry import ProjectContext, ProjectRegistry
 
 FORM_MEDIA_TYPE = "application/x-www-form-urlencoded"
-Result = TypeVar("Result")
-# More threads only fight over the interpreter. With two, a long document does not hold up all the others.
-_MODEL_THREADS = ThreadPoolExecutor(2)
 
 
 async def _registry(request: Request) -> ProjectRegistry:
@@ -26,11 +21,6 @@ async def _project_context(request: Request, project_id: str) -> ProjectContext:
 
 RegistryDep = Annotated[ProjectRegistry, Depends(_registry)]
 ProjectDep = Annotated[ProjectContext, Depends(_project_context)]
-
-
-async def in_model_thread(work: Callable[..., Result], *arguments: Any) -> Result:
-    """Run a prediction off the event loop."""
-    return await asyncio.wrap_future(_MODEL_THREADS.submit(work, *arguments))
 
 
 def require_token(request: Request) -> None:

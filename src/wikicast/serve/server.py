@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import uvicorn
-from fastapi import FastAPI
 from filelock import FileLock
+from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from wikicast.corpus.feedback.store import FeedbackStore
@@ -28,6 +28,7 @@ from wikicast.runtime.jobs import NOTICE, log
 from wikicast.serve.access import AccessPolicy, parse_origin
 from wikicast.serve.app import API_PREFIX, create_app
 from wikicast.serve.leases import LeaseFile
+from wikicast.serve.monitoring import METRICS_FOLDER_VARIABLE, RequestLog
 from wikicast.serve.protocol import TimeoutProtocol
 from wikicast.serve.registry import ProjectRegistry
 from wikicast.serve.reloading import ModelWatcher
@@ -46,6 +47,7 @@ class _WorkerSettings(NamedTuple):
     access: AccessPolicy
     scratch: Path
     share_models: bool
+    request_log: Path | None
 
     def load_registry(self) -> ProjectRegistry:
         watchers = [
@@ -103,24 +105,27 @@ def _watch_models(registry: ProjectRegistry) -> None:
     os.kill(os.getpid(), signal.SIGTERM)
 
 
-def _reloading_app(registry: ProjectRegistry) -> FastAPI:
+def _reloading_app(
+    registry: ProjectRegistry, request_log: RequestLog | None, metrics_folder: Path | None = None
+) -> ASGIApp:
     threading.Thread(target=_watch_models, args=[registry], daemon=True).start()
-    return create_app(registry)
+    return create_app(registry, request_log, metrics_folder)
 
 
-def _worker_app(settings: _WorkerSettings) -> FastAPI:
+def _worker_app(settings: _WorkerSettings) -> ASGIApp:
     logging.basicConfig(level=NOTICE, format="%(message)s")
-    return _reloading_app(settings.load_registry())
+    request_log = RequestLog(settings.request_log) if settings.request_log else None
+    return _reloading_app(settings.load_registry(), request_log, metrics_folder=settings.scratch)
 
 
-def _announce(registry: ProjectRegistry, listener: socket.socket, is_new_token: bool) -> None:
+def _announce(registry: ProjectRegistry, listener: socket.socket) -> None:
     host, port = listener.getsockname()[:2]
     is_everywhere = ipaddress.ip_address(host).is_unspecified
     if is_everywhere:  # browsers refuse a link to 0.0.0.0
         host = "::1" if ":" in host else "127.0.0.1"
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     # As in Jupyter, a token that the user set is not printed: it outlives this process, and so do logs.
-    if is_new_token:
+    if registry.access.is_new_token:
         link = f"{address}/?token={registry.access.token}"
     else:
         link = f"{address}/ (it asks for the token in {TOKEN_VARIABLE})"
@@ -142,29 +147,33 @@ def serve(
     feedback: Path | None = None,
     workers: int = 1,
     allowed_origins: Sequence[str] = (),
+    request_log: Path | None = None,
 ) -> None:
     """Serve the tagging models in `folders` until interrupted. The keywords are the command's options."""
     if workers < 1 or port not in range(2**16):
         raise WikicastError("--workers must be 1 or more, and --port from 0 to 65535")
-    if feedback and any(feedback.resolve().is_relative_to(folder.resolve()) for folder in folders):
-        raise WikicastError(
-            f"{feedback}: retraining replaces the model's folder; keep the feedback elsewhere"
-        )
+    for what, path in (("feedback", feedback), ("request log", request_log)):
+        if path and any(path.resolve().is_relative_to(folder.resolve()) for folder in folders):
+            raise WikicastError(f"{path}: retraining replaces the model's folder; keep the {what} elsewhere")
+    if feedback and request_log and feedback.resolve() == request_log.resolve():
+        raise WikicastError(f"{request_log}: this is the feedback file; give --request-log another")
+    opened_log = RequestLog(request_log) if request_log else None
     given_token = os.environ.get(TOKEN_VARIABLE, "").strip()
     access = AccessPolicy(
         token=given_token or secrets.token_hex(24),
         allowed_origins=tuple(map(parse_origin, allowed_origins)),
         host_names=(host.lower(), socket.gethostname().lower()),
+        is_new_token=not given_token,
     )
     with _bind(host, port) as listener, _scratch_folder() as scratch:
-        settings = _WorkerSettings(folders, feedback, access, scratch, share_models=workers > 1)
+        settings = _WorkerSettings(folders, feedback, access, scratch, workers > 1, request_log)
         registry = settings.load_registry()
         if feedback:
             _prepare_feedback(feedback)
         listener.listen()
-        _announce(registry, listener, is_new_token=not given_token)
+        _announce(registry, listener)
         config = uvicorn.Config(
-            partial(_worker_app, settings) if workers > 1 else partial(_reloading_app, registry),
+            partial(_worker_app, settings) if workers > 1 else partial(_reloading_app, registry, opened_log),
             factory=True,
             workers=workers,
             log_level="warning",
@@ -180,6 +189,7 @@ def serve(
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             if workers > 1:
+                os.environ[METRICS_FOLDER_VARIABLE] = str(scratch)
                 Multiprocess(config, [listener]).run()
             else:
                 uvicorn.Server(config).run([listener])

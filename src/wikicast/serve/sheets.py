@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from wikicast.corpus.feedback.store import StoredDecision
-from wikicast.serve.project import Project
+from wikicast.serve.project import Project, SuggestQuery
 from wikicast.serve.queues import LabelCheck
+from wikicast.serve.registry import ProjectContext
 from wikicast.serve.review_schemas import (
     CurrentDecision,
     ReviewedDocument,
@@ -12,7 +13,7 @@ from wikicast.serve.review_schemas import (
     SheetCaution,
     SubjectChoice,
 )
-from wikicast.serve.schemas import MAX_SUBJECTS, SuggestOptions, SuggestResponse
+from wikicast.serve.schemas import SuggestOptions, SuggestResponse
 
 _SHOWN_SUGGESTIONS = 10
 
@@ -23,9 +24,8 @@ def _caution(suggestions: SuggestResponse) -> SheetCaution | None:
 
 def _suggested_choices(suggestions: SuggestResponse) -> Iterator[SubjectChoice]:
     """For a new document: the model's tags, selected, among its next best suggestions."""
-    for rank, hit in enumerate(suggestions.results):
-        if hit.decided or rank < _SHOWN_SUGGESTIONS:
-            yield SubjectChoice(**dict(hit), selected=hit.decided, note="accepted" if hit.accepted else None)
+    for hit in suggestions.results:
+        yield SubjectChoice(**dict(hit), selected=hit.decided, note="accepted" if hit.accepted else None)
 
 
 def _checked_choices(
@@ -59,19 +59,19 @@ def describe_decision(project: Project, decision: StoredDecision, language: str)
 
 
 def build_sheet(
-    project: Project,
+    context: ProjectContext,
     document: ReviewedDocument,
     decision: StoredDecision | None,
     language: str,
     check: LabelCheck | None = None,
 ) -> ReviewSheet:
     """Build a document's sheet. If it has a decision, exactly that decision's subjects are selected."""
-    broader = []
+    project, broader = context.project, []
     if check:
         choices, caution = list(_checked_choices(project, document.text, language, check)), None
     else:
-        options = SuggestOptions(limit=MAX_SUBJECTS, language=language, explain=True)
-        (suggestions,) = project.suggest([document.text], options)
+        options = SuggestOptions(limit=_SHOWN_SUGGESTIONS, language=language, explain=True)
+        (suggestions,) = context.suggest([SuggestQuery(document.text, options, every_tag=True)]).result()
         choices, caution = list(_suggested_choices(suggestions)), _caution(suggestions)
         broader = suggestions.broader
     current = describe_decision(project, decision, language) if decision else None
