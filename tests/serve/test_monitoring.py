@@ -78,7 +78,7 @@ def test_nothing_that_a_request_says_reaches_the_log_or_a_label(call, address, l
     assert [(one["client"], one["method"], one["route"], one["project"]) for one in lines] == [
         (None, "GET", "page", None),
         (None, "GET", "other", None),
-        (None, "GET", "page_files", None),
+        (None, "GET", "other", None),
         (None, "GET", "search_subjects", "town"),
         ("fe80::1", "POST", "suggest", None),
         ("192.0.2.1", "POST", "suggest", "town"),

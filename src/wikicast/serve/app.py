@@ -110,7 +110,7 @@ def create_app(
     async def report_style() -> FileResponse:
         return FileResponse(str(resources.files("wikicast.report.components") / "templates/page.css"))
 
-    app.mount("/page", StaticFiles(directory=_PAGE), name="page_files")
+    app.mount("/page", StaticFiles(directory=_PAGE))
     _correct_openapi(app.openapi())
     # Outside FastAPI's own middleware, to see the answers that it gives.
     return MonitoringMiddleware(app, registry.watchers, server_metrics, request_log)

@@ -152,7 +152,7 @@ class MonitoringMiddleware:
             time=datetime.now(UTC).isoformat(timespec="milliseconds"),
             client=_client_address(scope),
             method=scope["method"] if scope["method"] in HTTPMethod.__members__ else _OTHER,
-            route=getattr(scope.get("route"), "name", None) or _OTHER,
+            route=getattr(scope.get("route"), "name", _OTHER),
             project=project if project in self._projects else None,
             status=status,
             seconds=round(seconds, 6),

@@ -89,6 +89,8 @@ class SubjectIndex:
         self._ids = {*offered.ids, *unnamed.ids}
         self.language = vocabulary.language or _default_language(offered)
         self.languages = sorted({*vocabulary.languages, self.language})
+        # Names and notations already looked up, by language. A client could invent regional forms without end.
+        self._described: dict[str, dict[str, tuple[str, str]]] = {own: {} for own in ("", *self.languages)}
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -114,10 +116,13 @@ class SubjectIndex:
 
     def describe(self, labels: Sequence[str], language: str | None = None) -> list[SubjectInfo]:
         """Return each label with its name and notation."""
-        names, notations = self.names(labels, language), self._vocabulary.notations(labels)
+        described = self._described.get(language or "", {})
+        if new := [label for label in labels if label not in described]:
+            pairs = zip(self.names(new, language), self._vocabulary.notations(new), strict=True)
+            described.update(zip(new, pairs, strict=True))
         return [
-            SubjectInfo(uri=label, label=name, notation=notation or None)
-            for label, name, notation in zip(labels, names, notations, strict=True)
+            SubjectInfo(uri=label, label=described[label][0], notation=described[label][1] or None)
+            for label in labels
         ]
 
     @cached_property
