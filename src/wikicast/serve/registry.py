@@ -1,7 +1,7 @@
 """The state that all routes share: the served projects, their queues and their decisions."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from wikicast.serve.batching import Batcher
 from wikicast.serve.leases import LeaseFile
 from wikicast.serve.problems import ProblemError
 from wikicast.serve.project import Project, SuggestQuery
-from wikicast.serve.queues import ReviewQueues
+from wikicast.serve.queues import QueueItem, ReviewQueues
 from wikicast.serve.reloading import ModelWatcher
 from wikicast.serve.schemas import SuggestResponse
 
@@ -27,11 +27,27 @@ class _DecisionCache:
 
     def __init__(self) -> None:
         self._latest, self._lock = LatestDecisions(), threading.Lock()
+        self._mentioned: set[str | bytes] = set()  # the ids and digests that any decision has
+        self._last_number = 0
 
     def read(self, feedback: FeedbackStore | None) -> LatestDecisions:
         with self._lock:
-            self._latest = self._latest.refreshed(feedback) if feedback else LatestDecisions()
+            before = self._latest
+            self._latest = before.refreshed(feedback) if feedback else LatestDecisions()
+            if self._latest is not before:  # the file may be another, with earlier numbers
+                self._last_number = 0
+            for decision in feedback.decisions(self._last_number) if feedback else ():
+                self._mentioned.update(filter(None, (decision.document_id, decision.digest)))
+                self._last_number = decision.number
             return self._latest
+
+    def count_decided(self, feedback: FeedbackStore | None, queues: Iterable[list[QueueItem]]) -> list[int]:
+        """Count each queue's decided documents. Only those that some decision mentions are looked up."""
+        latest, mentioned = self.read(feedback), self._mentioned
+        return [
+            sum(bool(latest.get(one.key)) for one in queue if not mentioned.isdisjoint(one.key))
+            for queue in queues
+        ]
 
 
 class ProjectContext(NamedTuple):

@@ -23,6 +23,7 @@ from wikicast.serve.leases import SessionLeases
 from wikicast.serve.problems import PROBLEM_MEDIA_TYPE, error_responses
 from wikicast.serve.project import Project
 from wikicast.serve.queues import QueueItem
+from wikicast.serve.registry import ProjectContext
 from wikicast.serve.routing import ProjectDep, TokenRoute, VocabularyRoute
 from wikicast.serve.sheets import build_sheet, describe_decision
 
@@ -82,20 +83,19 @@ def review_text(
 
 
 def _progress(
-    queues: Mapping[schemas.QueueName, list[QueueItem]], latest: LatestDecisions
+    context: ProjectContext, queues: Mapping[schemas.QueueName, list[QueueItem]]
 ) -> list[schemas.QueueProgress]:
+    counts = context.decision_cache.count_decided(context.feedback, queues.values())
     return [
-        schemas.QueueProgress(
-            name=name, size=len(queue), decided=sum(bool(latest.get(item.key)) for item in queue)
-        )
-        for name, queue in queues.items()
+        schemas.QueueProgress(name=name, size=len(queue), decided=decided)
+        for (name, queue), decided in zip(queues.items(), counts, strict=True)
     ]
 
 
 @review_router.get("/queues")
 def list_queues(context: ProjectDep) -> list[schemas.QueueProgress]:
     """List the queues. There are none unless the model is in the folder where the workflow wrote it."""
-    return _progress(context.queues.current(), context.latest_decisions())
+    return _progress(context, context.queues.current())
 
 
 def _next_available(
@@ -133,7 +133,7 @@ def show_queue(
         leases.hold(item.key if item else None, reviewer or _UNNAMED_REVIEWER)
         open_by = leases.other_holder(item.key) if item else None
         decision = latest.get(item.key) if item else None
-    progress = _progress(queues, latest)
+    progress = _progress(context, queues)
     if item is None:
         return schemas.QueuePosition(queues=progress, position=None, sheet=None)
     document = schemas.ReviewedDocument.model_construct(
