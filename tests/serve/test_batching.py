@@ -3,9 +3,11 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from wikicast.corpus.documents import Documents
+from wikicast.serve import batching
 from wikicast.serve.batching import MAX_BATCH_CHARACTERS, MAX_BATCH_TEXTS, Batcher
 from wikicast.serve.project import SuggestQuery
 from wikicast.serve.schemas import SuggestOptions
@@ -79,6 +81,21 @@ def test_a_request_that_fails_or_is_cancelled_takes_no_other_with_it(busy):
     assert cancelled.cancel()
     assert answers_after_release(project, [first, last]) == [["a 1"], ["a 2"]]
     assert str(bad.exception(WAIT_SECONDS)) == "a bad text" and project.batches[0] == ["1", "bad", "2"]
+
+
+@pytest.mark.parametrize("n_clients", [1, 3])
+def test_clients_that_ask_again_stay_in_one_batch_and_a_lone_one_never_waits(monkeypatch, n_clients):
+    monkeypatch.setattr(batching, "_MAX_PAUSE_SHARE", np.inf)
+    monkeypatch.setattr(batching, "_MAX_PAUSE_SECONDS", 2 * WAIT_SECONDS)
+    batcher, project = Batcher(), SlowProject()
+    first = ask(batcher, project, "hold")
+    assert project.is_holding.wait(WAIT_SECONDS)
+    others = [ask(batcher, project, "1") for _ in range(n_clients - 1)]
+    answers_after_release(project, [first])
+    answers_after_release(project, [*others, ask(batcher, project, "1")])
+    monkeypatch.undo()  # no pause may outlast the test
+    answers_after_release(project, [ask(batcher, project, "2") for _ in range(n_clients)])
+    assert list(map(len, project.batches)) == [1, n_clients, n_clients]
 
 
 def test_long_requests_hold_up_no_short_one():

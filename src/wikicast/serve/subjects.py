@@ -89,7 +89,7 @@ class SubjectIndex:
         self._ids = {*offered.ids, *unnamed.ids}
         self.language = vocabulary.language or _default_language(offered)
         self.languages = sorted({*vocabulary.languages, self.language})
-        # Names and notations already looked up, by language. A client could invent regional forms without end.
+        # Names and notations already looked up. Not for other regional forms, which clients can invent.
         self._described: dict[str, dict[str, tuple[str, str]]] = {own: {} for own in ("", *self.languages)}
 
     def __len__(self) -> int:
