@@ -1,7 +1,8 @@
 """The state that all routes share: the served projects, their queues and their decisions."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,11 +13,13 @@ from wikicast.corpus.feedback.store import FeedbackStore, NewDecision
 from wikicast.errors import WikicastError
 from wikicast.runtime.jobs import NOTICE, log
 from wikicast.serve.access import AccessPolicy
+from wikicast.serve.batching import Batcher
 from wikicast.serve.leases import LeaseFile
 from wikicast.serve.problems import ProblemError
-from wikicast.serve.project import Project
-from wikicast.serve.queues import ReviewQueues
+from wikicast.serve.project import Project, SuggestQuery
+from wikicast.serve.queues import QueueItem, ReviewQueues
 from wikicast.serve.reloading import ModelWatcher
+from wikicast.serve.schemas import SuggestResponse
 
 
 class _DecisionCache:
@@ -24,11 +27,27 @@ class _DecisionCache:
 
     def __init__(self) -> None:
         self._latest, self._lock = LatestDecisions(), threading.Lock()
+        self._mentioned: set[str | bytes] = set()  # the ids and digests that any decision has
+        self._last_number = 0
 
     def read(self, feedback: FeedbackStore | None) -> LatestDecisions:
         with self._lock:
-            self._latest = self._latest.refreshed(feedback) if feedback else LatestDecisions()
+            before = self._latest
+            self._latest = before.refreshed(feedback) if feedback else LatestDecisions()
+            if self._latest is not before:  # the file may be another, with earlier numbers
+                self._last_number = 0
+            for decision in feedback.decisions(self._last_number) if feedback else ():
+                self._mentioned.update(filter(None, (decision.document_id, decision.digest)))
+                self._last_number = decision.number
             return self._latest
+
+    def count_decided(self, feedback: FeedbackStore | None, queues: Iterable[list[QueueItem]]) -> list[int]:
+        """Count each queue's decided documents. Only those that some decision mentions are looked up."""
+        latest, mentioned = self.read(feedback), self._mentioned
+        return [
+            sum(bool(latest.get(one.key)) for one in queue if not mentioned.isdisjoint(one.key))
+            for queue in queues
+        ]
 
 
 class ProjectContext(NamedTuple):
@@ -40,6 +59,11 @@ class ProjectContext(NamedTuple):
     feedback: FeedbackStore | None
     leases: LeaseFile
     decision_cache: _DecisionCache
+    batcher: Batcher
+
+    def suggest(self, queries: Sequence[SuggestQuery]) -> Future[list[SuggestResponse]]:
+        """Ask the model for suggestions, in one batch with those of other requests."""
+        return self.batcher.submit(self.project, queries)
 
     def latest_decisions(self) -> LatestDecisions:
         """Return the decisions that count now."""
@@ -84,6 +108,7 @@ class ProjectRegistry:
                 )
         self._queues = {watcher.id: ReviewQueues(watcher.folder) for watcher in watchers}
         self._decision_caches = {watcher.id: _DecisionCache() for watcher in watchers}
+        self._batcher = Batcher()
 
     def __getitem__(self, id: str) -> ProjectContext:
         if id not in self.watchers:
@@ -95,4 +120,5 @@ class ProjectRegistry:
             feedback=FeedbackStore(self.feedback, id, must_exist=True) if self.feedback else None,
             leases=self.leases,
             decision_cache=self._decision_caches[id],
+            batcher=self._batcher,
         )
