@@ -53,7 +53,9 @@ def if_corpus_is_sharded(table, pattern):
 def dump_part_numbers(wildcards):
     """The positions of the training files that are parsed in jobs of their own: the parts of a large dump."""
     paths = list(map(Path, train_sources(wildcards)))
-    numbers = [at for at, path in enumerate(paths) if split_ending(path)[1] == ".xml" or ".xml-p" in path.name]
+    numbers = [
+        at for at, path in enumerate(paths) if split_ending(path)[1] == ".xml" or ".xml-p" in path.name
+    ]
     count = CORPORA[wildcards.corpus].shards
     is_whole = count == 1 if count else has_small_sources(wildcards.corpus, "train")
     return [] if is_whole or len(numbers) < 2 else numbers
