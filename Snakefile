@@ -4,7 +4,10 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
+from wikicast.runtime.jobs import collect_garbage_rarely
+
 min_version("9.27")
+collect_garbage_rarely()
 
 ROOT = Path(workflow.snakefile).parent
 
@@ -32,6 +35,7 @@ include: "workflow/rules/tagging/embeddings.smk"
 include: "workflow/rules/tagging/report.smk"
 include: "workflow/rules/tagging/cold_start.smk"
 include: "workflow/rules/slurm.smk"
+include: "workflow/rules/forking.smk"
 include: "workflow/rules/reruns.smk"
 include: "workflow/rules/failures.smk"
 

@@ -40,6 +40,7 @@ wildcard_constraints:
 onstart:
     or_stop(claim_folder, str(SETTINGS.results))
     fit_to_cluster()
+    fork_local_jobs()
     if workflow.local_exec:
         # The limit on jobs a second protects a cluster. With it, each finished job adds a round of scheduling
         # to every later second, and hundreds of short jobs spend a third of their time on that.

@@ -1,10 +1,10 @@
 """Digests of the code and the users' files behind a job, so that changing one reruns that job."""
 
-import ast
 import hashlib
 import os
+import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -27,27 +27,35 @@ _DISTRIBUTIONS = {
     "yaml": "pyyaml",
 }
 _DIGESTED_BYTES = 2**24
+# Parsing every file would be a sixth of a run with nothing to do. The formatter gives each import its own line.
+_IMPORT = re.compile(r"^( *)(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-def _imported(node: ast.AST) -> Iterator[str]:
-    """Yield the names that statements import, at any depth. Expressions hold none, and are skipped."""
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.Import):
-            yield from (alias.name for alias in child.names)
-        elif isinstance(child, ast.ImportFrom):
-            yield from (f"{child.module}", *(f"{child.module}.{alias.name}" for alias in child.names))
-        elif not isinstance(child, ast.expr):
-            yield from _imported(child)
+def imported_names(source: str, *, top_level_only: bool = False) -> list[str]:
+    """List what a program imports: each module, and as `module.name` each name that is taken from one."""
+    names = []
+    for indent, module, listed in _IMPORT.findall(source):
+        if not (indent and top_level_only):
+            taken = [entry.split()[0] for entry in re.sub(r"#.*|[()]", "", listed).split(",") if entry.strip()]
+            names += [module, *(f"{module}.{name}" for name in taken)] if module else taken
+    return names
+
+
+@cache
+def _watched_files(module: str) -> list[Path]:
+    """Find the file of a module of this package, unless it is unwatched or the name is no module's."""
+    stem = _SOURCE.joinpath(*module.split("."))
+    candidates = (stem.with_suffix(".py"), stem / "__init__.py")
+    return [file for file in candidates if file.is_file() and not any(map(file.match, _UNWATCHED))]
 
 
 @cache
 def _imports(path: Path) -> tuple[set[Path], set[str]]:
     """Find the files of this package, and the other libraries, that `path` imports."""
-    names = set(_imported(ast.parse(path.read_bytes())))
-    stems = [_SOURCE.joinpath(*name.split(".")) for name in names if name.startswith("wikicast.")]
-    candidates = [file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py")]
+    names = set(imported_names(path.read_text(encoding="utf-8")))
+    files = {file for name in names if name.startswith("wikicast.") for file in _watched_files(name)}
     libraries = {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"wikicast"}
-    return {file for file in candidates if file.is_file() and not any(map(file.match, _UNWATCHED))}, libraries
+    return files, libraries
 
 
 @cache

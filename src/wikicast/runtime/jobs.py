@@ -25,12 +25,16 @@ log = logging.getLogger("wikicast")
 Item = TypeVar("Item")
 
 
+def collect_garbage_rarely() -> None:
+    """Stop collecting the libraries' own objects as they load and at exit, which is a third of a short job."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 @contextmanager
 def logged(path: str | Path | None = None) -> Iterator[None]:
     """Set up logging for a job. A failure ends the process with one line; a traceback goes to the log."""
-    # Collecting the libraries' own objects, as they load and at exit, would be a third of a short job.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    collect_garbage_rarely()
     logging.raiseExceptions = False  # a full disk must not bury the job's own error
     terminal = logging.StreamHandler()
     terminal.setLevel(NOTICE)
