@@ -28,7 +28,7 @@ class Packed:
         """Compress rows of one length and dtype. They may be generated one at a time."""
         codec, data, ends, row = _codec(), bytearray(), [], np.empty(0, np.uint8)
         for row in rows:
-            data += codec.compress(row.tobytes(), asbytes=True)
+            data += codec.compress(np.ascontiguousarray(row).data, asbytes=True)
             ends.append(len(data))
         return cls(row.dtype.str, len(row), np.array(ends, np.int64), np.frombuffer(data, np.uint8))
 

@@ -22,7 +22,7 @@ from typing import NamedTuple, NoReturn
 
 # Of the modules that jobs import as they run, only these are imported here for later jobs. Others, such as
 # PyTorch's, may start threads or open devices, which a fork would not inherit.
-_FORK_SAFE = {"duckdb", "lightgbm", "llvmlite", "numba", "numpy", "pandas", "pyarrow", "scipy", "sklearn"}
+_FORK_SAFE = {"duckdb", "filelock", "lightgbm", "llvmlite", "numba", "numpy", "pandas", "pyarrow", "scipy", "sklearn"}
 
 
 class JobRequest(NamedTuple):

@@ -123,7 +123,8 @@ def failure_of(rule: str, logs: Collection[str]) -> JobFailure:
 def never_import(module: str) -> None:
     """Make importing `module` fail in this process, to shorten a job's start.
 
-    Arrow and DuckDB import pandas if they can, only to test for its types.
+    Arrow and DuckDB import pandas if they can, only to test for its types. LightGBM imports scikit-learn for
+    the sake of estimators that are not used here.
     """
 
     class ImportBlocker:

@@ -7,8 +7,9 @@ from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.timeline.cutoff import edits_after
 from wikicast.forecast.timeline.shards import load_timeline
-from wikicast.runtime.jobs import logged
+from wikicast.runtime.jobs import logged, never_import
 
+never_import("sklearn")
 with logged(snakemake.log[0]):
     files, params = snakemake.input, snakemake.params
     timeline, model = load_timeline(files.timeline), ForecastModel.load(files.models[0])

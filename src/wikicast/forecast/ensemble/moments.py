@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wikicast.runtime.kernels import frozen, kernel
+from wikicast.runtime.kernels import frozen, inplace_kernel
 
 AS_FLOAT32 = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)  # float16 bits to values
 _BLOCK_ROWS = 8192
@@ -13,12 +13,11 @@ _BLOCK_ROWS = 8192
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # `map`, or a thread pool's
 
 
-@kernel
-def _errors(
-    float16_bits: np.ndarray, values: np.ndarray, target: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return members x rows twice: the errors, and 1 where there is one. Both are 0 for NaN."""
-    errors, present = np.empty(float16_bits.shape, np.float32), np.empty(float16_bits.shape, np.float32)
+@inplace_kernel
+def _fill_errors(
+    errors: np.ndarray, present: np.ndarray, float16_bits: np.ndarray, values: np.ndarray, target: np.ndarray
+) -> None:
+    """Fill members x rows twice: with the errors, and with 1 where there is one. Both are 0 for NaN."""
     for member in range(len(float16_bits)):
         for row in range(np.uint64(len(target))):
             errors[member, row] = values[float16_bits[member, row]]
@@ -28,7 +27,6 @@ def _errors(
                 error if error == error else np.float32(0),
                 error == error,
             )
-    return errors, present
 
 
 def error_moments(
@@ -43,7 +41,8 @@ def error_moments(
     def products(first: int) -> tuple[np.ndarray, np.ndarray]:
         block = slice(first, first + _BLOCK_ROWS)
         float16_bits = np.array([values[block] for values in held_out]).view(np.uint16)
-        errors, present = _errors(float16_bits, AS_FLOAT32, frozen(target[block]))
+        errors, present = np.empty((2, *float16_bits.shape), np.float32)
+        _fill_errors(errors, present, float16_bits, AS_FLOAT32, frozen(target[block]))
         if weight is not None:
             errors *= np.sqrt(weight[block])
             present *= np.sqrt(weight[block])

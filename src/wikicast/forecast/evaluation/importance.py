@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wikicast.forecast.ensemble.ensemble import ForecastEnsemble
+from wikicast.forecast.evaluation.repredict import repredictor
 from wikicast.forecast.features.definition import FAMILIES, PUBLISHED
 from wikicast.forecast.features.encoding import EncodedSamples, FeatureEncoder, with_prior
 from wikicast.forecast.features.log_features import LOG_FEATURES
@@ -15,7 +16,7 @@ from wikicast.forecast.herring.importance import out_of_bag_error
 from wikicast.forecast.models.base import CandidateModel
 from wikicast.runtime.jobs import progress
 
-# How many rows are scored. Every shuffle costs a pass of the ensemble over them.
+# How many rows are scored. Every shuffle costs a partial pass of the ensemble over them.
 MIN_ROWS, ROW_SHARE = 2500, 0.01
 
 
@@ -45,19 +46,21 @@ def permutation_importance(
     if not len(rows):
         return pd.DataFrame([], columns=header)
 
-    def ensemble_error(inputs: EncodedSamples) -> float:
-        forecast = ensemble.weights @ [member.predictor.predict(inputs) for member in ensemble.members]
-        return float(np.mean((forecast - target) ** 2))
+    def ensemble_error(forecasts: list[np.ndarray]) -> float:
+        return float(np.mean((ensemble.weights @ forecasts - target) ** 2))
 
     is_by_tree = {member.name for member in ensemble.members} <= {member.name for member, _ in pool}
     is_by_tree &= matrix.method.weighs_each_tree
     error = out_of_bag_error(ensemble.members, pool, rows, target) if is_by_tree else ensemble_error
-    unshuffled = error(inputs)
+    unshuffled = error([member.predictor.predict(inputs) for member in ensemble.members])
+    repredictors = [repredictor(member.predictor, inputs) for member in ensemble.members]
 
     def importance(columns: Sequence[str]) -> float:
         if set(columns).isdisjoint(ensemble.encoder.columns):
             return 0.0
-        return round(error(_permuted(ensemble.encoder, inputs, columns, order)) - unshuffled, 7)
+        is_shuffled = np.isin(ensemble.encoder.columns, columns)
+        shuffled = _permuted(ensemble.encoder, inputs, columns, order)
+        return round(error([predict(shuffled, is_shuffled) for predict in repredictors]) - unshuffled, 7)
 
     families = PUBLISHED if matrix.method.published_features_only else FAMILIES
     groups = [(family.name, "", family.columns) for family in families]

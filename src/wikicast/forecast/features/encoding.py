@@ -9,7 +9,7 @@ from wikicast.forecast.features.log_features import log_scale
 from wikicast.forecast.features.samples import Samples
 from wikicast.forecast.prior.network import Prior
 from wikicast.io.storage import storable
-from wikicast.runtime.kernels import frozen, kernel
+from wikicast.runtime.kernels import frozen, inplace_kernel
 from wikicast.stats.links import softplus
 
 EDGES = 255
@@ -63,29 +63,40 @@ def find_edges(values: np.ndarray) -> np.ndarray:
     return edges
 
 
-@kernel
-def _bin(features: np.ndarray, positions: np.ndarray, edges: np.ndarray) -> np.ndarray:
+@inplace_kernel
+def _fill_bins(
+    bins: np.ndarray,
+    features: np.ndarray,
+    keys: np.ndarray,
+    positions: np.ndarray,
+    cuts: np.ndarray,
+    table_ends: np.ndarray,
+    table: np.ndarray,
+) -> None:
     """Look up a bin at or just under a value's own by its leading 16 bits, and step up from there."""
-    bins = np.empty((len(positions), features.shape[1]), np.uint8)
-    table, cuts = np.zeros(2**16, np.uint8), np.full(EDGES + 1, np.inf)  # negative values start from bin 0
     for column in range(len(positions)):
-        cuts[:EDGES], first = edges[column], 0
-        for code, key in enumerate(cuts.astype(np.float32).view(np.int32) >> 16):
-            table[first : max(key + 1, 0)], first = code, max(key + 1, 0)
-        values, out = features[positions[column]], bins[column]
-        keys = values.view(np.uint32)
-        for at in range(np.uint64(len(values))):
-            value, found = values[at], np.uint64(table[keys[at] >> np.uint32(16)])
-            found += np.uint64(cuts[found] < value)  # the usual step, with no branch to mispredict
-            while cuts[found] < value:
+        first, row = np.uint64(0), positions[column]
+        for code in range(cuts.shape[1]):
+            for key in range(first, table_ends[column, code]):
+                table[key] = code
+            first = table_ends[column, code]
+        for at in range(np.uint64(bins.shape[1])):
+            value, found = features[row, at], np.uint64(table[keys[row, at] >> np.uint32(16)])
+            found += np.uint64(cuts[column, found] < value)  # the usual step, with no branch to mispredict
+            while cuts[column, found] < value:
                 found += np.uint64(1)
-            out[at] = found
-    return bins
+            bins[column, at] = found
 
 
 def bin_features(features: np.ndarray, positions: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Bin the rows of `features` at `positions`, each with its row of `edges`, as np.searchsorted would."""
-    return _bin(*map(frozen, (features, positions, edges)))
+    features, bins = frozen(features), np.empty((len(positions), features.shape[1]), np.uint8)
+    cuts = np.column_stack([edges, np.full(len(edges), np.inf)])
+    # Each bin's part of the table ends at its edge's leading bits. Negative values start from bin 0.
+    table_ends = np.maximum((cuts.astype(np.float32).view(np.int32) >> 16) + 1, 0).astype(np.uint64)
+    table = np.zeros(2**16, np.uint8)
+    _fill_bins(bins, features, features.view(np.uint32), frozen(positions), cuts, table_ends, table)
+    return bins
 
 
 @storable("forecast.Encoder")

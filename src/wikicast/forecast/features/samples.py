@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from wikicast.forecast.features.kernels import compute_features, positions_at
+from wikicast.forecast.features.compute import compute_features, positions_at
+from wikicast.forecast.features.definition import COLUMNS
 from wikicast.forecast.timeline.record import DAY, Timeline
 from wikicast.io import storage
 from wikicast.io.files import StrPath, atomic
@@ -89,7 +90,7 @@ def save_samples(folder: StrPath, timeline: Timeline, lags: Sequence[int], horiz
     with atomic(folder) as draft:
         for lag in lags:
             samples = draw_samples(timeline, lag, horizon_days)
-            packed: Any = Packed.of(samples.features)
+            packed: Any = Packed.of([samples.features.ravel()])  # as one row, since it is read whole
             storage.save(draft / f"{lag}.npz", replace(samples, features=packed))
 
 
@@ -103,8 +104,9 @@ def sample_source(horizon_days: int, cache_folders: Sequence[StrPath] = ()) -> S
     def source(shard: Timeline, lag_days: int) -> LazySamples:
         if lag_days in cached:
             saved = storage.load(cached[lag_days], mapped=True)
+            shape = (len(COLUMNS), len(saved.editors))
             return LazySamples(
-                saved.future, lambda rows: replace(saved, features=saved.features.unpacked()).take(rows)
+                saved.future, lambda rows: replace(saved, features=saved.features[0].reshape(shape)).take(rows)
             )
         end = shard.cutoff - lag_days * DAY
         editors = active_editors(shard, end)

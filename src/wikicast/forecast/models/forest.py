@@ -7,7 +7,7 @@ import numpy as np
 
 from wikicast.forecast.features.encoding import EncodedSamples
 from wikicast.io.storage import storable
-from wikicast.runtime.kernels import frozen, kernel
+from wikicast.runtime.kernels import frozen, inplace_kernel
 
 LEAF = -1
 _UNREACHED = -1
@@ -45,7 +45,9 @@ class BinnedForest:
         """Predict log1p(edits) for each row."""
         out = inputs.prior_forecast.copy()
         arrays = (inputs.bins, self.roots, self.feature, self.cut, self.child, self.value)
-        _add_trees(out, *map(frozen, arrays))
+        deepest = np.diff(self.roots, append=len(self.feature)).max() // 2 + 2
+        masks, pending = np.empty((deepest, _BLOCK_ROWS), np.uint8), np.empty(deepest, np.int64)
+        _add_trees(out, *map(frozen, arrays), masks, pending)
         return out
 
     def is_valid(self, binned_features: int) -> bool:
@@ -68,7 +70,7 @@ class BinnedForest:
         )
 
 
-@kernel
+@inplace_kernel
 def _add_trees(
     out: np.ndarray,
     bins: np.ndarray,
@@ -77,18 +79,19 @@ def _add_trees(
     cut: np.ndarray,
     child: np.ndarray,
     value: np.ndarray,
+    masks: np.ndarray,
+    pending: np.ndarray,
 ) -> None:
     """Add each tree's leaf value to `out`, for every row.
 
     A block of rows goes down a tree as a byte mask, dozens of rows to an instruction. Similar rows lie
-    together in a matrix, so a block reaches few nodes.
+    together in a matrix, so a block reaches few nodes. `masks` and `pending` are a stack of nodes to visit.
     """
-    deepest = np.diff(np.append(roots, len(feature))).max() // 2 + 2
-    masks, pending = np.empty((deepest, _BLOCK_ROWS), np.uint8), np.empty(deepest, np.int64)
-    for first in range(np.uint64(0), np.uint64(len(out)), np.uint64(_BLOCK_ROWS)):
-        size = min(np.uint64(_BLOCK_ROWS), np.uint64(len(out)) - first)
+    for start in range(0, len(out), _BLOCK_ROWS):
+        first, size = np.uint64(start), np.uint64(len(out) - start if len(out) - start < _BLOCK_ROWS else _BLOCK_ROWS)
         for root in roots:
-            masks[0] = 1
+            for row in range(size):
+                masks[0, row] = 1
             pending[0], top = root, 0
             while top >= 0:
                 node = pending[top]

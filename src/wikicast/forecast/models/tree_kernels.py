@@ -9,13 +9,14 @@ one for wrap-around.
 import numpy as np
 
 from wikicast.runtime.instructions import prefetch
-from wikicast.runtime.kernels import kernel, subroutine
+from wikicast.runtime.kernels import frozen, inplace_kernel, subroutine
 
 _LEAF = -1  # as in forest.py; Numba's cache would miss a change made there
 BINS = 256
 _ONE, _HALF, _LOW_HALF = np.uint64(1), np.uint64(32), np.uint64(2**32 - 1)
 _PREFETCH_DISTANCE = np.uint64(64)  # entries
 _CACHED_DEPTHS = 64  # the histograms of so many ancestors are kept
+_SCANNED_BINS = 16  # between two checks of whether any rows are left
 _MIN_ROWS_SAVED = 300  # rows; copying a histogram costs as much as adding these
 
 
@@ -28,15 +29,18 @@ def _random_below(state: np.ndarray, limit: int) -> int:
     return np.int64((mixed >> np.uint64(32)) * np.uint64(limit) >> np.uint64(32))  # type: ignore[return-value]
 
 
-@kernel
-def draw_bag(rows: int, size: int, seed: int) -> np.ndarray:
-    """Draw exactly `size` of `rows` row numbers without replacement, ascending (Knuth's Algorithm S)."""
-    state = np.full(1, seed, np.uint64)
-    bag = np.empty(size + 1, np.uint32)
+@inplace_kernel
+def _fill_bag(bag: np.ndarray, rows: int, size: int, state: np.ndarray) -> None:
     taken = 0
     for row in range(rows):
         bag[np.uint64(taken)] = row
         taken += _random_below(state, rows - row) < size - taken
+
+
+def draw_bag(rows: int, size: int, seed: int) -> np.ndarray:
+    """Draw exactly `size` of `rows` row numbers without replacement, ascending (Knuth's Algorithm S)."""
+    bag = np.empty(size + 1, np.uint32)
+    _fill_bag(bag, rows, size, np.full(1, seed, np.uint64))
     return bag[:size]
 
 
@@ -86,7 +90,8 @@ def _add_entries(
         if quarter < _MIN_ROWS_SAVED // 4:
             quarter = np.uint64(0)
         else:
-            histograms[-3:] = 0
+            for code in range(BINS):
+                sums_b[code] = sums_c[code] = sums_d[code] = 0
         for position in range(quarter):
             e, f = entries[position], entries[position + quarter]
             g, h = entries[position + quarter + quarter], entries[position + quarter + quarter + quarter]
@@ -123,12 +128,13 @@ def _fill_histograms(
     are subtracted from a copy of its histogram.
     """
     histograms, spans, cached_depth, cached_slot, sources, slots = path
-    start, stop = spans[depth]
+    start, stop = spans[depth, 0], spans[depth, 1]
     for slot in range(first, last):
         source = cached_depth[depth, order[slot]]
         if source < 0 or spans[source, 1] - spans[source, 0] > 2 * (stop - start) - _MIN_ROWS_SAVED:
             source = depth
-            histograms[depth, slot] = 0
+            for code in range(BINS):
+                histograms[depth, slot, code] = 0
         else:
             own, theirs = histograms[depth, slot], histograms[source, cached_slot[depth, order[slot]]]
             for code in range(BINS):
@@ -143,37 +149,40 @@ def _fill_histograms(
             if sources[slot] == source:
                 slots[count], sources[slot] = slot, -1
                 count += 1
-        if source == depth:
-            _add_entries(bins, order, slots[:count], entries[start:stop], unit, 1, histograms[depth])
-        else:
-            _add_entries(
-                bins, order, slots[:count], entries[spans[source, 0] : start], unit, -1, histograms[depth]
-            )
-            _add_entries(
-                bins, order, slots[:count], entries[stop : spans[source, 1]], unit, -1, histograms[depth]
-            )
+        # One call in a loop, since the compiler's time grows with each place that it is inlined.
+        is_subtracted = source != depth
+        for side in range(1 + is_subtracted):
+            low, high = start, stop
+            if is_subtracted:
+                low, high = (stop, spans[source, 1]) if side else (spans[source, 0], start)
+            sign = -1 if is_subtracted else 1
+            _add_entries(bins, order, slots[:count], entries[low:high], unit, sign, histograms[depth])
 
 
 @subroutine
-def _best_split(histogram: np.ndarray, total: int, count_bits: int) -> tuple[float, int, int]:
+def _best_split(histogram: np.ndarray, total: int, count_bits: int, used: np.ndarray) -> tuple[float, int, int]:
     """Return the best split's gain (0 if there is none), the last bin on its left, and the left's sum."""
+    # Most bins of a small node are empty, so the others are first listed in `used`, without a branch.
+    n_used, rest = np.uint64(0), total
+    for first in range(0, BINS, _SCANNED_BINS):
+        for code in range(np.uint64(first), np.uint64(first + _SCANNED_BINS)):
+            used[n_used] = code
+            n_used += np.uint64(histogram[code] != 0)
+            rest -= histogram[code]
+        if not rest:
+            break
     mask = (1 << count_bits) - 1
     count, mean = total & mask, (total >> count_bits) / (total & mask)
-    best_gain, best_bin, best_left, left = 0.0, 0, 0, 0
-    for code in range(BINS):
-        left += histogram[code]
+    best_gain, best_at, best_left, left = 0.0, np.uint64(0), 0, 0
+    for at in range(n_used - _ONE):
+        left += histogram[used[at]]
         left_count = left & mask
-        if left_count == count:
-            break
         excess = (left >> count_bits) - mean * left_count
         spread = float(left_count) * (count - left_count)
-        if excess * excess > best_gain * spread and histogram[code]:
-            best_gain, best_bin, best_left = excess * excess / spread, code, left
+        if excess * excess > best_gain * spread:
+            best_gain, best_at, best_left = excess * excess / spread, at, left
     # Bins that are empty in this node go half to each side.
-    next_bin = best_bin + 1
-    while best_gain and not histogram[next_bin]:
-        next_bin += 1
-    return best_gain, (best_bin + next_bin - 1) // 2, best_left
+    return best_gain, (np.int64(used[best_at]) + np.int64(used[best_at + _ONE]) - 1) // 2, best_left
 
 
 @subroutine
@@ -199,60 +208,36 @@ def _is_pure(entries: np.ndarray) -> bool:
     return True
 
 
-@kernel
-def grow_tree(
+@inplace_kernel
+def _grow(
     bins: np.ndarray,
-    target: np.ndarray,
-    bag: np.ndarray,
-    features: np.ndarray,
+    entries: np.ndarray,
+    count_bits: int,
+    scale: float,
     features_per_node: int,
     node_size: int,
-    seed: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Grow a tree on the rows `bag` of `bins` (features x rows), for a `target` in [0, 32).
-
-    A node of at most `node_size` rows is a leaf. Returns each node's feature, cut, left child and mean;
-    the right child follows the left one.
-    """
-    count_bits = int(np.log2(len(bag))) + 1
-    scale, unit = 2.0 ** min(58 - 2 * count_bits, 24), 1 << count_bits
-    entries, total = np.empty(len(bag), np.uint64), 0
-    for position in range(len(bag)):
-        fixed = int(target[bag[position]] * scale + 0.5)
-        entries[position] = np.uint64(bag[position]) << _HALF | np.uint64(fixed)
-        total += fixed * unit + 1
-    spare, state, order = np.empty_like(entries), np.full(1, seed, np.uint64), features.copy()
-    # For the node at each depth of the path from the root: its histograms in the order drawn, and three
-    # spare ones; its entries; and for each feature, where the nearest histogram on the path is.
-    histograms = np.empty((_CACHED_DEPTHS + 1, len(order) + 3, BINS), np.int64)
-    spans = np.empty((_CACHED_DEPTHS + 1, 2), np.int64)
-    cached_depth = np.empty((_CACHED_DEPTHS + 1, len(bins)), np.int16)
-    cached_slot = np.empty_like(cached_depth)
-    path = (
-        histograms,
-        spans,
-        cached_depth,
-        cached_slot,
-        np.empty(len(order), np.int64),
-        np.empty(len(order), np.int64),
-    )
-
-    max_nodes = 2 * len(bag)
-    feature, cut = np.empty(max_nodes, np.int16), np.empty(max_nodes, np.uint8)
-    child, value = np.empty(max_nodes, np.uint32), np.empty(max_nodes, np.float32)
-    nodes = 1
-    pending = [(0, 0, total, 0)]
-    while pending:
-        node, start, total, depth = pending.pop()
+    state: np.ndarray,
+    tree: tuple,
+    path: tuple,
+    scratch: tuple,
+) -> int:
+    """Fill the arrays of `tree` depth first, and return the number of nodes. See `grow_tree`."""
+    feature, cut, child, value = tree
+    histograms, spans, cached_depth, cached_slot, _, _ = path
+    order, spare, used, pending = scratch
+    unit, nodes, top = 1 << count_bits, 1, 0
+    while top >= 0:
+        node, start, total, depth = pending[top, 0], pending[top, 1], pending[top, 2], pending[top, 3]
+        top -= 1
         stop = start + total % unit
         feature[node], cut[node], child[node] = _LEAF, 0, 0
         value[node] = (total >> count_bits) / scale / (stop - start)
         if stop - start <= node_size or _is_pure(entries[start:stop]):
             continue
         spans[depth, 0], spans[depth, 1] = start, stop
-        for at in range(len(bins)):
-            cached_depth[depth, at] = cached_depth[depth - 1, at] if depth else -1
-            cached_slot[depth, at] = cached_slot[depth - 1, at]
+        for at in range(len(bins) if depth else 0):
+            cached_depth[np.uint64(depth), at] = cached_depth[np.uint64(depth - 1), at]
+            cached_slot[np.uint64(depth), at] = cached_slot[np.uint64(depth - 1), at]
         best_gain, left_total, drawn = 0.0, 0, 0
         # Draw on, one at a time, while none of the drawn features can split the node.
         while drawn < len(order) and not best_gain:
@@ -262,7 +247,7 @@ def grow_tree(
                 order[at], order[other] = order[other], order[at]
             _fill_histograms(bins, order, drawn, upto, depth, entries, unit, path)
             for slot in range(drawn, upto):
-                gain, code, left = _best_split(histograms[depth, slot], total, count_bits)
+                gain, code, left = _best_split(histograms[depth, slot], total, count_bits, used)
                 if gain > best_gain:
                     best_gain, feature[node], cut[node], left_total = gain, order[slot], code, left
             drawn = upto
@@ -270,7 +255,42 @@ def grow_tree(
             _partition(bins[feature[node]], cut[node], entries[start:stop], spare)
             # Past the last depth, nodes take turns in its place, and their ancestors are those above it.
             child[node], below = nodes, min(depth + 1, _CACHED_DEPTHS)
-            pending.append((nodes + 1, start + left_total % unit, total - left_total, below))
-            pending.append((nodes, start, left_total, below))
+            top += 2
+            pending[top, 0], pending[top - 1, 0] = nodes, nodes + 1
+            pending[top, 1], pending[top - 1, 1] = start, start + left_total % unit
+            pending[top, 2], pending[top - 1, 2] = left_total, total - left_total
+            pending[top, 3] = pending[top - 1, 3] = below
             nodes += 2
-    return feature[:nodes].copy(), cut[:nodes].copy(), child[:nodes].copy(), value[:nodes].copy()
+    return nodes
+
+
+def grow_tree(
+    bins: np.ndarray, target: np.ndarray, bag: np.ndarray, features_per_node: int, node_size: int, seed: int
+) -> tuple[np.ndarray, ...]:
+    """Grow a tree on the rows `bag` of `bins` (features x rows), for a `target` in [0, 32).
+
+    A node of at most `node_size` rows is a leaf. Returns each node's feature, cut, left child and mean;
+    the right child follows the left one.
+    """
+    count_bits, depths, width = len(bag).bit_length(), _CACHED_DEPTHS + 1, len(bins)
+    scale = 2.0 ** min(58 - 2 * count_bits, 24)
+    fixed = (target.take(bag).astype(float) * scale + 0.5).astype(np.int64)
+    entries = bag.astype(np.uint64) << _HALF | fixed.view(np.uint64)
+    total = (int(fixed.sum()) << count_bits) + len(bag)
+    tree = tuple(np.empty(2 * len(bag), dtype) for dtype in (np.int16, np.uint8, np.uint32, np.float32))
+    # For the node at each depth of the path from the root: its histograms in the order drawn, and three
+    # spare ones; its entries; and for each feature, the depth and slot of the nearest histogram on the path.
+    path = (
+        np.empty((depths, width + 3, BINS), np.int64),
+        np.empty((depths, 2), np.int64),
+        *np.full((2, depths, width), -1, np.int16),
+        *np.empty((2, width), np.int64),
+    )
+    pending = np.empty((len(bag) + 1, 4), np.int64)  # a stack of each node's number, start, total and depth
+    pending[0] = 0, 0, total, 0
+    scratch = np.arange(width, dtype=np.uint16), np.empty_like(entries), np.zeros(BINS + 1, np.uint8), pending
+    state = np.full(1, seed, np.uint64)
+    nodes = _grow(
+        frozen(bins), entries, count_bits, scale, features_per_node, node_size, state, tree, path, scratch
+    )
+    return tuple(array[:nodes].copy() for array in tree)

@@ -9,7 +9,6 @@ from wikicast.forecast.features.matrix import TrainingMatrix
 from wikicast.forecast.models.base import TrainingResult
 from wikicast.forecast.models.forest import BinnedForest
 from wikicast.forecast.models.tree_kernels import draw_bag, grow_tree
-from wikicast.runtime.kernels import frozen
 
 # The probability of each strength of tree, and the most features that it may try at a node.
 STRENGTHS = {"weak": (0.65, 10), "medium": (0.25, 50), "strong": (0.10, None)}
@@ -42,16 +41,7 @@ def draw_parameters(rows: int, columns: int, rng: np.random.Generator) -> TreePa
 
 def grow(bins: np.ndarray, target: np.ndarray, bag: np.ndarray, parameters: TreeParameters) -> BinnedForest:
     """Grow one tree on the rows `bag` of `bins` (features x rows)."""
-    features = np.arange(len(bins), dtype=np.uint16)
-    nodes = grow_tree(
-        frozen(bins),
-        frozen(target),
-        frozen(bag),
-        frozen(features),
-        parameters.features_per_node,
-        parameters.node_size,
-        parameters.seed // 2,
-    )
+    nodes = grow_tree(bins, target, bag, parameters.features_per_node, parameters.node_size, parameters.seed // 2)
     return BinnedForest(np.zeros(1, np.int64), *nodes)
 
 
