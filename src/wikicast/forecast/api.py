@@ -20,7 +20,6 @@ from wikicast.community.terms import terms_of
 from wikicast.errors import WikicastError
 from wikicast.forecast.model import ForecastModel
 from wikicast.forecast.prior.network import Prior
-from wikicast.forecast.prior.training import train_prior
 from wikicast.forecast.settings import ForecastSettings, TermsName
 from wikicast.forecast.timeline.cutoff import checked_timeline
 from wikicast.forecast.timeline.editors import EditorList
@@ -71,7 +70,7 @@ def ingested(
 
 def read_timeline(history: HistoryInput, cutoff: str | date | None = None, **options: Any) -> Timeline:
     """Read a history up to the cutoff. `options` are the keywords of `ingest`."""
-    with ingested(history, cutoff, **options) as (timeline, _):
+    with ingested(history, cutoff, with_details=False, **options) as (timeline, _):
         return timeline
 
 
@@ -123,7 +122,7 @@ def predict(
     wording = ForecastSettings.from_keywords({"terms": terms}, "predict")
     saved, name = ForecastModel.load(model), history_name(history)
     options = saved.history_settings | plain_value(history_settings)
-    with ingested(history, cutoff, blocks=blocks, **options) as (timeline, folder):
+    with ingested(history, cutoff, blocks=blocks, with_details=False, **options) as (timeline, folder):
         reverted = reverted_edits(folder / "edits.parquet", timeline.cutoff)
     refuse_gaps(name, timeline, saved.horizon_days)
     if missing := [column for column in saved.required_columns if column not in timeline.columns]:
@@ -169,6 +168,8 @@ def build_prior(histories: Sequence[StrPath], *, seed: int = 0, **history_settin
     --------
     >>> build_prior(["sister-wiki.parquet", "a-git-repository"]).save("prior.json")
     """
+    from wikicast.forecast.prior.training import train_prior
+
     ordered = progress(sorted(histories, key=lambda path: Path(path).name), "histories")
     timelines = ((Path(path).resolve().name, read_timeline(path, **history_settings)) for path in ordered)
     with threadpool_limits(1):

@@ -283,12 +283,13 @@ def combine(
     cutoff: datetime | None = None,
     *,
     shards: int = 1,
+    with_details: bool = True,
     allowance: JobResources = DEFAULT_RESOURCES,
 ) -> HistorySummary:
     """Combine `parts` into edits.parquet, history.json and the files beside them in `folder`.
 
     `cutoff` only keeps later commits from merging authors. With several `shards`, the edits are left
-    unsorted, for `sort_shard` and `join_shards`.
+    unsorted, for `sort_shard` and `join_shards`. Only groups and newcomers need the file of `with_details`.
     """
     folder = Path(folder)
     metadata = [SourceMetadata.model_validate_json(Path(part, METADATA).read_bytes()) for part in parts]
@@ -312,13 +313,14 @@ def combine(
         drop_duplicates(db, sources, selection.overlap)
         _complete(db, has_comments=bool(parts_of("comments")))
         _classify(db, _filter_reason(db, selection, sources), parts)
+        if with_details:
+            with atomic(folder / DETAILS) as details:
+                write_details(db, details, metadata)
         with (
             atomic(folder / BLOCKS) as blocks,
             atomic(folder / LEFT_OUT) as left_out,
             atomic(folder / DAYS) as days,
-            atomic(folder / DETAILS) as details,
         ):
-            write_details(db, details, metadata)
             _write_left_out(db, left_out)
             write_daily_activity(db, days)
             summary = _summary(db, metadata, selection, DailyActivity.load(days), _write_blocks(db, blocks))

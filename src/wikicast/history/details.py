@@ -55,10 +55,12 @@ def write_details(db: Database, path: Path, metadata: Sequence[SourceMetadata]) 
     db.register("namespaces", pa.table({"namespace": list(namespaces), "name": list(namespaces.values())}))
     db.register("sources", pa.table({"part": range(len(sources)), "source": sources}))
     extra_columns = sorted({name for meta in metadata for name in meta.extra_columns})
+    # Looking a key up in every row's map is a sixth of this work, so it is done only if some table has it.
+    own_area, own_source = (f"extra['{key}']" if key in extra_columns else "NULL" for key in ("area", "source"))
     db.execute(
         f"""COPY (SELECT label AS "user", make_timestamptz(time) AS "timestamp", page, title, namespace,
-            coalesce(extra['area'], folder, namespaces.name, 'Namespace ' || namespace) AS area,
-            coalesce(extra['source'], source) AS source,
+            coalesce({own_area}, folder, namespaces.name, 'Namespace ' || namespace) AS area,
+            coalesce({own_source}, source) AS source,
             email_domain, is_new, is_minor, is_auto, is_reverted, extra
         FROM classified JOIN editors USING (editor) JOIN sources USING (part)
             LEFT JOIN namespaces USING (namespace)

@@ -132,12 +132,13 @@ def ingest(
     blocks: "HistoryInput | None" = None,
     cutoff: datetime | None = None,
     fetching: Fetching = None,
+    with_details: bool = True,
     **options: Any,
 ) -> HistorySummary:
     """Write edits.parquet, history.json and the files beside them into `folder`.
 
     `history` and `blocks` are each a DataFrame, or paths, globs and git repositories, and with
-    `fetching` URLs and wikimedia:NAME too.
+    `fetching` URLs and wikimedia:NAME too. `with_details` is as in `combine`.
     `options` are the fields of `IngestOptions`.
     """
     settings = IngestOptions.checked(options, "the history's settings")
@@ -148,4 +149,4 @@ def ingest(
         if not parts:
             raise WikicastError("the history is an empty list; name a file or a git repository")
         parts += _read([] if blocks is None else blocks, "blocks", Path(scratch), settings, fetching)
-        return combine(parts, folder, settings, cutoff)
+        return combine(parts, folder, settings, cutoff, with_details=with_details)

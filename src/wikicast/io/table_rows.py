@@ -140,7 +140,10 @@ class Rows:
         return name in self.titles
 
     def __getitem__(self, name: str) -> pa.Array:
-        return self.table[name].combine_chunks() if name in self else pa.nulls(len(self), pa.string())
+        if name not in self:
+            return pa.nulls(len(self), pa.string())
+        column = self.table[name]
+        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()  # which always copies
 
     def text(self, name: str) -> pa.Array:
         """Return a column as text, whatever its type."""
@@ -161,7 +164,7 @@ class Rows:
     def filter(self, keep: pa.Array) -> "Rows":
         """Keep the rows where a Boolean array is true."""
         mask = keep.fill_null(False).to_numpy(zero_copy_only=False)
-        return replace(self, table=self.table.filter(mask), numbers=self.numbers[mask])
+        return self if mask.all() else replace(self, table=self.table.filter(mask), numbers=self.numbers[mask])
 
     def where(self, name: str, text: str) -> "Rows":
         """Keep the rows whose column `name` equals `text`."""

@@ -46,9 +46,9 @@ def values(rows: Rows, column: str) -> pa.Array:
     return pc.if_else(pc.is_in(texts, pa.array(_MISSING_VALUES)), None, texts)
 
 
-def _plain_cast(rows: Rows, column: str, kind: pa.DataType) -> pa.Array | None:
+def _plain_cast(texts: pa.Array, kind: pa.DataType) -> pa.Array | None:
     """Try a plain cast, which is the fast path for text that a program wrote."""
-    if (texts := rows[column]).type == pa.string():
+    if texts.type == pa.string():
         with suppress(pa.ArrowInvalid):
             texts[:100].cast(kind)  # failing is slow, so a few go first
             return texts.cast(kind)
@@ -76,7 +76,7 @@ def _remedy(column: str) -> str:
 
 def flags(rows: Rows, column: str) -> pa.Array:
     """Read a column of booleans, as programs and spreadsheets in several languages write them."""
-    if (plain := _plain_cast(rows, column, pa.bool_())) is not None:
+    if (plain := _plain_cast(rows[column], pa.bool_())) is not None:
         return plain
     if column not in rows or rows[column].type == pa.bool_():
         return rows[column].cast(pa.bool_())
@@ -97,7 +97,7 @@ def _parse_integer(text: str, bits: int = 64) -> int:
 
 def integers(rows: Rows, column: str, kind: pa.DataType) -> pa.Array:
     """Read a column of integers. The column `namespace` may hold standard names too."""
-    if (plain := _plain_cast(rows, column, kind)) is not None:
+    if (plain := _plain_cast(rows[column], kind)) is not None:
         return plain
     if column not in rows or pa.types.is_integer(rows[column].type):
         with suppress(pa.ArrowInvalid):
@@ -123,14 +123,24 @@ def _code(text: str) -> int:
     return hash_id(spaced(text))
 
 
+def _plain_ids(texts: pa.Array) -> pa.Array | None:
+    """Cast a column of ids if all are written as plain numbers, with no sign and no leading zero."""
+    if (numbers := _plain_cast(texts, pa.int64())) is None:
+        return None
+    is_odd = pc.and_(pc.less(texts, "1"), pc.not_equal(texts, "0"))
+    return None if pc.any(is_odd).as_py() else numbers
+
+
 def codes(rows: Rows, column: str, texts: pa.Array | None = None) -> pa.Array:
     """Read a column of ids as int64. A number stays itself, and any other text is hashed."""
     if texts is None:
         if column not in rows or pa.types.is_signed_integer(rows[column].type):
             return rows[column].cast(pa.int64())
+        if (numbers := _plain_ids(rows[column])) is not None:
+            return numbers
         texts = values(rows, column)
-    if pc.all(pc.match_substring_regex(texts, r"^(0|[1-9]\d{0,17})$")).as_py():
-        return texts.cast(pa.int64())
+    if (numbers := _plain_ids(texts)) is not None:
+        return numbers
     problem = f"is an id that a spreadsheet has rounded; {_remedy(column)}"
     return _each(rows, column, texts, _code, pa.int64(), problem)
 
@@ -142,6 +152,8 @@ def times(
     if texts is None:
         if pa.types.is_timestamp(rows[column].type) or pa.types.is_date(rows[column].type):
             return rows[column].cast(pa.timestamp("us"), safe=False).cast(pa.int64())
+        if rows[column].type == pa.string() and (parsed := iso_times(rows[column])) is not None:
+            return parsed
         texts = values(rows, column)
     if (parsed := iso_times(texts)) is not None:
         return parsed

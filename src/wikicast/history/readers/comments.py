@@ -37,6 +37,7 @@ def comment_columns(comments: Any, tags: Any = None, language: str | None = None
     if language and language.partition("-")[0] not in ("en", "simple"):
         is_auto = pc.if_else(pc.or_(is_auto, pc.equal(comments, "")), is_auto, None)
     if tags is not None:
-        tagged = pc.match_substring_regex(pa.array(tags, pa.string()).fill_null(""), _SOFTWARE_TAG)
+        distinct = pa.array(tags, pa.string()).fill_null("").dictionary_encode()
+        tagged = pc.match_substring_regex(distinct.dictionary, _SOFTWARE_TAG).take(distinct.indices)
         is_auto = pc.or_kleene(is_auto, tagged)
     return {"comment_length": pc.utf8_length(comments), "is_auto": is_auto}

@@ -63,8 +63,7 @@ def iso_times(texts: pa.Array) -> pa.Array | None:
     """Parse a whole column of ISO 8601 at once. Return None if any value is written another way."""
     for zone in ("UTC", None):
         with suppress(pa.ArrowInvalid):
-            # Failing is slow, so one value goes first.
-            texts.drop_null()[:1].cast(pa.timestamp("us", zone))
+            texts[:100].cast(pa.timestamp("us", zone))  # failing is slow, so a few go first
             return texts.cast(pa.timestamp("us", zone)).cast(pa.int64())
     return None
 

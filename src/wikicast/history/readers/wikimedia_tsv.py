@@ -26,7 +26,7 @@ _ADDRESS = r"^[\dA-Fa-f]*[.:][\dA-Fa-f.:]+$"
 
 def _batches(path: StrPath) -> Iterator[Rows]:
     with open_binary(path) as stream:
-        width = stream.read(1 << 20).partition(b"\n")[0].count(b"\t") + 1
+        width = stream.readline(1 << 20).count(b"\t") + 1
     if width not in LAYOUTS:
         raise WikicastError(
             f"{path}, line 1: this mediawiki_history file {describe_unknown_layout(width)}; upgrade "
@@ -67,13 +67,13 @@ def _edits(rows: Rows) -> dict[str, Any]:
     # A language's wiki is named after it. Commons, Meta and the like have longer names, and speak English.
     site = re.match(r"([a-z]{2,3})(_[a-z_]+)?wik", rows["site"][0].as_py() or "") if len(rows) else None
     language = site[1] if site else None
-    hidden = has("hidden", "user")
+    hidden, is_anonymous = has("hidden", "user"), cells.flags(rows, "anonymous")
     comments = pc.replace_substring_regex(rows["comment"].fill_null(""), r"\\[tnr]", " ")
     left_out = pc.if_else(cells.flags(rows, "cross_wiki"), "imported", None)
     left_out = pc.coalesce(left_out, pc.if_else(cells.flags(rows, "temporary"), "temporary", None))
     user = pc.coalesce(rows["user"], rows["user_then"])
     # No result tells addresses apart, and a large wiki has several for each account.
-    is_address = pc.and_(cells.flags(rows, "anonymous"), pc.match_substring_regex(user, _ADDRESS))
+    is_address = pc.and_(is_anonymous, pc.match_substring_regex(user, _ADDRESS))
     user = pc.if_else(is_address.fill_null(False), "0.0.0.0", user)
     return {
         "time": cells.times(rows, "time"),
@@ -87,7 +87,7 @@ def _edits(rows: Rows) -> dict[str, Any]:
         "size_change": cells.integers(rows, "size_change", pa.int64()),
         "is_minor": cells.flags(rows, "minor"),
         "is_reverted": cells.flags(rows, "reverted"),
-        "is_anonymous": pc.if_else(pc.and_not(cells.flags(rows, "anonymous"), hidden), True, None),
+        "is_anonymous": pc.if_else(pc.and_not(is_anonymous, hidden), True, None),
         # Wikimedia's own rule for names takes Talbot for a bot, so only the group is believed.
         "is_bot": pc.if_else(has("bot_by", "group"), True, None),
         "left_out": left_out,
@@ -115,5 +115,6 @@ def read_wikimedia_tsv(path: StrPath, part: PartWriter, role: Role) -> None:
         part.metadata.sites = sorted({*part.metadata.sites, *rows["site"].drop_null().unique().to_pylist()})
         if role == "edits":
             part.add_edits(_edits(rows.where("entity", "revision")))
-        part.add_blocks(_blocks(rows.where("type", "alterblocks").where("entity", "user")))
+        if len(blocks := rows.where("type", "alterblocks")):
+            part.add_blocks(_blocks(blocks.where("entity", "user")))
     part.metadata.page_prefix = prefix_from_wikimedia_name(min(part.metadata.sites, default=""))
