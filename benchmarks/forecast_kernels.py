@@ -19,9 +19,9 @@ from threadpoolctl import threadpool_limits
 
 from wikicast import Forecaster
 from wikicast.forecast.features.assembly import SORT_KEYS
+from wikicast.forecast.features.compute import compute_features
 from wikicast.forecast.features.definition import COLUMNS, POSITION, PUBLISHED_COUNT
 from wikicast.forecast.features.encoding import bin_features, find_edges
-from wikicast.forecast.features.compute import compute_features
 from wikicast.forecast.features.log_features import log_scale
 from wikicast.forecast.features.sample_index import STATISTICS_ROWS, random_subset
 from wikicast.forecast.features.samples import ACTIVE_DAYS, draw_samples, edits_in

@@ -74,9 +74,12 @@ def scored(cutoff, forecast_noise, lightgbm_noise=0.5):
 
 def measured(forecast, backtests, seed):
     by_cutoff = (
-        dict(list(rows.groupby("cutoff", sort=False))) if len(rows) else {} for rows in (forecast, backtests)
+        {cutoff: metrics.score_cutoff(table, 153) for cutoff, table in rows.groupby("cutoff", sort=False)}
+        if len(rows)
+        else {}
+        for rows in (forecast, backtests)
     )
-    scores = (metrics.score_cutoffs(tables, 153, seed) for tables in by_cutoff)
+    scores = (metrics.score_cutoffs(tables, seed) for tables in by_cutoff)
     return {
         name: own and own.model_dump() for name, own in zip(("forecast", "backtest"), scores, strict=True)
     }

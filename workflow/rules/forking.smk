@@ -13,6 +13,7 @@ from wikicast.runtime.fingerprint import imported_names
 from wikicast.runtime.fork_client import ForkClient, can_fork, job_environment
 
 PREAMBLE_MODULES = ["snakemake.iocontainers", "snakemake.logging"]
+MANY_JOBS = 10  # a run of so many is likely to call a kernel, so Numba is imported from the start
 
 
 def fork_local_jobs():
@@ -24,13 +25,14 @@ def fork_local_jobs():
     script_class, client = import_module("snakemake.script").PythonScript, ForkClient()
     start_python = script_class.execute_script
     atexit.register(client.close)
+    shared = PREAMBLE_MODULES + (["numba"] if len(workflow.dag) >= MANY_JOBS else [])
 
     def execute_script(job, path, edit=False):
         exit_code = None
         if not (job.conda_env or job.container_img or job.env_modules or job.shadow_dir):
             exit_code = client.run(
                 path,
-                modules=[*PREAMBLE_MODULES, *imported_names(job.source, top_level_only=True)],
+                modules=[*shared, *imported_names(job.source, top_level_only=True)],
                 environment=job_environment(job.threads, job.resources.get("tmpdir")),
                 watch=partial(benchmarked, benchmark_record=job.bench_record) if job.bench_record else nullcontext,
             )

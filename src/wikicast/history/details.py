@@ -56,7 +56,9 @@ def write_details(db: Database, path: Path, metadata: Sequence[SourceMetadata]) 
     db.register("sources", pa.table({"part": range(len(sources)), "source": sources}))
     extra_columns = sorted({name for meta in metadata for name in meta.extra_columns})
     # Looking a key up in every row's map is a sixth of this work, so it is done only if some table has it.
-    own_area, own_source = (f"extra['{key}']" if key in extra_columns else "NULL" for key in ("area", "source"))
+    own_area, own_source = (
+        f"extra['{key}']" if key in extra_columns else "NULL" for key in ("area", "source")
+    )
     db.execute(
         f"""COPY (SELECT label AS "user", make_timestamptz(time) AS "timestamp", page, title, namespace,
             coalesce({own_area}, folder, namespaces.name, 'Namespace ' || namespace) AS area,

@@ -164,7 +164,9 @@ class Rows:
     def filter(self, keep: pa.Array) -> "Rows":
         """Keep the rows where a Boolean array is true."""
         mask = keep.fill_null(False).to_numpy(zero_copy_only=False)
-        return self if mask.all() else replace(self, table=self.table.filter(mask), numbers=self.numbers[mask])
+        return (
+            self if mask.all() else replace(self, table=self.table.filter(mask), numbers=self.numbers[mask])
+        )
 
     def where(self, name: str, text: str) -> "Rows":
         """Keep the rows whose column `name` equals `text`."""

@@ -27,7 +27,7 @@ _DISTRIBUTIONS = {
     "yaml": "pyyaml",
 }
 _DIGESTED_BYTES = 2**24
-# Parsing every file would be a sixth of a run with nothing to do. The formatter gives each import its own line.
+# Parsing every file would be a sixth of a run with nothing to do. The formatter gives each import a line.
 _IMPORT = re.compile(r"^( *)(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -36,7 +36,9 @@ def imported_names(source: str, *, top_level_only: bool = False) -> list[str]:
     names = []
     for indent, module, listed in _IMPORT.findall(source):
         if not (indent and top_level_only):
-            taken = [entry.split()[0] for entry in re.sub(r"#.*|[()]", "", listed).split(",") if entry.strip()]
+            taken = [
+                entry.split()[0] for entry in re.sub(r"#.*|[()]", "", listed).split(",") if entry.strip()
+            ]
             names += [module, *(f"{module}.{name}" for name in taken)] if module else taken
     return names
 

@@ -105,6 +105,8 @@ class ForkClient:
             with theirs:
                 # -P keeps the working folder's files from passing for libraries.
                 command = [sys.executable, "-P", "-m", "wikicast.runtime.fork_server", str(theirs.fileno())]
-                process = subprocess.Popen(command, pass_fds=[theirs.fileno()], env=job_environment(threads=1))
+                process = subprocess.Popen(
+                    command, pass_fds=[theirs.fileno()], env=job_environment(threads=1)
+                )
             self._server = process, ours
         return self._server[1]

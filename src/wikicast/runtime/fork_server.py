@@ -22,7 +22,17 @@ from typing import NamedTuple, NoReturn
 
 # Of the modules that jobs import as they run, only these are imported here for later jobs. Others, such as
 # PyTorch's, may start threads or open devices, which a fork would not inherit.
-_FORK_SAFE = {"duckdb", "filelock", "lightgbm", "llvmlite", "numba", "numpy", "pandas", "pyarrow", "scipy", "sklearn"}
+_FORK_SAFE = {
+    "duckdb",
+    "filelock",
+    "llvmlite",
+    "numba",
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "scipy",
+    "sklearn",
+}
 
 
 class JobRequest(NamedTuple):
@@ -38,7 +48,7 @@ class JobReport:
     """What is known of a job so far."""
 
     pid: int | None = None
-    modules: list[str] = field(default_factory=list)  # those that it imported itself, and later jobs can share
+    modules: list[str] = field(default_factory=list)  # imported by the job, and safe to share
     exit_code: int | None = None  # negative for a signal, as in `subprocess`
 
 

@@ -26,7 +26,7 @@ Item = TypeVar("Item")
 
 
 def collect_garbage_rarely() -> None:
-    """Stop collecting the libraries' own objects as they load and at exit, which is a third of a short job."""
+    """Stop collecting the libraries' own objects as they load and at exit: that is a third of a short job."""
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from wikicast.forecast.evaluation.groups import NEWCOMER_DAYS
-from wikicast.forecast.features.definition import POSITION
 from wikicast.forecast.features.compute import positions_at
+from wikicast.forecast.features.definition import POSITION
 from wikicast.forecast.features.samples import ACTIVE_DAYS, Samples, edits_in
 from wikicast.forecast.timeline.record import DAY, Timeline
 from wikicast.forecast.timeline.shards import AnyTimeline, by_shard

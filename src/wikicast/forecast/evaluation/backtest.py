@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from wikicast.forecast.contact_lists.lists import LIST_COLUMNS, RECORD_COLUMNS, with_lists
+from wikicast.forecast.contact_lists.lists import RECORD_COLUMNS, with_lists
 from wikicast.forecast.contact_lists.records import records, with_shares
 from wikicast.forecast.evaluation.baseline import LightGBMBaseline
 from wikicast.forecast.evaluation.groups import GROUPS, group_of
-from wikicast.forecast.evaluation.metrics import SCORED_COLUMNS, score_cutoffs
+from wikicast.forecast.evaluation.metrics import ScoredCutoff, score_cutoff, score_cutoffs
 from wikicast.forecast.evaluation.record import ForecastMetrics
 from wikicast.forecast.features.samples import Samples, draw_blocks
 from wikicast.forecast.model import ForecastModel
@@ -95,19 +95,21 @@ def summarise_scores(
 
     `model` is the forecast's own, and is scored on `editors`. Backtests are scored on `backtest_editors`.
     """
-    forecast: dict[str, pd.DataFrame] = {}
-    backtests: dict[str, pd.DataFrame] = {}
+    forecast: dict[str, ScoredCutoff] = {}
+    backtests: dict[str, ScoredCutoff] = {}
     for cutoff, table in predictions:
         tables, listed = (forecast, editors) if iso(cutoff) == model.cutoff else (backtests, backtest_editors)
         rows = choose_editors(each_name(timeline), table["editor"].to_numpy(), listed).rows
         if len(rows):
-            people = with_lists(with_shares(table), model.horizon_days)
-            people["persistence"] = people["edits_last_horizon"]
-            tables[iso(cutoff)] = people[[*SCORED_COLUMNS, *LIST_COLUMNS]].take(rows).reset_index(drop=True)
+            table = with_lists(with_shares(table), model.horizon_days)
+            table["persistence"] = table["edits_last_horizon"]
+            table = table if len(rows) == len(table) else table.take(rows).reset_index(drop=True)
+            tables[iso(cutoff)] = score_cutoff(table, model.horizon_days)
+        del table  # before the next is read
     return ForecastMetrics(
         simulated=model.simulated,
         method=model.method,
         horizon_days=model.horizon_days,
-        forecast=score_cutoffs(forecast, model.horizon_days, seed),
-        backtest=score_cutoffs(backtests, model.horizon_days, seed),
+        forecast=score_cutoffs(forecast, seed),
+        backtest=score_cutoffs(backtests, seed),
     )

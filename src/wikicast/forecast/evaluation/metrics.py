@@ -1,11 +1,12 @@
 """Metrics of the forecasts and their baselines, with intervals from a bootstrap over editors."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from wikicast.forecast.contact_lists.lists import score_lists
+from wikicast.forecast.contact_lists.lists import ListScore, score_lists
 from wikicast.forecast.evaluation.groups import GROUPS
 from wikicast.forecast.evaluation.record import (
     BacktestScores,
@@ -21,8 +22,8 @@ from wikicast.stats.bootstrap import resample
 RESAMPLES, MAX_RESAMPLED_EDITORS = 400, 50_000
 LIKELY_ACTIVE = 0.5
 BASELINES = {"persistence": "repeating the last period", "lightgbm": "a tuned LightGBM"}
-SCORED_COLUMNS = ["editor", "group", "actual", *BASELINES]
-SCORED_COLUMNS += ["edits", "p_active", "edits_low", "edits_high", "mean_edits"]
+_COUNT_COLUMNS = ["editor", "actual", "persistence", "edits_low", "edits_high"]
+SCORED_COLUMNS = ["group", "lightgbm", "edits", "p_active", "mean_edits", *_COUNT_COLUMNS]
 
 Statistic = Callable[[np.ndarray], float]  # takes how often each row is in a bootstrap sample
 
@@ -35,11 +36,16 @@ def rmsle(edits: np.ndarray, actual: np.ndarray) -> Statistic:
 
 def auc(score: np.ndarray, active: np.ndarray) -> Statistic:
     """Make a function that gives the area under the ROC curve of a bootstrap sample. Ties count half."""
-    rank = np.unique(score, return_inverse=True)[1]
+    stayed, left = (
+        rows[np.argsort(score[rows])] for rows in (np.flatnonzero(active), np.flatnonzero(~active))
+    )
+    # For each row that stayed, how many of those that left have a lower score, and how many no higher.
+    below, up_to = (np.searchsorted(score[left], score[stayed], side) for side in ("left", "right"))
 
     def statistic(counts: np.ndarray) -> float:
-        stayed, left = np.bincount(rank, counts * active), np.bincount(rank, counts * ~active)
-        return np.sum(stayed * (np.cumsum(left) - left / 2)) / (stayed.sum() * left.sum())
+        so_far, weights = np.zeros(len(left) + 1, np.int64), counts.take(stayed)
+        np.cumsum(counts.take(left), out=so_far[1:])
+        return (weights @ (so_far.take(below) + so_far.take(up_to))) / (2 * weights.sum() * so_far[-1])
 
     return statistic
 
@@ -61,9 +67,9 @@ def calibration_error(parts: list[Decile]) -> float:
 def calibration(table: pd.DataFrame) -> CalibrationScores:
     """Compare the predicted probabilities, intervals and totals with the `actual` column."""
     parts = deciles(table["p_active"].to_numpy(), table["actual"].to_numpy() > 0)
-    likely = table[table["p_active"] > LIKELY_ACTIVE]
+    likely = table.loc[table["p_active"] > LIKELY_ACTIVE, ["actual", "edits_low", "edits_high"]]
     covered = likely["actual"].between(likely["edits_low"], likely["edits_high"])
-    misses = (table["mean_edits"] - table["actual"]).groupby(table["fit"]).sum()
+    misses = np.bincount(table["fit"], table["mean_edits"] - table["actual"])
     return CalibrationScores(
         error=calibration_error(parts),
         deciles=parts,
@@ -71,7 +77,7 @@ def calibration(table: pd.DataFrame) -> CalibrationScores:
         interval_editors=len(likely),
         expected_edits=round(table["mean_edits"].sum()),
         actual_edits=table["actual"].sum(),
-        missed_edits=round(misses.abs().sum()),
+        missed_edits=round(np.abs(misses).sum()),
         expected_active=round(table["p_active"].sum()),
         actual_active=(table["actual"] > 0).sum(),
     )
@@ -83,17 +89,11 @@ def _estimate(values: np.ndarray) -> Estimate:
     return Estimate(value=values[0], low=low, high=high)
 
 
-def _statistics(table: pd.DataFrame, baselines: list[str]) -> Callable[[np.ndarray], list[float]]:
-    """Make a function from each editor's count in a bootstrap sample to all RMSLEs, then all AUCs."""
-    actual, editor = table["actual"].to_numpy(), np.unique(table["editor"], return_inverse=True)[1]
-    statistics = [rmsle(table[name].to_numpy(), actual) for name in ("edits", *baselines)]
-    statistics += [auc(table[name].to_numpy(), actual > 0) for name in ("p_active", *baselines)]
-
-    def measure(counts: np.ndarray) -> list[float]:
-        by_row = counts[editor]
-        return [statistic(by_row) for statistic in statistics]
-
-    return measure
+def _statistics(table: pd.DataFrame, baselines: list[str]) -> Iterator[Statistic]:
+    """Yield the RMSLE of the forecast and of each baseline, and then their AUCs."""
+    actual = table["actual"].to_numpy()
+    yield from (rmsle(table[name].to_numpy(), actual) for name in ("edits", *baselines))
+    yield from (auc(table[name].to_numpy(), actual > 0) for name in ("p_active", *baselines))
 
 
 def _bootstrap(table: pd.DataFrame, baselines: list[str], seed: int) -> np.ndarray:
@@ -102,14 +102,19 @@ def _bootstrap(table: pd.DataFrame, baselines: list[str], seed: int) -> np.ndarr
     An editor's errors at different cutoffs are correlated, so all their rows are drawn together. Of very many
     editors a random subset is resampled, and its spread is scaled down by the root of its share.
     """
-    editors = np.unique(table["editor"])
-    measure = _statistics(table, baselines)
-    values = np.array(measure(np.ones(len(editors), np.int8)))[:, None]
-    if len(editors) <= MAX_RESAMPLED_EDITORS:
-        return np.hstack([values, resample(measure, len(editors), RESAMPLES, seed)])
-    subset = np.random.default_rng(seed).choice(editors, MAX_RESAMPLED_EDITORS, replace=False)
-    part = _bootstrap(table[table["editor"].isin(subset)], baselines, seed)
-    return np.hstack([values, values + (part[:, 1:] - part[:, :1]) * np.sqrt(len(subset) / len(editors))])
+    editors, once_each = np.flatnonzero(np.bincount(table["editor"])), np.ones(len(table), np.int8)
+    values = np.array([[statistic(once_each)] for statistic in _statistics(table, baselines)])
+    if len(editors) > MAX_RESAMPLED_EDITORS:
+        subset = np.random.default_rng(seed).choice(editors, MAX_RESAMPLED_EDITORS, replace=False)
+        part = _bootstrap(table[np.isin(table["editor"], subset)], baselines, seed)
+        return np.hstack([values, values + (part[:, 1:] - part[:, :1]) * np.sqrt(len(subset) / len(editors))])
+    editor_of_row, statistics = np.searchsorted(editors, table["editor"]), list(_statistics(table, baselines))
+
+    def measure(counts: np.ndarray) -> list[float]:
+        by_row = counts.take(editor_of_row)
+        return [statistic(by_row) for statistic in statistics]
+
+    return np.hstack([values, resample(measure, len(editors), RESAMPLES, seed)])
 
 
 def score_table(table: pd.DataFrame, seed: int) -> ForecastScores:
@@ -147,30 +152,57 @@ def verdict(scores: ForecastScores) -> str:
     return " ".join(sentences)
 
 
-def score_cutoffs(
-    by_cutoff: Mapping[str, pd.DataFrame], horizon_days: int, seed: int
-) -> BacktestScores | None:
-    """Score tables with SCORED_COLUMNS and LIST_COLUMNS, one for each cutoff. Returns None for no table."""
+class ScoredCutoff(NamedTuple):
+    """One cutoff's own scores, and the few columns of its table that are scored with the other cutoffs'."""
+
+    table: pd.DataFrame  # SCORED_COLUMNS
+    total: TotalScore
+    lists: list[ListScore]
+
+
+def score_cutoff(people: pd.DataFrame, horizon_days: int) -> ScoredCutoff:
+    """Score the total and the contact lists of a table with SCORED_COLUMNS and LIST_COLUMNS."""
+    narrowed = people[SCORED_COLUMNS].astype(dict.fromkeys(_COUNT_COLUMNS, np.uint32))
+    # Each column gets memory of its own, which `_pooled` frees. Arrow would keep what it had read them into.
+    table = pd.DataFrame({name: column.copy() for name, column in narrowed.items()}, copy=False)
+    total = TotalScore(**dict(forecast_total(people["mean_edits"])), actual=people["actual"].sum())
+    return ScoredCutoff(table, total, score_lists(people, horizon_days))
+
+
+def _pooled(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Move the tables' columns into one table, one at a time, and number each row's table in `fit`."""
+    fit = np.repeat(np.arange(len(tables), dtype=np.int8), list(map(len, tables)))
+    columns = {
+        name: pd.concat([table.pop(name) for table in tables], ignore_index=True) for name in SCORED_COLUMNS
+    }
+    return pd.DataFrame(columns | {"fit": fit}, copy=False)
+
+
+def score_cutoffs(by_cutoff: Mapping[str, ScoredCutoff], seed: int) -> BacktestScores | None:
+    """Score the cutoffs together, by group, and each alone, or return None for no cutoff.
+
+    Their tables are emptied, so that no row is held twice.
+    """
     if not by_cutoff:
         return None
-    fits = {cutoff: fit.assign(fit=np.int8(at)) for at, (cutoff, fit) in enumerate(by_cutoff.items())}
     # Methods are compared on the same rows, so cutoffs too early for LightGBM count only if all are.
-    fits = {cutoff: fit for cutoff, fit in fits.items() if fit["lightgbm"].notna().all()} or fits
-    table = pd.concat((fit[[*SCORED_COLUMNS, "fit"]] for fit in fits.values()), ignore_index=True)
+    fits = {
+        cutoff: fit for cutoff, fit in by_cutoff.items() if fit.table["lightgbm"].notna().all()
+    } or by_cutoff
+    table = _pooled([fit.table for fit in fits.values()])
+    ends = np.cumsum([len(fit.table) for fit in fits.values()])
     scores = score_table(table, seed)
-    groups = ((name, table[table["group"] == name]) for name in GROUPS)
+    groups = {name: table["group"] == name for name in GROUPS}
     return BacktestScores(
         **dict(scores),
         verdict=verdict(scores),
         baseline_wins=[name for name, gap in scores.rmsle_minus_baseline.items() if gap.value > 0],
         cutoffs=list(fits),
-        groups={name: score_table(rows, seed) for name, rows in groups if len(rows)},
+        groups={name: score_table(table[rows], seed) for name, rows in groups.items() if rows.any()},
         by_cutoff={
-            cutoff: score_table(fit, seed) if len(fits) > 1 else scores for cutoff, fit in fits.items()
+            cutoff: score_table(table[end - len(fit.table) : end], seed) if len(fits) > 1 else scores
+            for (cutoff, fit), end in zip(fits.items(), ends, strict=True)
         },
-        totals={
-            cutoff: TotalScore(**dict(forecast_total(fit["mean_edits"])), actual=fit["actual"].sum())
-            for cutoff, fit in fits.items()
-        },
-        lists={cutoff: score_lists(fit, horizon_days) for cutoff, fit in fits.items()},
+        totals={cutoff: fit.total for cutoff, fit in fits.items()},
+        lists={cutoff: fit.lists for cutoff, fit in fits.items()},
     )

@@ -36,7 +36,10 @@ def _walk_again(
         for node in range(root, np.uint64(roots[tree + 1] if tree + 1 < len(roots) else len(feature))):
             if feature[node] >= 0:
                 for below in range(root + child[node], root + child[node] + np.uint64(2)):
-                    parent[below], nearest[below] = node, below if is_changed[feature[node]] else nearest[node]
+                    parent[below], nearest[below] = (
+                        node,
+                        below if is_changed[feature[node]] else nearest[node],
+                    )
         for row in range(np.uint64(len(out))):
             node = np.uint64(nodes[tree, row])
             old = nearest[node]
@@ -72,7 +75,9 @@ def repredictor(model: Regressor, inputs: EncodedSamples) -> Repredictor:
     unchanged = model.predict(inputs)
 
     def predict(changed: EncodedSamples, is_changed: np.ndarray) -> np.ndarray:
-        is_affected = changed.log_features is not inputs.log_features or (model.uses_bins and is_changed.any())
+        is_affected = changed.log_features is not inputs.log_features or (
+            model.uses_bins and is_changed.any()
+        )
         return model.predict(changed) if is_affected else unchanged
 
     return predict

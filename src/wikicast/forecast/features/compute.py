@@ -21,7 +21,11 @@ def _positions(timeline: Timeline, moments: ArrayLike, editors: np.ndarray) -> n
     """Find the position of each editor's first edit at or after each moment, as moments x editors."""
     moments = np.array(moments, np.int64)
     positions = np.empty((len(moments), len(editors)), np.int64)
-    starts, stops, spans = timeline.starts[editors], timeline.starts[editors + 1], timeline.spans.take(editors, 0)
+    starts, stops, spans = (
+        timeline.starts[editors],
+        timeline.starts[editors + 1],
+        timeline.spans.take(editors, 0),
+    )
     kernels.fill_positions(positions, starts, stops, spans, frozen(timeline.times), moments)
     return positions
 
@@ -40,7 +44,9 @@ def _decay_factors(days: np.ndarray, half_lives: tuple[int, ...]) -> np.ndarray:
 def _decay_within_a_day() -> tuple[np.ndarray, np.ndarray]:
     """Tabulate the decay over the high bits of a day's seconds, and over the low bits."""
     step = 2**kernels.FINE_BITS
-    return _decay_factors(np.arange(0, DAY, step) / DAY, HALF_LIVES), _decay_factors(np.arange(step) / DAY, HALF_LIVES)
+    return _decay_factors(np.arange(0, DAY, step) / DAY, HALF_LIVES), _decay_factors(
+        np.arange(step) / DAY, HALF_LIVES
+    )
 
 
 def _blocked_since(timeline: Timeline, end: int) -> np.ndarray:
@@ -81,7 +87,9 @@ class _Edits(NamedTuple):
 
 
 def _ratio(numerator: np.ndarray, denominator: np.ndarray, otherwise: float) -> np.ndarray:
-    return np.divide(numerator, denominator, np.full(len(numerator), float(otherwise)), where=denominator != 0)
+    return np.divide(
+        numerator, denominator, np.full(len(numerator), float(otherwise)), where=denominator != 0
+    )
 
 
 def _volume_features(edits: _Edits, by_day: np.ndarray) -> Iterator[np.ndarray]:
@@ -101,7 +109,10 @@ def _volume_features(edits: _Edits, by_day: np.ndarray) -> Iterator[np.ndarray]:
     yield from (decayed.T, (decayed / (1 - before_joining)).T)
 
     for rank in definition.RANKS:
-        days_ago, has_enough = np.full(len(editors), float(NEVER_DAYS)), np.flatnonzero(stops - starts >= rank)
+        days_ago, has_enough = (
+            np.full(len(editors), float(NEVER_DAYS)),
+            np.flatnonzero(stops - starts >= rank),
+        )
         days_ago[has_enough] = (end - timeline.times[stops[has_enough] - rank]) / DAY
         yield days_ago
     lags = np.array(definition.SERIES_LAGS)
@@ -166,7 +177,11 @@ def compute_features(
     width = definition.PUBLISHED_COUNT if published_only else len(definition.COLUMNS)
     out = np.empty((width, len(editors)), np.float32)
     days = np.arange((end - timeline.spans[editors, 0].min(initial=end)) // DAY + 2)
-    by_day, terms, since = _decay_factors(days, HALF_LIVES), _period_terms(days), _blocked_since(timeline, end)
+    by_day, terms, since = (
+        _decay_factors(days, HALF_LIVES),
+        _period_terms(days),
+        _blocked_since(timeline, end),
+    )
     for at in range(0, len(editors), _BLOCK_EDITORS):
         block, columns = editors[at : at + _BLOCK_EDITORS], out[:, at : at + _BLOCK_EDITORS]
         starts, stops = timeline.starts[block], positions_at(timeline, end, block)

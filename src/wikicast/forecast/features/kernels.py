@@ -15,7 +15,12 @@ FINE_BITS = 8
 
 @inplace_kernel
 def fill_positions(
-    out: np.ndarray, starts: np.ndarray, stops: np.ndarray, spans: np.ndarray, times: np.ndarray, moments: np.ndarray
+    out: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    spans: np.ndarray,
+    times: np.ndarray,
+    moments: np.ndarray,
 ) -> None:
     """Fill `out` (moments x samples) with the position of the first edit at or after each moment.
 
@@ -68,7 +73,9 @@ def sum_ages(
 
 
 @inplace_kernel
-def count_below(out: np.ndarray, starts: np.ndarray, stops: np.ndarray, values: np.ndarray, limits: np.ndarray) -> None:
+def count_below(
+    out: np.ndarray, starts: np.ndarray, stops: np.ndarray, values: np.ndarray, limits: np.ndarray
+) -> None:
     """Count the `values` of each sample's edits that are below that sample's limit."""
     for sample in range(len(starts)):
         count = 0

@@ -106,7 +106,8 @@ def sample_source(horizon_days: int, cache_folders: Sequence[StrPath] = ()) -> S
             saved = storage.load(cached[lag_days], mapped=True)
             shape = (len(COLUMNS), len(saved.editors))
             return LazySamples(
-                saved.future, lambda rows: replace(saved, features=saved.features[0].reshape(shape)).take(rows)
+                saved.future,
+                lambda rows: replace(saved, features=saved.features[0].reshape(shape)).take(rows),
             )
         end = shard.cutoff - lag_days * DAY
         editors = active_editors(shard, end)

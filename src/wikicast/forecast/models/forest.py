@@ -88,7 +88,7 @@ def _add_trees(
     together in a matrix, so a block reaches few nodes. `masks` and `pending` are a stack of nodes to visit.
     """
     for start in range(0, len(out), _BLOCK_ROWS):
-        first, size = np.uint64(start), np.uint64(len(out) - start if len(out) - start < _BLOCK_ROWS else _BLOCK_ROWS)
+        first, size = np.uint64(start), np.uint64(len(out[start : start + _BLOCK_ROWS]))
         for root in roots:
             for row in range(size):
                 masks[0, row] = 1

@@ -6,6 +6,8 @@ addition, and is exact in any order. Indices in inner loops are unsigned: Numba 
 one for wrap-around.
 """
 
+import threading
+
 import numpy as np
 
 from wikicast.runtime.instructions import prefetch
@@ -18,6 +20,7 @@ _PREFETCH_DISTANCE = np.uint64(64)  # entries
 _CACHED_DEPTHS = 64  # the histograms of so many ancestors are kept
 _SCANNED_BINS = 16  # between two checks of whether any rows are left
 _MIN_ROWS_SAVED = 300  # rows; copying a histogram costs as much as adding these
+_scratch = threading.local()
 
 
 @subroutine
@@ -160,7 +163,9 @@ def _fill_histograms(
 
 
 @subroutine
-def _best_split(histogram: np.ndarray, total: int, count_bits: int, used: np.ndarray) -> tuple[float, int, int]:
+def _best_split(
+    histogram: np.ndarray, total: int, count_bits: int, used: np.ndarray
+) -> tuple[float, int, int]:
     """Return the best split's gain (0 if there is none), the last bin on its left, and the left's sum."""
     # Most bins of a small node are empty, so the others are first listed in `used`, without a branch.
     n_used, rest = np.uint64(0), total
@@ -264,6 +269,13 @@ def _grow(
     return nodes
 
 
+def _histograms(shape: tuple[int, ...]) -> np.ndarray:
+    """Return this thread's scratch array. Mapping its memory anew would be a third of a small tree's time."""
+    if getattr(_scratch, "shape", None) != shape:
+        _scratch.shape, _scratch.histograms = shape, np.empty(shape, np.int64)
+    return _scratch.histograms
+
+
 def grow_tree(
     bins: np.ndarray, target: np.ndarray, bag: np.ndarray, features_per_node: int, node_size: int, seed: int
 ) -> tuple[np.ndarray, ...]:
@@ -281,7 +293,7 @@ def grow_tree(
     # For the node at each depth of the path from the root: its histograms in the order drawn, and three
     # spare ones; its entries; and for each feature, the depth and slot of the nearest histogram on the path.
     path = (
-        np.empty((depths, width + 3, BINS), np.int64),
+        _histograms((depths, width + 3, BINS)),
         np.empty((depths, 2), np.int64),
         *np.full((2, depths, width), -1, np.int16),
         *np.empty((2, width), np.int64),

@@ -41,7 +41,9 @@ def draw_parameters(rows: int, columns: int, rng: np.random.Generator) -> TreePa
 
 def grow(bins: np.ndarray, target: np.ndarray, bag: np.ndarray, parameters: TreeParameters) -> BinnedForest:
     """Grow one tree on the rows `bag` of `bins` (features x rows)."""
-    nodes = grow_tree(bins, target, bag, parameters.features_per_node, parameters.node_size, parameters.seed // 2)
+    nodes = grow_tree(
+        bins, target, bag, parameters.features_per_node, parameters.node_size, parameters.seed // 2
+    )
     return BinnedForest(np.zeros(1, np.int64), *nodes)
 
 

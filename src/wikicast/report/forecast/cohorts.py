@@ -29,7 +29,13 @@ from wikicast.report.components.page import (
     unbroken,
 )
 from wikicast.report.components.table import Cell, Column, table
-from wikicast.report.forecast.outlook import MEASURE_NAMES, MONTH_AXIS, mean_text, whole_months
+from wikicast.report.forecast.outlook import (
+    MEASURE_NAMES,
+    MONTH_AXIS,
+    expected_months,
+    mean_text,
+    whole_months,
+)
 
 MAX_NAMES_SHOWN = 10
 _MONTHS_BEFORE_EVENT = 18
@@ -208,20 +214,11 @@ def _event_chart(
     event: EventResult, measure: str, monthly: pd.DataFrame, terms: CommunityTerms, marks: Mapping[date, str]
 ) -> Markup:
     after = pd.DataFrame(dict(month) for month in event.months if month.measure == measure)
-    months, counted = after["month"].to_numpy("datetime64[M]"), whole_months(monthly)
-    counted = counted.loc[np.datetime64(event.date, "M") - _MONTHS_BEFORE_EVENT : months[-1]]
-    lines = [
-        Line(
-            "The outlook from before, with each month's 80% range",
-            months,
-            after["value"],
-            after["low"],
-            after["high"],
-            dashed=True,
-            colour=0,
-        ),
-        Line("Each month", counted.index, counted[measure], colour=GREY),
+    expected = expected_months("The outlook from before, with each month's 80% range", after)
+    counted = whole_months(monthly).loc[
+        np.datetime64(event.date, "M") - _MONTHS_BEFORE_EVENT : expected.x[-1]
     ]
+    lines = [expected, Line("Each month", counted.index, counted[measure], colour=GREY)]
     title = terms.translate(f"{MEASURE_NAMES[measure]} around {event.date}")
     return line_chart(title, lines, x=MONTH_AXIS, y=Axis(format=formats.count), marks=marks)
 

@@ -150,6 +150,12 @@ def _counted_rows(monthly: pd.DataFrame, measure: str) -> list[list[str]]:
     ]
 
 
+def expected_months(name: str, rows: pd.DataFrame) -> Line:
+    """Make the dashed line and the band of some rows of outlook.csv."""
+    months = rows["month"].to_numpy("datetime64[M]")
+    return Line(name, months, rows["value"], rows["low"], rows["high"], dashed=True, colour=0)
+
+
 def average_chart(
     outlook: Outlook,
     monthly: pd.DataFrame,
@@ -192,17 +198,8 @@ def fan_chart(
 ) -> Markup:
     """Draw the months so far, and the median and range of each coming month, as in outlook.csv."""
     past, ahead = whole_months(monthly).tail(SHOWN_MONTHS), outlook.table[outlook.table["measure"] == measure]
-    months = ahead["month"].to_numpy("datetime64[M]")
     lines = [
-        Line(
-            "Expected, with its range",
-            months,
-            ahead["value"],
-            ahead["low"],
-            ahead["high"],
-            dashed=True,
-            colour=0,
-        ),
+        expected_months("Expected, with its range", ahead),
         Line("Each month", past.index, past[measure], colour=GREY),
         *_month_under_way(monthly, outlook, measure),
     ]
