@@ -1,6 +1,9 @@
-"""The forecast's kernels beside their peers, on one core and a simulated community.
+"""The forecast's kernels beside their peers, on one core.
 
-python benchmarks/forecast_kernels.py [--trees 200] [--editors 56000] [--lightgbm]
+python benchmarks/forecast_kernels.py [--history FILE] [--trees 100] [--editors 56000]
+
+The trees grow on the samples of a real history, MathOverflow by default. Their headline is the ratio to
+LightGBM, the fastest peer. The features are computed for a simulated community, which has every column.
 """
 
 import argparse
@@ -14,10 +17,12 @@ from pathlib import Path
 import lightgbm
 import numpy as np
 import pandas as pd
+from histories import HISTORIES
 from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 from wikicast import Forecaster
+from wikicast.forecast.api import read_timeline
 from wikicast.forecast.features.assembly import SORT_KEYS
 from wikicast.forecast.features.compute import compute_features
 from wikicast.forecast.features.definition import COLUMNS, POSITION, PUBLISHED_COUNT
@@ -62,7 +67,7 @@ def compare_features(folder, timeline):
     print(f"{len(edits):,} edits, 4 offsets: {ours:.2f} s, pandas {theirs:.2f} s, {theirs / ours:.1f}x")
 
 
-def compare_trees(forecaster, count, with_lightgbm):
+def compare_trees(forecaster, count):
     matrix, plan = forecaster.fit_.matrix, forecaster.settings.forecast
     columns = [POSITION[column] for column in matrix.encoder.columns]
     offsets = [draw_samples(forecaster.timeline_, lag, plan.horizon_days) for lag in plan.lags(0)]
@@ -75,9 +80,8 @@ def compare_trees(forecaster, count, with_lightgbm):
         bin_features(by_column, np.arange(len(columns)), np.array([*map(find_edges, subset)]))
     binning = SECONDS["wikicast"]
     options = {"num_threads": 1, "verbose": -1, "feature_pre_filter": False, "force_col_wise": True}
-    if with_lightgbm:
-        with timed("LightGBM"):
-            shared = lightgbm.Dataset(by_row, matrix.target, params=options).construct()
+    with timed("LightGBM"):
+        shared = lightgbm.Dataset(by_row, matrix.target, params=options).construct()
     errors = defaultdict(list)
     print(
         f"{len(matrix):,} x {len(columns)} samples: binning ({binning:.2f} s), fit and out-of-bag prediction"
@@ -96,38 +100,36 @@ def compare_trees(forecaster, count, with_lightgbm):
             )
             tree.fit(by_column[:, bag].T, matrix.target[bag])
             forecasts["scikit-learn"] = tree.predict(by_row)[rest]
-        if with_lightgbm:
-            # It has no node size, so it grows as many leaves as scikit-learn did.
-            shape = {"num_leaves": max(2, min(tree.get_n_leaves(), 131_072)), "min_data_in_leaf": 1}
-            shape["feature_fraction_bynode"] = hyperparameters["features_per_node"] / len(columns)
-            with timed("LightGBM"):
-                booster = lightgbm.train(
-                    options | shape | {"learning_rate": 1}, shared.subset(bag.tolist()), 1
-                )
-                forecasts["LightGBM"] = booster.predict(by_row, num_threads=1)[rest]
+        # It has no node size, so it grows as many leaves as scikit-learn did.
+        shape = {"num_leaves": max(2, min(tree.get_n_leaves(), 131_072)), "min_data_in_leaf": 1}
+        shape["feature_fraction_bynode"] = hyperparameters["features_per_node"] / len(columns)
+        with timed("LightGBM"):
+            booster = lightgbm.train(options | shape | {"learning_rate": 1}, shared.subset(bag.tolist()), 1)
+            forecasts["LightGBM"] = booster.predict(by_row, num_threads=1)[rest]
         for name, forecast in forecasts.items():
             errors[name].append(np.sqrt(np.mean((forecast - matrix.target[rest]) ** 2)))
-            if number + 1 in (16, 64, count):
-                seconds, ratio = SECONDS[name], SECONDS[name] / SECONDS["wikicast"]
-                figures = f"{seconds:7.2f} s {ratio:6.1f}x  mean RMSLE {np.mean(errors[name]):.4f}"
-                print(f"{number + 1:5} trees, {name:13} {figures}", flush=True)
+    ratios = {name: SECONDS[name] / SECONDS["wikicast"] for name in sorted(errors, key=SECONDS.get)}
+    print(f"{count} trees: {ratios['LightGBM']:.1f} times as fast as LightGBM")
+    for name, ratio in ratios.items():
+        print(f"  {name:13} {SECONDS[name]:7.2f} s {ratio:6.1f}x  mean RMSLE {np.mean(errors[name]):.4f}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trees", type=int, default=200)
-    parser.add_argument("--lightgbm", action="store_true")
-    parser.add_argument("--editors", type=int, default=56_000)
+    parser.add_argument("--history", type=Path, default=HISTORIES / "large/mathoverflow.parquet")
+    parser.add_argument("--trees", type=int, default=100)
+    parser.add_argument("--editors", type=int, default=56_000, help="of the simulated community")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
+        print(f"Times are CPU seconds. Trees, on {options.history.stem}:")
+        forecaster = Forecaster(method="herring", trees=1, max_samples=10**7).fit(options.history)
+        compare_trees(forecaster, options.trees)
         folder = Path(scratch)
         edits, blocks = folder / "simulated.parquet", folder / "blocks.csv"
         write_simulated(edits, blocks, options.editors)
         ingest(edits, folder, blocks=blocks)
-        forecaster = Forecaster(method="herring", trees=1, max_samples=10**7).fit(edits, blocks=blocks)
-        print("Simulated data; times are CPU seconds.")
-        compare_features(folder, forecaster.timeline_)
-        compare_trees(forecaster, options.trees, options.lightgbm)
+        print("Features, on simulated data:")
+        compare_features(folder, read_timeline(edits, blocks=blocks))
 
 
 if __name__ == "__main__":

@@ -157,10 +157,10 @@ def main():
                 start = time.process_time()
                 rows[name] = reader(path, width, scratch)
                 seconds[name].append(time.process_time() - start)
-        better = min(seconds["pyarrow"] + seconds["DuckDB"])
-        print("| Reader | Rows | CPU seconds | Over the better of pyarrow and DuckDB |\n|---|---|---|---|")
+        fastest = min(min(taken) for name, taken in seconds.items() if name != "wikicast")
+        print("| Reader | Rows | CPU seconds | Over the fastest peer |\n|---|---|---|---|")
         for name, taken in seconds.items():
-            print(f"| {name} | {rows[name]:,} | {min(taken):.2f} | {min(taken) / better:.2f} |")
+            print(f"| {name} | {rows[name]:,} | {min(taken):.2f} | {min(taken) / fastest:.2f} |")
         command = [sys.executable, "-c", PEAK, path, scratch / "part"]
         peak = int(subprocess.run(command, capture_output=True, check=True).stdout)
         print(f"File: {size_mb(path):.1f} MB; part: {size_mb(scratch / 'part'):.1f} MB; memory: {peak} MB")

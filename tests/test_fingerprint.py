@@ -1,10 +1,12 @@
+import ast
 import os
 import subprocess
 import sys
 
 import pytest
+from support import ROOT
 
-from wikicast.runtime.fingerprint import fingerprint, stamp, stamp_files
+from wikicast.runtime.fingerprint import fingerprint, imported_names, stamp, stamp_files
 
 
 @pytest.fixture
@@ -21,6 +23,17 @@ def test_a_librarys_version_counts_where_it_is_imported(script, tmp_path, librar
     code = "from wikicast.runtime.fingerprint import *; print(fingerprint(Path('job.py')))"
     upgraded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip()
     assert (upgraded != fingerprint(script)) == is_used
+
+
+def test_the_imports_found_are_those_that_python_parses():
+    for path in [*ROOT.glob("src/**/*.py"), *ROOT.glob("workflow/scripts/**/*.py")]:
+        source, expected = path.read_text(), set()
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import):
+                expected.update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                expected.update([node.module], (f"{node.module}.{alias.name}" for alias in node.names))
+        assert set(imported_names(source)) == expected, path
 
 
 def test_a_pattern_must_match(script):

@@ -34,7 +34,8 @@ def check_against_pandas(folder, edits, blocks, lag):
 
 
 @pytest.mark.parametrize("lag", [0, 513])
-def test_every_feature_matches_pandas(tmp_path, lag):
+def test_every_feature_matches_pandas(tmp_path, lag, monkeypatch):
+    monkeypatch.setattr("wikicast.forecast.features.compute._BLOCK_EDITORS", 50)
     edits, blocks = simulated()
     blocked = pd.DataFrame({"user": edits["user"].dropna().unique()[::9], "start": CUTOFF - 600 * DAY})
     found = check_against_pandas(tmp_path, edits, pd.concat([blocks, blocked]).drop_duplicates("user"), lag)

@@ -13,6 +13,7 @@ from scipy import optimize
 from sklearn.tree import DecisionTreeRegressor
 from support import ROOT
 
+from wikicast.forecast.evaluation.repredict import repredictor
 from wikicast.forecast.features.definition import POSITION
 from wikicast.forecast.features.encoding import EncodedSamples, FeatureEncoder, bin_features, find_edges
 from wikicast.forecast.features.samples import draw_samples
@@ -21,7 +22,7 @@ from wikicast.forecast.models import boosters, trees
 from wikicast.forecast.models import softplus as softplus_model
 from wikicast.forecast.models.base import FOLDS, TrainingResult, cross_fit
 from wikicast.forecast.models.batches import load_pool, save_batch, train_batch
-from wikicast.forecast.models.forest import LEAF
+from wikicast.forecast.models.forest import LEAF, BinnedForest
 from wikicast.forecast.models.registry import MODELS, ModelKind
 from wikicast.forecast.models.tree_kernels import draw_bag
 from wikicast.io.storage import storable
@@ -95,6 +96,24 @@ def test_prediction_across_blocks_of_rows():
     hyperparameters = trees.TreeParameters("weak", features_per_node=2, bag_size=900, node_size=30, seed=1)
     tree = trees.grow(bins, rng.random(40_003, np.float32), draw_bag(40_003, 900, 0), hyperparameters)
     assert tree.predict(inputs_of(bins))[::7].tolist() == [walk(tree, codes) for codes in bins.T[::7]]
+
+
+@pytest.mark.parametrize("changed", [[], [0], [1, 3], [0, 1, 2, 3]])
+def test_predicting_again_after_a_shuffle_is_predicting_afresh(changed):
+    rng = np.random.default_rng(0)
+    bins, parameters = rng.integers(0, 40, (4, 500), np.uint8), trees.TreeParameters("weak", 2, 300, 3, 0)
+    forest = BinnedForest.mean(
+        [
+            trees.grow(bins, rng.random(500, np.float32), draw_bag(500, 300, seed), parameters)
+            for seed in range(5)
+        ]
+    )
+    shuffled = bins.copy()
+    shuffled[changed] = bins[changed][:, rng.permutation(500)]
+    predict = repredictor(forest, inputs_of(bins))
+    found = predict(inputs_of(shuffled), np.isin(range(4), changed))
+    assert found.tolist() == forest.predict(inputs_of(shuffled)).tolist()
+    assert predict(inputs_of(bins), np.zeros(4, bool)).tolist() == forest.predict(inputs_of(bins)).tolist()
 
 
 def test_bags_are_exact_even_and_without_replacement():

@@ -45,7 +45,8 @@ def test_a_sharded_run_killed_again_and_again_ends_with_the_results_of_a_whole_o
             os.killpg(run.pid, signal.SIGKILL)
         assert run.returncode == -signal.SIGKILL
     (fresh / "results/forecast/wiki/.partial-killed").mkdir()
-    snakemake(fresh, SHARDED, *targets)
+    # The rest start in a new Python each, as on a cluster, so no script can lean on another's imports.
+    snakemake(fresh, SHARDED, *targets, env={"WIKICAST_FORK": "0"})
     assert_same_predictions(fresh, reference)
     assert_same_forecast_files(fresh, reference)
     assert "Nothing to be done" in snakemake(fresh, SHARDED, *targets).stdout

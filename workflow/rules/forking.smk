@@ -34,7 +34,11 @@ def fork_local_jobs():
                 path,
                 modules=[*shared, *imported_names(job.source, top_level_only=True)],
                 environment=job_environment(job.threads, job.resources.get("tmpdir")),
-                watch=partial(benchmarked, benchmark_record=job.bench_record) if job.bench_record else nullcontext,
+                watch=(
+                    partial(benchmarked, benchmark_record=job.bench_record)
+                    if job.bench_record
+                    else nullcontext
+                ),
             )
         if exit_code is None:
             start_python(job, path, edit)

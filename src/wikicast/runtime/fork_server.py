@@ -22,17 +22,7 @@ from typing import NamedTuple, NoReturn
 
 # Of the modules that jobs import as they run, only these are imported here for later jobs. Others, such as
 # PyTorch's, may start threads or open devices, which a fork would not inherit.
-_FORK_SAFE = {
-    "duckdb",
-    "filelock",
-    "llvmlite",
-    "numba",
-    "numpy",
-    "pandas",
-    "pyarrow",
-    "scipy",
-    "sklearn",
-}
+_FORK_SAFE = {"duckdb", "filelock", "llvmlite", "numba", "numpy", "pandas", "pyarrow", "scipy", "sklearn"}
 
 
 class JobRequest(NamedTuple):
@@ -90,8 +80,6 @@ def _become_job(request: JobRequest, connection: socket.socket) -> NoReturn:
     """Run the request in this forked process, and exit without the slow teardown of every module."""
     exit_code = 1
     try:
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         os.environ.clear()
         os.environ.update(request.environment)
         tempfile.tempdir = None
@@ -120,7 +108,8 @@ def _reap(jobs: dict[int, socket.socket]) -> None:
 def serve(control: socket.socket) -> None:
     """Fork a job for each socket that arrives on `control`, until the client closes it or dies."""
     gc.disable()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C stops the jobs, whose ends must still be reported
+    # Ctrl-C stops the jobs, whose ends must still be reported.
+    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
     signals, wakeup = socket.socketpair()
     wakeup.setblocking(False)
     signal.set_wakeup_fd(wakeup.fileno())
@@ -142,6 +131,8 @@ def serve(control: socket.socket) -> None:
         _preload(request.modules)
         if not (pid := os.fork()):
             signal.set_wakeup_fd(-1)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            signal.signal(signal.SIGINT, on_interrupt)
             for other in (control, signals, wakeup, *jobs.values()):
                 other.close()
             _become_job(request, connection)

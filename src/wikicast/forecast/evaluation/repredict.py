@@ -33,20 +33,18 @@ def _walk_again(
     for tree in range(len(roots)):
         root = np.uint64(roots[tree])
         nearest[root] = root
-        for node in range(root, np.uint64(roots[tree + 1] if tree + 1 < len(roots) else len(feature))):
-            if feature[node] >= 0:
-                for below in range(root + child[node], root + child[node] + np.uint64(2)):
-                    parent[below], nearest[below] = (
-                        node,
-                        below if is_changed[feature[node]] else nearest[node],
-                    )
+        for split in range(root, np.uint64(roots[tree + 1] if tree + 1 < len(roots) else len(feature))):
+            if feature[split] >= 0:
+                for below in range(root + child[split], root + child[split] + np.uint64(2)):
+                    parent[below] = split
+                    nearest[below] = below if is_changed[feature[split]] else nearest[split]
         for row in range(np.uint64(len(out))):
             node = np.uint64(nodes[tree, row])
             old = nearest[node]
             while old != root:
-                split = parent[old]
-                new = root + child[split] + np.uint64(bins[np.uint64(feature[split]), row] > cut[split])
-                node, old = node if new == old else new, nearest[split]
+                above = parent[old]
+                new = root + child[above] + np.uint64(bins[np.uint64(feature[above]), row] > cut[above])
+                node, old = node if new == old else new, nearest[above]
             while feature[node] >= 0:
                 node = root + child[node] + np.uint64(bins[np.uint64(feature[node]), row] > cut[node])
             out[row] += value[node]

@@ -127,13 +127,13 @@ def _edit_type_features(edits: _Edits) -> Iterator[np.ndarray]:
     window_starts = [starts, *edits.positions([LONG_DAYS, SHORT_DAYS])]
     openings = [first, *(np.full(len(editors), end - days * DAY) for days in (LONG_DAYS, SHORT_DAYS))]
     sums = np.zeros((len(window_starts), len(editors), len(FLAGS) + 1), np.int64)
-    pages = []
-    for window_sums, start, opening in zip(sums, window_starts, openings, strict=True):
-        kernels.sum_flags(window_sums, start, stops, frozen(timeline.flags), frozen(timeline.comment_length))
-        pages.append(edits.count_below(start, timeline.previous_visit, opening))
+    pages = np.empty((len(window_starts), len(editors)), np.int64)
+    for window, (start, opening) in enumerate(zip(window_starts, openings, strict=True)):
+        kernels.sum_flags(sums[window], start, stops, frozen(timeline.flags), frozen(timeline.comment_length))
+        pages[window] = edits.count_below(start, timeline.previous_visit, opening)
     *flagged, (characters, _, _) = sums.transpose(2, 0, 1)
     count, present = stops - starts, edits.days_present()
-    for kind, (total, long, short) in zip(("pages", *FLAGS), (pages, *flagged), strict=True):
+    for kind, (total, long, short) in zip(("pages", *FLAGS), [pages, *flagged], strict=True):
         yield from (total / count, total, total / present, long, short)
         if kind == "comment":
             yield _ratio(characters, total, 0)

@@ -47,7 +47,7 @@ class BinnedForest:
         arrays = (inputs.bins, self.roots, self.feature, self.cut, self.child, self.value)
         deepest = np.diff(self.roots, append=len(self.feature)).max() // 2 + 2
         masks, pending = np.empty((deepest, _BLOCK_ROWS), np.uint8), np.empty(deepest, np.int64)
-        _add_trees(out, *map(frozen, arrays), masks, pending)
+        _add_trees(out, masks, pending, *map(frozen, arrays))
         return out
 
     def is_valid(self, binned_features: int) -> bool:
@@ -73,14 +73,14 @@ class BinnedForest:
 @inplace_kernel
 def _add_trees(
     out: np.ndarray,
+    masks: np.ndarray,
+    pending: np.ndarray,
     bins: np.ndarray,
     roots: np.ndarray,
     feature: np.ndarray,
     cut: np.ndarray,
     child: np.ndarray,
     value: np.ndarray,
-    masks: np.ndarray,
-    pending: np.ndarray,
 ) -> None:
     """Add each tree's leaf value to `out`, for every row.
 

@@ -180,14 +180,14 @@ def _best_split(
     count, mean = total & mask, (total >> count_bits) / (total & mask)
     best_gain, best_at, best_left, left = 0.0, np.uint64(0), 0, 0
     for at in range(n_used - _ONE):
-        left += histogram[used[at]]
+        left += histogram[np.uint64(used[at])]
         left_count = left & mask
         excess = (left >> count_bits) - mean * left_count
         spread = float(left_count) * (count - left_count)
         if excess * excess > best_gain * spread:
             best_gain, best_at, best_left = excess * excess / spread, at, left
     # Bins that are empty in this node go half to each side.
-    return best_gain, (np.int64(used[best_at]) + np.int64(used[best_at + _ONE]) - 1) // 2, best_left
+    return best_gain, (used[best_at] + used[best_at + _ONE] - 1) // 2, best_left
 
 
 @subroutine
@@ -300,7 +300,7 @@ def grow_tree(
     )
     pending = np.empty((len(bag) + 1, 4), np.int64)  # a stack of each node's number, start, total and depth
     pending[0] = 0, 0, total, 0
-    scratch = np.arange(width, dtype=np.uint16), np.empty_like(entries), np.zeros(BINS + 1, np.uint8), pending
+    scratch = np.arange(width, dtype=np.uint16), np.empty_like(entries), np.zeros(BINS + 1, np.int64), pending
     state = np.full(1, seed, np.uint64)
     nodes = _grow(
         frozen(bins), entries, count_bits, scale, features_per_node, node_size, state, tree, path, scratch
