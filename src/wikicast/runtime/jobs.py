@@ -26,12 +26,16 @@ log = logging.getLogger("wikicast")
 Item = TypeVar("Item")
 
 
+def collect_garbage_rarely() -> None:
+    """Stop collecting the libraries' own objects as they load and at exit: that is a third of a short job."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 @contextmanager
 def logged(path: str | Path | None = None) -> Iterator[None]:
     """Set up logging for a job. A failure ends the process with one line; a traceback goes to the log."""
-    # Collecting the libraries' own objects, as they load and at exit, would be a third of a short job.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    collect_garbage_rarely()
     logging.raiseExceptions = False  # a full disk must not bury the job's own error
     terminal = logging.StreamHandler()
     terminal.setLevel(NOTICE)
@@ -126,7 +130,8 @@ def failure_of(rule: str, logs: Collection[str]) -> JobFailure:
 def never_import(module: str) -> None:
     """Make importing `module` fail in this process, to shorten a job's start.
 
-    Arrow and DuckDB import pandas if they can, only to test for its types.
+    Arrow and DuckDB import pandas if they can, only to test for its types. LightGBM imports scikit-learn for
+    the sake of estimators that are not used here.
     """
 
     class ImportBlocker:
