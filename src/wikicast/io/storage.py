@@ -18,6 +18,7 @@ Class = TypeVar("Class", bound=type)
 _CLASSES: dict[str, type] = {}
 _NAMES: dict[type, str] = {}
 _ALIGNMENT = 64
+_MIN_COMPRESSED_BYTES = 4096
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
@@ -100,10 +101,38 @@ def _write(archive: ZipFile, file: IO[bytes], name: str, array: np.ndarray | Chu
     }
 
 
-def save(path: StrPath, content: Any) -> None:
-    """Write storable records, arrays, CSR matrices and plain values, nested in lists and dicts."""
+def _codec() -> Any:
+    import pyarrow as pa  # here, since most jobs compress nothing
+
+    return pa.Codec("zstd", 3)
+
+
+def _write_compressed(archive: ZipFile, file: IO[bytes], name: str, array: np.ndarray) -> dict[str, Any]:
+    """Compress by Zstandard. Numbers compress far better with all first bytes together, then all second."""
+    if array.nbytes < _MIN_COMPRESSED_BYTES:
+        return _write(archive, file, name, array)
+    shuffled = np.ascontiguousarray(array).reshape(-1, 1).view(np.uint8).T.tobytes()
+    _write(archive, file, name, np.frombuffer(_codec().compress(shuffled), np.uint8))
+    return {"compressed": name, "shape": array.shape, "dtype": array.dtype.str}
+
+
+def _decompress(compressed: np.ndarray, shape: list[int], dtype: np.dtype) -> np.ndarray:
+    array = np.empty(shape, dtype)
+    item_bytes = array.reshape(-1, 1).view(np.uint8)  # NumPy refuses this view of an object array
+    shuffled = np.frombuffer(_codec().decompress(compressed, array.nbytes), np.uint8)
+    for byte, values in enumerate(shuffled.reshape(dtype.itemsize, -1)):
+        item_bytes[:, byte] = values
+    return array
+
+
+def save(path: StrPath, content: Any, *, compressed: bool = False) -> None:
+    """Write storable records, arrays, CSR matrices and plain values, nested in lists and dicts.
+
+    A `compressed` file is about half the size, but its arrays cannot be memory-mapped.
+    """
+    write = _write_compressed if compressed else _write
     with atomic(path) as draft, draft.open("wb") as file, ZipFile(file, "w") as archive:
-        outline = _outline(content, lambda array: _write(archive, file, str(len(archive.filelist)), array))
+        outline = _outline(content, lambda array: write(archive, file, str(len(archive.filelist)), array))
         _write(archive, file, "outline", np.frombuffer(json.dumps(outline).encode(), np.uint8))
 
 
@@ -122,6 +151,8 @@ def _rebuild(node: Any, arrays: Any, memory: np.ndarray | None, path: StrPath) -
             return np.ndarray(shape, dtype, memory, offset, order=order)
         case {"array": name}:
             return arrays[name]
+        case {"compressed": name, "shape": shape, "dtype": dtype}:
+            return _decompress(arrays[name], shape, np.dtype(dtype))
         case {"sparse": parts}:
             from scipy.sparse import csr_array
 

@@ -12,10 +12,10 @@ import pyarrow as pa
 from filelock import FileLock
 
 from wikicast.errors import WikicastError
-from wikicast.io.files import atomic
 from wikicast.io.model_folder import MANIFEST
 from wikicast.runtime.jobs import NOTICE, log
 from wikicast.serve.project import Project
+from wikicast.tagging.model import copy_uncompressed
 
 
 def files_version(*paths: Path) -> str:
@@ -72,8 +72,8 @@ class ModelWatcher:
     def _load_shared(self, copy: Path) -> Project:
         with FileLock(f"{copy.parent}.lock"):
             if not copy.exists():
-                with atomic(copy) as draft:
-                    shutil.copytree(self.folder, draft)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy_uncompressed(self.folder, copy)
             try:
                 project = Project(copy, mapped=True)
             except Exception as error:

@@ -60,6 +60,10 @@ class LabelFilter:
         return self.columns == np.arange(len(self.columns))
 
     @cached_property
+    def _no_label_column(self) -> int:
+        return self.labels.index(NO_LABEL) if NO_LABEL in self.labels else -1
+
+    @cached_property
     def _gives_all(self) -> bool:
         return bool(self._is_given.all())
 
@@ -85,7 +89,7 @@ class LabelFilter:
     def decide(self, decision: DecisionRule, ranked: Ranked) -> tuple[Ranked, np.ndarray]:
         """Filter a ranking and apply the decision rule. Returns the ranking, and a mask of its tags."""
         ranked = ranked if self._gives_all else self._filtered(ranked)
-        scores, chosen = without_no_label(decision, ranked, self.labels)
+        scores, chosen = without_no_label(decision, ranked, self._no_label_column)
         chosen &= self._is_given[ranked.labels]
         if self.max_labels:
             chosen &= np.cumsum(chosen, axis=1) <= self.max_labels

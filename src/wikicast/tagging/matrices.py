@@ -1,6 +1,7 @@
 """Operations on sparse CSR matrices of float32, whose rows need not be sorted by column."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import field
 from typing import TypeAlias
 
@@ -13,6 +14,7 @@ from wikicast.runtime.kernels import frozen, inplace_kernel
 Matrix: TypeAlias = sparse.csr_array
 # A matrix as Numba kernels take it: SciPy's `indptr`, `indices` and `data`, as int64, int32 and float32.
 CsrArrays = tuple[np.ndarray, np.ndarray, np.ndarray]
+_EMPTY = Matrix((0, 0), dtype=np.float32)
 _MAX_DENSE_CELLS = 1 << 21
 _MIN_ENTRIES_TO_QUANTIZE = 1 << 20
 
@@ -49,10 +51,14 @@ def readonly_csr_arrays(matrix: Matrix) -> CsrArrays:
 
 
 def csr_matrix(indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, n_columns: int) -> Matrix:
-    """Build a float32 matrix from CSR arrays, with 32-bit indices where they fit."""
+    """Build a float32 matrix from CSR arrays, with 32-bit indices where they fit. It checks nothing."""
     index_type = np.int32 if len(data) < 2**31 else np.int64
     data, indices = data.astype(np.float32, copy=False), indices.astype(index_type, copy=False)
-    return Matrix((data, indices, indptr.astype(index_type)), shape=(len(indptr) - 1, n_columns))
+    # SciPy's constructor spends longer on its checks than a member does on one document.
+    matrix = copy(_EMPTY)
+    matrix.data, matrix.indices, matrix.indptr = data, indices, indptr.astype(index_type)
+    matrix._shape = len(indptr) - 1, int(n_columns)
+    return matrix
 
 
 def one_per_row(columns: np.ndarray, values: np.ndarray, n_columns: int) -> Matrix:

@@ -1,9 +1,11 @@
 """A trained tagger: how it is saved and loaded, and how it tags documents."""
 
+import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,7 +16,7 @@ from wikicast.corpus.vocabulary.vocabulary import Vocabulary
 from wikicast.errors import WikicastError
 from wikicast.io import storage
 from wikicast.io.files import StrPath, read_json, write_json
-from wikicast.io.model_folder import check_model, saving_model
+from wikicast.io.model_folder import MANIFEST, check_model, read_manifest, saving_model
 from wikicast.runtime.jobs import NOTICE, log
 from wikicast.tagging.classification.broader import BroaderClasses
 from wikicast.tagging.ensemble.combine import Combiner
@@ -106,8 +108,8 @@ class TaggingModel:
     def load(cls, folder: StrPath, explain: bool = True, mapped: bool = False) -> Self:
         """Load a model of any format version.
 
-        Without `explain`, the index of the training documents is not read. With `mapped`, arrays are
-        memory-mapped, so the folder must not be overwritten while the model is in use.
+        Without `explain`, the index of the training documents is not read. With `mapped`, the arrays of a
+        folder from `copy_uncompressed` are memory-mapped, so it must not be overwritten while in use.
         """
         check_model(folder, KIND, FORMAT_VERSION)
         import_learners()
@@ -145,7 +147,7 @@ class TaggingModel:
         }
         with saving_model(folder, KIND, FORMAT_VERSION) as draft:
             for name, part in parts.items():
-                storage.save(draft / f"{name}.npz", part)
+                storage.save(draft / f"{name}.npz", part, compressed=True)
             listing = {"members": list(self.members), "views": list(self.vectorizers)}
             write_json(draft / "tagger.json", listing | self.metadata._asdict())
             self.vocabulary.save(draft)
@@ -340,6 +342,25 @@ class TaggingModel:
         words = self.explain(documents, word_counts, tags)
         similar = self.examples.similar(word_counts)
         return [document._replace(words=words[i], similar=similar[i]) for i, document in enumerate(tagged)]
+
+
+def copy_uncompressed(folder: Path, copy: Path) -> None:
+    """Copy a saved model of any format version, so that the copy's arrays can be memory-mapped."""
+    with TemporaryDirectory(dir=copy.parent, prefix=".") as scratch:
+        # Only a copy can be checked and then read without a change in between.
+        original = Path(shutil.copytree(folder, Path(scratch, "model")))
+        try:
+            version = check_model(original, KIND, FORMAT_VERSION)
+        except WikicastError as error:
+            raise WikicastError(str(error).replace(str(original), str(folder))) from error
+        import_learners()
+        with saving_model(copy, KIND, version) as draft:
+            for name in read_manifest(original)["sha256"]:
+                if name.endswith(".npz"):
+                    storage.save(draft / name, storage.load(original / name))
+                else:
+                    shutil.copy(original / name, draft / name)
+        shutil.copystat(original / MANIFEST, copy / MANIFEST)
 
 
 @cache  # once, and not for every batch

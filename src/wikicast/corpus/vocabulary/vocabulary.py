@@ -1,6 +1,6 @@
 """A model's vocabulary: which labels it may give, and what it calls them. None of this is learnt."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ from wikicast.io.files import StrPath, read_json, write_json
 from wikicast.io.tables import read_names
 from wikicast.runtime.jobs import NOTICE, log
 
+_MAX_REMEMBERED_VARIANTS = 16
 _GROUP_COLUMNS = {"exclude_type": "types", "exclude_collection": "collections"}
 _MAX_EXAMPLES = 8
 
@@ -199,9 +200,21 @@ class Vocabulary:
     def _rows(self) -> dict[str, int]:
         return {id: row for row, id in enumerate(self.concepts.ids)}
 
-    def _cells(self, column: str, labels: Sequence[str]) -> list[list | None]:
-        rows = pa.array([self._rows.get(label) for label in labels], pa.int64())
-        return self._table[column].take(rows).to_pylist()
+    def _describe(
+        self, labels: Sequence[str], column: str, variant: str, describe: Callable[[str, list], str]
+    ) -> list[str]:
+        """Apply `describe` to each label and its cell in a column. A concept's result is remembered."""
+        if len(self._descriptions) > _MAX_REMEMBERED_VARIANTS:  # a server's clients may ask for any language
+            self._descriptions.clear()
+        known = self._descriptions.setdefault((column, variant), {})
+        if new := [label for label in labels if label not in known and label in self._rows]:
+            cells = self._table[column].take([self._rows[label] for label in new]).to_pylist()
+            known.update(zip(new, map(describe, new, cells), strict=True))
+        return [known[label] if label in known else describe(label, []) for label in labels]
+
+    @cached_property
+    def _descriptions(self) -> dict[tuple[str, str], dict[str, str]]:
+        return {}
 
     @cached_property
     def _table(self) -> pa.Table:
@@ -210,10 +223,11 @@ class Vocabulary:
     def names(self, labels: Sequence[str], language: str | None = None) -> list[str]:
         """Return the name to show for each label. A label without a name is shown as it is."""
         language = (language or self.language or "").lower()
-        return [
-            _display_name([Name(**name) for name in names], language) if names else label
-            for label, names in zip(labels, self._cells("names", labels), strict=True)
-        ]
+
+        def shown(label: str, names: list) -> str:
+            return _display_name([Name(**name) for name in names], language) if names else label
+
+        return self._describe(labels, "names", language, shown)
 
     @cached_property
     def has_notations(self) -> bool:
@@ -222,4 +236,4 @@ class Vocabulary:
 
     def notations(self, labels: Sequence[str]) -> list[str]:
         """Return each label's first notation, or an empty text."""
-        return [notations[0] if notations else "" for notations in self._cells("notations", labels)]
+        return self._describe(labels, "notations", "", lambda _, notations: notations[0] if notations else "")

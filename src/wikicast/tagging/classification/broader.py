@@ -69,6 +69,8 @@ class BroaderClasses:
         """Mark each document's classes, given matrices of documents by labels."""
         sums = probabilities @ self.members
         sure = with_values(sums, (sums.data >= self.threshold).astype(np.float32))
+        if not sure.nnz:
+            return sure
         is_covered = lookup(
             Matrix(sure @ self.above + accepted @ self.members), sure.indices, row_indices(sure)
         )

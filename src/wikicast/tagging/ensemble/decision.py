@@ -1,6 +1,5 @@
 """Decision rules, which turn each document's label probabilities into its set of tags."""
 
-from collections.abc import Sequence
 from dataclasses import field
 from typing import Protocol
 
@@ -8,7 +7,6 @@ import numpy as np
 
 from wikicast.io.storage import storable
 from wikicast.stats.links import log_odds, sigmoid
-from wikicast.tagging.cross_validation.splits import NO_LABEL
 from wikicast.tagging.evaluation.metrics import MEASURES, document_f1
 from wikicast.tagging.matrices import Matrix, column_counts, row_chunks
 from wikicast.tagging.plan import DecisionPlan
@@ -116,10 +114,10 @@ def _min_top_score(rule: DecisionRule, ranked: Ranked, truth: Matrix) -> float:
 
 
 def without_no_label(
-    rule: DecisionRule, ranked: Ranked, labels: Sequence[str]
+    rule: DecisionRule, ranked: Ranked, no_label_column: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the probabilities and the mask of tags. If `NO_LABEL` ranks first, a document gets no tag."""
-    is_real = ranked.labels != (labels.index(NO_LABEL) if NO_LABEL in labels else -1)
+    is_real = ranked.labels != no_label_column
     return rule.probabilities(ranked) * is_real, rule.choose(ranked) & is_real & is_real[:, :1]
 
 

@@ -16,12 +16,14 @@ from wikicast.runtime.kernels import frozen, inplace_kernel, kernel
 from wikicast.tagging.matrices import (
     CsrArrays,
     Matrix,
+    QuantizedMatrix,
     column_counts,
     csr_arrays,
     csr_matrix,
     dense_product,
     l2_normalize,
     largest_per_row,
+    lookup,
     one_per_row,
     row_batches,
     row_chunks,
@@ -63,26 +65,26 @@ class LabelTreeNode:
         )
 
     @cached_property
-    def _indptr(self) -> np.ndarray:
-        return to_indptr(self.last_entries + np.int64(1)).astype(np.uint32)
-
-    @cached_property
     def arrays(self) -> tuple[np.ndarray, ...]:
         """Read-only arrays for a kernel. Beside each word of the bitmap is the number of rows before it."""
         ranks = to_indptr(np.bitwise_count(self.bitmap))[:-1].astype(np.uint32)
+        indptr = to_indptr(self.last_entries + np.int64(1)).astype(np.uint32)
         ranked_bitmap = np.column_stack([self.bitmap, ranks])
-        return tuple(
-            map(frozen, (ranked_bitmap, self._indptr, self.indices, self.weights, self.scales, self.bias))
-        )
+        return tuple(map(frozen, (ranked_bitmap, indptr, self.indices, self.weights, self.scales, self.bias)))
 
     def weights_of(self, child: int, features: np.ndarray) -> np.ndarray:
         """Return one child's weight for each of the `features`."""
-        entries = np.flatnonzero(self.indices == child)
-        row_features = np.flatnonzero(np.unpackbits(self.bitmap.view(np.uint8), bitorder="little"))
-        own_features = row_features[np.searchsorted(self._indptr, entries.astype(np.uint32), "right") - 1]
-        is_own, weights = np.isin(features, own_features), np.zeros(len(features), np.float32)
-        weights[is_own] = self.weights[entries[np.searchsorted(own_features, features[is_own])]]
-        return weights * self.scales[child]
+        bitmap, indptr, *_ = self.arrays
+        words, ranks = bitmap[np.minimum(features // 32, len(bitmap) - 1)].T
+        bits = np.uint32(1) << (features % 32).astype(np.uint32)
+        has_row = ((words & bits) > 0) & (features // 32 < len(bitmap))
+        rows = (ranks + np.bitwise_count(words & (bits - 1)))[has_row]
+        shape, weights = (len(indptr) - 1, len(self.scales)), np.zeros(len(features), np.float32)
+        scales = np.broadcast_to(self.scales[child], shape[0])
+        weights[has_row] = lookup(
+            QuantizedMatrix(indptr, self.indices, self.weights, scales, shape), np.array(child), rows
+        )
+        return weights
 
 
 @storable("LabelTreeNode")

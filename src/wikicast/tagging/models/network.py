@@ -12,6 +12,8 @@ from wikicast.tagging.models.solvers import INTERCEPT, network_epoch
 
 # Vectorizers list their commonest features first, so these are the ones kept.
 _MAX_FEATURES = 120_000
+# The steps to either side of zero that an input weight is rounded to. Dropout adds far more noise than this.
+_LEVELS = 15
 
 
 @storable("Network")
@@ -76,7 +78,7 @@ def fit_network(
             softmax,
             negatives,
         )
-    scales = np.abs(input_weights).max(axis=1, keepdims=True).clip(1e-30) / 127
+    scales = np.abs(input_weights).max(axis=1, keepdims=True).clip(1e-30) / _LEVELS
     quantized = np.rint(input_weights / scales).astype(np.int8)
     return NeuralNetwork(quantized, output_weights, bias, "softmax" if softmax else "sigmoid", scales)
 

@@ -3,6 +3,7 @@
 import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -49,6 +50,11 @@ def text_batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
 
 def tokenise(texts: Sequence[str]) -> Tokens:
     """Normalise (NFKC) and case-fold the texts, and split them into tokens."""
+    return _tokenise(tuple(texts))
+
+
+@lru_cache(4)  # a model's vectorizers ask for the same batch in turn
+def _tokenise(texts: tuple[str, ...]) -> Tokens:
     folded = [_fold(text) for text in texts]
     code_points = np.frombuffer("".join(folded).encode("utf-32-le", "surrogatepass"), np.uint32).copy()
     starts, ends = np.empty(len(code_points), np.int64), np.empty(len(code_points), np.int64)
