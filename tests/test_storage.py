@@ -33,6 +33,32 @@ def test_any_array_comes_back_read_or_mapped(tmp_path_factory, array):
             )
 
 
+@given(
+    arrays.arrays(arrays.scalar_dtypes() | arrays.unicode_string_dtypes(), arrays.array_shapes(max_dims=2))
+)
+def test_any_array_comes_back_from_a_compressed_file(tmp_path_factory, array):
+    path, large = tmp_path_factory.getbasetemp() / "compressed.npz", np.tile(array, (2100, 1))
+    given = [array, large, large.T, large[::2]]
+    save(path, given, compressed=True)
+    for found, saved in zip(load(path, mapped=True), given, strict=True):
+        assert (found.dtype, found.shape, found.tobytes()) == (saved.dtype, saved.shape, saved.tobytes())
+
+
+def test_small_numbers_take_little_room_in_a_compressed_file(tmp_path):
+    values = np.random.default_rng(0).integers(256, size=100_000)
+    save(tmp_path / "values.npz", values, compressed=True)
+    assert (tmp_path / "values.npz").stat().st_size < 1.02 * len(values)
+
+
+def test_objects_are_never_decompressed(tmp_path):
+    outline = json.dumps({"compressed": "0", "shape": [1], "dtype": "|O"}).encode()
+    np.savez(
+        tmp_path / "objects.npz", outline=np.frombuffer(outline, np.uint8), **{"0": np.zeros(8, np.uint8)}
+    )
+    with pytest.raises(TypeError, match="references"):
+        load(tmp_path / "objects.npz")
+
+
 def test_a_record_is_stored_under_its_given_name(tmp_path):
     record = Record(np.arange(3), {"matrix": sparse.csr_array(np.eye(2)), "plain": (np.int8(1), "a", None)})
     save(tmp_path / "record.npz", record)

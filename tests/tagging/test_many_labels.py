@@ -46,14 +46,16 @@ def test_the_best_of_a_sparse_row_are_those_of_a_stable_sort(seed, count):
 
 @given(seeds)
 def test_a_nodes_weights_are_those_of_its_dense_table(seed):
-    table, step = sparse_numbers(seed, 9, 4) * (np.arange(9) % 4 > 0)[:, None], np.float32([1, 2, 3, 4])
+    has_row = (np.arange(140) % 4 > 0) & (np.arange(140) < 70)
+    table, step = sparse_numbers(seed, 140, 4) * has_row[:, None], np.float32([1, 2, 3, 4])
     features = np.flatnonzero(table.any(axis=1))
     rows = matrix(table[features])
-    held = (part.astype(np.uint32) for part in (features, rows.indptr))
-    node = label_tree.LabelTreeNode(
-        *held, rows.indices.astype(np.uint8), rows.data.astype(np.int8), step, step
+    node = label_tree.LabelTreeNode.of(
+        features, np.diff(rows.indptr), rows.indices.astype(np.uint8), rows.data.astype(np.int8), step, step
     )
-    assert [node.weights_of(child, np.arange(9)).tolist() for child in range(4)] == (table * step).T.tolist()
+    assert [node.weights_of(child, np.arange(140)).tolist() for child in range(4)] == (
+        table * step
+    ).T.tolist()
 
 
 @pytest.mark.slow
@@ -75,6 +77,15 @@ def test_cosines_are_exactly_the_same_in_any_batch():
     alone = np.vstack([QuantizedEmbeddings.of(row[None]).cosines(whole) for row in vectors])
     assert (whole.cosines(whole) == alone).all()
     np.testing.assert_allclose(alone, normalize(vectors) @ normalize(vectors).T, atol=2e-3)
+
+
+def test_vectors_rounded_to_bytes_keep_their_neighbours_in_any_batch():
+    vectors = np.random.default_rng(0).normal(size=(50, 192)).astype(np.float32)
+    queries, rounded = QuantizedEmbeddings.of(vectors), QuantizedEmbeddings.of(vectors).as_bytes()
+    together, alone = rounded.nearest(queries, 50), [rounded.nearest(queries[[row]], 50) for row in range(50)]
+    assert (together.scores == Ranked.joined(alone).scores).all()
+    exact = np.take_along_axis(normalize(vectors) @ normalize(vectors).T, together.labels, axis=1)
+    np.testing.assert_allclose(together.scores, exact, atol=6e-3)
 
 
 def test_a_wide_beam_finds_the_products_along_every_path():

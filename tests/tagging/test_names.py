@@ -104,7 +104,8 @@ def test_shares_and_finds_are_those_of_the_definition(names, text):
             max(share(name, own) for own in windows), abs=1e-3
         )
         assert measures[at, PASSAGE_COVERAGE] == pytest.approx(share(name, text), abs=1e-3)
-        if abs(share(name, text) - index.CANDIDATE_COVERAGE) > 1e-3:
+        # In between, it depends on which of the name's n-grams are indexed.
+        if not index.CANDIDATE_COVERAGE - 1e-3 < share(name, text) < 0.801:
             assert (at in found) == (share(name, text) > index.CANDIDATE_COVERAGE)
 
 

@@ -248,7 +248,7 @@ def lookup(
 def _binary_search(matrix: CsrArrays, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
     indptr, indices, data = matrix
     for i in range(len(rows)):
-        low, end = indptr[rows[i]], indptr[rows[i] + 1]
+        low, end = np.int64(indptr[rows[i]]), np.int64(indptr[rows[i] + 1])
         high = end
         while low < high:
             middle = (low + high) >> 1

@@ -34,7 +34,7 @@ from wikicast.tagging.vectorizers.tokens import Tokens, text_batches, tokenise
 _PASSAGE_WORDS, _PASSAGE_OVERLAP = 256, 8
 _WINDOW_SLACK = 2  # a name's window is this many words longer than the name
 # Prefix filtering: only this share of a name is indexed, in the n-grams that texts have least often.
-# A name is looked at closely if a passage has at least the second share of it in those.
+# A name is looked at closely if a passage has the second share of it in those, as it does if it covers 80%.
 _INDEXED_SHARE, _MIN_INDEXED_COVERAGE = 0.4, 0.2
 # The coverage in one passage that makes a name a candidate, and that in one window which makes a mention.
 CANDIDATE_COVERAGE, MENTION_COVERAGE = 0.5, 0.75
