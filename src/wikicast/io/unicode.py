@@ -15,6 +15,7 @@ _GRAPHEME_JOINER = "\u034f"
 # A quick search for what may be a long run of marks. No mark is a word character, but two half-width
 # letters decompose to one. A character holds at most two marks, or three after a letter: 13 are safe.
 _POSSIBLE_RUN = re.compile(r"(?:[^\w\x00-\u02ff]|[\uff9e\uff9f]){14,}")
+_NOT_LATIN = re.compile(r"[^\x00-\u02ff]{14}")  # a far quicker search, which finds every such run and more
 
 
 def normalize(form: Literal["NFC", "NFD", "NFKC", "NFKD"], text: str) -> str:
@@ -27,7 +28,7 @@ def stream_safe(text: str) -> str:
 
     Other text is returned unchanged. Call this before handing text to another library's normaliser.
     """
-    return text if text.isascii() else _POSSIBLE_RUN.sub(_break_run, text)
+    return text if text.isascii() or not _NOT_LATIN.search(text) else _POSSIBLE_RUN.sub(_break_run, text)
 
 
 def _break_run(run: re.Match[str]) -> str:

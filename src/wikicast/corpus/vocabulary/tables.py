@@ -106,7 +106,7 @@ def _clean_cell(cell: object) -> str | list[str]:
     if isinstance(cell, list):
         return list(map(clean_label, cell))
     text = str(cell or "")
-    return clean_label(text) if len(text) <= MAX_TEXT_CHARACTERS else text
+    return clean_label(text) if 0 < len(text) <= MAX_TEXT_CHARACTERS else text
 
 
 def _columns(path: StrPath, encoding: str | None) -> tuple[list[_Column], bool]:
