@@ -35,9 +35,9 @@ def test_associations_are_those_of_counting(seed):
             sum(confidence**2),
             max(confidence * recall, default=0),
             sum(confidence * recall),
-            max(recall * np.log(300 / (uses + 1)), default=0),
+            max(recall * np.log(301 / (uses + 1)), default=0),
         ]
-        assert found[row, place] == pytest.approx(expected, abs=1e-5)
+        assert found[row, place] ** 2 == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_label_is_described_by_its_best_name_however_poor():
@@ -58,10 +58,9 @@ def test_a_held_out_title_is_no_evidence_for_its_own_label():
     twin_is_trained = np.zeros(200, bool)
     for train, test in splits.folds:
         twin_is_trained[test] = np.isin(test ^ 1, train)
-    assert heldout.features(own_labels)[:, 0, 0] == pytest.approx(twin_is_trained[splits.heldout] / 3)
-    assert model.read(documents.take(splits.heldout), matcher).features(own_labels)[:, 0, 0] == pytest.approx(
-        2 / 4
-    )
+    assert heldout.features(own_labels)[:, 0, 0] ** 2 == pytest.approx(twin_is_trained[splits.heldout] / 3)
+    as_new = model.read(documents.take(splits.heldout), matcher)
+    assert as_new.features(own_labels)[:, 0, 0] ** 2 == pytest.approx(2 / 4)
 
 
 @given(st.integers(0, 1000), st.integers(1, 12))

@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 
 from wikicast.stats.links import log_odds, sigmoid
-from wikicast.tagging.ensemble.evidence import TextEvidence
 from wikicast.tagging.matrices import Matrix, csr_matrix, lookup, row_chunks, row_lengths, transposed
 from wikicast.tagging.models.lexical.relations import LabelRelations
 from wikicast.tagging.ranked import Ranked
@@ -25,11 +24,19 @@ class CandidateLabels(NamedTuple):
     # label's relative frequency, and a constant 1.
     features: np.ndarray
     details: np.ndarray  # the members' `Ranked.details`
+    evidence: np.ndarray  # `TextEvidence.features`; the last axis is empty for a stack without them
+
+    @property
+    def blend_features(self) -> np.ndarray:
+        """The input of the linear model."""
+        return (
+            np.concatenate([self.features, self.evidence], axis=-1) if self.evidence.size else self.features
+        )
 
     def blend_logits(self, coefficients: np.ndarray) -> np.ndarray:
         """Apply a linear model to the features."""
         # Not a matrix product, whose rounding would depend on the number of documents.
-        logits = np.sum(self.features * coefficients.astype(np.float32), axis=-1)
+        logits = np.sum(self.blend_features * coefficients.astype(np.float32), axis=-1)
         return np.where(self.filled, logits, _PADDING_LOGIT)
 
 
@@ -54,6 +61,7 @@ def make_candidates(
         filled=(fused.scores > 0) | (np.arange(labels.shape[1]) == 0),
         features=np.stack([*columns, log_frequency, np.ones(labels.shape)], axis=-1, dtype=np.float32),
         details=np.concatenate(details, axis=-1),
+        evidence=np.zeros((*labels.shape, 0), np.float32),
     )
 
 
@@ -118,7 +126,6 @@ def tree_features(
     logits: np.ndarray,
     context: np.ndarray,
     lengths: np.ndarray,
-    evidence: TextEvidence | None = None,
 ) -> np.ndarray:
     """Assemble the input of the boosted trees, of shape (n_documents * n_candidates, n_features)."""
     *member_features, log_frequency, _ = np.moveaxis(candidates.features, -1, 0)
@@ -138,8 +145,7 @@ def tree_features(
         *np.atleast_2d(lengths.T)[..., None],
     ]
     stacked = np.stack(np.broadcast_arrays(*columns), axis=-1, dtype=np.float32)
-    from_texts = [evidence.features(candidates.labels)] if evidence else []
-    features = np.concatenate([stacked, context, candidates.details, *from_texts], axis=-1)
+    features = np.concatenate([stacked, context, candidates.details, candidates.evidence], axis=-1)
     return features.reshape(-1, features.shape[2])
 
 

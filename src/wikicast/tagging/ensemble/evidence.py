@@ -58,7 +58,7 @@ class TermAssociations:
         # A label past the last has no documents, so no rule either.
         label_counts = self.label_counts.take(labels, mode="clip")[rows]
         confidence, recall = together / (term_counts + _SMOOTHING), together / (label_counts + _SMOOTHING)
-        idf = np.log(self.n_documents / (term_counts + 1))
+        idf = np.log((self.n_documents + 1) / (term_counts + 1))
         summaries = [
             (np.maximum, confidence),
             (np.add, confidence**2),
@@ -69,7 +69,7 @@ class TermAssociations:
         features, has_terms = np.zeros((*labels.shape, len(summaries)), np.float32), row_lengths(terms) > 0
         for column, (reduction, values) in enumerate(summaries):
             features[has_terms, :, column] = reduction.reduceat(values, terms.indptr[:-1][has_terms])
-        return features
+        return np.sqrt(features)  # on this scale they suit a linear model too
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ _FIXED_MEMBERS = (
         RELEVANCE,
         l1=0.5,
         epochs=5,
-        many_labels=("label-tree", {"max_terms": 40, "min_weight": 0.1}),
+        many_labels=("neighbours", {"count": 10, "power": 4, "max_terms": 40}),
     ),
     _member("characters", "centroids", prior=0.1, many_labels=("profiles", {"max_terms": 120})),
     _member(
@@ -61,7 +61,7 @@ _FIXED_MEMBERS = (
         "neighbours",
         count=20,
         power=3,
-        many_labels=("neighbours", {"count": 20, "power": 3, "max_terms": 60}),
+        many_labels=("towers", {"max_terms": 50, "dimensions": 128, "dropout": 0.3}),
     ),
     _member("phrases", "network", epochs=4, many_labels=("profiles", {"size": 100, "max_terms": 40})),
     _member("titles", "label-tree", sharpness=4.5, many_labels=("label-tree", {"min_weight": 0.07})),

@@ -38,7 +38,7 @@ _WINDOW_SLACK = 2  # a name's window is this many words longer than the name
 _INDEXED_SHARE, _MIN_INDEXED_COVERAGE = 0.4, 0.2
 # The coverage in one passage that makes a name a candidate, and that in one window which makes a mention.
 CANDIDATE_COVERAGE, MENTION_COVERAGE = 0.5, 0.75
-_CANDIDATES_PER_PASSAGE = 200
+_CANDIDATES_PER_PASSAGE = 400
 _SAMPLE_CHARACTERS = 1 << 21
 
 # The columns of a match's features: the best coverage in the title, in a passage and in a window; the number
@@ -73,6 +73,7 @@ class NameIndex:
     windows: np.ndarray = field(metadata={"stored_as": "spans"})  # the words that a name may be spread over
     postings: Matrix  # n-grams by names
     hangul_bigrams: bool = False  # models before format 3 have 4-grams of Korean too
+    max_candidates: int = 200  # of a passage; models before format 4 keep this many
 
     @classmethod
     def of(cls, names: Sequence[str], texts: Sequence[str]) -> "NameIndex":
@@ -93,7 +94,15 @@ class NameIndex:
 
         name_lengths = np.concatenate([np.diff(tokenise(batch).indptr) for batch in text_batches(names)])
         windows = np.minimum(name_lengths + _WINDOW_SLACK, _PASSAGE_WORDS).astype(np.int32)
-        return cls(vocabulary, rarest_first, weights, windows, postings, hangul_bigrams=True)
+        return cls(
+            vocabulary,
+            rarest_first,
+            weights,
+            windows,
+            postings,
+            hangul_bigrams=True,
+            max_candidates=_CANDIDATES_PER_PASSAGE,
+        )
 
     def analyze(self, texts: Sequence[str]) -> AnalyzedTexts:
         """Prepare texts for the other methods."""
@@ -113,7 +122,7 @@ class NameIndex:
             found, priority, surplus = (
                 names[:n_found],
                 priorities[:n_found],
-                n_found - _CANDIDATES_PER_PASSAGE,
+                n_found - self.max_candidates,
             )
             if surplus > 0:
                 found = found[priority >= np.partition(priority, surplus)[surplus]]

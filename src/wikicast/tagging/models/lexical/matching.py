@@ -78,10 +78,11 @@ class NameMatcher:
     def label_features(self, texts: Sequence[str], labels: np.ndarray) -> np.ndarray:
         """Describe the best match of each of a text's `labels`, however poor, and the name that has it."""
         names, features = self._best_names(self.index.analyze(texts), labels)
-        of_names = np.column_stack([self.index.weights[names], self.index.windows[names]]) * (
-            names[:, None] >= 0
-        )
-        return np.hstack([features, of_names], dtype=np.float32).reshape(*labels.shape, -1)
+        coverages, others = features[:, :MENTIONS], features[:, MENTIONS:]
+        of_names = np.column_stack([self.index.weights[names], self.index.windows[names]])
+        # On these scales they suit a linear model too.
+        columns = [coverages**2, np.log1p(others), np.log1p(of_names) * (names[:, None] >= 0)]
+        return np.hstack(columns, dtype=np.float32).reshape(*labels.shape, -1)
 
     def matching_words(self, texts: Sequence[str], tags: Sequence[np.ndarray]) -> Iterator[list[list[str]]]:
         """Yield, for each text and each of its tags, the words that match the tag's best name, if any."""
