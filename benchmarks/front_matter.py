@@ -1,4 +1,4 @@
-"""Invented front matter of several kinds, for benchmarks/tagging_kinds.py.
+"""Invented (model-written) front matter of several kinds, for benchmarks/tagging_kinds.py.
 
 The search for a text's telling passages was tuned on `TUNING`, and never on `TESTING`.
 """
@@ -43,9 +43,6 @@ The use of general descriptive names, registered names and trademarks in this pu
 even in the absence of a specific statement, that such names are exempt from the relevant protective laws \
 and regulations. Neither the publisher nor the editors give a warranty with respect to the material \
 herein.""",
-}
-
-TESTING = {
     "repository cover": """Institutional Repository
 This is the accepted version of the following item. It may differ from the final published version.
 Persistent link: https://repository.example/handle/1234/56789
@@ -94,4 +91,97 @@ Anregungen sind wir jederzeit dankbar. Wir wünschen dem Band eine freundliche A
 und Lesern eine anregende Lektüre.
 Im Herbst 2015
 Die Herausgeber""",
+}
+
+TESTING = {
+    "report form": """REPORT DOCUMENTATION PAGE
+Form approved. The public reporting burden for this form is estimated to average one hour per response. Send \
+comments on this estimate to the records office. Do not return your form to the above address.
+1. Report number: TR-2014-117
+2. Report date: June 2014
+3. Type of report and period covered: Final, 2011 to 2013
+4. Contract or grant number: 11-C-0042
+5. Performing organization name and address: see reverse
+6. Sponsoring agency: see reverse
+7. Distribution statement: Approved for public release; distribution is unlimited.
+8. Supplementary notes: The views expressed are those of the authors, and do not reflect official policy.
+9. Classification of this page: Unclassified
+10. Number of pages: 84""",
+    "French journal": """Revue trimestrielle, tome 58, numéro 3, pages 211 à 240
+Article disponible en ligne à l'adresse indiquée ci-dessous.
+Distribution électronique pour le compte de l'éditeur. Tous droits réservés pour tous pays. La reproduction \
+ou représentation de cet article, notamment par photocopie, n'est autorisée que dans les limites des \
+conditions générales d'utilisation du site ou, le cas échéant, de la licence souscrite par votre \
+établissement. Toute autre reproduction, en tout ou partie, sous quelque forme et de quelque manière que ce \
+soit, est interdite sauf accord préalable et écrit. Les opinions exprimées n'engagent que leurs auteurs. \
+Manuscrit reçu le 4 janvier, accepté après révision le 17 septembre.""",
+    "email": """From: Acquisitions desk <desk@example.org>
+Sent: Tuesday, 8 October 2019 09:41
+To: Cataloguing team
+Subject: FW: one more for the backlog
+
+CAUTION: This message came from outside the organisation. Do not click links or open attachments unless you \
+recognise the sender and know that the content is safe.
+
+Hi all,
+
+Sorry for the slow reply, I was out of the office last week. Could somebody have a look at the item below \
+before Friday? The supplier has asked twice already, and I would like to close the invoice. Let me know if \
+anything is missing.
+
+Many thanks and best wishes,
+Sam
+
+This message is confidential and meant only for the addressee. If you have received it in error, please \
+delete it.
+""",
+    "Digitalisat": """Über dieses Digitalisat
+Dies ist die digitale Kopie eines Exemplars, das seit vielen Jahren
+in den Regalen unseres Magazins steht und im Rahmen eines Projekts
+sorgfältig gescannt wurde. Der Volltext wurde durch automatische
+Zeichenerkennung gewonnen und nicht korrigiert. Gebrauchsspuren,
+Stempel und Randbemerkungen des Originals sind auch in dieser Datei
+zu sehen. Einzelne Seiten fehlen in der Vorlage oder sind wegen der
+engen Bindung nur teilweise lesbar. Wir bitten Sie, die Dateien nur
+für private und nichtkommerzielle Zwecke zu nutzen und bei jeder
+Weitergabe die besitzende Einrichtung zu nennen. Reproduktionen in
+höherer Auflösung können Sie gegen Gebühr im Lesesaal bestellen.
+Signatur: 4 Z 1187
+Scan 1 von 312""",
+    "Finnish portal": """Siirry sisältöön
+Suomeksi
+På svenska
+In English
+Etusivu
+Ajankohtaista
+Palvelut
+Aukioloajat ja yhteystiedot
+Kirjaudu sisään
+Hae sivustolta
+Tämä sivusto käyttää evästeitä, jotta voimme parantaa käyttökokemustasi. Jatkamalla hyväksyt niiden käytön.
+Hyväksy kaikki
+Vain välttämättömät
+Palvelussa on huoltokatko torstaina kello 7 ja 9 välillä. Pahoittelemme häiriötä.
+Takaisin hakutuloksiin
+Lisää suosikkeihin
+Lähetä palautetta
+Saavutettavuusseloste""",
+    "committee": """Organizing Committee
+General Chair
+Maria Keller, University of Westfield, Canada
+Program Chairs
+Hiroshi Tanabe, Eastern Institute, Japan
+Paolo Ferrante, University of Altavilla, Italy
+Publicity Chair
+Anne Lindqvist, Northern College, Sweden
+Local Arrangements
+David Okafor
+Li Wen
+Additional Reviewers
+J. Baker, S. Chandra, M. Dubois, K. Novak, R. Silva, T. Weber
+Gold Sponsors
+Message from the Chairs
+Welcome to the fourteenth meeting in this series. This year we received 142 submissions from 31 countries, \
+of which 38 were accepted after each had been read by at least three reviewers. We hope that you enjoy your \
+stay, the banquet and the excursion.""",
 }
