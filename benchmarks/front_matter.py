@@ -91,6 +91,152 @@ Anregungen sind wir jederzeit dankbar. Wir wünschen dem Band eine freundliche A
 und Lesern eine anregende Lektüre.
 Im Herbst 2015
 Die Herausgeber""",
+    "series page": """Working Paper Series
+No. 1482 / October 2012
+Papers in this series are circulated for discussion and comment. They have not been peer-reviewed, and \
+should not be quoted without permission. Short sections of text, not to exceed two paragraphs, may be \
+quoted provided that full credit is given to the source.
+Single copies can be ordered from the publications office.
+ISSN 1725-2806 (online)""",
+    "Impressum": """Impressum
+Herausgeber: Der Präsident
+Redaktion: Referat Presse und Öffentlichkeitsarbeit
+Gestaltung und Satz: Agentur Nord, Bremen
+Druck und Bindung: Druckhaus Süd GmbH
+Titelbild: privat
+2., durchgesehene Auflage 2011
+Gedruckt auf chlorfrei gebleichtem Papier
+Diese Broschüre wird kostenlos abgegeben und ist nicht zum Verkauf bestimmt. Trotz sorgfältiger \
+Kontrolle übernehmen wir keine Haftung für die Inhalte externer Links.""",
+    "Onlineshop": """Mein Konto
+Merkzettel
+Warenkorb (0)
+Bücher
+eBooks
+Hörbücher
+Geschenke
+Sofort lieferbar
+49,99 € inkl. MwSt., versandkostenfrei
+In den Warenkorb
+Bewertung schreiben
+Kunden, die diesen Artikel kauften, interessierten sich auch für
+Bestellen Sie bis 18 Uhr, und holen Sie Ihre Ware morgen in der Filiale ab. Zahlung per Rechnung, \
+Lastschrift oder Kreditkarte. Es gelten unsere Allgemeinen Geschäftsbedingungen und die \
+Datenschutzerklärung.
+Produktbeschreibung""",
+    "Danksagung": """Danksagung
+Diese Arbeit entstand während meiner Tätigkeit als wissenschaftlicher Mitarbeiter am Institut. Meinem \
+Doktorvater danke ich für das Vertrauen, die Freiräume und viele wertvolle Ratschläge. Allen Kolleginnen \
+und Kollegen danke ich für die schöne gemeinsame Zeit, den Studierenden für ihren Einsatz und der \
+Werkstatt für die schnelle Hilfe. Der größte Dank gebührt meiner Frau und meinen Eltern, die mir stets \
+den Rücken freigehalten haben.""",
+    "software licence": """Permission is granted, free of charge, to any person who obtains a copy of \
+these files, to use, copy, modify and distribute them, provided that this notice is kept in all copies.
+THE MATERIAL IS PROVIDED AS IS, WITHOUT WARRANTY OF ANY KIND, EXPRESS OR IMPLIED. IN NO EVENT SHALL THE \
+HOLDERS BE LIABLE FOR ANY CLAIM OR DAMAGES, WHETHER IN CONTRACT, TORT OR OTHERWISE.""",
+    "contents": """Contents
+List of figures vii
+List of tables ix
+Abbreviations xi
+1 Introduction 1
+1.1 Motivation 2
+1.2 Outline 5
+2 Background and related work 9
+3 Methods 31
+4 Results 58
+5 Discussion 97
+6 Conclusions and outlook 112
+Bibliography 119
+Appendix A 131
+Index 140""",
+    "Spanish notice": """Aviso legal
+La consulta de este documento queda condicionada a la aceptación de las siguientes condiciones de uso. \
+Su difusión ha sido autorizada por los titulares de los derechos únicamente para usos privados \
+enmarcados en actividades de investigación y docencia. No se autoriza su reproducción con finalidades de \
+lucro. En la cita de partes del texto es obligado indicar el nombre de la persona autora.
+Depósito legal: M-12345-2010""",
+    "Finnish thesis": """Pro gradu -tutkielma
+Toukokuu 2017
+Ohjaaja: professori N. N.
+Esitetään tiedekunnan suostumuksella julkisesti tarkastettavaksi päärakennuksen salissa 12 lauantaina \
+kello 12.
+Tämän julkaisun alkuperäisyys on tarkastettu yliopiston laatujärjestelmän mukaisesti. Julkaisu on \
+tekijänoikeussäännösten alainen. Teosta voi lukea ja tulostaa henkilökohtaista käyttöä varten. Käyttö \
+kaupallisiin tarkoituksiin on kielletty.""",
+    "funding": """This project has received funding from the European Union's research and innovation \
+programme under grant agreement No 654321. The funders had no role in study design, data collection and \
+analysis, decision to publish, or preparation of the manuscript. The authors declare no competing \
+financial interests. All participants gave written informed consent, and the study was approved by the \
+local ethics board. Data are available from the corresponding author on reasonable request.""",
+    "press release": """FOR IMMEDIATE RELEASE
+Embargoed until 00:01 on Monday
+Media contact: press office, +1 555 0100
+Notes to editors
+This release contains forward-looking statements, which involve risks and uncertainties. Actual results \
+may differ materially from those projected, and the company has no obligation to update them. Founded in \
+1962, the group employs 4,000 people in twelve countries. Photographs and interviews are available on \
+request.
+Follow us on social media""",
+    "wiki page": """From the free encyclopedia
+Jump to navigation
+Jump to search
+This article needs additional citations for verification. Please help improve it by adding citations to \
+reliable sources. Unsourced material may be challenged and removed.
+For other uses, see the disambiguation page.
+Read
+Edit
+View history
+What links here
+Permanent link
+This page was last edited on 2 March 2020, at 17:05.""",
+    "paywall": """Advertisement
+You have 2 free articles left this month
+Already a subscriber? Log in
+Support independent journalism for just $1 a week. Cancel any time.
+Listen to this story
+5 min read
+Updated 3 hours ago
+Comments are closed
+Most popular
+Download our app for breaking news alerts and daily puzzles""",
+    "author's note": """About the author
+The author studied in Leeds and Vienna, and has taught for more than twenty years. She is a fellow of \
+several learned societies, sits on the boards of three journals, and has won numerous awards for her \
+teaching. She lives by the sea with her husband and two dogs.
+Praise for the first edition
+"A remarkable achievement, which deserves a place on every shelf."
+Also available in this series""",
+    "Fernleihe": """Lieferschein zur Fernleihbestellung Nr. 20180045512
+Bestelldatum: 05.11.2018
+Benutzernummer: 0047110815
+Lieferart: Kopie, Normalversand
+Wir weisen Sie als Empfänger darauf hin, dass Sie nach geltendem Urheberrecht die übersandten \
+Vervielfältigungsstücke ausschließlich zum eigenen Gebrauch verwenden dürfen. Reklamationen richten Sie \
+bitte innerhalb von zehn Tagen an die Leihstelle.""",
+    "Swedish report": """Rapporten kan beställas från myndighetens kundtjänst eller laddas ner från \
+webbplatsen. Författarna svarar själva för innehåll och slutsatser. Citera gärna, men ange alltid \
+källan. Bilder och illustrationer får inte användas utan tillstånd. Tryckt i Stockholm, december 2013. \
+Upplaga: 500 exemplar.""",
+    "forum rules": """Please read the rules before posting! Be civil, stay on topic, and do not share \
+personal information. Posts without a flair will be removed after one hour. I am a bot, and this action \
+was performed automatically. Contact the moderators if you have any questions or concerns.
+Reply
+Report
+Save""",
+    "article header": """Available online 12 August 2016
+Received 3 February 2016; revised 9 June 2016; accepted 1 August 2016
+Volume 41, Issue 6, Pages 1021-1037
+doi:10.0000/j.example.2016.08.004
+Corresponding author. Tel.: +44 20 0000 0000
+Department of Applied Sciences, 12 College Road, London
+This is an open access article under a Creative Commons licence, which permits unrestricted use in any \
+medium, provided that the original work is properly cited.
+Original Research""",
+    "course pack": """Winter term 2020, Tuesdays 10 to 12, room B 104
+Office hours by appointment
+This reading is supplied only to students who are enrolled on the module. Attendance is compulsory, and \
+late work loses five marks a day. The exam counts for sixty per cent of the grade. Plagiarism will be \
+reported. Students who need adjustments should speak to their tutor in the first week.""",
 }
 
 TESTING = {

@@ -27,9 +27,9 @@ from wikicast.tagging.model import FeatureExtractor, ModelMetadata, TaggingModel
 from wikicast.tagging.models.member import OutOfFoldPredictions, TaggingMember
 from wikicast.tagging.plan import NAMES, WORDS, TaggingPlan
 from wikicast.tagging.reliability.familiarity import TextProfiles
-from wikicast.tagging.reliability.front_matter import fit_front_matter_finder
+from wikicast.tagging.reliability.front_matter import fit_body_finder
 from wikicast.tagging.reliability.kinds import KindEvidence, fit_kind_thresholds, lower_unfamiliar
-from wikicast.tagging.reliability.safeguards import Safeguards
+from wikicast.tagging.reliability.safeguards import Safeguards, min_short_evidence
 from wikicast.tagging.reliability.titles import title_rows
 from wikicast.tagging.vectorizers.text import TextVectorizer
 
@@ -100,7 +100,8 @@ def assemble(
             familiarity=by_kind.familiarity,
             title_stack=by_kind.title_stack,
             kinds=fit_kind_thresholds(acceptance, whole=whole, titles=titles),
-            front_matter=fit_front_matter_finder(documents, word_counts, words.vocabulary, splits),
+            front_matter=fit_body_finder(documents, word_counts, words.vocabulary, splits),
+            min_short_evidence=min_short_evidence(by_kind.title_stack, TextProfiles(*by_kind.profiles.T)),
         )
 
     model = TaggingModel(

@@ -8,6 +8,7 @@ its length, each of which is measured without itself (conformal anomaly detectio
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -104,16 +105,19 @@ def fit_familiarity(
 ) -> tuple[FamiliarityModel, list[TextProfiles]]:
     """Count the documents' words, and set the limits on `samples` of their texts or titles.
 
-    Copies of a document count once. Also returns the profiles of each sample.
+    Copies of a document count once, and the documents are read in batches. Also returns the profiles of each sample.
     """
-    originals = documents.take(np.sort(np.unique(documents.groups, return_index=True)[1]))
-    batches = [words for words, _ in _distinct_words(originals.texts)]
-    vocabulary = fit_term_vocabulary(batches, _MAX_WORDS)
+    originals = np.sort(np.unique(documents.groups, return_index=True)[1])
+
+    def batches() -> Iterator[Terms]:
+        return (words for texts in _texts_of(documents, originals) for words, _ in _distinct_words(texts))
+
+    vocabulary = fit_term_vocabulary(batches(), _MAX_WORDS)
     frequencies = np.zeros(len(vocabulary) + 1, np.int32)
-    for words in batches:
+    for words in batches():
         columns = vocabulary.columns(words.keys)
         np.add.at(frequencies, columns[columns >= 0], np.int32(1))
-    some = originals.take(np.arange(0, len(originals), -(-len(originals) // _MAX_NGRAM_DOCUMENTS)))
+    some = documents.take(originals[:: -(-len(originals) // _MAX_NGRAM_DOCUMENTS)])
     model = FamiliarityModel(
         words=vocabulary,
         frequencies=frequencies,
@@ -127,6 +131,15 @@ def fit_familiarity(
     if len(originals) >= _MIN_TEXTS_PER_BAND:
         model = _with_limits(model, TextProfiles(*np.hstack(profiles)))
     return model, profiles
+
+
+def _texts_of(documents: Documents, rows: np.ndarray) -> Iterator[list[str]]:
+    """Yield the texts of some rows, a batch at a time."""
+    is_wanted = np.zeros(len(documents), bool)
+    is_wanted[rows] = True
+    for batch in documents.split():
+        yield list(compress(batch.texts, is_wanted[: len(batch)]))
+        is_wanted = is_wanted[len(batch) :]
 
 
 def _surprisals(profiles: TextProfiles) -> np.ndarray:

@@ -12,11 +12,13 @@ from wikicast.tagging.matrices import Matrix
 from wikicast.tagging.models.lexical.index import MENTION_COVERAGE, WINDOW_COVERAGE
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.reliability.familiarity import FamiliarityModel, TextProfiles
-from wikicast.tagging.reliability.front_matter import FrontMatterFinder
+from wikicast.tagging.reliability.front_matter import BodyFinder
+from wikicast.tagging.reliability.front_matter_format_3 import FrontMatterFinder
 from wikicast.tagging.reliability.kinds import KindThresholds, lower_unfamiliar
 from wikicast.tagging.vectorizers.terms import TermVocabulary
 
 _OPPOSING_WORDS = 2
+_MIN_SHORT_EVIDENCE, _MAX_SHORT_SHARE = 5.5, 0.05
 
 
 @storable("Safeguards")
@@ -26,25 +28,23 @@ class Safeguards:
     familiarity: FamiliarityModel
     title_stack: TitleStack | None  # None if the training documents are themselves short, or few
     kinds: KindThresholds
-    front_matter: FrontMatterFinder | None  # None if the training documents are few
+    front_matter: BodyFinder | FrontMatterFinder | None  # None if the training documents are few
+    min_short_evidence: float | None = None  # in nats; see `min_short_evidence`
 
     def without_front_matter(
         self, documents: Documents, vocabulary: TermVocabulary, predict: Callable[[Documents], Ranked]
     ) -> Documents:
         """Return the documents as the members should read them. `vocabulary` is that of the model's words.
 
-        An opening is skipped only if `predict` is surer of a label for the rest. Otherwise it is the subject,
-        and the rest is a notice that follows it.
+        Only models of format 3 call `predict`.
         """
-        parts = self.front_matter.split(documents.texts, vocabulary) if self.front_matter else {}
-        if not parts:
+        if isinstance(self.front_matter, FrontMatterFinder):
+            bodies = self.front_matter.bodies(documents.texts, vocabulary, predict)
+        else:
+            bodies = self.front_matter.bodies(documents.texts, vocabulary) if self.front_matter else {}
+        if not bodies:
             return documents
-        pieces = Documents.from_rows(Document("", text) for pair in parts.values() for text in pair)
-        top_scores = predict(pieces).scores.max(axis=1).reshape(-1, 2)
-        texts = list(documents.texts)
-        for (row, (_, rest)), (opening_score, rest_score) in zip(parts.items(), top_scores, strict=True):
-            if rest_score > opening_score:
-                texts[row] = rest
+        texts = (bodies.get(row, text) for row, text in enumerate(documents.texts))
         return Documents.from_rows(
             Document(id, text, labels=labels)
             for id, text, labels in zip(documents.ids, texts, documents.labels, strict=True)
@@ -75,19 +75,35 @@ class Safeguards:
         is_partial = self._is_short(profiles) | (
             self.familiarity.lacks_fields(profiles) & bool(self.title_stack)
         )
+        is_withheld = None if word_counts is None else self._lacks_evidence(ranked, profiles, word_counts)
+        return self.kinds.lower(lower_unfamiliar(ranked, is_unfamiliar), profiles, is_partial, is_withheld)
+
+    def _lacks_evidence(self, ranked: Ranked, profiles: TextProfiles, word_counts: Matrix) -> np.ndarray:
+        """Mask the short texts whose words say too little for their best label to be accepted."""
+        is_short, labels = self._is_short(profiles), ranked.labels[:, 0]
+        if self.front_matter is None or not is_short.any():
+            return np.zeros_like(is_short)
         # One word may have another sense, as in "The ball python: care and feeding".
-        rests_on_one_word = None
-        if self.front_matter and word_counts is not None:
-            n_for, n_against = self.front_matter.count_witnesses(word_counts, ranked.labels[:, 0])
-            rests_on_one_word = self._is_short(profiles) & (n_for <= 1) & (n_against >= _OPPOSING_WORDS)
-        return self.kinds.lower(
-            lower_unfamiliar(ranked, is_unfamiliar), profiles, is_partial, rests_on_one_word
-        )
+        n_for, n_against = self.front_matter.count_witnesses(word_counts, labels)
+        is_weak = (n_for <= 1) & (n_against >= _OPPOSING_WORDS)
+        if self.min_short_evidence is not None:
+            is_weak |= self.front_matter.total_evidence(word_counts, labels) < self.min_short_evidence
+        return is_short & is_weak
 
     def _is_short(self, profiles: TextProfiles) -> np.ndarray:
         return (
             self.title_stack.is_short(profiles) if self.title_stack else np.zeros(len(profiles.n_words), bool)
         )
+
+
+def min_short_evidence(title_stack: TitleStack | None, heldout: TextProfiles) -> float | None:
+    """Return the evidence that a short text needs for an accepted tag, or None if such texts are usual.
+
+    A title has too few words to show whether it belongs to the collection. So where training records are
+    longer, its words must be as much likelier under its label as few titles from elsewhere are.
+    """
+    are_unusual = title_stack is not None and title_stack.is_short(heldout).mean() < _MAX_SHORT_SHARE
+    return _MIN_SHORT_EVIDENCE if are_unusual else None
 
 
 def mentions_a_name(rankings: Sequence[Ranked]) -> np.ndarray:
