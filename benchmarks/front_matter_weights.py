@@ -97,7 +97,11 @@ def choices(train, held, kinds, draw):
             starts, ends = spans.passages.starts[spans.starts], spans.passages.ends[spans.ends - 1]
             holds_body = (starts <= len(front)) & (ends >= len(front + body))
             if holds_body.any():
-                yield spans.is_laid_out[0], spans.features, np.where(holds_body, ends - starts, np.inf).argmin()
+                yield (
+                    spans.is_laid_out[0],
+                    spans.features,
+                    np.where(holds_body, ends - starts, np.inf).argmin(),
+                )
 
 
 def fit(examples):

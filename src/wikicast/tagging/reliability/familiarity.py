@@ -6,9 +6,9 @@ its short words are rare in training. A text is unfamiliar if either is beyond n
 its length, each of which is measured without itself (conformal anomaly detection; Laxhammar, 2014).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +18,10 @@ from wikicast.io.storage import storable
 from wikicast.tagging.matrices import to_indptr
 from wikicast.tagging.vectorizers.terms import Terms, TermVocabulary, fit_term_vocabulary
 from wikicast.tagging.vectorizers.text import Analyzer, fit_text_vectorizer
-from wikicast.tagging.vectorizers.tokens import text_batches, tokenise
+from wikicast.tagging.vectorizers.tokens import tokenise
 
 _MAX_CHARACTERS = 2000  # of each text
+_BATCH_TEXTS = 512
 _MAX_WORDS, _MAX_NGRAMS, _MAX_NGRAM_DOCUMENTS = 2_000_000, 200_000, 5000
 _NGRAMS = Analyzer(min_n=4, max_n=4, ngram_words=200)
 # The share of training texts that pass each of the two limits on surprisal.
@@ -58,10 +59,11 @@ class FamiliarityModel:
     limits: np.ndarray  # shape (n_bands, 2), for words and characters; infinite if there were too few texts
     has_fields: bool = False  # whether nearly all texts have several lines, such as title and abstract
 
-    def profile(self, texts: Sequence[str], *, in_training: bool = False) -> TextProfiles:
+    def profile(self, texts: Iterable[str], *, in_training: bool = False) -> TextProfiles:
         """Measure the texts. One that is `in_training` is measured as if it had been left out."""
         parts = []
-        for words, lengths in _distinct_words(texts):
+        for batch in _batches(texts):
+            words, lengths = _distinct_words(batch)
             n_words = np.diff(words.indptr)
             rows = np.repeat(np.arange(len(n_words)), n_words)
             frequencies = (self.frequencies[self.words.columns(words.keys)] - in_training).clip(0)
@@ -74,10 +76,10 @@ class FamiliarityModel:
                 )
             )
             characters = characters.clip(1)
-            parts.append([n_words, known / characters, surprisal / n_words.clip(1), surprisal / characters])
-        n_words, known_share, per_word, per_character = np.hstack(parts)
-        n_lines = np.array([text[:_MAX_CHARACTERS].strip().count("\n") + 1 for text in texts])
-        return TextProfiles(n_words, n_lines, known_share, per_word, per_character)
+            n_lines = [text.strip().count("\n") + 1 for text in batch]
+            per_word, per_character = surprisal / n_words.clip(1), surprisal / characters
+            parts.append([n_words, n_lines, known / characters, per_word, per_character])
+        return TextProfiles(*np.hstack(parts))
 
     def is_unfamiliar(self, profiles: TextProfiles) -> np.ndarray:
         """Mask the texts that are unlike the training texts of their length."""
@@ -101,7 +103,7 @@ class FamiliarityModel:
 
 
 def fit_familiarity(
-    documents: Documents, samples: Sequence[Sequence[str]]
+    documents: Documents, samples: Iterable[Iterable[str]]
 ) -> tuple[FamiliarityModel, list[TextProfiles]]:
     """Count the documents' words, and set the limits on `samples` of their texts or titles.
 
@@ -110,7 +112,7 @@ def fit_familiarity(
     originals = np.sort(np.unique(documents.groups, return_index=True)[1])
 
     def batches() -> Iterator[Terms]:
-        return (words for texts in _texts_of(documents, originals) for words, _ in _distinct_words(texts))
+        return (_distinct_words(batch)[0] for batch in _batches(stream_texts(documents, originals)))
 
     vocabulary = fit_term_vocabulary(batches(), _MAX_WORDS)
     frequencies = np.zeros(len(vocabulary) + 1, np.int32)
@@ -133,13 +135,21 @@ def fit_familiarity(
     return model, profiles
 
 
-def _texts_of(documents: Documents, rows: np.ndarray) -> Iterator[list[str]]:
-    """Yield the texts of some rows, a batch at a time."""
+def stream_texts(documents: Documents, rows: np.ndarray) -> Iterator[str]:
+    """Yield the texts of some rows, in the documents' order, without holding them all."""
     is_wanted = np.zeros(len(documents), bool)
     is_wanted[rows] = True
     for batch in documents.split():
-        yield list(compress(batch.texts, is_wanted[: len(batch)]))
+        yield from compress(batch.texts, is_wanted[: len(batch)])
         is_wanted = is_wanted[len(batch) :]
+
+
+def _batches(texts: Iterable[str]) -> Iterator[Sequence[str]]:
+    """Group the openings of a stream of texts into batches, of which there is at least one."""
+    openings = (text[:_MAX_CHARACTERS] for text in texts)
+    yield list(islice(openings, _BATCH_TEXTS))
+    while batch := list(islice(openings, _BATCH_TEXTS)):
+        yield batch
 
 
 def _surprisals(profiles: TextProfiles) -> np.ndarray:
@@ -159,15 +169,15 @@ def _with_limits(model: FamiliarityModel, profiles: TextProfiles) -> Familiarity
     return replace(model, band_edges=edges, limits=np.array(limits))
 
 
-def _distinct_words(texts: Sequence[str]) -> Iterator[tuple[Terms, np.ndarray]]:
-    """Yield, a batch at a time, each text's distinct words and their lengths in characters."""
-    for batch in text_batches([text[:_MAX_CHARACTERS] for text in texts]):
-        tokens = tokenise(batch)
-        keys = Analyzer().analyze(tokens)[0].keys
-        rows = np.repeat(np.arange(len(batch)), np.diff(tokens.indptr))
-        order = np.lexsort((keys, rows))
-        is_first = np.ones(len(order), bool)
-        is_first[1:] = (np.diff(keys[order]) != 0) | (np.diff(rows) != 0)
-        firsts = order[is_first]
-        indptr = to_indptr(np.bincount(rows[firsts], minlength=len(batch)))
-        yield Terms(indptr, keys[firsts], np.ones(0)), (tokens.ends - tokens.starts)[firsts]
+def _distinct_words(texts: Sequence[str]) -> tuple[Terms, np.ndarray]:
+    """Return each text's distinct words, and their lengths in characters."""
+    tokens = tokenise(texts)
+    keys = Analyzer().analyze(tokens)[0].keys
+    rows = np.repeat(np.arange(len(texts), dtype=np.int16), np.diff(tokens.indptr))
+    order = np.argsort(keys)
+    order = order[np.argsort(rows[order], kind="stable")]  # a radix sort, and so quicker than `lexsort`
+    is_first = np.ones(len(order), bool)
+    is_first[1:] = (np.diff(keys[order]) != 0) | (np.diff(rows) != 0)
+    firsts = order[is_first]
+    indptr = to_indptr(np.bincount(rows[firsts], minlength=len(texts)))
+    return Terms(indptr, keys[firsts], np.ones(0)), (tokens.ends - tokens.starts)[firsts]

@@ -22,7 +22,8 @@ from wikicast.tagging.reliability.word_evidence import WordEvidence, fit_word_ev
 from wikicast.tagging.vectorizers.terms import TermVocabulary
 from wikicast.tagging.vectorizers.tokens import tokenise
 
-_MIN_NOTICE_BYTES = 150  # about 25 words, in any script
+# About 25 words in any script, and 50 for one line that holds both a notice and a body.
+_MIN_NOTICE_BYTES, _MIN_LINE_BYTES = 150, 300
 _MAX_RECORD_LINES = 4
 _MIN_TITLE_EVIDENCE, _SHARED_WORD_EVIDENCE = 2.0, 1.5
 _MIN_GAIN = 1.0  # in nats; losing a body costs more than keeping a notice
@@ -54,7 +55,9 @@ class BodyFinder(WordEvidence):
     def may_have_notices(self, text: str) -> bool:
         """Rule out, without reading it, a short text, and a record with just a title above its last line."""
         head, _, last_line = text[:SEARCHED_CHARACTERS].strip().rpartition("\n")
-        if head.count("\n") + 2 <= self.usual.max_lines and head:
+        if not head:
+            return _n_bytes(last_line) >= _MIN_LINE_BYTES
+        if head.count("\n") + 2 <= self.usual.max_lines:
             return _n_bytes(head) >= _MIN_NOTICE_BYTES
         return _n_bytes(head) + _n_bytes(last_line) >= _MIN_NOTICE_BYTES
 
@@ -75,7 +78,7 @@ class BodyFinder(WordEvidence):
 
 
 def _n_bytes(text: str) -> int:
-    return len(text[:_MIN_NOTICE_BYTES].encode(errors="replace"))
+    return len(text[:_MIN_LINE_BYTES].encode(errors="replace"))
 
 
 def _text_of(text: str, spans: Spans, span: int, whole: int) -> str:

@@ -15,7 +15,12 @@ from wikicast.io.storage import storable
 from wikicast.tagging.matrices import Matrix, row_indices
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.reliability.passages import SEARCHED_CHARACTERS, Passages, split_passages
-from wikicast.tagging.reliability.word_evidence import STOP_WORD_SHARE, UNKNOWN_WORD_COST, WORD_COST, WordEvidence
+from wikicast.tagging.reliability.word_evidence import (
+    STOP_WORD_SHARE,
+    UNKNOWN_WORD_COST,
+    WORD_COST,
+    WordEvidence,
+)
 from wikicast.tagging.vectorizers.terms import TermVocabulary
 from wikicast.tagging.vectorizers.tokens import text_batches
 
