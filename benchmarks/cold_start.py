@@ -25,8 +25,9 @@ from wikicast.corpus.readers.source import DocumentSource
 from wikicast.corpus.vocabulary.concepts import Concepts
 from wikicast.stats.links import log_odds
 from wikicast.stats.logistic import fit_logistic
-from wikicast.tagging.cold_start.names import NameSimilarity
+from wikicast.tagging.cold_start.names import NAME_COEFFICIENTS, NameSimilarity
 from wikicast.tagging.cold_start.ranker import ColdStartFeatures, ColdStartRanker
+from wikicast.tagging.cold_start.reranker import RERANKING_COEFFICIENTS
 from wikicast.tagging.evaluation.metrics import document_f1, label_matrix
 from wikicast.tagging.matrices import lookup
 from wikicast.tagging.models.lexical.label_table import make_label_table
@@ -34,7 +35,9 @@ from wikicast.tagging.plan import WORDS, VectorizerPlan
 from wikicast.tagging.vectorizers.build import fit_transform
 
 SUBJECTS = 400
-TUNING_RECORDS, TUNING_SIZES = 600, (3, 12, 30, 100, 300)
+TUNING_RECORDS, MAX_LEARNT = 1500, 300
+# The labelled documents of each trial. A few are drawn more than once, since so much depends on the draw.
+TUNING_DOCUMENTS = [*np.split(np.arange(190), np.cumsum([3, 3, 12, 12, 30, 30])), np.arange(MAX_LEARNT)]
 # Ranks of subjects by frequency.
 TUNING_VOCABULARIES = slice(400, 430), slice(430, 900), slice(900, 8000, 10), slice(400, 20_000)
 
@@ -93,28 +96,35 @@ def fit(samples, prior):
 
 def tune(folder, gpo):
     train = read_records(folder / "train.jsonl.zst")
-    subjects, cases, samples = read_subjects(folder, train), [], []
+    subjects, cases = read_subjects(folder, train), []
     for names, records in [*((dict(subjects[part]), train) for part in TUNING_VOCABULARIES), gpo]:
-        records = within(records, names)[: TUNING_RECORDS + max(TUNING_SIZES)]
+        records = within(records, names)[: TUNING_RECORDS + MAX_LEARNT]
         table = make_label_table([], Concepts.named(names))
         texts, truth = records["text"].tolist(), label_matrix(records["labels"], table.labels)
-        similarity = NameSimilarity.of(table.names, table.name_labels)
-        found = similarity.candidates(texts)
-        right = lookup(truth, table.name_labels[found.labels]) > 0
-        samples.append((found.details[found.scores > 0], right[found.scores > 0]))
-        cases.append((similarity, texts, truth))
-    coefficients = fit(samples, np.zeros(samples[0][0].shape[1]))
-    print("NAME_COEFFICIENTS", coefficients.round(2).tolist())
+        cases.append((NameSimilarity.of(table.names, table.name_labels), texts, truth))
+
+    # Each stage is fitted on what the one before it gives, so the module's coefficients are overwritten.
+    stages = [
+        ("NAME_COEFFICIENTS", NAME_COEFFICIENTS, NameSimilarity.candidates),
+        ("RERANKING_COEFFICIENTS", RERANKING_COEFFICIENTS, NameSimilarity.shortlist),
+    ]
+    for title, coefficients, find in stages:
+        samples = []
+        for similarity, texts, truth in cases:
+            found = find(similarity, similarity.normalise(texts))
+            right = lookup(truth, similarity.name_labels[found.labels]) > 0
+            samples.append((found.details[found.scores > 0], right[found.scores > 0]))
+        coefficients[:] = fit(samples, np.zeros(len(coefficients)))
+        print(title, coefficients.round(2).tolist())
 
     samples = []
     for similarity, texts, truth in cases:
-        similarity.coefficients[:] = coefficients
         documents = Documents.from_rows(Document("", text) for text in texts)
         _, word_counts = fit_transform(VectorizerPlan(WORDS), documents, None)
         features = ColdStartFeatures(similarity.probabilities(texts, truth.shape[1]), word_counts)
-        test = np.arange(max(TUNING_SIZES), len(texts))
-        for size in TUNING_SIZES:
-            ranker = ColdStartRanker.of(features.take(np.arange(size)), truth[:size])
+        test = np.arange(MAX_LEARNT, len(texts))
+        for learnt in TUNING_DOCUMENTS:
+            ranker = ColdStartRanker.of(features.take(learnt), truth[learnt])
             found = ranker.candidates(features.take(test))
             rows, right = (
                 np.dstack([log_odds(found.scores), found.details]),

@@ -17,7 +17,9 @@ from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.vectorizers.tfidf import TfIdf, fit_tfidf
 
 # In the order of `ColdStartRanker.candidates`. `benchmarks/cold_start.py tune` fits them.
-DOCUMENT_COEFFICIENTS = np.array([1.34, 2.56, 0.91, -0.47, -0.47, -0.1])
+DOCUMENT_COEFFICIENTS = np.array(
+    [1.97, -0.76, 0.81, -0.88, -0.34, 0.05, 5.22, 1.87, 0.56, 0.02, -0.25, -0.09]
+)
 _NEIGHBOURS = 20
 _CANDIDATES = 48
 _UNMATCHED_PROBABILITY = 0.001  # of a label whose name is not like the text
@@ -63,8 +65,9 @@ class ColdStartRanker:
         """List the labels that the names or the neighbours suggest. Scores are the names' probabilities.
 
         The `details` are 0 without documents. They are the neighbours' vote and its square root; the log
-        ratios of a label's uses to those that its names predict, and to the average; and a weight that grows
-        with the documents, alone and times the names' log odds.
+        ratios of a label's uses to those that its names predict, and to the average; a weight that grows with
+        the documents, alone and times the names' log odds; those first four times the weight, since a few
+        documents say less than many; and the second and fourth times the log odds.
         """
         by_name, votes = features.name_probabilities, self._votes(features.word_counts)
         found = Ranked.of_sparse(Matrix(by_name + votes), _CANDIDATES)
@@ -72,13 +75,19 @@ class ColdStartRanker:
         vote, uses, n_documents = lookup(votes, found.labels), column_counts(self.truth), self.truth.shape[0]
         smoothed_uses = uses[found.labels] + _PRIOR_USES
         weight = n_documents / (n_documents + _HALF_WEIGHT_DOCUMENTS)
-        columns = [
+        counted = [
             vote,
             np.sqrt(vote),
             np.log(smoothed_uses / (self.expected_uses[found.labels] + _PRIOR_USES)),
             np.log(smoothed_uses / (uses.mean() + _PRIOR_USES)),
+        ]
+        by_names = log_odds(probabilities)
+        columns = [
+            *counted,
             weight,
-            weight * log_odds(probabilities),
+            weight * by_names,
+            *(weight * column for column in counted),
+            *(by_names * column for column in counted[1::2]),
         ]
         details = np.stack(np.broadcast_arrays(*columns), axis=-1, dtype=np.float32)
         return Ranked(found.labels, probabilities * (found.scores > 0), details)
@@ -86,7 +95,9 @@ class ColdStartRanker:
     def rank(self, features: ColdStartFeatures, k: int) -> Ranked:
         """Return each text's top `k` labels, with their probabilities."""
         found = self.candidates(features)
-        logits = log_odds(found.scores) + np.sum(found.details * self.coefficients, axis=-1)
+        assert found.details is not None
+        details = found.details[..., : len(self.coefficients)]  # models of format 3 weigh the first six
+        logits = log_odds(found.scores) + np.sum(details * self.coefficients, axis=-1)
         return Ranked.among(found.labels, sigmoid(logits) * (found.scores > 0), k)
 
     def _votes(self, word_counts: Matrix) -> Matrix:
