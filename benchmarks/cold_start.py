@@ -35,7 +35,7 @@ from wikicast.tagging.plan import WORDS, VectorizerPlan
 from wikicast.tagging.vectorizers.build import fit_transform
 
 SUBJECTS = 400
-TUNING_RECORDS, MAX_LEARNT = 1500, 300
+TUNING_RECORDS, TRIAL_RECORDS, MAX_LEARNT = 2500, 1000, 300
 # The labelled documents of each trial. A few are drawn more than once, since so much depends on the draw.
 TUNING_DOCUMENTS = [*np.split(np.arange(190), np.cumsum([3, 3, 12, 12, 30, 30])), np.arange(MAX_LEARNT)]
 # Ranks of subjects by frequency.
@@ -111,7 +111,7 @@ def tune(folder, gpo):
     for title, coefficients, find in stages:
         samples = []
         for similarity, texts, truth in cases:
-            found = find(similarity, similarity.normalise(texts))
+            found = find(similarity, *similarity.tokenise(texts))
             right = lookup(truth, similarity.name_labels[found.labels]) > 0
             samples.append((found.details[found.scores > 0], right[found.scores > 0]))
         coefficients[:] = fit(samples, np.zeros(len(coefficients)))
@@ -122,7 +122,7 @@ def tune(folder, gpo):
         documents = Documents.from_rows(Document("", text) for text in texts)
         _, word_counts = fit_transform(VectorizerPlan(WORDS), documents, None)
         features = ColdStartFeatures(similarity.probabilities(texts, truth.shape[1]), word_counts)
-        test = np.arange(MAX_LEARNT, len(texts))
+        test = np.arange(MAX_LEARNT, len(texts))[:TRIAL_RECORDS]
         for learnt in TUNING_DOCUMENTS:
             ranker = ColdStartRanker.of(features.take(learnt), truth[learnt])
             found = ranker.candidates(features.take(test))

@@ -1,6 +1,6 @@
 """The cold-start ranker as a model's member: alone, or in a stack that has few documents to learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -48,9 +48,9 @@ class ColdStartMatcher(NameMatcher):
 
     def transform(  # type: ignore[override]
         self, documents: Documents, word_counts: Matrix | None = None
-    ) -> tuple[ColdStartFeatures, list[NameMatches]]:
-        """Return those features, and the exact and near matches of names."""
-        return self.features(documents), super().transform(documents)
+    ) -> tuple[ColdStartFeatures, Iterator[NameMatches]]:
+        """Return those features, and the exact and near matches of names, which are found only if read."""
+        return self.features(documents), self.matches(documents.texts)
 
 
 @storable("ColdStartMember")
@@ -60,7 +60,7 @@ class ColdStartMember:
     ranker: ColdStartRanker
     lexical: TaggingMember | None = None
 
-    def rank(self, features: tuple[ColdStartFeatures, list[NameMatches]], k: int) -> Ranked:
+    def rank(self, features: tuple[ColdStartFeatures, Iterator[NameMatches]], k: int) -> Ranked:
         """Return each document's top `k` labels."""
         own_features, matches = features
         ranked = self.ranker.rank(own_features, k)

@@ -1,21 +1,19 @@
 """Score labels by how similar their names are to a text, with no training documents.
 
 Names and texts are compared as TF-IDF vectors of character n-grams, which match across inflections, compounds
-and related languages. A logistic regression turns the similarities into probabilities, and a second one scores
-the best names again. Their coefficients are fixed, and `benchmarks/cold_start.py tune` fits them.
+and related languages. A logistic regression turns the similarities into probabilities, and a second one
+scores the best names again. Their coefficients are fixed, and `benchmarks/cold_start.py tune` fits them.
 """
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from wikicast.io.storage import storable
-from wikicast.io.unicode import normalize
 from wikicast.stats.links import sigmoid
 from wikicast.tagging.cold_start.reranker import NameReranker
+from wikicast.tagging.cold_start.spelling import fold, stem
 from wikicast.tagging.matrices import (
     Matrix,
     column_counts,
@@ -30,38 +28,16 @@ from wikicast.tagging.matrices import (
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.vectorizers.terms import TermVocabulary, fit_term_vocabulary
 from wikicast.tagging.vectorizers.text import Analyzer
-from wikicast.tagging.vectorizers.tokens import MAX_CHARACTERS, text_batches
+from wikicast.tagging.vectorizers.tokens import Tokens, text_batches, tokenise
 
 # In the order of `NameSimilarity.candidates`.
-NAME_COEFFICIENTS = np.array([1.17, 2.25, 3.95, 0.37, 1.37, 2.47, -0.11, -0.22, -0.16, -6.29])
+NAME_COEFFICIENTS = np.array([0.61, 2.17, 4.17, 0.37, 1.38, 2.85, -0.06, -0.22, -0.16, -6.63])
 _CANDIDATE_NAMES, _RERANKED_NAMES = 40, 16
 _MAX_NGRAMS = 1 << 26
 _MAX_TITLE_CHARACTERS = 300
 # A text that has less than this share of a name's weighted n-grams is no evidence for it.
 _MIN_COVERAGE = 0.15
 _ANALYZER = Analyzer(bigrams=True, min_n=3, max_n=4, ngram_words=1000, opening_boost=3)
-_ACCENTS, _DOUBLED_LETTER = re.compile("[\u0300-\u036f]"), re.compile(r"([a-z])\1")
-_EQUIVALENT_LETTERS = str.maketrans("kzy", "cci")
-# The commonest inflections of English, German, Dutch and the Romance languages, after four letters or more.
-_ENDING = re.compile(r"(?<=\w{4})(?:ies|en|es|er|ie|e|s|i)\b")
-
-
-def _fold(text: str) -> str:
-    """Remove what related languages spell differently: Kommunikation and communication become alike."""
-    bare = _ACCENTS.sub("", normalize("NFD", text[:MAX_CHARACTERS].casefold()))
-    return unicodedata.normalize("NFC", _DOUBLED_LETTER.sub(r"\1", bare.translate(_EQUIVALENT_LETTERS)))
-
-
-def _stem(text: str) -> str:
-    return _ENDING.sub("", _fold(text))
-
-
-def _titles(texts: Sequence[str]) -> list[str]:
-    return [text.lstrip()[:_MAX_TITLE_CHARACTERS].partition("\n")[0] for text in texts]
-
-
-def _count(analyzer: Analyzer, vocabulary: TermVocabulary, folded_texts: Sequence[str]) -> Matrix:
-    return stack_rows([vocabulary.count(terms) for terms in analyzer.batches(folded_texts)])
 
 
 def _unit_vectors(counts: Matrix, idf: np.ndarray) -> Matrix:
@@ -84,9 +60,9 @@ class NameSimilarity:
     @classmethod
     def of(cls, names: Sequence[str], name_labels: np.ndarray) -> "NameSimilarity":
         """Index the names. Having no texts, it takes an n-gram for common if many names have it."""
-        folded = list(map(_stem, names))
+        folded = list(map(stem, names))
         vocabulary = fit_term_vocabulary(_ANALYZER.batches(folded), _MAX_NGRAMS)
-        counts = _count(_ANALYZER, vocabulary, folded)
+        counts = stack_rows([vocabulary.count(terms) for terms in _ANALYZER.batches(folded)])
         idf = (1 + np.log((1 + len(names)) / (1 + column_counts(counts)))) ** 2
         sizes = row_lengths(counts), [len(name.split()) for name in names], len(np.unique(name_labels))
         unit_vectors = _unit_vectors(counts, idf)
@@ -101,21 +77,23 @@ class NameSimilarity:
             reranker=NameReranker.of(folded, unit_vectors),
         )
 
-    def normalise(self, texts: Sequence[str]) -> list[str]:
-        """Spell texts as the names were spelt for the index, which is how the other methods take them."""
-        return list(map(_stem if self.reranker else _fold, texts))
+    def tokenise(self, texts: Sequence[str]) -> tuple[Tokens, Tokens]:
+        """Split the texts, and their first lines, into words that are spelt as those of the names are."""
+        folded = list(map(stem if self.reranker else fold, texts))
+        titles = [text.lstrip()[:_MAX_TITLE_CHARACTERS].partition("\n")[0] for text in folded]
+        return tokenise(folded), tokenise(titles)
 
-    def candidates(self, folded: Sequence[str]) -> Ranked:
+    def candidates(self, texts: Tokens, titles: Tokens) -> Ranked:
         """Find the names most like each text. A score is a name's coverage, and `details` are its features.
 
         The features are the cosines with the text and with its first line, each also as a share of the best
         name's; the squared coverage; the best name's cosine; the `name_features`; and a constant.
         """
         whole, title = (
-            _unit_vectors(_count(self.analyzer, self.vocabulary, part), self.idf)
-            for part in (folded, _titles(folded))
+            _unit_vectors(self.vocabulary.count(self.analyzer.analyze(part)[0]), self.idf)
+            for part in (texts, titles)
         )
-        chunks = row_chunks(len(folded), 4 * len(self.name_labels))
+        chunks = row_chunks(whole.shape[0], 4 * len(self.name_labels))
         return Ranked.joined([self._candidates(whole[rows], title[rows]) for rows in chunks])
 
     @cached_property
@@ -133,23 +111,23 @@ class NameSimilarity:
         features = np.stack(np.broadcast_arrays(*columns), axis=-1, dtype=np.float32)
         return Ranked(names, coverage * (coverage >= _MIN_COVERAGE), features)
 
-    def shortlist(self, folded: Sequence[str]) -> Ranked:
+    def shortlist(self, texts: Tokens, titles: Tokens) -> Ranked:
         """Score each text's candidates. If there is a reranker, only the best stay, with its features."""
-        found = self.candidates(folded)
+        found = self.candidates(texts, titles)
         scores = sigmoid(np.sum(found.details * self.coefficients, axis=-1)) * (found.scores > 0)
         if self.reranker is None:
             return Ranked(found.labels, scores)
         best = np.arange(len(found))[:, None], Ranked.of(scores, _RERANKED_NAMES).labels
         assert found.details is not None
         kept = Ranked(found.labels[best], scores[best], found.details[best])
-        features = self.reranker.features(folded, _titles(folded), kept, self.name_labels[kept.labels])
+        features = self.reranker.features(texts, titles, kept, self.name_labels[kept.labels])
         return Ranked(kept.labels, self.reranker.probabilities(features) * (kept.scores > 0), features)
 
     def probabilities(self, texts: Sequence[str], n_labels: int) -> Matrix:
         """Return the probability of each label by its best name, as a matrix of texts by labels."""
         by_batch = []
         for batch in text_batches(texts):
-            found = self.shortlist(self.normalise(batch))
+            found = self.shortlist(*self.tokenise(batch))
             ranked = Ranked.among(self.name_labels[found.labels], found.scores, found.scores.shape[1])
             is_best_name = ranked.ranks_of(ranked.labels) == np.arange(found.scores.shape[1])
             by_batch.append(Ranked(ranked.labels, ranked.scores * is_best_name).matrix(n_labels))

@@ -17,9 +17,7 @@ from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.vectorizers.tfidf import TfIdf, fit_tfidf
 
 # In the order of `ColdStartRanker.candidates`. `benchmarks/cold_start.py tune` fits them.
-DOCUMENT_COEFFICIENTS = np.array(
-    [1.97, -0.76, 0.81, -0.88, -0.34, 0.05, 5.22, 1.87, 0.56, 0.02, -0.25, -0.09]
-)
+DOCUMENT_COEFFICIENTS = np.array([2.38, -1.05, 0.81, -0.87, -0.36, 0.04, 4.91, 2.24, 0.5, 0.04, -0.24, -0.09])
 _NEIGHBOURS = 20
 _CANDIDATES = 48
 _UNMATCHED_PROBABILITY = 0.001  # of a label whose name is not like the text

@@ -9,51 +9,22 @@ from wikicast.stats.links import sigmoid
 from wikicast.tagging.cold_start.word_matches import NameWords, products_within_texts
 from wikicast.tagging.matrices import Matrix, column_counts, row_indices
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.vectorizers.tokens import tokenise
+from wikicast.tagging.vectorizers.tokens import Tokens, tokenise
 
 # In the order of `NameReranker.features`. `benchmarks/cold_start.py tune` fits them.
-RERANKING_COEFFICIENTS = np.array(
-    [
-        2.48,
-        1.56,
-        2.9,
-        0.13,
-        0.11,
-        2.39,
-        -0.01,
-        -0.16,
-        -0.08,
-        -6.7,
-        0.36,
-        0.9,
-        0.36,
-        -0.97,
-        0.95,
-        1.05,
-        2.42,
-        -0.68,
-        -1.4,
-        -0.49,
-        -0.09,
-        -0.17,
-        -1.01,
-        0.13,
-        0.75,
-        -1.25,
-        0.7,
-        0.14,
-        1.45,
-        -0.93,
-        -1.21,
-        -0.18,
-        0.76,
-        0.53,
-        -1.9,
-        0.6,
-        -0.37,
-        -0.21,
-    ]
-)
+RERANKING_COEFFICIENTS = np.array([
+    -0.57, -3.4, 1.92, -0.03, -1.3, 0.26, -0.18, -0.13, -0.18, -3.68, 0.49, 1.53, 0.88, -0.62, 2.98, 0.77,
+    2.37, -0.67, -1.7, -0.59, -0.7, -0.53, -1.54, -0.39, 0.92, -1.81, 1.18, -0.24, 2.34, -1.2, -0.82, -0.17,
+    0.96, 0.55, -1.72, -0.78, 0.17, -0.25, -0.26, -1.06, 1.18, 0.27, 0.55, -1.07, 0.43, -0.14, 0.5, -0.25,
+    1.13, -3.46, 0.9, -2.56, 1.32, 1.8, 0.68, 0.5, 0.45, 0.63, -0.2, -0.04, 0.28, 0.44, -0.72, 0.06, 0.09,
+    0.11, -0.24, 0.56, 0.28, -0.45, -0.46, 0.79, -0.1, -0.82, 0.04, 1.19, 0.67, 0.05, -0.64, -0.34, 0.47,
+    0.18, 0.01, -0.17,
+])  # fmt: skip
+# Positions among the features. How much the main evidence counts depends on the circumstances: the name's
+# n-grams and words, the number of labels, the name's commonness, and the text's length. Those are logarithms,
+# and are kept within the range that tuning had.
+_MAIN_EVIDENCE, _CIRCUMSTANCES = [0, 1, 4, 11, 14, 17, 20, 35, 36], [6, 7, 8, 37, 38]
+_LOWEST, _HIGHEST = np.array([[1.5, 0, 3.4, 0, 1.5], [4.5, 1.8, 10, 6, 6.5]], np.float32)
 
 
 @storable("NameReranker")
@@ -72,14 +43,12 @@ class NameReranker:
         commonness = shares @ np.log(column_counts(shares).clip(1), dtype=np.float32)
         return cls(NameWords.of(tokenise(names)), shares, commonness, RERANKING_COEFFICIENTS)
 
-    def features(
-        self, texts: Sequence[str], titles: Sequence[str], found: Ranked, labels: np.ndarray
-    ) -> np.ndarray:
+    def features(self, texts: Tokens, titles: Tokens, found: Ranked, labels: np.ndarray) -> np.ndarray:
         """Describe the candidates in `found`, whose scores are the first regression's probabilities.
 
         The features are the first regression's own; those of `NameWords.features`; how far a name is part of
         another likely one, as Chemistry is of Organic chemistry, and the reverse; how likely the other names
-        are together; and the name's `commonness`.
+        are together; the name's `commonness`; the text's length; and products of some of these.
         """
         (n_texts, k), names, scores = found.labels.shape, found.labels, found.scores
         shares, text_of_name = self.ngram_shares[names.ravel()], np.repeat(np.arange(n_texts), k)
@@ -89,13 +58,19 @@ class NameReranker:
         overlaps = overlaps.reshape(n_texts, k, k) * (labels[:, :, None] != labels[:, None, :])
         columns = [
             found.details,
-            self.words.features(tokenise(texts), np.diff(tokenise(titles).indptr), names),
+            self.words.features(texts, np.diff(titles.indptr), names),
             (overlaps * scores[:, None, :]).max(axis=2),
             (overlaps * scores[:, :, None]).max(axis=1),
             np.log(scores.sum(axis=1, keepdims=True) - scores + 0.05),
             self.commonness[names],
+            np.broadcast_to(np.log1p(np.diff(texts.indptr))[:, None], names.shape),
         ]
-        return np.dstack(columns).astype(np.float32)
+        plain = np.dstack(columns).astype(np.float32)
+        evidence, circumstances = (
+            plain[..., _MAIN_EVIDENCE],
+            plain[..., _CIRCUMSTANCES].clip(_LOWEST, _HIGHEST),
+        )
+        return np.dstack([plain, *(evidence * circumstances[..., [i]] for i in range(len(_CIRCUMSTANCES)))])
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         """Turn the candidates' features into their probabilities."""

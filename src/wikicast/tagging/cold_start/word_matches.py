@@ -4,8 +4,6 @@ A cosine with the whole text cannot tell "production" from the end of "introduct
 that has just one of its words. Related words differ most in their endings, so a word's start can weigh more.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from wikicast.io.storage import storable
@@ -36,7 +34,7 @@ class NameWords:
         vocabulary = fit_term_vocabulary([terms], _MAX_TRIGRAMS)
         return cls(vocabulary, vocabulary.count(terms), names.indptr)
 
-    def features(self, texts: Tokens, title_lengths: Sequence[int], names: np.ndarray) -> np.ndarray:
+    def features(self, texts: Tokens, title_lengths: np.ndarray, names: np.ndarray) -> np.ndarray:
         """Describe how well the words of each text's candidate `names` match, along a third axis.
 
         Two words have three similarities: the share of the name's word that is found, the same by weight, and
@@ -65,7 +63,7 @@ class NameWords:
             np.float32,
         )
         position = token - texts.indptr[text_of_token[token]]
-        in_title = position < np.asarray(title_lengths)[text_of_token[token]]
+        in_title = position < title_lengths[text_of_token[token]]
         squares = similarities**2
         by_word = np.vstack(
             [

@@ -33,6 +33,8 @@ _TOP_K = 100
 _RANKED_LABELS = 64
 _MIN_MAIN_PROBABILITY = 0.01  # of a main heading whose subdivided forms are scored
 _SURE_SHARE = 0.5  # subdivisions are given if they are likelier than this, given their main heading
+# Under this score a main heading needs a reviewer anyway, so it comes with subdivisions that are only likely.
+_MAX_GUESSED_MAIN = 0.8
 _MIN_TOP_PROBABILITY = 0.1
 
 
@@ -199,17 +201,17 @@ class HeadingModel:
 
 @storable("HeadingDecision")
 class HeadingDecision:
-    """Gives the main headings from a threshold up, each with its sure subdivisions, or else alone."""
+    """Gives the main headings from a threshold up, each with its likely subdivisions, or else alone."""
 
     main_of_label: np.ndarray  # the label of each label's main heading
     threshold: float
+    # The probability, given an unsure main heading, from which its subdivisions are given. None in format 3.
+    likely_share: float | None = None
 
     def choose(self, ranked: Ranked) -> np.ndarray:
         """Mask the labels that become tags. The best main heading does even if it is only plausible."""
-        is_main, is_sure, is_replaced = self._roles(ranked)
-        is_likely = ranked.scores >= self.threshold
-        is_likely[:, 0] |= ranked.scores[:, 0] >= _MIN_TOP_PROBABILITY
-        return is_sure | (is_main & is_likely & ~is_replaced)
+        is_main, is_given_form, is_replaced = self._roles(ranked)
+        return is_given_form | (is_main & self._is_likely(ranked) & ~is_replaced)
 
     def probabilities(self, ranked: Ranked) -> np.ndarray:
         """Return the scores, with 0 for a main heading that is given with subdivisions."""
@@ -224,10 +226,26 @@ class HeadingDecision:
             list(dict.fromkeys([*own, *map(main_of.get, own, own)])) if own else None for own in label_lists
         ]
 
+    def _is_likely(self, ranked: Ranked) -> np.ndarray:
+        is_likely = ranked.scores >= self.threshold
+        is_likely[:, 0] |= ranked.scores[:, 0] >= _MIN_TOP_PROBABILITY
+        return is_likely
+
     def _roles(self, ranked: Ranked) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Mask the main headings, the subdivided ones that are sure, and the main headings of those."""
+        """Mask the main headings, the subdivided ones that are given, and the main headings of those."""
         mains = self.main_of_label[ranked.labels]
         is_main, ranks = mains == ranked.labels, ranked.ranks_of(mains)
         main_scores = np.take_along_axis(ranked.scores, ranks, axis=1) * (ranks >= 0)
-        is_sure = ~is_main & (ranked.scores >= np.maximum(_SURE_SHARE * main_scores, self.threshold))
-        return is_main, is_sure, Ranked(mains, is_sure).ranks_of(ranked.labels) >= 0
+        is_given = ranked.scores >= np.maximum(_SURE_SHARE * main_scores, self.threshold)
+        if self.likely_share is not None:
+            is_best_form = Ranked(mains, ranked.scores * ~is_main).ranks_of(mains) == np.arange(
+                mains.shape[1]
+            )
+            has_likely_main = np.take_along_axis(self._is_likely(ranked), ranks, axis=1) & (ranks >= 0)
+            is_given |= (
+                ((is_best_form & has_likely_main) | (ranked.scores >= self.threshold))
+                & (ranked.scores >= self.likely_share * main_scores)
+                & (main_scores < _MAX_GUESSED_MAIN)
+            )
+        is_given &= ~is_main
+        return is_main, is_given, Ranked(mains, is_given).ranks_of(ranked.labels) >= 0

@@ -32,6 +32,7 @@ from wikicast.tagging.ranked import Ranked
 
 _MIN_DOCUMENTS = 100  # fewer cannot train a second stack
 _SUBDIVISIONS_COMPARED = 3
+_LIKELY_SHARE = 0.2  # gave whole headings their best F1 in `benchmarks/label_structure.py --validation`
 # Without evidence, a subdivided form is as likely as its share of the main heading's uses.
 _PRIOR = np.array([0, 0, 1, 0, 0, 0, 0], float)
 
@@ -101,7 +102,9 @@ def with_headings(
         model=HeadingModel(
             by_name[0], neighbours[0], lexical.matcher, lexical.member, subdivisions[0], stack
         ),
-        decision=HeadingDecision(main_of_label, _threshold(ranked_mains, main_splits.label_cardinality)),
+        decision=HeadingDecision(
+            main_of_label, _threshold(ranked_mains, main_splits.label_cardinality), _LIKELY_SHARE
+        ),
     )
     return replace(combination, outer_folds=outer_folds, headings=headings)
 
