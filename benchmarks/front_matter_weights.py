@@ -25,7 +25,7 @@ from wikicast.tagging.reliability.spans import describe_spans
 from wikicast.tagging.reliability.word_evidence import fit_word_evidence
 from wikicast.tagging.vectorizers.build import fit_transform
 
-SCORED, EXAMPLES = 3000, 1200  # tagging_kinds.py --validation scores the first records, so they are left out
+SCORED, EXAMPLES = 3000, 1000  # tagging_kinds.py --validation scores the first records, so they are left out
 PRIOR_STRENGTH = 3
 
 
@@ -37,11 +37,18 @@ def first_line(text):
     return text.partition("\n")[0]
 
 
+def short_record(text):
+    title, _, abstract = text.partition("\n")
+    return f"{title}\n{' '.join(abstract.split()[:30])}."
+
+
 # Each has a corpus, the number of documents to learn the words from, and what is done to its texts.
 COLLECTIONS = [
     ("tib_gnd", 5000, str),
     ("tib_bk203", 5000, str),
     ("tib_gnd", 1500, str),
+    ("tib_gnd", 2000, short_record),
+    ("tib_bk203", 4000, short_record),
     ("tib_bk203", 1000, str),
     ("nber", 5000, one_line),
     ("makupalat_fi", 5000, one_line),
@@ -53,8 +60,10 @@ COLLECTIONS = [
 
 
 def notice(kinds, draw):
-    """Take some lines of one kind of notice, or of two."""
-    lines = [line for kind in draw.sample(kinds, draw.choice([1, 1, 1, 2])) for line in kind.split("\n")]
+    """Take some lines of one kind of notice, or of a few."""
+    lines = [
+        line for kind in draw.sample(kinds, draw.choice([1, 1, 1, 1, 2, 2, 3])) for line in kind.split("\n")
+    ]
     text = "\n".join([line for line in lines if draw.random() < 0.85] or lines)
     layout = draw.random()
     return one_line(text) if layout < 0.1 else textwrap.fill(text, 75) if layout < 0.17 else text
@@ -78,6 +87,8 @@ def example(text, related, kinds, draw):
         front, text = f"{title}\n{front}" if front and form < 0.28 else front, abstract
     elif 0.32 <= form < 0.4:
         return [part.replace("\n", " ") for part in (front, text, back)]
+    elif 0.4 <= form < 0.44:
+        text = title
     return front, text, back
 
 

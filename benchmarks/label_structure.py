@@ -122,6 +122,7 @@ def headings(path, given):
         tags = [[label.replace(DASH, "--") for label in one.labels] for one in tagged]
         scores = score_thesauri(topical(tested.labels), topical(tags), index)
         pooled = score_thesauri(topical(tested.labels), topical(tags), by_name)
+        all_written = score_thesauri(topical(tested.labels), tags, by_name)
         accepted = [
             label in index.with_implied(true, [label])
             for true, labels, one in zip(tested.labels, tags, tagged, strict=True)
@@ -131,6 +132,8 @@ def headings(path, given):
             "main headings": scores.overall.main_micro_f1,
             **{f"  {name}": scores.by_thesaurus[name].main_micro_f1 for name in ("lcsh", "fast")},
             "  in any thesaurus": pooled.overall.main_micro_f1,
+            # 0.2.0 wrote every tag into a 650, places and names too.
+            "  if every tag were a 650": all_written.overall.main_micro_f1,
             "whole headings": scores.overall.micro_f1,
             "accepted tags": len(accepted),
             "  right": np.mean(accepted) if accepted else None,

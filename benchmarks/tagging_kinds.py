@@ -38,7 +38,7 @@ NONSENSE = [
     "ქართული ენა",
     "ᏣᎳᎩ ᎦᏬᏂᎯᏍᏗ",
 ]
-SUBJECTS, FOREIGN_DOCUMENTS, TIMED_SUGGESTIONS = 400, 1000, 100
+SUBJECTS, FOREIGN_DOCUMENTS, TIMED_SUGGESTIONS = 400, 5000, 100
 SCORE_BINS = [0.3, 0.5, 0.7, 0.9, 1.01]
 
 
@@ -129,7 +129,7 @@ def run(name, given):
     print(
         f"CPU: fit {training:.1f} s, {1e3 * tagging / len(texts):.2f} ms a text, one alone {1e3 * one:.1f} ms"
     )
-    print(pd.DataFrame(rows).T.round(3).to_string(na_rep="", float_format="{:g}".format), flush=True)
+    print(pd.DataFrame(rows).T.round(4).to_string(na_rep="", float_format="{:g}".format), flush=True)
 
 
 def main():

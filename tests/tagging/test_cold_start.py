@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 from support import snakemake
 from tagging_support import f1_of, simulated_subjects
@@ -12,7 +13,10 @@ from wikicast.corpus.settings import MIN_DECISIONS, CorpusSettings
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
 from wikicast.errors import WikicastError
 from wikicast.serve.queues import ReviewQueues
+from wikicast.tagging.cold_start.spelling import stem
+from wikicast.tagging.cold_start.word_matches import NameWords
 from wikicast.tagging.outputs import read_tags
+from wikicast.tagging.vectorizers.tokens import tokenise
 
 NAMES = ["Architektur", "Kommunikation", "Klimaänderung", "Bibliothek", "Bank (Möbel)", "도서관", "经济学"]
 SUBJECTS = Concepts.named({f"s{number}": name for number, name in enumerate(NAMES)})
@@ -37,6 +41,35 @@ def test_names_are_found_in_other_forms_and_nonsense_gets_nothing(tmp_path):
     assert tags(tagger, "", "xqzv 1234", "\N{GRINNING FACE}") == [[], [], []]
     (tagged,) = tagger.tag(["Architektur der Bibliothek"], explain=True)
     assert tagged.accepted == [False, False] and sorted(tagged.words) == [["architektur"], ["bibliothek"]]
+
+
+def test_inflections_and_cognates_have_one_stem():
+    assert stem("Digitalisierung, Geographie, Qualitäten") == stem("digitalizations, geography, quality")
+    assert stem("gas ring user") == "gas ring user"
+
+
+def test_a_name_within_a_longer_one_ranks_below_it():
+    tagger = Tagger(
+        vocabulary=Concepts.named({name: name for name in [*NAMES, "Chemie", "Organische Chemie"]})
+    )
+    best = [one.labels[0] for one in tagger.fit().tag(["Organic chemistry", "Chemie im Alltag"])]
+    assert best == ["Organische Chemie", "Chemie"]
+
+
+def test_words_are_compared_by_their_trigrams():
+    names, given = ["tram depot", "bus", "-"], ["old trams and a depot", "busses or trains", ""]
+
+    def dice(*words):
+        one, other = ({f" {word} "[at : at + 3] for at in range(len(word))} for word in words)
+        return 2 * len(one & other) / (len(one) + len(other))
+
+    features = NameWords.of(tokenise(names)).features(tokenise(given), np.ones(3), np.tile([0, 1, 2], (3, 1)))
+    for text, by_name in zip(given, features, strict=True):
+        for name, own in zip(names, by_name, strict=True):
+            best = [
+                max((dice(word, other) for other in text.split()), default=0) ** 2 for word in name.split()
+            ]
+            assert own[[2, 14]] == pytest.approx([np.mean(best), min(best)])
 
 
 def test_a_document_is_tagged_alike_alone_and_among_others():

@@ -84,6 +84,22 @@ def test_subdivisions_are_given_if_sure_and_else_the_main_heading(scores, tags):
     assert ranked.labels[chosen].tolist() == tags
 
 
+@pytest.mark.parametrize(
+    ("scores", "tags"),
+    [
+        ([0.9, 0.4, 0.3], [0]),
+        ([0.7, 0.3, 0.25], [1, 2]),
+        ([0.4, 0.15, 0.1], [1]),
+        ([0.4, 0.07, 0.05], [0]),
+        ([0.05, 0.04, 0.01], []),
+    ],
+)
+def test_an_unsure_main_heading_comes_with_its_likely_subdivisions(scores, tags):
+    ranked = Ranked(np.array([[0, 1, 2]], np.int32), np.array([scores], np.float32))
+    chosen = HeadingDecision(np.zeros(3, np.int32), threshold=0.2, likely_share=0.2).choose(ranked)
+    assert ranked.labels[chosen].tolist() == tags
+
+
 @pytest.mark.slow
 def test_headings_in_a_table_are_learnt_and_no_implied_main_heading_is_called_missing():
     texts, topics, subdivisions = zip(*records(300, 0), strict=True)

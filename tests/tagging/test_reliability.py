@@ -1,5 +1,7 @@
 """Scores that hold for titles, unfamiliar text, nonsense and texts behind front matter."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -14,16 +16,24 @@ from wikicast.tagging.evaluation.thresholds import ScoredTags
 from wikicast.tagging.plan import DecisionPlan
 from wikicast.tagging.ranked import Ranked
 from wikicast.tagging.reliability.familiarity import TextProfiles, fit_familiarity
-from wikicast.tagging.reliability.front_matter import FrontMatterFinder
+from wikicast.tagging.reliability.front_matter import BodyFinder
+from wikicast.tagging.reliability.front_matter_format_3 import FrontMatterFinder
 from wikicast.tagging.reliability.kinds import KindEvidence, fit_kind_thresholds
 from wikicast.tagging.reliability.passages import split_passages
+from wikicast.tagging.reliability.spans import UsualLayout, describe_spans
 from wikicast.tagging.reliability.titles import heldout_titles, title_of
+from wikicast.tagging.reliability.word_evidence import WordEvidence
+from wikicast.tagging.vectorizers.terms import TermVocabulary
 
 NOTICE = (
     "Terms of use\nAll rights are reserved by the publisher. No part of this work may be copied, stored or "
     "sent in any form without written permission. Printed on paper from managed forests, and bound by hand.\n"
     "Neither the author nor the editors give any warranty that it is free of errors, or accept liability for "
     "a loss that arises from its use. A catalogue record for it is available from the national library.\n"
+)
+THANKS = (
+    "We thank our colleagues and two readers for their comments, and our families for their patience.\n"
+    "Nobody but ourselves should be blamed for whatever mistakes remain."
 )
 NONSENSE = ["xqzv wjjc zzxq", "\U0001f9a9\U0001f9ff", "ქართული ენა"]
 
@@ -68,7 +78,7 @@ def test_nonsense_gets_no_tags_and_foreign_text_no_accepted_tag(tagger, tmp_path
 
 
 @pytest.mark.slow
-def test_front_matter_is_skipped_and_records_are_read_whole(tagger):
+def test_notices_before_and_after_are_skipped_and_records_are_read_whole(tagger):
     new, _ = records(60, seed=2)
 
     def read(given):
@@ -76,8 +86,37 @@ def test_front_matter_is_skipped_and_records_are_read_whole(tagger):
 
     assert np.mean(read(new) == new) > 0.95
     assert np.mean(read([NOTICE + text for text in new]) == new) > 0.85
+    for before in ("", NOTICE):
+        assert np.mean(np.char.strip(read([f"{before}{text}\n{THANKS}" for text in new])) == new) > 0.85
+    title_pages = [text.replace("\n", f"\n{NOTICE}{NOTICE}") for text in new]
+    assert np.mean(np.char.startswith(read(title_pages), list(map(title_of, new)))) > 0.75
+
+
+@pytest.mark.slow
+def test_a_model_of_format_3_skips_front_matter_only(tagger):
+    model, (new, _) = tagger.model_, records(20, seed=2)
+    words = model.safeguards.front_matter
+    finder = FrontMatterFinder(words.gains, words.document_shares, 0, min_gain=4, telling_evidence=12)
+    model = replace(model, safeguards=replace(model.safeguards, front_matter=finder))
     followed = [f"{text}\n{NOTICE}" for text in new]
-    assert np.mean(read(followed) == followed) > 0.95
+    read = model.predict(texts(*(NOTICE + text for text in new), *followed)).documents.texts
+    assert np.mean(np.array(read) == new + followed) > 0.9
+
+
+@pytest.mark.slow
+def test_a_bare_title_needs_more_evidence_to_be_accepted(tagger):
+    model, (new, _) = tagger.model_, records(300, seed=2)
+    titles, words = texts(*map(title_of, new)), model.safeguards.front_matter
+    lenient = replace(model, safeguards=replace(model.safeguards, min_short_evidence=None))
+    strict_tags, lenient_tags = (list(own.tag([titles])) for own in (model, lenient))
+    prediction = model.predict(titles)
+    evidence = words.total_evidence(prediction.word_counts, prediction.probabilities.labels[:, 0])
+    is_enough = evidence >= model.safeguards.min_short_evidence
+    accepted, otherwise = (
+        np.array([any(one.accepted) for one in tags]) for tags in (strict_tags, lenient_tags)
+    )
+    assert (accepted == (otherwise & is_enough)).all() and 0 < accepted.sum() < otherwise.sum()
+    assert [one.labels for one in strict_tags] == [one.labels for one in lenient_tags]
 
 
 @pytest.mark.slow
@@ -88,7 +127,7 @@ def test_a_notice_after_a_short_record_is_not_taken_for_its_subject():
     filler = "and so on " * 9
     followed = [f"{title_of(text)} {filler}\n{NOTICE}Legal deposit and imprint" for text in new]
     read = tagger.model_.predict(texts(*followed)).documents.texts
-    assert np.mean(np.array(read) == followed) > 0.9
+    assert np.mean([body.startswith(title_of(text)) for body, text in zip(read, new, strict=True)]) > 0.9
 
 
 @pytest.mark.slow
@@ -126,6 +165,54 @@ def test_passages_cover_each_text_once(given_texts):
     for row, text in enumerate(given_texts):
         own = range(passages.indptr[row], passages.indptr[row + 1])
         assert own and "".join(text[passages.starts[i] : passages.ends[i]] for i in own) == text
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(
+    st.lists(st.lists(st.sampled_from(["word " * 11, "end. ", "\n"]), max_size=12), min_size=1, max_size=3)
+)
+@pytest.mark.slow
+def test_spans_start_anywhere_end_with_a_line_and_skip_twenty_words_or_none(parts):
+    given_texts, nothing = (
+        ["".join(own).lstrip() for own in parts],
+        WordEvidence(matrix(np.zeros((0, 1))), np.zeros(0)),
+    )
+    spans = describe_spans(
+        given_texts, TermVocabulary(np.zeros(0, np.uint64)), nothing, UsualLayout(True, 2, 4)
+    )
+    passages = spans.passages
+    for row, text in enumerate(given_texts):
+        cuts = [*passages.starts[passages.indptr[row] : passages.indptr[row + 1]], len(text)]
+        starts = [0, *(cut for cut in cuts[1:-1] if len(text[:cut].split()) >= 20)]
+        ends = [cut for cut in cuts[1:-1] if "\n" in text[len(text[:cut].rstrip()) : cut]]
+        ends = [len(text), *(cut for cut in ends[::-1] if len(text[cut:].split()) >= 20)]
+        own = slice(*spans.indptr[row : row + 2])
+        found = zip(passages.starts[spans.starts[own]], passages.ends[spans.ends[own] - 1], strict=True)
+        assert list(found) == [(start, end) for start in starts for end in ends if start < end or not text]
+    assert np.isfinite(list(spans.features.values())).all()
+
+
+@pytest.mark.parametrize(
+    ("text", "is_searched"),
+    [
+        ("A title\n" + "word " * 200, False),
+        ("word " * 50, False),
+        ("word " * 70, True),
+        ("Terms of use\n" + "word " * 40 + "\nA title", True),
+        ("\u56f3" * 60 + "\nA title", True),
+    ],
+)
+def test_a_usual_record_or_a_short_text_is_not_searched(text, is_searched):
+    finder = BodyFinder(matrix([[0]]), np.zeros(1), UsualLayout(True, max_lines=2, log_words=4), weights={})
+    assert finder.may_have_notices(text) == is_searched
+
+
+def test_familiarity_streams_more_texts_than_one_batch():
+    known = [f"word{number % 7} word{number % 7} all" for number in range(5000)]
+    documents = texts(*known, "a copy").with_groups(np.append(np.arange(5000), 0))
+    model, (profiles,) = fit_familiarity(documents, [iter(known)])
+    assert model.frequencies.tolist() == [5000, 715, 715, 714, 714, 714, 714, 714, 0]
+    assert profiles.n_words.tolist() == [2] * 5000 and "texts" not in vars(documents)
 
 
 def test_a_training_text_is_profiled_as_if_it_were_new():
@@ -183,6 +270,8 @@ def test_implausible_labels_are_withheld_only_where_that_costs_next_to_nothing(r
 def test_words_are_counted_for_and_against_a_label():
     # The words: one of each label, a stop word, and one with too many labels to keep them all.
     gains = matrix([[1] + [0] * 39, [0, 1] + [0] * 38, [0] * 40, [0] * 10 + [1] * 30])
-    finder = FrontMatterFinder(gains, document_shares=np.zeros(4), max_line_words=0)
+    finder = WordEvidence(gains, document_shares=np.array([0, 0, 0.5, 0]))
     n_for, n_against = finder.count_witnesses(matrix(np.ones((3, 4))), labels=np.array([0, 2, 40]))
     assert (n_for.tolist(), n_against.tolist()) == ([1, 0, 0], [1, 2, 0])
+    evidence = finder.total_evidence(matrix(np.ones((2, 4))), labels=np.array([0, 2]))
+    np.testing.assert_allclose(evidence, np.array([1, 0]) + 3 * np.log(0.7))

@@ -107,7 +107,7 @@ def fit_familiarity(
 ) -> tuple[FamiliarityModel, list[TextProfiles]]:
     """Count the documents' words, and set the limits on `samples` of their texts or titles.
 
-    Copies of a document count once, and the documents are read in batches. Also returns the profiles of each sample.
+    Copies of a document count once. Texts are read in batches. Also returns the profiles of each sample.
     """
     originals = np.sort(np.unique(documents.groups, return_index=True)[1])
 

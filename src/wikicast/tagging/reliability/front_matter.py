@@ -66,7 +66,8 @@ class BodyFinder(WordEvidence):
         searched = [row for row, text in enumerate(texts) if self.may_have_notices(text)]
         for at in range(0, len(searched), _TEXTS_AT_ONCE):
             rows = searched[at : at + _TEXTS_AT_ONCE]
-            spans = describe_spans([texts[row] for row in rows], vocabulary, self, self.usual)
+            batch = [texts[row].lstrip() for row in rows]
+            spans = describe_spans(batch, vocabulary, self, self.usual)
             scores = np.zeros(len(spans.starts))
             for name, (if_plain, if_laid_out) in self.weights.items():
                 scores += np.where(spans.is_laid_out, if_laid_out, if_plain) * spans.features[name]
@@ -74,7 +75,7 @@ class BodyFinder(WordEvidence):
             gains = np.maximum.reduceat(scores, wholes) - scores[wholes]
             for i in np.flatnonzero(gains > 0).tolist():
                 best = wholes[i] + scores[wholes[i] : spans.indptr[i + 1]].argmax()
-                yield _Body(rows[i], _text_of(texts[rows[i]], spans, best, wholes[i]), gains[i])
+                yield _Body(rows[i], _text_of(batch[i], spans, best, wholes[i]), gains[i])
 
 
 def _n_bytes(text: str) -> int:

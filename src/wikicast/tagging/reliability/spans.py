@@ -56,7 +56,7 @@ def describe_spans(
 ) -> Spans:
     """Find the candidate spans of the texts, and compute their features."""
     passages = split_passages(texts)
-    offsets, n_passages = passages.words.indptr, len(passages.starts)
+    offsets = passages.words.indptr
     text_of_passage = np.repeat(np.arange(len(texts)), np.diff(passages.indptr))
     is_cut_short = np.array([len(text) > SEARCHED_CHARACTERS for text in texts])
     indptr, start, end = _candidates(passages, text_of_passage, is_cut_short)
