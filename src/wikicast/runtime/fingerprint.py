@@ -33,7 +33,7 @@ _IMPORT = re.compile(r"^( *)(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTIL
 
 def imported_names(source: str, *, top_level_only: bool = False) -> list[str]:
     """List what a program imports: each module, and as `module.name` each name that is taken from one."""
-    names = []
+    names: list[str] = []
     for indent, module, listed in _IMPORT.findall(source):
         if not (indent and top_level_only):
             taken = [

@@ -178,8 +178,8 @@ def _best_split(
             break
     mask = (1 << count_bits) - 1
     count, mean = total & mask, (total >> count_bits) / (total & mask)
-    best_gain, best_at, best_left, left = 0.0, np.uint64(0), 0, 0
-    for at in range(n_used - _ONE):
+    best_gain, best_at, best_left, left = 0.0, 0, 0, 0
+    for at in range(np.int64(n_used) - 1):
         left += histogram[np.uint64(used[at])]
         left_count = left & mask
         excess = (left >> count_bits) - mean * left_count
@@ -187,7 +187,7 @@ def _best_split(
         if excess * excess > best_gain * spread:
             best_gain, best_at, best_left = excess * excess / spread, at, left
     # Bins that are empty in this node go half to each side.
-    return best_gain, (used[best_at] + used[best_at + _ONE] - 1) // 2, best_left
+    return best_gain, (used[best_at] + used[best_at + 1] - 1) // 2, best_left
 
 
 @subroutine
