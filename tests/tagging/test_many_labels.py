@@ -151,7 +151,7 @@ def test_a_saved_model_gives_concepts_that_training_never_had(few_are_many, tmp_
     plan = make_plan(TaggingSettings(folds=2, classifiers=5, selection_restarts=0), 0)
     training = train(documents, plan, ModelMetadata(), Vocabulary(concepts))
     kinds = [member.name[4:].rpartition("-")[0] for member in training.pool.members]
-    assert kinds == ["label-tree", "neighbours", "towers", "label-tree", "profiles", ""]
+    assert kinds == ["label-tree", "neighbours", "towers", "neighbours", "profiles", ""]
     training.model.save(tmp_path / "model")
     model = TaggingModel.load(tmp_path / "model")
 

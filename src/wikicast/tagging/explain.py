@@ -24,6 +24,7 @@ from wikicast.tagging.vectorizers.vectors import NumericVectorizer
 
 _WORDS_PER_TAG = 5
 _SIMILAR_DOCUMENTS = 3
+_COMPARED_WORDS = 50  # of each document, by their TF-IDF
 _INDEXED_DOCUMENTS, _INDEXED_ENTRIES = 200_000, 30_000_000
 # Looks up a linear model's weights, given an array of labels and an array of features of the same shape.
 WeightLookup = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -42,7 +43,7 @@ class SimilarityIndex:
         """Index documents by the TF-IDF of their words. Of very many, an even sample is indexed."""
         rows = evenly_spread(row_lengths(word_counts), _INDEXED_DOCUMENTS, _INDEXED_ENTRIES)
         ids, word_counts = [ids[row] for row in rows.tolist()], word_counts[rows]
-        tfidf = fit_tfidf(word_counts)
+        tfidf = fit_tfidf(word_counts, max_terms=_COMPARED_WORDS)
         return cls(ids, tfidf, InvertedIndex.of(tfidf.transform(word_counts)))
 
     def similar(self, word_counts: Matrix) -> list[list[str]]:
@@ -122,13 +123,13 @@ def _token_contributions(
     """Share each term's contribution among its occurrences, half to the first token and half to the last."""
     analyzer, vocabulary = vectorizer.analyzer, vectorizer.vocabulary
     terms, last_tokens = analyzer.analyze(tokens)
-    columns, counts = vocabulary.columns(terms.keys), vocabulary.count(terms)
+    columns, counts = vocabulary.columns(terms.keys), vocabulary.count(terms).sorted_indices()
     known = columns >= 0
     rows, columns = np.repeat(np.arange(len(labels)), np.diff(terms.indptr))[known], columns[known]
     half_values = lookup(tfidf.transform(counts), columns, rows) * terms.weights[known]
     half_values /= 2 * lookup(counts, columns, rows)
     recipients = np.concatenate([analyzer.first_tokens(tokens, last_tokens)[known], last_tokens[known]])
-    by_tag = (half_values * weights(tag_labels[rows], columns) for tag_labels in labels.T)
+    by_tag = half_values * weights(*np.broadcast_arrays(labels.T[:, rows], columns))
     return np.column_stack([np.bincount(recipients, np.tile(half, 2), tokens.n_tokens) for half in by_tag])
 
 

@@ -146,7 +146,7 @@ class LabelTree:
 
     def weights_of(self, labels: np.ndarray, features: np.ndarray) -> np.ndarray:
         """Return, for each pair of a label and a feature, the weight in the label's own linear model."""
-        weights = np.zeros(len(labels), np.float32)
+        weights = np.zeros(labels.shape, np.float32)
         for label in np.unique(labels).tolist():
             if label in self._parents:
                 (node, position), pairs = self._parents[label], labels == label
