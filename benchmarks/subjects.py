@@ -125,7 +125,10 @@ def omikuji(work):
 
 
 def ablation(training):
-    """nDCG@20 on held-out training records, from saved scores. Each half's trees score the other."""
+    """nDCG@20 on held-out training records, from saved scores. Each half's trees score the other.
+
+    The stacks that are fitted here lack the features that are computed from the texts.
+    """
     combination, splits = (
         storage.load(training / "combination.npz"),
         storage.load(training / "segments.npz"),
@@ -145,9 +148,10 @@ def ablation(training):
         )
 
     alone = {f"{predictions.name} alone": score(predictions.heldout) for predictions in kept}
-    dropped = {f"without {word}": without(word) for word in ("names", "towers", "label-tree")}
+    dropped = {f"and without {word}": without(word) for word in ("names", "towers", "label-tree")}
     return {
         "the stack": score(combination.heldout),
+        "without the texts' evidence": without(),
         **dropped,
         "the blend and one tree": without(max_trees=1),
         **alone,

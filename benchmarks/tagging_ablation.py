@@ -32,6 +32,7 @@ WITHOUT = {
     "neighbours": lambda spec: spec.learner == "neighbours",
     "centroids": lambda spec: spec.learner == "centroids",
     "naive Bayes": lambda spec: spec.learner == "bayes",
+    "the titles' member": lambda spec: spec.feature_set == "titles",
 }
 
 

@@ -138,7 +138,8 @@ def fit_boosted_stack(
     samples = _draw_samples(features, correct, candidates.filled, blend, splits, seed)
     options = _TREE_OPTIONS | (_TREE_OPTIONS_OF_MANY if splits.many_labels else {}) | {"seed": seed}
     boosters, logits = _fit_boosters(samples, blend, options, max_trees)
-    perceptrons, share = [], 0.0
+    perceptrons: list[Perceptron] = []
+    share = 0.0
     if splits.many_labels:
         perceptrons, second_opinion = _fit_perceptrons(samples, blend.shape, seed)
         share = _best_share(logits, second_opinion, correct, candidates.filled)

@@ -206,7 +206,7 @@ def _find_candidates(
                 coverage += name_shares[i] * np.float32(is_present[np.uint32(name_ngrams[i])])
             # Of two names with equal coverage, the longer is less likely to match by chance.
             names[n_found], priorities[n_found] = name, coverage + 0.005 * (end - start)
-            n_found += coverage >= CANDIDATE_COVERAGE
+            n_found += int(coverage >= CANDIDATE_COVERAGE)
         indexed_coverage[name] = 0
     for ngram in columns:
         is_present[ngram] = False
