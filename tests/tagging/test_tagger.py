@@ -184,7 +184,12 @@ def test_signed_measurements_on_any_scale(method):
 
 @pytest.mark.parametrize(
     ("version", "name"),
-    [(1, "stack"), (1, "puurula-read"), (1, "vectors"), (2, "many-labels"), (2, "sentences"), (3, "records")],
+    [
+        *((1, name) for name in ("stack", "puurula-read", "vectors")),
+        *((2, name) for name in ("many-labels", "sentences")),
+        *((3, name) for name in ("records", "names", "headings", "subjects")),
+        *((4, name) for name in ("names", "headings", "subjects")),
+    ],
 )
 def test_every_format_still_gives_the_same_tags(version, name, tmp_path):
     """Between them, the samples hold every class that a model can store."""
