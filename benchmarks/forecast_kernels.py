@@ -3,7 +3,7 @@
 python benchmarks/forecast_kernels.py [--history FILE] [--trees 100] [--editors 56000]
 
 The trees grow on the samples of a real history, MathOverflow by default. Their headline is the ratio to
-LightGBM, the fastest peer. The features are computed for a simulated community, which has every column.
+LightGBM. The features are computed for a simulated community, which has every column.
 """
 
 import argparse
