@@ -81,6 +81,7 @@ class EstimatorSpec(NamedTuple):
     document_share: float = 1
     subset: tuple[int, int] | None = None  # (i, n): learn from part i of n disjoint parts of the documents
     max_documents: int | None = None
+    always_kept: bool = False  # whether selection may not drop it
     number: int = 0  # its position in the pool; with `seed`, this seeds its random choices
     seed: int = 0
     for_many_labels: "EstimatorSpec | None" = None  # replaces it if there are many labels; same feature set

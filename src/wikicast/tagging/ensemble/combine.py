@@ -27,7 +27,7 @@ from wikicast.tagging.reliability.familiarity import FamiliarityModel, TextProfi
 from wikicast.tagging.reliability.titles import heldout_titles
 
 # With many labels every member is slow to apply, and so must add this many times as much to be kept.
-_PENALTY_FACTOR_OF_MANY = 4
+_PENALTY_FACTOR_OF_MANY = 8
 
 
 class Combiner(Protocol):
@@ -197,4 +197,5 @@ def _penalties(
     """Return what each member must add to the score to be kept."""
     penalty = plan.size_penalty * (_PENALTY_FACTOR_OF_MANY if many_labels else 1)
     sizes = np.array([member.member_bytes for member in predictions])
-    return penalty * (1 - plan.penalty_by_size + plan.penalty_by_size * sizes / sizes.mean())
+    penalties = penalty * (1 - plan.penalty_by_size + plan.penalty_by_size * sizes / sizes.mean())
+    return np.where([member.always_kept for member in predictions], -1, penalties)

@@ -56,12 +56,11 @@ _FIXED_MEMBERS = (
         many_labels=("neighbours", {"count": 10, "power": 4, "max_terms": 40}),
     ),
     _member("characters", "centroids", prior=0.1, many_labels=("profiles", {"max_terms": 120})),
-    _member(
-        "characters",
-        "neighbours",
-        count=20,
-        power=3,
-        many_labels=("towers", {"max_terms": 50, "dimensions": 128, "dropout": 0.3}),
+    # These towers bring candidates that no other member has, for which selection gives no credit.
+    _member("characters", "neighbours", count=20, power=3)._replace(
+        for_many_labels=_member("characters", "towers", max_terms=50, dimensions=128, dropout=0.3)._replace(
+            always_kept=True
+        )
     ),
     _member("phrases", "network", epochs=4, many_labels=("profiles", {"size": 100, "max_terms": 40})),
     _member("titles", "label-tree", sharpness=4.5, many_labels=("label-tree", {"min_weight": 0.07})),

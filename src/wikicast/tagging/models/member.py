@@ -70,6 +70,7 @@ class OutOfFoldPredictions:
     heldout: Ranked  # for the rows in `Splits.heldout`
     member_bytes: int
     titles: Ranked | None = None  # for the titles of the rows in `title_rows`
+    always_kept: bool = False
 
 
 def train_member(
@@ -128,7 +129,9 @@ def train_member(
     member = TaggingMember(spec.feature_set, tfidf, classifier)
     heldout = Ranked.joined(predictions)[splits.heldout_order]
     titles = join_title_folds(title_predictions, splits)
-    return member, OutOfFoldPredictions(spec.name, spec.description, heldout, array_bytes(member), titles)
+    return member, OutOfFoldPredictions(
+        spec.name, spec.description, heldout, array_bytes(member), titles, spec.always_kept
+    )
 
 
 def _label_features(
