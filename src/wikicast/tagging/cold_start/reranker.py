@@ -50,6 +50,7 @@ class NameReranker:
         another likely one, as Chemistry is of Organic chemistry, and the reverse; how likely the other names
         are together; the name's `commonness`; the text's length; and products of some of these.
         """
+        assert found.details is not None
         (n_texts, k), names, scores = found.labels.shape, found.labels, found.scores
         shares, text_of_name = self.ngram_shares[names.ravel()], np.repeat(np.arange(n_texts), k)
         products = products_within_texts(shares, text_of_name, shares.sign(), text_of_name)

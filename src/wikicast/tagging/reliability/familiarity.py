@@ -76,7 +76,7 @@ class FamiliarityModel:
                 )
             )
             characters = characters.clip(1)
-            n_lines = [text.strip().count("\n") + 1 for text in batch]
+            n_lines = np.array([text.strip().count("\n") + 1 for text in batch])
             per_word, per_character = surprisal / n_words.clip(1), surprisal / characters
             parts.append([n_words, n_lines, known / characters, per_word, per_character])
         return TextProfiles(*np.hstack(parts))
