@@ -88,8 +88,12 @@ def test_notices_before_and_after_are_skipped_and_records_are_read_whole(tagger)
     assert np.mean(read([NOTICE + text for text in new]) == new) > 0.85
     for before in ("", NOTICE):
         assert np.mean(np.char.strip(read([f"{before}{text}\n{THANKS}" for text in new])) == new) > 0.85
-    title_pages = [text.replace("\n", f"\n{NOTICE}{NOTICE}") for text in new]
-    assert np.mean(np.char.startswith(read(title_pages), list(map(title_of, new)))) > 0.75
+    # A title above the notice stays if it is clear evidence for the body's label, as twelve words are.
+    titles, abstracts = zip(
+        *((" ".join(text.split()[:12]), text.split("\n")[1]) for text in new), strict=True
+    )
+    title_pages = [f"{title}\n{NOTICE}{body}" for title, body in zip(titles, abstracts, strict=True)]
+    assert np.mean(np.char.startswith(read(title_pages), titles)) > 0.85
 
 
 @pytest.mark.slow
