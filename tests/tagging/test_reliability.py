@@ -219,6 +219,19 @@ def test_familiarity_streams_more_texts_than_one_batch():
     assert profiles.n_words.tolist() == [2] * 5000 and "texts" not in vars(documents)
 
 
+def test_a_text_far_longer_than_the_training_texts_is_unfamiliar():
+    words = [f"word{number}" for number in range(30)]
+    short = [" ".join(np.roll(words, -start)[:5]) for start in range(300)]
+    model, _ = fit_familiarity(texts(*short), [short])
+    profiles = model.profile([" ".join(words[:length]) for length in (5, 10, 11)])
+    assert (profiles.known_share == 1).all()
+    assert replace(model, limits=model.limits * np.inf).is_unfamiliar(profiles).tolist() == [
+        False,
+        False,
+        True,
+    ]
+
+
 def test_a_training_text_is_profiled_as_if_it_were_new():
     known = ["tram bus bus", "bus choir", "organ choir concert"]
     _, (left_out,) = fit_familiarity(texts(*known), [known])

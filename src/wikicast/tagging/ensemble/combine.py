@@ -23,7 +23,12 @@ from wikicast.tagging.models.member import OutOfFoldPredictions
 from wikicast.tagging.plan import CombinePlan, Stacking
 from wikicast.tagging.puurula_read.voting import fit_weighted_vote, vote_subset_scorer
 from wikicast.tagging.ranked import Ranked
-from wikicast.tagging.reliability.familiarity import FamiliarityModel, TextProfiles, fit_familiarity
+from wikicast.tagging.reliability.familiarity import (
+    FamiliarityModel,
+    TextProfiles,
+    fit_familiarity,
+    stream_texts,
+)
 from wikicast.tagging.reliability.titles import heldout_titles
 
 # With many labels every member is slow to apply, and so must add this many times as much to be kept.
@@ -186,7 +191,7 @@ def combine_members(
 
 
 def _profile_texts(documents: Documents, titles: Documents | None, splits: Splits) -> KindModels:
-    samples = [documents.take(splits.heldout).texts, *([titles.texts] if titles else [])]
+    samples = [stream_texts(documents, splits.heldout), *([titles.texts] if titles else [])]
     familiarity, (whole, *of_titles) = fit_familiarity(documents, samples)
     return KindModels(familiarity, whole.features, title_profiles=of_titles[0].features if titles else None)
 

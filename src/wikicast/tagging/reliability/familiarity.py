@@ -26,6 +26,8 @@ _MAX_WORDS, _MAX_NGRAMS, _MAX_NGRAM_DOCUMENTS = 2_000_000, 200_000, 5000
 _NGRAMS = Analyzer(min_n=4, max_n=4, ngram_words=200)
 # The share of training texts that pass each of the two limits on surprisal.
 _QUANTILE = 0.985
+# A text is far longer if it has this many times the words of that share of the training texts.
+_LENGTH_FACTOR, _LENGTH_QUANTILE = 2, 0.999
 _MIN_TEXTS_PER_BAND, _MAX_BANDS = 100, 4
 _SHARE_WITH_FIELDS = 0.9
 # A text is unreadable if the model knows less than these shares of its words and of its character 4-grams.
@@ -58,6 +60,7 @@ class FamiliarityModel:
     band_edges: np.ndarray  # in distinct words
     limits: np.ndarray  # shape (n_bands, 2), for words and characters; infinite if there were too few texts
     has_fields: bool = False  # whether nearly all texts have several lines, such as title and abstract
+    max_words: float = np.inf  # distinct ones; no threshold was tried on a longer text
 
     def profile(self, texts: Iterable[str], *, in_training: bool = False) -> TextProfiles:
         """Measure the texts. One that is `in_training` is measured as if it had been left out."""
@@ -82,9 +85,9 @@ class FamiliarityModel:
         return TextProfiles(*np.hstack(parts))
 
     def is_unfamiliar(self, profiles: TextProfiles) -> np.ndarray:
-        """Mask the texts that are unlike the training texts of their length."""
+        """Mask the texts that are unlike the training texts of their length, or far longer than any."""
         limits = self.limits[np.searchsorted(self.band_edges, profiles.n_words)]
-        return np.any(_surprisals(profiles) > limits, axis=1)
+        return np.any(_surprisals(profiles) > limits, axis=1) | (profiles.n_words > self.max_words)
 
     def lacks_fields(self, profiles: TextProfiles) -> np.ndarray:
         """Mask the texts of one line, if training texts have several."""
@@ -166,7 +169,8 @@ def _with_limits(model: FamiliarityModel, profiles: TextProfiles) -> Familiarity
         np.quantile(surprisals[bands == band], _QUANTILE, axis=0, method="higher")
         for band in range(len(edges) + 1)
     ]
-    return replace(model, band_edges=edges, limits=np.array(limits))
+    max_words = _LENGTH_FACTOR * np.quantile(profiles.n_words, _LENGTH_QUANTILE, method="higher")
+    return replace(model, band_edges=edges, limits=np.array(limits), max_words=float(max_words))
 
 
 def _distinct_words(texts: Sequence[str]) -> tuple[Terms, np.ndarray]:
