@@ -90,7 +90,7 @@ def driving_words(
         indptr, features = word_counts.indptr, base.input_features(word_counts.indices)
         words = [feature_names[feature] if feature_names else str(feature) for feature in features]
     else:
-        indptr, words = tokens.indptr, [tokens.text(token) for token in range(tokens.n_tokens)]
+        indptr, words = tokens.indptr, tokens.texts()
     result = [
         list(_top_words(words[start:end], contributions[start:end, : len(document_tags)]))
         for start, end, document_tags in zip(indptr[:-1], indptr[1:], tags, strict=True)

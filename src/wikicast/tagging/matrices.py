@@ -45,8 +45,12 @@ def csr_arrays(matrix: Matrix) -> CsrArrays:
 
 
 def readonly_csr_arrays(matrix: Matrix) -> CsrArrays:
-    """Return `csr_arrays` as read-only, so that memory-mapped and loaded models share one compiled kernel."""
-    indptr, indices, data = csr_arrays(matrix)
+    """Return a model's matrix as read-only arrays, so that mapped and loaded ones share one compiled kernel.
+
+    `indptr` stays int32 where it fits, since a copy would cost more than one document does.
+    """
+    indptr = matrix.indptr.astype(np.int32, copy=False) if matrix.indptr[-1] < 2**31 else matrix.indptr
+    indices, data = matrix.indices.astype(np.int32, copy=False), matrix.data.astype(np.float32, copy=False)
     return frozen(indptr), frozen(indices), frozen(data)
 
 

@@ -40,6 +40,13 @@ class Tokens(NamedTuple):
         code_points = self.code_points[self.starts[token] : self.ends[token]]
         return code_points.tobytes().decode("utf-32-le", "replace")
 
+    def texts(self) -> list[str]:
+        """Return every token as a string."""
+        joined = self.code_points.tobytes().decode("utf-32-le", "surrogatepass")
+        return [
+            joined[start:end] for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        ]
+
 
 def text_batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
     """Split texts into one or more batches of about a million characters."""

@@ -163,7 +163,7 @@ class NameIndex:
         start, text_end = texts.tokens.indptr[text] + position, texts.tokens.indptr[text + 1]
         for token in range(start, min(start + self.windows[name], text_end)):
             word_columns = texts.columns[texts.indptr[token] : texts.indptr[token + 1]]
-            shared = np.isin(name_columns, word_columns)
+            shared = (name_columns[:, None] == word_columns).any(axis=1)
             if name_shares[shared].sum() > 0.3 or 2 * shared.sum() >= len(word_columns):
                 yield texts.tokens.text(token)
 
