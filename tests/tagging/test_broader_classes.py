@@ -11,7 +11,7 @@ from tagging_support import matrix
 from wikicast import Tagger
 from wikicast.corpus.vocabulary.concepts import Concept, Concepts, Name
 from wikicast.corpus.vocabulary.vocabulary import Vocabulary
-from wikicast.serve.project import Project
+from wikicast.serve.project import Project, SuggestQuery
 from wikicast.serve.schemas import SuggestOptions
 from wikicast.tagging.classification.broader import BroaderClasses
 from wikicast.tagging.classification.hierarchy import Hierarchy
@@ -85,7 +85,7 @@ def test_a_main_class_is_given_where_no_subclass_is_sure(has_links, tmp_path):
     for scores in (tagger.scores(texts, labels), fitted.evaluate(texts, labels, baseline=False).metrics):
         assert (scores.broader.documents, scores.broader.precision) == (len(right), np.mean(right))
     assert fitted.evaluate(baseline=False).metrics.broader.scored_on == "held_out"
-    (response,) = Project(tmp_path).suggest(texts[:1], SuggestOptions())
+    (response,) = Project(tmp_path).suggest([SuggestQuery(texts[0], SuggestOptions())])
     assert [subject.uri for subject in response.broader] == tags[0].broader != []
     assert [one.broader for one in tagger.tag(["", "\N{GRINNING FACE}"])] == [[], []]
     assert tagger.tag(["cue1 w1 w2 w3"])[0].broader_names == (["Main 1"] if has_links else None)

@@ -105,7 +105,7 @@ def test_only_a_member_that_reads_the_labels_names_waits_for_them(folder, tmp_pa
     printed = snakemake(tmp_path, {"corpora": {"c": files}}, "tag", "--dag").stdout
     names = re.search(r'(\d+)\[label = "list_concepts', printed)[1]
     members = re.findall(r'(\d+)\[label = "train_member[^"]*member: (\d+)', printed)
-    assert sorted(member for job, member in members if f"\t{names} -> {job}\n" in printed) == ["002", "006"]
+    assert sorted(member for job, member in members if f"\t{names} -> {job}\n" in printed) == ["002", "005"]
 
 
 def test_the_contests_full_size_has_a_job_for_each_classifier(folder, tmp_path):

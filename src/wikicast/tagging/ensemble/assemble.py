@@ -101,7 +101,9 @@ def assemble(
             title_stack=by_kind.title_stack,
             kinds=fit_kind_thresholds(acceptance, whole=whole, titles=titles),
             front_matter=fit_body_finder(documents, word_counts, words.vocabulary, splits),
-            min_short_evidence=min_short_evidence(by_kind.title_stack, TextProfiles(*by_kind.profiles.T)),
+            min_short_evidence=min_short_evidence(
+                by_kind.title_stack, TextProfiles(*by_kind.profiles.T), len(splits.labels)
+            ),
         )
 
     model = TaggingModel(

@@ -38,7 +38,7 @@ _FIXED_MEMBERS = (
         RELEVANCE,
         cost=0.2,
         balance=0.3,
-        epochs=2,
+        epochs=3,
         min_weight=0.04,
         sharpness=3.5,
         many_labels=("label-tree", {"max_terms": 200, "min_weight": 0.07}),

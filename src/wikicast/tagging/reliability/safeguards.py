@@ -108,14 +108,15 @@ class Safeguards:
         )
 
 
-def min_short_evidence(title_stack: TitleStack | None, heldout: TextProfiles) -> float | None:
+def min_short_evidence(title_stack: TitleStack | None, heldout: TextProfiles, n_labels: int) -> float | None:
     """Return the evidence that a short text needs for an accepted tag, or None if such texts are usual.
 
     A title has too few words to show whether it belongs to the collection. So where training records are
-    longer, its words must be as much likelier under its label as few titles from elsewhere are.
+    longer, its words must be as much likelier under its label as few titles from elsewhere are. Among
+    few labels, chance gives the best of them less evidence, and so do a title's own words.
     """
     are_unusual = title_stack is not None and title_stack.is_short(heldout).mean() < _MAX_SHORT_SHARE
-    return _MIN_SHORT_EVIDENCE if are_unusual else None
+    return min(_MIN_SHORT_EVIDENCE, float(np.log(n_labels))) if are_unusual else None
 
 
 def mentions_a_name(rankings: Sequence[Ranked]) -> np.ndarray:
