@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import sparse
-from tagging_support import finished_run, matrix, simulated
+from tagging_support import PAPER, finished_run, matrix, simulated
 
+from wikicast import Tagger
 from wikicast.io import stored_matrix
 from wikicast.io.files import read_json
 from wikicast.io.storage import content_hash, save
@@ -113,10 +114,16 @@ def test_splits_within_the_budget_keep_each_documents_part(corpus, monkeypatch):
 def test_shards_are_tagged_as_the_whole_table_is(tmp_path_factory, worker_id):
     results = finished_run(tmp_path_factory, worker_id) / "results/tags/paper"
     model, table = TaggingModel.load(results / "model"), results / "predict.parquet"
+    rankings = []
+    tags = tag_rows(model, table, range(100), False, rankings)
+    assert [own.rounded() for own in tags] == list(read_tags(results / "tags.jsonl"))
+    assert rankings == read_json(results / "scoring/rankings.json")
+
+    train = simulated(200)
+    model = Tagger(**PAPER, time_ordered=True).fit(train.texts, train.labels).model_
     assert model.context_size > 0
     whole, in_shards = [], []
     tags = list(tag_rows(model, table, range(100), False, whole))
     shards = range(1), range(1, 1), range(1, 60), range(60, 100)
     assert [own for rows in shards for own in tag_rows(model, table, rows, False, in_shards)] == tags
-    assert in_shards == whole == read_json(results / "scoring/rankings.json") and len(whole) > 90
-    assert [own.rounded() for own in tags] == list(read_tags(results / "tags.jsonl"))
+    assert in_shards == whole and len(whole) > 90
