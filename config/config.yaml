@@ -105,7 +105,7 @@ tagging:
   explain: false  # add each tag's driving words, and similar training documents
   embeddings: null  # stack: a sentence model's folder, or its name on Hugging Face to download
   embedding_tokens: 48  # how much of each text that model reads
-  classifiers: null  # the size of the pool; default: 9 for stack, 24 for puurula-read
+  classifiers: null  # the size of the pool; default: 10 for stack, 24 for puurula-read
   folds: null  # stack: for out-of-fold scores; default: 5
   refit: true  # puurula-read: train searched members again on every document
   search_iterations: 3  # puurula-read: rounds of each parameter search

@@ -26,7 +26,7 @@ class TaggingMethod(NamedTuple):
 
 _STACK = TaggingMethod(
     stack_pool,
-    classifiers=9,
+    classifiers=10,
     folds=5,
     stacking="boosting",
     penalty_by_size=0.5,

@@ -29,7 +29,7 @@ class TaggingSettings(Settings):
     )
     embedding_tokens: int = Field(48, ge=8, le=8192, description="how much of each text that model reads")
     classifiers: int | None = Field(
-        None, ge=1, le=999, description="the size of the pool; default: 9 for stack, 24 for puurula-read"
+        None, ge=1, le=999, description="the size of the pool; default: 10 for stack, 24 for puurula-read"
     )
     folds: int | None = Field(None, ge=2, le=20, description="stack: for out-of-fold scores; default: 5")
     refit: bool = Field(True, description="puurula-read: train searched members again on every document")

@@ -39,7 +39,7 @@ _CONTEXT_LABELS = 10
 _MAX_BLEND_SAMPLES = 300_000
 _PRIOR_STRENGTH = 10.0
 # Wrong candidates that the blend already puts under this probability are subsampled, down to the given rate.
-_EASY_NEGATIVE, _MIN_SAMPLING_RATE = 0.08, 0.05
+_EASY_NEGATIVES, _EASY_NEGATIVES_OF_MANY = (0.02, 0.1), (0.08, 0.05)
 _TREE_OPTIONS = LIGHTGBM_OPTIONS | {
     "objective": "binary",
     "learning_rate": 0.1,
@@ -250,8 +250,9 @@ def _draw_samples(
     _, groups = np.unique(splits.groups[splits.heldout], return_inverse=True)
     halves = np.repeat(rng.permutation(groups.max() + 1)[groups] % 2, n_candidates)
 
+    easy_probability, min_rate = _EASY_NEGATIVES_OF_MANY if splits.many_labels else _EASY_NEGATIVES
     # Each document's first candidate is always drawn, so that no half is empty.
-    rates = (sigmoid(blend) / _EASY_NEGATIVE).clip(_MIN_SAMPLING_RATE, 1)
+    rates = (sigmoid(blend) / easy_probability).clip(min_rate, 1)
     rates = np.where(correct | (np.arange(n_candidates) == 0), 1, rates).ravel()
     is_drawn = rng.random(len(rates)) < rates * filled.ravel()
     weights = np.repeat(splits.weights[splits.heldout], n_candidates) / rates

@@ -65,6 +65,7 @@ _FIXED_MEMBERS = (
     _member("phrases", "network", epochs=4, many_labels=("profiles", {"size": 100, "max_terms": 40})),
     _member("titles", "label-tree", sharpness=4.5, many_labels=("label-tree", {"min_weight": 0.07})),
     _member(WORDS, "bayes", PRUNED_SETS, many_labels=("profiles", {"size": 100})),
+    _member("characters", "bayes", many_labels=("profiles", {"size": 100, "max_terms": 40})),
 )
 # The members that the setting `embeddings` adds. Their numbers are past those of any pool, so that they are
 # not trained again when its size changes.
