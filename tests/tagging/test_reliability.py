@@ -20,6 +20,7 @@ from wikicast.tagging.reliability.front_matter import BodyFinder
 from wikicast.tagging.reliability.front_matter_format_3 import FrontMatterFinder
 from wikicast.tagging.reliability.kinds import KindEvidence, fit_kind_thresholds
 from wikicast.tagging.reliability.passages import split_passages
+from wikicast.tagging.reliability.safeguards import min_short_evidence
 from wikicast.tagging.reliability.spans import UsualLayout, describe_spans
 from wikicast.tagging.reliability.titles import heldout_titles, title_of
 from wikicast.tagging.reliability.word_evidence import WordEvidence
@@ -109,9 +110,12 @@ def test_a_model_of_format_3_skips_front_matter_only(tagger):
 
 @pytest.mark.slow
 def test_a_bare_title_needs_more_evidence_to_be_accepted(tagger):
-    model, (new, _) = tagger.model_, records(300, seed=2)
+    lenient, (new, _) = tagger.model_, records(300, seed=2)
+    assert lenient.safeguards.min_short_evidence is None  # it has few labels
+    profiles = lenient.safeguards.familiarity.profile(new)
+    needed = min_short_evidence(lenient.safeguards.title_stack, profiles, n_labels=100)
+    model = replace(lenient, safeguards=replace(lenient.safeguards, min_short_evidence=needed))
     titles, words = texts(*map(title_of, new)), model.safeguards.front_matter
-    lenient = replace(model, safeguards=replace(model.safeguards, min_short_evidence=None))
     strict_tags, lenient_tags = (list(own.tag([titles])) for own in (model, lenient))
     prediction = model.predict(titles)
     evidence = words.total_evidence(prediction.word_counts, prediction.probabilities.labels[:, 0])

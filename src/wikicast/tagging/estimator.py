@@ -70,7 +70,7 @@ class Tagger(TaggerEvaluationMixin, ClassifierMixin, BaseEstimator):
     embedding_tokens : int, default 48
         How much of each text that model reads.
     classifiers : int, optional
-        The number of members to train. The default is 9 for "stack", and 24 for "puurula-read".
+        The number of members to train. The default is 10 for "stack", and 24 for "puurula-read".
     folds : int, optional
         The cross-validation folds of "stack". The default is 5.
     refit : bool, default True

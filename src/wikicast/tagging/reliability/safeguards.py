@@ -21,6 +21,7 @@ from wikicast.tagging.vectorizers.terms import TermVocabulary
 
 _OPPOSING_WORDS = 2
 _MIN_SHORT_EVIDENCE, _MAX_SHORT_SHARE = 5.5, 0.05
+_MIN_LABELS_FOR_EVIDENCE = 100
 
 
 @storable("Safeguards")
@@ -112,11 +113,11 @@ def min_short_evidence(title_stack: TitleStack | None, heldout: TextProfiles, n_
     """Return the evidence that a short text needs for an accepted tag, or None if such texts are usual.
 
     A title has too few words to show whether it belongs to the collection. So where training records are
-    longer, its words must be as much likelier under its label as few titles from elsewhere are. Among
-    few labels, chance gives the best of them less evidence, and so do a title's own words.
+    longer, its words must be as much likelier under its label as few titles from elsewhere are. Few
+    labels need none: their telling words are so common that they count as stop words.
     """
     are_unusual = title_stack is not None and title_stack.is_short(heldout).mean() < _MAX_SHORT_SHARE
-    return min(_MIN_SHORT_EVIDENCE, float(np.log(n_labels))) if are_unusual else None
+    return _MIN_SHORT_EVIDENCE if are_unusual and n_labels >= _MIN_LABELS_FOR_EVIDENCE else None
 
 
 def mentions_a_name(rankings: Sequence[Ranked]) -> np.ndarray:
