@@ -20,6 +20,31 @@ if IS_DEMO:
             "../../scripts/corpus/simulate_corpus.py"
 
 
+rule read_dump_part:
+    """Parse the pages in one file of a wiki's dump."""
+    input:
+        sources=train_sources,
+    output:
+        pages=f"{CORPUS_SHARDS}/pages/{{dump_part}}.parquet",
+    log:
+        "<logs>/read_dump_part/{corpus}/{dump_part}.log",
+    benchmark:
+        "<logs>/read_dump_part/{corpus}/{dump_part}.tsv"
+    wildcard_constraints:
+        dump_part=r"\d+",
+    conda:
+        CONDA_ENV
+    resources:
+        mem_mb=scaled(2000),
+        runtime=scaled(10, 0.5, most=1440),
+    params:
+        code=code_of("corpus/read_dump_part", "corpus/readers/*.json"),
+        files=stamp_of(within(own_train_files)),
+        reading=lambda w: CORPORA[w.corpus].reading(),
+    script:
+        "../../scripts/corpus/read_dump_part.py"
+
+
 rule read_train:
     """Read the documents to learn from; set aside those held out or without labels."""
     input:
@@ -85,3 +110,22 @@ rule read_predict:
         simulated=lambda w: CORPORA[w.corpus].simulated,
     script:
         "../../scripts/corpus/read_predict.py"
+
+
+checkpoint count_corpus_shards:
+    """Decide from a table's size how many jobs share its counting, or its tagging."""
+    input:
+        table="<results>/tags/{corpus}/{table}.parquet",
+    output:
+        shards=f"{CORPUS_SHARDS}/{{table}}.txt",
+    log:
+        "<logs>/count_corpus_shards/{corpus}/{table}.log",
+    wildcard_constraints:
+        table="train|predict",
+    localrule: True
+    conda:
+        CONDA_ENV
+    params:
+        code=code_of("corpus/count_corpus_shards"),
+    script:
+        "../../scripts/corpus/count_corpus_shards.py"
