@@ -13,8 +13,9 @@ PAGES = [*ROOT.glob("*.md"), *DOCS.rglob("*.md")]
 
 
 def without_figures(page):
-    """Mask the numbers and the ranked words behind a tag, which differ a little between types of CPU."""
-    return re.sub(r'\d+([.,]\d+)*|"words": \[\[.*?\]\]', "...", page)
+    """Mask what differs a little between types of CPU: numbers, their padding, and the words behind a tag."""
+    masked = re.sub(r'\d+([.,]\d+)*|"words": \[\[.*?\]\]', "...", page)
+    return re.sub(" +", " ", masked)
 
 
 @pytest.mark.slow
