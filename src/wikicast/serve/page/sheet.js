@@ -104,7 +104,8 @@ export function showSheet(sheet) {
   if (!sheet) return;
   const isTooLong = sheet.text.length > MAX_SHOWN_CHARACTERS;
   shownText = isTooLong ? `${sheet.text.slice(0, MAX_SHOWN_CHARACTERS)} […]` : sheet.text;
-  showText();
+  // The first subject gets the focus, but a window that is not in front fires no event for that.
+  showText(sheet.choices[0]?.words);
   $("text").scrollTop = 0;
   sheet.choices.forEach(addRow);
 }
