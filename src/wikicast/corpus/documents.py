@@ -56,7 +56,7 @@ class Documents:
     @classmethod
     def from_rows(cls, rows: Iterable[Document], feature_names: Sequence[str] = ()) -> "Documents":
         """Build a table from documents. `feature_names` names the columns of their vectors."""
-        table = pa.concat_tables([SCHEMA.empty_table(), *(batch.table for batch in batched(rows))])
+        table = pa.concat_tables([batch.table for batch in batched(rows)] or [SCHEMA.empty_table()])
         return cls(table).with_feature_names(feature_names)
 
     @classmethod

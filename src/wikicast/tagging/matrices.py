@@ -1,7 +1,6 @@
 """Operations on sparse CSR matrices of float32, whose rows need not be sorted by column."""
 
 from collections.abc import Iterator, Sequence
-from copy import copy
 from dataclasses import field
 from typing import TypeAlias
 
@@ -59,7 +58,8 @@ def csr_matrix(indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, n_colu
     index_type = np.int32 if len(data) < 2**31 else np.int64
     data, indices = data.astype(np.float32, copy=False), indices.astype(index_type, copy=False)
     # SciPy's constructor spends longer on its checks than a member does on one document.
-    matrix = copy(_EMPTY)
+    matrix = object.__new__(Matrix)
+    vars(matrix).update(vars(_EMPTY))
     matrix.data, matrix.indices, matrix.indptr = data, indices, indptr.astype(index_type)
     matrix._shape = len(indptr) - 1, int(n_columns)
     return matrix
@@ -80,7 +80,8 @@ def to_indptr(lengths: np.ndarray | list[int]) -> np.ndarray:
 def with_values(matrix: Matrix, values: np.ndarray) -> Matrix:
     """Copy a matrix with new values for its entries, and drop those that become zero."""
     changed = csr_matrix(matrix.indptr, matrix.indices.copy(), values.astype(np.float32), matrix.shape[1])
-    changed.eliminate_zeros()
+    if not changed.data.all():
+        changed.eliminate_zeros()
     return changed
 
 
@@ -237,9 +238,8 @@ def lookup(
     Without `rows`, `columns` is two-dimensional, and its row i lists the columns to read in row i.
     """
     rows = np.arange(len(columns))[:, None] if rows is None else rows
-    values = np.empty(np.broadcast_shapes(rows.shape, columns.shape), np.float32)
-    rows = np.broadcast_to(rows, values.shape).astype(np.int32, order="C")
-    columns = np.broadcast_to(columns, values.shape).astype(np.int32, order="C")
+    values = np.empty(np.broadcast(rows, columns).shape, np.float32)
+    rows, columns = np.full(values.shape, rows, np.int32), np.full(values.shape, columns, np.int32)
     if isinstance(matrix, QuantizedMatrix):
         _binary_search(matrix.arrays, rows.ravel(), columns.ravel(), values.ravel())
         return values * matrix.scales[rows]
