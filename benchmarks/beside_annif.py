@@ -17,8 +17,8 @@ Every system learns from the same documents, and runs on one core.
 
 - Suggestions go over HTTP on loopback, from the same client on another core, to Annif's `suggest` and
   `suggest-batch` routes with their default of ten subjects. Each server has one worker. Each figure is given
-  by the client's clock, and by the server's CPU time, which a busy machine changes less. The accuracy is that
-  of these answers.
+  by the client's clock, and by the server's CPU time, which a busy machine changes less. The servers take
+  turns, since a shared machine's speed drifts. The accuracy is that of these answers.
 - Training is the CPU time from the files to the saved model, with reading the vocabulary. wikicast first
   trains on a few documents, untimed, so that compiling is left out.
 - A first prediction is the CPU time of `wikicast predict` with an empty Numba cache, or of `annif suggest`,
@@ -33,13 +33,15 @@ after a change to this checkout, remove its folder there.
 
 import argparse
 import json
+import math
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -59,6 +61,7 @@ from wikicast.tagging.evaluation.ranking import scores_at_k
 SYSTEMS = "wikicast", "annif", "earlier"
 BATCH_SIZE = 32
 CLIENTS = 16
+ROUNDS = 5
 MLLM_DOCUMENTS = 2000
 WARM_UP_DOCUMENTS = 500
 CORES = sorted(os.sched_getaffinity(0))
@@ -212,31 +215,61 @@ class Annif:
         return self._run("suggest", "c", scratch / "document.txt")
 
 
-def time_suggestions(system, train, test, seconds):
-    texts = [row.text for row in test]
+class Round(NamedTuple):
+    """One server's turn: its answers, and the wall and CPU times of each way of asking."""
+
+    answers: list
+    one_ms: np.ndarray  # a row for the wall times, and one for the CPU times
+    batches_ms: np.ndarray
+    n_under_load: int
+    load_seconds: np.ndarray
+
+
+def time_round(process, url, texts, seconds):
+    client = Client(url)
     batches = [texts[start : start + BATCH_SIZE] for start in range(0, len(texts), BATCH_SIZE)]
-    with (
-        started(system.folder / "server.log", system.server, system.env) as (process, address),
-        on_cores(CORES[:-1] or CORES),
-    ):
-        client = Client(url := f"{address}/v1/projects/c")
-        client.suggest_batch(row.text for row in train[:BATCH_SIZE])
-        answers, one_wall, one_cpu = time_calls(process, client.suggest, texts)
-        _, batch_wall, batch_cpu = time_calls(process, client.suggest_batch, batches)
-        times, load_wall, load_cpu = under_load(process, url, texts, CLIENTS, seconds)
-    assert not np.isnan(times).any(), f"some requests failed; see {system.folder}/server.log"
-    rankings = [[as_uri(hit["uri"]) for hit in answer["results"]] for answer in answers]
+    answers, *one = time_calls(process, client.suggest, texts)
+    _, *batched = time_calls(process, client.suggest_batch, batches)
+    times, *load = under_load(process, url, texts, CLIENTS, seconds)
+    assert not np.isnan(times).any(), f"some requests to {url} failed; see server.log"
+    return Round(answers, np.array(one), np.sum(batched, axis=1), len(times), np.array(load))
+
+
+def summarise(rounds, test):
+    rankings = [[as_uri(hit["uri"]) for hit in one["results"]] for own in rounds for one in own.answers]
     scores = scores_at_k(rankings, [list(map(as_uri, row.labels)) for row in test])
+    one_wall, one_cpu = np.median(np.hstack([own.one_ms for own in rounds]), axis=1)
+    batch_wall, batch_cpu = sum(own.batches_ms for own in rounds) / len(test)
+    rate_wall, rate_cpu = sum(own.n_under_load for own in rounds) / sum(own.load_seconds for own in rounds)
     return {
         "F1@5": scores.f1[5],
         "nDCG@10": scores.ndcg[10],
-        "one suggestion, median ms": np.median(one_wall),
-        "one suggestion, median CPU ms": np.median(one_cpu),
-        f"a document in batches of {BATCH_SIZE}, ms": batch_wall.sum() / len(texts),
-        f"a document in batches of {BATCH_SIZE}, CPU ms": batch_cpu.sum() / len(texts),
-        f"{CLIENTS} clients, suggestions a second": len(times) / load_wall,
-        f"{CLIENTS} clients, suggestions a CPU second": len(times) / load_cpu,
+        "one suggestion, median ms": one_wall,
+        "one suggestion, median CPU ms": one_cpu,
+        f"a document in batches of {BATCH_SIZE}, ms": batch_wall,
+        f"a document in batches of {BATCH_SIZE}, CPU ms": batch_cpu,
+        f"{CLIENTS} clients, suggestions a second": rate_wall,
+        f"{CLIENTS} clients, suggestions a CPU second": rate_cpu,
     }
+
+
+def time_suggestions(systems, train, test, seconds):
+    """Start every system's server, and let them answer each part of the test documents in turn."""
+    texts, servers, rounds = [row.text for row in test], {}, {name: [] for name in systems}
+    per_round = BATCH_SIZE * math.ceil(len(texts) / BATCH_SIZE / ROUNDS)
+    with ExitStack() as running:
+        for name, system in systems.items():
+            server = started(system.folder / "server.log", system.server, system.env)
+            process, address = running.enter_context(server)
+            servers[name] = process, (url := f"{address}/v1/projects/c")
+            Client(url).suggest_batch(row.text for row in train[:BATCH_SIZE])
+        with on_cores(CORES[:-1] or CORES):
+            for start in range(0, len(texts), per_round):
+                for name, (process, url) in servers.items():
+                    rounds[name].append(
+                        time_round(process, url, texts[start : start + per_round], seconds / ROUNDS)
+                    )
+    return {name: summarise(own, test) for name, own in rounds.items()}
 
 
 def train_if_missing(system, train, vocabulary, options):
@@ -248,12 +281,14 @@ def train_if_missing(system, train, vocabulary, options):
     return read_json(record)
 
 
-def measure(system, train, test, vocabulary, options):
-    training = train_if_missing(system, train, vocabulary, options)
-    suggestions = time_suggestions(system, train, test, options.seconds)
-    with tempfile.TemporaryDirectory() as scratch:
-        first, _ = system.first_prediction(test[0].text, Path(scratch))
-    return suggestions | training | {"saved model, MB": system.size(), "first prediction, CPU s": first}
+def measure(systems, train, test, vocabulary, options):
+    training = {name: train_if_missing(own, train, vocabulary, options) for name, own in systems.items()}
+    figures = time_suggestions(systems, train, test, options.seconds)
+    for name, system in systems.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            first, _ = system.first_prediction(test[0].text, Path(scratch))
+        figures[name] |= training[name] | {"saved model, MB": system.size(), "first prediction, CPU s": first}
+    return pd.DataFrame(figures)
 
 
 def parse_arguments():
@@ -291,9 +326,7 @@ def main():
     train = read_sample(options.train, vocabulary, options.documents)
     test = read_sample(options.test, vocabulary, options.test_documents)
     with on_cores(CORES[-1:]):
-        table = pd.DataFrame(
-            {name: measure(system, train, test, vocabulary, options) for name, system in systems.items()}
-        )
+        table = measure(systems, train, test, vocabulary, options)
     first, *others = systems
     for other in others:
         table[f"{first} / {other}"] = table[first] / table[other]
