@@ -100,6 +100,11 @@ class NameSimilarity:
     def _squared_postings(self) -> Matrix:
         return self.postings.power(2)
 
+    @cached_property
+    def _ngram_shares(self) -> Matrix:
+        # Derived rather than saved, since it would be a quarter of a small model.
+        return transposed(self._squared_postings)
+
     def _candidates(self, whole: Matrix, title: Matrix) -> Ranked:
         all_cosines = [dense_product(vectors, self.postings) for vectors in (whole, title)]
         names = Ranked.of(all_cosines[0] + all_cosines[1], _CANDIDATE_NAMES).labels
@@ -120,7 +125,9 @@ class NameSimilarity:
         best = np.arange(len(found))[:, None], Ranked.of(scores, _RERANKED_NAMES).labels
         assert found.details is not None
         kept = Ranked(found.labels[best], scores[best], found.details[best])
-        features = self.reranker.features(texts, titles, kept, self.name_labels[kept.labels])
+        features = self.reranker.features(
+            texts, titles, kept, self.name_labels[kept.labels], self._ngram_shares
+        )
         return Ranked(kept.labels, self.reranker.probabilities(features) * (kept.scores > 0), features)
 
     def probabilities(self, texts: Sequence[str], n_labels: int) -> Matrix:

@@ -32,7 +32,6 @@ class NameReranker:
     """A second logistic regression, over the best candidates of `NameSimilarity`."""
 
     words: NameWords
-    ngram_shares: Matrix  # names by n-grams; each row sums to 1
     commonness: np.ndarray  # of each name's n-grams among the names, as a mean logarithm
     coefficients: np.ndarray
 
@@ -41,10 +40,14 @@ class NameReranker:
         """Index the names, given their TF-IDF vectors of n-grams."""
         shares = unit_vectors.power(2)
         commonness = shares @ np.log(column_counts(shares).clip(1), dtype=np.float32)
-        return cls(NameWords.of(tokenise(names)), shares, commonness, RERANKING_COEFFICIENTS)
+        return cls(NameWords.of(tokenise(names)), commonness, RERANKING_COEFFICIENTS)
 
-    def features(self, texts: Tokens, titles: Tokens, found: Ranked, labels: np.ndarray) -> np.ndarray:
+    def features(
+        self, texts: Tokens, titles: Tokens, found: Ranked, labels: np.ndarray, ngram_shares: Matrix
+    ) -> np.ndarray:
         """Describe the candidates in `found`, whose scores are the first regression's probabilities.
+
+        `ngram_shares` is a matrix of all names by n-grams, in which each row sums to 1.
 
         The features are the first regression's own; those of `NameWords.features`; how far a name is part of
         another likely one, as Chemistry is of Organic chemistry, and the reverse; how likely the other names
@@ -52,7 +55,7 @@ class NameReranker:
         """
         assert found.details is not None
         (n_texts, k), names, scores = found.labels.shape, found.labels, found.scores
-        shares, text_of_name = self.ngram_shares[names.ravel()], np.repeat(np.arange(n_texts), k)
+        shares, text_of_name = ngram_shares[names.ravel()], np.repeat(np.arange(n_texts), k)
         products = products_within_texts(shares, text_of_name, shares.sign(), text_of_name)
         overlaps = np.zeros((n_texts * k, k), np.float32)
         overlaps[row_indices(products), products.indices % k] = products.data
